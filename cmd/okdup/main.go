@@ -1,0 +1,73 @@
+// Command okdup upgrades an OKD 3.9 cluster to 3.10 and manages its node groups, from an Ansible inventory.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+)
+
+// commands lists the commands in the order that help shows them.
+func commands() []*cli.Command {
+	return []*cli.Command{
+		// One constructor a line.
+	}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a clean stop; with the handler gone, a second one ends the process.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// run runs one command line and returns its exit code. Commands write results to c.App.Writer and
+// progress to c.App.ErrWriter, and end when c.Context is cancelled.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	app := &cli.App{
+		Name:      "okdup",
+		Usage:     "upgrade OKD 3.9 to 3.10 and manage node groups, from an Ansible inventory",
+		UsageText: "okdup COMMAND [flags] [arguments]",
+		Commands:  commands(),
+		Flags:     []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},
+		Action:    showVersionOrHelp,
+
+		Reader:    stdin,
+		Writer:    stdout,
+		ErrWriter: stderr,
+
+		HideHelpCommand: true,
+		// A value of -e may hold commas.
+		DisableSliceFlagSeparator: true,
+		// The library would otherwise end the process on any error that has an ExitCode method.
+		ExitErrHandler: func(*cli.Context, error) {},
+	}
+	line, err := parseCommandLine(app, args)
+	if err == nil {
+		reportUsageErrors(app.Commands)
+		err = app.RunContext(ctx, append([]string{app.Name}, line.args()...))
+	}
+	return finish(ctx, err, line, stdout, stderr)
+}
+
+func showVersionOrHelp(c *cli.Context) error {
+	if c.Bool("version") {
+		_, err := fmt.Fprintln(c.App.Writer, "okdup", version())
+		return err
+	}
+	return cli.ShowAppHelp(c)
+}
+
+// version is the module's version as the Go tool recorded it, which names the commit between releases.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,103 @@
+// Package report shows findings, changes and events, as text for people and as JSON for programs.
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+)
+
+// Findings writes findings as text, errors first, and counts them if there are errors or warnings.
+func Findings(w io.Writer, findings diag.Findings) error {
+	_, err := io.WriteString(w, StyleOf(w).Findings(findings))
+	return err
+}
+
+// FindingsJSON writes findings as a versioned document, one entry for each host.
+func FindingsJSON(w io.Writer, findings diag.Findings) error {
+	return JSON(w, struct {
+		APIVersion string        `json:"apiVersion"`
+		Kind       string        `json:"kind"`
+		Findings   diag.Findings `json:"findings"`
+	}{diag.APIVersion, "Findings", findings.Sorted()})
+}
+
+// Findings is the text that the function of the same name writes.
+func (s Style) Findings(findings diag.Findings) string {
+	var (
+		blocks []string
+		shown  diag.Findings
+	)
+	for _, f := range foldHosts(findings.Sorted()) {
+		blocks, shown = append(blocks, s.finding(f)), append(shown, f.Finding)
+	}
+	var counts []string
+	for _, severity := range []diag.Severity{diag.Error, diag.Warning} {
+		if n := shown.Count(severity); n > 0 {
+			counts = append(counts, Plural(n, string(severity)))
+		}
+	}
+	if len(counts) > 0 {
+		blocks = append(blocks, s.Bold(strings.Join(counts, ", "))+"\n")
+	}
+	return strings.Join(blocks, "\n")
+}
+
+// foldedFinding is one finding and all the hosts that it is true of.
+type foldedFinding struct {
+	diag.Finding
+	hosts []string
+}
+
+func foldHosts(findings diag.Findings) []foldedFinding {
+	var folded []foldedFinding
+	index := map[diag.Finding]int{}
+	for _, f := range findings {
+		host := f.Host
+		f.Host = ""
+		if _, seen := index[f]; !seen {
+			index[f] = len(folded)
+			folded = append(folded, foldedFinding{Finding: f})
+		}
+		if host != "" {
+			folded[index[f]].hosts = append(folded[index[f]].hosts, host)
+		}
+	}
+	return folded
+}
+
+func (s Style) finding(f foldedFinding) string {
+	paint := s.Cyan
+	switch f.Severity {
+	case diag.Error:
+		paint = s.Red
+	case diag.Warning:
+		paint = s.Yellow
+	}
+	var b strings.Builder
+	b.WriteString(s.Bold(paint(string(f.Severity))) + " [" + Harmless(f.Check) + "]")
+	if f.Waived {
+		b.WriteString(" (waived)")
+	}
+	if place := f.Place(); place != "" {
+		b.WriteString(" " + s.Bold(Harmless(place)))
+	}
+	switch {
+	case len(f.hosts) == 1:
+		b.WriteString(" on " + Names(f.hosts))
+	case len(f.hosts) > 1:
+		fmt.Fprintf(&b, " on %d hosts: %s", len(f.hosts), Names(f.hosts))
+	}
+	b.WriteString("\n  " + hang(f.Message, "  ") + "\n")
+	if f.Fix != "" {
+		b.WriteString("  " + s.Green("fix:") + " " + hang(f.Fix, "       ") + "\n")
+	}
+	return b.String()
+}
+
+// hang indents every line but the first, so that no value can pass for the start of a finding.
+func hang(text, indent string) string {
+	return strings.ReplaceAll(Harmless(strings.TrimRight(text, "\n")), "\n", "\n"+indent)
+}
