@@ -1,0 +1,76 @@
+package remote
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+)
+
+// loggedOutputLimit is how much of one stream of one command the log keeps.
+const loggedOutputLimit = 256 << 10
+
+// logger writes whole entries, so those of different hosts never mix.
+type logger struct {
+	mu       sync.Mutex
+	out      io.Writer
+	redactor *Redactor
+}
+
+type entry struct {
+	began          time.Time
+	host           string
+	action         string
+	outcome        string
+	stdout, stderr []byte
+}
+
+func (l *logger) write(e entry) {
+	if l.out == nil {
+		return
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s %s %s -> %s (%s)\n", e.began.UTC().Format("2006-01-02T15:04:05.000Z"),
+		e.host, l.oneLine(e.action), l.oneLine(e.outcome), time.Since(e.began).Round(time.Millisecond))
+	l.indent(&text, "out", e.stdout)
+	l.indent(&text, "err", e.stderr)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// A full disk under the log must not stop an upgrade half way.
+	_, _ = io.WriteString(l.out, text.String())
+}
+
+func (l *logger) oneLine(text string) string {
+	return strings.ReplaceAll(printable(l.redactor.Redact(text)), "\n", `\n`)
+}
+
+// indent redacts before it cuts or splits, which would disguise a secret.
+func (l *logger) indent(text *strings.Builder, stream string, output []byte) {
+	clean := l.redactor.Redact(string(output))
+	if extra := len(clean) - loggedOutputLimit; extra > 0 {
+		half := loggedOutputLimit / 2
+		clean = fmt.Sprintf("%s\n[%d bytes left out]\n%s", clean[:half], extra, clean[half+extra:])
+	}
+	for line := range strings.Lines(clean) {
+		fmt.Fprintf(text, "    %s| %s\n", stream, printable(strings.TrimRight(line, "\r\n")))
+	}
+}
+
+// printable keeps a host's control characters off the operator's terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+func outcomeOf(err error, success string) string {
+	if err != nil {
+		return "failed: " + err.Error()
+	}
+	return success
+}

@@ -1,0 +1,102 @@
+package remote
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+)
+
+// This file builds every command line that a host's shell sees.
+
+// marker is a random word that tells our output from that of login banners,
+// shell profiles and sudo. No full marker appears in a command line, so an
+// error message that repeats the line cannot be taken for one.
+type marker string
+
+func (m marker) stdout() string { return string(m) + ":out\n" }
+func (m marker) stderr() string { return string(m) + ":err\n" }
+func (m marker) prompt() string { return string(m) + "%password" }
+
+const (
+	standardPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	cleanEnv     = "env LC_ALL=C PATH=" + standardPath
+	rawTerminal  = "stty raw -echo -iexten"
+)
+
+// The wrappers are sh scripts that get the marker as $0 and the command as
+// their arguments.
+const (
+	announce = `printf "%s:err\n" "$0" >&2; printf "%s:out\n" "$0"; `
+
+	plainWrapper = announce + `exec ` + cleanEnv + ` "$@"`
+
+	// A terminal has one output stream and no end of input. So $1 is the
+	// length of the input, and standard error and the exit code follow
+	// standard output, after a marker and in base64. The command sees only
+	// pipes, and setsid spares it the hangup when the connection drops.
+	terminalWrapper = `PATH=` + standardPath + `; ` + rawTerminal + ` || exit; printf "%s:out\n" "$0"; n=$1; shift; ` +
+		`{ rest=$({ head -c "$n" | setsid ` + cleanEnv + ` "$@" 2>&1 >&3 3>&-; printf " %s" "$?"; } | base64); ` +
+		`printf "%s:err\n%s\n" "$0" "$rest"; } 3>&1 | cat`
+
+	// A stream such as SFTP marks its own end.
+	terminalStreamWrapper = rawTerminal + ` || exit; printf "%s:out\n" "$0"; exec ` + cleanEnv + ` "$@" 2>/dev/null`
+
+	// loginWrapper reports on the login itself, so it leaves the environment alone.
+	loginWrapper = announce + `PATH=$PATH:` + standardPath + `; id -u && printf "%s\n" "$SHELL"`
+
+	// sudoWrapper has sudo speak English, since its refusals are told apart by their words.
+	sudoWrapper = `PATH=$PATH:` + standardPath + `; LC_ALL=C; export LC_ALL; exec sudo "$@"`
+)
+
+// access is what it takes to run a command as root on a host.
+type access struct {
+	sudo     bool
+	password string // for sudo
+	terminal bool   // sudo has requiretty
+	oddShell bool   // the login shell is not known to quote as sh does
+}
+
+// streaming is the input length of a command that converses.
+const streaming = -1
+
+// commandLine wraps args for the login shell.
+func (a access) commandLine(m marker, args []string, inputLength int) string {
+	words := []string{"sh", "-c", plainWrapper, string(m)}
+	if a.terminal && inputLength == streaming {
+		words = []string{"sh", "-c", terminalStreamWrapper, string(m)}
+	} else if a.terminal {
+		words = []string{"sh", "-c", terminalWrapper, string(m), strconv.Itoa(inputLength)}
+	}
+	words = append(words, args...)
+	if a.sudo {
+		asking := []string{"-n"}
+		if a.password != "" {
+			asking = []string{"-S", "-p", strings.ReplaceAll(m.prompt(), "%", "%%")}
+		}
+		sudo := append([]string{"sh", "-c", sudoWrapper, "sh", "-H"}, asking...)
+		words = append(append(sudo, "--"), words...)
+	}
+	return a.quote(words)
+}
+
+// quote makes a line that the login shell turns back into words. With exec,
+// the shell's exit traps cannot add to the output.
+func (a access) quote(words []string) string {
+	line := "exec " + shellescape.QuoteCommand(words)
+	if !a.oddShell {
+		return line
+	}
+	// Single quotes do not protect a newline or ! in csh, nor a backslash in
+	// fish. Such bytes travel in octal, for sh to decode.
+	var encoded strings.Builder
+	for _, b := range []byte(line) {
+		if b < ' ' || b > '~' || strings.IndexByte(`'\!%`, b) >= 0 {
+			fmt.Fprintf(&encoded, `\%03o`, b)
+		} else {
+			encoded.WriteByte(b)
+		}
+	}
+	return `exec /bin/sh -c 'eval "$(printf "$1")"' sh '` + encoded.String() + `'`
+}
