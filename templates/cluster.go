@@ -1,0 +1,68 @@
+package templates
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// HoldLabel keeps the sync, sdn and ovs pods off a node that has it, whatever
+// its value. It belongs on every 3.9 node before their DaemonSets exist.
+const HoldLabel = "okdup/hold"
+
+// DaemonSetOptions are what the sync, sdn and ovs DaemonSets depend on.
+type DaemonSetOptions struct {
+	Product     Product
+	Image       string // the node image
+	DNSDomain   string // for SDN; empty means cluster.local
+	ExternalOVS bool   // for SDN: the hosts run their own Open vSwitch, so leave out ovs
+}
+
+// Sync returns the openshift-node namespace and the DaemonSet that keeps each
+// node on its group's configuration. The sync account needs the privileged SCC.
+func Sync(options DaemonSetOptions) ([]Object, error) {
+	return options.expand("cluster/sync-access.yaml", "cluster/sync.yaml")
+}
+
+// SDN returns the openshift-sdn namespace and the ovs and sdn DaemonSets. The
+// sdn account needs the privileged SCC.
+func SDN(options DaemonSetOptions) ([]Object, error) {
+	if options.ExternalOVS {
+		return options.expand("cluster/sdn-access.yaml", "cluster/sdn.yaml")
+	}
+	return options.expand("cluster/sdn-access.yaml", "cluster/ovs.yaml", "cluster/sdn.yaml")
+}
+
+func (o DaemonSetOptions) expand(names ...string) ([]Object, error) {
+	service, err := o.Product.nodeService()
+	if err != nil {
+		return nil, err
+	}
+	if err := requireWord("the node image", o.Image); err != nil {
+		return nil, err
+	}
+	return expandObjects(struct{ Image, DNSDomain, Sysconfig, HoldLabel string }{
+		o.Image, cmp.Or(o.DNSDomain, "cluster.local"), "/etc/sysconfig/" + service, HoldLabel,
+	}, names...)
+}
+
+// WebConsoleOptions describe the web console's Deployment.
+type WebConsoleOptions struct {
+	Image        string
+	Replicas     int
+	NodeSelector map[string]string // nil means the masters, empty means any node
+}
+
+// WebConsole returns the console's namespace, account, Service and Deployment.
+// The ConfigMap webconsole-config must exist already.
+func WebConsole(options WebConsoleOptions) ([]Object, error) {
+	if err := requireWord("the web console's image", options.Image); err != nil {
+		return nil, err
+	}
+	if options.Replicas < 0 {
+		return nil, fmt.Errorf("the web console has %d replicas: use 0 or more", options.Replicas)
+	}
+	if options.NodeSelector == nil {
+		options.NodeSelector = map[string]string{"node-role.kubernetes.io/master": "true"}
+	}
+	return expandObjects(options, "cluster/web-console.yaml")
+}

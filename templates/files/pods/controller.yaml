@@ -1,0 +1,36 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: kube-system
+  name: master-controllers
+  labels:
+    openshift.io/component: controllers
+    openshift.io/control-plane: "true"
+  annotations:
+    scheduler.alpha.kubernetes.io/critical-pod: ""
+spec:
+  hostNetwork: true
+  restartPolicy: Always
+  containers:
+  - name: controllers
+    image: {{quote .Image}}
+    securityContext: {privileged: true}
+    command: [/bin/bash, -c]
+    args:
+    - {{script 6 "pods/controller.sh"}}
+    livenessProbe:
+      httpGet: {scheme: HTTPS, port: 8444, path: healthz}
+    volumeMounts:
+    - {name: master-config, mountPath: /etc/origin/master}
+    - {name: master-cloud-provider, mountPath: /etc/origin/cloudprovider}
+    - {name: signature-import, mountPath: /etc/containers/registries.d}
+    - {name: kubelet-plugins, mountPath: /usr/libexec/kubernetes/kubelet-plugins, mountPropagation: HostToContainer}
+    - {name: master-pki, mountPath: /etc/pki}
+    - {name: host-localtime, mountPath: /etc/localtime}
+  volumes:
+  - {name: master-config, hostPath: {path: /etc/origin/master}}
+  - {name: master-cloud-provider, hostPath: {path: /etc/origin/cloudprovider}}
+  - {name: signature-import, hostPath: {path: /etc/containers/registries.d}}
+  - {name: kubelet-plugins, hostPath: {path: /usr/libexec/kubernetes/kubelet-plugins}}
+  - {name: master-pki, hostPath: {path: /etc/pki}}
+  - {name: host-localtime, hostPath: {path: /etc/localtime}}

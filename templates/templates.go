@@ -1,0 +1,51 @@
+// Package templates renders the files that the upgrade to 3.10 puts on hosts
+// and the objects that it puts into the API. It does no I/O.
+//
+// The sources are under files/. Scripts are constant: a value reaches one
+// through its environment or a file, never through its text.
+package templates
+
+import (
+	"fmt"
+	"io/fs"
+)
+
+// File is a file for a host. It belongs to root.
+type File struct {
+	Path    string
+	Mode    fs.FileMode
+	Content []byte
+}
+
+// Object is an object for the API. Lists of them are in the order of creation.
+type Object struct {
+	APIVersion string
+	Kind       string
+	Namespace  string // empty if the kind has none
+	Name       string
+	JSON       []byte // the whole object
+}
+
+// Product is a value of openshift_deployment_type.
+type Product string
+
+// The products that can be upgraded.
+const (
+	Origin     Product = "origin"
+	Enterprise Product = "openshift-enterprise"
+)
+
+// nodeService is the name of the node's unit and of its file in /etc/sysconfig.
+func (p Product) nodeService() (string, error) {
+	switch p {
+	case Origin:
+		return "origin-node", nil
+	case Enterprise:
+		return "atomic-openshift-node", nil
+	}
+	return "", p.unknown()
+}
+
+func (p Product) unknown() error {
+	return fmt.Errorf("unknown product %q: use %s or %s", string(p), Origin, Enterprise)
+}
