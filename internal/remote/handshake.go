@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"strings"
@@ -25,8 +24,9 @@ type handshake struct {
 	keepAliveCount    int
 
 	clock *time.Timer
-	// refusal is the reason why a callback gave up.
-	refusal error
+	// attempt ends when the handshake does, in whatever way.
+	attempt context.Context
+	hostKey ssh.PublicKey // once it has been checked
 }
 
 // untimed stops the clock while the operator is asked something.
@@ -40,6 +40,7 @@ func (h *handshake) untimed(ask func()) {
 func (h *handshake) perform(ctx context.Context, wire net.Conn) (*connection, error) {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
+	h.attempt = ctx
 	h.clock = time.AfterFunc(h.timeout, func() {
 		giveUp(failure(Unreachable, checkReach, "no SSH login at %s within %s", h.address, h.timeout))
 	})
@@ -73,8 +74,6 @@ func (h *handshake) classify(err error) error {
 		return failure(BadSettings, "allow one of OpenSSH's default algorithms in the host's sshd_config", "%s: %s", h.address, text)
 	}
 	switch {
-	case h.refusal != nil:
-		return h.refusal
 	case strings.Contains(strings.ToLower(text), "too many authentication failures"):
 		return failure(BadLogin, "name the right key with --private-key, or set IdentitiesOnly in ssh_config",
 			"%s@%s: the server allows fewer tries than there are keys", h.config.User, h.address)
@@ -85,14 +84,6 @@ func (h *handshake) classify(err error) error {
 	e := failure(Unreachable, checkReach, "%s hung up before the login: %s", h.address, text)
 	e.transient = true
 	return e
-}
-
-func dialTCP(ctx context.Context, address string, timeout time.Duration) (net.Conn, error) {
-	wire, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, failure(Unreachable, checkReach, "%v", err)
-	}
-	return wire, nil
 }
 
 // connectPinned logs in to a lab host, and can reach nothing but loopback.
@@ -127,12 +118,11 @@ func (p *Pool) connectPinned(ctx context.Context, target Target) (*connection, e
 			},
 		},
 	}
-	wire, err := dialTCP(ctx, h.address, h.timeout)
-	if e := asConnectionError(err); e != nil {
-		e.Fix = fmt.Sprintf("if the lab has stopped, %s", fix)
-		return nil, e
+	c, err := h.direct(ctx)
+	if e := asConnectionError(err); e != nil && e.Problem == Unreachable {
+		e.Fix = "if the lab has stopped, " + fix
 	}
-	return h.perform(ctx, wire)
+	return c, err
 }
 
 const defaultKeepAliveCount = 4

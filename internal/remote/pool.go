@@ -76,8 +76,8 @@ var defaultTiming = timing{
 	transfer:   2 * time.Hour,
 }
 
-// dialsAtOnce stays under the ten unfinished logins that sshd's default
-// MaxStartups allows, since all dials may pass through one jump host.
+// dialsAtOnce limits logins through proxies and jump hosts. It stays under the
+// ten unfinished ones that sshd's default MaxStartups allows.
 const dialsAtOnce = 6
 
 // Pool holds the connections of one run. It is safe for concurrent use.
@@ -93,8 +93,16 @@ type Pool struct {
 	life context.Context
 	end  context.CancelCauseFunc
 
-	mu    sync.Mutex
-	hosts map[string][]*Host
+	mu        sync.Mutex
+	hosts     map[string][]*Host
+	jumps     map[string]*link
+	accepted  map[string]knownKeys // new host keys, in case they cannot be recorded
+	passwords map[string]string    // typed ones, by user@address
+
+	// asking is held for a question to the operator, and guards what follows.
+	asking    semaphore
+	unlocked  map[string]unlockedKey // by file
+	brokenOff error
 
 	linksMu sync.Mutex
 	links   []*link
@@ -106,12 +114,17 @@ func NewPool(options Options) *Pool {
 		options.Redactor = new(Redactor)
 	}
 	p := &Pool{
-		options: options,
-		log:     &logger{out: options.Log, redactor: options.Redactor},
-		timing:  defaultTiming,
-		marker:  marker("okdup-" + rand.Text()[:16]),
-		dials:   make(semaphore, dialsAtOnce),
-		hosts:   map[string][]*Host{},
+		options:   options,
+		log:       &logger{out: options.Log, redactor: options.Redactor},
+		timing:    defaultTiming,
+		marker:    marker("okdup-" + rand.Text()[:16]),
+		dials:     make(semaphore, dialsAtOnce),
+		hosts:     map[string][]*Host{},
+		jumps:     map[string]*link{},
+		accepted:  map[string]knownKeys{},
+		passwords: map[string]string{},
+		asking:    make(semaphore, 1),
+		unlocked:  map[string]unlockedKey{},
 	}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	return p
