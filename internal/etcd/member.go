@@ -1,0 +1,81 @@
+// Package etcd asks etcd members how they are, and checks their snapshots.
+package etcd
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+)
+
+const probeTimeout = 15 * time.Second
+
+// Access is how to reach one member from its own host.
+type Access struct {
+	URL                  string
+	CA, Certificate, Key []byte
+	Dial                 func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Status is what a healthy member says.
+type Status struct {
+	Version string
+	Members int
+}
+
+// Probe succeeds only if the member is part of a quorum.
+func Probe(ctx context.Context, access Access) (Status, error) {
+	pair, err := tls.X509KeyPair(access.Certificate, access.Key)
+	if err != nil {
+		return Status{}, fmt.Errorf("etcd's peer certificate: %w", err)
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(access.CA) {
+		return Status{}, errors.New("etcd's CA file holds no certificate")
+	}
+	client := &http.Client{Timeout: probeTimeout, Transport: &http.Transport{
+		DialContext:     access.Dial,
+		TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12},
+	}}
+	defer client.CloseIdleConnections()
+
+	// 3.2 answers "true", and early 3.3 releases true.
+	var health struct{ Health json.RawMessage }
+	if err := get(ctx, client, access.URL+"/health", &health); err != nil {
+		return Status{}, err
+	}
+	if answer := string(health.Health); answer != `"true"` && answer != "true" {
+		return Status{}, fmt.Errorf("%s says that it is not healthy", access.URL)
+	}
+	var version struct{ Etcdserver string }
+	if err := get(ctx, client, access.URL+"/version", &version); err != nil {
+		return Status{}, err
+	}
+	var list struct{ Members []struct{} }
+	if err := get(ctx, client, access.URL+"/v2/members", &list); err != nil {
+		return Status{}, err
+	}
+	return Status{Version: version.Etcdserver, Members: len(list.Members)}, nil
+}
+
+func get(ctx context.Context, client *http.Client, url string, into any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answers %s", url, response.Status)
+	}
+	return json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(into)
+}

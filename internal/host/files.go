@@ -1,0 +1,81 @@
+package host
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/okdup/okdup/internal/remote"
+)
+
+// StateDir holds all that okdup keeps on a host. Only root can enter it.
+const StateDir = "/var/lib/okdup"
+
+// Workspace is one operation's folder on one host. Every file that is replaced or removed through
+// it is first kept there as it was.
+type Workspace struct {
+	Conn *remote.Host
+	Dir  string
+}
+
+// NewWorkspace names the folder of an operation.
+func NewWorkspace(conn *remote.Host, operation string) Workspace {
+	return Workspace{Conn: conn, Dir: path.Join(StateDir, operation)}
+}
+
+// Create makes the folder.
+func (w Workspace) Create(ctx context.Context) error {
+	_, err := w.Conn.Run(ctx, Command("mkdir", "-p", "-m", "0700", StateDir, w.Dir))
+	return err
+}
+
+func (w Workspace) originals() string { return path.Join(w.Dir, "originals") }
+
+// Write replaces a file atomically, provided that it is still as it was read. A new file gets mode.
+func (w Workspace) Write(ctx context.Context, target string, read File, content []byte, mode fs.FileMode) error {
+	expected := "absent"
+	if read.Kind == Regular {
+		expected = fmt.Sprintf("%x", sha256.Sum256(read.Content))
+		// Renaming over a link would cut it, and leave the real file behind unchanged.
+		target = read.Resolved
+	}
+	upload := path.Join(w.Dir, "upload-"+rand.Text())
+	if err := w.Conn.Upload(ctx, upload, content); err != nil {
+		return err
+	}
+	_, err := w.Conn.Run(ctx, script("place-file", upload, target, fmt.Sprintf("%04o", mode), expected, w.originals()))
+	return err
+}
+
+// Remove takes away files or folders.
+func (w Workspace) Remove(ctx context.Context, paths ...string) error {
+	_, err := w.Conn.Run(ctx, script("retire", append([]string{w.originals()}, paths...)...))
+	return err
+}
+
+// Archive packs the paths that exist into the workspace. It returns the archive and its SHA-256.
+func (w Workspace) Archive(ctx context.Context, name string, paths []string) (archive, checksum string, err error) {
+	archive = path.Join(w.Dir, name)
+	result, err := w.Conn.Run(ctx, script("archive", append([]string{archive}, paths...)...))
+	if err != nil {
+		return "", "", err
+	}
+	fields := strings.Fields(string(result.Stdout))
+	if len(fields) == 0 {
+		return "", "", errors.New("the host gave no checksum for " + archive)
+	}
+	return archive, fields[0], nil
+}
+
+// Append adds to a private file, durably.
+func Append(ctx context.Context, conn *remote.Host, file string, content []byte) error {
+	command := script("append", file)
+	command.Stdin = content
+	_, err := conn.Run(ctx, command)
+	return err
+}

@@ -1,0 +1,126 @@
+package host
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"github.com/okdup/okdup/internal/remote"
+)
+
+// Observe reads a host's names, packages, disks and the given units in one command.
+func Observe(ctx context.Context, conn *remote.Host, units []string) (State, error) {
+	command := script("observe", units...)
+	command.ReadOnly = true
+	result, err := conn.Run(ctx, command)
+	if err != nil {
+		return State{}, err
+	}
+	return parseState(string(result.Stdout), units)
+}
+
+// ReadFiles reads the given paths in one command.
+func ReadFiles(ctx context.Context, conn *remote.Host, paths []string) (Files, error) {
+	if len(paths) == 0 {
+		return Files{}, nil
+	}
+	command := script("read-files", paths...)
+	command.ReadOnly, command.SecretOutput = true, true
+	result, err := conn.Run(ctx, command)
+	if err != nil {
+		return nil, err
+	}
+	return parseFiles(string(result.Stdout), paths)
+}
+
+// records splits a script's output, which counts only if it ran to its end.
+func records(output string) ([][]string, error) {
+	body, complete := strings.CutSuffix(output, "end\n")
+	if !complete {
+		return nil, errors.New("the host's answer was cut short")
+	}
+	var all [][]string
+	for line := range strings.Lines(body) {
+		all = append(all, strings.Split(strings.TrimSuffix(line, "\n"), "\t"))
+	}
+	return all, nil
+}
+
+func parseState(output string, units []string) (State, error) {
+	all, err := records(output)
+	if err != nil {
+		return State{}, err
+	}
+	state := State{Packages: map[string]Package{}, Units: map[string]Unit{}, FreeKiB: map[string]int64{}}
+	for _, record := range all {
+		if len(record) < 2 {
+			continue
+		}
+		switch kind, value := record[0], record[1]; {
+		case kind == "hostname":
+			state.Hostname = value
+		case kind == "fqdn":
+			state.FQDN = value
+		case kind == "addresses":
+			state.Addresses = strings.Fields(value)
+		case kind == "selinux":
+			state.SELinux = value == "Enforcing" || value == "Permissive"
+		case kind == "package" && len(record) == 4:
+			state.Packages[value] = Package{Version: record[2], Release: record[3]}
+		case kind == "unit" && len(units) > 0 && value == "":
+			units = units[1:]
+		case kind == "unit" && len(units) > 0:
+			state.Units[units[0]] = withProperty(state.Units[units[0]], value)
+		case kind == "disk" && len(record) == 3:
+			if columns := strings.Fields(record[2]); len(columns) >= 6 {
+				if free, err := strconv.ParseInt(columns[3], 10, 64); err == nil {
+					state.FreeKiB[value] = free
+				}
+			}
+		}
+	}
+	return state, nil
+}
+
+func withProperty(unit Unit, property string) Unit {
+	switch name, value, _ := strings.Cut(property, "="); name {
+	case "LoadState":
+		unit.Load = value
+	case "ActiveState":
+		unit.Active = value
+	case "UnitFileState":
+		unit.FileState = value
+	}
+	return unit
+}
+
+func parseFiles(output string, paths []string) (Files, error) {
+	all, err := records(output)
+	if err != nil {
+		return nil, err
+	}
+	files := Files{}
+	for n, record := range all {
+		// The message names no field: a record holds a file's content.
+		garbled := fmt.Errorf("record %d of the host's answer is garbled", n+1)
+		if len(record) != 7 {
+			return nil, garbled
+		}
+		index, err := strconv.Atoi(record[1])
+		if err != nil || index < 0 || index >= len(paths) {
+			return nil, garbled
+		}
+		content, err := base64.StdEncoding.DecodeString(record[6])
+		if err != nil {
+			return nil, garbled
+		}
+		// A dangling link has no mode.
+		mode, _ := strconv.ParseUint(record[3], 8, 32)
+		files[paths[index]] = File{Kind: Kind(record[2]), Mode: fs.FileMode(mode).Perm(), Link: record[4], Resolved: record[5], Content: content}
+	}
+	return files, nil
+}

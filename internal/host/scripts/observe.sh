@@ -1,0 +1,24 @@
+#!/bin/bash
+# Prints a host's state as tab-separated records, and changes nothing.
+# Arguments: the units to ask about.
+set -u
+
+printf 'hostname\t%s\n' "$(hostname)"
+printf 'fqdn\t%s\n' "$(hostname -f 2>/dev/null)"
+printf 'addresses\t%s\n' "$(hostname -I 2>/dev/null)"
+printf 'selinux\t%s\n' "$(getenforce 2>/dev/null)"
+
+packages=$(rpm -qa --qf 'package\t%{NAME}\t%{VERSION}\t%{RELEASE}\n' 'origin*' 'atomic-openshift*' \
+	etcd docker cri-o openvswitch dnsmasq NetworkManager tuned) || exit
+printf '%s\n' "$packages"
+
+# One block of properties for each unit, in the order asked, with an empty line between blocks.
+units=$(systemctl show -p LoadState -p ActiveState -p UnitFileState -- "$@") || exit
+while IFS= read -r property; do
+	printf 'unit\t%s\n' "$property"
+done <<<"$units"
+
+for directory in /var /var/lib; do
+	printf 'disk\t%s\t%s\n' "$directory" "$(df -Pk "$directory" | tail -n 1)"
+done
+printf 'end\n'

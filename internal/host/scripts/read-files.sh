@@ -1,0 +1,28 @@
+#!/bin/bash
+# Prints one tab-separated record for each path among the arguments that exists, and changes nothing.
+set -u
+
+largest=4194304
+index=-1
+for path in "$@"; do
+	index=$((index + 1))
+	link='' resolved='' mode='' content='' kind=other
+	if [[ -L $path ]]; then
+		link=$(readlink -- "$path")
+	elif [[ ! -e $path ]]; then
+		continue
+	fi
+	if [[ -e $path ]]; then
+		resolved=$(readlink -f -- "$path")
+		status=$(stat -L -c '%a %s' -- "$path") || exit
+		mode=${status% *}
+		if [[ -d $path ]]; then
+			kind=directory
+		elif [[ -f $path && ${status#* } -le $largest ]]; then
+			kind=regular
+			content=$(base64 -w0 -- "$path") || exit
+		fi
+	fi
+	printf 'file\t%s\t%s\t%s\t%s\t%s\t%s\n' "$index" "$kind" "$mode" "$link" "$resolved" "$content"
+done
+printf 'end\n'

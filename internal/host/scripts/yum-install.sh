@@ -1,0 +1,18 @@
+#!/bin/bash
+# Runs one yum install, after making sure of each package: yum 3 exits 0 if it finds only some.
+# The excluders stay on; only this transaction looks past them.
+# Arguments: "install" or "download", packages.
+set -euo pipefail
+options=(-y -q --disableexcludes=main)
+if [[ $1 == download ]]; then
+	options+=(--downloadonly)
+fi
+shift
+
+for package in "$@"; do
+	if ! yum -q --disableexcludes=main list "$package" >/dev/null; then
+		echo "no enabled yum repository offers $package" >&2
+		exit 1
+	fi
+done
+yum "${options[@]}" install "$@"

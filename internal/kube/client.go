@@ -1,0 +1,216 @@
+// Package kube is a small client for the 1.9 and 1.10 API, reached through SSH connections.
+package kube
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// serverName is in every master's own certificate, and never selects a named certificate.
+	serverName     = "kubernetes.default.svc"
+	requestTimeout = time.Minute
+	pageSize       = "500"
+)
+
+// ErrReadOnly refuses a write while planning. The server cannot: 1.9 ignores dryRun.
+var ErrReadOnly = errors.New("okdup is only planning, and refused to write to the API")
+
+// Dialer opens a connection from a master's point of view.
+type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
+
+// Server is one master's API, at its own address.
+type Server struct {
+	name    string
+	address string
+	http    *http.Client
+}
+
+// NewServer reaches the API at address through dial.
+func NewServer(name, address string, dial Dialer, identity *Identity) *Server {
+	transport := &http.Transport{
+		DialContext: dial,
+		TLSClientConfig: &tls.Config{
+			ServerName:   serverName,
+			RootCAs:      identity.Roots,
+			Certificates: []tls.Certificate{identity.Certificate},
+			MinVersion:   tls.VersionTLS12,
+		},
+		MaxIdleConnsPerHost: 8,
+		IdleConnTimeout:     30 * time.Second,
+	}
+	return &Server{name: name, address: address, http: &http.Client{Transport: transport, Timeout: requestTimeout}}
+}
+
+// At is the same master on another port.
+func (s *Server) At(address string) *Server {
+	return &Server{name: s.name, address: address, http: s.http}
+}
+
+// Close drops idle connections.
+func (s *Server) Close() { s.http.CloseIdleConnections() }
+
+// Client sends each request to the first of its servers that answers. It starts read-only.
+type Client struct {
+	servers   []*Server
+	log       io.Writer
+	preferred atomic.Int32
+	writable  atomic.Bool
+}
+
+// NewClient logs a line for each request, without bodies.
+func NewClient(log io.Writer, servers ...*Server) *Client {
+	return &Client{servers: servers, log: log}
+}
+
+// AllowWrites ends planning.
+func (c *Client) AllowWrites() { c.writable.Store(true) }
+
+// Get reads one object.
+func (c *Client) Get(ctx context.Context, path string, into any) error {
+	body, err := c.GetRaw(ctx, path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(body, into); err != nil {
+		return fmt.Errorf("GET %s: %w", path, err)
+	}
+	return nil
+}
+
+// GetRaw reads a path that need not be JSON.
+func (c *Client) GetRaw(ctx context.Context, path string) ([]byte, error) {
+	return c.send(ctx, http.MethodGet, path, "", nil)
+}
+
+// Create posts an object to a collection.
+func (c *Client) Create(ctx context.Context, collection string, object any) error {
+	return c.write(ctx, http.MethodPost, collection, "application/json", object)
+}
+
+// Replace puts an object, which must carry the resourceVersion that it was read with.
+func (c *Client) Replace(ctx context.Context, path string, object any) error {
+	return c.write(ctx, http.MethodPut, path, "application/json", object)
+}
+
+// Merge applies a JSON merge patch.
+func (c *Client) Merge(ctx context.Context, path string, patch any) error {
+	return c.write(ctx, http.MethodPatch, path, "application/merge-patch+json", patch)
+}
+
+// PatchOp is one operation of a JSON patch.
+type PatchOp struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value,omitempty"`
+}
+
+// Patch applies a JSON patch.
+func (c *Client) Patch(ctx context.Context, path string, ops []PatchOp) error {
+	return c.write(ctx, http.MethodPatch, path, "application/json-patch+json", ops)
+}
+
+// List reads a collection in pages.
+func List[T any](ctx context.Context, c *Client, collection string, filter url.Values) ([]T, error) {
+	query := url.Values{"limit": {pageSize}}
+	for key, values := range filter {
+		query[key] = values
+	}
+	var all []T
+	for {
+		var page struct {
+			Metadata struct{ Continue string }
+			Items    []T
+		}
+		if err := c.Get(ctx, collection+"?"+query.Encode(), &page); err != nil {
+			return nil, err
+		}
+		all = append(all, page.Items...)
+		if page.Metadata.Continue == "" {
+			return all, nil
+		}
+		query.Set("continue", page.Metadata.Continue)
+	}
+}
+
+// Find reads one object, or returns nil if there is none.
+func Find[T any](ctx context.Context, c *Client, path string) (*T, error) {
+	object := new(T)
+	err := c.Get(ctx, path, object)
+	if HasStatus(err, http.StatusNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return object, nil
+}
+
+func (c *Client) write(ctx context.Context, method, path, contentType string, object any) error {
+	if !c.writable.Load() {
+		return fmt.Errorf("%s %s: %w", method, path, ErrReadOnly)
+	}
+	body, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	_, err = c.send(ctx, method, path, contentType, body)
+	return err
+}
+
+// send may repeat a write on another server, so every write must be safe to make twice.
+func (c *Client) send(ctx context.Context, method, path, contentType string, body []byte) ([]byte, error) {
+	failure := errors.New("no master's API can be reached")
+	first := int(c.preferred.Load())
+	for i := range c.servers {
+		index := (first + i) % len(c.servers)
+		server := c.servers[index]
+		answer, err := server.send(ctx, method, path, contentType, body)
+		outcome := "ok"
+		if err != nil {
+			outcome = err.Error()
+		}
+		fmt.Fprintf(c.log, "%s %s api %s %s: %s\n", time.Now().UTC().Format(time.RFC3339), server.name, method, path, outcome)
+		if !Unreachable(err) {
+			c.preferred.Store(int32(index))
+			return answer, err
+		}
+		failure = err
+	}
+	return nil, failure
+}
+
+func (s *Server) send(ctx context.Context, method, path, contentType string, body []byte) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "https://"+s.address+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/json, */*")
+	request.Header.Set("User-Agent", "okdup")
+	if contentType != "" {
+		request.Header.Set("Content-Type", contentType)
+	}
+	response, err := s.http.Do(request)
+	if err != nil {
+		return nil, &unreachableError{server: s, cause: errors.Unwrap(err)}
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, &unreachableError{server: s, cause: err}
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return nil, newStatusError(method, request.URL.Path, response.StatusCode, answer)
+	}
+	return answer, nil
+}

@@ -1,0 +1,117 @@
+package kube
+
+import (
+	"context"
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// SigningRequest is a certificates.k8s.io/v1beta1 CertificateSigningRequest.
+type SigningRequest struct {
+	Metadata Meta
+	Spec     struct {
+		Request  []byte
+		Usages   []string
+		Username string
+	}
+	Status struct {
+		Conditions  Conditions
+		Certificate []byte
+	}
+}
+
+// Pending reports whether nobody has approved or denied the request.
+func (r *SigningRequest) Pending() bool { return len(r.Status.Conditions) == 0 }
+
+// Unsigned reports whether the request is approved and still waits for the controllers.
+func (r *SigningRequest) Unsigned() bool {
+	return r.Status.Conditions.Get("Approved").Type != "" && len(r.Status.Certificate) == 0
+}
+
+// NodeIdentity is all that one node may ask to have certified.
+type NodeIdentity struct {
+	Name string
+	// Bootstrap is the user in the node's bootstrap kubeconfig.
+	Bootstrap string
+	// Addresses are the host's own names and IP addresses.
+	Addresses []string
+}
+
+func (n NodeIdentity) user() string { return "system:node:" + n.Name }
+
+func (r *SigningRequest) parse() *x509.CertificateRequest {
+	block, _ := pem.Decode(r.Spec.Request)
+	if block == nil {
+		return nil
+	}
+	request, err := x509.ParseCertificateRequest(block.Bytes)
+	if err != nil {
+		return nil
+	}
+	return request
+}
+
+// Names reports whether the request's subject is this node.
+func (n NodeIdentity) Names(r *SigningRequest) bool {
+	request := r.parse()
+	return request != nil && request.Subject.CommonName == n.user()
+}
+
+// Vet returns nil only for a kubelet's client or serving request that this node filed for itself.
+func (n NodeIdentity) Vet(r *SigningRequest) error {
+	request := r.parse()
+	if request == nil || request.CheckSignature() != nil {
+		return fmt.Errorf("it is not a validly signed request")
+	}
+	if request.Subject.CommonName != n.user() || !slices.Equal(request.Subject.Organization, []string{"system:nodes"}) {
+		return fmt.Errorf("its subject is %q, not O=system:nodes, CN=%s", request.Subject, n.user())
+	}
+	if r.Spec.Username == "" || r.Spec.Username != n.user() && r.Spec.Username != n.Bootstrap {
+		return fmt.Errorf("it was filed by %q, which is neither the node nor its bootstrap identity", r.Spec.Username)
+	}
+	if len(request.EmailAddresses)+len(request.URIs) > 0 {
+		return fmt.Errorf("it asks for e-mail or URI names")
+	}
+	names := slices.Clone(request.DNSNames)
+	for _, ip := range request.IPAddresses {
+		names = append(names, ip.String())
+	}
+	switch strings.Join(slices.Sorted(slices.Values(r.Spec.Usages)), ", ") {
+	case "client auth, digital signature, key encipherment":
+		if len(names) > 0 {
+			return fmt.Errorf("it is a client request, yet asks for the names %v", names)
+		}
+	case "digital signature, key encipherment, server auth":
+		for _, name := range names {
+			if !slices.ContainsFunc(n.Addresses, func(own string) bool { return strings.EqualFold(own, name) }) {
+				return fmt.Errorf("it asks for %s, which is not a name or address of the host", name)
+			}
+		}
+	default:
+		return fmt.Errorf("its usages %q are not a kubelet's", r.Spec.Usages)
+	}
+	return nil
+}
+
+// Approve approves exactly the request that was vetted.
+func (c *Client) Approve(ctx context.Context, vetted *SigningRequest) error {
+	path := SigningRequests.Ref("", vetted.Metadata.Name).Path()
+	var whole map[string]json.RawMessage
+	if err := c.Get(ctx, path, &whole); err != nil {
+		return err
+	}
+	var meta Meta
+	if err := json.Unmarshal(whole["metadata"], &meta); err != nil {
+		return err
+	}
+	if meta.ResourceVersion != vetted.Metadata.ResourceVersion {
+		return fmt.Errorf("certificate request %s changed after it was checked", meta.Name)
+	}
+	whole["status"] = json.RawMessage(`{"conditions":[{"type":"Approved","reason":"OkdupApprove","message":"Checked and approved by okdup."}]}`)
+	// A plain update succeeds and drops the approval.
+	return c.Replace(ctx, path+"/approval", whole)
+}

@@ -1,0 +1,65 @@
+package kube
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// StatusError is the API's refusal of a request.
+type StatusError struct {
+	Method, Path string
+	Code         int
+	Message      string
+}
+
+func (e *StatusError) Error() string {
+	return fmt.Sprintf("%s %s: %d %s", e.Method, e.Path, e.Code, e.Message)
+}
+
+func newStatusError(method, path string, code int, body []byte) *StatusError {
+	var status struct {
+		Message string
+		Details struct{ Causes []struct{ Message string } }
+	}
+	if json.Unmarshal(body, &status) != nil || status.Message == "" {
+		status.Message = fmt.Sprintf("%.300s", strings.Join(strings.Fields(string(body)), " "))
+	}
+	// A refused eviction names its budget only among the causes.
+	for _, cause := range status.Details.Causes {
+		if !strings.Contains(status.Message, cause.Message) {
+			status.Message += " " + cause.Message
+		}
+	}
+	return &StatusError{Method: method, Path: path, Code: code, Message: status.Message}
+}
+
+// HasStatus reports whether the API answered with this HTTP status.
+func HasStatus(err error, code int) bool {
+	var status *StatusError
+	return errors.As(err, &status) && status.Code == code
+}
+
+type unreachableError struct {
+	server *Server
+	cause  error
+}
+
+func (e *unreachableError) Error() string {
+	return fmt.Sprintf("%s does not answer on %s: %v", e.server.name, e.server.address, e.cause)
+}
+
+func (e *unreachableError) Unwrap() error { return e.cause }
+
+// Unreachable reports whether no answer came at all.
+func Unreachable(err error) bool {
+	var unreachable *unreachableError
+	return errors.As(err, &unreachable)
+}
+
+// Transient reports whether the same request may well succeed in a moment.
+func Transient(err error) bool {
+	var status *StatusError
+	return Unreachable(err) || errors.As(err, &status) && (status.Code >= 500 || status.Code == 429)
+}

@@ -1,0 +1,168 @@
+package kube
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+// Selector is a label selector.
+type Selector struct {
+	MatchLabels      map[string]string
+	MatchExpressions []Requirement
+}
+
+// Requirement is one expression of a label or node selector.
+type Requirement struct {
+	Key, Operator string
+	Values        []string
+}
+
+var operators = map[string]selection.Operator{
+	"In": selection.In, "NotIn": selection.NotIn,
+	"Exists": selection.Exists, "DoesNotExist": selection.DoesNotExist,
+	"Gt": selection.GreaterThan, "Lt": selection.LessThan,
+}
+
+// Matches applies the server's own rules.
+func (s Selector) Matches(set map[string]string) bool {
+	for _, expression := range s.MatchExpressions {
+		requirement, err := labels.NewRequirement(expression.Key, operators[expression.Operator], expression.Values)
+		if err != nil || !requirement.Matches(labels.Set(set)) {
+			return false
+		}
+	}
+	return labels.SelectorFromValidatedSet(s.MatchLabels).Matches(labels.Set(set))
+}
+
+// Taint is a node's taint.
+type Taint struct{ Key, Value, Effect string }
+
+// Toleration is a pod's toleration.
+type Toleration struct{ Key, Operator, Value, Effect string }
+
+func (t Toleration) tolerates(taint Taint) bool {
+	return (t.Effect == "" || t.Effect == taint.Effect) && (t.Key == "" || t.Key == taint.Key) &&
+		(t.Operator == "Exists" || t.Value == taint.Value)
+}
+
+// Allows reports whether the pod's selector, node affinity and tolerations admit the node.
+func (s PodSpec) Allows(node *Node) bool {
+	if !(Selector{MatchLabels: s.NodeSelector}).Matches(node.Metadata.Labels) {
+		return false
+	}
+	for _, taint := range node.Spec.Taints {
+		tolerated := slices.ContainsFunc(s.Tolerations, func(t Toleration) bool { return t.tolerates(taint) })
+		if !tolerated && taint.Effect != "PreferNoSchedule" {
+			return false
+		}
+	}
+	required := s.Affinity.NodeAffinity.Required
+	if required == nil {
+		return true
+	}
+	for _, term := range required.NodeSelectorTerms {
+		if (Selector{MatchExpressions: term.MatchExpressions}).Matches(node.Metadata.Labels) {
+			return true
+		}
+	}
+	return false
+}
+
+// Placement predicts where the scheduler could put pods. It knows selectors, node affinity, taints,
+// host ports, CPU and memory requests, and required anti-affinity on one node; not volumes.
+type Placement struct {
+	nodes  []Node
+	onNode map[string][]*Pod
+}
+
+// NewPlacement indexes the running pods by node.
+func NewPlacement(nodes []Node, pods []Pod) *Placement {
+	p := &Placement{nodes: nodes, onNode: map[string][]*Pod{}}
+	for i := range pods {
+		if pod := &pods[i]; !pod.Finished() {
+			p.onNode[pod.Spec.NodeName] = append(p.onNode[pod.Spec.NodeName], pod)
+		}
+	}
+	return p
+}
+
+// PodsOn lists a node's unfinished pods.
+func (p *Placement) PodsOn(node string) []*Pod { return p.onNode[node] }
+
+// Stranded lists the pods that a drain of the node would leave with nowhere to go.
+func (p *Placement) Stranded(node string) []*Pod {
+	var stranded []*Pod
+	moved := map[string][]*Pod{}
+	for _, pod := range p.onNode[node] {
+		if !pod.Drains() {
+			continue
+		}
+		i := slices.IndexFunc(p.nodes, func(other Node) bool {
+			name := other.Metadata.Name
+			return name != node && other.Ready() && !other.Spec.Unschedulable && pod.Spec.Allows(&other) &&
+				fits(pod, &other, slices.Concat(p.onNode[name], moved[name]))
+		})
+		if i < 0 {
+			stranded = append(stranded, pod)
+			continue
+		}
+		name := p.nodes[i].Metadata.Name
+		moved[name] = append(moved[name], pod)
+	}
+	return stranded
+}
+
+func fits(pod *Pod, node *Node, neighbours []*Pod) bool {
+	if slices.ContainsFunc(neighbours, func(other *Pod) bool { return clash(pod, other) }) {
+		return false
+	}
+	for _, name := range []string{"cpu", "memory"} {
+		free, err := resource.ParseQuantity(node.Status.Allocatable[name])
+		wanted := requested(pod, name)
+		if err != nil || wanted.IsZero() {
+			continue
+		}
+		for _, other := range neighbours {
+			free.Sub(requested(other, name))
+		}
+		if free.Cmp(wanted) < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func requested(pod *Pod, name string) resource.Quantity {
+	var sum resource.Quantity
+	for _, container := range pod.Spec.Containers {
+		if quantity, err := resource.ParseQuantity(container.Resources.Requests[name]); err == nil {
+			sum.Add(quantity)
+		}
+	}
+	return sum
+}
+
+func clash(pod, other *Pod) bool {
+	for _, term := range pod.Spec.Affinity.PodAntiAffinity.Required {
+		if term.LabelSelector != nil && pod.Metadata.Namespace == other.Metadata.Namespace && term.LabelSelector.Matches(other.Metadata.Labels) {
+			return true
+		}
+	}
+	taken := hostPorts(other)
+	return slices.ContainsFunc(hostPorts(pod), func(port int) bool { return slices.Contains(taken, port) })
+}
+
+func hostPorts(pod *Pod) []int {
+	var ports []int
+	for _, container := range pod.Spec.Containers {
+		for _, port := range container.Ports {
+			if port.HostPort != 0 {
+				ports = append(ports, port.HostPort)
+			}
+		}
+	}
+	return ports
+}

@@ -1,0 +1,170 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Pod is a v1 Pod.
+type Pod struct {
+	Metadata Meta
+	Spec     PodSpec
+	Status   struct {
+		Phase             string
+		Conditions        Conditions
+		ContainerStatuses []struct {
+			Name  string
+			State struct {
+				Waiting *struct{ Reason, Message string }
+			}
+		}
+	}
+}
+
+// PodSpec is what decides where a pod runs, and what it loses when it moves.
+type PodSpec struct {
+	NodeName     string
+	NodeSelector map[string]string
+	HostNetwork  bool
+	Containers   []Container
+	Tolerations  []Toleration
+	Volumes      []struct {
+		Name     string
+		EmptyDir *struct{}
+	}
+	Affinity struct {
+		NodeAffinity struct {
+			Required *struct {
+				NodeSelectorTerms []struct{ MatchExpressions []Requirement }
+			} `json:"requiredDuringSchedulingIgnoredDuringExecution"`
+		}
+		PodAntiAffinity struct {
+			Required []struct {
+				LabelSelector *Selector
+				TopologyKey   string
+			} `json:"requiredDuringSchedulingIgnoredDuringExecution"`
+		}
+	}
+}
+
+// Image is the image of the first container.
+func (s PodSpec) Image() string {
+	if len(s.Containers) == 0 {
+		return ""
+	}
+	return s.Containers[0].Image
+}
+
+// Container is one container of a pod.
+type Container struct {
+	Name      string
+	Image     string
+	Env       []struct{ Name string }
+	Ports     []struct{ HostPort int }
+	Resources struct{ Requests map[string]string }
+}
+
+// Ready reports whether the pod serves and is not on its way out.
+func (p *Pod) Ready() bool {
+	return p.Status.Conditions.True("Ready") && p.Metadata.DeletionTimestamp == ""
+}
+
+// State says in a few words why a pod is not ready.
+func (p *Pod) State() string {
+	for _, container := range p.Status.ContainerStatuses {
+		if waiting := container.State.Waiting; waiting != nil {
+			return fmt.Sprintf("%s %s", waiting.Reason, waiting.Message)
+		}
+	}
+	return p.Status.Phase + ", not ready"
+}
+
+// Controller is the zero Owner for a pod that nothing would recreate.
+func (p *Pod) Controller() Owner {
+	if i := slices.IndexFunc(p.Metadata.OwnerReferences, func(o Owner) bool { return o.Controller }); i >= 0 {
+		return p.Metadata.OwnerReferences[i]
+	}
+	return Owner{}
+}
+
+// Finished reports whether all of the pod's containers have ended for good.
+func (p *Pod) Finished() bool { return p.Status.Phase == "Succeeded" || p.Status.Phase == "Failed" }
+
+// Drains reports whether a drain has to move the pod. A DaemonSet is matched by kind alone, since
+// 1.9 names extensions/v1beta1 as its pods' owner whichever version made it.
+func (p *Pod) Drains() bool {
+	_, mirror := p.Metadata.Annotations["kubernetes.io/config.mirror"]
+	return !mirror && !p.Finished() && p.Controller().Kind != "DaemonSet"
+}
+
+// HasEmptyDir reports whether moving the pod loses data.
+func (p *Pod) HasEmptyDir() bool {
+	for _, volume := range p.Spec.Volumes {
+		if volume.EmptyDir != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Workload is a Deployment, DeploymentConfig or ReplicationController.
+type Workload struct {
+	Metadata Meta
+	Spec     struct {
+		Replicas int
+		Triggers []struct{ Type string }
+		Template struct{ Spec PodSpec }
+	}
+	Status struct {
+		ObservedGeneration int64
+		LatestVersion      int
+		Replicas           int
+		UpdatedReplicas    int
+		AvailableReplicas  int
+	}
+}
+
+// Image is the image of the first container.
+func (w *Workload) Image() string { return w.Spec.Template.Spec.Image() }
+
+// RolledOut returns nil once every replica is new and available, and otherwise what is missing.
+func (w *Workload) RolledOut() error {
+	status := w.Status
+	switch {
+	case status.ObservedGeneration < w.Metadata.Generation:
+		return fmt.Errorf("the controller has not seen the change to %s", w.Metadata.ID())
+	case status.UpdatedReplicas < w.Spec.Replicas || status.Replicas > status.UpdatedReplicas:
+		return fmt.Errorf("%s has %d new pods of %d, and %d old ones", w.Metadata.ID(), status.UpdatedReplicas, w.Spec.Replicas, status.Replicas-status.UpdatedReplicas)
+	case status.AvailableReplicas < w.Spec.Replicas:
+		return fmt.Errorf("%s has %d of %d pods available", w.Metadata.ID(), status.AvailableReplicas, w.Spec.Replicas)
+	}
+	return nil
+}
+
+// DaemonSet is an apps/v1 DaemonSet.
+type DaemonSet struct {
+	Metadata Meta
+	Spec     struct {
+		UpdateStrategy struct{ Type string }
+		Template       struct{ Spec PodSpec }
+	}
+}
+
+// DisruptionBudget is a policy/v1beta1 PodDisruptionBudget.
+type DisruptionBudget struct {
+	Metadata Meta
+	Spec     struct{ Selector *Selector }
+	Status   struct {
+		DisruptionsAllowed int
+		CurrentHealthy     int
+		DesiredHealthy     int
+		ExpectedPods       int
+	}
+}
+
+// Covers reports whether the budget guards the pod. In v1beta1 an empty selector matches nothing.
+func (b *DisruptionBudget) Covers(pod *Pod) bool {
+	selector := b.Spec.Selector
+	return b.Metadata.Namespace == pod.Metadata.Namespace && selector != nil &&
+		len(selector.MatchLabels)+len(selector.MatchExpressions) > 0 && selector.Matches(pod.Metadata.Labels)
+}
