@@ -43,6 +43,7 @@ func (k keywords) number(name string) int {
 // settings is how the operator's ssh would reach one host.
 type settings struct {
 	alias, hostname, port, user string
+	home                        string // what ~ stands for
 	configFile                  string // of -F, which jump hosts inherit
 
 	proxyJump, proxyCommand string
@@ -71,13 +72,12 @@ func (p *Pool) resolve(ctx context.Context, alias string, args []string) (*setti
 		return nil, failure(BadSettings, checkSettings, "%v", err)
 	}
 	k, configFile, err := parseArgs(args)
+	home := homeDir()
 	if err == nil {
-		if ssh, missing := exec.LookPath("ssh"); missing != nil {
-			err = readConfigFiles(k, configFile, alias)
-		} else if answer, failed := p.askSSH(ctx, ssh, alias, args); errors.Is(failed, errOldSSH) {
+		if answer, failed := p.askSSH(ctx, alias, args); errors.Is(failed, errNoSSH) {
 			err = readConfigFiles(k, configFile, alias)
 		} else {
-			k, err = answer, failed
+			k, home, err = answer, accountHome(), failed
 		}
 	}
 	if ctx.Err() != nil {
@@ -85,7 +85,7 @@ func (p *Pool) resolve(ctx context.Context, alias string, args []string) (*setti
 	}
 	var s *settings
 	if err == nil {
-		s, err = newSettings(alias, k)
+		s, err = newSettings(alias, home, k)
 	}
 	if err != nil {
 		return nil, failure(BadSettings, checkSettings, "%v", err)
@@ -96,10 +96,14 @@ func (p *Pool) resolve(ctx context.Context, alias string, args []string) (*setti
 	return s, nil
 }
 
-var errOldSSH = errors.New("ssh is older than its -G option")
+var errNoSSH = errors.New("there is no ssh that has the -G option")
 
 // askSSH has ssh print its settings, which connects to nothing.
-func (p *Pool) askSSH(ctx context.Context, ssh, alias string, args []string) (keywords, error) {
+func (p *Pool) askSSH(ctx context.Context, alias string, args []string) (keywords, error) {
+	ssh, err := exec.LookPath("ssh")
+	if err != nil {
+		return nil, errNoSSH
+	}
 	ctx, cancel := context.WithTimeout(ctx, p.timing.start)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, ssh, slices.Concat([]string{"-G"}, args, []string{"--", alias})...)
@@ -108,7 +112,7 @@ func (p *Pool) askSSH(ctx context.Context, ssh, alias string, args []string) (ke
 	output, err := cmd.Output()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		if strings.Contains(stderr.String(), "option -- G") {
-			return nil, errOldSSH
+			return nil, errNoSSH
 		}
 		return nil, fmt.Errorf("ssh -G: %s", cmp.Or(lastLines(stderr.String(), 3), err.Error()))
 	}
@@ -120,9 +124,10 @@ func (p *Pool) askSSH(ctx context.Context, ssh, alias string, args []string) (ke
 	return k, nil
 }
 
-func newSettings(alias string, k keywords) (*settings, error) {
+func newSettings(alias, home string, k keywords) (*settings, error) {
 	s := &settings{
 		alias:             alias,
+		home:              home,
 		hostname:          strings.NewReplacer("%%", "%", "%h", alias).Replace(cmp.Or(k.get("hostname"), alias)),
 		port:              k.get("port"),
 		user:              cmp.Or(k.get("user"), localUser()),
@@ -191,11 +196,11 @@ func (s *settings) expand(text string) string {
 	local, _ := os.Hostname()
 	short, _, _ := strings.Cut(local, ".")
 	return strings.NewReplacer("%%", "%", "%h", s.hostname, "%p", s.port, "%r", s.user, "%n", s.alias,
-		"%k", cmp.Or(s.hostKeyAlias, s.alias), "%d", homeDir(), "%u", localUser(), "%i", strconv.Itoa(os.Getuid()),
+		"%k", cmp.Or(s.hostKeyAlias, s.alias), "%d", s.home, "%u", localUser(), "%i", strconv.Itoa(os.Getuid()),
 		"%l", local, "%L", short).Replace(text)
 }
 
-func (s *settings) path(name string) string { return expandHome(s.expand(name)) }
+func (s *settings) path(name string) string { return expandHome(s.expand(name), s.home) }
 
 func (s *settings) paths(names []string) (paths []string) {
 	for _, name := range names {
@@ -206,10 +211,10 @@ func (s *settings) paths(names []string) (paths []string) {
 	return paths
 }
 
-func expandHome(name string) string {
+func expandHome(name, home string) string {
 	owner, rest, _ := strings.Cut(name, "/")
 	if owner == "~" {
-		return homeDir() + "/" + rest
+		return home + "/" + rest
 	}
 	if login, ok := strings.CutPrefix(owner, "~"); ok {
 		if account, err := user.Lookup(login); err == nil {
@@ -223,10 +228,15 @@ func homeDir() string {
 	if home := os.Getenv("HOME"); home != "" {
 		return home
 	}
+	return accountHome()
+}
+
+// accountHome is where ssh looks for its files, whatever $HOME says.
+func accountHome() string {
 	if account, err := user.Current(); err == nil {
 		return account.HomeDir
 	}
-	return "/"
+	return os.Getenv("HOME")
 }
 
 func localUser() string {

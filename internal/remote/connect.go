@@ -28,7 +28,7 @@ type route struct {
 // connector returns the function that logs in to a target. As with Ansible,
 // the target's own fields win over SSHArgs, and those over ssh_config.
 func (p *Pool) connector(target Target) func(context.Context) (*connection, error) {
-	r := route{alias: cmp.Or(target.Address, target.Name), password: target.Password, keyFile: expandHome(target.PrivateKeyFile)}
+	r := route{alias: cmp.Or(target.Address, target.Name), password: target.Password, keyFile: expandHome(target.PrivateKeyFile, homeDir())}
 	if target.Port != 0 {
 		r.args = append(r.args, "-p", strconv.Itoa(target.Port))
 	}
@@ -94,10 +94,7 @@ func (p *Pool) connect(ctx context.Context, r route) (*connection, error) {
 	default:
 		c, err = h.direct(ctx)
 	}
-	if e := asConnectionError(err); e != nil && e.Problem == BadLogin && len(auth.notes) > 0 {
-		e.Cause += " (" + strings.Join(auth.notes, "; ") + ")"
-	}
-	return c, err
+	return c, auth.amend(err)
 }
 
 // jumpHost returns the connection to the last hop of a ProxyJump, if there is
@@ -172,7 +169,7 @@ func (h *handshake) overJump(ctx context.Context, jump *connection) (*connection
 	refusal, refused := errors.AsType[*ssh.OpenChannelError](err)
 	switch {
 	case refused && refusal.Reason == ssh.Prohibited:
-		return nil, failure(Unreachable, "allow TCP forwarding on the jump host, or use a ProxyCommand such as `ssh JUMP nc %h %p`",
+		return nil, failure(Unreachable, "check that the jump host knows the name and allows TCP forwarding, or use a ProxyCommand such as `ssh JUMP nc %h %p`",
 			"%s does not forward to %s", jump.description, h.address)
 	case refused || dialling.Err() != nil && err != nil:
 		return nil, failure(Unreachable, checkReach, "from %s to %s: %v", jump.description, h.address, err)

@@ -20,7 +20,8 @@ func (h *Host) Upload(ctx context.Context, path string, content []byte) error {
 		return h.refuse("upload "+path, ErrReadOnly)
 	}
 	// Writing the same bytes again does no harm.
-	return h.transfer(ctx, "upload "+path, func() bool { return true }, func(files fileSystem) (int64, error) {
+	synced := false
+	err := h.transfer(ctx, "upload "+path, func() bool { return true }, func(files fileSystem) (int64, error) {
 		f, err := files.open(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 		if err != nil {
 			return 0, err
@@ -33,11 +34,21 @@ func (h *Host) Upload(ctx context.Context, path string, content []byte) error {
 		if err != nil {
 			return size, err
 		}
-		if err := f.Sync(); err != nil {
+		err = f.Sync()
+		if synced = err == nil; !synced && !hasStatus(err, sftp.ErrSSHFxOpUnsupported) {
 			return size, err
 		}
 		return size, f.Close()
 	})
+	if err == nil && !synced { // fsync is an extension of OpenSSH's
+		_, err = h.Run(ctx, Command{Args: []string{"sync"}})
+	}
+	return err
+}
+
+func hasStatus(err, code error) bool {
+	status, ok := errors.AsType[*sftp.StatusError](err)
+	return ok && errors.Is(status.FxCode(), code)
 }
 
 // Download copies a file, read as root, to w. For a missing file the error
@@ -118,7 +129,7 @@ func (h *Host) transferOnce(ctx context.Context, move func(fileSystem) (int64, e
 	if err != nil && files.broken() {
 		return size, lostConnection(errors.New("the SFTP session ended"), true)
 	}
-	if status, ok := errors.AsType[*sftp.StatusError](err); ok && status.FxCode() == sftp.ErrSSHFxFailure {
+	if hasStatus(err, sftp.ErrSSHFxFailure) {
 		err = fmt.Errorf("%w: the path may be a directory, or its file system full or read-only", err)
 	}
 	return size, err

@@ -18,6 +18,7 @@ type login struct {
 	handshake *handshake
 	password  string // from the inventory or -k
 
+	sentPassword bool
 	// notes say what could not be offered, in case nothing else works.
 	notes []string
 }
@@ -26,6 +27,21 @@ func (l *login) note(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(l.notes, text) {
 		l.notes = append(l.notes, text)
 	}
+}
+
+// amend adds what the login knows to the handshake's error.
+func (l *login) amend(err error) error {
+	e := asConnectionError(err)
+	if e == nil {
+		return err
+	}
+	if e.Problem == BadLogin && len(l.notes) > 0 {
+		e.Cause += " (" + strings.Join(l.notes, "; ") + ")"
+	}
+	if l.sentPassword {
+		e.transient = false // the server may have hung up because it is wrong
+	}
+	return e
 }
 
 func (l *login) canAsk() bool { return l.pool.options.Prompt != nil && !l.settings.batch }
@@ -67,6 +83,7 @@ func (l *login) passwords() func() (string, error) {
 			if !first {
 				return "", errNothingToOffer
 			}
+			l.sentPassword = true
 			return l.password, nil
 		}
 		l.pool.mu.Lock()

@@ -34,14 +34,17 @@ func (h *Host) Dial(ctx context.Context, network, address string) (net.Conn, err
 }
 
 func (h *Host) dialOnce(ctx context.Context, network, address string) (net.Conn, error) {
-	if !h.relays.needed.Load() {
+	if !h.relays.needed.Load() || !strings.HasPrefix(network, "tcp") {
 		conn, err := h.transport.dial(ctx, network, address)
 		if !errors.Is(err, errNoForwarding) || !strings.HasPrefix(network, "tcp") {
 			return conn, err
 		}
+	}
+	conn, err := h.relay(ctx, address)
+	if err == nil {
 		h.relays.needed.Store(true)
 	}
-	return h.relay(ctx, address)
+	return conn, err
 }
 
 var errNoForwarding = errors.New("sshd does not allow forwarding")
