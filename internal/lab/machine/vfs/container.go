@@ -54,3 +54,27 @@ func (f *FS) bind(source place, mount Mount) error {
 	f.mounts[target.path] = place{node: source.node, path: target.path, hostPath: source.hostPath, mount: target.path, readOnly: mount.ReadOnly}
 	return nil
 }
+
+// WithPrivate returns a container's view with more files, which stay off the
+// host even where they lie under a mount, as a pod's secret volumes do.
+func (f *FS) WithPrivate(files []Entry) (*FS, error) {
+	for _, entry := range files {
+		dir := path.Dir(path.Clean(f.Abs(entry.Path)))
+		if err := f.do("mount", dir, func() error { return f.shield(dir) }); err != nil {
+			return nil, err
+		}
+	}
+	return f, f.Put(files...)
+}
+
+// shield mounts an empty private directory on dir, if what is written there would reach the host.
+func (f *FS) shield(dir string) error {
+	at, err := f.find(dir, true)
+	for above := dir; err != nil; at, err = f.find(above, true) {
+		above = path.Dir(above)
+	}
+	if at.hostPath == "" {
+		return nil
+	}
+	return f.bind(place{node: f.disk.newInode(fs.ModeDir|0o755, at.node.label)}, Mount{Target: dir})
+}

@@ -1,0 +1,200 @@
+package rpm
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"gopkg.in/ini.v1"
+
+	"github.com/okdup/okdup/internal/lab/machine/getopt"
+	"github.com/okdup/okdup/internal/lab/machine/vfs"
+)
+
+// Mirror stands for every package server that the lab's hosts can reach.
+type Mirror struct {
+	mu    sync.Mutex
+	repos map[string][]*Package
+}
+
+// NewMirror returns a mirror that serves nothing.
+func NewMirror() *Mirror { return &Mirror{repos: map[string][]*Package{}} }
+
+var urlVariables = strings.NewReplacer("$releasever", "7", "$basearch", "x86_64", "$arch", "x86_64", "$contentdir", "centos")
+
+func canonical(url string) string { return strings.TrimRight(urlVariables.Replace(url), "/") }
+
+// Serve adds packages to the repository at baseURL. One of the same name and version is replaced.
+func (m *Mirror) Serve(baseURL string, packages ...*Package) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	kept := slices.DeleteFunc(slices.Clone(m.repos[canonical(baseURL)]), func(old *Package) bool {
+		return slices.ContainsFunc(packages, func(p *Package) bool { return p.String() == old.String() })
+	})
+	m.repos[canonical(baseURL)] = append(kept, packages...)
+}
+
+// Withdraw makes a repository unreachable.
+func (m *Mirror) Withdraw(baseURL string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.repos, canonical(baseURL))
+}
+
+// Serves reports whether there is a repository at baseURL.
+func (m *Mirror) Serves(baseURL string) bool {
+	_, ok := m.fetch(baseURL)
+	return ok
+}
+
+func (m *Mirror) fetch(urls ...string) ([]*Package, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, url := range urls {
+		if packages, ok := m.repos[canonical(url)]; ok {
+			return packages, true
+		}
+	}
+	return nil, false
+}
+
+// section is one section of yum.conf or of a .repo file.
+type section struct {
+	id     string
+	values map[string]string
+}
+
+func (s section) list(key string) []string {
+	return strings.Fields(strings.ReplaceAll(s.values[key], ",", " "))
+}
+
+func (s section) on(key string, fallback bool) bool {
+	if value, set := s.values[key]; set {
+		return slices.Contains([]string{"1", "yes", "true", "on"}, strings.ToLower(value))
+	}
+	return fallback
+}
+
+func readSections(disk *vfs.FS, file string) ([]section, error) {
+	data, err := disk.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read file://%s: %s", file, vfs.Reason(err))
+	}
+	parsed, err := ini.LoadSources(ini.LoadOptions{AllowPythonMultilineValues: true, IgnoreInlineComment: true, IgnoreContinuation: true}, data)
+	if err != nil {
+		return nil, fmt.Errorf("file://%s contains parsing errors: %w", file, err)
+	}
+	if len(parsed.Section(ini.DefaultSection).Keys()) > 0 {
+		return nil, fmt.Errorf("file://%s contains no section headers", file)
+	}
+	var sections []section
+	for _, s := range parsed.Sections()[1:] {
+		sections = append(sections, section{s.Name(), s.KeysHash()})
+	}
+	return sections, nil
+}
+
+// repositories is yum's configuration with the command line applied.
+type repositories struct {
+	main    section
+	enabled []section
+	origin  map[*Package]section // where each available package comes from
+}
+
+func readRepositories(disk *vfs.FS, o *getopt.Options) (*repositories, error) {
+	r := &repositories{main: section{"main", map[string]string{}}, origin: map[*Package]section{}}
+	var all []section
+	for _, file := range append([]string{"/etc/yum.conf"}, disk.Glob("/etc/yum.repos.d/*.repo")...) {
+		sections, err := readSections(disk, file)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range sections {
+			if s.id == "main" {
+				r.main = s
+			} else if !slices.ContainsFunc(all, func(earlier section) bool { return earlier.id == s.id }) {
+				all = append(all, s)
+			}
+		}
+	}
+	for _, option := range o.Given {
+		if err := r.override(all, option); err != nil {
+			return nil, err
+		}
+	}
+	r.enabled = slices.DeleteFunc(all, func(s section) bool { return !s.on("enabled", true) })
+	return r, nil
+}
+
+func (r *repositories) override(all []section, option getopt.Option) error {
+	set := func(patterns, key, value string) (found bool) {
+		for _, s := range all {
+			if matchAny(strings.Split(patterns, ","), s.id) {
+				s.values[key], found = value, true
+			}
+		}
+		return found
+	}
+	switch option.Name {
+	case "enablerepo":
+		if !set(option.Value, "enabled", "1") {
+			return fmt.Errorf("getting repository data for %s, repository not found", option.Value)
+		}
+	case "disablerepo":
+		set(option.Value, "enabled", "0")
+	case "x":
+		r.main.values["exclude"] += " " + option.Value
+	case "setopt":
+		key, value, _ := strings.Cut(option.Value, "=")
+		if dot := strings.LastIndex(key, "."); dot >= 0 {
+			set(key[:dot], key[dot+1:], value)
+		} else {
+			r.main.values[key] = value
+		}
+	}
+	return nil
+}
+
+// available lists what the enabled repositories offer and no exclude hides, oldest first.
+func (r *repositories) available(mirror *Mirror, o *getopt.Options) ([]*Package, error) {
+	unexcluded := strings.Split(strings.Join(o.Values("disableexcludes"), ","), ",")
+	excludes := func(s section, p *Package) bool {
+		return !slices.Contains(unexcluded, "all") && !slices.Contains(unexcluded, s.id) && p.matches(s.list("exclude")...)
+	}
+	var packages []*Package
+	for _, repo := range r.enabled {
+		offered, reachable := mirror.fetch(append(repo.list("baseurl"), repo.list("mirrorlist")...)...)
+		if !reachable && !repo.on("skip_if_unavailable", false) {
+			return nil, fmt.Errorf("failure: repodata/repomd.xml from %s: [Errno 256] No more mirrors to try (%s)", repo.id, repo.values["baseurl"])
+		}
+		for _, p := range offered {
+			if only := repo.list("includepkgs"); excludes(r.main, p) || excludes(repo, p) || (len(only) > 0 && !p.matches(only...)) {
+				continue
+			}
+			if !slices.ContainsFunc(packages, func(other *Package) bool { return other.Name == p.Name && other.compare(p) == 0 }) {
+				packages, r.origin[p] = append(packages, p), repo
+			}
+		}
+	}
+	slices.SortStableFunc(packages, func(a, b *Package) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.compare(b)) })
+	return packages, nil
+}
+
+// checkSignature fails if a package's repository wants a key that the host lacks.
+func (r *repositories) checkSignature(disk *vfs.FS, p *Package) error {
+	repo := r.origin[p]
+	if !repo.on("gpgcheck", r.main.on("gpgcheck", false)) {
+		return nil
+	}
+	if len(repo.list("gpgkey")) == 0 {
+		return fmt.Errorf("public key for %s.rpm is not installed", p)
+	}
+	for _, key := range repo.list("gpgkey") {
+		if file, local := strings.CutPrefix(urlVariables.Replace(key), "file://"); local && !disk.Exists(file) {
+			return fmt.Errorf(`GPG key retrieval failed: [Errno 14] curl#37 - "Couldn't open file %s"`, file)
+		}
+	}
+	return nil
+}
