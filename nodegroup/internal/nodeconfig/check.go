@@ -1,0 +1,318 @@
+package nodeconfig
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/suggest"
+)
+
+// The checks that a Problem comes from.
+const (
+	CheckKey      = "node-config-key"
+	CheckType     = "node-config-type"
+	CheckValue    = "node-config-value"
+	CheckFlagName = "node-config-flag"
+)
+
+// Problem is one thing in a configuration that a node would refuse or ignore.
+type Problem struct {
+	Check string
+	// Key is the dotted path of the value, and Reason a clause that says what is wrong with it.
+	Key, Reason string
+	// Doubtful is set where the node may well start.
+	Doubtful bool
+	// MeantKey and MeantValue are the corrected form. MeantKey is empty if that cannot be told.
+	MeantKey   string
+	MeantValue pyvalue.Value
+}
+
+// Check finds all the problems of a node-config.yaml.
+func Check(document pyvalue.Value) []Problem {
+	var c checker
+	c.field("", nodeConfig, document)
+	c.kubeletRelations(document)
+	return c.problems
+}
+
+// CheckVolume finds all the problems of a volume-config.yaml.
+func CheckVolume(document pyvalue.Value) []Problem {
+	var c checker
+	c.field("", volumeConfig, document)
+	return c.problems
+}
+
+type checker struct{ problems []Problem }
+
+// add notes a problem. A corrected value of None means that there is none to offer.
+func (c *checker) add(p Problem) {
+	if p.MeantValue.Kind() != pyvalue.None && p.MeantKey == "" {
+		p.MeantKey = p.Key
+	}
+	c.problems = append(c.problems, p)
+}
+
+func join(parent, name string) string { return strings.TrimPrefix(parent+"."+name, ".") }
+
+func (c *checker) field(key string, f field, value pyvalue.Value) {
+	switch {
+	case value.Kind() == pyvalue.None:
+		if f.required {
+			c.add(Problem{Check: CheckValue, Key: key, Reason: "it must be set"})
+		}
+	case f.kind == pyvalue.List && f.fields == nil:
+		c.strings(key, f.rule, value)
+	case f.kind != pyvalue.List && f.kind != pyvalue.Dict:
+		c.scalar(key, f, value)
+	case value.Kind() != f.kind:
+		c.add(Problem{Check: CheckType, Key: key, Reason: wrongType(f.kind, value)})
+	case f.kind == pyvalue.List:
+		for i, item := range value.Items() {
+			c.field(fmt.Sprintf("%s[%d]", key, i), object(f.fields), item)
+		}
+	case f.flags != nil:
+		for _, entry := range sortedEntries(value) {
+			c.flag(key, entry.Key.String(), f.flags, entry.Value)
+		}
+	default:
+		c.object(key, f.fields, value)
+	}
+}
+
+func (c *checker) object(key string, known fields, value pyvalue.Value) {
+	for _, name := range sortedKeys(known) {
+		child, _ := value.Get(name)
+		c.field(join(key, name), known[name], child)
+	}
+	for _, entry := range sortedEntries(value) {
+		if _, ok := known[entry.Key.String()]; !ok {
+			c.unknownKey(key, entry.Key.String(), known, entry.Value)
+		}
+	}
+}
+
+// unknownKey looks for what was meant among the key's siblings, then among the kubelet's flags.
+func (c *checker) unknownKey(parent, name string, known fields, value pyvalue.Value) {
+	p := Problem{Check: CheckKey, Key: join(parent, name), Reason: "NodeConfig has no such key, so the node would ignore it"}
+	if meant := suggest.Closest(name, sortedKeys(known)); meant != "" {
+		p.MeantKey = join(parent, meant)
+	} else if meant := suggest.Closest(name, sortedKeys(kubeletFlags)); meant != "" && parent == "" && len(meant) > 4 {
+		p.MeantKey, value = "kubeletArguments."+meant, AsStrings(value)
+	} else if name == "kubeletArgs" {
+		p.MeantKey = "kubeletArguments"
+	}
+	if p.MeantKey == "" {
+		c.add(p)
+		return
+	}
+	p.Reason += fmt.Sprintf("; did you mean %s?", p.MeantKey)
+	if value.Kind() != pyvalue.Dict {
+		p.MeantValue = value
+		c.add(p)
+		return
+	}
+	// The edits named the keys below, and setting the whole map would erase their neighbours.
+	for _, entry := range sortedEntries(value) {
+		child := p
+		child.Key, child.MeantKey, child.MeantValue = join(p.Key, entry.Key.String()), join(p.MeantKey, entry.Key.String()), entry.Value
+		child.Reason = fmt.Sprintf("NodeConfig has no key %s, so the node would ignore it; did you mean %s?", p.Key, p.MeantKey)
+		c.add(child)
+	}
+}
+
+func (c *checker) scalar(key string, f field, value pyvalue.Value) {
+	kind := value.Kind()
+	if kind == pyvalue.Float && f.kind == pyvalue.Int && value.Float() == float64(int64(value.Float())) {
+		value, kind = pyvalue.NewInt(int64(value.Float())), pyvalue.Int
+	}
+	numeric := kind == pyvalue.Int || kind == pyvalue.Float
+	fits := kind == f.kind || f.kind == pyvalue.Float && numeric || f.kind == pyvalue.None && (numeric || kind == pyvalue.String)
+	if fits {
+		if flaw := f.rule(value.String()); flaw != nil {
+			c.add(Problem{Check: CheckValue, Key: key, Reason: flaw.String(), Doubtful: flaw.doubtful, MeantValue: typed(flaw.meant, f.kind)})
+		}
+		return
+	}
+	p := Problem{Check: CheckType, Key: key, Reason: wrongType(f.kind, value)}
+	if list := AsStrings(value); list.Len() == 1 {
+		meant := list.Index(0).String()
+		if flaw := f.rule(meant); flaw != nil {
+			meant = flaw.meant
+		}
+		p.MeantValue = typed(meant, f.kind)
+	}
+	c.add(p)
+}
+
+// typed turns text that a field's rule accepts into the field's type.
+func typed(text string, kind pyvalue.Kind) pyvalue.Value {
+	switch {
+	case text == "":
+		return pyvalue.Value{}
+	case kind == pyvalue.Bool:
+		b, _ := strconv.ParseBool(text)
+		return pyvalue.NewBool(b)
+	case kind == pyvalue.Int || kind == pyvalue.Float:
+		return pyvalue.ResolvePlain(text)
+	}
+	return pyvalue.NewString(text)
+}
+
+func (f *flaw) String() string {
+	if f.meant != "" {
+		return fmt.Sprintf("%s; did you mean %q?", f.reason, f.meant)
+	}
+	return f.reason
+}
+
+// strings checks a list of strings. Both a wrong type and a wrong value are mended in each corrected form.
+func (c *checker) strings(key string, r rule, value pyvalue.Value) {
+	list := AsStrings(value)
+	elements, mendable := Strings(list), list.Len() > 0
+	var flaws []*flaw
+	for i, element := range elements {
+		if flaw := r(element); flaw != nil {
+			flaws = append(flaws, flaw)
+			if flaw.meant != "" {
+				elements[i] = flaw.meant
+			} else if !flaw.doubtful {
+				mendable = false
+			}
+		}
+	}
+	var meant pyvalue.Value
+	if mendable {
+		meant = pyvalue.NewStrings(elements)
+	}
+	if value.Kind() != pyvalue.List {
+		c.add(Problem{Check: CheckType, Key: key, Reason: "it must be a list of strings, not " + article(value.Kind()), MeantValue: meant})
+	} else if i := slices.IndexFunc(value.Items(), func(v pyvalue.Value) bool { return v.Kind() != pyvalue.String }); i >= 0 {
+		c.add(Problem{Check: CheckType, Key: key, Reason: "it must be a list of strings, but holds " + article(value.Index(i).Kind()), MeantValue: meant})
+	}
+	for _, flaw := range flaws {
+		p := Problem{Check: CheckValue, Key: key, Reason: flaw.String(), Doubtful: flaw.doubtful}
+		if flaw.meant != "" {
+			p.MeantValue = meant
+		}
+		c.add(p)
+	}
+}
+
+func (c *checker) flag(parent, name string, known flagSet, value pyvalue.Value) {
+	key := join(parent, name)
+	f, ok := known[strings.ReplaceAll(name, "_", "-")]
+	if !ok {
+		f = flag{rule: anyText, repeats: true}
+		p := Problem{Check: CheckFlagName, Key: key, Doubtful: true,
+			Reason: "Kubernetes 1.10 has no such flag, and a node does not start with a flag that it lacks"}
+		if meant := suggest.Closest(strings.TrimLeft(name, "-"), sortedKeys(known)); meant != "" {
+			p.Reason += fmt.Sprintf("; did you mean %s?", meant)
+			p.MeantKey, p.MeantValue = join(parent, meant), AsStrings(value)
+		}
+		c.add(p)
+	}
+	if value.Kind() == pyvalue.None {
+		return
+	}
+	c.strings(key, f.rule, value)
+	if elements := Strings(value); !f.repeats && len(slices.Compact(elements)) > 1 {
+		c.add(Problem{Check: CheckValue, Key: key, Doubtful: true, Reason: "the flag takes one value, so only the last counts",
+			MeantValue: pyvalue.NewList(value.Index(value.Len() - 1))})
+	}
+}
+
+// kubeletRelations checks the flags that the kubelet judges together, and only once it is starting.
+func (c *checker) kubeletRelations(document pyvalue.Value) {
+	arguments, _ := document.Get("kubeletArguments")
+	values := func(name string) []string {
+		value, _ := arguments.Get(name)
+		return Strings(AsStrings(value))
+	}
+	level := func(name string, fallback int64) (n int64, note string, ok bool) {
+		given := values(name)
+		if len(given) == 0 {
+			return fallback, " by default", true
+		}
+		n, _ = strconv.ParseInt(given[len(given)-1], 0, 64)
+		return n, "", percent(given[len(given)-1]) == nil
+	}
+	low, lowNote, lowOK := level("image-gc-low-threshold", 80)
+	high, highNote, highOK := level("image-gc-high-threshold", 85)
+	if lowOK && highOK && low > high {
+		c.add(Problem{Check: CheckValue, Key: "kubeletArguments.image-gc-low-threshold",
+			Reason:     fmt.Sprintf("it is %d%s, above image-gc-high-threshold, which is %d%s", low, lowNote, high, highNote),
+			MeantValue: pyvalue.NewStrings([]string{strconv.FormatInt(max(high-5, 0), 10)})})
+	}
+
+	signals, limits := Pairs(values("eviction-soft"), "<")
+	periods := values("eviction-soft-grace-period")
+	_, graced := Pairs(periods, "=")
+	var missing []string
+	for _, signal := range signals {
+		if _, ok := graced[signal]; !ok && evictionSignal(signal) == nil && limits[signal] != "0%" && limits[signal] != "100%" {
+			missing, periods = append(missing, signal), append(periods, signal+"=1m30s")
+		}
+	}
+	if len(missing) > 0 {
+		c.add(Problem{Check: CheckValue, Key: "kubeletArguments.eviction-soft-grace-period",
+			Reason:     "each signal of eviction-soft needs a grace period, and there is none for " + strings.Join(missing, ", "),
+			MeantValue: pyvalue.NewStrings(periods)})
+	}
+}
+
+// Strings lists the strings in a list, leaving out anything else.
+func Strings(list pyvalue.Value) []string {
+	var out []string
+	for _, item := range list.Items() {
+		if list.IsSequence() && item.Kind() == pyvalue.String {
+			out = append(out, item.String())
+		}
+	}
+	return out
+}
+
+// AsStrings is the list of strings that a scalar, or a list of the wrong things, was meant to be.
+func AsStrings(value pyvalue.Value) pyvalue.Value {
+	var out []string
+	var walk func(pyvalue.Value)
+	walk = func(v pyvalue.Value) {
+		switch v.Kind() {
+		case pyvalue.List, pyvalue.Tuple:
+			for _, item := range v.Items() {
+				walk(item)
+			}
+		case pyvalue.Bool:
+			out = append(out, strconv.FormatBool(v.Truth()))
+		case pyvalue.String, pyvalue.Int, pyvalue.Float:
+			out = append(out, v.Written())
+		}
+	}
+	walk(value)
+	return pyvalue.NewStrings(out)
+}
+
+func wrongType(want pyvalue.Kind, value pyvalue.Value) string {
+	wanted := article(want)
+	switch want {
+	case pyvalue.None:
+		wanted = "a quantity"
+	case pyvalue.Float:
+		wanted = "a number"
+	}
+	return fmt.Sprintf("it must be %s, not %s", wanted, article(value.Kind()))
+}
+
+func article(kind pyvalue.Kind) string {
+	switch kind {
+	case pyvalue.None:
+		return "null"
+	case pyvalue.Dict:
+		return "a map"
+	case pyvalue.Int, pyvalue.Vault:
+		return "an " + kind.String()
+	}
+	return "a " + kind.String()
+}

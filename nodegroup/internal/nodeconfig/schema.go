@@ -1,0 +1,112 @@
+package nodeconfig
+
+import (
+	"math"
+	"strings"
+
+	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/suggest"
+)
+
+// field is what one key of NodeConfig may hold. Null is the zero value of every type.
+type field struct {
+	// kind is None for a quantity, which may be a string or a number.
+	kind pyvalue.Kind
+	// rule judges a scalar, or each string of a list.
+	rule rule
+	// required fields have a zero value that the node refuses.
+	required bool
+	// fields are the keys of a map, or of each map of a list.
+	fields fields
+	// flags is set on a map of command-line flags.
+	flags flagSet
+}
+
+type fields map[string]field
+
+func text(r rule) field     { return field{kind: pyvalue.String, rule: r} }
+func texts(r rule) field    { return field{kind: pyvalue.List, rule: r} }
+func whole(r rule) field    { return field{kind: pyvalue.Int, rule: r} }
+func object(f fields) field { return field{kind: pyvalue.Dict, fields: f} }
+
+func required(f field) field {
+	f.required = true
+	return f
+}
+
+var (
+	onOff = field{kind: pyvalue.Bool, rule: boolean}
+	quota = object(fields{"perFSGroup": {rule: quantity}})
+)
+
+// nodeConfig follows the NodeConfig type and its validation in openshift/origin.
+var nodeConfig = object(fields{
+	"kind":                required(text(oneOf("NodeConfig"))),
+	"apiVersion":          required(text(oneOf("v1"))),
+	"allowDisabledDocker": onOff,
+	"authConfig": object(fields{
+		"authenticationCacheSize": whole(count),
+		"authenticationCacheTTL":  text(optional(duration)),
+		"authorizationCacheSize":  whole(count),
+		"authorizationCacheTTL":   text(optional(duration)),
+	}),
+	"dnsBindAddress":         text(optional(hostPort)),
+	"dnsDomain":              text(optional(word)),
+	"dnsIP":                  text(optional(address)),
+	"dnsNameservers":         texts(nameserver),
+	"dnsRecursiveResolvConf": text(anyText),
+	"dockerConfig": object(fields{
+		"dockerShimRootDirectory": text(anyText),
+		"dockerShimSocket":        text(anyText),
+		"execHandlerName":         text(optional(oneOf("native", "nsenter"))),
+	}),
+	"enableUnidling":     onOff,
+	"imageConfig":        required(object(fields{"format": required(text(word)), "latest": onOff})),
+	"iptablesSyncPeriod": text(optional(duration)),
+	"kubeletArguments":   {kind: pyvalue.Dict, flags: kubeletFlags},
+	"masterClientConnectionOverrides": object(fields{
+		"acceptContentTypes": text(anyText),
+		"burst":              whole(anyInt),
+		"contentType":        text(anyText),
+		"qps":                {kind: pyvalue.Float, rule: number},
+	}),
+	"masterKubeConfig":  text(anyText),
+	"networkConfig":     object(fields{"mtu": whole(between(1, math.MaxUint16)), "networkPluginName": text(networkPlugin)}),
+	"networkPluginName": text(networkPlugin),
+	"nodeIP":            text(optional(address)),
+	"nodeName":          text(optional(word)),
+	"podManifestConfig": object(fields{"fileCheckIntervalSeconds": whole(positive), "path": required(text(anyText))}),
+	"proxyArguments":    {kind: pyvalue.Dict, flags: proxyFlags},
+	"servingInfo": required(object(fields{
+		"bindAddress":   required(text(hostPort)),
+		"bindNetwork":   text(optional(oneOf("tcp", "tcp4"))),
+		"certFile":      text(anyText),
+		"cipherSuites":  texts(cipherSuite),
+		"clientCA":      text(anyText),
+		"keyFile":       text(anyText),
+		"minTLSVersion": text(tlsVersion),
+		"namedCertificates": {kind: pyvalue.List, fields: fields{
+			"certFile": text(anyText), "keyFile": text(anyText), "names": texts(anyText),
+		}},
+	})),
+	"volumeConfig":    object(fields{"localQuota": quota}),
+	"volumeDirectory": text(anyText),
+})
+
+var volumeConfig = object(fields{
+	"kind":       required(text(oneOf("VolumeConfig"))),
+	"apiVersion": required(text(oneOf("kubelet.config.openshift.io/v1"))),
+	"localQuota": quota,
+})
+
+// networkPlugin allows any vendor's plugin, but not a misspelling of OpenShift's own.
+func networkPlugin(name string) *flaw {
+	own := []string{"redhat/openshift-ovs-subnet", "redhat/openshift-ovs-multitenant", "redhat/openshift-ovs-networkpolicy"}
+	if f := optional(word)(name); f != nil {
+		return f
+	}
+	if strings.HasPrefix(name, "redhat/") || suggest.Closest(name, own) != "" {
+		return oneOf(own...)(strings.ToLower(name))
+	}
+	return nil
+}

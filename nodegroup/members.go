@@ -1,0 +1,94 @@
+package nodegroup
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/suggest"
+	"github.com/okdup/okdup/inventory"
+)
+
+// assign puts each node in its group.
+func (s *Set) assign(inv *inventory.Inventory) diag.Findings {
+	var findings diag.Findings
+	report := func(host *inventory.Host, check string, severity diag.Severity, where inventory.Position, message, fix string) {
+		f := finding(check, severity, where, message, fix)
+		f.Host = host.Name
+		findings = append(findings, f)
+	}
+	for _, master := range inv.Hosts("masters") {
+		if !master.InGroup("nodes") {
+			report(master, checkMembership, diag.Error, master.Position,
+				"the master is not in [nodes], and in 3.10 its kubelet runs the control plane", "add it to [nodes] with "+s.likelyGroup(master))
+		}
+	}
+	// Thousands of hosts share a few answers.
+	fixes, isMasterGroup := map[string]string{}, map[*group]bool{}
+	for _, g := range s.groups {
+		isMasterGroup[g] = g.has(masterLabel)
+	}
+	mastersHaveGroup := slices.ContainsFunc(s.groups, func(g *group) bool { return isMasterGroup[g] })
+	for _, host := range inv.Hosts("nodes") {
+		value, unreadable := read(host, groupNameVariable)
+		name, where := value.Written(), host.Where(groupNameVariable)
+		g := s.byName[name]
+		switch {
+		case unreadable != nil:
+			findings = append(findings, unreadable...)
+		case !value.Truth():
+			report(host, checkMembership, diag.Error, cmp.Or(where, host.Position),
+				groupNameVariable+" is not set, and every 3.10 node takes its configuration and labels from a group",
+				"on the host's line in [nodes], add "+s.likelyGroup(host))
+		case len(s.groups) == 0:
+			// Without the definitions there is nothing to compare the name with.
+		case g == nil:
+			if fixes[name] == "" {
+				fixes[name] = s.unknownGroupFix(name)
+			}
+			report(host, checkMembership, diag.Error, where, fmt.Sprintf("%s is %q, but no group has that name", groupNameVariable, name), fixes[name])
+		default:
+			s.groupOf[host.Name], g.hosts = name, append(g.hosts, host.Name)
+			if isMaster := host.InGroup("masters"); isMaster && !isMasterGroup[g] && mastersHaveGroup {
+				report(host, checkRole, diag.Warning, where, fmt.Sprintf("the host is a master, but its group %s lacks the label %s", name, masterLabel), "set "+s.likelyGroup(host))
+			} else if !isMaster && isMasterGroup[g] {
+				report(host, checkRole, diag.Warning, where, fmt.Sprintf("the host is not a master, but its group %s has the label %s", name, masterLabel), "put it in a group without that label")
+			}
+		}
+	}
+	return findings
+}
+
+func (s *Set) unknownGroupFix(name string) string {
+	before, _, _ := strings.Cut(name, "#")
+	meant := suggest.Closest(strings.TrimSpace(before), s.Names())
+	if s.byName["node-config-"+name] != nil {
+		meant = "node-config-" + name
+	}
+	if meant != "" {
+		return fmt.Sprintf("did you mean %s=%s?", groupNameVariable, meant)
+	}
+	names := s.Names()
+	if len(names) > 12 {
+		names = append(names[:12], "...")
+	}
+	return fmt.Sprintf("define it in %s, or use one of %s", groupsVariable, strings.Join(names, ", "))
+}
+
+// likelyGroup is the assignment to offer for a host: the first group with the role that 3.9 gave it.
+func (s *Set) likelyGroup(host *inventory.Host) string {
+	role := computeLabel
+	if host.InGroup("masters") {
+		role = masterLabel
+	} else if labels, _ := peek(host, labelsVariable); slices.Contains(spelledLabels(labels), "region=infra") {
+		role = infraLabel
+	}
+	for _, g := range s.groups {
+		if g.has(role) && (role == masterLabel || !g.has(masterLabel)) {
+			return groupNameVariable + "=" + g.name
+		}
+	}
+	return groupNameVariable + "=GROUP"
+}

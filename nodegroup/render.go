@@ -1,0 +1,197 @@
+package nodegroup
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
+)
+
+// Live is what the cluster says. It wins over the inventory's variables, and a group's edits win over
+// it. A zero field is taken from the inventory or assumed, and named in an info finding.
+type Live struct {
+	MTU           int
+	NetworkPlugin string
+	ClusterCIDR   string
+	DNSDomain     string
+	// VolumeDirectory is the whole path, usually /var/lib/origin/openshift.local.volumes.
+	VolumeDirectory string
+	// ConfigMaps holds the data of the ConfigMaps that exist already, by name.
+	ConfigMaps map[string]map[string]string
+}
+
+// fact is one field of Live, as the node configuration holds it.
+type fact struct {
+	key   string
+	value pyvalue.Value
+	known bool
+}
+
+func (l Live) facts() []fact {
+	return []fact{
+		{mtuKey, pyvalue.NewInt(int64(l.MTU)), l.MTU != 0},
+		{pluginKey, pyvalue.NewString(l.NetworkPlugin), l.NetworkPlugin != ""},
+		{clusterCIDRKey, list(l.ClusterCIDR), l.ClusterCIDR != ""},
+		{dnsDomainKey, pyvalue.NewString(l.DNSDomain), l.DNSDomain != ""},
+		{volumeDirKey, pyvalue.NewString(l.VolumeDirectory), l.VolumeDirectory != ""},
+	}
+}
+
+// Render returns the ConfigMaps that the groups need, in their order. A ConfigMap that exists keeps
+// whatever the group's edits and labels do not touch, and keeps its very bytes if nothing in it has to
+// change, because nodes restart their kubelet on any new checksum. So rendering over the result changes nothing.
+func (s *Set) Render(live Live) ([]ConfigMap, diag.Findings) {
+	base, findings := s.settings.withLive(live)
+	builds := make([]built, len(s.groups))
+	for i, g := range s.groups {
+		builds[i] = g.build(base)
+	}
+	// A value that some group sets on purpose may have been read from one of its nodes, and so says
+	// nothing about the ConfigMaps of other groups.
+	facts := slices.DeleteFunc(live.facts(), func(f fact) bool {
+		return !f.known || slices.ContainsFunc(builds, func(b built) bool { return b.decides(f.key) && get(b.config, f.key).Equal(f.value) })
+	})
+
+	configMaps, anyNew := make([]ConfigMap, len(s.groups)), false
+	for i, g := range s.groups {
+		data := map[string]string{}
+		maps.Copy(data, live.ConfigMaps[g.name])
+		if _, exists := data[NodeConfigKey]; exists {
+			var more diag.Findings
+			data[NodeConfigKey], more = s.renderOver(g, builds[i], base, facts, data[NodeConfigKey])
+			findings = append(findings, more...)
+		} else {
+			data[NodeConfigKey], anyNew = nodeconfig.Format(builds[i].config), true
+		}
+		if s.settings.quota.Kind() != pyvalue.None {
+			// A file that cannot be read holds nothing but the quota, which is about to be set.
+			existing, _ := nodeconfig.Parse(data[VolumeConfigKey])
+			data[VolumeConfigKey] = formatOver(data[VolumeConfigKey], existing, s.settings.volumeConfig(existing))
+		}
+		configMaps[i] = ConfigMap{Name: g.name, Data: data}
+	}
+	if anyNew {
+		findings = append(findings, s.settings.assumed(live)...)
+	}
+	return configMaps, findings.Sorted()
+}
+
+// withLive is the base configuration with what the cluster says.
+func (s settings) withLive(live Live) (pyvalue.Value, diag.Findings) {
+	var findings diag.Findings
+	base := s.base
+	for _, f := range live.facts() {
+		if !f.known {
+			continue
+		}
+		if from, ok := s.sources[f.key]; ok && !get(base, f.key).Equal(f.value) {
+			findings = append(findings, finding(checkLive, diag.Warning, from.where,
+				fmt.Sprintf("%s makes %s %s, but the cluster has %s, which the node groups keep", from.variable, f.key, shown(get(base, f.key)), shown(f.value)),
+				"correct or remove "+from.variable+"; to change the value on purpose, use a group's edits"))
+		}
+		base = set(base, f.key, f.value)
+	}
+	return base, findings
+}
+
+func (s settings) assumed(live Live) diag.Findings {
+	var lines []string
+	for _, f := range live.facts() {
+		if f.known {
+			continue
+		}
+		origin := "the default"
+		if from, ok := s.sources[f.key]; ok {
+			origin = "from " + from.variable
+		}
+		lines = append(lines, fmt.Sprintf("\n  %s: %s (%s)", f.key, shown(get(s.base, f.key)), origin))
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return diag.Findings{{Check: checkAssumed, Severity: diag.Info,
+		Message: "these values were not read from the cluster, and are assumed:" + strings.Join(lines, ""),
+		Fix:     "okdup plan uses the cluster's own values wherever it can read them"}}
+}
+
+// shown is a value, or the only element of a list, as plain text.
+func shown(value pyvalue.Value) string {
+	if value.Kind() == pyvalue.List && value.Len() == 1 {
+		return value.Index(0).String()
+	}
+	return value.String()
+}
+
+// renderOver is the new text of a node-config.yaml that the cluster already has.
+func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, text string) (string, diag.Findings) {
+	var findings diag.Findings
+	report := func(check string, severity diag.Severity, message, fix string) {
+		findings = append(findings, finding(check, severity, inventory.Position{}, fmt.Sprintf("ConfigMap %s/%s: %s", Namespace, g.name, message), fix))
+	}
+	byHand := fmt.Sprintf("oc -n %s edit configmap %s", Namespace, g.name)
+	existing, err := nodeconfig.Parse(text)
+	if err != nil || existing.Len() == 0 {
+		report(checkLive, diag.Error, NodeConfigKey+" is empty or not a YAML map", "mend it with "+byHand+", or delete the ConfigMap to have it made anew")
+		return nodeconfig.Format(b.config), findings
+	}
+
+	document := existing
+	for _, f := range facts {
+		switch value := get(existing, f.key); {
+		case value.Equal(f.value) || b.decides(f.key):
+		case value.Equal(get(s.settings.base, f.key)):
+			// This is how openshift-ansible's playbook leaves it when the inventory lacks a variable.
+			document = set(document, f.key, f.value)
+			report(checkLive, diag.Warning, fmt.Sprintf("%s is %s, but the cluster has %s, which replaces it", f.key, shown(value), shown(f.value)),
+				"to keep "+shown(value)+", add the edit "+correctedEdit(f.key, value))
+		default:
+			report(checkLive, diag.Warning, fmt.Sprintf("%s is %s and stays so, though the cluster has %s", f.key, shown(value), shown(f.value)),
+				"say which is meant with an edit, such as "+correctedEdit(f.key, f.value))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.settings.sources)) {
+		isFact := slices.ContainsFunc(Live{}.facts(), func(f fact) bool { return f.key == key })
+		if wanted := get(base, key); !isFact && !b.decides(key) && !get(existing, key).Equal(wanted) {
+			report(checkLive, diag.Warning, fmt.Sprintf("%s stays %s: %s shapes only new ConfigMaps", key, shown(get(existing, key)), s.settings.sources[key].variable),
+				"to change it, add the edit "+correctedEdit(key, wanted))
+		}
+	}
+
+	// Gates set by hand win over the base's, and the edits' win over both.
+	gates := slices.Concat(gatesOf(base), gatesOf(existing), b.gates)
+	document = g.finish(b.over(document, base), gates)
+	for _, key := range []string{gatesKey, labelsKey} {
+		if old := get(existing, key); samePairs(old, get(document, key)) {
+			document = set(document, key, old)
+		}
+	}
+	for _, p := range without(nodeconfig.Check(document), nodeconfig.Check(b.config)) {
+		fix := "mend it with " + byHand
+		if p.MeantKey == p.Key && p.MeantValue.Kind() != pyvalue.None {
+			fix += ", or add the edit " + correctedEdit(p.Key, p.MeantValue)
+		}
+		// Nodes ignore a key that they do not know, and no edit can remove it.
+		p.Doubtful = p.Doubtful || p.Check == nodeconfig.CheckKey
+		report(p.Check, severityOf(p), p.Key+": "+p.Reason, fix)
+	}
+	return formatOver(text, existing, document), findings
+}
+
+// samePairs reports whether old is a list of strings that sets the same NAME=VALUE pairs as wanted.
+func samePairs(old, wanted pyvalue.Value) bool {
+	elements := nodeconfig.Strings(old)
+	return len(elements) > 0 && len(elements) == old.Len() && maps.Equal(labelMap(elements), labelMap(nodeconfig.Strings(wanted)))
+}
+
+// formatOver keeps the old text if the document says the same.
+func formatOver(text string, old, document pyvalue.Value) string {
+	if formatted := nodeconfig.Format(document); formatted != nodeconfig.Format(old) {
+		return formatted
+	}
+	return text
+}

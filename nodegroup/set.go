@@ -1,0 +1,109 @@
+// Package nodegroup turns an inventory's node groups into the ConfigMaps that OKD 3.10 nodes read their
+// configuration from. It validates, renders and compares them, and does no I/O.
+package nodegroup
+
+import (
+	"fmt"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/nodegroup/internal/yedit"
+)
+
+// Where a group's ConfigMap lives, and the files in it.
+const (
+	Namespace       = "openshift-node"
+	NodeConfigKey   = "node-config.yaml"
+	VolumeConfigKey = "volume-config.yaml"
+)
+
+// ConfigMap is one group's configuration: file names and their contents.
+type ConfigMap struct {
+	Name string
+	Data map[string]string
+}
+
+// Set is the node groups of one inventory, and which host is in which.
+type Set struct {
+	groups   []*group
+	byName   map[string]*group
+	groupOf  map[string]string
+	settings settings
+	// where is the place of openshift_node_groups, if the inventory sets it.
+	where inventory.Position
+}
+
+type group struct {
+	name string
+	// labels are KEY=VALUE, one label each.
+	labels []string
+	edits  []edit
+	hosts  []string
+	// config is the group's node-config.yaml as far as the inventory alone decides it.
+	config inventory.Value
+}
+
+type edit struct {
+	yedit.Edit
+	// number is the edit's place in the group's list, from 1.
+	number int
+}
+
+// Load reads and validates the groups, their edits and their members, reporting every fault at once.
+// The Set is nil only if there is no list of groups to work from. Inventory.Findings, called
+// afterwards, adds whatever Ansible would misread in the variables that Load used.
+func Load(inv *inventory.Inventory) (*Set, diag.Findings) {
+	master, findings := firstMaster(inv)
+	if master == nil {
+		return nil, findings
+	}
+	s := &Set{byName: map[string]*group{}, groupOf: map[string]string{}, where: master.Where(groupsVariable)}
+	s.settings, findings = readSettings(master)
+	findings = append(findings, s.settings.check()...)
+
+	entries, unusable := groupEntries(master)
+	findings = append(findings, unusable...)
+	for i, entry := range entries {
+		findings = append(findings, s.define(i+1, entry)...)
+	}
+	findings = append(findings, s.checkRoles()...)
+	findings = append(findings, s.assign(inv)...)
+	for _, g := range s.groups {
+		built := g.build(s.settings.base)
+		g.config, findings = built.config, append(findings, s.checkGroup(g, built)...)
+	}
+	findings = append(findings, s.ignoredVariables(inv, master)...)
+	if len(s.groups) == 0 {
+		return nil, findings.Sorted()
+	}
+	return s, findings.Sorted()
+}
+
+// Names lists the groups in the order of their definition.
+func (s *Set) Names() []string {
+	names := make([]string, len(s.groups))
+	for i, g := range s.groups {
+		names[i] = g.name
+	}
+	return names
+}
+
+// GroupOf is the group of an inventory host, or "" if it is in none that is defined.
+func (s *Set) GroupOf(host string) string { return s.groupOf[host] }
+
+// Labels are the labels that a group gives its nodes, or nil for an unknown group.
+func (s *Set) Labels(group string) map[string]string {
+	if g := s.byName[group]; g != nil {
+		return labelMap(g.labels)
+	}
+	return nil
+}
+
+func finding(check string, severity diag.Severity, where inventory.Position, message, fix string) diag.Finding {
+	return diag.Finding{Check: check, Severity: severity, File: where.File, Line: where.Line, Message: message, Fix: fix}
+}
+
+// about is a finding on one group's definition.
+func (s *Set) about(group, check string, severity diag.Severity, message, fix string) diag.Finding {
+	return finding(check, severity, s.where, fmt.Sprintf("group %s: %s", group, message), fix)
+}

@@ -1,0 +1,205 @@
+package nodegroup
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/suggest"
+	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
+	"github.com/okdup/okdup/nodegroup/internal/yedit"
+	"github.com/okdup/okdup/templates"
+)
+
+// Keys of node-config.yaml that more than one part of the package touches.
+const (
+	imageFormatKey = "imageConfig.format"
+	mtuKey         = "networkConfig.mtu"
+	pluginKey      = "networkConfig.networkPluginName"
+	clusterCIDRKey = "proxyArguments.cluster-cidr"
+	dnsDomainKey   = "dnsDomain"
+	volumeDirKey   = "volumeDirectory"
+	labelsKey      = "kubeletArguments.node-labels"
+	gatesKey       = "kubeletArguments.feature-gates"
+
+	quotaVariable = "openshift_node_local_quota_per_fsgroup"
+)
+
+// settings is what the first master's variables contribute to every group.
+type settings struct {
+	// base is node-config.yaml before any group's edits.
+	base pyvalue.Value
+	// sources names the variable behind each key of base that is not a default.
+	sources map[string]source
+	// quota is None unless there is to be a volume-config.yaml.
+	quota       pyvalue.Value
+	quotaSource source
+}
+
+type source struct {
+	variable string
+	where    inventory.Position
+}
+
+// templateVariables are pasted into the YAML text by openshift-ansible, so YAML gives them their type.
+var templateVariables = []struct {
+	key string
+	// names are tried in order.
+	names []string
+	// yaml surrounds the variable's text.
+	yaml string
+	// list wraps the result; omitEmpty skips an empty variable.
+	list, omitEmpty bool
+}{
+	{key: imageFormatKey, yaml: `"%s"`, names: []string{"openshift_imageconfig_format", "oreg_url"}},
+	{key: "iptablesSyncPeriod", yaml: `"%s"`, names: []string{"openshift_node_iptables_sync_period"}},
+	{key: mtuKey, yaml: "%s", omitEmpty: true, names: []string{"openshift_node_sdn_mtu"}},
+	{key: pluginKey, yaml: "%s", names: []string{"openshift_node_group_network_plugin", "openshift_node_group_network_plugin_default", "os_sdn_network_plugin_name"}},
+	{key: clusterCIDRKey, yaml: "%s", list: true, names: []string{"openshift_cluster_network_cidr", "osm_cluster_network_cidr"}},
+	{key: volumeDirKey, yaml: "%s/openshift.local.volumes", names: []string{"openshift_node_group_node_data_dir", "openshift_node_group_node_data_dir_default", "openshift_data_dir"}},
+	{key: "kubeletArguments.cloud-provider", yaml: "%s", list: true, omitEmpty: true, names: cloudVariables},
+	{key: "kubeletArguments.cloud-config", yaml: "/etc/origin/cloudprovider/%s.conf", list: true, omitEmpty: true, names: cloudVariables},
+}
+
+var cloudVariables = []string{"openshift_node_group_cloud_provider", "openshift_cloudprovider_kind"}
+
+var imageFormats = map[string]string{
+	"origin":               "docker.io/openshift/origin-${component}:${version}",
+	"openshift-enterprise": "registry.access.redhat.com/openshift3/ose-${component}:${version}",
+}
+
+func defaultConfig() pyvalue.Value {
+	// The file is part of the binary, and every test of rendering reads it.
+	document, _ := nodeconfig.Parse(templates.NodeConfig())
+	return document
+}
+
+// readSettings fails only where openshift-ansible would. What else is wrong with the result is for check.
+func readSettings(master *inventory.Host) (settings, diag.Findings) {
+	s := settings{base: defaultConfig(), sources: map[string]source{}}
+	var findings diag.Findings
+	for _, t := range templateVariables {
+		from, ok := firstSet(master, t.names...)
+		if !ok {
+			continue
+		}
+		value, unreadable := pasted(master, from, t.yaml, t.omitEmpty)
+		if findings = append(findings, unreadable...); unreadable != nil || t.omitEmpty && value.Kind() == pyvalue.None {
+			continue
+		}
+		if t.list {
+			value = pyvalue.NewList(value)
+		}
+		s.base, s.sources[t.key] = set(s.base, t.key, value), from
+	}
+	if _, ok := s.sources[imageFormatKey]; !ok {
+		format, unknown := defaultImageFormat(master)
+		s.base, findings = set(s.base, imageFormatKey, pyvalue.NewString(format)), append(findings, unknown...)
+	}
+	if from, ok := firstSet(master, "openshift_node_group_use_persistentlocalvolumes", "openshift_persistentlocalstorage_enabled"); ok && master.Bool(from.variable, false) {
+		s.base = set(s.base, gatesKey, pyvalue.NewStrings(append(gatesOf(s.base), "PersistentLocalVolumes=true", "VolumeScheduling=true")))
+	}
+	if from, ok := firstSet(master, quotaVariable); ok {
+		var unreadable diag.Findings
+		s.quota, unreadable = pasted(master, from, "%s", true)
+		s.quotaSource, findings = from, append(findings, unreadable...)
+	}
+	return s, findings
+}
+
+func firstSet(host *inventory.Host, names ...string) (source, bool) {
+	if i := slices.IndexFunc(names, host.Has); i >= 0 {
+		return source{names[i], host.Where(names[i])}, true
+	}
+	return source{}, false
+}
+
+// pasted is the value that YAML makes of a variable's text.
+func pasted(host *inventory.Host, from source, yaml string, omitEmpty bool) (pyvalue.Value, diag.Findings) {
+	value, findings := read(host, from.variable)
+	text := value.String()
+	if value.Kind() == pyvalue.None {
+		text = ""
+	}
+	if findings != nil || omitEmpty && text == "" {
+		return pyvalue.Value{}, findings
+	}
+	document, err := pyvalue.ParseYAML("value: " + fmt.Sprintf(yaml, text))
+	if err != nil || document.Len() != 1 {
+		return pyvalue.Value{}, diag.Findings{finding(checkSetting, diag.Error, from.where,
+			from.variable+" is pasted into the node configuration, where it is not valid YAML",
+			"remove stray quotes, and put any comment on a line of its own")}
+	}
+	return get(document, "value"), nil
+}
+
+func defaultImageFormat(master *inventory.Host) (string, diag.Findings) {
+	from, ok := firstSet(master, "openshift_deployment_type", "deployment_type")
+	if !ok {
+		return imageFormats["origin"], diag.Findings{finding(checkSetting, diag.Error, inventory.Position{File: master.Position.File},
+			"openshift_deployment_type is not set for the first master, "+master.Name+", and it decides which images the nodes run",
+			"add openshift_deployment_type=origin (or openshift-enterprise) to [OSEv3:vars], and masters to [OSEv3:children]")}
+	}
+	kind, findings := read(master, from.variable)
+	if format, ok := imageFormats[kind.String()]; ok {
+		return format, nil
+	}
+	if findings == nil {
+		before, _, _ := strings.Cut(kind.String(), "#")
+		meant := "origin"
+		if strings.Contains(before, "enterprise") || suggest.Closest(before, []string{"openshift-enterprise"}) != "" {
+			meant = "openshift-enterprise"
+		}
+		findings = diag.Findings{finding(checkSetting, diag.Error, from.where,
+			fmt.Sprintf("%s is %q, which is neither origin nor openshift-enterprise", from.variable, kind.String()), "write "+from.variable+"="+meant)}
+	}
+	return imageFormats["origin"], findings
+}
+
+// check reports once, at the variable, what would otherwise be wrong with every group.
+func (s settings) check() diag.Findings {
+	var findings diag.Findings
+	report := func(from source, p nodeconfig.Problem) {
+		fix := "correct " + from.variable
+		if meant := p.MeantValue; p.MeantKey != "" {
+			if meant.Len() == 1 {
+				meant = meant.Index(0)
+			}
+			fix = fmt.Sprintf("write %s=%s", from.variable, meant)
+		}
+		findings = append(findings, finding(p.Check, severityOf(p), from.where, fmt.Sprintf("%s sets %s: %s", from.variable, p.Key, p.Reason), fix))
+	}
+	for _, p := range nodeconfig.Check(s.base) {
+		report(s.sources[p.Key], p)
+	}
+	if s.quota.Kind() != pyvalue.None {
+		for _, p := range nodeconfig.CheckVolume(s.volumeConfig(pyvalue.NewDict())) {
+			report(s.quotaSource, p)
+		}
+	}
+	return findings
+}
+
+// volumeConfig is an existing, or empty, volume-config.yaml with the inventory's quota.
+func (s settings) volumeConfig(existing pyvalue.Value) pyvalue.Value {
+	document := existing.With("apiVersion", pyvalue.NewString("kubelet.config.openshift.io/v1")).With("kind", pyvalue.NewString("VolumeConfig"))
+	return set(document, "localQuota.perFSGroup", s.quota)
+}
+
+func severityOf(p nodeconfig.Problem) diag.Severity {
+	if p.Doubtful {
+		return diag.Warning
+	}
+	return diag.Error
+}
+
+func get(document pyvalue.Value, key string) pyvalue.Value { return yedit.Dotted(key).Get(document) }
+
+func set(document pyvalue.Value, key string, value pyvalue.Value) pyvalue.Value {
+	return yedit.Dotted(key).Set(document, value)
+}
+
+func list(texts ...string) pyvalue.Value { return pyvalue.NewStrings(texts) }
