@@ -1,0 +1,136 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/nodegroup"
+)
+
+func diffCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "diff",
+		Usage:     "show how the node configuration would change, by group and by node",
+		UsageText: "okdup diff -i hosts --against OTHER",
+		Flags: []cli.Flag{
+			inventoryFlag(), extraVarsFlag(), outputFlag("text", "json"), skipCheckFlag(), detailedExitCodeFlag(),
+			&cli.StringFlag{Name: "against", Usage: "compare with the inventory `OTHER`, offline; it is the old side", TakesFile: true},
+		},
+		Action: func(c *cli.Context) error {
+			if c.String("against") == "" {
+				return usagef("diff needs --against OTHER")
+			}
+			return diffInventories(c)
+		},
+	}
+}
+
+// showDiffs prints the result of any comparison, and returns what the command ends with.
+func showDiffs(c *cli.Context, diffs []report.ConfigDiff, findings diag.Findings) error {
+	var err error
+	if wantsJSON(c) {
+		err = report.DiffsJSON(c.App.Writer, diffs, findings)
+	} else if err = report.Findings(c.App.ErrWriter, findings); err == nil {
+		err = report.Diffs(c.App.Writer, diffs)
+	}
+	if err != nil || len(report.FoldDiffs(diffs)) == 0 {
+		return err
+	}
+	return pendingChanges(c)
+}
+
+// diffFiles compares the files of two ConfigMaps. Nil data is a ConfigMap that does not exist.
+func diffFiles(oldName, newName string, oldData, newData map[string]string) string {
+	var unified string
+	for _, file := range []string{nodegroup.NodeConfigKey, nodegroup.VolumeConfigKey} {
+		label := func(name string, data map[string]string) string {
+			if _, ok := data[file]; !ok {
+				return "/dev/null"
+			}
+			return name + "/" + file
+		}
+		unified += nodegroup.Diff(label(oldName, oldData), label(newName, newData), oldData[file], newData[file])
+	}
+	return unified
+}
+
+func diffInventories(c *cli.Context) error {
+	inv, err := loadInventory(c)
+	if err != nil {
+		return err
+	}
+	set, findings, err := loadGroups(c, inv)
+	if err != nil {
+		return err
+	}
+	other, err := inventory.Load(inventory.Options{Path: c.String("against"), ExtraVars: c.StringSlice("extra-vars")})
+	if err != nil {
+		return err
+	}
+	// The old side may well hold the very mistakes that the new one mends.
+	otherSet, faults := nodegroup.Load(other)
+	if faults = append(faults, other.Findings()...).Sorted(); otherSet == nil {
+		return faults
+	}
+	if n := faults.Count(diag.Error); n > 0 {
+		findings = append(findings, diag.Finding{Check: "diff-against", Severity: diag.Warning, File: other.Path(),
+			Message: fmt.Sprintf("the old side has %s, and is compared as far as it can be read", report.Plural(n, "error")),
+			Fix:     "list them with okdup render -i " + other.Path()})
+	}
+	return showDiffs(c, compare(renderSide(other, otherSet), renderSide(inv, set)), findings)
+}
+
+// side is one inventory's node configuration.
+type side struct {
+	path  string
+	set   *nodegroup.Set
+	nodes []string
+	data  map[string]map[string]string
+}
+
+func renderSide(inv *inventory.Inventory, set *nodegroup.Set) side {
+	s := side{path: inv.Path(), set: set, data: map[string]map[string]string{}}
+	// Offline the only findings are assumptions, and they are the same on both sides.
+	configMaps, _ := set.Render(nodegroup.Live{})
+	for _, configMap := range configMaps {
+		s.data[configMap.Name] = configMap.Data
+	}
+	for _, host := range inv.Hosts("nodes") {
+		s.nodes = append(s.nodes, host.Name)
+	}
+	return s
+}
+
+func compare(before, after side) []report.ConfigDiff {
+	known := map[[2]string]string{}
+	diff := func(oldGroup, newGroup string) string {
+		key := [2]string{oldGroup, newGroup}
+		if _, ok := known[key]; !ok {
+			known[key] = diffFiles(before.path+":"+oldGroup, after.path+":"+newGroup, before.data[oldGroup], after.data[newGroup])
+		}
+		return known[key]
+	}
+	var diffs []report.ConfigDiff
+	for _, name := range union(after.set.Names(), before.set.Names()) {
+		diffs = append(diffs, report.ConfigDiff{Kind: report.GroupDiff, Names: []string{name}, Diff: diff(name, name)})
+	}
+	for _, name := range union(after.nodes, before.nodes) {
+		diffs = append(diffs, report.ConfigDiff{Kind: report.NodeDiff, Names: []string{name}, Diff: diff(before.set.GroupOf(name), after.set.GroupOf(name))})
+	}
+	return diffs
+}
+
+// union keeps the order in which names first appear.
+func union(a, b []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Concat(a, b), func(name string) bool {
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})
+}

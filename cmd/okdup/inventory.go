@@ -1,0 +1,82 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/suggest"
+	"github.com/okdup/okdup/inventory"
+)
+
+func inventoryCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "inventory",
+		Usage:     "print the inventory as ansible-inventory does",
+		UsageText: "okdup inventory -i hosts --list\nokdup inventory -i hosts --host NAME",
+		Flags: []cli.Flag{
+			inventoryFlag(), extraVarsFlag(), outputFlag("text", "json"),
+			&cli.BoolFlag{Name: "list", Usage: "print every group and host", DisableDefaultText: true},
+			&cli.StringFlag{Name: "host", Usage: "print the variables of the host `NAME`"},
+		},
+		Action: showInventory,
+	}
+}
+
+// loadInventory reads what -i and -e name.
+func loadInventory(c *cli.Context) (*inventory.Inventory, error) {
+	return inventory.Load(inventory.Options{Path: c.String("inventory"), ExtraVars: c.StringSlice("extra-vars")})
+}
+
+func showInventory(c *cli.Context) error {
+	if c.Bool("list") == c.IsSet("host") {
+		return usagef("give either --list or --host NAME")
+	}
+	inv, err := loadInventory(c)
+	if err != nil {
+		return err
+	}
+	if c.Bool("list") {
+		return inv.ListJSON(c.App.Writer)
+	}
+	return showHost(c, inv, c.String("host"))
+}
+
+// showHost prints one host's part of the list, so that the two can never disagree.
+func showHost(c *cli.Context, inv *inventory.Inventory, name string) error {
+	if inv.Host(name) == nil {
+		var names []string
+		for _, host := range inv.Hosts("all") {
+			names = append(names, host.Name)
+		}
+		return unknownName("host", name, names)
+	}
+	var text bytes.Buffer
+	if err := inv.ListJSON(&text); err != nil {
+		return err
+	}
+	var list struct {
+		Meta struct {
+			HostVars map[string]json.RawMessage `json:"hostvars"`
+		} `json:"_meta"`
+	}
+	if err := json.Unmarshal(text.Bytes(), &list); err != nil {
+		return err
+	}
+	if variables, ok := list.Meta.HostVars[name]; ok {
+		return report.JSON(c.App.Writer, variables)
+	}
+	return report.JSON(c.App.Writer, struct{}{})
+}
+
+func unknownName(kind, name string, known []string) error {
+	if meant := suggest.Closest(name, known); meant != "" {
+		return usagef("the inventory has no %s %q; did you mean %q?", kind, name, meant)
+	}
+	if len(known) == 0 {
+		return usagef("the inventory has no %s at all", kind)
+	}
+	return usagef("the inventory has no %s %q; it has %s", kind, name, report.Names(known))
+}
