@@ -1,0 +1,144 @@
+package apiserver
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Config describes one master's API process.
+type Config struct {
+	Release             string // "3.9" or "3.10"
+	ClientCAs           *x509.CertPool
+	DefaultNodeSelector string
+	Etcd                func() error            // why etcd cannot be used; nil is always healthy
+	KubeletHealth       func(node Object) error // why a kubelet does not answer; with nil none does
+}
+
+// Server is one master's API process.
+type Server struct {
+	store   *Store
+	config  Config
+	closed  chan struct{}
+	close   func()
+	clients sync.Map // verified certificates, as raw bytes, to their User
+}
+
+// NewServer starts serving a store.
+func NewServer(store *Store, config Config) *Server {
+	store.beginServing(config.Release)
+	closed := make(chan struct{})
+	return &Server{store: store, config: config, closed: closed, close: sync.OnceFunc(func() { close(closed) })}
+}
+
+// Close ends the server's watches.
+func (s *Server) Close() { s.close() }
+
+// TLSConfig returns the settings for a listener in front of a Server.
+func TLSConfig(certificate tls.Certificate) *tls.Config {
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, ClientAuth: tls.RequestClientCert,
+		MinVersion: tls.VersionTLS12, MaxVersion: tls.VersionTLS12}
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := s.serve(w, r); err != nil {
+		status := &StatusError{Code: http.StatusInternalServerError, Message: err.Error()}
+		errors.As(err, &status)
+		respond(w, status.Code, status.object())
+	}
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) error {
+	user, ok := s.authenticate(r)
+	if !ok {
+		return &StatusError{Code: http.StatusUnauthorized, Reason: "Unauthorized", Message: "Unauthorized"}
+	}
+	path := "/" + strings.Trim(r.URL.Path, "/")
+	if strings.HasPrefix(path, "/healthz") {
+		return s.serveHealth(w, path)
+	}
+	if document := s.document(path); document != nil {
+		if r.Method != http.MethodGet {
+			return errMethod
+		}
+		respond(w, http.StatusOK, document)
+		return nil
+	}
+	call, found := route(r.Method, path)
+	if !found {
+		return s.serveAggregated(w, path)
+	}
+	call.server, call.writer, call.request = s, w, r
+	call.client = &Client{DefaultNodeSelector: s.config.DefaultNodeSelector, store: s.store, user: user, release: s.config.Release}
+	if err := s.etcdHealth(); err != nil {
+		return err
+	}
+	return call.serve()
+}
+
+// authenticate prefers a certificate to a token, as the real chain does: a
+// client that presents both acts as the certificate's user.
+func (s *Server) authenticate(r *http.Request) (User, bool) {
+	hasCertificate := r.TLS != nil && len(r.TLS.PeerCertificates) > 0
+	if hasCertificate {
+		if user, ok := s.userOfCertificate(r.TLS.PeerCertificates[0]); ok {
+			return user, true
+		}
+	}
+	if token, found := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); found {
+		return s.store.UserOfToken(token)
+	}
+	return anonymous, !hasCertificate
+}
+
+func (s *Server) userOfCertificate(certificate *x509.Certificate) (User, bool) {
+	if user, known := s.clients.Load(string(certificate.Raw)); known {
+		return user.(User), time.Now().Before(certificate.NotAfter)
+	}
+	if s.config.ClientCAs == nil {
+		return User{}, false
+	}
+	if _, err := certificate.Verify(x509.VerifyOptions{Roots: s.config.ClientCAs, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}); err != nil {
+		return User{}, false
+	}
+	user := User{certificate.Subject.CommonName, append(slices.Clone(certificate.Subject.Organization), authenticated)}
+	s.clients.Store(string(certificate.Raw), user)
+	return user, true
+}
+
+func (s *Server) etcdHealth() error {
+	if s.config.Etcd == nil {
+		return nil
+	}
+	return s.config.Etcd()
+}
+
+// serveHealth keeps a trap: /healthz/ready says that the process has started, whatever etcd's state.
+func (s *Server) serveHealth(w http.ResponseWriter, path string) error {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	switch path {
+	case "/healthz", "/healthz/etcd":
+		if s.etcdHealth() != nil {
+			w.WriteHeader(http.StatusInternalServerError)
+			fmt.Fprint(w, "[+]ping ok\n[-]etcd failed: reason withheld\nhealthz check failed\n")
+			return nil
+		}
+	case "/healthz/ready", "/healthz/ping":
+	default:
+		return errNoSuchPath
+	}
+	fmt.Fprint(w, "ok")
+	return nil
+}
+
+func respond(w http.ResponseWriter, code int, body Object) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	_, _ = w.Write(append(body.JSON(), '\n')) // a client that has gone needs no answer
+}
