@@ -1,9 +1,6 @@
 package templates
 
-import (
-	"cmp"
-	"fmt"
-)
+import "cmp"
 
 // HoldLabel keeps the sync, sdn and ovs pods off a node that has it, whatever
 // its value. It belongs on every 3.9 node before their DaemonSets exist.
@@ -43,26 +40,4 @@ func (o DaemonSetOptions) expand(names ...string) ([]Object, error) {
 	return expandObjects(struct{ Image, DNSDomain, Sysconfig, HoldLabel string }{
 		o.Image, cmp.Or(o.DNSDomain, "cluster.local"), "/etc/sysconfig/" + service, HoldLabel,
 	}, names...)
-}
-
-// WebConsoleOptions describe the web console's Deployment.
-type WebConsoleOptions struct {
-	Image        string
-	Replicas     int
-	NodeSelector map[string]string // nil means the masters, empty means any node
-}
-
-// WebConsole returns the console's namespace, account, Service and Deployment.
-// The ConfigMap webconsole-config must exist already.
-func WebConsole(options WebConsoleOptions) ([]Object, error) {
-	if err := requireWord("the web console's image", options.Image); err != nil {
-		return nil, err
-	}
-	if options.Replicas < 0 {
-		return nil, fmt.Errorf("the web console has %d replicas: use 0 or more", options.Replicas)
-	}
-	if options.NodeSelector == nil {
-		options.NodeSelector = map[string]string{"node-role.kubernetes.io/master": "true"}
-	}
-	return expandObjects(options, "cluster/web-console.yaml")
 }

@@ -54,6 +54,14 @@ func showObjects(objects []templates.Object) []byte {
 	return out.Bytes()
 }
 
+func showStreams(streams []templates.ImageStream) []byte {
+	var objects []templates.Object
+	for _, stream := range streams {
+		objects = append(objects, stream.Object)
+	}
+	return showObjects(objects)
+}
+
 func TestGolden(t *testing.T) {
 	origin := templates.DaemonSetOptions{Product: templates.Origin, Image: testImage}
 	enterprise := templates.DaemonSetOptions{Product: templates.Enterprise, Image: testImage, DNSDomain: "pods.example", ExternalOVS: true}
@@ -72,9 +80,8 @@ func TestGolden(t *testing.T) {
 		"sync.yaml":                     showObjects(must(templates.Sync(origin))),
 		"sdn-origin.yaml":               showObjects(must(templates.SDN(origin))),
 		"sdn-enterprise.yaml":           showObjects(must(templates.SDN(enterprise))),
-		"web-console.yaml":              showObjects(must(templates.WebConsole(templates.WebConsoleOptions{Image: testImage, Replicas: 3}))),
-		"image-streams-origin.yaml":     showObjects(must(templates.ImageStreams(templates.Origin, ""))),
-		"image-streams-enterprise.yaml": showObjects(must(templates.ImageStreams(templates.Enterprise, ""))),
+		"image-streams-origin.yaml":     showStreams(must(templates.ImageStreams(templates.Origin, ""))),
+		"image-streams-enterprise.yaml": showStreams(must(templates.ImageStreams(templates.Enterprise, ""))),
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join("testdata", "golden", name)

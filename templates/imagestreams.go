@@ -9,6 +9,20 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+// ImageStream is a whole stream, and its tags one by one for merging into a live one.
+type ImageStream struct {
+	Object
+	Tags []ImageStreamTag
+}
+
+// ImageStreamTag is an element of a stream's spec.tags.
+type ImageStreamTag struct {
+	Name     string
+	FromKind string // DockerImage, or ImageStreamTag for "latest"
+	FromName string // the image, or another tag of the stream
+	JSON     []byte // the whole element
+}
+
 // streamRow is an entry of files/cluster/image-streams.yaml, which explains the fields.
 type streamRow struct {
 	Name, Title, Icon, Keywords, Supports, Sample, SampleDir string
@@ -30,7 +44,7 @@ type streamTag struct {
 
 // ImageStreams returns the default image streams of the openshift namespace.
 // A registry that is not empty replaces Red Hat's in the enterprise images.
-func ImageStreams(product Product, registry string) ([]Object, error) {
+func ImageStreams(product Product, registry string) ([]ImageStream, error) {
 	if product != Origin && product != Enterprise {
 		return nil, product.unknown()
 	}
@@ -51,30 +65,42 @@ func ImageStreams(product Product, registry string) ([]Object, error) {
 	if err := yaml.UnmarshalStrict(readSource("cluster/image-streams.yaml"), &table); err != nil {
 		return nil, err
 	}
-	var objects []Object
-	for _, stream := range table {
-		tags := stream.tags(imageOf)
+	var streams []ImageStream
+	for _, row := range table {
+		tags := row.tags(imageOf)
 		if len(tags) == 0 {
 			continue
 		}
-		object := Object{APIVersion: "image.openshift.io/v1", Kind: "ImageStream", Namespace: "openshift", Name: stream.Name}
-		var err error
-		object.JSON, err = json.Marshal(map[string]any{
-			"apiVersion": object.APIVersion,
-			"kind":       object.Kind,
-			"metadata": map[string]any{
-				"namespace":   object.Namespace,
-				"name":        object.Name,
-				"annotations": map[string]string{"openshift.io/display-name": stream.Title},
-			},
-			"spec": map[string]any{"tags": tags},
-		})
+		stream, err := row.encode(tags)
 		if err != nil {
 			return nil, err
 		}
-		objects = append(objects, object)
+		streams = append(streams, stream)
 	}
-	return objects, nil
+	return streams, nil
+}
+
+func (s streamRow) encode(tags []streamTag) (ImageStream, error) {
+	stream := ImageStream{Object: Object{APIVersion: "image.openshift.io/v1", Kind: "ImageStream", Namespace: "openshift", Name: s.Name}}
+	for _, tag := range tags {
+		body, err := json.Marshal(tag)
+		if err != nil {
+			return ImageStream{}, err
+		}
+		stream.Tags = append(stream.Tags, ImageStreamTag{tag.Name, tag.From["kind"], tag.From["name"], body})
+	}
+	var err error
+	stream.JSON, err = json.Marshal(map[string]any{
+		"apiVersion": stream.APIVersion,
+		"kind":       stream.Kind,
+		"metadata": map[string]any{
+			"namespace":   stream.Namespace,
+			"name":        stream.Name,
+			"annotations": map[string]string{"openshift.io/display-name": s.Title},
+		},
+		"spec": map[string]any{"tags": tags},
+	})
+	return stream, err
 }
 
 // tags returns the tags that have an image, and then their "latest" alias.

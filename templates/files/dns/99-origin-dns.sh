@@ -15,7 +15,7 @@ word_after() {
 # write_file PATH TEXT: -Z gives a new file the SELinux label of its place.
 write_file() {
   local draft
-  draft=$(mktemp) || return
+  draft=$(mktemp) || return 1
   printf '%s\n' "$2" >"$draft" && cp -Z "$draft" "$1"
   rm -f "$draft"
 }

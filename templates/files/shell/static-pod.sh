@@ -13,7 +13,7 @@ sandbox_of() {
 # container_of COMPONENT NAME: prints the ID of that pod's newest container of that name, if any.
 container_of() {
   local pod_uid
-  pod_uid=$(sandbox_of "$1" '{{ .Label "io.kubernetes.pod.uid" }}') || return
+  pod_uid=$(sandbox_of "$1" '{{ .Label "io.kubernetes.pod.uid" }}') || return 1
   [[ -n $pod_uid ]] || return 0
   docker ps -l -a -q --filter "label=io.kubernetes.container.name=$2" --filter "label=io.kubernetes.pod.uid=$pod_uid"
 }

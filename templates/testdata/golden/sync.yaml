@@ -114,10 +114,10 @@ spec:
 
           download() {
             local file=$download_dir/node-config.yaml override
-            mkdir -p "$download_dir" && rm -f "$file" "$download_dir/volume-config.yaml" || return
+            mkdir -p "$download_dir" && rm -f "$file" "$download_dir/volume-config.yaml" || return 1
             oc extract "configmaps/$1" -n openshift-node "--to=$download_dir" --confirm --request-timeout=10s \
-              "$as_node" "--token=$(cat "$account_dir/token")" >/dev/null || return
-            [[ -s $file ]] || fail "ConfigMap $1 has no node-config.yaml" || return
+              "$as_node" "--token=$(cat "$account_dir/token")" >/dev/null || return 1
+            [[ -s $file ]] || fail "ConfigMap $1 has no node-config.yaml" || return 1
 
             override=$(cat /etc/sysconfig/KUBELET_HOSTNAME_OVERRIDE 2>/dev/null)
             if [[ -n $override ]]; then
@@ -129,7 +129,7 @@ spec:
           trust_cluster_ca() {
             local anchor=/etc/pki/ca-trust/source/anchors/openshift-ca.crt
             if ! cmp -s "$account_dir/ca.crt" "$anchor"; then
-              cp "$account_dir/ca.crt" "$anchor" || return
+              cp "$account_dir/ca.crt" "$anchor" || return 1
               trust_stale=yes
             fi
             if [[ $trust_stale == yes ]]; then
@@ -156,10 +156,10 @@ spec:
           # Nothing is replaced until OpenShift has accepted the file and the API its labels.
           install_download() {
             local flags
-            mv "$download_dir/node-config.yaml" "$candidate" || return
+            mv "$download_dir/node-config.yaml" "$candidate" || return 1
             flags=$(openshift start node --write-flags "--config=$candidate") ||
-              fail "the group's node-config.yaml is invalid; the node keeps the one it has" || return
-            apply_labels "$flags" || fail "cannot label the node; it keeps the configuration it has" || return
+              fail "the group's node-config.yaml is invalid; the node keeps the one it has" || return 1
+            apply_labels "$flags" || fail "cannot label the node; it keeps the configuration it has" || return 1
             replace "$download_dir/volume-config.yaml" "$node_dir/volume-config.yaml" &&
               replace "$candidate" "$node_dir/node-config.yaml"
           }
@@ -168,13 +168,13 @@ spec:
             log "restarting the kubelet"
             # tuned picks its profile by the node's labels.
             SYSTEMD_IGNORE_CHROOT=1 systemctl restart tuned || log "warning: tuned did not restart"
-            pkill -U 0 -f '(^|/)hyperkube kubelet ' || fail "there is no kubelet to restart" || return
+            pkill -U 0 -f '(^|/)hyperkube kubelet ' || fail "there is no kubelet to restart" || return 1
             rm -f "$restart_owed"
           }
 
           sync_once() {
             local config_sum sums
-            download "$1" || fail "cannot fetch ConfigMap $1" || return
+            download "$1" || fail "cannot fetch ConfigMap $1" || return 1
             trust_cluster_ca || log "warning: cannot add the cluster's CA to the host's trust store"
 
             # An edit made on the host lasts until the group changes or this container restarts.
@@ -183,11 +183,11 @@ spec:
             if [[ $sums != "$settled" || ! -f $node_dir/node-config.yaml ]] ||
               [[ -f $download_dir/volume-config.yaml && ! -f $node_dir/volume-config.yaml ]]; then
               settled=''
-              install_download || return
+              install_download || return 1
               settled=$sums
             fi
             if [[ -f $restart_owed ]]; then
-              restart_kubelet || return
+              restart_kubelet || return 1
             fi
             oc annotate "$as_node" "node/$NODE_NAME" "node.openshift.io/md5sum=$config_sum" --overwrite
           }
