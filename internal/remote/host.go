@@ -144,5 +144,5 @@ func (h *Host) diagnose(a access, err error) error {
 	case needsTerminal(err):
 		return failure(NotRoot, "run okdup from a terminal, or turn off requiretty for this user in sudoers", "%v", err)
 	}
-	return failure(NotRoot, "check that sudo is installed and lets this user run any command as root", "sudo: %v", err)
+	return failure(NotRoot, "check that sudo is installed and lets this user run any command as root", "%v", err)
 }

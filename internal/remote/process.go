@@ -63,7 +63,7 @@ func (e *notStartedError) Error() string {
 	if e.said == "" {
 		return e.reason.Error()
 	}
-	return fmt.Sprintf("%v: %s", e.reason, e.said)
+	return fmt.Sprintf("%v: %q", e.reason, e.said)
 }
 
 func (e *notStartedError) Unwrap() error { return e.reason }

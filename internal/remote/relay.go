@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 )
 
-// relayScript joins its input and output to a TCP connection. It closes its
-// output when the peer does, and stops reading when its input ends.
-const relayScript = `exec 3<>"/dev/tcp/$1/$2" || exit; echo open; cat <&3 & exec >&-; cat >&3; kill %1 2>/dev/null`
+// relayScript joins its input and output to a TCP connection. When the peer
+// closes, so do both its outputs, or sshd would not pass the end on.
+const relayScript = `exec 3<>"/dev/tcp/$1/$2" || exit; echo open; exec 2>/dev/null; cat <&3 & exec >&-; cat >&3; kill %1`
 
 // relays stand in for tunnels where sshd forbids forwarding. Each is a session
 // that may last for hours, so they get SSH connections of their own and never

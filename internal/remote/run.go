@@ -59,6 +59,8 @@ func (h *Host) runOnce(ctx context.Context, command Command) (Result, int, error
 	if err != nil {
 		return Result{}, 0, err
 	}
+	// A lab host's shell has no file descriptors beyond the first three.
+	a.lasting = !command.ReadOnly && h.target.Pinned == nil
 	result, code, err := h.execute(ctx, a, a.commandLine(h.pool.marker, command.Args, len(command.Stdin)), command)
 	return result, code, h.diagnose(a, err)
 }

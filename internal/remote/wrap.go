@@ -21,8 +21,10 @@ func (m marker) prompt() string { return string(m) + "%password" }
 
 const (
 	standardPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-	cleanEnv     = "env LC_ALL=C PATH=" + standardPath
-	rawTerminal  = "stty raw -echo -iexten"
+	// Under sshd, a bash that thinks it is the first reads .bashrc even for
+	// a script. SHLVL tells it otherwise.
+	cleanEnv    = "env LC_ALL=C SHLVL=2 BASH_ENV= PATH=" + standardPath
+	rawTerminal = "stty raw -echo -iexten"
 )
 
 // The wrappers are sh scripts that get the marker as $0 and the command as
@@ -32,13 +34,23 @@ const (
 
 	plainWrapper = announce + `exec ` + cleanEnv + ` "$@"`
 
+	// relayOutput goes on reading when nobody listens any more. Without it, a
+	// dropped connection kills a command by SIGPIPE at its next line of output.
+	relayOutput = `{ cat; cat >/dev/null; }`
+
+	// lastingWrapper lets a change finish even if the connection does not last.
+	lastingWrapper = announce + `PATH=` + standardPath + `; exec 5>&1; ` +
+		`exit "$({ { { ` + cleanEnv + ` "$@" 2>&1 >&3 3>&- 4>&- 5>&-; echo "$?" >&4; } | ` +
+		relayOutput + ` >&2; } 3>&1 | ` + relayOutput + ` >&5; } 4>&1)"`
+
 	// A terminal has one output stream and no end of input. So $1 is the
 	// length of the input, and standard error and the exit code follow
 	// standard output, after a marker and in base64. The command sees only
 	// pipes, and setsid spares it the hangup when the connection drops.
-	terminalWrapper = `PATH=` + standardPath + `; ` + rawTerminal + ` || exit; printf "%s:out\n" "$0"; n=$1; shift; ` +
-		`{ rest=$({ head -c "$n" | setsid ` + cleanEnv + ` "$@" 2>&1 >&3 3>&-; printf " %s" "$?"; } | base64); ` +
-		`printf "%s:err\n%s\n" "$0" "$rest"; } 3>&1 | cat`
+	// Input that it leaves is read off, or sudo's own terminal would jam.
+	terminalWrapper = `trap "" HUP; PATH=` + standardPath + `; ` + rawTerminal + ` || exit; printf "%s:out\n" "$0"; n=$1; shift; ` +
+		`{ rest=$(head -c "$n" | { setsid ` + cleanEnv + ` "$@" 2>&1 >&3 3>&-; printf " %s" "$?"; cat >/dev/null; } | base64); ` +
+		`printf "%s:err\n%s\n" "$0" "$rest"; } 3>&1 | ` + relayOutput
 
 	// A stream such as SFTP marks its own end.
 	terminalStreamWrapper = rawTerminal + ` || exit; printf "%s:out\n" "$0"; exec ` + cleanEnv + ` "$@" 2>/dev/null`
@@ -55,6 +67,7 @@ type access struct {
 	sudo     bool
 	password string // for sudo
 	terminal bool   // sudo has requiretty
+	lasting  bool   // use lastingWrapper
 	oddShell bool   // the login shell is not known to quote as sh does
 }
 
@@ -63,11 +76,16 @@ const streaming = -1
 
 // commandLine wraps args for the login shell.
 func (a access) commandLine(m marker, args []string, inputLength int) string {
-	words := []string{"sh", "-c", plainWrapper, string(m)}
-	if a.terminal && inputLength == streaming {
+	var words []string
+	switch {
+	case a.terminal && inputLength == streaming:
 		words = []string{"sh", "-c", terminalStreamWrapper, string(m)}
-	} else if a.terminal {
+	case a.terminal:
 		words = []string{"sh", "-c", terminalWrapper, string(m), strconv.Itoa(inputLength)}
+	case a.lasting:
+		words = []string{"sh", "-c", lastingWrapper, string(m)}
+	default:
+		words = []string{"sh", "-c", plainWrapper, string(m)}
 	}
 	words = append(words, args...)
 	if a.sudo {
