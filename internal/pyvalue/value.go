@@ -54,6 +54,8 @@ type compound struct {
 	huge *big.Int
 	// size and depth count what is nested inside, with shared parts counted each time.
 	size, depth int
+	// holdsTuple is set if a tuple is nested anywhere inside.
+	holdsTuple bool
 }
 
 // Entry is one key of a dict and its value.
@@ -125,6 +127,7 @@ func measured(c *compound) *compound {
 		for _, v := range part {
 			c.size = min(c.size+v.Size(), math.MaxInt32/2)
 			c.depth = max(c.depth, v.Depth())
+			c.holdsTuple = c.holdsTuple || v.hasTuple()
 		}
 	}
 	c.depth++
@@ -339,4 +342,21 @@ func (v Value) Map(change func(Value) (Value, error)) (Value, error) {
 // Contains reports whether match holds for the value or for anything inside it, keys apart.
 func (v Value) Contains(match func(Value) bool) bool {
 	return match(v) || slices.ContainsFunc(v.items(), func(item Value) bool { return item.Contains(match) })
+}
+
+func (v Value) hasTuple() bool { return v.kind == Tuple || v.more != nil && v.more.holdsTuple }
+
+// WithoutTuples returns the value with each tuple in it, keys apart, turned into a list.
+func (v Value) WithoutTuples() Value {
+	if !v.hasTuple() {
+		return v
+	}
+	c := &compound{keys: v.more.keys, index: v.more.index, items: v.Items()}
+	for i, item := range c.items {
+		c.items[i] = item.WithoutTuples()
+	}
+	if v.kind == Tuple {
+		v.kind = List
+	}
+	return Value{kind: v.kind, more: measured(c)}
 }

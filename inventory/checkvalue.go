@@ -1,0 +1,362 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/inventory/internal/jinja"
+	"github.com/okdup/okdup/inventory/internal/shellwords"
+)
+
+// spelling writes an assignment so that Python gets to see text.
+type spelling func(name, text string) string
+
+func inVarsSection(name, text string) string { return name + "=" + text }
+
+func onHostLine(name, text string) string {
+	if strings.ContainsAny(text, " \t'\"#\\") {
+		text = shellwords.Quote(text)
+	}
+	return name + "=" + text
+}
+
+// valueCheck looks for the ways in which Ansible misreads one INI value.
+type valueCheck struct {
+	*loader
+	*variable
+	parsedValue
+	spell spelling
+}
+
+// checkValue notes the first thing that is wrong with a value; the rest are mostly its symptoms.
+func (l *loader) checkValue(v *variable, parsed parsedValue, spell spelling) {
+	if !isName(v.name) || len(l.misreads) > maxMisreads {
+		return
+	}
+	c := valueCheck{l, v, parsed, spell}
+	if parsed.syntax == nil {
+		_ = c.cutNumber() || c.trailingComma() || c.missingComma() || c.repeatedKey() || c.quotedCollection() || l.checkData(v, spell)
+		return
+	}
+	_ = c.typography() || c.keptComment() || c.runTogether() || c.brokenCollection() || c.strayQuote() || c.trailingComma() || l.checkData(v, spell)
+}
+
+func (c valueCheck) report(harms use, check, problem, advice, text string) bool {
+	fix := advice + "."
+	if text != "" {
+		fix = corrected(advice, c.name, c.spell(c.name, text))
+	}
+	c.noteValue(c.variable, harms, check, c.name+" "+problem, fix)
+	return true
+}
+
+const smartQuotes = "“”„‟‘’‚‛«»"
+
+func isInvisible(c rune) bool {
+	return c > unicode.MaxASCII && (unicode.IsSpace(c) || unicode.Is(unicode.Cf, c))
+}
+
+// plainText undoes what a word processor or a web page does to pasted text.
+func plainText(text string) string {
+	return strings.Map(func(c rune) rune {
+		switch {
+		case c <= unicode.MaxASCII:
+		case strings.ContainsRune("‘’‚‛", c):
+			return '\''
+		case strings.ContainsRune(smartQuotes, c):
+			return '"'
+		case unicode.IsSpace(c):
+			return ' '
+		case isInvisible(c):
+			return -1
+		}
+		return c
+	}, text)
+}
+
+func (c valueCheck) typography() bool {
+	plain := strings.TrimSpace(plainText(c.raw))
+	if plain == c.raw {
+		return false
+	}
+	if at := strings.IndexFunc(c.raw, isInvisible); at >= 0 {
+		return c.report(useAny, checkInvisible, fmt.Sprintf("holds the invisible character %U, which Ansible keeps as part of plain text", []rune(c.raw[at:])[0]), "Retype it", plain)
+	}
+	// An apostrophe or a quotation inside a sentence is meant.
+	if _, err := pyvalue.InspectLiteral(plain, true); err != nil && !startsCollection(plain) && !jinja.IsTemplate(plain) {
+		return false
+	}
+	return c.report(useAny, checkQuotes, "has typographic quotes, so Ansible takes all of it, quotes included, as text", "Use plain quotes", plain)
+}
+
+// withoutQuoted blanks out what stands in quotes, keeping every offset. A quote that never closes,
+// or that follows a letter, is an apostrophe.
+func withoutQuoted(text string) string {
+	if !strings.ContainsAny(text, `'"`) {
+		return text
+	}
+	masked := []byte(text)
+	unclosed := ""
+	for i := 0; i < len(text); i++ {
+		quote := text[i]
+		if quote != '"' && quote != '\'' || strings.IndexByte(unclosed, quote) >= 0 || i > 1 && isName(text[i-2:i]) {
+			continue
+		}
+		end := i + 1
+		for ; end < len(text) && text[end] != quote; end++ {
+			if text[end] == '\\' {
+				end++
+			}
+		}
+		if end >= len(text) {
+			unclosed += string(quote)
+			continue
+		}
+		for i++; i < end; i++ {
+			masked[i] = '_'
+		}
+	}
+	return string(masked)
+}
+
+var (
+	commentStart   = regexp.MustCompile(`[ \t]#|[ \t];(?:\s|$)|^#\s`)
+	nextAssignment = regexp.MustCompile(`[ \t,;]((?:openshift|ansible|osm|osn|oreg|os|etcd)_\w+)[ \t]*=`)
+)
+
+func (c valueCheck) keptComment() bool {
+	if !strings.ContainsAny(c.raw, "#;") || strings.Contains(c.raw, "{#") {
+		return false
+	}
+	at := commentStart.FindStringIndex(withoutQuoted(c.raw))
+	// Only a :vars line keeps a comment; on a host line it was quoted on purpose.
+	if at == nil || c.spell("", "#") != "=#" {
+		return false
+	}
+	c.noteValue(c.variable, useAny, checkKeptComment, c.name+" keeps the comment after it as part of its value",
+		corrected("Move the comment to a line of its own", c.name, c.spell(c.name, strings.TrimSpace(c.raw[:at[0]]))))
+	return true
+}
+
+func (c valueCheck) runTogether() bool {
+	if strings.HasPrefix(c.raw, "=") && !looksSecret(c.name) {
+		return c.report(useAny, checkRunTogether, "has a doubled =, so its value starts with one", "Remove one", strings.TrimSpace(c.raw[1:]))
+	}
+	if !strings.Contains(c.raw, "=") || jinja.IsTemplate(c.raw) {
+		return false
+	}
+	match := nextAssignment.FindStringSubmatch(withoutQuoted(c.raw))
+	if match == nil {
+		return false
+	}
+	v, lost := c.variable, c.needsAny(match[1])
+	c.note(checkRunTogether, v.at, fmt.Sprintf("%s takes the assignment of %s after it as part of its value", v.name, match[1]),
+		fmt.Sprintf("Start a new line before %s=", match[1]), func() bool { return v.usedAs(useAny) || lost() })
+	return true
+}
+
+func startsCollection(text string) bool {
+	return strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") && !jinja.IsTemplate(text[:min(len(text), 2)])
+}
+
+var bareList = regexp.MustCompile(`^\[[\w\s,./=*-]*\]$`)
+
+func (c valueCheck) brokenCollection() bool {
+	// A template may still become a list once it is expanded, and a password may start with anything.
+	if !startsCollection(c.raw) || jinja.IsTemplate(withoutQuoted(c.raw)) {
+		return false
+	}
+	bare := bareList.MatchString(c.raw) && !looksSecret(c.name)
+	if !bare && !strings.ContainsAny(c.raw, `'"`) && !strings.Contains(c.raw, ": ") && c.raw != "[" && c.raw != "{" && !strings.Contains(c.raw, "true]") {
+		return false
+	}
+	literal, err := pyvalue.InspectLiteral(c.raw, true)
+	if err == nil {
+		return c.report(useUnconverted, checkStaysText, "holds JSON's true, false or null, so Ansible reads it as text, not as a "+literal.Value.Kind().String(),
+			"Write True, False and None", literal.Value.Repr())
+	}
+	syntax, ok := errors.AsType[*pyvalue.SyntaxError](err)
+	if !ok {
+		syntax = c.syntax
+	}
+	problem := fmt.Sprintf("is read as text, not as a list or dict: at character %d of the value, %s", min(syntax.Offset+1, len(c.raw)), syntax.Reason)
+	return c.report(useAny, checkStaysText, problem, "Make it a Python literal", repairCollection(c.raw))
+}
+
+// repairCollection returns the literal that text most likely stands for, or "".
+func repairCollection(text string) string {
+	if len(text) > maxShown {
+		return ""
+	}
+	balanced := balanceBrackets(text)
+	for _, candidate := range []string{balanced, strings.NewReplacer("} {", "}, {", "}{", "}, {", ",,", ",").Replace(balanced)} {
+		if literal, err := pyvalue.InspectLiteral(candidate, true); err == nil {
+			return literal.Value.Repr()
+		}
+	}
+	// YAML reads words without quotes. A quote that it leaves inside a string is a sign of another mistake.
+	v, err := pyvalue.ParseYAML(balanced)
+	if err != nil || strings.Contains(v.Repr(), `"`) {
+		return ""
+	}
+	return v.Repr()
+}
+
+// balanceBrackets adds the closing brackets that are missing, and drops those that close nothing.
+func balanceBrackets(text string) string {
+	var open, balanced []byte
+	for i, c := range []byte(withoutQuoted(text)) {
+		if kind := strings.IndexByte("[{(", c); kind >= 0 {
+			open = append(open, "]})"[kind])
+		} else if strings.IndexByte("]})", c) >= 0 {
+			if !strings.Contains(string(open), string(c)) {
+				continue
+			}
+			for ; open[len(open)-1] != c; open = open[:len(open)-1] {
+				balanced = append(balanced, open[len(open)-1])
+			}
+			open = open[:len(open)-1]
+		}
+		balanced = append(balanced, text[i])
+	}
+	for i := len(open) - 1; i >= 0; i-- {
+		balanced = append(balanced, open[i])
+	}
+	return string(balanced)
+}
+
+func (c valueCheck) strayQuote() bool {
+	if c.raw == "" || looksSecret(c.name) && !strings.ContainsAny(c.raw[:1], `'"`) {
+		return false
+	}
+	for _, quote := range []string{`"`, `'`} {
+		opens, closes := strings.HasPrefix(c.raw, quote), strings.HasSuffix(c.raw, quote)
+		inner := strings.Trim(c.raw, `'"`)
+		switch {
+		case opens && closes && startsCollection(inner):
+			return c.report(useAny, checkStaysText, "is in quotes that end early, so Ansible reads it as text", "Remove the outer quotes", repairCollection(inner))
+		case (opens || closes) && strings.Count(c.raw, quote)%2 == 1:
+			return c.report(useAny, checkQuotes, "has a quote without its partner, so Ansible keeps it as part of the value", "Pair the quotes", pyvalue.NewString(inner).Repr())
+		}
+	}
+	return false
+}
+
+// cutNumber finds 1234#abc, which Python reads as 1234 and a comment.
+func (c valueCheck) cutNumber() bool {
+	if c.Comment == 0 || !c.value.IsNumber() || c.Comment != len(c.value.Written()) || strings.HasPrefix(c.raw[c.Comment:], "# ") {
+		return false
+	}
+	return c.report(useAny, checkCutValue, "is cut at its #, which Ansible takes for the start of a comment", "Put the value in quotes", pyvalue.NewString(c.raw).Repr())
+}
+
+func (c valueCheck) trailingComma() bool {
+	text := c.raw
+	if c.Comment > 0 {
+		text = strings.TrimSpace(text[:c.Comment])
+	}
+	text, found := strings.CutSuffix(text, ",")
+	switch {
+	case !found:
+		return false
+	case c.value.Kind() == pyvalue.Tuple && c.value.Len() == 1:
+		return c.report(useAny, checkComma, "ends with a comma, so Ansible wraps the value in a tuple", "Remove the comma", text)
+	case c.syntax != nil && !strings.Contains(text, ",") && !looksSecret(c.name):
+		return c.report(useAny, checkComma, "ends with a comma, which Ansible keeps as part of the value", "Remove the comma", text)
+	}
+	return false
+}
+
+func (c valueCheck) missingComma() bool {
+	if len(c.Joined) == 0 {
+		return false
+	}
+	if c.value.Kind() == pyvalue.String {
+		// ""a"" and 'it''s' lose quotes, and "a" "b" loses its space.
+		return c.report(useAny, checkQuotes, "is several quoted strings, which Ansible joins with nothing between them", "Write one string", "")
+	}
+	var mended strings.Builder
+	copied := 0
+	for _, at := range c.Joined {
+		mended.WriteString(strings.TrimRight(c.raw[copied:at], " \t") + ", ")
+		copied = at
+	}
+	return c.report(useAny, checkComma, "lacks a comma between two strings, so Ansible joins them into one", "Add the comma", mended.String()+c.raw[copied:])
+}
+
+func (c valueCheck) repeatedKey() bool {
+	if len(c.RepeatedKeys) == 0 {
+		return false
+	}
+	key := "a key"
+	if !looksSecret(c.name) {
+		key = "the key " + shownName(c.RepeatedKeys[0].String())
+	}
+	return c.report(useAny, checkSetTwice, fmt.Sprintf("sets %s twice in one dict, and Ansible keeps only the last value", key),
+		"Keep one, or split the dict in two. Ansible reads", c.value.Repr())
+}
+
+func (c valueCheck) quotedCollection() bool {
+	text := c.value.String()
+	// Upstream's variables that end in _json are meant to be text.
+	if c.value.Kind() != pyvalue.String || !startsCollection(text) || strings.HasSuffix(c.name, "_json") {
+		return false
+	}
+	literal, err := pyvalue.InspectLiteral(text, true)
+	if err != nil {
+		return false
+	}
+	return c.report(useUnconverted, checkStaysText, "is in quotes, so Ansible reads it as text, not as a "+literal.Value.Kind().String(), "Remove the outer quotes", literal.Value.Repr())
+}
+
+// checkHostWord notes what the shell-like splitting of a host line did to a value.
+func (l *loader) checkHostWord(v *variable, word shellwords.Word) bool {
+	if word.Cut == "" && word.Source == word.Text || !isName(v.name) {
+		return false
+	}
+	if lost := assignedNames(word.Cut); word.Cut != "" && (len(lost) > 0 || len(word.Cut) > 1 && word.Cut[1] != ' ' && word.Cut[1] != '\t') {
+		rest, _, _ := strings.Cut(word.Cut, " ")
+		message, losesOthers := v.name+" is cut at its #, which ends a host line even inside a word", l.needsAny(lost...)
+		if len(lost) > 0 {
+			message += "; Ansible also drops " + shownName(strings.Join(lost, ","))
+		}
+		l.note(checkCutValue, v.at, message, corrected("Put the value in quotes", v.name, onHostLine(v.name, quotedIfCut(v.raw+rest))),
+			func() bool { return v.usedAs(useAny) || losesOthers() })
+		return true
+	}
+	_, source, _ := strings.Cut(word.Source, "=")
+	if len(source) > 2 && source[0] == source[len(source)-1] && (source[0] == '"' || source[0] == '\'') {
+		source = source[1 : len(source)-1]
+	}
+	if source == v.raw || !startsCollection(source) {
+		return false
+	}
+	meant, err := pyvalue.InspectLiteral(source, true)
+	if err != nil || meant.Value.Equal(v.value) {
+		return false
+	}
+	l.noteValue(v, useAny, checkLostQuotes, fmt.Sprintf("%s loses its inner quotes on a host line, so Ansible does not read the %s that is written", v.name, meant.Value.Kind()),
+		corrected("Put quotes of the other kind around all of it", v.name, onHostLine(v.name, meant.Value.Repr())))
+	return true
+}
+
+// quotedIfCut guards text such as 12#34, which Python would cut once more.
+func quotedIfCut(text string) string {
+	if _, err := pyvalue.ParseLiteral(text); err == nil {
+		return pyvalue.NewString(text).Repr()
+	}
+	return text
+}
+
+var assignedName = regexp.MustCompile(`[\s\p{Z}]([A-Za-z_]\w*)=`)
+
+func assignedNames(text string) (names []string) {
+	for _, match := range assignedName.FindAllStringSubmatch(text, 100) {
+		names = append(names, match[1])
+	}
+	return names
+}

@@ -1,0 +1,235 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/pyvalue"
+)
+
+// maxSyntaxErrors stops the reading of a file that is plainly not an inventory.
+const maxSyntaxErrors = 10
+
+var (
+	sectionLine = regexp.MustCompile(`^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$`)
+	childLine   = regexp.MustCompile(`^([^:\]\s]+)\s*(?:#.*)?$`)
+	yamlLine    = regexp.MustCompile(`^([A-Za-z_]\w*)\s*:\s+(\S.*)$`)
+)
+
+// iniReader reads the inventory's dialect of INI, line by line.
+type iniReader struct {
+	*loader
+	at Position
+	// current is the group of the section, and kind is "hosts", "children" or "vars". After a
+	// broken header kind is empty, and the section is skipped.
+	current *group
+	kind    string
+	links   []link
+	listed  map[membership]bool
+	// open is a :vars value that the next lines may have been meant to continue.
+	open *continuation
+}
+
+type membership struct {
+	*Host
+	*group
+}
+
+func (l *loader) readINI(text string) error {
+	r := &iniReader{loader: l, at: Position{File: l.path}, current: l.groupByName[groupUngrouped], kind: "hosts", listed: map[membership]bool{}}
+	var refused diag.Findings
+	refuse := func(err error) bool {
+		findings, _ := errors.AsType[diag.Findings](err)
+		refused = append(refused, findings...)
+		return len(refused) >= maxSyntaxErrors || len(findings) > 0 && findings[0].Check == checkLimit
+	}
+	for line := range strings.Lines(text) {
+		r.at.Line++
+		for part := range strings.FieldsFuncSeq(line, isLineBreak) {
+			if refuse(r.line(strings.TrimSpace(part))) {
+				return refused
+			}
+		}
+	}
+	if refuse(r.closeContinuation()); len(refused) > 0 {
+		return refused.Sorted()
+	}
+	if err := r.checkDeclared(); err != nil {
+		return err
+	}
+	return l.arrangeGroups(r.links)
+}
+
+// isLineBreak holds for all that Python ends a line at. Only \n counts towards line numbers, as in an editor.
+func isLineBreak(c rune) bool {
+	return c >= '\n' && c <= '\r' || c >= 0x1c && c <= 0x1e || c == 0x85 || c == 0x2028 || c == 0x2029
+}
+
+func (r *iniReader) syntaxError(message, fix string) error {
+	return refusal(checkSyntax, r.at, message, fix)
+}
+
+func (r *iniReader) line(line string) error {
+	if line == "" || line[0] == '#' || line[0] == ';' {
+		return nil
+	}
+	if r.continues(line) {
+		return nil
+	}
+	errOpen := r.closeContinuation()
+	if err := r.content(line); errOpen == nil {
+		return err
+	}
+	return errOpen
+}
+
+func (r *iniReader) content(line string) error {
+	if line[0] == '[' {
+		if match := sectionLine.FindStringSubmatch(line); match != nil {
+			return r.section(match[1], match[2])
+		}
+		if err := r.brokenHeader(line); err != nil {
+			r.kind = ""
+			return err
+		}
+	}
+	switch r.kind {
+	case "hosts":
+		return r.hostLine(line)
+	case "vars":
+		return r.variableLine(line)
+	case "children":
+		match := childLine.FindStringSubmatch(line)
+		if match == nil {
+			return r.syntaxError(fmt.Sprintf("a line of [%s:children] must be one group's name", r.current.name), "Put each name on a line of its own, and start a comment with #.")
+		}
+		r.links = append(r.links, link{r.current, r.group(match[1], r.at), r.at})
+		return r.spend(1, r.at)
+	}
+	return nil
+}
+
+func (r *iniReader) section(name, kind string) error {
+	r.current, r.kind = r.group(name, r.at), kind
+	switch kind {
+	case "", "hosts":
+		r.kind, r.current.declared = "hosts", true
+	case "children":
+		r.current.declared = true
+	case "vars":
+	default:
+		r.kind = ""
+		fix := "Use :vars, :children or no suffix."
+		if meant := closest(kind, []string{"vars", "children", "hosts"}); meant != "" {
+			fix = fmt.Sprintf("Write [%s:%s]", name, meant)
+		}
+		return r.syntaxError(fmt.Sprintf("the section [%s:%s] has an unknown type", name, kind), fix)
+	}
+	return r.spend(0, r.at)
+}
+
+var nearlyHeader = regexp.MustCompile(`^\[([\w\s\p{Z}.-]{1,80}(?::[\s\p{Z}]*[A-Za-z]{4,8}[\s\p{Z}]*)?)(?:\][\s\p{Z}]*;.*|\]?)$`)
+
+func (r *iniReader) brokenHeader(line string) error {
+	if match := nearlyHeader.FindStringSubmatch(line); match != nil {
+		name, kind, found := strings.Cut(match[1], ":")
+		header := strings.Join(strings.Fields(name), "_")
+		if found {
+			header += ":" + strings.TrimSpace(kind)
+		}
+		return r.syntaxError("the section header is malformed: it needs both brackets, no spaces, and # before a comment", fmt.Sprintf("Write [%s]", header))
+	}
+	if strings.HasSuffix(line, "]") {
+		return r.syntaxError("the line is in brackets but is not a valid section header", "Write [name], [name:vars] or [name:children], with no spaces.")
+	}
+	return nil
+}
+
+func (r *iniReader) variableLine(line string) error {
+	name, raw, found := strings.Cut(line, "=")
+	if !found {
+		fix := "Write name=value, or start the line with # if it is a comment."
+		if match := yamlLine.FindStringSubmatch(line); match != nil {
+			fix = corrected("Use = in place of the colon", match[1], match[1]+"="+match[2])
+		}
+		return r.syntaxError(fmt.Sprintf("a line of [%s:vars] must be name=value, and this one has no =", r.current.name), fix)
+	}
+	v, parsed, err := r.parseVariable(strings.TrimSpace(name), strings.TrimSpace(raw))
+	if err != nil {
+		return err
+	}
+	r.open = openValue(v, parsed, len(r.misreads))
+	r.checkName(v, line)
+	r.checkValue(v, parsed, inVarsSection)
+	return r.assignToGroup(r.current, v)
+}
+
+func (r *iniReader) assignToGroup(g *group, v *variable) error {
+	if v.name != "ansible_group_priority" {
+		r.assign(g.inline, v)
+		return nil
+	}
+	priority, err := strconv.Atoi(v.value.String())
+	if v.value.IsNumber() {
+		priority = int(v.value.Float())
+	} else if err != nil {
+		return r.syntaxError("ansible_group_priority must be an integer", "Write, for example, ansible_group_priority=10")
+	}
+	g.priority = priority
+	return nil
+}
+
+// parsedValue is how Python read an INI value: as a literal, or, if syntax is set, as plain text.
+type parsedValue struct {
+	pyvalue.Literal
+	syntax *pyvalue.SyntaxError
+}
+
+func (r *iniReader) parseVariable(name, raw string) (*variable, parsedValue, error) {
+	literal, err := pyvalue.InspectLiteral(raw, false)
+	v, parsed := &variable{name: name, value: literal.Value, raw: raw, at: r.at}, parsedValue{Literal: literal}
+	var isText bool
+	switch parsed.syntax, isText = errors.AsType[*pyvalue.SyntaxError](err); {
+	case isText:
+		v.value = pyvalue.NewString(raw)
+	case errors.Is(err, pyvalue.ErrTooDeep):
+		return nil, parsed, refusal(checkLimit, r.at, fmt.Sprintf("in %s, %v", shownName(name), err), "Flatten the value.")
+	case err != nil:
+		return nil, parsed, r.syntaxError(fmt.Sprintf("in %s, %v", shownName(name), err), "Use a string as the key, or remove a doubled brace.")
+	}
+	return v, parsed, nil
+}
+
+// checkDeclared refuses the groups that only a :vars header or a line of :children names.
+func (r *iniReader) checkDeclared() error {
+	var declared []string
+	for _, g := range r.groups {
+		if g.declared {
+			declared = append(declared, g.name)
+		}
+	}
+	firstLinks := map[Position]link{}
+	for _, k := range r.links {
+		firstLinks[k.at] = k
+	}
+	var refused diag.Findings
+	for _, g := range r.groups {
+		if g.declared || len(refused) >= maxSyntaxErrors {
+			continue
+		}
+		message := fmt.Sprintf("[%s:vars] is for a group that no section declares", g.name)
+		if k, ok := firstLinks[g.at]; ok {
+			message = fmt.Sprintf("[%s:children] names the group %s, which no section declares", k.parent.name, shownName(g.name))
+		}
+		fix := fmt.Sprintf("Add a section [%s], even an empty one, or remove this.", shownName(g.name))
+		if meant := closest(g.name, declared); meant != "" {
+			fix = fmt.Sprintf("Did you mean %s? %s", meant, fix)
+		}
+		refused = append(refused, finding(checkSyntax, diag.Error, g.at, message, fix))
+	}
+	return refused.Err()
+}

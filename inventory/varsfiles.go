@@ -1,0 +1,234 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/inventory/internal/textfile"
+)
+
+// varsExtensions is in the order in which Ansible looks; it takes only the first that exists.
+var varsExtensions = []string{"", ".yml", ".yaml", ".json"}
+
+const (
+	// maxVarsBytes bounds all variable files together. Each counts for fileBytes more, so that
+	// folders which link to each other end too.
+	maxVarsBytes = 4 * textfile.MaxSize
+	fileBytes    = 512
+)
+
+func (l *loader) readVariableFolders() error {
+	groups, hosts := map[string]*scope{}, map[string]*scope{}
+	for _, g := range l.groups {
+		// Ansible never opens the files of a group without hosts.
+		if groups[g.name] = nil; len(g.members) > 0 {
+			groups[g.name] = &g.files
+		}
+	}
+	for _, h := range l.hosts {
+		hosts[h.Name] = &h.files
+	}
+	if err := l.readVariableFolder("group_vars", groups); err != nil {
+		return err
+	}
+	return l.readVariableFolder("host_vars", hosts)
+}
+
+// readVariableFolder fills the scope of each owner that has a file or folder there.
+func (l *loader) readVariableFolder(name string, owners map[string]*scope) error {
+	dir := filepath.Join(filepath.Dir(l.path), name)
+	if !isDir(dir) {
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return unreadable(dir, errors.Unwrap(err))
+	}
+	// Sorted by name, g comes before g.json, g.yaml and g.yml.
+	rank := func(entry os.DirEntry) int {
+		if _, exact := owners[entry.Name()]; exact {
+			return 0
+		}
+		return slices.Index(varsExtensions, filepath.Ext(entry.Name()))
+	}
+	slices.SortStableFunc(entries, func(a, b os.DirEntry) int { return rank(a) - rank(b) })
+	taken := map[string]string{}
+	for _, entry := range entries {
+		path, owner := filepath.Join(dir, entry.Name()), entry.Name()
+		if rank(entry) > 0 {
+			owner = strings.TrimSuffix(owner, filepath.Ext(owner))
+		}
+		target, known := owners[owner]
+		switch {
+		case !known:
+			l.checkOwner(path, owner, name == "group_vars")
+		case target == nil:
+		case taken[owner] != "":
+			l.noteIgnored(path, target, fmt.Sprintf("Ansible ignores this, because it reads only %s", taken[owner]), fmt.Sprintf("Move its variables into %s.", taken[owner]))
+		default:
+			taken[owner], *target = path, scope{}
+			if err := l.readVariableTree(path, *target, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// checkOwner notes a file that is named for nearly a group, or for a host but for its case or domain.
+func (l *loader) checkOwner(path, owner string, ofGroup bool) {
+	if l.work += len(l.groups) + len(l.hosts); l.work > 10*maxWork {
+		return
+	}
+	var meant string
+	var target *scope
+	if ofGroup {
+		for _, g := range l.groups {
+			if len(g.members) > 0 && (strings.EqualFold(owner, g.name) || isNameLike(owner, g.name) && closest(owner, []string{g.name}) != "") {
+				meant, target = g.name, &g.files
+			}
+		}
+	} else {
+		for _, h := range l.hosts {
+			if short, _, _ := strings.Cut(h.Name, "."); strings.EqualFold(owner, h.Name) || owner == short {
+				meant, target = h.Name, &h.files
+			}
+		}
+	}
+	if target != nil {
+		l.noteIgnored(path, target, fmt.Sprintf("Ansible ignores this, because the inventory has no %s; did you mean %s?", shownName(owner), meant),
+			fmt.Sprintf("Rename it to %s.", meant+strings.TrimPrefix(filepath.Base(path), owner)))
+	}
+}
+
+// noteIgnored notes a file that matters if it sets something that is needed and that kept lacks.
+func (l *loader) noteIgnored(path string, kept *scope, message, fix string) {
+	ignored, firstMisread := scope{}, len(l.misreads)
+	_ = l.readVariableTree(path, ignored, 0) // Whatever else is wrong with it has no effect.
+	l.misreads = l.misreads[:firstMisread]
+	names := slices.Collect(maps.Keys(ignored))
+	l.note(checkIgnoredFile, Position{File: path}, message, fix, func() bool {
+		return slices.ContainsFunc(names, func(name string) bool { return l.needs(name) && (*kept)[name] == nil })
+	})
+}
+
+func (l *loader) readVariableTree(path string, into scope, depth int) error {
+	if l.bytes += fileBytes; l.bytes > maxVarsBytes || depth > pyvalue.MaxDepth {
+		return refusal(checkLimit, Position{File: path}, "the variable files are too many, too large together, or nested too deep", "Keep only this cluster's files, and remove links that form a loop.")
+	}
+	if !isDir(path) {
+		return l.readVariableFile(path, into)
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return unreadable(path, errors.Unwrap(err))
+	}
+	for _, entry := range entries {
+		name, child := entry.Name(), filepath.Join(path, entry.Name())
+		extension := filepath.Ext(name)
+		if name[0] == '.' || strings.HasSuffix(name, "~") || !slices.Contains(varsExtensions, extension) || extension != "" && isDir(child) {
+			continue
+		}
+		if err := l.readVariableTree(child, into, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loader) readVariableFile(path string, into scope) error {
+	text, err := textfile.Read(path)
+	switch {
+	case err != nil:
+		return unreadable(path, err)
+	case isVault(text):
+		return vaultRefusal(path)
+	}
+	l.bytes += len(text)
+	return l.readDocument(text, into, checkSyntax, func(line int) Position { return Position{path, line} })
+}
+
+// readDocument reads variables from YAML or JSON. place gives the position of one of its lines.
+func (l *loader) readDocument(text string, into scope, check string, place func(line int) Position) error {
+	document, err := pyvalue.ParseDocument(text)
+	if problem, ok := errors.AsType[*pyvalue.DocumentError](err); ok {
+		return refusal(check, place(problem.Line), "cannot read the YAML or JSON: "+problem.Reason, yamlAdvice(text, problem.Line))
+	}
+	if kind := document.Value.Kind(); kind != pyvalue.Dict && kind != pyvalue.None {
+		return refusal(check, place(1), fmt.Sprintf("variables must be a YAML or JSON mapping, not a %s", kind), "Write each as name: value, with a colon and a space, not name=value.")
+	}
+	for key, value := range document.Value.All() {
+		v := &variable{name: key.String(), value: value, at: place(document.Lines[key.String()])}
+		override(into, v)
+		l.checkName(v, "")
+		if isName(v.name) {
+			_ = l.checkYAMLText(v) || l.checkData(v, inYAML)
+		}
+	}
+	for _, repeat := range document.Repeats {
+		if v := into[repeat.Top]; v != nil {
+			what := shownName(repeat.Top)
+			if repeat.Key != repeat.Top {
+				what = "a key of " + what
+			}
+			l.note(checkSetTwice, place(repeat.Line), fmt.Sprintf("%s is also set at %s, to another value; Ansible takes this one", what, place(repeat.FirstLine)),
+				"Keep one of the two.", func() bool { return v.usedAs(useAny) })
+		}
+	}
+	return nil
+}
+
+func yamlAdvice(text string, line int) string {
+	lines := strings.SplitN(text, "\n", line+2)
+	near := strings.Join(lines[min(max(line-2, 0), len(lines)):min(line+1, len(lines))], "\n")
+	switch {
+	case strings.Contains("\n"+near, "\n\t"):
+		return "Indent with spaces, not tabs."
+	case plainText(near) != near:
+		return "Retype the typographic quotes or non-breaking spaces at or near this line."
+	case len(assignedNames("\n"+near)) > 0 && !strings.Contains(near, `"`):
+		return "Write each variable as name: value, not name=value, and check the indentation."
+	}
+	return "Check the indentation, quotes and brackets at or just after this line. A value that starts with {{ needs quotes."
+}
+
+// checkYAMLText notes pasted quotes and spaces, which YAML takes as part of a plain string.
+func (l *loader) checkYAMLText(v *variable) bool {
+	return v.value.Contains(func(part Value) bool {
+		if part.Kind() != pyvalue.String || part.String() == "" {
+			return false
+		}
+		text := part.String()
+		plain := plainText(text)
+		if plain == text {
+			return false
+		}
+		runes := []rune(text)
+		first, last := runes[0], runes[len(runes)-1]
+		check := checkInvisible
+		if strings.ContainsRune(smartQuotes, first) && strings.ContainsRune(smartQuotes, last) {
+			check = checkQuotes
+		} else if !isInvisible(first) && !isInvisible(last) {
+			return false
+		}
+		l.noteValue(v, useAny, check, fmt.Sprintf("%s has typographic quotes or an invisible character around a value, which Ansible keeps as part of it", v.name),
+			corrected("Retype it", v.name, strings.TrimSpace(plain)))
+		return true
+	})
+}
+
+// isNameLike rules out short names, and numbered siblings such as zone1 and zone2.
+func isNameLike(owner, group string) bool {
+	return len(owner) > 3 && (group == groupOSEv3 || !strings.ContainsAny(owner+group, "0123456789-_"))
+}
