@@ -11,7 +11,8 @@ import (
 // Command is a program and its arguments. No shell interprets them.
 type Command struct {
 	Args []string
-	// Stdin is never logged, which makes it the place for secrets.
+	// Stdin is never logged, which makes it the place for secrets. If the
+	// connection drops, the command sees it end early; files belong in Upload.
 	Stdin []byte
 	// ReadOnly promises that the command changes nothing. It may then run
 	// before AllowWrites, and is repeated if the connection drops.

@@ -135,11 +135,15 @@ func (h *Host) transferOnce(ctx context.Context, move func(fileSystem) (int64, e
 	return size, err
 }
 
-// findSFTPServer starts the server from where EL7, Debian and others keep it.
-// The umask makes a new file private from the moment that it exists.
-const findSFTPServer = `for server in /usr/libexec/openssh/sftp-server /usr/lib/openssh/sftp-server ` +
-	`/usr/lib/ssh/sftp-server /usr/libexec/ssh/sftp-server /usr/libexec/sftp-server /usr/lib/sftp-server; ` +
-	`do if [ -x "$server" ]; then echo found; umask 077; exec "$server"; fi; done; echo missing`
+// sftpServers are the places where EL7, Debian and others keep the program.
+var sftpServers = []string{
+	"/usr/libexec/openssh/sftp-server", "/usr/lib/openssh/sftp-server", "/usr/lib/ssh/sftp-server",
+	"/usr/libexec/ssh/sftp-server", "/usr/libexec/sftp-server", "/usr/lib/sftp-server",
+}
+
+// findSFTPServer starts the first of its arguments that exists. The umask makes
+// a new file private from its first moment.
+const findSFTPServer = `for server; do if [ -x "$server" ]; then echo found; umask 077; exec "$server"; fi; done; echo missing`
 
 var errNoSFTPServer = failure(BadSettings, "install the host's openssh-server package (openssh-sftp-server on Debian)", "sftp-server is in none of its usual places")
 
@@ -155,7 +159,7 @@ func (h *Host) openFiles(ctx context.Context) (fileSystem, error) {
 	case h.target.Local && !a.sudo:
 		return localFiles, nil
 	}
-	line := a.commandLine(h.pool.marker, []string{"sh", "-c", findSFTPServer}, streaming)
+	line := a.commandLine(h.pool.marker, append([]string{"sh", "-c", findSFTPServer, "sh"}, h.pool.sftpServers...), streaming)
 	r, err := h.pool.begin(ctx, h.transport, launch{line: line, terminal: a.terminal, harmless: true}, a.password)
 	if err != nil {
 		return fileSystem{}, h.diagnose(a, err)

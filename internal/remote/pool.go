@@ -82,12 +82,13 @@ const dialsAtOnce = 6
 
 // Pool holds the connections of one run. It is safe for concurrent use.
 type Pool struct {
-	options  Options
-	log      *logger
-	timing   timing
-	marker   marker
-	writable atomic.Bool
-	dials    semaphore
+	options     Options
+	log         *logger
+	timing      timing
+	marker      marker
+	sftpServers []string
+	writable    atomic.Bool
+	dials       semaphore
 
 	// life ends when the pool is closed, and takes every connection with it.
 	life context.Context
@@ -114,17 +115,18 @@ func NewPool(options Options) *Pool {
 		options.Redactor = new(Redactor)
 	}
 	p := &Pool{
-		options:   options,
-		log:       &logger{out: options.Log, redactor: options.Redactor},
-		timing:    defaultTiming,
-		marker:    marker("okdup-" + rand.Text()[:16]),
-		dials:     make(semaphore, dialsAtOnce),
-		hosts:     map[string][]*Host{},
-		jumps:     map[string]*link{},
-		accepted:  map[string]knownKeys{},
-		passwords: map[string]string{},
-		asking:    make(semaphore, 1),
-		unlocked:  map[string]unlockedKey{},
+		options:     options,
+		log:         &logger{out: options.Log, redactor: options.Redactor},
+		sftpServers: sftpServers,
+		timing:      defaultTiming,
+		marker:      marker("okdup-" + rand.Text()[:16]),
+		dials:       make(semaphore, dialsAtOnce),
+		hosts:       map[string][]*Host{},
+		jumps:       map[string]*link{},
+		accepted:    map[string]knownKeys{},
+		passwords:   map[string]string{},
+		asking:      make(semaphore, 1),
+		unlocked:    map[string]unlockedKey{},
 	}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	return p

@@ -54,6 +54,9 @@ func (h *Host) Run(ctx context.Context, command Command) (Result, error) {
 	return result, nil
 }
 
+// longestLine is Linux's limit for one argument, which the line is to the shell.
+const longestLine = 128<<10 - 1
+
 func (h *Host) runOnce(ctx context.Context, command Command) (Result, int, error) {
 	a, err := h.rootAccess(ctx)
 	if err != nil {
@@ -61,7 +64,11 @@ func (h *Host) runOnce(ctx context.Context, command Command) (Result, int, error
 	}
 	// A lab host's shell has no file descriptors beyond the first three.
 	a.lasting = !command.ReadOnly && h.target.Pinned == nil
-	result, code, err := h.execute(ctx, a, a.commandLine(h.pool.marker, command.Args, len(command.Stdin)), command)
+	line := a.commandLine(h.pool.marker, command.Args, len(command.Stdin))
+	if len(line) > longestLine {
+		return Result{}, 0, fmt.Errorf("the command line has %d bytes, and a host takes %d; pass the data on standard input", len(line), longestLine)
+	}
+	result, code, err := h.execute(ctx, a, line, command)
 	return result, code, h.diagnose(a, err)
 }
 
@@ -95,8 +102,9 @@ func (h *Host) execute(ctx context.Context, a access, line string, command Comma
 // splitTerminalOutput takes apart what terminalWrapper printed.
 func splitTerminalOutput(output []byte, m marker) (Result, int, error) {
 	stdout, encoded, _ := bytes.Cut(output, []byte(m.stderr()))
+	encoded, whole := bytes.CutSuffix(encoded, []byte(".\n"))
 	rest, err := base64.StdEncoding.AppendDecode(nil, encoded)
-	if space := bytes.LastIndexByte(rest, ' '); err == nil && space >= 0 {
+	if space := bytes.LastIndexByte(rest, ' '); whole && err == nil && space >= 0 {
 		if code, err := strconv.Atoi(string(rest[space+1:])); err == nil {
 			return Result{Stdout: stdout, Stderr: rest[:space]}, code, nil
 		}

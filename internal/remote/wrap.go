@@ -45,12 +45,12 @@ const (
 
 	// A terminal has one output stream and no end of input. So $1 is the
 	// length of the input, and standard error and the exit code follow
-	// standard output, after a marker and in base64. The command sees only
+	// standard output, in base64 between a marker and a dot. The command sees only
 	// pipes, and setsid spares it the hangup when the connection drops.
 	// Input that it leaves is read off, or sudo's own terminal would jam.
 	terminalWrapper = `trap "" HUP; PATH=` + standardPath + `; ` + rawTerminal + ` || exit; printf "%s:out\n" "$0"; n=$1; shift; ` +
 		`{ rest=$(head -c "$n" | { setsid ` + cleanEnv + ` "$@" 2>&1 >&3 3>&-; printf " %s" "$?"; cat >/dev/null; } | base64); ` +
-		`printf "%s:err\n%s\n" "$0" "$rest"; } 3>&1 | ` + relayOutput
+		`printf "%s:err\n%s\n.\n" "$0" "$rest"; } 3>&1 | ` + relayOutput
 
 	// A stream such as SFTP marks its own end.
 	terminalStreamWrapper = rawTerminal + ` || exit; printf "%s:out\n" "$0"; exec ` + cleanEnv + ` "$@" 2>/dev/null`
