@@ -82,19 +82,16 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) error {
 	return call.serve()
 }
 
-// authenticate prefers a certificate to a token, as the real chain does: a
-// client that presents both acts as the certificate's user.
+// authenticate tries a token first, unlike plain Kubernetes: a pod that adds its
+// token to a node's kubeconfig acts as its service account, not as the node.
 func (s *Server) authenticate(r *http.Request) (User, bool) {
-	hasCertificate := r.TLS != nil && len(r.TLS.PeerCertificates) > 0
-	if hasCertificate {
-		if user, ok := s.userOfCertificate(r.TLS.PeerCertificates[0]); ok {
-			return user, true
-		}
-	}
 	if token, found := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); found {
 		return s.store.UserOfToken(token)
 	}
-	return anonymous, !hasCertificate
+	if r.TLS != nil && len(r.TLS.PeerCertificates) > 0 {
+		return s.userOfCertificate(r.TLS.PeerCertificates[0])
+	}
+	return anonymous, true
 }
 
 func (s *Server) userOfCertificate(certificate *x509.Certificate) (User, bool) {
