@@ -14,7 +14,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"time"
+	"unicode"
 )
 
 const (
@@ -39,7 +41,12 @@ type Subject struct {
 }
 
 func (s Subject) name() pkix.Name {
-	return pkix.Name{CommonName: s.CommonName, Organization: s.Groups}
+	// Names come from inventories, which need not be the UTF-8 that X.509 insists on.
+	name := pkix.Name{CommonName: strings.ToValidUTF8(s.CommonName, "?")}
+	for _, group := range s.Groups {
+		name.Organization = append(name.Organization, strings.ToValidUTF8(group, "?"))
+	}
+	return name
 }
 
 func (s Subject) alternativeNames() (names []string, addresses []net.IP) {
@@ -64,7 +71,7 @@ type CA struct {
 func NewCA(commonName string) *CA {
 	key, keyPEM := generateKey()
 	template := validFor(caLifetime)
-	template.Subject = pkix.Name{CommonName: commonName}
+	template.Subject = Subject{CommonName: commonName}.name()
 	template.IsCA = true
 	template.KeyUsage |= x509.KeyUsageCertSign
 	der := must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))
@@ -94,7 +101,7 @@ func (ca *CA) Issue(subject Subject) Pair {
 	names, addresses := subject.alternativeNames()
 	template.IPAddresses = addresses
 	for _, name := range names {
-		if len(name) == len([]rune(name)) && name == string([]rune(name)) {
+		if !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
 			template.DNSNames = append(template.DNSNames, name)
 		}
 	}
