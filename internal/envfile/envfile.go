@@ -16,7 +16,6 @@ type line struct{ text, key, value string }
 var (
 	assignment = regexp.MustCompile(`(?s)^[ \t]*([A-Za-z_][A-Za-z0-9_]*)[ \t]*=[ \t]*(.*)$`)
 	plain      = regexp.MustCompile(`^[A-Za-z0-9_@%+=:,./*-]*$`)
-	shellSafe  = regexp.MustCompile("^[ \t]*\\w+=([A-Za-z0-9_@%+=:,./*-]*|'[^']*'|\"[^\"$`\\\\]*\")[ \t]*$")
 	escaper    = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
 )
 
@@ -85,7 +84,7 @@ func (f *File) Keys() []string {
 	return keys
 }
 
-// Set replaces every assignment of a key, or adds one.
+// Set replaces every assignment of a key, or adds one, quoted so that systemd and a shell agree.
 func (f *File) Set(key, value string) {
 	assigned := assign(key, value)
 	if !slices.Contains(f.Keys(), key) {
@@ -103,24 +102,6 @@ func assign(key, value string) line {
 		return line{key + "=" + value, key, value}
 	}
 	return line{key + `="` + escaper.Replace(value) + `"`, key, value}
-}
-
-// QuoteForShell rewrites the lines that a shell would read differently from systemd, and reports
-// whether there were any.
-func (f *File) QuoteForShell() bool {
-	changed := false
-	for i, l := range f.lines {
-		safe := l
-		switch text := strings.Trim(l.text, " \t"); {
-		case l.key != "" && !shellSafe.MatchString(l.text):
-			safe = assign(l.key, l.value)
-		case l.key == "" && text != "" && text[0] != '#':
-			safe.text = "# " + l.text
-		}
-		changed = changed || safe.text != l.text
-		f.lines[i] = safe
-	}
-	return changed
 }
 
 // Bytes is the file's content.

@@ -12,7 +12,7 @@ import (
 	"github.com/okdup/okdup/internal/remote"
 )
 
-// Observe reads a host's names, packages, disks and the given units in one command.
+// Observe reads a host's names, packages and the given units in one command.
 func Observe(ctx context.Context, conn *remote.Host, units []string) (State, error) {
 	command := script("observe", units...)
 	command.ReadOnly = true
@@ -55,7 +55,7 @@ func parseState(output string, units []string) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	state := State{Packages: map[string]Package{}, Units: map[string]Unit{}, FreeKiB: map[string]int64{}}
+	state := State{Packages: map[string]Package{}, Units: map[string]Unit{}}
 	for _, record := range all {
 		if len(record) < 2 {
 			continue
@@ -75,12 +75,6 @@ func parseState(output string, units []string) (State, error) {
 			units = units[1:]
 		case kind == "unit" && len(units) > 0:
 			state.Units[units[0]] = withProperty(state.Units[units[0]], value)
-		case kind == "disk" && len(record) == 3:
-			if columns := strings.Fields(record[2]); len(columns) >= 6 {
-				if free, err := strconv.ParseInt(columns[3], 10, 64); err == nil {
-					state.FreeKiB[value] = free
-				}
-			}
 		}
 	}
 	return state, nil

@@ -15,9 +15,7 @@ type State struct {
 	// Packages holds the installed ones that the upgrade cares about.
 	Packages map[string]Package
 	Units    map[string]Unit
-	// FreeKiB is the free space under /var and /var/lib.
-	FreeKiB map[string]int64
-	Files   Files
+	Files    Files
 }
 
 // Package is an installed RPM. The zero Package is one that is not installed.

@@ -76,9 +76,13 @@ func (n NodeIdentity) Vet(r *SigningRequest) error {
 	if len(request.EmailAddresses)+len(request.URIs) > 0 {
 		return fmt.Errorf("it asks for e-mail or URI names")
 	}
-	names := slices.Clone(request.DNSNames)
+	// A kubelet also lists its name override when that is empty, and its interfaces' link-local
+	// addresses. Neither can pass for another host.
+	names := slices.DeleteFunc(slices.Clone(request.DNSNames), func(name string) bool { return name == "" })
 	for _, ip := range request.IPAddresses {
-		names = append(names, ip.String())
+		if ip.To4() != nil || !ip.IsLinkLocalUnicast() {
+			names = append(names, ip.String())
+		}
 	}
 	switch strings.Join(slices.Sorted(slices.Values(r.Spec.Usages)), ", ") {
 	case "client auth, digital signature, key encipherment":

@@ -112,7 +112,7 @@ type Workload struct {
 	Metadata Meta
 	Spec     struct {
 		Replicas int
-		Triggers []struct{ Type string }
+		Triggers []Trigger
 		Template struct{ Spec PodSpec }
 	}
 	Status struct {
@@ -168,3 +168,6 @@ func (b *DisruptionBudget) Covers(pod *Pod) bool {
 	return b.Metadata.Namespace == pod.Metadata.Namespace && selector != nil &&
 		len(selector.MatchLabels)+len(selector.MatchExpressions) > 0 && selector.Matches(pod.Metadata.Labels)
 }
+
+// Trigger starts a DeploymentConfig's rollouts.
+type Trigger struct{ Type string }

@@ -18,7 +18,4 @@ while IFS= read -r property; do
 	printf 'unit\t%s\n' "$property"
 done <<<"$units"
 
-for directory in /var /var/lib; do
-	printf 'disk\t%s\t%s\n' "$directory" "$(df -Pk "$directory" | tail -n 1)"
-done
 printf 'end\n'

@@ -1,0 +1,117 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/nodegroup"
+)
+
+// ActionApprove marks a change that is mostly waiting, and that may be interrupted like a wait.
+const ActionApprove = "approve"
+
+// AdmitNode approves the certificate requests of the host's node, and of no other, until the node
+// works at 3.10.
+type AdmitNode struct{}
+
+func (AdmitNode) Describe() Description {
+	return Description{Action: ActionApprove, Target: "the node's certificate requests, until it is Ready on its group's configuration"}
+}
+
+func (AdmitNode) Apply(ctx context.Context, env *Env) error {
+	bootstrap, err := env.Host.BootstrapIdentity()
+	if err != nil {
+		return fmt.Errorf("%s: %w", env.Host.BootstrapSource(), err)
+	}
+	a := &admission{env: env, refused: map[string]error{}, identity: kube.NodeIdentity{
+		Name:      env.nodeName(),
+		Bootstrap: bootstrap.Certificate.Leaf.Subject.CommonName,
+		Addresses: slices.Concat([]string{env.nodeName(), env.Host.Hostname, env.Host.FQDN}, env.Host.Addresses),
+	}}
+	err = env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+		certificates := a.approve(ctx)
+		if err := a.working(ctx); err != nil {
+			return errors.Join(certificates, err)
+		}
+		return nil
+	})
+	return env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit()))
+}
+
+type admission struct {
+	env      *Env
+	identity kube.NodeIdentity
+	refused  map[string]error
+}
+
+// approve returns what may explain why the node has no certificate yet.
+func (a *admission) approve(ctx context.Context) error {
+	api := a.env.Observer.API
+	requests, err := kube.List[kube.SigningRequest](ctx, api, kube.SigningRequests.In(""), nil)
+	if err != nil {
+		return err
+	}
+	var obstacles []error
+	for i := range requests {
+		request := &requests[i]
+		name := request.Metadata.Name
+		switch {
+		case !request.Pending() && !request.Unsigned() || !a.identity.Names(request):
+		case request.Unsigned():
+			obstacles = append(obstacles, fmt.Errorf("certificate request %s is approved, but the controllers have not signed it", name))
+		default:
+			if err := a.vet(ctx, request); err != nil {
+				obstacles = append(obstacles, err)
+			} else if err := api.Approve(ctx, request); err != nil {
+				obstacles = append(obstacles, err)
+			}
+		}
+	}
+	return errors.Join(obstacles...)
+}
+
+func (a *admission) vet(ctx context.Context, request *kube.SigningRequest) error {
+	name := request.Metadata.Name
+	if a.refused[name] != nil || a.identity.Vet(request) == nil {
+		return a.refused[name]
+	}
+	// The SDN may have given the host an address since it was observed.
+	state, err := host.Observe(ctx, a.env.Observer.Conns[a.env.Host.Name], []string{a.env.Host.NodeUnit()})
+	if err != nil {
+		return err
+	}
+	a.identity.Addresses = append(a.identity.Addresses, state.Addresses...)
+	if err := a.identity.Vet(request); err != nil {
+		a.refused[name] = fmt.Errorf("okdup does not approve certificate request %s: %w", name, err)
+		a.env.Emit(diag.Notice, a.refused[name].Error())
+	}
+	return a.refused[name]
+}
+
+func (a *admission) working(ctx context.Context) error {
+	api, name := a.env.Observer.API, a.identity.Name
+	var node kube.Node
+	if err := api.Get(ctx, kube.Nodes.Ref("", name).Path(), &node); err != nil {
+		return err
+	}
+	pods, err := kube.List[kube.Pod](ctx, api, kube.Pods.In(""), kube.OnNode(name))
+	if err != nil {
+		return err
+	}
+	var group kube.ConfigMap
+	if err := api.Get(ctx, kube.ConfigMaps.Ref(nodegroup.Namespace, a.env.Host.Group).Path(), &group); err != nil {
+		return err
+	}
+	if err := a.env.Host.NodeWorks(&node, kube.NewPlacement(nil, pods).PodsOn(name), group); err != nil {
+		return err
+	}
+	if err := api.ProbeKubelet(ctx, name); err != nil {
+		return fmt.Errorf("the API cannot reach the kubelet, which may lack its serving certificate: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+// Package change holds the things that a step can ask for. Each is plain data that can describe
+// itself for a plan, and perform itself for an apply.
+package change
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+)
+
+// Change is one write, or one wait. Performing it twice does no harm.
+type Change interface {
+	Describe() Description
+	Apply(ctx context.Context, env *Env) error
+}
+
+// ActionWait marks a change that only reads. It needs no approval.
+const ActionWait = "wait"
+
+// Description is what a plan shows of a change. It must not depend on anything that an earlier step
+// alters, since apply compares it with the plan; and it never holds a secret.
+type Description struct {
+	Action, Target string
+	Edits          []string
+	// Diff is for reading only. It is neither saved nor compared.
+	Diff string
+}
+
+// Run is what all the changes of one apply share.
+type Run struct {
+	Observer *facts.Observer
+	Journal  *journal.Journal
+	// BackupDir is the operation's folder on the operator's machine.
+	BackupDir   string
+	WaitTimeout time.Duration
+
+	// evictions keeps two drains from each taking the pod that the other counts on.
+	evictions sync.Mutex
+}
+
+// Env is where a change is performed.
+type Env struct {
+	*Run
+	Cluster *facts.Cluster
+	// Host is the step's host, or the first master for a step on the cluster.
+	Host *facts.Host
+	Emit func(kind diag.EventType, message string)
+}
+
+func (e *Env) workspace(name string) host.Workspace {
+	return host.NewWorkspace(e.Observer.Conns[name], e.Journal.Operation())
+}
+
+func (e *Env) nodeName() string { return e.Host.Kubelet.NodeName }

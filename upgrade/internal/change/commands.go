@@ -1,0 +1,140 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/remote"
+)
+
+// Command runs a program on the host.
+type Command struct {
+	Args []string
+	// Tries is how often a command that fails for passing reasons is run; 0 means once.
+	Tries int
+	// Optional turns a failure into a notice.
+	Optional bool
+}
+
+// Exec is a Command that is run once and must succeed.
+func Exec(args ...string) Command { return Command{Args: args} }
+
+func (c Command) Describe() Description {
+	return Description{Action: "run", Target: host.Command(c.Args...).String()}
+}
+
+func (c Command) Apply(ctx context.Context, env *Env) error {
+	err := env.run(ctx, host.Command(c.Args...), c.Tries)
+	if err != nil && c.Optional {
+		env.Emit(diag.Notice, "going on, as the inventory allows, although "+err.Error())
+		return nil
+	}
+	return err
+}
+
+func (e *Env) run(ctx context.Context, command remote.Command, tries int) error {
+	for pause := time.Second / 4; ; pause *= 3 {
+		_, err := e.Observer.Conns[e.Host.Name].Run(ctx, command)
+		if tries--; err == nil || tries <= 0 {
+			return err
+		}
+		e.Emit(diag.Waiting, "trying again, since "+err.Error())
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+// Unit has systemd do something to a unit, and shows the unit's log if that fails.
+type Unit struct {
+	Verb, Name string
+	// Background returns without waiting for the unit to report that it is ready.
+	Background bool
+}
+
+func (c Unit) Describe() Description { return Description{Action: c.Verb, Target: c.Name} }
+
+func (c Unit) Apply(ctx context.Context, env *Env) error {
+	args := []string{"systemctl", c.Verb, c.Name}
+	if c.Background {
+		args = slices.Insert(args, 1, "--no-block")
+	}
+	return env.withLog(ctx, env.run(ctx, host.Command(args...), 1), host.UnitLog(c.Name))
+}
+
+// Mirrors and registries drop requests now and then.
+const downloadTries = 3
+
+// DownloadPackages fills yum's cache.
+type DownloadPackages []string
+
+func (c DownloadPackages) Describe() Description {
+	return Description{Action: "download", Target: "packages", Edits: c}
+}
+
+func (c DownloadPackages) Apply(ctx context.Context, env *Env) error {
+	return env.run(ctx, host.DownloadPackages(c...), downloadTries)
+}
+
+// InstallPackages installs or updates packages, and proves that they are then at the release.
+type InstallPackages struct {
+	Names []string
+	// Version follows each name, as in "-3.10*".
+	Version, Release string
+}
+
+func (c InstallPackages) specs() []string {
+	specs := make([]string, len(c.Names))
+	for i, name := range c.Names {
+		specs[i] = name + c.Version
+	}
+	return specs
+}
+
+func (c InstallPackages) Describe() Description {
+	return Description{Action: "install", Target: "packages", Edits: c.specs()}
+}
+
+func (c InstallPackages) Apply(ctx context.Context, env *Env) error {
+	if err := env.run(ctx, host.InstallPackages(c.specs()...), downloadTries); err != nil {
+		return err
+	}
+	state, err := host.Observe(ctx, env.Observer.Conns[env.Host.Name], []string{env.Host.NodeUnit()})
+	if err != nil {
+		return err
+	}
+	behind := slices.DeleteFunc(slices.Clone(c.Names), func(name string) bool { return state.Packages[name].Is(c.Release) })
+	if len(behind) > 0 {
+		return fmt.Errorf("yum succeeded, but did not bring %s to %s", strings.Join(behind, ", "), c.Release)
+	}
+	return nil
+}
+
+// RemovePackage removes a package and those that depend on it.
+type RemovePackage string
+
+func (c RemovePackage) Describe() Description {
+	return Description{Action: "uninstall", Target: string(c)}
+}
+
+func (c RemovePackage) Apply(ctx context.Context, env *Env) error {
+	return env.run(ctx, host.RemovePackages(string(c)), 1)
+}
+
+// PullImages pulls the images that the host lacks.
+type PullImages []string
+
+func (c PullImages) Describe() Description {
+	return Description{Action: "pull", Target: "images", Edits: c}
+}
+
+func (c PullImages) Apply(ctx context.Context, env *Env) error {
+	return env.run(ctx, host.PullImages(c...), downloadTries)
+}

@@ -1,0 +1,140 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/kube"
+)
+
+// ActionDrain marks a change that is mostly waiting, and that may be interrupted like a wait.
+const ActionDrain = "drain"
+
+// ErrDrain is part of every error of a drain, which stops the run whatever failures are allowed.
+var ErrDrain = errors.New("the drain did not finish")
+
+// Drain evicts the pods on the host's node, within their budgets, and waits until they are gone.
+type Drain struct {
+	Timeout time.Duration
+	// Force also evicts pods that nothing would recreate.
+	Force bool
+	// OnlyMovable leaves the pods that fit nowhere else.
+	OnlyMovable bool
+	// Redundant names the DeploymentConfigs whose last ready pod must not be evicted.
+	Redundant []kube.Ref
+}
+
+func (c Drain) Describe() Description {
+	description := Description{Action: ActionDrain, Target: "the node by eviction"}
+	if c.OnlyMovable {
+		description.Target = "the pods that fit on another node"
+	}
+	if c.Force {
+		description.Edits = []string{"pods without a controller are deleted for good"}
+	}
+	return description
+}
+
+func (c Drain) Apply(ctx context.Context, env *Env) error {
+	staying := map[string]bool{}
+	if c.OnlyMovable {
+		if err := env.request(ctx, func(ctx context.Context, api *kube.Client) error { return c.findStaying(ctx, env, staying) }); err != nil {
+			return err
+		}
+	}
+	err := env.await(ctx, c.Timeout, func(ctx context.Context) error {
+		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.OnNode(env.nodeName()))
+		if err != nil {
+			return err
+		}
+		return c.evictAll(ctx, env, slices.DeleteFunc(pods, func(pod kube.Pod) bool { return !pod.Drains() || staying[pod.Metadata.UID] }))
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("%w: %w", ErrDrain, err)
+	}
+	return err
+}
+
+func (c Drain) findStaying(ctx context.Context, env *Env, staying map[string]bool) error {
+	nodes, err := kube.List[kube.Node](ctx, env.Observer.API, kube.Nodes.In(""), nil)
+	if err != nil {
+		return err
+	}
+	pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), nil)
+	if err != nil {
+		return err
+	}
+	placement := kube.NewPlacement(nodes, pods)
+	stranded := placement.Stranded(env.nodeName())
+	var names []string
+	for _, pod := range placement.PodsOn(env.nodeName()) {
+		if slices.Contains(stranded, pod) || c.spares(pod) {
+			staying[pod.Metadata.UID] = true
+			names = append(names, pod.Metadata.ID())
+		}
+	}
+	if len(names) > 0 {
+		env.Emit(diag.Notice, "these pods cannot move, and stay: "+strings.Join(names, ", "))
+	}
+	return nil
+}
+
+// spares reports whether the pod would be lost for good, without leave to do that.
+func (c Drain) spares(pod *kube.Pod) bool {
+	return !c.Force && pod.Drains() && pod.Controller().Kind == "" && pod.Metadata.DeletionTimestamp == ""
+}
+
+// evictAll returns nil only when there are no pods left.
+func (c Drain) evictAll(ctx context.Context, env *Env, pods []kube.Pod) error {
+	for i := range pods {
+		if c.spares(&pods[i]) {
+			return hopeless{fmt.Errorf("pod %s has no controller to recreate it; move it, or plan with --force-drain", pods[i].Metadata.ID())}
+		}
+	}
+	var blocked, leaving []string
+	for i := range pods {
+		pod := &pods[i]
+		var err error
+		if pod.Metadata.DeletionTimestamp == "" {
+			err = c.evict(ctx, env, pod)
+		}
+		if err != nil {
+			blocked = append(blocked, fmt.Sprintf("pod %s cannot be evicted: %v", pod.Metadata.ID(), err))
+		} else {
+			leaving = append(leaving, pod.Metadata.ID())
+		}
+	}
+	if len(blocked) > 0 {
+		return errors.New(strings.Join(blocked, "; "))
+	}
+	if len(leaving) > 0 {
+		return fmt.Errorf("still terminating: %s", strings.Join(leaving, ", "))
+	}
+	return nil
+}
+
+func (c Drain) evict(ctx context.Context, env *Env, pod *kube.Pod) error {
+	api := env.Observer.API
+	owner := kube.DeploymentConfigs.Ref(pod.Metadata.Namespace, pod.Metadata.Labels["deploymentconfig"])
+	if slices.Contains(c.Redundant, owner) && pod.Ready() {
+		env.evictions.Lock()
+		defer env.evictions.Unlock()
+		siblings, err := kube.List[kube.Pod](ctx, api, kube.Pods.In(owner.Namespace), kube.Labelled("deploymentconfig="+owner.Name))
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(siblings, func(other kube.Pod) bool { return other.Ready() && other.Metadata.UID != pod.Metadata.UID }) {
+			return fmt.Errorf("it is the last ready pod of %s", owner)
+		}
+	}
+	err := api.Evict(ctx, pod)
+	if refusal, ok := errors.AsType[*kube.StatusError](err); ok {
+		return errors.New(refusal.Message)
+	}
+	return err
+}

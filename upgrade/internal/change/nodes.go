@@ -1,0 +1,81 @@
+package change
+
+import (
+	"context"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+)
+
+// HoldNodes keeps the 3.10 DaemonSets off the named nodes.
+type HoldNodes []string
+
+func (c HoldNodes) Describe() Description {
+	return Description{Action: "label", Target: "3.9 nodes with " + templates.HoldLabel, Edits: c}
+}
+
+func (c HoldNodes) Apply(ctx context.Context, env *Env) error {
+	for _, node := range c {
+		err := env.request(ctx, func(ctx context.Context, api *kube.Client) error {
+			return api.SetNodeLabel(ctx, node, templates.HoldLabel, new("true"))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReleaseNode lets the 3.10 DaemonSets onto the host's node.
+type ReleaseNode struct{}
+
+func (ReleaseNode) Describe() Description {
+	return Description{Action: "unlabel", Target: "the node's " + templates.HoldLabel}
+}
+
+func (ReleaseNode) Apply(ctx context.Context, env *Env) error {
+	return env.request(ctx, func(ctx context.Context, api *kube.Client) error {
+		return api.SetNodeLabel(ctx, env.nodeName(), templates.HoldLabel, nil)
+	})
+}
+
+// Cordon makes the host's node unschedulable, noting first that it was okdup that did.
+type Cordon struct{}
+
+func (Cordon) Describe() Description { return Description{Action: "cordon", Target: "the node"} }
+
+func (Cordon) Apply(ctx context.Context, env *Env) error {
+	name := env.nodeName()
+	var node kube.Node
+	err := env.request(ctx, func(ctx context.Context, api *kube.Client) error {
+		return api.Get(ctx, kube.Nodes.Ref("", name).Path(), &node)
+	})
+	if err != nil || node.Spec.Unschedulable {
+		return err
+	}
+	if err := env.Journal.Record(ctx, journal.Entry{Event: journal.Cordoned, Host: name}); err != nil {
+		return err
+	}
+	return env.request(ctx, func(ctx context.Context, api *kube.Client) error { return api.SetUnschedulable(ctx, name, true) })
+}
+
+// Uncordon undoes Cordon, and leaves alone a node that somebody else cordoned.
+type Uncordon struct{}
+
+func (Uncordon) Describe() Description {
+	return Description{Action: "uncordon", Target: "the node, if okdup cordoned it"}
+}
+
+func (Uncordon) Apply(ctx context.Context, env *Env) error {
+	name := env.nodeName()
+	if !env.Journal.Has(journal.Cordoned, "", name) {
+		env.Emit(diag.Notice, "okdup did not cordon this node, so it does not uncordon it")
+		return nil
+	}
+	if err := env.request(ctx, func(ctx context.Context, api *kube.Client) error { return api.SetUnschedulable(ctx, name, false) }); err != nil {
+		return err
+	}
+	return env.Journal.Record(ctx, journal.Entry{Event: journal.Uncordoned, Host: name})
+}

@@ -1,0 +1,203 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/okdup/okdup/internal/etcd"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+const controllersPort = 8444
+
+func waitFor(what string) Description { return Description{Action: ActionWait, Target: what} }
+
+func podLog(component string) remote.Command {
+	return remote.Command{Args: []string{"/usr/local/bin/master-logs", component, component, "--tail", "15"}, ReadOnly: true}
+}
+
+// own reaches one master's API, never the load balancer: any other master would satisfy that.
+func (e *Env) own(master string) *kube.Client {
+	return kube.NewClient(e.Observer.Log, e.Observer.Server(master))
+}
+
+// AwaitPeers waits until the other masters and etcd members are healthy, so that this host's can stop.
+type AwaitPeers struct{}
+
+func (AwaitPeers) Describe() Description {
+	return waitFor("until the other masters and etcd members are healthy")
+}
+
+func (AwaitPeers) Apply(ctx context.Context, env *Env) error {
+	return env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+		return env.healthy(ctx, env.Cluster.Where(func(h *facts.Host) bool { return h.Name != env.Host.Name }))
+	})
+}
+
+// AwaitEtcdPod waits until the host's member runs as a pod, and all of etcd and the masters are healthy.
+type AwaitEtcdPod struct{}
+
+func (AwaitEtcdPod) Describe() Description {
+	return waitFor("until the etcd pod is ready, and every member and master is healthy")
+}
+
+func (AwaitEtcdPod) Apply(ctx context.Context, env *Env) error {
+	err := env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+		if err := env.healthy(ctx, env.Cluster.Hosts); err != nil {
+			return err
+		}
+		return env.staticPodsReady(ctx, "etcd")
+	})
+	return env.withLog(ctx, err, podLog("etcd"))
+}
+
+func (e *Env) healthy(ctx context.Context, hosts []*facts.Host) error {
+	for _, h := range hosts {
+		if h.Etcd {
+			if _, err := etcd.Probe(ctx, e.Observer.EtcdAccess(h)); err != nil {
+				return fmt.Errorf("etcd on %s: %w", h.Name, err)
+			}
+		}
+	}
+	for _, h := range hosts {
+		if h.Master {
+			if _, err := facts.ProbeMaster(ctx, e.own(h.Name)); err != nil {
+				return fmt.Errorf("the API on %s: %w", h.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (e *Env) staticPodsReady(ctx context.Context, components ...string) error {
+	pods, err := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In("kube-system"), kube.OnNode(e.nodeName()))
+	if err != nil {
+		return err
+	}
+	for _, component := range components {
+		if err := facts.StaticPodReady(kube.NewPlacement(nil, pods).PodsOn(e.nodeName()), component); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AwaitMasterUnits waits until the host's own API is ready after its 3.9 services restart.
+type AwaitMasterUnits struct{}
+
+func (AwaitMasterUnits) Describe() Description {
+	return waitFor("until this master's own API is ready")
+}
+
+func (AwaitMasterUnits) Apply(ctx context.Context, env *Env) error {
+	err := env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+		_, err := facts.ProbeMaster(ctx, env.own(env.Host.Name))
+		return err
+	})
+	return env.withLog(ctx, err, host.UnitLog(env.Host.APIUnit()))
+}
+
+// AwaitMasterPods waits until the host's own API and controllers work as 3.10 pods.
+type AwaitMasterPods struct{}
+
+func (AwaitMasterPods) Describe() Description {
+	return waitFor("until this master's own API answers as " + settings.To + " and its controllers are healthy")
+}
+
+func (AwaitMasterPods) Apply(ctx context.Context, env *Env) error {
+	own := env.own(env.Host.Name)
+	controllers := kube.NewClient(env.Observer.Log, env.Observer.Server(env.Host.Name).At(env.Host.ControlPlane.AddressOn(controllersPort)))
+	err := env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+		version, err := facts.ProbeMaster(ctx, own)
+		if err != nil {
+			return err
+		}
+		if !facts.IsRelease(version, settings.To) {
+			return fmt.Errorf("the API answers as %s", version)
+		}
+		if _, err := controllers.GetRaw(ctx, "/healthz"); err != nil {
+			return fmt.Errorf("the controllers: %w", err)
+		}
+		if err := discover(ctx, own); err != nil {
+			return err
+		}
+		return env.staticPodsReady(ctx, "api", "controllers")
+	})
+	return env.withLog(ctx, err, podLog("api"), podLog("controllers"))
+}
+
+// discover asks for the OpenShift groups that every cluster has. They answer later than /healthz/ready does.
+func discover(ctx context.Context, api *kube.Client) error {
+	for _, group := range []string{"apps", "authorization", "image", "network", "oauth", "project", "quota", "route", "security", "template", "user"} {
+		if _, err := api.GetRaw(ctx, "/apis/"+group+".openshift.io/v1"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AwaitAPIs waits for the aggregated APIs too, since a storage migration lists every one.
+type AwaitAPIs struct{}
+
+func (AwaitAPIs) Describe() Description { return waitFor("until every API group answers") }
+
+func (AwaitAPIs) Apply(ctx context.Context, env *Env) error {
+	return env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+		services, err := kube.List[kube.APIService](ctx, env.Observer.API, kube.APIServices.In(""), nil)
+		if err != nil {
+			return err
+		}
+		for _, service := range services {
+			if service.Spec.Service != nil && !service.Status.Conditions.True("Available") {
+				return fmt.Errorf("APIService %s is not available", service.Metadata.Name)
+			}
+		}
+		return discover(ctx, env.Observer.API)
+	})
+}
+
+// AwaitRollout waits until a Deployment or DeploymentConfig runs only pods of an image.
+type AwaitRollout struct {
+	Ref   kube.Ref
+	Image string
+}
+
+func (c AwaitRollout) Describe() Description {
+	return waitFor("until " + c.Ref.String() + " has rolled out")
+}
+
+func (c AwaitRollout) Apply(ctx context.Context, env *Env) error {
+	return env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+		var workload kube.Workload
+		if err := env.Observer.API.Get(ctx, c.Ref.Path(), &workload); err != nil {
+			return err
+		}
+		if c.Ref.Resource == kube.DeploymentConfigs {
+			latest := kube.ReplicationControllers.Ref(c.Ref.Namespace, c.Ref.Name+"-"+strconv.Itoa(workload.Status.LatestVersion))
+			return c.deployed(ctx, env.Observer.API, latest)
+		}
+		return workload.RolledOut()
+	})
+}
+
+func (c AwaitRollout) deployed(ctx context.Context, api *kube.Client, latest kube.Ref) error {
+	var deployment kube.Workload
+	if err := api.Get(ctx, latest.Path(), &deployment); err != nil {
+		return err
+	}
+	switch phase := deployment.Metadata.Annotations["openshift.io/deployment.phase"]; {
+	case deployment.Image() != c.Image:
+		return fmt.Errorf("no deployment of %s has started", c.Image)
+	case phase == "Failed":
+		return hopeless{fmt.Errorf("deployment %s failed; see why with: oc logs -n %s dc/%s, and try again with: oc rollout retry -n %[2]s dc/%[3]s",
+			latest.Name, c.Ref.Namespace, c.Ref.Name)}
+	case phase != "Complete":
+		return fmt.Errorf("deployment %s is %s", latest.Name, phase)
+	}
+	return nil
+}

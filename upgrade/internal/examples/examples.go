@@ -1,0 +1,161 @@
+// Package examples reads the default templates from a copy of openshift-ansible. okdup does not ship them.
+package examples
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/okdup/okdup/diag"
+)
+
+const (
+	// DigestAnnotation tells a template that okdup loaded from one that it has yet to.
+	DigestAnnotation = "okdup/example-digest"
+
+	installed   = "/usr/share/ansible/openshift-ansible"
+	inCheckout  = "roles/openshift_examples/files/examples/v3.10"
+	largestFile = 16 << 20
+	fix         = "pass --examples with openshift-ansible 3.10's folder, or its " + inCheckout
+)
+
+// Set is the templates to load.
+type Set struct {
+	Templates []Template
+	// Asked is true if the operator named the folder.
+	Asked bool
+}
+
+// Template is one template.openshift.io/v1 Template.
+type Template struct {
+	Name, Digest string
+	metadata     metadata
+	fields       map[string]json.RawMessage
+}
+
+type metadata struct {
+	Name            string            `json:"name"`
+	Namespace       string            `json:"namespace,omitempty"`
+	ResourceVersion string            `json:"resourceVersion,omitempty"`
+	Labels          map[string]string `json:"labels,omitempty"`
+	Annotations     map[string]string `json:"annotations,omitempty"`
+}
+
+// Object is the template as the API takes it.
+func (t Template) Object(namespace, resourceVersion string) map[string]any {
+	meta := t.metadata
+	meta.Namespace, meta.ResourceVersion = namespace, resourceVersion
+	meta.Annotations = map[string]string{}
+	maps.Copy(meta.Annotations, t.metadata.Annotations)
+	meta.Annotations[DigestAnnotation] = t.Digest
+	object := map[string]any{}
+	for name, value := range t.fields {
+		object[name] = value
+	}
+	object["apiVersion"], object["metadata"] = "template.openshift.io/v1", meta
+	return object
+}
+
+// Load reads the named folders under dir, or under an installed openshift-ansible if dir is empty.
+func Load(dir string, folders []string) (Set, diag.Findings) {
+	set := Set{Asked: dir != ""}
+	if !set.Asked {
+		dir = installed
+	}
+	root := dir
+	if _, err := os.Stat(filepath.Join(dir, inCheckout)); err == nil {
+		root = filepath.Join(dir, inCheckout)
+	}
+	var findings diag.Findings
+	byName := map[string]Template{}
+	for _, folder := range folders {
+		entries, err := os.ReadDir(filepath.Join(root, folder))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			findings = append(findings, diag.Finding{Check: "examples", Severity: diag.Error, File: dir, Message: err.Error(), Fix: fix})
+		}
+		for _, entry := range entries {
+			if !slices.Contains([]string{".json", ".yaml", ".yml"}, filepath.Ext(entry.Name())) {
+				continue
+			}
+			file := filepath.Join(root, folder, entry.Name())
+			templates, err := readFile(file)
+			if err != nil {
+				findings = append(findings, diag.Finding{Check: "examples", Severity: diag.Error, File: file, Message: err.Error(), Fix: "mend or remove the file"})
+			}
+			for _, template := range templates {
+				byName[template.Name] = template
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		set.Templates = append(set.Templates, byName[name])
+	}
+	if set.Asked && len(folders) > 0 && len(byName) == 0 && len(findings) == 0 {
+		findings = append(findings, diag.Finding{Check: "examples", Severity: diag.Error, File: dir, Message: "the folder holds no example templates", Fix: fix})
+	}
+	return set, findings
+}
+
+// Skipped is the warning for a plan that has no templates to load.
+func Skipped() diag.Finding {
+	return diag.Finding{Check: "examples", Severity: diag.Warning, Fix: fix,
+		Message: "the default templates stay at 3.9, because no copy of openshift-ansible 3.10's examples was found"}
+}
+
+func readFile(file string) ([]Template, error) {
+	info, err := os.Stat(file)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > largestFile {
+		return nil, errors.New("it is not a regular file of at most 16 MiB")
+	}
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	if !json.Valid(content) {
+		if content, err = yaml.YAMLToJSON(content); err != nil {
+			return nil, err
+		}
+	}
+	return parse(content)
+}
+
+// parse returns the Templates in one object or List, and passes over other kinds.
+func parse(content []byte) ([]Template, error) {
+	var head struct {
+		Kind     string
+		Metadata metadata
+		Items    []json.RawMessage
+	}
+	if err := json.Unmarshal(content, &head); err != nil {
+		return nil, err
+	}
+	if head.Kind == "Template" {
+		if head.Metadata.Name == "" {
+			return nil, errors.New("a Template has no metadata.name")
+		}
+		sum := sha256.Sum256(content)
+		template := Template{Name: head.Metadata.Name, Digest: fmt.Sprintf("%x", sum[:6]), metadata: head.Metadata}
+		err := json.Unmarshal(content, &template.fields)
+		return []Template{template}, err
+	}
+	var all []Template
+	for _, item := range head.Items {
+		templates, err := parse(item)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, templates...)
+	}
+	return all, nil
+}

@@ -1,0 +1,60 @@
+package facts
+
+import (
+	"slices"
+
+	"github.com/okdup/okdup/internal/kube"
+)
+
+// The kinds of add-on.
+const (
+	Router   = "router"
+	Registry = "registry"
+	Console  = "web console"
+)
+
+// AddOn is a deployed router, registry or web console.
+type AddOn struct {
+	kube.Workload
+	Kind string
+	Ref  kube.Ref
+	// Target is its 3.10 image.
+	Target string
+	// Managed is false where the inventory says to leave it alone, and Custom true where it runs an
+	// image of the operator's own.
+	Managed, Custom bool
+}
+
+// Updated reports whether okdup sets the add-on's image.
+func (a AddOn) Updated() bool { return a.Managed && !a.Custom }
+
+// AddOns lists the add-ons that exist.
+func (c *Cluster) AddOns() []AddOn {
+	if c.API == nil {
+		return nil
+	}
+	images, wanted := c.Images(), c.Settings.AddOns
+	var addOns []AddOn
+	add := func(w *kube.Workload, kind string, resource kube.Resource, component, target string, managed bool) {
+		if w != nil {
+			addOns = append(addOns, AddOn{
+				Workload: *w, Kind: kind, Ref: resource.Ref(w.Metadata.Namespace, w.Metadata.Name),
+				Target: target, Managed: managed, Custom: w.Image() != target && !images.Stock(w.Image(), component),
+			})
+		}
+	}
+	add(c.API.Console, Console, kube.Deployments, "web-console", images.Console, wanted.Console)
+	for i := range c.API.Routers {
+		add(&c.API.Routers[i], Router, kube.DeploymentConfigs, "haproxy-router", images.Router, wanted.Router)
+	}
+	add(c.API.Registry, Registry, kube.DeploymentConfigs, "docker-registry", images.Registry, wanted.Registry)
+	return addOns
+}
+
+// Redundant reports whether an add-on can keep serving while any one node is out.
+func (c *Cluster) Redundant(a AddOn) bool {
+	places := slices.DeleteFunc(slices.Clone(c.API.Nodes), func(n kube.Node) bool {
+		return !c.InService(&n) || !a.Spec.Template.Spec.Allows(&n)
+	})
+	return a.Spec.Replicas > 1 && len(places) > 1
+}

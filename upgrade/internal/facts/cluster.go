@@ -1,0 +1,110 @@
+// Package facts reads the hosts and the API into typed facts. It changes nothing.
+package facts
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// Cluster is the inventory's settings and all that was observed.
+type Cluster struct {
+	Settings *settings.Settings
+	Hosts    []*Host
+	// API is nil when no master answers, and APIErr says why.
+	API        *API
+	APIErr     error
+	Journal    *journal.Journal
+	JournalErr error
+}
+
+// Where lists the hosts that pass a test.
+func (c *Cluster) Where(test func(*Host) bool) []*Host {
+	return slices.DeleteFunc(slices.Clone(c.Hosts), func(h *Host) bool { return !test(h) })
+}
+
+// Masters lists the masters in inventory order.
+func (c *Cluster) Masters() []*Host { return c.Where(func(h *Host) bool { return h.Master }) }
+
+// Members lists the etcd hosts.
+func (c *Cluster) Members() []*Host { return c.Where(func(h *Host) bool { return h.Etcd }) }
+
+// Nodes lists masters and workers.
+func (c *Cluster) Nodes() []*Host { return c.Where(func(h *Host) bool { return h.Node }) }
+
+// FirstMaster runs the commands that have no API.
+func (c *Cluster) FirstMaster() *Host { return c.Hosts[0] }
+
+// Upgrading reports whether the upgrade is still to come or under way.
+func (c *Cluster) Upgrading() bool {
+	return c.Journal.Operation() != "" || slices.ContainsFunc(c.Hosts, func(h *Host) bool { return !h.Converted() })
+}
+
+// Fingerprint identifies the cluster by its CA.
+func (h *Host) Fingerprint() string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(h.Files[MasterCA].Content))
+}
+
+// Images names the target's images.
+func (c *Cluster) Images() settings.Images {
+	return c.Settings.Images(c.masterSetting("imageConfig.format"))
+}
+
+func (c *Cluster) masterSetting(key string) string {
+	return c.FirstMaster().ControlPlane.Config.Text(yamledit.At(key))
+}
+
+// PublicURL is the address that users know the cluster by.
+func (c *Cluster) PublicURL() string { return c.masterSetting("masterPublicURL") }
+
+// Live is what the node groups take from the running cluster.
+func (c *Cluster) Live() nodegroup.Live {
+	node := func(key string) string { return c.FirstMaster().Kubelet.Config.Text(yamledit.At(key)) }
+	mtu, _ := strconv.Atoi(node("networkConfig.mtu"))
+	live := nodegroup.Live{
+		MTU:             mtu,
+		NetworkPlugin:   c.masterSetting("networkConfig.networkPluginName"),
+		ClusterCIDR:     c.masterSetting("networkConfig.clusterNetworks.0.cidr"),
+		DNSDomain:       node("dnsDomain"),
+		VolumeDirectory: node("volumeDirectory"),
+	}
+	if live.ClusterCIDR == "" {
+		live.ClusterCIDR = c.masterSetting("networkConfig.clusterNetworkCIDR")
+	}
+	if c.API != nil {
+		live.ConfigMaps = map[string]map[string]string{}
+		for name, configMap := range c.API.ConfigMaps {
+			live.ConfigMaps[name] = configMap.Data
+		}
+	}
+	return live
+}
+
+// NodeOf is a host's Node object, or nil.
+func (c *Cluster) NodeOf(h *Host) *kube.Node {
+	if c.API == nil || h.Kubelet == nil {
+		return nil
+	}
+	return c.API.nodeByName[h.Kubelet.NodeName]
+}
+
+// InService reports whether a node takes pods, or will again once okdup uncordons it.
+func (c *Cluster) InService(node *kube.Node) bool {
+	return node.Ready() && !node.Spec.Unschedulable || c.Journal.Has(journal.Cordoned, "", node.Metadata.Name)
+}
+
+// SyncedContent is the node-config.yaml that the sync pod makes of a group's for this host.
+func (h *Host) SyncedContent(group string) string {
+	if !h.NeedsNameOverride() && strings.TrimSpace(string(h.Files[NameOverride].Content)) == "" {
+		return group
+	}
+	return group + "nodeName: " + h.Kubelet.NodeName + "\n"
+}

@@ -1,0 +1,133 @@
+package facts
+
+import (
+	"bytes"
+	"cmp"
+	"net"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/yamledit"
+)
+
+// ControlPlane is a master's configuration, and how its own API answers.
+type ControlPlane struct {
+	Config    *yamledit.Document
+	ConfigErr error
+	// Version is what this master's API reports, if it is ready. Otherwise APIErr says why not.
+	Version string
+	APIErr  error
+}
+
+// Address is where the master's own host reaches its API.
+func (c *ControlPlane) Address() string { return c.AddressOn(c.Port()) }
+
+// AddressOn is the master's own address with another port.
+func (c *ControlPlane) AddressOn(port int) string {
+	ip, _, _ := net.SplitHostPort(c.Config.Text(yamledit.At("servingInfo.bindAddress")))
+	if ip == "" || net.ParseIP(ip).IsUnspecified() {
+		ip = "127.0.0.1"
+	}
+	return net.JoinHostPort(ip, strconv.Itoa(port))
+}
+
+// Port is the API's port.
+func (c *ControlPlane) Port() int {
+	_, text, _ := net.SplitHostPort(c.Config.Text(yamledit.At("servingInfo.bindAddress")))
+	port, _ := strconv.Atoi(text)
+	return cmp.Or(port, 8443)
+}
+
+// LoopbackKubeconfig is the file with which the master talks to itself.
+func (c *ControlPlane) LoopbackKubeconfig() string {
+	return resolve(MasterDir, c.Config.Text(yamledit.At("masterClients.openshiftLoopbackKubeConfig")))
+}
+
+// AuditLogKey holds the one path in master-config.yaml that the master writes to.
+var AuditLogKey = yamledit.At("auditConfig.auditFilePath")
+
+// Reference is a file that master-config.yaml names.
+type Reference struct {
+	Key  yamledit.Path
+	Path string
+}
+
+// notFiles are the keys whose values may start with a slash without naming a file.
+var notFiles = []string{
+	AuditLogKey.String(), "auditConfig.policyConfiguration", "corsAllowedOrigins", "admissionConfig.pluginConfig.BuildDefaults",
+	"kubernetesMasterConfig.apiServerArguments.etcd-servers-overrides", "assetConfig", "policyConfig.bootstrapPolicyFile",
+}
+
+// References lists the files that the master reads, other than by a bare name in its own folder.
+func (c *ControlPlane) References() []Reference {
+	var references []Reference
+	c.Config.EachString(func(key yamledit.Path, value string) {
+		if !strings.HasPrefix(value, "/") && !strings.HasPrefix(value, "../") {
+			return
+		}
+		last := key[len(key)-1]
+		isSecret := slices.Contains([]string{"bindPassword", "clientSecret", "value"}, last)
+		if isSecret || strings.HasSuffix(last, "URL") || slices.ContainsFunc(notFiles, func(prefix string) bool { return strings.HasPrefix(key.String(), prefix) }) {
+			return
+		}
+		references = append(references, Reference{Key: key, Path: resolve(MasterDir, value)})
+	})
+	return references
+}
+
+// SeenByPods reports whether the master's static pods have a path mounted.
+func SeenByPods(file string) bool {
+	mounts := []string{MasterDir, "/etc/origin/cloudprovider", "/var/lib/origin", "/etc/pki", "/usr/libexec/kubernetes/kubelet-plugins"}
+	return slices.ContainsFunc(mounts, func(mount string) bool { return file == mount || strings.HasPrefix(file, mount+"/") })
+}
+
+// Move is a file that the master reads today and that its pods would not see.
+type Move struct {
+	Reference
+	// To is where a copy can go. It is empty for what cannot be copied, such as a folder.
+	To string
+}
+
+// Moves finds a place that the pods see for each file that needs one.
+func (h *Host) Moves() []Move {
+	var moves []Move
+	taken := map[string]string{}
+	for _, reference := range h.ControlPlane.References() {
+		file := h.Files[reference.Path]
+		if SeenByPods(reference.Path) && SeenByPods(cmp.Or(file.Resolved, reference.Path)) {
+			continue
+		}
+		move := Move{Reference: reference}
+		for _, home := range reference.Homes() {
+			present := h.Files[home]
+			free := !present.Exists() || present.Link == "" && bytes.Equal(present.Content, file.Content)
+			if file.Kind == host.Regular && free && cmp.Or(taken[home], reference.Path) == reference.Path {
+				move.To, taken[home] = home, reference.Path
+				break
+			}
+		}
+		moves = append(moves, move)
+	}
+	return moves
+}
+
+// AuditLog is where the API's pod will write its audit log, if anywhere. A log that no mount
+// covers moves to the one folder that openshift-ansible's later playbooks accept.
+func (c *ControlPlane) AuditLog() string {
+	log := c.Config.Text(AuditLogKey)
+	if file := resolve(MasterDir, log); log == "" || log == "-" || SeenByPods(file) || strings.HasPrefix(file, auditDir) {
+		return log
+	}
+	return auditDir + path.Base(log)
+}
+
+const auditDir = "/var/log/origin/"
+
+// Homes are the places in the master's folder for a copy of the file: under its own name, or, if
+// that is taken, under its whole path.
+func (r Reference) Homes() []string {
+	return []string{path.Join(MasterDir, path.Base(r.Path)), path.Join(MasterDir, strings.ReplaceAll(r.Path[1:], "/", "-"))}
+}

@@ -1,0 +1,58 @@
+package facts
+
+import (
+	"crypto/md5"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// NodeWorks returns nil if the host's node works at 3.10, and otherwise the first thing that it
+// lacks, in the order in which they come about.
+func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, group kube.ConfigMap) error {
+	if !node.Runs(settings.Kubernetes) {
+		return fmt.Errorf("the node reports kubelet %s, not %s", node.Status.NodeInfo.KubeletVersion, settings.Kubernetes)
+	}
+	for _, set := range NodeDaemonSets {
+		err := podReady(pods, set.Name, func(pod *kube.Pod) bool {
+			return pod.Metadata.Namespace == set.Namespace && pod.Controller().Name == set.Name
+		})
+		if err != nil {
+			return err
+		}
+	}
+	wanted := fmt.Sprintf("%x", md5.Sum([]byte(h.SyncedContent(group.Data[nodegroup.NodeConfigKey]))))
+	if node.Metadata.Annotations["node.openshift.io/md5sum"] != wanted {
+		return fmt.Errorf("the sync pod has not put the configuration of %s on the node", h.Group)
+	}
+	if !node.Ready() {
+		return fmt.Errorf("the node is not Ready: %s", node.Status.Conditions.Get("Ready").Message)
+	}
+	return nil
+}
+
+// StaticPodReady returns nil if the node's pod of a component (api, controllers, etcd) is ready.
+func StaticPodReady(pods []*kube.Pod, component string) error {
+	name := "master-" + component
+	return podReady(pods, name, func(pod *kube.Pod) bool {
+		return pod.Metadata.Namespace == "kube-system" && pod.Metadata.Name == name+"-"+pod.Spec.NodeName
+	})
+}
+
+func podReady(pods []*kube.Pod, name string, is func(*kube.Pod) bool) error {
+	i := slices.IndexFunc(pods, is)
+	if i < 0 {
+		return fmt.Errorf("the node has no %s pod", name)
+	}
+	if !pods[i].Ready() {
+		return fmt.Errorf("pod %s is %s", pods[i].Metadata.ID(), strings.TrimSpace(pods[i].State()))
+	}
+	return nil
+}
+
+// IsRelease reports whether a version such as "v3.10.0+0c4577e-1" belongs to a release.
+func IsRelease(version, release string) bool { return strings.HasPrefix(version, "v"+release+".") }

@@ -1,0 +1,168 @@
+package facts
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/okdup/okdup/internal/envfile"
+	"github.com/okdup/okdup/internal/etcd"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// Host is what the inventory wants of a host, and what the host said. It is never changed after
+// it is observed.
+type Host struct {
+	*settings.Host
+	host.State
+	// Err is why the host could not be read. Then nothing else is known.
+	Err error
+
+	// Master facts, or nil.
+	ControlPlane *ControlPlane
+	// Node facts, or nil.
+	Kubelet *Kubelet
+	// etcd facts, or nil.
+	Member *Member
+
+	prefix string
+}
+
+// Kubelet is a host's side of a node.
+type Kubelet struct {
+	// Config is node-config.yaml, or the bootstrap copy while there is none.
+	Config     *yamledit.Document
+	ConfigPath string
+	ConfigErr  error
+	Sysconfig  *envfile.File
+	// NodeName is the name that the node is registered under.
+	NodeName string
+}
+
+// Member is an etcd member.
+type Member struct {
+	Config *envfile.File
+	Status etcd.Status
+	// Err is why the member is not healthy.
+	Err error
+}
+
+// URL is the member's own client address.
+func (m *Member) URL() string {
+	first, _, _ := strings.Cut(m.Config.Get("ETCD_ADVERTISE_CLIENT_URLS"), ",")
+	return first
+}
+
+// TLSFiles are the CA, certificate and key with which the host talks to its member.
+func (m *Member) TLSFiles() (ca, certificate, key string) {
+	return cmp.Or(m.Config.Get("ETCD_TRUSTED_CA_FILE"), m.Config.Get("ETCD_CA_FILE")),
+		m.Config.Get("ETCD_PEER_CERT_FILE"), m.Config.Get("ETCD_PEER_KEY_FILE")
+}
+
+// NodeUnit is the node's service.
+func (h *Host) NodeUnit() string { return h.prefix + "-node" }
+
+// APIUnit is a 3.9 master's API service.
+func (h *Host) APIUnit() string { return h.prefix + "-master-api" }
+
+// ControllersUnit is a 3.9 master's controllers service.
+func (h *Host) ControllersUnit() string { return h.prefix + "-master-controllers" }
+
+// Package is one of the product's packages, such as "-node".
+func (h *Host) Package(suffix string) host.Package { return h.Packages[h.prefix+suffix] }
+
+// NodePackages are the suffixes of the packages that a 3.10 node needs.
+var NodePackages = []string{"", "-hyperkube", "-node", "-clients"}
+
+// HasTargetPackages reports whether all of a node's packages are at 3.10.
+func (h *Host) HasTargetPackages() bool {
+	for _, suffix := range NodePackages {
+		if !h.Package(suffix).Is(settings.To) {
+			return false
+		}
+	}
+	return true
+}
+
+// Follows is the group whose ConfigMap the node follows. Setting it is the last edit of the
+// bootstrap conversion, so a node that has none has not been through it.
+func (h *Host) Follows() string { return h.Kubelet.Sysconfig.Get("BOOTSTRAP_CONFIG_NAME") }
+
+// NodeConverted reports whether the node has started at 3.10: the conversion removes
+// node-config.yaml, and only the sync pod writes it again.
+func (h *Host) NodeConverted() bool {
+	return h.HasTargetPackages() && h.Follows() != "" && h.Files[NodeConfig].Exists()
+}
+
+// MasterConverted reports whether the master runs as static pods.
+func (h *Host) MasterConverted() bool {
+	return h.Files[APIManifest].Exists() && h.Files[ControllersManifest].Exists() && !h.Units[h.APIUnit()].Loaded()
+}
+
+// EtcdConverted reports whether the member runs as a static pod.
+func (h *Host) EtcdConverted() bool {
+	return h.Files[EtcdManifest].Exists() && !h.Units["etcd"].Loaded()
+}
+
+// Converted reports whether every role of the host has its 3.10 form. etcd on a host of its own
+// stays a service.
+func (h *Host) Converted() bool {
+	return (!h.Node || h.NodeConverted()) && (!h.Master || h.MasterConverted() && (!h.Etcd || h.EtcdConverted()))
+}
+
+// NeedsNameOverride reports whether the 3.10 kubelet, which takes the kernel's host name, would
+// otherwise register a second Node.
+func (h *Host) NeedsNameOverride() bool {
+	return h.NameOverride != "" || h.Kubelet.NodeName != strings.ToLower(h.Hostname)
+}
+
+// OldKubeconfig is the file with the node's 3.9 credentials.
+func (h *Host) OldKubeconfig() string {
+	return resolve(NodeDir, h.Kubelet.Config.Text(yamledit.At("masterKubeConfig")))
+}
+
+// BootstrapSource is the file whose identity the 3.10 kubelet asks for certificates with.
+func (h *Host) BootstrapSource() string {
+	switch {
+	case h.Master:
+		return AdminKubeconfig
+	case h.Files[BootstrapKubeconfig].Exists():
+		return BootstrapKubeconfig
+	}
+	return h.OldKubeconfig()
+}
+
+// BootstrapIdentity is the identity in BootstrapSource.
+func (h *Host) BootstrapIdentity() (*kube.Identity, error) {
+	return kube.ParseKubeconfig(h.Files[h.BootstrapSource()].Content)
+}
+
+// Excluding reports whether an excluder's packages are kept from "yum update".
+func (h *Host) Excluding(excluder string) bool {
+	kept := h.prefix + "-node"
+	if strings.HasSuffix(excluder, "-docker-excluder") {
+		kept = "docker"
+	}
+	for line := range strings.Lines(string(h.Files[YumConfig].Content)) {
+		if strings.HasPrefix(line, "exclude") && strings.Contains(line, kept) {
+			return true
+		}
+	}
+	return false
+}
+
+// SplitOptions parts a 3.9 service's OPTIONS into its log level and the names of the flags that an
+// operator added. 3.10 reads no OPTIONS.
+func SplitOptions(options string) (logLevel string, added []string) {
+	for _, option := range strings.Fields(options) {
+		switch name, value, _ := strings.Cut(option, "="); {
+		case name == "--loglevel":
+			logLevel = value
+		case name != "--listen" && name != "--master" && strings.HasPrefix(name, "-"):
+			added = append(added, name)
+		}
+	}
+	return logLevel, added
+}

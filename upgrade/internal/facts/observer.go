@@ -1,0 +1,154 @@
+package facts
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/okdup/okdup/internal/etcd"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// Observer holds the connections to one cluster.
+type Observer struct {
+	Settings *settings.Settings
+	Conns    map[string]*remote.Host
+	Forks    int
+	Log      io.Writer
+	// Secrets learns each secret that is read from a host.
+	Secrets *remote.Redactor
+
+	// API reaches any master. It is set by Observe.
+	API *kube.Client
+
+	mu      sync.Mutex
+	servers map[string]*kube.Server
+}
+
+// Observe reads every host, then the API. What cannot be read is recorded in the facts.
+func (o *Observer) Observe(ctx context.Context) (*Cluster, error) {
+	c := &Cluster{Settings: o.Settings, Hosts: make([]*Host, len(o.Settings.Hosts))}
+	var group errgroup.Group
+	group.SetLimit(o.Forks)
+	for i, wanted := range o.Settings.Hosts {
+		group.Go(func() error {
+			c.Hosts[i] = o.Host(ctx, wanted)
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+
+	var journals [][]byte
+	var servers []*kube.Server
+	for _, master := range c.Masters() {
+		journals = append(journals, master.Files[journal.Path].Content)
+		if server := o.Server(master.Name); server != nil {
+			servers = append(servers, server)
+		}
+	}
+	c.Journal, c.JournalErr = journal.Parse(journals...)
+	if o.API == nil {
+		o.API = kube.NewClient(o.Log, servers...)
+	}
+	o.RefreshAPI(ctx, c)
+	return c, ctx.Err()
+}
+
+// RefreshAPI reads the API's objects again.
+func (o *Observer) RefreshAPI(ctx context.Context, c *Cluster) {
+	c.API, c.APIErr = observeAPI(ctx, o.API, o.Settings.AddOns.Routers)
+}
+
+// Host reads one host, and asks its own API and etcd member how they are.
+func (o *Observer) Host(ctx context.Context, wanted *settings.Host) *Host {
+	h := &Host{Host: wanted, prefix: o.Settings.Prefix}
+	conn := o.Conns[h.Name]
+	if h.Err = h.read(ctx, conn, o.Settings.Product); h.Err != nil {
+		return h
+	}
+	o.Secrets.Add(h.secrets()...)
+	if h.Etcd {
+		h.Member.Status, h.Member.Err = etcd.Probe(ctx, o.EtcdAccess(h))
+	}
+	if h.Master && h.ControlPlane.ConfigErr == nil {
+		if h.ControlPlane.APIErr = o.connect(h); h.ControlPlane.APIErr == nil {
+			h.ControlPlane.Version, h.ControlPlane.APIErr = ProbeMaster(ctx, kube.NewClient(o.Log, o.Server(h.Name)))
+		}
+	}
+	return h
+}
+
+// EtcdAccess reaches a member from its own host.
+func (o *Observer) EtcdAccess(h *Host) etcd.Access {
+	ca, certificate, key := h.Member.TLSFiles()
+	return etcd.Access{
+		URL: h.Member.URL(), Dial: o.Conns[h.Name].Dial,
+		CA: h.Files[ca].Content, Certificate: h.Files[certificate].Content, Key: h.Files[key].Content,
+	}
+}
+
+// Server is one master's own API, or nil if its credentials could not be read.
+func (o *Observer) Server(master string) *kube.Server {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.servers[master]
+}
+
+func (o *Observer) connect(master *Host) error {
+	if o.Server(master.Name) != nil {
+		return nil
+	}
+	identity, err := kube.ParseKubeconfig(master.Files[AdminKubeconfig].Content)
+	if err != nil {
+		return fmt.Errorf("%s: %w", AdminKubeconfig, err)
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.servers == nil {
+		o.servers = map[string]*kube.Server{}
+	}
+	o.servers[master.Name] = kube.NewServer(master.Name, master.ControlPlane.Address(), o.Conns[master.Name].Dial, identity)
+	return nil
+}
+
+// Close drops the API's connections.
+func (o *Observer) Close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, server := range o.servers {
+		server.Close()
+	}
+}
+
+// ProbeMaster returns the version of a master that is ready.
+func ProbeMaster(ctx context.Context, own *kube.Client) (string, error) {
+	if _, err := own.GetRaw(ctx, "/healthz/ready"); err != nil {
+		return "", err
+	}
+	var version kube.Version
+	err := own.Get(ctx, "/version/openshift", &version)
+	return version.GitVersion, err
+}
+
+// OC is a command line of a master's own client, as the cluster's administrator.
+func OC(args ...string) []string {
+	return slices.Concat([]string{"oc", "--config=" + AdminKubeconfig}, args)
+}
+
+// SCCDrift lists the stock SCCs that the first master's client would change.
+func (o *Observer) SCCDrift(ctx context.Context, c *Cluster) (string, error) {
+	command := host.Command(OC("adm", "policy", "reconcile-sccs", "--additive-only=true", "-o", "name")...)
+	command.ReadOnly = true
+	result, err := o.Conns[c.FirstMaster().Name].Run(ctx, command)
+	return string(result.Stdout), err
+}

@@ -1,0 +1,145 @@
+package facts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/envfile"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/internal/secret"
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+)
+
+// read takes three commands: the host's state, the files whose places are known, and the files
+// that those name.
+func (h *Host) read(ctx context.Context, conn *remote.Host, product templates.Product) error {
+	units := []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit(), "etcd", "openvswitch", "docker", "dnsmasq", "NetworkManager", "tuned"}
+	state, err := host.Observe(ctx, conn, units)
+	if err != nil {
+		return err
+	}
+	h.State = state
+	known, err := h.knownPaths(product)
+	if err != nil {
+		return err
+	}
+	if h.Files, err = host.ReadFiles(ctx, conn, known); err != nil {
+		return err
+	}
+	h.parse()
+	named, err := host.ReadFiles(ctx, conn, h.namedPaths())
+	maps.Copy(h.Files, named)
+	return err
+}
+
+func (h *Host) knownPaths(product templates.Product) ([]string, error) {
+	paths := []string{AtomicMarker}
+	var ours []templates.File
+	if h.Node {
+		paths = append(paths, NodeConfig, BootstrapNodeConfig, BootstrapKubeconfig, NodeKubeconfig, NodeCertificates, NameOverride,
+			Sysconfig(h.NodeUnit()), YumConfig, OriginKey, JournaldConfig, TunedProfile, DockerSDNUnit)
+		for _, repository := range h.Repositories {
+			paths = append(paths, RepoFile(repository.Name))
+		}
+		service, serviceErr := templates.NodeService(product)
+		dns, dnsErr := templates.DNS(h.DNS)
+		tuned, tunedErr := templates.Tuned(h.Tuned)
+		repository, repositoryErr := templates.OriginRepository("")
+		if err := errors.Join(serviceErr, dnsErr, tunedErr, repositoryErr); err != nil {
+			return nil, err
+		}
+		ours = slices.Concat(service, dns, tuned, []templates.File{repository})
+	}
+	if h.Master {
+		paths = append(paths, MasterConfig, MasterEnv, MasterCA, MasterCABundle, ServiceSigner, AdminKubeconfig, BootstrapperConfig,
+			APIManifest, ControllersManifest, Sysconfig(h.APIUnit()), Sysconfig(h.ControllersUnit()), journal.Path)
+		paths = slices.Concat(paths, UnitFiles(h.APIUnit()), UnitFiles(h.ControllersUnit()))
+		ours = append(ours, templates.MasterTools()...)
+	}
+	if h.Etcd {
+		paths = append(paths, EtcdConfig, EtcdManifest, EtcdLocalUnit)
+		ours = append(ours, templates.EtcdProfile())
+	}
+	for _, file := range ours {
+		paths = append(paths, file.Path)
+	}
+	return paths, nil
+}
+
+func (h *Host) parse() {
+	if h.Master {
+		h.ControlPlane = &ControlPlane{}
+		h.ControlPlane.Config, h.ControlPlane.ConfigErr = h.parseYAML(MasterConfig)
+	}
+	if h.Etcd {
+		h.Member = &Member{Config: envfile.Parse(h.Files[EtcdConfig].Content)}
+	}
+	if !h.Node {
+		return
+	}
+	k := &Kubelet{ConfigPath: NodeConfig, Sysconfig: envfile.Parse(h.Files[Sysconfig(h.NodeUnit())].Content)}
+	if !h.Files[NodeConfig].Exists() && h.Files[BootstrapNodeConfig].Exists() {
+		k.ConfigPath = BootstrapNodeConfig
+	}
+	if k.Config, k.ConfigErr = h.parseYAML(k.ConfigPath); k.ConfigErr == nil {
+		k.NodeName = strings.ToLower(cmp.Or(k.Config.Text(yamledit.At("nodeName")), h.Hostname))
+	}
+	h.Kubelet = k
+}
+
+func (h *Host) parseYAML(path string) (*yamledit.Document, error) {
+	if h.Files[path].Kind != host.Regular {
+		return nil, errors.New("there is no such file")
+	}
+	return yamledit.Parse(h.Files[path].Content)
+}
+
+func (h *Host) namedPaths() []string {
+	var paths []string
+	if h.Master && h.ControlPlane.ConfigErr == nil {
+		paths = append(paths, h.ControlPlane.LoopbackKubeconfig())
+		for _, reference := range h.ControlPlane.References() {
+			paths = append(paths, reference.Path)
+			paths = append(paths, reference.Homes()...)
+		}
+	}
+	if h.Etcd {
+		ca, certificate, key := h.Member.TLSFiles()
+		paths = append(paths, ca, certificate, key)
+	}
+	if h.Node && h.Kubelet.ConfigErr == nil {
+		paths = append(paths, h.OldKubeconfig())
+		if certificate := h.Kubelet.Config.Text(yamledit.At("servingInfo.certFile")); certificate != "" {
+			paths = append(paths, resolve(NodeDir, certificate))
+		}
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" || h.Files[path].Exists() })
+}
+
+// secrets lists the values in the host's configuration that must never be shown or logged.
+func (h *Host) secrets() []string {
+	var found []string
+	for _, unit := range []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit()} {
+		file := envfile.Parse(h.Files[Sysconfig(unit)].Content)
+		for _, key := range file.Keys() {
+			found = append(found, secret.In(key, file.Get(key))...)
+		}
+	}
+	if h.Master && h.ControlPlane.ConfigErr == nil {
+		h.ControlPlane.Config.EachString(func(key yamledit.Path, value string) {
+			last := strings.TrimSuffix(key.String(), ".value")
+			if strings.HasSuffix(last, ".bindPassword") || strings.HasSuffix(last, ".clientSecret") {
+				found = append(found, value)
+			}
+		})
+	}
+	return found
+}

@@ -1,0 +1,144 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/templates"
+)
+
+// Images are the images of the target release.
+type Images struct {
+	// Format names any component's image, with ${component} and ${version} left in.
+	Format string
+	Tag    string
+
+	Node, Pod, Deployer       string
+	ControlPlane, Etcd        string
+	Router, Registry, Console string
+
+	// stock lists the formats whose images okdup may replace.
+	stock []string
+}
+
+type imageSettings struct {
+	tag, format, masterFormat string
+	defaultFormat, etcd       string
+	// whole maps a component to an image that the inventory names in full.
+	whole map[string]string
+}
+
+var (
+	imageName = regexp.MustCompile(`^[A-Za-z0-9][\w./:@-]*$`)
+
+	wholeImageVariables = []struct{ component, name string }{
+		{"node", "osn_image"}, {"pod", "osn_pod_image"}, {"control-plane", "osm_image"},
+		{"etcd", "osm_etcd_image"}, {"etcd", "etcd_image"}, {"web-console", "openshift_web_console_image"},
+		{"haproxy-router", "openshift_hosted_router_registryurl"}, {"docker-registry", "openshift_hosted_registry_registryurl"},
+	}
+)
+
+func (r *reader) images(first *inventory.Host, product templates.Product) imageSettings {
+	s := imageSettings{
+		tag:           first.String("openshift_image_tag", "v"+To),
+		defaultFormat: "docker.io/openshift/origin-${component}:${version}",
+		etcd:          "quay.io/coreos/etcd:v3.2.22",
+		whole:         map[string]string{},
+	}
+	if product == templates.Enterprise {
+		s.defaultFormat = "registry.access.redhat.com/openshift3/ose-${component}:${version}"
+		s.etcd = "registry.access.redhat.com/rhel7/etcd:3.2.22"
+	}
+	s.format = r.image(first, "oreg_url", true)
+	s.masterFormat = r.image(first, "oreg_url_master", true)
+	for _, variable := range wholeImageVariables {
+		if image := r.image(first, variable.name, variable.component != "etcd"); image != "" {
+			s.whole[variable.component] = image
+		}
+	}
+	return s
+}
+
+// image reads a variable that names an image, and makes sure that it names a version too.
+func (r *reader) image(first *inventory.Host, name string, ofTarget bool) string {
+	format := first.String(name, "")
+	if format == "" {
+		return ""
+	}
+	image := expand(format, "node", "v"+To)
+	switch _, tag := SplitImage(image); {
+	case !imageName.MatchString(image):
+		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s is %q, which is not an image name", name, format), "write it as REGISTRY/NAMESPACE/NAME:TAG")
+	case tag == "":
+		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s names no tag, and 3.10 would take it as \"latest\"", name), "add the tag, or remove the line")
+	case ofTarget && !strings.Contains(tag, To) && !strings.Contains(image, "@"):
+		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but okdup upgrades %s to %s", name, tag, From, To), "change the tag to v"+To)
+	}
+	return format
+}
+
+// Images names every image. A format of the operator's own in the live master-config.yaml stands in
+// for oreg_url, so that a cluster on a mirror stays on it.
+func (s *Settings) Images(liveFormat string) Images {
+	in := s.images
+	_, withoutRegistry, _ := strings.Cut(in.defaultFormat, "/")
+	format := in.format
+	if format == "" && liveFormat != withoutRegistry && strings.HasSuffix(liveFormat, ":${version}") {
+		format = liveFormat
+	}
+	format = cmp.Or(format, in.defaultFormat)
+	masterFormat := cmp.Or(in.masterFormat, format)
+	name := func(format, component string) string {
+		return expand(cmp.Or(in.whole[component], format), component, in.tag)
+	}
+	etcd := in.etcd
+	if parts := strings.Split(format, "/"); format != in.defaultFormat && len(parts) >= 3 && strings.Contains(parts[0], ".") {
+		_, repository, _ := strings.Cut(etcd, "/")
+		etcd = strings.Join(append(parts[:len(parts)-2], repository), "/")
+	}
+	return Images{
+		Format:       format,
+		Tag:          in.tag,
+		Node:         name(format, "node"),
+		Pod:          name(format, "pod"),
+		Deployer:     name(format, "deployer"),
+		ControlPlane: name(masterFormat, "control-plane"),
+		Etcd:         name(etcd, "etcd"),
+		Router:       name(masterFormat, "haproxy-router"),
+		Registry:     name(masterFormat, "docker-registry"),
+		Console:      name(masterFormat, "web-console"),
+		stock:        []string{in.defaultFormat, withoutRegistry, liveFormat, format, masterFormat},
+	}
+}
+
+// Stock reports whether an image is some release of the product's own component, and not a build
+// of the operator's.
+func (i Images) Stock(image, component string) bool {
+	repository, _ := SplitImage(image)
+	return slices.ContainsFunc(i.stock, func(format string) bool {
+		stock, _ := SplitImage(expand(format, component, "v"))
+		return strings.TrimPrefix(stock, "docker.io/") == strings.TrimPrefix(repository, "docker.io/")
+	})
+}
+
+func expand(format, component, tag string) string {
+	return strings.NewReplacer("${component}", component, "${version}", tag).Replace(format)
+}
+
+// SplitImage parts an image's repository from its tag or digest.
+func SplitImage(image string) (repository, tag string) {
+	if repository, digest, found := strings.Cut(image, "@"); found {
+		return repository, digest
+	}
+	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
+		return image[:colon], image[colon+1:]
+	}
+	return image, ""
+}
+
+// NamesImageFormat reports whether the inventory says where images come from.
+func (s *Settings) NamesImageFormat() bool { return s.images.format != "" }

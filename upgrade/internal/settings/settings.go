@@ -1,0 +1,178 @@
+// Package settings reads from an inventory what the upgrade needs to know.
+package settings
+
+import (
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/templates"
+)
+
+// The releases that the upgrade goes between, and the Kubernetes release of the target.
+const (
+	From       = "3.9"
+	To         = "3.10"
+	Kubernetes = "1.10"
+)
+
+// Settings is the wanted state. Cluster-wide values are the first master's.
+type Settings struct {
+	Product templates.Product
+	// Prefix starts the name of each package and unit.
+	Prefix string
+	// PackageVersion follows a package's name, as in "-3.10*".
+	PackageVersion string
+	// Hosts lists masters, then etcd hosts, then workers, each in inventory order.
+	Hosts   []*Host
+	Groups  *nodegroup.Set
+	Rollout Rollout
+	AddOns  AddOns
+
+	MigrateBefore, MigrateAfter Migration
+	RejectSCCChanges            bool
+	// DefaultNodeSelector is only compared with the live one.
+	DefaultNodeSelector string
+
+	images imageSettings
+}
+
+// Host is one master, etcd member or node.
+type Host struct {
+	Name               string
+	Master, Etcd, Node bool
+	Connection         inventory.Connection
+	Group              string
+	NameOverride       string
+	// LogLevel is empty unless the inventory sets it.
+	LogLevel string
+	// Excluders lists the excluder packages that are switched on.
+	Excluders    []string
+	OriginRepo   bool
+	Repositories []Repository
+	DNS          templates.DNSOptions
+	Tuned        templates.TunedOptions
+}
+
+// Worker reports whether the host is converted in the nodes phase.
+func (h *Host) Worker() bool { return h.Node && !h.Master }
+
+// Migration says whether a storage migration runs, and whether its failure stops the run.
+type Migration struct{ Enabled, Fatal bool }
+
+// Package is the name and wanted version of one of the product's packages, such as "-node".
+func (s *Settings) Package(suffix string) string { return s.Prefix + suffix + s.PackageVersion }
+
+// Read returns nil only if the inventory describes no cluster. The inventory's own findings are
+// not included: they are complete only once everything has been read.
+func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag.Findings) {
+	groups, findings := nodegroup.Load(inv)
+	r := &reader{inv: inv, findings: findings}
+	if r.checkGroups(); len(inv.Hosts("masters")) == 0 {
+		return nil, r.findings
+	}
+	first := inv.Hosts("masters")[0]
+	s := &Settings{
+		Groups:              groups,
+		MigrateBefore:       migration(first, "pre", true),
+		MigrateAfter:        migration(first, "post", false),
+		RejectSCCChanges:    first.Bool("openshift_reconcile_sccs_reject_change", true),
+		DefaultNodeSelector: first.String("osm_default_node_selector", ""),
+	}
+	s.Product, s.Prefix = product(first)
+	r.checkPins(first)
+	s.PackageVersion = packageVersion(first)
+	s.images = r.images(first, s.Product)
+	s.Rollout = r.rollout(first)
+	s.AddOns = readAddOns(first, s.Product)
+
+	seen := map[string]bool{}
+	for _, h := range slices.Concat(inv.Hosts("masters"), inv.Hosts("etcd"), inv.Hosts("nodes")) {
+		if !seen[h.Name] {
+			seen[h.Name] = true
+			s.Hosts = append(s.Hosts, r.host(h, s, flags))
+			r.checkSupport(h)
+		}
+	}
+	return s, r.findings
+}
+
+type reader struct {
+	inv      *inventory.Inventory
+	findings diag.Findings
+}
+
+func (r *reader) add(severity diag.Severity, check string, at inventory.Position, message, fix string) {
+	r.findings = append(r.findings, diag.Finding{Check: check, Severity: severity, Message: message, Fix: fix, File: at.File, Line: at.Line})
+}
+
+func (r *reader) refuse(check string, at inventory.Position, message, fix string) {
+	r.add(diag.Error, check, at, message, fix)
+}
+
+func (r *reader) checkGroups() {
+	file := inventory.Position{File: r.inv.Path()}
+	if len(r.inv.Hosts("etcd")) == 0 {
+		r.refuse("host-groups", file, "the group [etcd] has no hosts", "list the hosts that run etcd under [etcd]")
+	}
+}
+
+// product takes anything else for origin; the node groups' checks report it.
+func product(first *inventory.Host) (templates.Product, string) {
+	if first.String("openshift_deployment_type", first.String("deployment_type", "")) == string(templates.Enterprise) {
+		return templates.Enterprise, "atomic-openshift"
+	}
+	return templates.Origin, "origin"
+}
+
+func migration(first *inventory.Host, when string, fatal bool) Migration {
+	prefix := "openshift_upgrade_" + when + "_storage_migration_"
+	return Migration{Enabled: first.Bool(prefix+"enabled", true), Fatal: first.Bool(prefix+"fatal", fatal)}
+}
+
+func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection) *Host {
+	host := &Host{
+		Name:         h.Name,
+		Master:       h.InGroup("masters"),
+		Etcd:         h.InGroup("etcd"),
+		Node:         h.InGroup("nodes"),
+		Connection:   h.Connection(flags),
+		NameOverride: h.String("openshift_kubelet_name_override", ""),
+	}
+	if !host.Node {
+		return host
+	}
+	if s.Groups != nil {
+		host.Group = s.Groups.GroupOf(h.Name)
+	}
+	host.LogLevel = h.String("openshift_node_debug_level", h.String("debug_level", ""))
+	host.OriginRepo = s.Product == templates.Origin && h.Bool("openshift_enable_origin_repo", true)
+	host.Repositories = r.repositories(h)
+
+	either := func(name string, fallback bool) bool { return h.Bool("openshift_"+name, h.Bool(name, fallback)) }
+	all := either("enable_excluders", true)
+	if either("enable_docker_excluder", all) {
+		host.Excluders = append(host.Excluders, s.Prefix+"-docker-excluder")
+	}
+	if either("enable_openshift_excluder", all) {
+		host.Excluders = append(host.Excluders, s.Prefix+"-excluder")
+	}
+
+	host.DNS = templates.DNSOptions{
+		CacheNegative:  !h.Bool("openshift_node_dnsmasq_no_negcache", true),
+		NegativeTTL:    h.Int("openshift_node_dnsmasq_neg_ttl", 1),
+		OmitDispatcher: !h.Bool("openshift_node_dnsmasq_install_network_manager_hook", true),
+	}
+	if name := "openshift_node_dnsmasq_except_interfaces"; h.Has(name) {
+		host.DNS.ExceptInterfaces = append([]string{}, h.Strings(name)...)
+		if _, err := templates.DNS(host.DNS); err != nil {
+			r.refuse("setting", h.Where(name), err.Error(), "give "+name+" a list of interface names")
+		}
+	}
+	host.Tuned = templates.TunedOptions{
+		MaxUserWatches:   h.Int("openshift_fs_inotify_max_user_watches", 0),
+		MaxUserInstances: h.Int("openshift_fs_inotify_max_user_instances", 0),
+	}
+	return host
+}

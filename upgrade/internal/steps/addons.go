@@ -1,0 +1,65 @@
+package steps
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+var (
+	webConsole = addOnStep("web-console", "Update the web console", facts.Console)
+	routers    = addOnStep("routers", "Update the routers", facts.Router)
+	registry   = addOnStep("registry", "Update the registry", facts.Registry)
+)
+
+// addOnStep changes the image and nothing else, so that an operator's edits survive.
+func addOnStep(name, title, kind string) Step {
+	return Step{Name: name, Title: title, ReadsAPI: true, Changes: func(in Input) ([]change.Change, error) {
+		var changes []change.Change
+		for _, addOn := range in.AddOns() {
+			outdated := addOn.Image() != addOn.Target
+			if addOn.Kind != kind || !addOn.Updated() || !in.Upgrading() || !outdated && !in.InTurn {
+				continue
+			}
+			if outdated {
+				changes = append(changes, updateImage(addOn)...)
+			}
+			changes = append(changes, change.AwaitRollout{Ref: addOn.Ref, Image: addOn.Target})
+		}
+		return changes, nil
+	}}
+}
+
+// legacyRegistryEnv are the credentials of a registry from before it had a service account.
+var legacyRegistryEnv = []string{
+	"BEARER_TOKEN", "BEARER_TOKEN_FILE", "KUBERNETES_MASTER", "OPENSHIFT_CA_FILE",
+	"OPENSHIFT_CERT_FILE", "OPENSHIFT_INSECURE", "OPENSHIFT_KEY_FILE", "OPENSHIFT_MASTER",
+}
+
+func updateImage(addOn facts.AddOn) []change.Change {
+	const container = "/spec/template/spec/containers/0"
+	patch := change.PatchObject{
+		Ref:   addOn.Ref,
+		Ops:   []kube.PatchOp{{Op: "test", Path: container + "/image", Value: addOn.Image()}, {Op: "replace", Path: container + "/image", Value: addOn.Target}},
+		Edits: []string{"set the image to " + addOn.Target},
+	}
+	var changes []change.Change
+	for i, variable := range slices.Backward(addOn.Spec.Template.Spec.Containers[0].Env) {
+		if addOn.Kind == facts.Registry && slices.Contains(legacyRegistryEnv, variable.Name) {
+			path := fmt.Sprintf("%s/env/%d", container, i)
+			patch.Ops = append(patch.Ops, kube.PatchOp{Op: "test", Path: path + "/name", Value: variable.Name}, kube.PatchOp{Op: "remove", Path: path})
+			patch.Edits = append(patch.Edits, "remove the variable "+variable.Name)
+			grant := facts.OC("adm", "policy", "add-cluster-role-to-user", "system:registry", "system:serviceaccount:default:registry")
+			changes = []change.Change{change.Command{Args: grant, Tries: apiTries}}
+		}
+	}
+	changes = append(changes, patch)
+	triggered := slices.ContainsFunc(addOn.Spec.Triggers, func(trigger kube.Trigger) bool { return trigger.Type == "ConfigChange" })
+	if addOn.Ref.Resource == kube.DeploymentConfigs && !triggered {
+		changes = append(changes, change.Exec(facts.OC("rollout", "latest", "dc/"+addOn.Ref.Name, "-n", addOn.Ref.Namespace)...))
+	}
+	return changes
+}

@@ -1,0 +1,91 @@
+package steps
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/envfile"
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+const registryTrust = "/etc/docker/certs.d/docker-registry.default.svc:5000"
+
+var bootstrapNode = Step{Name: "bootstrap-node", Title: "Turn the node's identity into a bootstrap identity",
+	Changes: func(in Input) ([]change.Change, error) {
+		h := in.Host
+		if h.Follows() != "" {
+			return nil, nil
+		}
+		changes, err := bootstrapConfig(in)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, copyFile(h, h.BootstrapSource(), facts.BootstrapKubeconfig, 0o600)...)
+		if h.NeedsNameOverride() && strings.TrimSpace(string(h.Files[facts.NameOverride].Content)) != h.Kubelet.NodeName {
+			changes = append(changes, change.WriteFile{
+				Path: facts.NameOverride, Content: []byte(h.Kubelet.NodeName + "\n"), Mode: 0o644, Edits: []string{"the node's registered name"},
+			})
+		}
+		changes = slices.Concat(changes, remove(h, facts.NodeKubeconfig, facts.NodeCertificates, facts.NodeConfig), []change.Change{
+			change.Exec("mkdir", "-p", "-m", "0755", facts.PodsDir, registryTrust),
+			change.Exec("ln", "-sfn", facts.NodeClientCA, registryTrust+"/node-client-ca.crt"),
+			change.Exec("ln", "-sfn", facts.NodeClientCA, registryTrust+"/client-ca.crt"),
+		})
+		// Relabelling would descend into the volumes of pods that stayed on a master.
+		if volumes := h.Kubelet.Config.Text(yamledit.At("volumeDirectory")); h.SELinux && !h.Master && strings.HasPrefix(volumes, "/") {
+			changes = append(changes, change.Exec("restorecon", "-RF", volumes))
+		}
+		return append(changes, nodeSysconfig(in)), nil
+	},
+}
+
+// bootstrapConfig is the node's own configuration, changed to ask for certificates. The kubelet
+// runs on it until the sync pod brings the group's.
+func bootstrapConfig(in Input) ([]change.Change, error) {
+	h := in.Host
+	if h.Kubelet.ConfigPath != facts.NodeConfig {
+		return nil, nil
+	}
+	config, err := editYAML(h, facts.NodeConfig)
+	if err != nil {
+		return nil, err
+	}
+	config.made = []string{"a copy of " + facts.NodeConfig}
+	config.text(yamledit.At("imageConfig.format"), strings.ReplaceAll(in.Images().Format, "${version}", in.Images().Tag))
+	config.text(yamledit.At("masterKubeConfig"), "node.kubeconfig")
+	config.text(yamledit.At("servingInfo.certFile"), "")
+	config.text(yamledit.At("servingInfo.keyFile"), "")
+	config.text(yamledit.At("servingInfo.clientCA"), "client-ca.crt")
+	config.list("kubeletArguments.bootstrap-kubeconfig", facts.BootstrapKubeconfig)
+	config.list("kubeletArguments.cert-dir", facts.NodeCertificates)
+	config.list("kubeletArguments.pod-manifest-path", facts.PodsDir)
+	config.list("kubeletArguments.rotate-certificates", "true")
+
+	gates := strings.FieldsFunc(strings.Join(config.Strings(yamledit.At("kubeletArguments.feature-gates")), ","), func(r rune) bool { return r == ',' })
+	gates = slices.DeleteFunc(gates, func(gate string) bool { return strings.HasPrefix(strings.TrimSpace(gate), "RotateKubelet") })
+	gates = append(gates, "RotateKubeletClientCertificate=true", "RotateKubeletServerCertificate=true")
+	config.list("kubeletArguments.feature-gates", strings.Join(gates, ","))
+	return config.writeTo(facts.BootstrapNodeConfig)
+}
+
+// nodeSysconfig names the node's group, which is what marks the conversion as made.
+func nodeSysconfig(in Input) change.Change {
+	h := in.Host
+	path := facts.Sysconfig(h.NodeUnit())
+	file := envfile.Parse(h.Files[path].Content)
+	logLevel, _ := facts.SplitOptions(file.Get("OPTIONS"))
+	var edits []string
+	for _, setting := range [][2]string{
+		{"OPTIONS", ""},
+		{"DEBUG_LOGLEVEL", cmp.Or(h.LogLevel, logLevel, "2")},
+		{"IMAGE_VERSION", in.Images().Tag},
+		{"BOOTSTRAP_CONFIG_NAME", h.Group},
+	} {
+		file.Set(setting[0], setting[1])
+		edits = append(edits, "set "+setting[0]+"="+setting[1])
+	}
+	return change.WriteFile{Path: path, Content: file.Bytes(), Mode: 0o644, Edits: edits}
+}

@@ -1,0 +1,46 @@
+package steps
+
+import (
+	"slices"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// The member keeps its etcd.conf, from which the pod takes its addresses and mounts.
+var etcdPod = Step{Name: "etcd-pod", Title: "Move etcd into a static pod",
+	Changes: func(in Input) ([]change.Change, error) {
+		h := in.Host
+		if h.EtcdConverted() && !in.InTurn {
+			return nil, nil
+		}
+		options := templates.EtcdOptions{Image: in.Images().Etcd, Settings: map[string]string{}}
+		for _, key := range h.Member.Config.Keys() {
+			options.Settings[key] = h.Member.Config.Get(key)
+		}
+		manifest, err := templates.EtcdPod(options)
+		if err != nil {
+			return nil, err
+		}
+		changes := append(install(h, templates.EtcdProfile()), change.PullImages{options.Image})
+		unit := h.Units["etcd"]
+		// Once this member is down, its peers have nothing to gain from its waiting for them.
+		if unit.Running() {
+			changes = append(changes, change.AwaitPeers{})
+		}
+		if unit.Loaded() || unit.Running() {
+			changes = append(changes, change.Unit{Verb: "stop", Name: "etcd"}, change.Unit{Verb: "disable", Name: "etcd"})
+		}
+		// The mask is a link in this file's place.
+		if h.Files[facts.EtcdLocalUnit].Kind == host.Regular {
+			changes = append(changes, change.RemoveFiles{facts.EtcdLocalUnit})
+		}
+		return slices.Concat(changes,
+			[]change.Change{change.Unit{Verb: "mask", Name: "etcd"}},
+			install(h, manifest),
+			[]change.Change{change.AwaitEtcdPod{}},
+		), nil
+	},
+}

@@ -1,0 +1,108 @@
+package steps
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// install writes those of okdup's own files that the host does not have as they are.
+func install(h *facts.Host, files ...templates.File) []change.Change {
+	var changes []change.Change
+	for _, file := range files {
+		present := h.Files[file.Path]
+		if present.Exists() && bytes.Equal(present.Content, file.Content) {
+			continue
+		}
+		write := change.WriteFile{Path: file.Path, Content: file.Content, Mode: file.Mode}
+		if present.Exists() {
+			write.Diff = udiff.Unified("now", "after", string(present.Content), string(file.Content))
+		}
+		changes = append(changes, write)
+	}
+	return changes
+}
+
+// remove takes away those of the paths that exist.
+func remove(h *facts.Host, paths ...string) []change.Change {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !h.Files[path].Exists() })
+	if len(paths) == 0 {
+		return nil
+	}
+	return []change.Change{change.RemoveFiles(paths)}
+}
+
+// copyFile makes a private copy, unless the target has that content already.
+func copyFile(h *facts.Host, from, to string, mode fs.FileMode) []change.Change {
+	if h.Files[to].Exists() && bytes.Equal(h.Files[to].Content, h.Files[from].Content) {
+		return nil
+	}
+	return []change.Change{change.WriteFile{Path: to, Content: h.Files[from].Content, Mode: mode, Edits: []string{"a copy of " + from}}}
+}
+
+// yamlEdits gathers the edits that a YAML file still needs, and describes each without showing the rest of the file.
+type yamlEdits struct {
+	*yamledit.Document
+	made []string
+	err  error
+}
+
+// editYAML works on a document of its own, since facts are shared.
+func editYAML(h *facts.Host, path string) (*yamlEdits, error) {
+	document, err := yamledit.Parse(h.Files[path].Content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return &yamlEdits{Document: document}, nil
+}
+
+func (e *yamlEdits) set(key yamledit.Path, value any) {
+	shown, err := json.Marshal(value)
+	if err == nil {
+		err = e.Set(key, value)
+	}
+	if err != nil {
+		e.err = err
+	}
+	e.made = append(e.made, fmt.Sprintf("set %s to %s", key, shown))
+}
+
+func (e *yamlEdits) text(key yamledit.Path, value string) {
+	if !e.Has(key) || e.Text(key) != value {
+		e.set(key, value)
+	}
+}
+
+func (e *yamlEdits) list(key string, values ...string) {
+	if !slices.Equal(e.Strings(yamledit.At(key)), values) {
+		e.set(yamledit.At(key), append([]string{}, values...))
+	}
+}
+
+func (e *yamlEdits) delete(key yamledit.Path) {
+	if e.Has(key) {
+		e.Delete(key)
+		e.made = append(e.made, "remove "+key.String())
+	}
+}
+
+// writeTo returns no change if there were no edits.
+func (e *yamlEdits) writeTo(path string) ([]change.Change, error) {
+	if e.err != nil {
+		return nil, fmt.Errorf("%s: %w", path, e.err)
+	}
+	if len(e.made) == 0 {
+		return nil, nil
+	}
+	content, err := e.Bytes()
+	return []change.Change{change.WriteFile{Path: path, Content: content, Mode: 0o600, Edits: e.made}}, err
+}

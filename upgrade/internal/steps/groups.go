@@ -1,0 +1,113 @@
+package steps
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+var nodeGroups = Step{Name: "node-groups", Title: "Create the node groups' ConfigMaps", ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		// The checks report what rendering finds.
+		rendered, _ := in.Settings.Groups.Render(in.Live())
+		var changes []change.Change
+		for _, group := range rendered {
+			ref := kube.ConfigMaps.Ref(nodegroup.Namespace, group.Name)
+			live, exists := in.API.ConfigMaps[group.Name]
+			if exists && maps.Equal(live.Data, group.Data) {
+				continue
+			}
+			metadata := map[string]string{"name": ref.Name, "namespace": ref.Namespace}
+			if exists {
+				metadata["resourceVersion"] = live.Metadata.ResourceVersion
+			}
+			object, err := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": group.Data})
+			if err != nil {
+				return nil, err
+			}
+			if !exists {
+				changes = append(changes, change.CreateObject{Ref: ref, JSON: object})
+				continue
+			}
+			var edits []string
+			for _, file := range slices.Sorted(maps.Keys(group.Data)) {
+				edits = append(edits, file+" "+change.Digest([]byte(group.Data[file])))
+			}
+			changes = append(changes, change.MergeObject{Ref: ref, Patch: object, Edits: edits})
+		}
+		return changes, nil
+	},
+}
+
+var holdNodes = Step{Name: "hold-nodes", Title: "Keep 3.10's pods off each node until its turn", ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		begun := map[string]bool{}
+		for _, h := range in.Nodes() {
+			begun[h.Kubelet.NodeName] = h.Follows() != ""
+		}
+		var names change.HoldNodes
+		// Nodes that the inventory lacks are held too.
+		for _, node := range in.API.Nodes {
+			_, held := node.Metadata.Labels[templates.HoldLabel]
+			if !held && !node.Runs(settings.Kubernetes) && !begun[node.Metadata.Name] {
+				names = append(names, node.Metadata.Name)
+			}
+		}
+		if len(names) == 0 {
+			return nil, nil
+		}
+		return []change.Change{names}, nil
+	},
+}
+
+var daemonSets = Step{Name: "daemonsets", Title: "Deploy the sync, sdn and ovs DaemonSets", ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		var changes []change.Change
+		missing := false
+		for _, ref := range facts.NodeDaemonSets {
+			set, exists := in.API.DaemonSets[ref.Name]
+			missing = missing || !exists
+			// A rolling update would take the network from nodes that are not drained.
+			if exists && ref.Namespace == facts.SDNNamespace && set.Spec.UpdateStrategy.Type != "OnDelete" {
+				patch := `{"spec":{"updateStrategy":{"type":"OnDelete","rollingUpdate":null}}}`
+				changes = append(changes, change.MergeObject{Ref: ref, Patch: []byte(patch), Edits: []string{"set the update strategy to OnDelete"}})
+			}
+		}
+		if !missing {
+			return changes, nil
+		}
+		options := templates.DaemonSetOptions{Product: in.Settings.Product, Image: in.Images().Node, DNSDomain: in.Live().DNSDomain}
+		sync, err := templates.Sync(options)
+		if err != nil {
+			return nil, err
+		}
+		sdn, err := templates.SDN(options)
+		for _, object := range slices.Concat(sync, sdn) {
+			changes = append(changes, deploy(object)...)
+		}
+		return changes, err
+	},
+}
+
+func deploy(object templates.Object) []change.Change {
+	ref := kube.ResourceOf(object.APIVersion, object.Kind, strings.ToLower(object.Kind)+"s").Ref(object.Namespace, object.Name)
+	changes := []change.Change{change.CreateObject{Ref: ref, JSON: object.JSON}}
+	switch object.Kind {
+	case "Namespace":
+		// The namespace may be there already, and the default selector would keep the pods off most nodes.
+		patch := `{"metadata":{"annotations":{"openshift.io/node-selector":""}}}`
+		return append(changes, change.MergeObject{Ref: ref, Patch: []byte(patch), Edits: []string{"set an empty node selector"}})
+	case "ServiceAccount":
+		user := "system:serviceaccount:" + object.Namespace + ":" + object.Name
+		return append(changes, change.Command{Args: facts.OC("adm", "policy", "add-scc-to-user", "privileged", user), Tries: apiTries})
+	}
+	return changes
+}

@@ -1,0 +1,112 @@
+package steps
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/envfile"
+	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+var csrSigning = Step{Name: "csr-signing", Title: "Let the controllers sign node certificates",
+	Changes: func(in Input) ([]change.Change, error) {
+		h := in.Host
+		if !h.Units[h.APIUnit()].Loaded() {
+			return nil, nil
+		}
+		config, err := editYAML(h, facts.MasterConfig)
+		if err != nil {
+			return nil, err
+		}
+		config.list("kubernetesMasterConfig.controllerArguments.cluster-signing-cert-file", facts.MasterCA)
+		config.list("kubernetesMasterConfig.controllerArguments.cluster-signing-key-file", facts.MasterCAKey)
+		edit, err := config.writeTo(facts.MasterConfig)
+		changes := install(h, templates.MasterTools()...)
+		if !h.Files[facts.BootstrapperConfig].Exists() {
+			args := facts.OC("serviceaccounts", "create-kubeconfig", "node-bootstrapper", "-n", "openshift-infra")
+			changes = append(changes, change.SaveOutput{Path: facts.BootstrapperConfig, Args: args})
+		}
+		if len(changes) == 0 && len(edit) == 0 && !in.InTurn {
+			return nil, err
+		}
+		// With 3.10's packages already there, a restart would start 3.10 on 3.9's configuration.
+		if len(edit) == 0 && h.HasTargetPackages() {
+			return changes, err
+		}
+		return slices.Concat(changes, edit, []change.Change{
+			change.AwaitPeers{},
+			change.Unit{Verb: "restart", Name: h.APIUnit()},
+			change.Unit{Verb: "restart", Name: h.ControllersUnit()},
+			change.AwaitMasterUnits{},
+		}), err
+	},
+}
+
+var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers into 3.10 static pods",
+	Changes: func(in Input) ([]change.Change, error) {
+		h := in.Host
+		if h.MasterConverted() && !in.InTurn {
+			return nil, nil
+		}
+		config, err := migrateMasterConfig(in)
+		if err != nil {
+			return nil, err
+		}
+		manifests, err := templates.ControlPlanePods(templates.ControlPlaneOptions{
+			Image: in.Images().ControlPlane, Port: h.ControlPlane.Port(), AuditLog: h.ControlPlane.AuditLog(),
+		})
+		if err != nil {
+			return nil, err
+		}
+		changes := []change.Change{change.PullImages{in.Images().ControlPlane}}
+		if h.Units[h.APIUnit()].Running() {
+			changes = append(changes, change.AwaitPeers{})
+		}
+		var oldFiles []string
+		for _, unit := range []string{h.ControllersUnit(), h.APIUnit()} {
+			if h.Units[unit].Loaded() {
+				changes = append(changes, change.Unit{Verb: "stop", Name: unit}, change.Unit{Verb: "disable", Name: unit})
+			}
+			oldFiles = slices.Concat(oldFiles, facts.UnitFiles(unit), []string{facts.Sysconfig(unit)})
+		}
+		changes = slices.Concat(changes, config, masterEnv(h), install(h, templates.MasterTools()...))
+		if !h.Files[facts.MasterCABundle].Exists() {
+			changes = append(changes, copyFile(h, facts.MasterCA, facts.MasterCABundle, 0o644)...)
+		}
+		if h.Package("-master").Installed() {
+			changes = append(changes, change.RemovePackage(in.Settings.Prefix+"-master"))
+		}
+		return slices.Concat(changes,
+			remove(h, oldFiles...),
+			[]change.Change{change.Exec("systemctl", "daemon-reload")},
+			install(h, manifests...),
+			[]change.Change{change.AwaitMasterPods{}},
+		), nil
+	},
+}
+
+// masterEnv gathers both services' environment into the one file that the pods read.
+func masterEnv(h *facts.Host) []change.Change {
+	if h.Files[facts.MasterEnv].Exists() {
+		return nil
+	}
+	env := envfile.Parse(nil)
+	logLevel := ""
+	// The API's values win.
+	for _, unit := range []string{h.ControllersUnit(), h.APIUnit()} {
+		old := envfile.Parse(h.Files[facts.Sysconfig(unit)].Content)
+		for _, key := range old.Keys() {
+			if key != "OPTIONS" && key != "CONFIG_FILE" {
+				env.Set(key, old.Get(key))
+			}
+		}
+		level, _ := facts.SplitOptions(old.Get("OPTIONS"))
+		logLevel = cmp.Or(level, logLevel)
+	}
+	env.Set("DEBUG_LOGLEVEL", cmp.Or(env.Get("DEBUG_LOGLEVEL"), logLevel, "2"))
+	edits := []string{"from the services' environment: " + strings.Join(env.Keys(), ", ")}
+	return []change.Change{change.WriteFile{Path: facts.MasterEnv, Content: env.Bytes(), Mode: 0o600, Edits: edits}}
+}

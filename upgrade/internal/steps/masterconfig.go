@@ -1,0 +1,64 @@
+package steps
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+type clusterNetwork struct {
+	CIDR             string `json:"cidr" yaml:"cidr"`
+	HostSubnetLength int    `json:"hostSubnetLength" yaml:"hostSubnetLength"`
+}
+
+// migrateMasterConfig makes master-config.yaml fit for 3.10 and for a pod, and changes nothing else in it.
+func migrateMasterConfig(in Input) ([]change.Change, error) {
+	h, at := in.Host, yamledit.At
+	config, err := editYAML(h, facts.MasterConfig)
+	if err != nil {
+		return nil, err
+	}
+	if key := at("imagePolicyConfig.internalRegistryHostname"); config.Text(key) == "" {
+		config.text(key, "docker-registry.default.svc:5000")
+	}
+	if in.Settings.NamesImageFormat() {
+		config.text(at("imageConfig.format"), in.Images().Format)
+	}
+
+	cidr, length := at("networkConfig.clusterNetworkCIDR"), at("networkConfig.hostSubnetLength")
+	if !config.Has(at("networkConfig.clusterNetworks.0")) {
+		bits, err := strconv.Atoi(config.Text(length))
+		if err != nil {
+			return nil, fmt.Errorf("%s has neither networkConfig.clusterNetworks nor %s", facts.MasterConfig, length)
+		}
+		config.set(at("networkConfig.clusterNetworks"), []clusterNetwork{{config.Text(cidr), bits}})
+	}
+	config.delete(cidr)
+	config.delete(length)
+
+	config.delete(at("admissionConfig.pluginConfig.PodPreset"))
+	const runtimeConfig = "kubernetesMasterConfig.apiServerArguments.runtime-config"
+	config.list(runtimeConfig, slices.DeleteFunc(config.Strings(at(runtimeConfig)), func(api string) bool {
+		return api == "apis/settings.k8s.io/v1alpha1=true"
+	})...)
+
+	if log := h.ControlPlane.AuditLog(); log != "" {
+		config.text(facts.AuditLogKey, log)
+	}
+	var changes []change.Change
+	for _, move := range h.Moves() {
+		if move.To == "" {
+			continue
+		}
+		if !slices.ContainsFunc(changes, func(c change.Change) bool { return c.Describe().Target == move.To }) {
+			changes = append(changes, copyFile(h, move.Path, move.To, 0o600)...)
+		}
+		config.text(move.Key, move.To)
+	}
+	edit, err := config.writeTo(facts.MasterConfig)
+	return append(changes, edit...), err
+}

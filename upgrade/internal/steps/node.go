@@ -1,0 +1,111 @@
+package steps
+
+import (
+	"slices"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		h := in.Host
+		if h.NodeConverted() {
+			return nil, nil
+		}
+		// A cleaned yum cache or the kubelet's image collection may have undone the downloads.
+		changes := append(downloadNodePackages(in), change.PullImages{in.Images().Node, in.Images().Pod})
+		if len(in.Nodes()) == 1 {
+			return changes, nil
+		}
+		changes = append(changes, change.Cordon{})
+		// Pods may have stayed on a master, and without a kubelet they could never finish terminating.
+		if h.Master && (h.Follows() != "" || !h.Units[h.NodeUnit()].Running()) {
+			return changes, nil
+		}
+		var redundant []kube.Ref
+		for _, addOn := range in.AddOns() {
+			if in.Redundant(addOn) {
+				redundant = append(redundant, addOn.Ref)
+			}
+		}
+		return append(changes, change.Drain{
+			Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: h.Master, Redundant: redundant,
+		}), nil
+	},
+}
+
+var stopNode = Step{Name: "stop-node", Title: "Stop the 3.9 node service and Open vSwitch",
+	Changes: func(in Input) ([]change.Change, error) {
+		h := in.Host
+		if h.Follows() != "" {
+			return nil, nil
+		}
+		changes := []change.Change{change.Unit{Verb: "stop", Name: h.NodeUnit()}}
+		if h.Units["openvswitch"].Loaded() {
+			changes = append(changes, change.Unit{Verb: "stop", Name: "openvswitch"})
+		}
+		return changes, nil
+	},
+}
+
+var updateNode = Step{Name: "update-node", Title: "Install the 3.10 packages, remove Open vSwitch",
+	Changes: func(in Input) ([]change.Change, error) {
+		h := in.Host
+		if h.NodeConverted() {
+			return nil, nil
+		}
+		var changes []change.Change
+		if !h.HasTargetPackages() {
+			packages := change.InstallPackages{Version: in.Settings.PackageVersion, Release: settings.To}
+			for _, suffix := range facts.NodePackages {
+				packages.Names = append(packages.Names, in.Settings.Prefix+suffix)
+			}
+			changes = append(changes, packages)
+		}
+		if h.SELinux {
+			changes = append(changes, change.Exec("setsebool", "-P", "container_manage_cgroup", "on"))
+		}
+		if h.Packages["openvswitch"].Installed() {
+			changes = append(changes, change.RemovePackage("openvswitch"))
+		}
+		return append(changes, remove(h, facts.DockerSDNUnit)...), nil
+	},
+}
+
+var startNode = Step{Name: "start-node", Title: "Start the 3.10 node and approve its certificates", Recorded: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		h := in.Host
+		if h.NodeConverted() && !in.owed() {
+			return nil, nil
+		}
+		changes := []change.Change{change.Exec("systemctl", "daemon-reload")}
+		for _, unit := range []string{"NetworkManager", "dnsmasq"} {
+			if h.Units[unit].FileState != "enabled" {
+				changes = append(changes, change.Unit{Verb: "enable", Name: unit})
+			}
+		}
+		return slices.Concat(changes, []change.Change{
+			change.Unit{Verb: "start", Name: "NetworkManager"},
+			change.Unit{Verb: "restart", Name: "dnsmasq"},
+			change.ReleaseNode{},
+			// The kubelet may not report that it is ready before its certificate is approved.
+			change.Unit{Verb: "start", Name: h.NodeUnit(), Background: true},
+			change.AdmitNode{},
+			// This proves, before pods return, that the node also starts from its group's configuration.
+			change.Unit{Verb: "restart", Name: h.NodeUnit()},
+			change.AdmitNode{},
+		}), nil
+	},
+}
+
+var uncordon = Step{Name: "uncordon", Title: "Uncordon the node",
+	Changes: func(in Input) ([]change.Change, error) {
+		if in.Host.NodeConverted() && !in.InTurn || len(in.Nodes()) == 1 {
+			return nil, nil
+		}
+		return []change.Change{change.Uncordon{}}, nil
+	},
+}

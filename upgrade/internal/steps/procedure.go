@@ -1,0 +1,32 @@
+// Package steps is the upgrade procedure. A step is a pure function from facts to changes, and
+// returns none when its work is done.
+package steps
+
+// To310 takes a cluster from 3.9 to 3.10. Whatever stops, restarts or converts does so in
+// openshift-ansible's order, which is the one proven on real clusters.
+var To310 = []Stage{
+	onCluster(Prepare, snapshotEtcd),
+	together(Prepare, everyHost, archiveConfig),
+	together(Prepare, nodes, repositories, excluders, download),
+	onCluster(Prepare, nodeGroups),
+	onCluster(Prepare, migrateEarly),
+
+	oneByOne(ControlPlane, masters, csrSigning),
+	onCluster(ControlPlane, holdNodes),
+	onCluster(ControlPlane, daemonSets),
+	oneByOne(ControlPlane, masters, convertNode...),
+	oneByOne(ControlPlane, etcdOnMasters, etcdPod),
+	onCluster(ControlPlane, migrateBefore),
+	oneByOne(ControlPlane, masters, masterPods),
+	onCluster(ControlPlane, reconcileSCCs),
+	onCluster(ControlPlane, migrateAfter),
+	onCluster(ControlPlane, webConsole),
+	onCluster(ControlPlane, routers),
+	onCluster(ControlPlane, registry),
+	onCluster(ControlPlane, imageStreams),
+	onCluster(ControlPlane, exampleTemplates),
+
+	rolling(Nodes, workers, convertNode...),
+}
+
+var convertNode = []Step{drain, stopNode, updateNode, bootstrapNode, nodeService, startNode, tuneNode, uncordon}

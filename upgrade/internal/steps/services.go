@@ -1,0 +1,95 @@
+package steps
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+var nodeService = Step{Name: "node-service", Title: "Write the kubelet's launcher, unit and DNS files",
+	Changes: func(in Input) ([]change.Change, error) {
+		h := in.Host
+		if h.NodeConverted() {
+			return nil, nil
+		}
+		service, err := templates.NodeService(in.Settings.Product)
+		if err != nil {
+			return nil, err
+		}
+		dns, err := templates.DNS(h.DNS)
+		for i, file := range dns {
+			if strings.HasPrefix(file.Path, "/etc/dnsmasq.d/") {
+				dns[i].Content = withAddedOptions(file.Content, h.Files[file.Path].Content)
+			}
+		}
+		return install(h, slices.Concat(service, dns)...), err
+	},
+}
+
+// withAddedOptions carries over the dnsmasq options that an operator added to the present file.
+func withAddedOptions(ours, present []byte) []byte {
+	option := func(line string) string {
+		name, _, _ := strings.Cut(strings.TrimSpace(line), "=")
+		return name
+	}
+	// The inventory chooses between the first two.
+	managed := []string{"no-negcache", "neg-ttl", ""}
+	for line := range strings.Lines(string(ours)) {
+		managed = append(managed, option(line))
+	}
+	merged := slices.Clone(ours)
+	for line := range strings.Lines(string(present)) {
+		if name := option(line); !slices.Contains(managed, name) && !strings.HasPrefix(name, "#") {
+			merged = append(merged, strings.TrimSpace(line)+"\n"...)
+		}
+	}
+	return merged
+}
+
+var tuneNode = Step{Name: "tune-node", Title: "Update the journald settings and tuned profiles", Recorded: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		h := in.Host
+		if h.NodeConverted() && !in.owed() {
+			return nil, nil
+		}
+		changes := journald(h)
+		if !h.Packages["tuned"].Installed() {
+			return changes, nil
+		}
+		profiles, err := templates.Tuned(h.Tuned)
+		// With no profile on record tuned follows the new rules. One that an operator picked stays.
+		if strings.HasPrefix(string(h.Files[facts.TunedProfile].Content), "openshift") {
+			changes = append(changes, change.RemoveFiles{facts.TunedProfile, "/etc/tuned/profile_mode"})
+		}
+		return slices.Concat(changes, install(h, profiles...), []change.Change{change.Unit{Verb: "try-restart", Name: "tuned"}}), err
+	},
+}
+
+var journaldDefaults = []string{
+	"Storage=persistent", "Compress=yes", "SyncIntervalSec=1s", "RateLimitInterval=1s", "RateLimitBurst=10000", "SystemMaxUse=8G",
+	"SystemMaxFileSize=10M", "MaxRetentionSec=1month", "MaxFileSec=1day", "ForwardToSyslog=no", "ForwardToWall=no",
+}
+
+// journald adds the settings that the host leaves at systemd's defaults. The file has one section.
+func journald(h *facts.Host) []change.Change {
+	content := string(h.Files[facts.JournaldConfig].Content)
+	if !strings.Contains(content, "[Journal]") {
+		return nil
+	}
+	missing := slices.Clone(journaldDefaults)
+	for line := range strings.Lines(content) {
+		name, _, _ := strings.Cut(line, "=")
+		missing = slices.DeleteFunc(missing, func(setting string) bool { return strings.HasPrefix(setting, strings.TrimSpace(name)+"=") })
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	content = strings.TrimRight(content, "\n") + "\n" + strings.Join(missing, "\n") + "\n"
+	return []change.Change{
+		change.WriteFile{Path: facts.JournaldConfig, Content: []byte(content), Edits: missing},
+		change.Unit{Verb: "restart", Name: "systemd-journald"},
+	}
+}

@@ -1,0 +1,106 @@
+package steps
+
+import (
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/examples"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+)
+
+// Phase is a part of the procedure that can be run on its own.
+type Phase string
+
+// The phases, in order. Prepare restarts nothing.
+const (
+	Prepare      Phase = "prepare"
+	ControlPlane Phase = "control-plane"
+	Nodes        Phase = "nodes"
+)
+
+// Pace is how a stage moves through its hosts.
+type Pace int
+
+// A Rolling stage keeps a window of hosts busy.
+const (
+	Together Pace = iota
+	OneByOne
+	Rolling
+)
+
+// Stage is steps that each of its hosts goes through in one turn.
+type Stage struct {
+	Phase Phase
+	Pace  Pace
+	// On picks the hosts. It is nil for a stage that acts once, on the cluster.
+	On    func(*facts.Host) bool
+	Steps []Step
+}
+
+// Name is the stage's name in the journal.
+func (s Stage) Name() string { return s.Steps[0].Name }
+
+// Step is one named piece of work.
+type Step struct {
+	Name, Title string
+	// Recorded steps leave no sure sign on a host, so the journal notes that they are done.
+	Recorded bool
+	// ReadsAPI steps cannot be worked out while no master answers.
+	ReadsAPI bool
+	// Guard steps protect the others, and are no work of their own: they run whenever any other does.
+	Guard   bool
+	Changes func(Input) ([]change.Change, error)
+}
+
+// Options are the operator's choices that shape the changes.
+type Options struct {
+	ForceDrain bool
+	Examples   examples.Set
+}
+
+// Input is all that a step may look at.
+type Input struct {
+	*facts.Cluster
+	Options
+	// Host is nil for a step on the cluster.
+	Host *facts.Host
+	// InTurn is true from the first change of the host's turn until the end of its last.
+	InTurn bool
+	// Done is true once a Recorded step has finished in this operation.
+	Done bool
+}
+
+// InputFor is what a step of the stage sees of one host, or of the cluster if h is nil.
+func (s Stage) InputFor(step Step, c *facts.Cluster, h *facts.Host, options Options) Input {
+	name := ""
+	if h != nil {
+		name = h.Name
+	}
+	return Input{
+		Cluster: c, Options: options, Host: h,
+		InTurn: c.Journal.Has(journal.TurnBegun, s.Name(), name),
+		Done:   c.Journal.Has(journal.StepDone, step.Name, name),
+	}
+}
+
+// owed reports whether a turn was begun and this step has not finished in it.
+func (in Input) owed() bool { return in.InTurn && !in.Done }
+
+func onCluster(phase Phase, step Step) Stage { return Stage{Phase: phase, Steps: []Step{step}} }
+
+func together(phase Phase, on func(*facts.Host) bool, steps ...Step) Stage {
+	return Stage{phase, Together, on, steps}
+}
+
+func oneByOne(phase Phase, on func(*facts.Host) bool, steps ...Step) Stage {
+	return Stage{phase, OneByOne, on, steps}
+}
+
+func rolling(phase Phase, on func(*facts.Host) bool, steps ...Step) Stage {
+	return Stage{phase, Rolling, on, steps}
+}
+
+func everyHost(*facts.Host) bool       { return true }
+func masters(h *facts.Host) bool       { return h.Master }
+func nodes(h *facts.Host) bool         { return h.Node }
+func workers(h *facts.Host) bool       { return h.Worker() }
+func etcdOnMasters(h *facts.Host) bool { return h.Etcd && h.Master }

@@ -1,0 +1,88 @@
+package steps
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+var imageStreams = Step{Name: "image-streams", Title: "Add 3.10's default image streams", Recorded: true, ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		if in.Done || !in.Upgrading() || !in.Settings.AddOns.Streams {
+			return nil, nil
+		}
+		defaults, err := templates.ImageStreams(in.Settings.Product, in.Settings.AddOns.StreamRegistry)
+		if err != nil {
+			return nil, err
+		}
+		var changes []change.Change
+		for _, stream := range defaults {
+			ref := kube.ImageStreams.Ref(facts.ExamplesNamespace, stream.Name)
+			i := slices.IndexFunc(in.API.Streams, func(live kube.ImageStream) bool { return live.Metadata.Name == stream.Name })
+			if i < 0 {
+				changes = append(changes, change.CreateObject{Ref: ref, JSON: stream.JSON})
+				continue
+			}
+			patch, err := mergeTags(in.API.Streams[i].Spec.Tags, stream.JSON)
+			if err != nil {
+				return nil, err
+			}
+			if patch.Ref = ref; len(patch.Edits) > 0 {
+				changes = append(changes, patch)
+			}
+		}
+		return changes, nil
+	},
+}
+
+// mergeTags adds the default tags that a stream lacks and moves the stock ones on. Tags that an
+// operator added or pointed elsewhere stay.
+func mergeTags(live []kube.StreamTag, stream []byte) (change.PatchObject, error) {
+	var patch change.PatchObject
+	var typed kube.ImageStream
+	var whole struct {
+		Spec struct{ Tags []json.RawMessage }
+	}
+	if err := json.Unmarshal(stream, &typed); err != nil {
+		return patch, err
+	}
+	if err := json.Unmarshal(stream, &whole); err != nil {
+		return patch, err
+	}
+	if len(live) == 0 {
+		patch.Ops = append(patch.Ops, kube.PatchOp{Op: "add", Path: "/spec/tags", Value: []string{}})
+	}
+	defaults := typed.Spec.Tags
+	for n, tag := range defaults {
+		switch i := slices.IndexFunc(live, func(t kube.StreamTag) bool { return t.Name == tag.Name }); {
+		case i < 0:
+			patch.Ops = append(patch.Ops, kube.PatchOp{Op: "add", Path: "/spec/tags/-", Value: whole.Spec.Tags[n]})
+			patch.Edits = append(patch.Edits, "add the tag "+tag.Name)
+		case live[i].From != tag.From && isStock(live[i], tag, defaults):
+			path := fmt.Sprintf("/spec/tags/%d", i)
+			patch.Ops = append(patch.Ops,
+				kube.PatchOp{Op: "test", Path: path + "/name", Value: tag.Name}, kube.PatchOp{Op: "replace", Path: path + "/from/name", Value: tag.From.Name})
+			patch.Edits = append(patch.Edits, fmt.Sprintf("point the tag %s at %s, in place of %s", tag.Name, tag.From.Name, live[i].From.Name))
+		}
+	}
+	return patch, nil
+}
+
+// isStock reports whether a live tag is an earlier release's form of a default one.
+func isStock(live, wanted kube.StreamTag, defaults []kube.StreamTag) bool {
+	if live.From.Kind != wanted.From.Kind {
+		return false
+	}
+	if live.From.Kind == "ImageStreamTag" {
+		return slices.ContainsFunc(defaults, func(t kube.StreamTag) bool { return t.Name == live.From.Name })
+	}
+	liveRepository, liveTag := settings.SplitImage(live.From.Name)
+	repository, _ := settings.SplitImage(wanted.From.Name)
+	return (liveRepository == repository || "docker.io/"+liveRepository == repository) && (liveTag == "v"+settings.From || liveTag == "latest")
+}
