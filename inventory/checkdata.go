@@ -8,11 +8,9 @@ import (
 	"github.com/okdup/okdup/internal/pyvalue"
 )
 
-func inYAML(name, text string) string { return name + ": " + text }
-
 // checkData notes what is wrong with a value that parsed, whichever syntax it came from.
-func (l *loader) checkData(v *variable, spell spelling) bool {
-	return l.checkNumbers(v, spell) || l.checkPlaceholders(v)
+func (l *loader) checkData(v *variable, where dialect) bool {
+	return l.checkNumbers(v, where) || l.checkPlaceholders(v)
 }
 
 var (
@@ -21,7 +19,7 @@ var (
 	versionName   = regexp.MustCompile(`release|version|_tag`)
 )
 
-func (l *loader) checkNumbers(v *variable, spell spelling) bool {
+func (l *loader) checkNumbers(v *variable, where dialect) bool {
 	var number Value
 	misread := func(n Value) bool {
 		if n.Kind() != pyvalue.Int && n.Kind() != pyvalue.Float || n.Written() == n.String() {
@@ -39,7 +37,7 @@ func (l *loader) checkNumbers(v *variable, spell spelling) bool {
 	}
 	quoted := pyvalue.NewString(number.Written()).Repr()
 	message := fmt.Sprintf("in %s, Ansible reads %s as the number %s", v.name, number.Written(), number)
-	fix := corrected("Put it in quotes", v.name, spell(v.name, quoted))
+	fix := corrected("Put it in quotes", v.name, where.spell(v.name, quoted))
 	if !v.value.IsNumber() {
 		fix = corrected("Put it in quotes", v.name, quoted)
 	}
@@ -55,7 +53,7 @@ func (l *loader) checkNumbers(v *variable, spell spelling) bool {
 }
 
 // placeholder matches $GUID, ${DOMAIN}, <your-domain> and %NAME%, but not upstream's ${component}.
-var placeholder = regexp.MustCompile(`\$\{[A-Z][A-Z0-9_]+\}|\$[A-Z][A-Z0-9_]{2,}\b|<[A-Za-z][\w .-]{0,40}>|%[A-Z][A-Z_]{2,}%`)
+var placeholder = regexp.MustCompile(`\$\{[A-Z][A-Z0-9_]+\}|\$[A-Z][A-Z0-9_]{2,}\b|<[A-Za-z][\w .-]{0,40}>|%+[A-Z][A-Z_]{2,}%+`)
 
 // expandedName matches the variables in which $NAME is expanded later, or is not a placeholder.
 var expandedName = regexp.MustCompile(`file|path|_args|_options|command|template`)

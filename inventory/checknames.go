@@ -82,7 +82,7 @@ func (r *iniReader) checkHostPattern(word shellwords.Word, hosts hostrange.Hosts
 	}
 }
 
-var hostPlaceholder = regexp.MustCompile(`\$\{?\w+\}?|<[^<>=]*>|\{\{[^=]*?\}\}|%\w+%`)
+var hostPlaceholder = regexp.MustCompile(`\$\{?\w+\}?|<[^<>=]*>|\{\{[^=]*?\}\}|%+\w+%+`)
 
 // feedsCluster reports whether the group is, or is inside, a group that okdup works on.
 func (inv *Inventory) feedsCluster(g *group) bool {

@@ -5,20 +5,27 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/okdup/okdup/internal/pyvalue"
 	"github.com/okdup/okdup/inventory/internal/jinja"
 	"github.com/okdup/okdup/inventory/internal/shellwords"
 )
 
-// spelling writes an assignment so that Python gets to see text.
-type spelling func(name, text string) string
+// dialect is the kind of place that a variable is set in.
+type dialect int
 
-func inVarsSection(name, text string) string { return name + "=" + text }
+const (
+	inVarsSection dialect = iota
+	onHostLine
+	inYAML
+)
 
-func onHostLine(name, text string) string {
-	if strings.ContainsAny(text, " \t'\"#\\") {
+// spell writes an assignment whose value is read as text would be by itself.
+func (d dialect) spell(name, text string) string {
+	switch {
+	case d == inYAML:
+		return name + ": " + text
+	case d == onHostLine && strings.ContainsAny(text, " \t'\"#\\"):
 		text = shellwords.Quote(text)
 	}
 	return name + "=" + text
@@ -29,20 +36,20 @@ type valueCheck struct {
 	*loader
 	*variable
 	parsedValue
-	spell spelling
+	dialect
 }
 
 // checkValue notes the first thing that is wrong with a value; the rest are mostly its symptoms.
-func (l *loader) checkValue(v *variable, parsed parsedValue, spell spelling) {
+func (l *loader) checkValue(v *variable, parsed parsedValue, where dialect) {
 	if !isName(v.name) || len(l.misreads) > maxMisreads {
 		return
 	}
-	c := valueCheck{l, v, parsed, spell}
+	c := valueCheck{l, v, parsed, where}
 	if parsed.syntax == nil {
-		_ = c.cutNumber() || c.trailingComma() || c.missingComma() || c.repeatedKey() || c.quotedCollection() || l.checkData(v, spell)
+		_ = c.cutNumber() || c.trailingComma() || c.missingComma() || c.repeatedKey() || c.quotedCollection() || l.checkData(v, where)
 		return
 	}
-	_ = c.typography() || c.keptComment() || c.runTogether() || c.brokenCollection() || c.strayQuote() || c.trailingComma() || l.checkData(v, spell)
+	_ = c.typography() || c.keptComment() || c.runTogether() || c.brokenCollection() || c.strayQuote() || c.trailingComma() || l.checkData(v, where)
 }
 
 func (c valueCheck) report(harms use, check, problem, advice, text string) bool {
@@ -52,30 +59,6 @@ func (c valueCheck) report(harms use, check, problem, advice, text string) bool 
 	}
 	c.noteValue(c.variable, harms, check, c.name+" "+problem, fix)
 	return true
-}
-
-const smartQuotes = "“”„‟‘’‚‛«»"
-
-func isInvisible(c rune) bool {
-	return c > unicode.MaxASCII && (unicode.IsSpace(c) || unicode.Is(unicode.Cf, c))
-}
-
-// plainText undoes what a word processor or a web page does to pasted text.
-func plainText(text string) string {
-	return strings.Map(func(c rune) rune {
-		switch {
-		case c <= unicode.MaxASCII:
-		case strings.ContainsRune("‘’‚‛", c):
-			return '\''
-		case strings.ContainsRune(smartQuotes, c):
-			return '"'
-		case unicode.IsSpace(c):
-			return ' '
-		case isInvisible(c):
-			return -1
-		}
-		return c
-	}, text)
 }
 
 func (c valueCheck) typography() bool {
@@ -93,36 +76,6 @@ func (c valueCheck) typography() bool {
 	return c.report(useAny, checkQuotes, "has typographic quotes, so Ansible takes all of it, quotes included, as text", "Use plain quotes", plain)
 }
 
-// withoutQuoted blanks out what stands in quotes, keeping every offset. A quote that never closes,
-// or that follows a letter, is an apostrophe.
-func withoutQuoted(text string) string {
-	if !strings.ContainsAny(text, `'"`) {
-		return text
-	}
-	masked := []byte(text)
-	unclosed := ""
-	for i := 0; i < len(text); i++ {
-		quote := text[i]
-		if quote != '"' && quote != '\'' || strings.IndexByte(unclosed, quote) >= 0 || i > 1 && isName(text[i-2:i]) {
-			continue
-		}
-		end := i + 1
-		for ; end < len(text) && text[end] != quote; end++ {
-			if text[end] == '\\' {
-				end++
-			}
-		}
-		if end >= len(text) {
-			unclosed += string(quote)
-			continue
-		}
-		for i++; i < end; i++ {
-			masked[i] = '_'
-		}
-	}
-	return string(masked)
-}
-
 var (
 	commentStart   = regexp.MustCompile(`[ \t]#|[ \t];(?:\s|$)|^#\s`)
 	nextAssignment = regexp.MustCompile(`[ \t,;]((?:openshift|ansible|osm|osn|oreg|os|etcd)_\w+)[ \t]*=`)
@@ -134,7 +87,7 @@ func (c valueCheck) keptComment() bool {
 	}
 	at := commentStart.FindStringIndex(withoutQuoted(c.raw))
 	// Only a :vars line keeps a comment; on a host line it was quoted on purpose.
-	if at == nil || c.spell("", "#") != "=#" {
+	if at == nil || c.dialect != inVarsSection {
 		return false
 	}
 	c.noteValue(c.variable, useAny, checkKeptComment, c.name+" keeps the comment after it as part of its value",
@@ -176,7 +129,8 @@ func (c valueCheck) brokenCollection() bool {
 	}
 	literal, err := pyvalue.InspectLiteral(c.raw, true)
 	if err == nil {
-		return c.report(useUnconverted, checkStaysText, "holds JSON's true, false or null, so Ansible reads it as text, not as a "+literal.Value.Kind().String(),
+		// Ansible converts the result of a template, JSON's words included.
+		return !jinja.IsTemplate(c.raw) && c.report(useUnconverted, checkStaysText, "holds JSON's true, false or null, so Ansible reads it as text, not as a "+literal.Value.Kind().String(),
 			"Write True, False and None", literal.Value.Repr())
 	}
 	syntax, ok := errors.AsType[*pyvalue.SyntaxError](err)
@@ -185,48 +139,6 @@ func (c valueCheck) brokenCollection() bool {
 	}
 	problem := fmt.Sprintf("is read as text, not as a list or dict: at character %d of the value, %s", min(syntax.Offset+1, len(c.raw)), syntax.Reason)
 	return c.report(useAny, checkStaysText, problem, "Make it a Python literal", repairCollection(c.raw))
-}
-
-// repairCollection returns the literal that text most likely stands for, or "".
-func repairCollection(text string) string {
-	if len(text) > maxShown {
-		return ""
-	}
-	balanced := balanceBrackets(text)
-	for _, candidate := range []string{balanced, strings.NewReplacer("} {", "}, {", "}{", "}, {", ",,", ",").Replace(balanced)} {
-		if literal, err := pyvalue.InspectLiteral(candidate, true); err == nil {
-			return literal.Value.Repr()
-		}
-	}
-	// YAML reads words without quotes. A quote that it leaves inside a string is a sign of another mistake.
-	v, err := pyvalue.ParseYAML(balanced)
-	if err != nil || strings.Contains(v.Repr(), `"`) {
-		return ""
-	}
-	return v.Repr()
-}
-
-// balanceBrackets adds the closing brackets that are missing, and drops those that close nothing.
-func balanceBrackets(text string) string {
-	var open, balanced []byte
-	for i, c := range []byte(withoutQuoted(text)) {
-		if kind := strings.IndexByte("[{(", c); kind >= 0 {
-			open = append(open, "]})"[kind])
-		} else if strings.IndexByte("]})", c) >= 0 {
-			if !strings.Contains(string(open), string(c)) {
-				continue
-			}
-			for ; open[len(open)-1] != c; open = open[:len(open)-1] {
-				balanced = append(balanced, open[len(open)-1])
-			}
-			open = open[:len(open)-1]
-		}
-		balanced = append(balanced, text[i])
-	}
-	for i := len(open) - 1; i >= 0; i-- {
-		balanced = append(balanced, open[i])
-	}
-	return string(balanced)
 }
 
 func (c valueCheck) strayQuote() bool {
@@ -301,9 +213,12 @@ func (c valueCheck) repeatedKey() bool {
 }
 
 func (c valueCheck) quotedCollection() bool {
+	if c.value.Kind() != pyvalue.String {
+		return false
+	}
 	text := c.value.String()
-	// Upstream's variables that end in _json are meant to be text.
-	if c.value.Kind() != pyvalue.String || !startsCollection(text) || strings.HasSuffix(c.name, "_json") {
+	// Upstream's variables that end in _json are meant to be text, and a template is converted in the end.
+	if !startsCollection(text) || jinja.IsTemplate(text) || strings.HasSuffix(c.name, "_json") {
 		return false
 	}
 	literal, err := pyvalue.InspectLiteral(text, true)
@@ -311,52 +226,4 @@ func (c valueCheck) quotedCollection() bool {
 		return false
 	}
 	return c.report(useUnconverted, checkStaysText, "is in quotes, so Ansible reads it as text, not as a "+literal.Value.Kind().String(), "Remove the outer quotes", literal.Value.Repr())
-}
-
-// checkHostWord notes what the shell-like splitting of a host line did to a value.
-func (l *loader) checkHostWord(v *variable, word shellwords.Word) bool {
-	if word.Cut == "" && word.Source == word.Text || !isName(v.name) {
-		return false
-	}
-	if lost := assignedNames(word.Cut); word.Cut != "" && (len(lost) > 0 || len(word.Cut) > 1 && word.Cut[1] != ' ' && word.Cut[1] != '\t') {
-		rest, _, _ := strings.Cut(word.Cut, " ")
-		message, losesOthers := v.name+" is cut at its #, which ends a host line even inside a word", l.needsAny(lost...)
-		if len(lost) > 0 {
-			message += "; Ansible also drops " + shownName(strings.Join(lost, ","))
-		}
-		l.note(checkCutValue, v.at, message, corrected("Put the value in quotes", v.name, onHostLine(v.name, quotedIfCut(v.raw+rest))),
-			func() bool { return v.usedAs(useAny) || losesOthers() })
-		return true
-	}
-	_, source, _ := strings.Cut(word.Source, "=")
-	if len(source) > 2 && source[0] == source[len(source)-1] && (source[0] == '"' || source[0] == '\'') {
-		source = source[1 : len(source)-1]
-	}
-	if source == v.raw || !startsCollection(source) {
-		return false
-	}
-	meant, err := pyvalue.InspectLiteral(source, true)
-	if err != nil || meant.Value.Equal(v.value) {
-		return false
-	}
-	l.noteValue(v, useAny, checkLostQuotes, fmt.Sprintf("%s loses its inner quotes on a host line, so Ansible does not read the %s that is written", v.name, meant.Value.Kind()),
-		corrected("Put quotes of the other kind around all of it", v.name, onHostLine(v.name, meant.Value.Repr())))
-	return true
-}
-
-// quotedIfCut guards text such as 12#34, which Python would cut once more.
-func quotedIfCut(text string) string {
-	if _, err := pyvalue.ParseLiteral(text); err == nil {
-		return pyvalue.NewString(text).Repr()
-	}
-	return text
-}
-
-var assignedName = regexp.MustCompile(`[\s\p{Z}]([A-Za-z_]\w*)=`)
-
-func assignedNames(text string) (names []string) {
-	for _, match := range assignedName.FindAllStringSubmatch(text, 100) {
-		names = append(names, match[1])
-	}
-	return names
 }

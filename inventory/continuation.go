@@ -56,15 +56,15 @@ func (r *iniReader) continues(line string) bool {
 	previous := c.lines[len(c.lines)-1]
 	isHeader := sectionLine.MatchString(line) && !strings.ContainsAny(line, `'"{`)
 	switch {
-	case isHeader || !assigns && line[0] == '[' && sectionLine.MatchString(line) && c.depth <= 0:
+	case isHeader || name == groupPriority:
 		return false
-	case strings.HasSuffix(previous, `\`):
+	case strings.HasSuffix(previous, ` \`) || strings.HasSuffix(previous, `,\`):
 	case assigns && isName(name):
 		return false
-	case c.depth <= 0 && !strings.HasSuffix(previous, ",") && (previous != "" || !startsCollection(line)):
+	case c.depth <= 0 && !strings.HasSuffix(previous, ",") && !strings.HasSuffix(previous, `\`) && (previous != "" || !startsCollection(line)):
 		return false
 	}
-	if assigns && !sectionLine.MatchString(line) {
+	if bracketed := line[0] == '[' && strings.HasSuffix(line, "]"); assigns && !bracketed {
 		junk, _, err := r.parseVariable(name, strings.TrimSpace(raw))
 		if err != nil {
 			return false

@@ -37,7 +37,7 @@ func (e *expansionError) Error() string { return e.name + " cannot be evaluated:
 func (e *expansionError) Unwrap() error { return e.err }
 
 func (e *expansionError) finding() diag.Finding {
-	check, fix := checkTemplate, fmt.Sprintf("Correct the template, or give the value itself, in the file or with -e %s=VALUE.", e.name)
+	check, fix := checkTemplate, "Correct the template, or give the value itself, in the file or with -e."
 	if undefined, ok := errors.AsType[*jinja.UndefinedError](e.err); ok && isName(undefined.Name) {
 		fix = fmt.Sprintf("Set %s, or give it a default: {{ %[1]s | default('...') }}. Facts gathered from hosts are not available.", undefined.Name)
 	} else if errors.Is(e.err, errVault) {

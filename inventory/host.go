@@ -80,13 +80,17 @@ func (h *Host) Peek(name string) (Value, bool) {
 	return v, found && err == nil
 }
 
-// Evaluate expands the templates in a value with the host's variables.
+// Evaluate expands the templates in a value with the host's variables. The error is a diag.Findings.
 func (h *Host) Evaluate(v Value) (Value, error) {
 	v, err := (&evaluation{how: useAny | useNumber}).expand(h, v)
-	if failure, ok := errors.AsType[*expansionError](err); ok {
-		err = diag.Findings{failure.finding()}
+	if err == nil {
+		return v, nil
 	}
-	return v, err
+	failure, ok := errors.AsType[*expansionError](err)
+	if !ok {
+		failure = &expansionError{"a value for " + h.Name, h.Position, err}
+	}
+	return Value{}, diag.Findings{failure.finding()}
 }
 
 func (h *Host) read(name string, how use) (Value, error) {

@@ -101,7 +101,7 @@ func (r *iniReader) strayWord(line string, words []shellwords.Word, i int) error
 		parts, depth = append(parts, word.Source), depth+bracketBalance(word.Source)
 	}
 	return r.syntaxError(fmt.Sprintf("%s: a space ends the value of %s", message, name),
-		corrected("Put the value in quotes", name, onHostLine(name, strings.Join(parts, " "))))
+		corrected("Put the value in quotes", name, onHostLine.spell(name, strings.Join(parts, " "))))
 }
 
 func (r *iniReader) addHost(name string, port int, variables scope) error {

@@ -14,6 +14,9 @@ import (
 // maxSyntaxErrors stops the reading of a file that is plainly not an inventory.
 const maxSyntaxErrors = 10
 
+// groupPriority ranks groups of equal depth. It is a setting of the group, not a variable.
+const groupPriority = "ansible_group_priority"
+
 var (
 	sectionLine = regexp.MustCompile(`^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$`)
 	childLine   = regexp.MustCompile(`^([^:\]\s]+)\s*(?:#.*)?$`)
@@ -169,7 +172,7 @@ func (r *iniReader) variableLine(line string) error {
 }
 
 func (r *iniReader) assignToGroup(g *group, v *variable) error {
-	if v.name != "ansible_group_priority" {
+	if v.name != groupPriority {
 		r.assign(g.inline, v)
 		return nil
 	}

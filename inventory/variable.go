@@ -50,8 +50,8 @@ type scope map[string]*variable
 func (l *loader) assign(s scope, v *variable) {
 	if old := s[v.name]; old != nil && isName(v.name) && !sameMeaning(old.value, v.value) {
 		l.noteValue(v, useAny, checkSetTwice,
-			fmt.Sprintf("%s is also set at %s, to another value; Ansible silently takes this one", v.name, old.at),
-			fmt.Sprintf("Keep one of the two. To keep what Ansible did, remove the one at %s.", old.at))
+			fmt.Sprintf("%s is also set at line %d, to another value; Ansible silently takes this one", v.name, old.at.Line),
+			fmt.Sprintf("Keep one of the two. To keep what Ansible did, remove the earlier one, at line %d.", old.at.Line))
 	}
 	s[v.name] = v
 }

@@ -50,7 +50,6 @@ func (l *loader) readVariableFolder(name string, owners map[string]*scope) error
 	if err != nil {
 		return unreadable(dir, errors.Unwrap(err))
 	}
-	// Sorted by name, g comes before g.json, g.yaml and g.yml.
 	rank := func(entry os.DirEntry) int {
 		if _, exact := owners[entry.Name()]; exact {
 			return 0
@@ -182,7 +181,7 @@ func (l *loader) readDocument(text string, into scope, check string, place func(
 			if repeat.Key != repeat.Top {
 				what = "a key of " + what
 			}
-			l.note(checkSetTwice, place(repeat.Line), fmt.Sprintf("%s is also set at %s, to another value; Ansible takes this one", what, place(repeat.FirstLine)),
+			l.note(checkSetTwice, place(repeat.Line), fmt.Sprintf("%s is also set at line %d, to another value; Ansible takes this one", what, repeat.FirstLine),
 				"Keep one of the two.", func() bool { return v.usedAs(useAny) })
 		}
 	}
