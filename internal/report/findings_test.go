@@ -1,0 +1,53 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/okdup/okdup/diag"
+)
+
+func TestFindingsFoldHostsAndPutErrorsFirst(t *testing.T) {
+	findings := diag.Findings{
+		{Check: "note", Severity: diag.Info, Message: "two\nlines"},
+		{Check: "disk", Severity: diag.Warning, Waived: true, Host: "m1", Message: "full"},
+	}
+	for i := range 10 {
+		findings = append(findings, diag.Finding{Check: "name", Severity: diag.Error, File: "hosts", Line: 7, Host: fmt.Sprint("n", i), Message: "bad \x1b[2J", Fix: "mend it"})
+	}
+	want := `error [name] hosts:7 on 10 hosts: n0, n1, n2, n3, n4, n5, n6 and 3 more
+  bad \x1b[2J
+  fix: mend it
+
+warning [disk] (waived) on m1
+  full
+
+info [note]
+  two
+  lines
+
+1 error, 1 warning
+`
+	var b strings.Builder
+	if err := Findings(&b, findings); err != nil || b.String() != want {
+		t.Errorf("got %v\n%s\nwant\n%s", err, b.String(), want)
+	}
+}
+
+func TestHarmless(t *testing.T) {
+	if got, want := Harmless("é\t\r\x00\u009b\u202e\xff\uFFFD\n"), "é\t"+`\x0d\x00\u009b\u202e\xff`+"\uFFFD\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestDiffColours(t *testing.T) {
+	const unified = "--- a\n@@ -1 +1 @@\n-- x\n+- y\n z\n"
+	if got := (Style{}).Diff(unified, ""); got != unified {
+		t.Errorf("plain: %q", got)
+	}
+	want := "\x1b[1m--- a\x1b[0m\n\x1b[36m@@ -1 +1 @@\x1b[0m\n\x1b[31m-- x\x1b[0m\n\x1b[32m+- y\x1b[0m\n z\n"
+	if got := (Style{colour: true}).Diff(unified, ""); got != want {
+		t.Errorf("coloured: %q", got)
+	}
+}

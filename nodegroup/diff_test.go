@@ -1,0 +1,60 @@
+package nodegroup
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestDiff(t *testing.T) {
+	for _, c := range []struct{ name, old, updated, want string }{
+		{"equal as data", "b: ['x'] # note\na: yes\n", "a: true\nb:\n- x\n", ""},
+		{"type", "a: 1\n", "a: '1'\n", "@@ -1 +1 @@\n-a: 1\n+a: \"1\"\n"},
+		{"new file", "", "a: 1", "@@ -0,0 +1 @@\n+a: 1\n"},
+		{"not YAML", "a: [", "a: []", "@@ -1 +1 @@\n-a: [\n+a: []\n"},
+		{"same secret", "k: {storage-driver-password: [one]}", "k: {storage-driver-password: [one]}", ""},
+		{"changed secret", "manifest-url-header: [one]", "manifest-url-header: [two]",
+			"@@ -1 +1 @@\n-manifest-url-header: \"(hidden)\"\n+manifest-url-header: \"(hidden, new)\"\n"},
+	} {
+		if got := strings.TrimPrefix(Diff("old", "new", c.old, c.updated), "--- old\n+++ new\n"); got != c.want {
+			t.Errorf("%s: got\n%s\nwant\n%s", c.name, got, c.want)
+		}
+	}
+}
+
+const stockNode = `{kind: NodeConfig, apiVersion: v1, allowDisabledDocker: false, nodeName: n1, podManifestConfig: null,
+  dnsBindAddress: '127.0.0.1:53', dnsRecursiveResolvConf: /etc/origin/node/resolv.conf, dnsDomain: cluster.local, dnsIP: 192.0.2.1,
+  dockerConfig: {execHandlerName: ''}, iptablesSyncPeriod: 30s, imageConfig: {format: 'openshift/origin-${component}:${version}', latest: False},
+  kubeletArguments: {node-labels: [region=infra]}, proxyArguments: {proxy-mode: [iptables]},
+  masterClientConnectionOverrides: {burst: 200, qps: 100}, masterKubeConfig: 'system:node:n1.kubeconfig',
+  networkPluginName: redhat/openshift-ovs-subnet, networkConfig: {mtu: 1450, networkPluginName: redhat/openshift-ovs-subnet},
+  servingInfo: {bindAddress: '0.0.0.0:10250', certFile: server.crt, keyFile: server.key, clientCA: ca.crt},
+  volumeDirectory: /var/lib/origin/openshift.local.volumes, volumeConfig: {localQuota: {perFSGroup: null}}}`
+
+func TestLosses(t *testing.T) {
+	s, _ := load(t, `{'key': 'kubeletArguments.kube-reserved', 'value': ['memory=1Gi,cpu=1']}`, "openshift_node_local_quota_per_fsgroup=1Gi")
+	configMaps, _ := s.Render(Live{})
+	for _, c := range []struct {
+		stock, own string
+		want       []string
+	}{
+		{"", "", nil},
+		{"node-labels:", "kube-reserved: [cpu=1, memory=1Gi], feature-gates: [RotateKubeletClientCertificate=true], node-labels:", nil},
+		{"perFSGroup: null", "perFSGroup: 1Gi", nil},
+		{"perFSGroup: null", "perFSGroup: 2Gi", []string{quotaKey}},
+		{"node-labels:", "max-pods: ['40'], kube-reserved: [cpu=2], node-labels:", []string{"kubeletArguments.kube-reserved", "kubeletArguments.max-pods"}},
+		{"nodeName: n1", "nodeIP: 192.0.2.1, enableUnidling: false", []string{"enableUnidling", "nodeIP"}},
+		{"mtu: 1450", "mtu: 8951", []string{mtuKey}},
+		{"ovs-subnet", "ovs-multitenant", []string{pluginKey}},
+		{"[iptables]", "[userspace]", []string{"proxyArguments.proxy-mode"}},
+		{"qps: 100", "qps: 300", []string{"masterClientConnectionOverrides.qps"}},
+		{"{kind", "[kind", []string{NodeConfigKey}},
+	} {
+		if got := configMaps[0].Losses(strings.ReplaceAll(stockNode, c.stock, c.own)); !slices.Equal(got, c.want) {
+			t.Errorf("with %s: got %q, want %q", c.own, got, c.want)
+		}
+	}
+	if got := Losses(strings.Replace(stockNode, "perFSGroup: null", "perFSGroup: 1Gi", 1), configMaps[0].Data[NodeConfigKey]); !slices.Equal(got, []string{quotaKey}) {
+		t.Errorf("without the volume file: got %q", got)
+	}
+}
