@@ -20,7 +20,7 @@ func (s *Set) checkGroup(g *group, b built) diag.Findings {
 	if len(g.edits) == 0 {
 		return nil
 	}
-	findings := slices.Concat(s.checkSteps(g, b), s.checkOverridden(g, b), s.checkPerNode(g, b))
+	findings := slices.Concat(s.checkSteps(g, b), s.checkOverridden(g, b))
 	// The gates are judged as the edits wrote them, so that the corrected form resembles the edit.
 	document := set(b.config, gatesKey, get(b.edited, gatesKey))
 	for _, parent := range []string{"kubeletArguments", "servingInfo"} {
@@ -35,6 +35,8 @@ func (s *Set) checkGroup(g *group, b built) diag.Findings {
 	for _, p := range problems {
 		fix := "correct the edit of " + p.Key + ", or remove it"
 		switch {
+		case p.MeantKey != "" && get(b.edited, p.Key).Kind() == pyvalue.None && p.Check == nodeconfig.CheckValue:
+			fix = "add the edit " + correctedEdit(p.MeantKey, p.MeantValue)
 		case p.MeantKey != "" && p.MeantValue.Kind() != pyvalue.None:
 			fix = "write the edit as " + correctedEdit(p.MeantKey, p.MeantValue)
 		case p.MeantKey != "":
@@ -159,10 +161,10 @@ func (s *Set) checkOverridden(g *group, b built) diag.Findings {
 }
 
 // checkPerNode refuses to give several nodes one identity.
-func (s *Set) checkPerNode(g *group, b built) diag.Findings {
+func (s *Set) checkPerNode(g *group) diag.Findings {
 	var findings diag.Findings
 	for _, key := range []string{"nodeName", "nodeIP", "kubeletArguments.hostname-override", "kubeletArguments.node-ip"} {
-		if len(g.hosts) > 1 && get(b.config, key).Truth() {
+		if len(g.hosts) > 1 && get(g.config, key).Truth() {
 			findings = append(findings, s.about(g.name, checkEdit, diag.Error,
 				fmt.Sprintf("%s must differ from node to node, but the group has %d nodes", key, len(g.hosts)), "give each of these nodes a group of its own"))
 		}

@@ -35,7 +35,7 @@ const (
 	maxEdits = 1000
 )
 
-// define adds the group that one entry of openshift_node_groups describes.
+// define adds and checks the group that one entry of openshift_node_groups describes.
 func (s *Set) define(number int, entry pyvalue.Value) diag.Findings {
 	nameValue, _ := entry.Get("name")
 	if !nameValue.Truth() || nameValue.Depth() > 0 {
@@ -52,8 +52,11 @@ func (s *Set) define(number int, entry pyvalue.Value) diag.Findings {
 	} else {
 		s.groups, s.byName[g.name] = append(s.groups, g), g
 	}
-	return slices.Concat(findings, s.checkName(g.name), s.checkFields(g.name, "", entry, []string{"name", "labels", "edits"}),
+	findings = slices.Concat(findings, s.checkName(g.name), s.checkFields(g.name, "", entry, []string{"name", "labels", "edits"}),
 		s.readLabels(g, entry), s.readEdits(g, entry))
+	b := g.build(s.settings.base)
+	g.config = b.config
+	return append(findings, s.checkGroup(g, b)...)
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9.-]+`)

@@ -42,19 +42,19 @@ func (s *Set) ignoredVariables(inv *inventory.Inventory, master *inventory.Host)
 			f.Host = host.Name
 			findings = append(findings, f)
 		}
-		if value, ok := peek(host, labelsVariable); ok {
+		if value, ok := host.Peek(labelsVariable); ok {
 			if lost := slices.DeleteFunc(spelledLabels(value), func(l string) bool { return slices.Contains(labels, l) }); len(lost) > 0 {
 				warn(labelsVariable, "has no effect in 3.10: a node keeps the labels that it has, but only until its Node object is made anew",
 					fmt.Sprintf("add %s to the labels of %s", strings.Trim(list(lost...).Repr(), "[]"), target))
 			}
 		}
-		if value, ok := peek(host, kubeletArgsVariable); ok && value.Truth() {
+		if value, ok := host.Peek(kubeletArgsVariable); ok && value.Truth() {
 			if edits := argumentEdits(structured(value), config); edits != "" {
 				warn(kubeletArgsVariable, "has no effect in 3.10, so the node loses these arguments", fmt.Sprintf("add to the edits of %s: %s", target, edits))
 			}
 		}
 		for _, v := range retiredVariables {
-			value, ok := peek(host, v.name)
+			value, ok := host.Peek(v.name)
 			if value = structured(value); v.list {
 				value = pyvalue.NewList(value)
 			}
@@ -67,8 +67,8 @@ func (s *Set) ignoredVariables(inv *inventory.Inventory, master *inventory.Host)
 			if host.Where(variable) == master.Where(variable) {
 				continue
 			}
-			own, ok := peek(host, variable)
-			if used, _ := peek(master, variable); ok && !own.Equal(used) {
+			own, ok := host.Peek(variable)
+			if used, _ := master.Peek(variable); ok && !own.Equal(used) {
 				warn(variable, fmt.Sprintf("differs from that of the first master, %s, whose variables alone shape the node groups", master.Name),
 					"set it once in [OSEv3:vars], and give nodes that need something else a group with its own edits")
 			}
@@ -97,9 +97,4 @@ func argumentEdits(arguments, config pyvalue.Value) string {
 		edits = append(edits, editLiteral(key, value).Repr())
 	}
 	return strings.Join(edits, ", ")
-}
-
-func peek(host *inventory.Host, name string) (pyvalue.Value, bool) {
-	value, err := host.Value(name)
-	return value, err == nil
 }

@@ -21,11 +21,6 @@ const (
 	computeLabel = rolePrefix + "/compute=true"
 )
 
-func labelMap(labels []string) map[string]string {
-	_, values := nodeconfig.Pairs(labels, "=")
-	return values
-}
-
 // readLabels splits elements at commas, because the list is joined with commas on its way to the node.
 func (s *Set) readLabels(g *group, definition pyvalue.Value) diag.Findings {
 	var findings diag.Findings
@@ -41,6 +36,7 @@ func (s *Set) readLabels(g *group, definition pyvalue.Value) diag.Findings {
 		report(checkDefinition, diag.Error, "labels is not a list of strings", "write 'labels': "+list(elements...).Repr())
 	}
 	values := map[string]string{}
+	g.labelValues = values
 	for label := range strings.SplitSeq(strings.Join(elements, ","), ",") {
 		if label == "" {
 			continue
@@ -139,5 +135,5 @@ func (s *Set) checkRoles() diag.Findings {
 
 func (g *group) has(label string) bool {
 	key, value, _ := strings.Cut(label, "=")
-	return labelMap(g.labels)[key] == value
+	return g.labelValues[key] == value
 }

@@ -19,19 +19,17 @@ func (s *Set) assign(inv *inventory.Inventory) diag.Findings {
 		f.Host = host.Name
 		findings = append(findings, f)
 	}
+	nodes := inv.Hosts("nodes")
 	for _, master := range inv.Hosts("masters") {
 		if !master.InGroup("nodes") {
 			report(master, checkMembership, diag.Error, master.Position,
-				"the master is not in [nodes], and in 3.10 its kubelet runs the control plane", "add it to [nodes] with "+s.likelyGroup(master))
+				"the master is not in [nodes], and in 3.10 its kubelet runs the control plane", "add it to [nodes] with "+s.likelyGroup(master, len(nodes) == 0))
 		}
 	}
 	// Thousands of hosts share a few answers.
-	fixes, isMasterGroup := map[string]string{}, map[*group]bool{}
-	for _, g := range s.groups {
-		isMasterGroup[g] = g.has(masterLabel)
-	}
-	mastersHaveGroup := slices.ContainsFunc(s.groups, func(g *group) bool { return isMasterGroup[g] })
-	for _, host := range inv.Hosts("nodes") {
+	fixes := map[string]string{}
+	mastersHaveGroup := slices.ContainsFunc(s.groups, func(g *group) bool { return g.has(masterLabel) })
+	for _, host := range nodes {
 		value, unreadable := read(host, groupNameVariable)
 		name, where := value.Written(), host.Where(groupNameVariable)
 		g := s.byName[name]
@@ -41,7 +39,7 @@ func (s *Set) assign(inv *inventory.Inventory) diag.Findings {
 		case !value.Truth():
 			report(host, checkMembership, diag.Error, cmp.Or(where, host.Position),
 				groupNameVariable+" is not set, and every 3.10 node takes its configuration and labels from a group",
-				"on the host's line in [nodes], add "+s.likelyGroup(host))
+				"on the host's line in [nodes], add "+s.likelyGroup(host, len(nodes) == 1))
 		case len(s.groups) == 0:
 			// Without the definitions there is nothing to compare the name with.
 		case g == nil:
@@ -51,9 +49,9 @@ func (s *Set) assign(inv *inventory.Inventory) diag.Findings {
 			report(host, checkMembership, diag.Error, where, fmt.Sprintf("%s is %q, but no group has that name", groupNameVariable, name), fixes[name])
 		default:
 			s.groupOf[host.Name], g.hosts = name, append(g.hosts, host.Name)
-			if isMaster := host.InGroup("masters"); isMaster && !isMasterGroup[g] && mastersHaveGroup {
-				report(host, checkRole, diag.Warning, where, fmt.Sprintf("the host is a master, but its group %s lacks the label %s", name, masterLabel), "set "+s.likelyGroup(host))
-			} else if !isMaster && isMasterGroup[g] {
+			if isMaster := host.InGroup("masters"); isMaster && !g.has(masterLabel) && mastersHaveGroup {
+				report(host, checkRole, diag.Warning, where, fmt.Sprintf("the host is a master, but its group %s lacks the label %s", name, masterLabel), "set "+s.likelyGroup(host, len(nodes) == 1))
+			} else if !isMaster && g.has(masterLabel) {
 				report(host, checkRole, diag.Warning, where, fmt.Sprintf("the host is not a master, but its group %s has the label %s", name, masterLabel), "put it in a group without that label")
 			}
 		}
@@ -77,17 +75,27 @@ func (s *Set) unknownGroupFix(name string) string {
 	return fmt.Sprintf("define it in %s, or use one of %s", groupsVariable, strings.Join(names, ", "))
 }
 
-// likelyGroup is the assignment to offer for a host: the first group with the role that 3.9 gave it.
-func (s *Set) likelyGroup(host *inventory.Host) string {
-	role := computeLabel
-	if host.InGroup("masters") {
-		role = masterLabel
-	} else if labels, _ := peek(host, labelsVariable); slices.Contains(spelledLabels(labels), "region=infra") {
-		role = infraLabel
+// likelyGroup is the assignment to offer for a host: the first group with the roles that it had in 3.9.
+func (s *Set) likelyGroup(host *inventory.Host, alone bool) string {
+	labels, _ := host.Peek(labelsVariable)
+	isMaster := host.InGroup("masters")
+	isInfra := slices.ContainsFunc(spelledLabels(labels), func(label string) bool { return strings.HasSuffix(label, "=infra") || label == infraLabel })
+	// The roles are in order of importance, and the last ones are given up if no group has them all.
+	var roles []string
+	if isMaster {
+		roles = append(roles, masterLabel)
 	}
-	for _, g := range s.groups {
-		if g.has(role) && (role == masterLabel || !g.has(masterLabel)) {
-			return groupNameVariable + "=" + g.name
+	if isInfra || alone {
+		roles = append(roles, infraLabel)
+	}
+	if len(roles) == 0 || alone {
+		roles = append(roles, computeLabel)
+	}
+	for ; len(roles) > 0; roles = roles[:len(roles)-1] {
+		for _, g := range s.groups {
+			if g.has(masterLabel) == isMaster && !slices.ContainsFunc(roles, func(role string) bool { return !g.has(role) }) {
+				return groupNameVariable + "=" + g.name
+			}
 		}
 	}
 	return groupNameVariable + "=GROUP"

@@ -185,7 +185,9 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, te
 // samePairs reports whether old is a list of strings that sets the same NAME=VALUE pairs as wanted.
 func samePairs(old, wanted pyvalue.Value) bool {
 	elements := nodeconfig.Strings(old)
-	return len(elements) > 0 && len(elements) == old.Len() && maps.Equal(labelMap(elements), labelMap(nodeconfig.Strings(wanted)))
+	_, have := nodeconfig.Pairs(elements, "=")
+	_, want := nodeconfig.Pairs(nodeconfig.Strings(wanted), "=")
+	return len(elements) > 0 && len(elements) == old.Len() && maps.Equal(have, want)
 }
 
 // formatOver keeps the old text if the document says the same.

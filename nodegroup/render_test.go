@@ -178,10 +178,10 @@ func randomEdits(t *rapid.T, label string) pyvalue.Value {
 	return edits
 }
 
-func setWith(edits pyvalue.Value) *Set {
+func setWith(edits pyvalue.Value) (*Set, diag.Findings) {
 	s := &Set{byName: map[string]*group{}, settings: settings{base: defaultConfig()}}
-	s.define(1, pyvalue.NewDict().With("name", pyvalue.NewString("all")).With("labels", list("a=b")).With("edits", edits))
-	return s
+	findings := s.define(1, pyvalue.NewDict().With("name", pyvalue.NewString("all")).With("labels", list("a=b")).With("edits", edits))
+	return s, findings
 }
 
 // rendersOnce fails if rendering over the result changes it.
@@ -198,10 +198,12 @@ func TestRenderingIsIdempotent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		live := Live{MTU: rapid.SampledFrom([]int{0, 1450, 8951}).Draw(t, "mtu"), ClusterCIDR: rapid.SampledFrom([]string{"", "10.0.0.0/8"}).Draw(t, "cidr")}
 		if rapid.Bool().Draw(t, "exists") {
-			old, _ := rendered(setWith(randomEdits(t, "old edits")), Live{})
+			before, _ := setWith(randomEdits(t, "old edits"))
+			old, _ := rendered(before, Live{})
 			live.ConfigMaps = existing(old)
 		}
-		if err := rendersOnce(setWith(randomEdits(t, "edits")), live); err != nil {
+		s, _ := setWith(randomEdits(t, "edits"))
+		if err := rendersOnce(s, live); err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -216,8 +218,7 @@ func FuzzEdits(f *testing.F) {
 		if err != nil {
 			return
 		}
-		s := setWith(edits)
-		findings := s.checkGroup(s.groups[0], s.groups[0].build(s.settings.base))
+		s, findings := setWith(edits)
 		if slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Fix == "" }) {
 			t.Errorf("a finding has no fix: %+v", findings)
 		}

@@ -4,6 +4,7 @@ package nodegroup
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/inventory"
@@ -36,9 +37,10 @@ type Set struct {
 type group struct {
 	name string
 	// labels are KEY=VALUE, one label each.
-	labels []string
-	edits  []edit
-	hosts  []string
+	labels      []string
+	labelValues map[string]string
+	edits       []edit
+	hosts       []string
 	// config is the group's node-config.yaml as far as the inventory alone decides it.
 	config inventory.Value
 }
@@ -69,8 +71,7 @@ func Load(inv *inventory.Inventory) (*Set, diag.Findings) {
 	findings = append(findings, s.checkRoles()...)
 	findings = append(findings, s.assign(inv)...)
 	for _, g := range s.groups {
-		built := g.build(s.settings.base)
-		g.config, findings = built.config, append(findings, s.checkGroup(g, built)...)
+		findings = append(findings, s.checkPerNode(g)...)
 	}
 	findings = append(findings, s.ignoredVariables(inv, master)...)
 	if len(s.groups) == 0 {
@@ -94,7 +95,7 @@ func (s *Set) GroupOf(host string) string { return s.groupOf[host] }
 // Labels are the labels that a group gives its nodes, or nil for an unknown group.
 func (s *Set) Labels(group string) map[string]string {
 	if g := s.byName[group]; g != nil {
-		return labelMap(g.labels)
+		return maps.Clone(g.labelValues)
 	}
 	return nil
 }

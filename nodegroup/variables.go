@@ -26,7 +26,11 @@ func firstMaster(inv *inventory.Inventory) (*inventory.Host, diag.Findings) {
 		return nil, diag.Findings{finding(checkMembership, diag.Error, inventory.Position{File: inv.Path()},
 			"[masters] has no host, and node groups are read from the first master's variables", "list the masters under [masters]")}
 	}
-	return masters[0].WithDefaults(roleDefaults()), nil
+	defaults := roleDefaults()
+	if kind, ok := masters[0].Peek("deployment_type"); ok {
+		defaults["openshift_deployment_type"] = kind
+	}
+	return masters[0].WithDefaults(defaults), nil
 }
 
 // roleDefaults are the variables of openshift-ansible that inventories refer to in their own groups.

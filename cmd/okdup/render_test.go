@@ -113,7 +113,26 @@ func TestRenderRefusesWhatOpenShiftAnsibleRefuses(t *testing.T) {
 
 // Refusing a healthy inventory is a fault too, so each refusal that openshift-ansible does not share is named.
 func TestRenderAcceptsHealthyInventories(t *testing.T) {
-	refused := map[string][]string{}
+	const key, kind, value, edit = "node-config-key", "node-config-type", "node-config-value", "node-group-edit"
+	refused := map[string][]string{
+		"jinja-default":                 {key},
+		"jinja-reference":               {key, kind},
+		"jinja-to-json":                 {key},
+		"render-comment-kept-in-value":  {value},
+		"render-groups-from-group-vars": {kind},
+		"yedit-append":                  {kind, edit},
+		"yedit-dotted-keys":             {key, edit},
+		"yedit-index":                   {key},
+		"yedit-labels-edit-runs-last":   {edit},
+		"yedit-missing-parents":         {key, kind},
+		"yedit-non-list-kubelet-values": {kind},
+		"yedit-null":                    {key},
+		"yedit-repeated-edits":          {key},
+		"yedit-strings-read-as-yaml":    {key},
+		"yedit-unknown-action":          {edit},
+		"yedit-update":                  {edit},
+		"yedit-value-type":              {key},
+	}
 	eachInventory(t, []string{"node-configs.json"}, func(t *testing.T, dir string) {
 		if _, err := os.Stat(filepath.Join(dir, "check-error.txt")); err == nil {
 			return
