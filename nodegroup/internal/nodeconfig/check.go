@@ -118,6 +118,9 @@ func (c *checker) unknownKey(parent, name string, known fields, value pyvalue.Va
 	for _, entry := range sortedEntries(value) {
 		child := p
 		child.Key, child.MeantKey, child.MeantValue = join(p.Key, entry.Key.String()), join(p.MeantKey, entry.Key.String()), entry.Value
+		if strings.HasSuffix(p.MeantKey, "Arguments") {
+			child.MeantValue = AsStrings(entry.Value)
+		}
 		child.Reason = fmt.Sprintf("NodeConfig has no key %s, so the node would ignore it; did you mean %s?", p.Key, p.MeantKey)
 		c.add(child)
 	}

@@ -71,7 +71,7 @@ func TestCheck(t *testing.T) {
 		{"proxyArguments.proxy-mode", `['iptable']`, `value ['iptables']`},
 		{"networkConfig.mtu", `'1400'`, `type 1400`},
 		{"networkConfig.MTU", `1400`, `key networkConfig.mtu 1400`},
-		{"kubletArguments.max-pods", `['40']`, `key k.max-pods ['40']`},
+		{"kubletArguments.max-pods", `40`, `key k.max-pods ['40']`},
 		{"max-pods", `40`, `key k.max-pods ['40']`},
 		{"networkConfig.networkPluginName", `'redhat/openshift-ovs-multitennant'`, `value 'redhat/openshift-ovs-multitenant'`},
 		{"iptablesSyncPeriod", `30`, `type '30s'`},
