@@ -239,7 +239,8 @@ func TestDropDuringAChange(t *testing.T) {
 			s.dropAll()
 		}()
 		_, err := h.Run(t.Context(), Script("install", holdScript+`; seq 100000 && seq 100000 >&2 && echo finished >>progress`, w.dir))
-		if !wantProblem(t, err, Lost, "install").MayHaveRun {
+		wantProblem(t, err, Lost, "install")
+		if e := asConnectionError(err); e == nil || !e.MayHaveRun {
 			t.Error("the error does not say that the command may have run")
 		}
 		w.write("go", "")

@@ -206,17 +206,16 @@ func together(count int, work func(i int)) {
 	group.Wait()
 }
 
-func wantProblem(t *testing.T, err error, problem Problem, mentions ...string) *ConnectionError {
+func wantProblem(t *testing.T, err error, problem Problem, mentions ...string) {
 	t.Helper()
 	e := asConnectionError(err)
 	if e == nil || e.Problem != problem || e.Host == "" || e.Fix == "" {
 		t.Errorf("got %v, want %q with a host and a fix", err, problem)
-		return &ConnectionError{}
+		return
 	}
 	for _, mention := range mentions {
 		if !strings.Contains(e.Error(), mention) {
 			t.Errorf("%q does not mention %q", e, mention)
 		}
 	}
-	return e
 }
