@@ -1,0 +1,116 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/okdup/okdup/internal/lab/apiserver"
+	"github.com/okdup/okdup/internal/lab/install"
+)
+
+// bootLimit is far more than a boot needs. It is there so that one that cannot finish says why.
+const bootLimit = 90 * time.Second
+
+// boot starts etcd and the hosts' plain services, then the masters, then the nodes, then the workloads.
+func (l *Lab) boot(ctx context.Context, installer *install.Installer, units map[string][]string) error {
+	ctx, cancel := context.WithTimeout(ctx, bootLimit)
+	defer cancel()
+	stageOf := func(unit string) int {
+		switch prefix := l.cluster.Product.Prefix; {
+		case strings.HasPrefix(unit, prefix+"-node"):
+			return 2
+		case strings.HasPrefix(unit, prefix+"-master"):
+			return 1
+		}
+		return 0
+	}
+	for stage := range 3 {
+		group, ctx := errgroup.WithContext(ctx)
+		for name, m := range l.machines {
+			group.Go(func() error {
+				for _, unit := range units[name] {
+					if stageOf(unit) != stage {
+						continue
+					}
+					if err := m.Systemd.Start(ctx, unit); err != nil {
+						return fmt.Errorf("the lab could not start %s on %s: %w\n%s", unit, name, err, m.Systemd.Journal(unit))
+					}
+				}
+				return nil
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+	}
+	if err := l.await(ctx, l.nodeNotReady); err != nil {
+		return err
+	}
+	if err := installer.Workloads(l.store); err != nil {
+		return err
+	}
+	return l.await(ctx, l.workloadNotReady)
+}
+
+// await returns once pending names nothing.
+func (l *Lab) await(ctx context.Context, pending func() string) error {
+	ticker := time.NewTicker(5 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		what := pending()
+		if what == "" {
+			return nil
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return fmt.Errorf("the lab did not become ready, and was waiting for %s: %w", what, ctx.Err())
+		}
+	}
+}
+
+func (l *Lab) nodeNotReady() string {
+	for _, h := range l.cluster.Nodes() {
+		if !l.store.Get(apiserver.Nodes, "", h.NodeName).Ready() {
+			return "node " + h.NodeName
+		}
+	}
+	return ""
+}
+
+func (l *Lab) workloadNotReady() string {
+	if !l.plane.Settle() {
+		return "the controllers"
+	}
+	revision := l.store.Revision()
+	for _, resource := range []*apiserver.Resource{apiserver.Deployments, apiserver.DeploymentConfigs} {
+		for _, o := range l.store.List(resource, "") {
+			if o.Int("status", "availableReplicas") < o.Int("spec", "replicas") && !l.unschedulable(o.Namespace()) {
+				return o.Kind() + " " + o.Key()
+			}
+		}
+	}
+	for _, pod := range l.store.List(apiserver.Pods, "") {
+		if pod.Str("spec", "nodeName") != "" && !pod.Ready() {
+			return "pod " + pod.Key()
+		}
+	}
+	if !l.plane.Settle() || l.store.Revision() != revision {
+		return "the controllers"
+	}
+	return ""
+}
+
+// unschedulable says whether a pod in the namespace fits on no node, as under a very low max-pods.
+func (l *Lab) unschedulable(namespace string) bool {
+	for _, pod := range l.store.List(apiserver.Pods, namespace) {
+		if pod.Condition("PodScheduled").Str("status") == "False" {
+			return true
+		}
+	}
+	return false
+}

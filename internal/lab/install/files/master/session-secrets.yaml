@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: SessionSecrets
+secrets:
+- authentication: "{{.SessionSecret}}"
+  encryption: "{{.SessionSecret}}"

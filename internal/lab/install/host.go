@@ -1,0 +1,108 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/internal/lab/catalog"
+	"github.com/okdup/okdup/internal/lab/machine"
+	"github.com/okdup/okdup/internal/lab/machine/rpm"
+	"github.com/okdup/okdup/internal/lab/machine/vfs"
+	"github.com/okdup/okdup/internal/lab/pki"
+)
+
+// hostSetup collects what one host gets, role by role.
+type hostSetup struct {
+	*Installer
+	This *blueprint.Host
+
+	packages []string
+	entries  []vfs.Entry
+	units    []string
+	err      error
+}
+
+// Host installs the host's packages and files, and enables its units. It returns those units, none
+// of which it starts.
+func (in *Installer) Host(h *blueprint.Host, m *machine.Machine) (units []string, err error) {
+	s := &hostSetup{Installer: in, This: h}
+	s.common()
+	if h.Etcd {
+		s.etcd(m.FS)
+	}
+	if h.Balancer {
+		s.service("haproxy")
+		s.file("/etc/haproxy/haproxy.cfg", 0o644, "balancer/haproxy.cfg")
+	}
+	if h.Master {
+		s.master()
+	}
+	if h.Node {
+		s.node()
+	}
+	err = errors.Join(s.err, m.Packages.Install(s.resolvePackages()...), m.FS.Put(s.entries...))
+	m.Systemd.Reload()
+	for _, unit := range s.units {
+		err = errors.Join(err, m.Systemd.Enable(unit))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("installing %s: %w", h.Name, err)
+	}
+	return s.units, nil
+}
+
+func (s *hostSetup) resolvePackages() (packages []*rpm.Package) {
+	own := append(catalog.Base(), catalog.OpenShift(s.Product, s.Product.Old)...)
+	for _, name := range s.packages {
+		if i := slices.IndexFunc(own, func(p *rpm.Package) bool { return p.Name == name }); i >= 0 {
+			packages = append(packages, own[i])
+		} else {
+			packages = append(packages, machine.Stock(name))
+		}
+	}
+	return packages
+}
+
+func (s *hostSetup) common() {
+	s.install("chrony")
+	s.units = append(s.units, "chronyd.service")
+	s.file("/etc/ansible/facts.d/openshift.fact", 0o600, "cluster/openshift.fact")
+	if s.Product.Enterprise {
+		s.file("/etc/yum.repos.d/redhat.repo", 0o644, "repos/redhat.repo")
+		s.file("/etc/pki/rpm-gpg/RPM-GPG-KEY-redhat-release", 0o644, "repos/signing-key")
+		return
+	}
+	s.file("/etc/yum.repos.d/CentOS-OpenShift-Origin39.repo", 0o644, "repos/origin39.repo")
+	s.file("/etc/pki/rpm-gpg/RPM-GPG-KEY-CentOS-SIG-PaaS", 0o644, "repos/signing-key")
+}
+
+func (s *hostSetup) install(names ...string) { s.packages = append(s.packages, names...) }
+
+// service installs packages and enables the unit that each is named after.
+func (s *hostSetup) service(names ...string) {
+	s.install(names...)
+	for _, name := range names {
+		s.units = append(s.units, name+".service")
+	}
+}
+
+func (s *hostSetup) add(entries ...vfs.Entry) { s.entries = append(s.entries, entries...) }
+
+func (s *hostSetup) file(path string, mode fs.FileMode, source string) {
+	text, err := render(source, s)
+	s.err = errors.Join(s.err, err)
+	s.add(vfs.File(path, mode, text))
+}
+
+func (s *hostSetup) certificate(path string, content []byte) {
+	s.add(vfs.File(path, 0o644, string(content)))
+}
+
+// pair adds stem.crt and stem.key.
+func (s *hostSetup) pair(stem string, pair pki.Pair) {
+	s.certificate(stem+".crt", pair.Cert)
+	s.add(vfs.File(stem+".key", 0o600, string(pair.Key)))
+}

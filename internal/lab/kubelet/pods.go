@@ -1,0 +1,174 @@
+package kubelet
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/okdup/okdup/internal/lab/apiserver"
+	"github.com/okdup/okdup/internal/lab/catalog"
+	"github.com/okdup/okdup/internal/lab/machine/docker"
+)
+
+// How long, in simulated time, a pod takes to be seen running and an application takes to exit.
+const (
+	startDelay = 10 * time.Second
+	stopDelay  = 20 * time.Second
+)
+
+// pod is what the node knows of one pod.
+type pod struct {
+	object apiserver.Object
+	spec   podSpec
+	static bool
+	// real pods run their commands. The others are applications, and only have a status.
+	real bool
+
+	ip         string
+	admitted   time.Time
+	sandbox    *docker.Container
+	sandboxes  int
+	containers []*container
+
+	stopping time.Time
+	stopped  chan struct{}
+	// reported is the status last sent, to the object with the UID reportedTo.
+	reported, reportedTo string
+}
+
+func (k *kubelet) syncPods(network error) {
+	static := k.staticPods()
+	wanted := map[string]apiserver.Object{}
+	for _, object := range static {
+		wanted[object.UID()] = object
+	}
+	if k.connected {
+		inAPI := k.Store.PodsOn(k.name)
+		k.syncMirrors(static, inAPI)
+		for _, object := range inAPI {
+			switch {
+			case object.Annotation(mirrorAnnotation) != "":
+			case !object.Terminating() && !object.Finished():
+				wanted[object.UID()] = object
+			case object.Terminating() && k.pods[object.UID()] == nil:
+				k.finishDeletion(object)
+			}
+		}
+	}
+
+	leaving := map[string]bool{}
+	for uid, p := range k.pods {
+		// Without the API, the pods that came from it stay as they are.
+		if !p.stopping.IsZero() || wanted[uid] == nil && (p.static || k.connected) {
+			if leaving[p.object.Key()] = !k.stop(p); !leaving[p.object.Key()] {
+				delete(k.pods, uid)
+				k.passed(time.Now().Add(time.Millisecond))
+			}
+		}
+	}
+	for uid, object := range wanted {
+		if k.pods[uid] == nil && !leaving[object.Key()] {
+			k.pods[uid] = k.admit(object)
+		}
+	}
+	for uid, p := range k.pods {
+		if p.stopping.IsZero() {
+			k.run(p, wanted[uid], network)
+			k.reportPod(p, network)
+		}
+	}
+}
+
+func (k *kubelet) admit(object apiserver.Object) *pod {
+	p := &pod{object: object, admitted: time.Now(), static: object.Annotation(sourceAnnotation) == "file", ip: k.Host.IP}
+	k.failed("Invalid pod "+object.Key(), object.Map("spec").Decode(&p.spec))
+	owner, _, _ := object.Controller()
+	p.real = p.static || owner == "DaemonSet" && slices.ContainsFunc(p.spec.Containers, func(c containerSpec) bool { return len(c.Command) > 0 })
+	for _, spec := range p.spec.Containers {
+		p.containers = append(p.containers, &container{containerSpec: spec, waiting: "ContainerCreating"})
+	}
+	if subnet, err := netip.ParsePrefix(k.PodSubnet); err == nil && !p.spec.HostNetwork {
+		address := subnet.Addr().As4()
+		address[3] += byte(2 + k.addresses%250)
+		p.ip = netip.AddrFrom4(address).String()
+		k.addresses++
+	}
+	return p
+}
+
+// run brings the pod's containers as far as they can come now. latest is nil without the API.
+func (k *kubelet) run(p *pod, latest apiserver.Object, network error) {
+	// An image is the one field of a pod that can change, as when a trigger fills it in.
+	for i, spec := range latest.List("spec", "containers") {
+		if i < len(p.containers) {
+			p.containers[i].Image = spec.Str("image")
+		}
+	}
+	if !p.spec.HostNetwork && network != nil {
+		return
+	}
+	if p.real {
+		k.runContainers(p)
+		return
+	}
+	for _, c := range p.containers {
+		// The lab has no list of all applications, so only OpenShift's own images can be missing.
+		if c.started.IsZero() && (!catalog.IsOpenShiftImage(c.Image) || k.pull(c, c.Image)) {
+			c.started, c.waiting = time.Now(), ""
+		}
+		c.ready = !c.started.IsZero() && k.passed(k.after(c.started, startDelay))
+	}
+}
+
+// stop ends the pod in the background and says whether it has ended.
+func (k *kubelet) stop(p *pod) bool {
+	if p.stopping.IsZero() {
+		p.stopping, p.stopped = time.Now(), make(chan struct{})
+		go k.stopContainers(p)
+	}
+	select {
+	case <-p.stopped:
+		return p.real || k.passed(k.after(p.stopping, stopDelay))
+	default:
+		return k.passed(k.after(time.Now(), 5*time.Second))
+	}
+}
+
+func (k *kubelet) reportPod(p *pod, network error) {
+	target := k.Store.Get(apiserver.Pods, p.object.Namespace(), p.object.Name())
+	if !k.connected || target.UID() != p.object.UID() && target.Annotation(mirrorAnnotation) != p.object.UID() {
+		return
+	}
+	phase, ready := "Running", p.spec.HostNetwork || network == nil
+	var statuses []any
+	for _, c := range p.containers {
+		statuses = append(statuses, c.status())
+		ready = ready && c.ready
+		if c.started.IsZero() {
+			phase = "Pending"
+		}
+	}
+	summary := fmt.Sprint(phase, ready, statuses)
+	if p.reported == summary && p.reportedTo == target.UID() && target.Ready() == ready {
+		return
+	}
+	_, err := k.writer.UpdateStatus(apiserver.Pods, target.Namespace(), target.Name(), func(object apiserver.Object) {
+		object.Set(phase, "status", "phase")
+		object.Set(k.Host.IP, "status", "hostIP")
+		object.Set(timestamp(p.admitted), "status", "startTime")
+		object.Set(statuses, "status", "containerStatuses")
+		if phase == "Running" {
+			object.Set(p.ip, "status", "podIP")
+		}
+		object.SetCondition("Initialized", "True", "", "")
+		if ready {
+			object.SetCondition("Ready", "True", "", "")
+		} else {
+			object.SetCondition("Ready", "False", "ContainersNotReady", "")
+		}
+	})
+	if !k.failed("Failed to update status for pod "+target.Key(), err) {
+		p.reported, p.reportedTo = summary, target.UID()
+	}
+}

@@ -1,0 +1,106 @@
+package kubelet
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/okdup/okdup/internal/lab/apiserver"
+	"github.com/okdup/okdup/internal/lab/audit"
+	"github.com/okdup/okdup/internal/lab/blueprint"
+)
+
+const (
+	oldRelease = blueprint.OldRelease
+	// silenceAllowed stands for the node controller's 40 seconds, during which a node whose kubelet
+	// is gone still shows Ready. It is real time, so that a restart on a busy machine fits in it.
+	silenceAllowed = 1500 * time.Millisecond
+)
+
+func (k *kubelet) reportNode(network error) {
+	node := k.Store.Get(apiserver.Nodes, "", k.name)
+	if node == nil && k.failed("Unable to register node", k.register()) {
+		return
+	}
+	status, reason, message := "True", "KubeletReady", "kubelet is posting ready status"
+	if !k.Machine.Systemd.Active("docker.service") {
+		status, reason, message = "False", "KubeletNotReady", "container runtime is down"
+	} else if network != nil {
+		status, reason = "False", "KubeletNotReady"
+		message = "runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:docker: network plugin is not ready: " + network.Error()
+	}
+	if time.Since(k.heartbeat) < busyTick && node.Condition("Ready").Str("message") == message {
+		return
+	}
+	k.heartbeat = time.Now()
+	k.reports.Add(1)
+	_, err := k.writer.UpdateStatus(apiserver.Nodes, "", k.name, func(node apiserver.Object) {
+		k.describe(node)
+		node.SetCondition("OutOfDisk", "False", "KubeletHasSufficientDisk", "kubelet has sufficient disk space available")
+		node.SetCondition("MemoryPressure", "False", "KubeletHasSufficientMemory", "kubelet has sufficient memory available")
+		node.SetCondition("DiskPressure", "False", "KubeletHasNoDiskPressure", "kubelet has no disk pressure")
+		node.SetCondition("Ready", status, reason, message)
+		for _, condition := range node.List("status", "conditions") {
+			condition.Set(timestamp(k.heartbeat), "lastHeartbeatTime")
+		}
+	})
+	k.failed("Error updating node status", err)
+}
+
+// register makes the Node. Only now do the kubelet's --node-labels count.
+func (k *kubelet) register() error {
+	if k.name != k.Host.NodeName {
+		k.Log.Record(audit.NodeRenamed, k.Host.Name, "the node %s registered a second time, as %s", k.Host.NodeName, k.name)
+	}
+	labels := k.flags.Pairs("node-labels")
+	labels["kubernetes.io/hostname"], labels["beta.kubernetes.io/os"], labels["beta.kubernetes.io/arch"] = k.name, "linux", "amd64"
+	node := apiserver.Object{
+		"apiVersion": "v1", "kind": "Node", "spec": map[string]any{"externalID": k.name},
+		"metadata": map[string]any{
+			"name": k.name, "labels": labels,
+			"annotations": map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"},
+		},
+	}
+	k.describe(node)
+	_, err := k.writer.Create(node)
+	return err
+}
+
+func (k *kubelet) describe(node apiserver.Object) {
+	cpus, pods := k.p.Kernel.CPUs, k.flags.Int("max-pods", 110)
+	if perCore := k.flags.Int("pods-per-core", 0); perCore > 0 {
+		pods = min(pods, perCore*cpus)
+	}
+	resources := map[string]any{"cpu": strconv.Itoa(cpus), "memory": strconv.Itoa(blueprint.MemoryMB<<10) + "Ki", "pods": strconv.Itoa(pods)}
+	node.Set(resources, "status", "capacity")
+	node.Set(resources, "status", "allocatable")
+	node.Set([]any{
+		map[string]any{"type": "InternalIP", "address": k.Host.IP}, map[string]any{"type": "Hostname", "address": k.name},
+	}, "status", "addresses")
+	node.Set(k.port(), "status", "daemonEndpoints", "kubeletEndpoint", "Port")
+	version := blueprint.Kubernetes(k.release)
+	node.Set(map[string]any{
+		"kubeletVersion": version, "kubeProxyVersion": version, "containerRuntimeVersion": "docker://1.13.1",
+		"operatingSystem": "linux", "architecture": "amd64",
+	}, "status", "nodeInfo")
+}
+
+// fallSilent plays the node controller: unless another kubelet reports soon, the node's state becomes unknown.
+func (k *kubelet) fallSilent() {
+	reports := k.reports.Load()
+	time.AfterFunc(silenceAllowed, func() {
+		if k.reports.Load() != reports || k.p.Kernel.Context().Err() != nil {
+			return
+		}
+		// A node or pod that has gone meanwhile needs no marking.
+		_, _ = k.writer.UpdateStatus(apiserver.Nodes, "", k.name, func(node apiserver.Object) {
+			last := node.Condition("Ready").Get("lastHeartbeatTime")
+			node.SetCondition("Ready", "Unknown", "NodeStatusUnknown", "Kubelet stopped posting node status.")
+			node.Condition("Ready").Set(last, "lastHeartbeatTime")
+		})
+		for _, p := range k.Store.PodsOn(k.name) {
+			_, _ = k.writer.UpdateStatus(apiserver.Pods, p.Namespace(), p.Name(), func(p apiserver.Object) { p.SetCondition("Ready", "False", "", "") })
+		}
+	})
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -1,0 +1,113 @@
+// Package lab simulates the OKD 3.9 cluster that an inventory describes, and serves it over real
+// SSH, SFTP and HTTPS on loopback. docs/lab.md says what it simulates and what it records.
+package lab
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/okdup/okdup/internal/lab/apiserver"
+	"github.com/okdup/okdup/internal/lab/audit"
+	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/internal/lab/machine"
+	"github.com/okdup/okdup/internal/lab/master"
+	"github.com/okdup/okdup/inventory"
+)
+
+//go:embed example.ini
+var example []byte
+
+// Example is the built-in example inventory.
+func Example() []byte { return slices.Clone(example) }
+
+// Violation is something that a real cluster would have let happen, and suffered from.
+type Violation = audit.Violation
+
+// Lab is a running cluster.
+type Lab struct {
+	dir      string
+	cluster  *blueprint.Cluster
+	store    *apiserver.Store
+	plane    *master.Plane
+	watcher  *audit.Watcher
+	machines map[string]*machine.Machine
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	control *http.Server
+	closers []func() error
+	close   func() error
+	done    chan struct{}
+
+	mu sync.Mutex
+	// final holds the violations as they stood when the lab was closed.
+	final *[]Violation
+}
+
+// Start builds the inventory's cluster at 3.9 in this process, writes the files that reach it into
+// dir, and returns once all its pods are ready. ctx limits only that wait: the lab runs until Close.
+//
+// The lab reads many settings, and inv then counts them as used. Give it an Inventory of its own.
+func Start(ctx context.Context, inv *inventory.Inventory, dir string) (*Lab, error) {
+	cluster, err := blueprint.Read(inv)
+	if err != nil {
+		return nil, err
+	}
+	l := &Lab{cluster: cluster, store: apiserver.NewStore(), machines: map[string]*machine.Machine{}, done: make(chan struct{})}
+	if l.dir, err = claim(dir); err != nil {
+		return nil, err
+	}
+	l.ctx, l.cancel = context.WithCancel(context.Background())
+	l.close = sync.OnceValue(l.shutDown)
+	if err := l.build(ctx); err != nil {
+		l.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+// Close ends the lab and removes its credentials from its folder.
+func (l *Lab) Close() error { return l.close() }
+
+// Done is closed when the lab has ended, by Close or by Stop.
+func (l *Lab) Done() <-chan struct{} { return l.done }
+
+// Violations lists the rules that have been broken so far.
+func (l *Lab) Violations() []Violation {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.final != nil {
+		return slices.Clone(*l.final)
+	}
+	return l.watcher.Violations()
+}
+
+// State describes every host and every API object, apart from heartbeats. It stays the same for as
+// long as nothing is changed.
+func (l *Lab) State() map[string]string {
+	state := map[string]string{}
+	for key, value := range l.store.Dump() {
+		state["api "+key] = value
+	}
+	for name, m := range l.machines {
+		for key, value := range m.State() {
+			state[name+" "+key] = value
+		}
+	}
+	return state
+}
+
+// Exec runs a bash script as root on the host with this inventory name, and returns all that it
+// printed. What it changes does not count as a change before the backup.
+func (l *Lab) Exec(host, script string) (output string, code int) {
+	m := l.machines[host]
+	if m == nil {
+		return fmt.Sprintf("the lab has no host named %q\n", host), 255
+	}
+	l.watcher.Excuse(func() { output, code = m.Run(l.ctx, script) })
+	return output, code
+}
