@@ -19,6 +19,7 @@ func commands() []*cli.Command {
 		diffCommand(),
 		renderCommand(),
 		inventoryCommand(),
+		labCommand(),
 	}
 }
 

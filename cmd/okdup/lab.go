@@ -1,0 +1,210 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/urfave/cli/v2"
+
+	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/inventory"
+)
+
+const labReady = "ready\n"
+
+func labCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "lab",
+		Usage: "rehearse on a simulated 3.9 cluster",
+		Subcommands: []*cli.Command{
+			{
+				Name:   "up",
+				Usage:  "build an inventory's cluster at 3.9 and serve it on loopback",
+				Flags:  []cli.Flag{labInventoryFlag(), extraVarsFlag(), labDirFlag()},
+				Action: labUp,
+			},
+			{
+				Name:   "down",
+				Usage:  "end a lab and print its violations",
+				Flags:  []cli.Flag{labDirFlag()},
+				Action: labDown,
+			},
+			{Name: "serve", Hidden: true, Flags: []cli.Flag{labDirFlag()}, Action: labServe},
+		},
+	}
+}
+
+func labInventoryFlag() cli.Flag {
+	flag := inventoryFlag().(*cli.StringFlag)
+	flag.DefaultText = "the built-in example"
+	return flag
+}
+
+func labDirFlag() cli.Flag {
+	return &cli.StringFlag{Name: "dir", Usage: "the lab's folder `DIR`", TakesFile: true}
+}
+
+func labDir(c *cli.Context) (string, error) {
+	if c.String("dir") == "" {
+		return "", usagef("name the lab's folder with --dir DIR")
+	}
+	return c.String("dir"), nil
+}
+
+func labUp(c *cli.Context) error {
+	dir, err := labDir(c)
+	if err != nil {
+		return err
+	}
+	options := inventory.Options{Path: c.String("inventory"), ExtraVars: c.StringSlice("extra-vars")}
+	if options.Path == "" {
+		if options.Path, err = writeLabExample(dir); err != nil {
+			return err
+		}
+	}
+	// What can be refused is refused here, where the operator sees it.
+	inv, err := inventory.Load(options)
+	if err != nil {
+		return err
+	}
+	cluster, err := blueprint.Read(inv)
+	if err != nil {
+		return err
+	}
+	if err := lab.Reserve(dir, options.Path); err != nil {
+		return err
+	}
+	if err := startLabServer(c.Context, dir, options); err != nil {
+		return err
+	}
+
+	use := []string{"-i", options.Path}
+	if len(options.ExtraVars) > 0 {
+		use = append(use, "-e", "...")
+	}
+	in := func(name string) string { return shellescape.Quote(filepath.Join(dir, name)) }
+	_, err = fmt.Fprintf(c.App.Writer, `The lab is up at 3.9: %s, %s.
+
+  okdup plan %s --lab %s
+  ssh -F %s %s rpm -q %s
+  kubectl --kubeconfig %s get nodes
+  okdup lab down --dir %[4]s
+`, report.Plural(len(cluster.Hosts), "host"), report.Plural(len(cluster.Masters()), "master"), shellescape.QuoteCommand(use), shellescape.Quote(dir),
+		in(lab.SSHConfigFile), shellescape.Quote(report.Harmless(cluster.Hosts[0].Name)), cluster.Product.Prefix, in(lab.KubeconfigFile))
+	return err
+}
+
+func writeLabExample(dir string) (string, error) {
+	if err := lab.Reserve(dir, ""); err != nil {
+		return "", err
+	}
+	file := filepath.Join(dir, lab.ExampleFile)
+	if earlier, err := os.ReadFile(file); err == nil && !bytes.Equal(earlier, lab.Example()) {
+		return "", usagef("%s is no longer the built-in example; use it with '-i %[1]s', or remove it", file)
+	}
+	return file, os.WriteFile(file, lab.Example(), 0o644)
+}
+
+// startLabServer runs "okdup lab serve" in the background and waits until it is ready. The options
+// travel on its standard input, because -e may hold secrets.
+func startLabServer(ctx context.Context, dir string, options inventory.Options) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	input, err := json.Marshal(options)
+	if err != nil {
+		return err
+	}
+	log, err := os.OpenFile(filepath.Join(dir, lab.LogFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	server := exec.Command(self, "lab", "serve", "--dir="+dir)
+	server.Stdin, server.Stderr, server.SysProcAttr = bytes.NewReader(input), log, detached()
+	output, err := server.StdoutPipe()
+	if err == nil {
+		err = server.Start()
+	}
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = server.Process.Kill() })() // it may have ended by itself
+	if line, _ := bufio.NewReader(output).ReadString('\n'); line == labReady {
+		return output.Close()
+	}
+	err = server.Wait()
+	said, _ := os.ReadFile(log.Name()) // without the log, the exit status is all there is
+	return fmt.Errorf("the lab did not start (%w): %s", err, strings.TrimSpace(strings.TrimPrefix(string(said), "okdup: ")))
+}
+
+func labServe(c *cli.Context) error {
+	dir, err := labDir(c)
+	if err != nil {
+		return err
+	}
+	var options inventory.Options
+	if err := json.NewDecoder(c.App.Reader).Decode(&options); err != nil {
+		return usagef("this command is for 'okdup lab up' to run")
+	}
+	inv, err := inventory.Load(options)
+	if err != nil {
+		return err
+	}
+	running, err := lab.Start(c.Context, inv, dir)
+	if err != nil {
+		return err
+	}
+	if _, err := io.WriteString(c.App.Writer, labReady); err != nil {
+		return errors.Join(err, running.Close())
+	}
+	select {
+	case <-running.Done():
+	case <-c.Context.Done():
+	}
+	for _, violation := range running.Violations() {
+		fmt.Fprintln(c.App.ErrWriter, violation)
+	}
+	return running.Close()
+}
+
+func labDown(c *cli.Context) error {
+	dir, err := labDir(c)
+	if err != nil {
+		return err
+	}
+	violations, err := lab.Stop(dir)
+	if errors.Is(err, lab.ErrNotRunning) {
+		_, err = fmt.Fprintf(c.App.Writer, "No lab is running in %s.\n", report.Harmless(dir))
+		return err
+	} else if err != nil {
+		return err
+	}
+	return reportViolations(c.App.Writer, violations)
+}
+
+// reportViolations says how a lab ended. Any violation makes the command fail.
+func reportViolations(w io.Writer, violations []lab.Violation) error {
+	if len(violations) == 0 {
+		_, err := fmt.Fprintln(w, "The lab is down. It recorded no violations.")
+		return err
+	}
+	fmt.Fprintf(w, "The lab is down. It recorded %s:\n", report.Plural(len(violations), "violation"))
+	for _, violation := range violations {
+		fmt.Fprintln(w, " ", report.Harmless(violation.String()))
+	}
+	return exitStatus(exitFailed)
+}
