@@ -6,6 +6,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/secret"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 )
 
@@ -22,7 +23,7 @@ func normalised(text string, before pyvalue.Value) string {
 	document, err := nodeconfig.Parse(text)
 	switch {
 	case err != nil:
-		return strings.TrimSuffix(text, "\n") + "\n"
+		return secret.Mask(strings.TrimSuffix(text, "\n")) + "\n"
 	case document.Len() == 0:
 		return ""
 	}

@@ -12,7 +12,9 @@ func TestDiff(t *testing.T) {
 		{"type", "a: 1\n", "a: '1'\n", "@@ -1 +1 @@\n-a: 1\n+a: \"1\"\n"},
 		{"new file", "", "a: 1", "@@ -0,0 +1 @@\n+a: 1\n"},
 		{"not YAML", "a: [", "a: []", "@@ -1 +1 @@\n-a: [\n+a: []\n"},
+		{"secret in broken YAML", "password: [one", "a: 1", "@@ -1 +1 @@\n-password: <hidden>\n+a: 1\n"},
 		{"same secret", "k: {storage-driver-password: [one]}", "k: {storage-driver-password: [one]}", ""},
+		{"not a secret", "authentication-token-webhook: [a]", "authentication-token-webhook: [b]", "@@ -1,2 +1,2 @@\n authentication-token-webhook:\n-- a\n+- b\n"},
 		{"changed secret", "manifest-url-header: [one]", "manifest-url-header: [two]",
 			"@@ -1 +1 @@\n-manifest-url-header: \"(hidden)\"\n+manifest-url-header: \"(hidden, new)\"\n"},
 	} {
@@ -54,7 +56,8 @@ func TestLosses(t *testing.T) {
 			t.Errorf("with %s: got %q, want %q", c.own, got, c.want)
 		}
 	}
-	if got := Losses(strings.Replace(stockNode, "perFSGroup: null", "perFSGroup: 1Gi", 1), configMaps[0].Data[NodeConfigKey]); !slices.Equal(got, []string{quotaKey}) {
+	noQuota := ConfigMap{Data: map[string]string{NodeConfigKey: configMaps[0].Data[NodeConfigKey]}}
+	if got := noQuota.Losses(strings.Replace(stockNode, "perFSGroup: null", "perFSGroup: 1Gi", 1)); !slices.Equal(got, []string{quotaKey}) {
 		t.Errorf("without the volume file: got %q", got)
 	}
 }

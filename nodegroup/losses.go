@@ -40,15 +40,8 @@ func isStock(key string, value pyvalue.Value) bool {
 }
 
 // Losses lists, sorted, the dotted keys of a 3.9 node's node-config.yaml whose values are not stock and
-// that a group's node-config.yaml drops or changes. It leaves out what every conversion changes, dnsIP
+// that the group's files drop or change. It leaves out what every conversion changes, dnsIP
 // among that. A node's file that cannot be parsed is lost whole, as NodeConfigKey.
-//
-// The local quota moves to a file of its own, so only ConfigMap.Losses can tell that it is kept.
-func Losses(nodeYAML, groupYAML string) []string {
-	return ConfigMap{Data: map[string]string{NodeConfigKey: groupYAML}}.Losses(nodeYAML)
-}
-
-// Losses is the function of the same name for all of a group's files.
 func (c ConfigMap) Losses(nodeYAML string) []string {
 	node, err := nodeconfig.Parse(nodeYAML)
 	if err != nil {

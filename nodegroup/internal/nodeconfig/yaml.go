@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/secret"
 )
 
 // Parse reads a configuration file. An empty file is an empty map.
@@ -101,10 +102,12 @@ func formatFloat(f float64) string {
 	return mantissa
 }
 
-var secretName = regexp.MustCompile(`(?i)(?:password|passwd|secret|token|manifest[-_]url[-_]header)$`)
-
 // IsSecret reports whether a key's value may be a credential, and so must stay out of findings and diffs.
-func IsSecret(key string) bool { return secretName.MatchString(key) }
+func IsSecret(key string) bool {
+	// The kubelet sends this flag's HTTP headers, which may authorize it. Its "token" flags are switches.
+	flag := strings.ReplaceAll(key, "_", "-")
+	return strings.HasSuffix(flag, "manifest-url-header") || secret.Named(key) && !strings.Contains(flag, "authentication-token-webhook")
+}
 
 // HoldsSecret reports whether a map has a key for which IsSecret holds.
 func HoldsSecret(value pyvalue.Value) bool {
