@@ -25,6 +25,11 @@ func (l *loader) checkHostWord(v *variable, word shellwords.Word) bool {
 		return true
 	}
 	_, source, _ := strings.Cut(word.Source, "=")
+	if lostBackslash.MatchString(source) && !strings.ContainsAny(source, `'"`) {
+		l.noteValue(v, useAny, checkLostQuotes, v.name+" loses its backslash on a host line",
+			corrected("Put the value in single quotes", v.name, fmt.Sprintf("%s='%s'", v.name, source)))
+		return true
+	}
 	if len(source) > 2 && source[0] == source[len(source)-1] && (source[0] == '"' || source[0] == '\'') {
 		source = source[1 : len(source)-1]
 	}
@@ -39,6 +44,9 @@ func (l *loader) checkHostWord(v *variable, word shellwords.Word) bool {
 		corrected("Put quotes of the other kind around all of it", v.name, onHostLine.spell(v.name, meant.Value.Repr())))
 	return true
 }
+
+// lostBackslash matches one that escapes nothing, as in DOMAIN\user.
+var lostBackslash = regexp.MustCompile(`(?:^|[^\\])\\\w`)
 
 // quotedIfCut guards text such as 12#34, which Python would cut once more.
 func quotedIfCut(text string) string {

@@ -107,8 +107,12 @@ func (c valueCheck) runTogether() bool {
 		return false
 	}
 	v, lost := c.variable, c.needsAny(match[1])
+	fix := fmt.Sprintf("Start a new line before %s=", match[1])
+	if c.dialect == onHostLine {
+		fix = fmt.Sprintf("Put only a space, outside any quotes, before %s=", match[1])
+	}
 	c.note(checkRunTogether, v.at, fmt.Sprintf("%s takes the assignment of %s after it as part of its value", v.name, match[1]),
-		fmt.Sprintf("Start a new line before %s=", match[1]), func() bool { return v.usedAs(useAny) || lost() })
+		fix, func() bool { return v.usedAs(useAny) || lost() })
 	return true
 }
 
@@ -151,6 +155,8 @@ func (c valueCheck) strayQuote() bool {
 		switch {
 		case opens && closes && startsCollection(inner):
 			return c.report(useAny, checkStaysText, "is in quotes that end early, so Ansible reads it as text", "Remove the outer quotes", repairCollection(inner))
+		case inner != "" && c.raw == quote+quote+inner+quote+quote:
+			return c.report(useAny, checkQuotes, "has doubled quotes, which Ansible keeps as part of the value", "Use one pair", pyvalue.NewString(inner).Repr())
 		case (opens || closes) && strings.Count(c.raw, quote)%2 == 1:
 			return c.report(useAny, checkQuotes, "has a quote without its partner, so Ansible keeps it as part of the value", "Pair the quotes", pyvalue.NewString(inner).Repr())
 		}

@@ -53,6 +53,8 @@ type configReader struct {
 	path, text string
 	file       *ini.File
 	refused    diag.Findings
+	// sections holds the section of each key that was looked up.
+	sections map[string]string
 }
 
 func (l *loader) readConfig() (config, error) {
@@ -63,13 +65,16 @@ func (l *loader) readConfig() (config, error) {
 			return config{}, unreadable(r.path, err)
 		}
 	}
-	return r.read()
+	c, err := r.read()
+	l.checkConfigLayout(r)
+	return c, err
 }
 
 func (r *configReader) read() (config, error) {
 	if err := r.parse(); err != nil {
 		return config{}, err
 	}
+	r.sections = map[string]string{}
 	const defaults, escalation = "defaults", "privilege_escalation"
 	c := config{
 		inventory: cmp.Or(
@@ -139,9 +144,13 @@ type setting struct {
 	at Position
 }
 
-var configComment = regexp.MustCompile(`\s+[;#].*`)
+var (
+	configComment = regexp.MustCompile(`\s+[;#].*`)
+	swallowedKey  = regexp.MustCompile(`\n\s*(?:[a-z_]+\s*[=:]|\[\w+\])`)
+)
 
 func (r *configReader) lookup(environment, section, key string) setting {
+	r.sections[key] = section
 	if text := os.Getenv(environment); text != "" {
 		return setting{name: environment, text: text}
 	}
@@ -160,7 +169,12 @@ func (r *configReader) lookup(environment, section, key string) setting {
 	if text = strings.TrimSpace(text); !strings.Contains(unquote(text), text[:min(len(text), 1)]) {
 		text = unquote(text)
 	}
-	return setting{key, text, Position{r.path, line}}
+	s := setting{key, text, Position{r.path, line}}
+	if swallowedKey.MatchString(text) {
+		r.refuse(s, "takes the indented line after it as part of its value", "Remove the indentation.")
+		return setting{}
+	}
+	return s
 }
 
 // path is the setting as a path. One from the file is relative to the file's folder.
@@ -185,7 +199,7 @@ func (r *configReader) number(s setting, most int) int {
 	}
 	n, err := strconv.Atoi(s.text)
 	if err != nil || n < 0 || n > most {
-		r.refuse(s, fmt.Sprintf("must be a whole number up to %d", most), "Write digits only, on a line that the next one is not indented under.")
+		r.refuse(s, fmt.Sprintf("must be a whole number up to %d", most), "Write digits only.")
 	}
 	return n
 }

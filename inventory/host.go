@@ -80,19 +80,6 @@ func (h *Host) Peek(name string) (Value, bool) {
 	return v, found && err == nil
 }
 
-// Evaluate expands the templates in a value with the host's variables. The error is a diag.Findings.
-func (h *Host) Evaluate(v Value) (Value, error) {
-	v, err := (&evaluation{how: useAny | useNumber}).expand(h, v)
-	if err == nil {
-		return v, nil
-	}
-	failure, ok := errors.AsType[*expansionError](err)
-	if !ok {
-		failure = &expansionError{"a value for " + h.Name, h.Position, err}
-	}
-	return Value{}, diag.Findings{failure.finding()}
-}
-
 func (h *Host) read(name string, how use) (Value, error) {
 	h.inventory.usage.ask(h, name, true)
 	if v := h.find(name); v != nil {

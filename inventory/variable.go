@@ -49,9 +49,13 @@ type scope map[string]*variable
 // assign puts v in the scope, and notes if it contradicts what it replaces.
 func (l *loader) assign(s scope, v *variable) {
 	if old := s[v.name]; old != nil && isName(v.name) && !sameMeaning(old.value, v.value) {
+		earlier := fmt.Sprintf("at line %d", old.at.Line)
+		if old.at == v.at {
+			earlier = "earlier on this line"
+		}
 		l.noteValue(v, useAny, checkSetTwice,
-			fmt.Sprintf("%s is also set at line %d, to another value; Ansible silently takes this one", v.name, old.at.Line),
-			fmt.Sprintf("Keep one of the two. To keep what Ansible did, remove the earlier one, at line %d.", old.at.Line))
+			fmt.Sprintf("%s is also set %s, to another value; Ansible silently takes the later one", v.name, earlier),
+			fmt.Sprintf("Keep one of the two. To keep what Ansible did, remove the one %s.", earlier))
 	}
 	s[v.name] = v
 }

@@ -3,7 +3,6 @@ package inventory
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,6 +43,7 @@ func (l *loader) readVariableFolders() error {
 func (l *loader) readVariableFolder(name string, owners map[string]*scope) error {
 	dir := filepath.Join(filepath.Dir(l.path), name)
 	if !isDir(dir) {
+		l.checkFolderName(name, owners)
 		return nil
 	}
 	entries, err := os.ReadDir(dir)
@@ -65,6 +65,7 @@ func (l *loader) readVariableFolder(name string, owners map[string]*scope) error
 		}
 		target, known := owners[owner]
 		switch {
+		case !known && l.checkExtension(path, owners):
 		case !known:
 			l.checkOwner(path, owner, name == "group_vars")
 		case target == nil:
@@ -83,43 +84,6 @@ func (l *loader) readVariableFolder(name string, owners map[string]*scope) error
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-// checkOwner notes a file that is named for nearly a group, or for a host but for its case or domain.
-func (l *loader) checkOwner(path, owner string, ofGroup bool) {
-	if l.work += len(l.groups) + len(l.hosts); l.work > 10*maxWork {
-		return
-	}
-	var meant string
-	var target *scope
-	if ofGroup {
-		for _, g := range l.groups {
-			if len(g.members) > 0 && (strings.EqualFold(owner, g.name) || isNameLike(owner, g.name) && closest(owner, []string{g.name}) != "") {
-				meant, target = g.name, &g.files
-			}
-		}
-	} else {
-		for _, h := range l.hosts {
-			if short, _, _ := strings.Cut(h.Name, "."); strings.EqualFold(owner, h.Name) || owner == short {
-				meant, target = h.Name, &h.files
-			}
-		}
-	}
-	if target != nil {
-		l.noteIgnored(path, target, fmt.Sprintf("Ansible ignores this, because the inventory has no %s; did you mean %s?", shownName(owner), meant),
-			fmt.Sprintf("Rename it to %s.", meant+strings.TrimPrefix(filepath.Base(path), owner)))
-	}
-}
-
-// noteIgnored notes a file that matters if it sets something that is needed and that kept lacks.
-func (l *loader) noteIgnored(path string, kept *scope, message, fix string) {
-	ignored, firstMisread := scope{}, len(l.misreads)
-	_ = l.readVariableTree(path, ignored, 0) // Whatever else is wrong with it has no effect.
-	l.misreads = l.misreads[:firstMisread]
-	names := slices.Collect(maps.Keys(ignored))
-	l.note(checkIgnoredFile, Position{File: path}, message, fix, func() bool {
-		return slices.ContainsFunc(names, func(name string) bool { return l.needs(name) && (*kept)[name] == nil })
-	})
 }
 
 func (l *loader) readVariableTree(path string, into scope, depth int) error {
@@ -225,9 +189,4 @@ func (l *loader) checkYAMLText(v *variable) bool {
 			corrected("Retype it", v.name, strings.TrimSpace(plain)))
 		return true
 	})
-}
-
-// isNameLike rules out short names, and numbered siblings such as zone1 and zone2.
-func isNameLike(owner, group string) bool {
-	return len(owner) > 3 && (group == groupOSEv3 || !strings.ContainsAny(owner+group, "0123456789-_"))
 }

@@ -78,8 +78,7 @@ func Expand(pattern string, limit int) (Hosts, error) {
 				return Hosts{}, err
 			}
 			if len(items) == 0 {
-				parts := strings.Split(bounds, ":")
-				return Hosts{Forwards: strings.Replace(pattern, "["+bounds+"]", "["+parts[1]+":"+parts[0]+"]", 1)}, nil
+				return Hosts{Forwards: strings.Replace(pattern, "["+bounds+"]", "["+countingUp(bounds)+"]", 1)}, nil
 			}
 			rest = after
 		}
@@ -93,6 +92,19 @@ func Expand(pattern string, limit int) (Hosts, error) {
 			return hosts, nil
 		}
 	}
+}
+
+// countingUp orders the bounds of a range that gives nothing, and makes its step positive.
+func countingUp(bounds string) string {
+	parts := strings.Split(bounds, ":")
+	first, _ := strconv.Atoi(parts[0]) // Letters are in order already, and count as 0.
+	if last, _ := strconv.Atoi(parts[1]); first > last {
+		parts[0], parts[1] = parts[1], parts[0]
+	}
+	if len(parts) > 2 {
+		parts[2] = strings.TrimPrefix(parts[2], "-")
+	}
+	return strings.Join(parts, ":")
 }
 
 const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
