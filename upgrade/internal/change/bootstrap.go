@@ -12,9 +12,6 @@ import (
 	"github.com/okdup/okdup/nodegroup"
 )
 
-// ActionApprove marks a change that is mostly waiting, and that may be interrupted like a wait.
-const ActionApprove = "approve"
-
 // AdmitNode approves the certificate requests of the host's node, and of no other, until the node
 // works at 3.10.
 type AdmitNode struct{}

@@ -19,8 +19,12 @@ type Change interface {
 	Apply(ctx context.Context, env *Env) error
 }
 
-// ActionWait marks a change that only reads. It needs no approval.
-const ActionWait = "wait"
+// The actions that are mostly waiting. ActionWait only reads, and needs no approval.
+const (
+	ActionWait    = "wait"
+	ActionDrain   = "drain"
+	ActionApprove = "approve"
+)
 
 // Description is what a plan shows of a change. It must not depend on anything that an earlier step
 // alters, since apply compares it with the plan; and it never holds a secret.
@@ -29,6 +33,11 @@ type Description struct {
 	Edits          []string
 	// Diff is for reading only. It is neither saved nor compared.
 	Diff string
+}
+
+// Interruptible reports whether the change is mostly waiting, so that nothing is harmed by stopping it.
+func (d Description) Interruptible() bool {
+	return d.Action == ActionWait || d.Action == ActionDrain || d.Action == ActionApprove
 }
 
 // Run is what all the changes of one apply share.

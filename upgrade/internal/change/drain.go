@@ -12,9 +12,6 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 )
 
-// ActionDrain marks a change that is mostly waiting, and that may be interrupted like a wait.
-const ActionDrain = "drain"
-
 // ErrDrain is part of every error of a drain, which stops the run whatever failures are allowed.
 var ErrDrain = errors.New("the drain did not finish")
 
@@ -55,7 +52,8 @@ func (c Drain) Apply(ctx context.Context, env *Env) error {
 		return c.evictAll(ctx, env, slices.DeleteFunc(pods, func(pod kube.Pod) bool { return !pod.Drains() || staying[pod.Metadata.UID] }))
 	})
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%w: %w", ErrDrain, err)
+		// The node is still whole, and the cluster is better off with it.
+		return errors.Join(fmt.Errorf("%w: %w", ErrDrain, err), Uncordon{}.Apply(ctx, env))
 	}
 	return err
 }

@@ -65,7 +65,7 @@ func (c SaveOutput) Apply(ctx context.Context, env *Env) error {
 type RemoveFiles []string
 
 func (c RemoveFiles) Describe() Description {
-	return Description{Action: "remove", Target: "files", Edits: c}
+	return Description{Action: "remove", Target: "these files, where they exist", Edits: c}
 }
 
 func (c RemoveFiles) Apply(ctx context.Context, env *Env) error {

@@ -12,11 +12,10 @@ import (
 type CreateObject struct {
 	Ref  kube.Ref
 	JSON json.RawMessage
-	Diff string
 }
 
 func (c CreateObject) Describe() Description {
-	return Description{Action: "create", Target: c.Ref.String(), Edits: []string{Digest(c.JSON)}, Diff: c.Diff}
+	return Description{Action: "create", Target: c.Ref.String(), Edits: []string{Digest(c.JSON)}}
 }
 
 func (c CreateObject) Apply(ctx context.Context, env *Env) error {

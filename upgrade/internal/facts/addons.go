@@ -28,6 +28,12 @@ type AddOn struct {
 // Updated reports whether okdup sets the add-on's image.
 func (a AddOn) Updated() bool { return a.Managed && !a.Custom }
 
+// Owns reports whether a pod is one of the add-on's.
+func (a AddOn) Owns(pod *kube.Pod) bool {
+	labels := pod.Metadata.Labels
+	return pod.Metadata.Namespace == a.Metadata.Namespace && (a.Kind == Console || labels["deploymentconfig"] == a.Metadata.Name)
+}
+
 // AddOns lists the add-ons that exist.
 func (c *Cluster) AddOns() []AddOn {
 	if c.API == nil {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/nodegroup"
@@ -24,7 +25,36 @@ type Cluster struct {
 	APIErr     error
 	Journal    *journal.Journal
 	JournalErr error
+	SCCs       SCCs
+	// Groups are the ConfigMaps that the node groups should have. GroupFindings is what rendering them found.
+	Groups        []nodegroup.ConfigMap
+	GroupFindings diag.Findings
 }
+
+// SCCs is how the stock security context constraints compare with the first master's client's.
+type SCCs struct {
+	Differing []string
+	Err       error
+}
+
+// With is the same cluster with newer facts about one host.
+func (c *Cluster) With(fresh *Host) *Cluster {
+	next := *c
+	next.Hosts = slices.Clone(c.Hosts)
+	next.Hosts[slices.IndexFunc(c.Hosts, func(h *Host) bool { return h.Name == fresh.Name })] = fresh
+	return &next
+}
+
+// GroupOf is the ConfigMap that a node should follow, if its group is defined.
+func (c *Cluster) GroupOf(h *Host) (nodegroup.ConfigMap, bool) {
+	if i := slices.IndexFunc(c.Groups, func(group nodegroup.ConfigMap) bool { return group.Name == h.Group }); i >= 0 {
+		return c.Groups[i], true
+	}
+	return nodegroup.ConfigMap{}, false
+}
+
+// PartWay reports whether a host was left in the middle of a turn.
+func (c *Cluster) PartWay(h *Host) bool { return c.Journal.InAnyTurn(h.Name) }
 
 // Where lists the hosts that pass a test.
 func (c *Cluster) Where(test func(*Host) bool) []*Host {

@@ -61,6 +61,11 @@ func (m *Member) TLSFiles() (ca, certificate, key string) {
 		m.Config.Get("ETCD_PEER_CERT_FILE"), m.Config.Get("ETCD_PEER_KEY_FILE")
 }
 
+// Readable reports whether the host answered, with the configuration that its roles need.
+func (h *Host) Readable() bool {
+	return h.Err == nil && (!h.Master || h.Node && h.ControlPlane.ConfigErr == nil) && (!h.Node || h.Kubelet.ConfigErr == nil)
+}
+
 // NodeUnit is the node's service.
 func (h *Host) NodeUnit() string { return h.prefix + "-node" }
 

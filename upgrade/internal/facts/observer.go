@@ -2,9 +2,12 @@ package facts
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -60,13 +63,22 @@ func (o *Observer) Observe(ctx context.Context) (*Cluster, error) {
 	if o.API == nil {
 		o.API = kube.NewClient(o.Log, servers...)
 	}
-	o.RefreshAPI(ctx, c)
+	if slices.ContainsFunc(c.Masters(), func(h *Host) bool { return !h.Readable() }) {
+		c.APIErr = errors.New("not every master could be read")
+		return c, nil
+	}
+	if c = o.WithFreshAPI(ctx, c); c.API != nil {
+		c.SCCs = o.compareSCCs(ctx, c)
+	}
 	return c, ctx.Err()
 }
 
-// RefreshAPI reads the API's objects again.
-func (o *Observer) RefreshAPI(ctx context.Context, c *Cluster) {
-	c.API, c.APIErr = observeAPI(ctx, o.API, o.Settings.AddOns.Routers)
+// WithFreshAPI is the same cluster with the API's objects read again.
+func (o *Observer) WithFreshAPI(ctx context.Context, c *Cluster) *Cluster {
+	next := *c
+	next.API, next.APIErr = observeAPI(ctx, o.API, o.Settings.AddOns.Routers)
+	next.Groups, next.GroupFindings = o.Settings.Groups.Render(next.Live())
+	return &next
 }
 
 // Host reads one host, and asks its own API and etcd member how they are.
@@ -145,10 +157,13 @@ func OC(args ...string) []string {
 	return slices.Concat([]string{"oc", "--config=" + AdminKubeconfig}, args)
 }
 
-// SCCDrift lists the stock SCCs that the first master's client would change.
-func (o *Observer) SCCDrift(ctx context.Context, c *Cluster) (string, error) {
+func (o *Observer) compareSCCs(ctx context.Context, c *Cluster) SCCs {
 	command := host.Command(OC("adm", "policy", "reconcile-sccs", "--additive-only=true", "-o", "name")...)
 	command.ReadOnly = true
 	result, err := o.Conns[c.FirstMaster().Name].Run(ctx, command)
-	return string(result.Stdout), err
+	sccs := SCCs{Err: err}
+	for name := range strings.FieldsSeq(string(result.Stdout)) {
+		sccs.Differing = append(sccs.Differing, path.Base(name))
+	}
+	return sccs
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -55,17 +56,14 @@ type Backup struct {
 	SHA256 string `json:"sha256"`
 }
 
-type subject struct {
-	event      Event
-	name, host string
-}
+type subject struct{ name, host string }
 
 // Journal is the state of the open operation, if there is one. It is safe for concurrent use.
 type Journal struct {
 	mu        sync.Mutex
 	sequence  int
 	operation string
-	holds     map[subject]bool
+	holds     map[Event]map[subject]bool
 	write     func(ctx context.Context, line []byte) error
 }
 
@@ -86,7 +84,7 @@ func Parse(copies ...[]byte) (*Journal, error) {
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Sequence, b.Sequence) })
-	j := &Journal{holds: map[subject]bool{}}
+	j := &Journal{holds: map[Event]map[subject]bool{}}
 	for _, entry := range entries {
 		j.replay(entry)
 	}
@@ -104,11 +102,14 @@ func (j *Journal) replay(entry Entry) {
 		j.operation = ""
 		clear(j.holds)
 	case TurnEnded:
-		delete(j.holds, subject{TurnBegun, entry.Name, entry.Host})
+		delete(j.holds[TurnBegun], subject{entry.Name, entry.Host})
 	case Uncordoned:
-		delete(j.holds, subject{Cordoned, entry.Name, entry.Host})
+		delete(j.holds[Cordoned], subject{entry.Name, entry.Host})
 	default:
-		j.holds[subject{entry.Event, entry.Name, entry.Host}] = true
+		if j.holds[entry.Event] == nil {
+			j.holds[entry.Event] = map[subject]bool{}
+		}
+		j.holds[entry.Event][subject{entry.Name, entry.Host}] = true
 	}
 }
 
@@ -123,7 +124,28 @@ func (j *Journal) Operation() string {
 func (j *Journal) Has(event Event, name, host string) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.holds[subject{event, name, host}]
+	return j.holds[event][subject{name, host}]
+}
+
+// InAnyTurn reports whether a turn of the host was begun and has not ended.
+func (j *Journal) InAnyTurn(host string) bool {
+	return slices.ContainsFunc(j.subjects(TurnBegun), func(s subject) bool { return s.host == host })
+}
+
+// CordonedNodes lists the nodes that okdup has cordoned and not uncordoned.
+func (j *Journal) CordonedNodes() []string {
+	var nodes []string
+	for _, s := range j.subjects(Cordoned) {
+		nodes = append(nodes, s.host)
+	}
+	slices.Sort(nodes)
+	return nodes
+}
+
+func (j *Journal) subjects(event Event) []subject {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Collect(maps.Keys(j.holds[event]))
 }
 
 // Open lets entries be added through write. It starts the operation id, unless one is open.

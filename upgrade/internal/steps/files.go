@@ -32,10 +32,9 @@ func install(h *facts.Host, files ...templates.File) []change.Change {
 	return changes
 }
 
-// remove takes away those of the paths that exist.
+// remove names every path if any exists, since a package may bring the others before their turn.
 func remove(h *facts.Host, paths ...string) []change.Change {
-	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !h.Files[path].Exists() })
-	if len(paths) == 0 {
+	if !slices.ContainsFunc(paths, func(path string) bool { return h.Files[path].Exists() }) {
 		return nil
 	}
 	return []change.Change{change.RemoveFiles(paths)}

@@ -16,10 +16,8 @@ import (
 
 var nodeGroups = Step{Name: "node-groups", Title: "Create the node groups' ConfigMaps", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		// The checks report what rendering finds.
-		rendered, _ := in.Settings.Groups.Render(in.Live())
 		var changes []change.Change
-		for _, group := range rendered {
+		for _, group := range in.Groups {
 			ref := kube.ConfigMaps.Ref(nodegroup.Namespace, group.Name)
 			live, exists := in.API.ConfigMaps[group.Name]
 			if exists && maps.Equal(live.Data, group.Data) {

@@ -29,10 +29,7 @@ var imageStreams = Step{Name: "image-streams", Title: "Add 3.10's default image 
 				changes = append(changes, change.CreateObject{Ref: ref, JSON: stream.JSON})
 				continue
 			}
-			patch, err := mergeTags(in.API.Streams[i].Spec.Tags, stream.JSON)
-			if err != nil {
-				return nil, err
-			}
+			patch := mergeTags(in.API.Streams[i].Spec.Tags, stream.Tags)
 			if patch.Ref = ref; len(patch.Edits) > 0 {
 				changes = append(changes, patch)
 			}
@@ -43,46 +40,35 @@ var imageStreams = Step{Name: "image-streams", Title: "Add 3.10's default image 
 
 // mergeTags adds the default tags that a stream lacks and moves the stock ones on. Tags that an
 // operator added or pointed elsewhere stay.
-func mergeTags(live []kube.StreamTag, stream []byte) (change.PatchObject, error) {
+func mergeTags(live []kube.StreamTag, defaults []templates.ImageStreamTag) change.PatchObject {
 	var patch change.PatchObject
-	var typed kube.ImageStream
-	var whole struct {
-		Spec struct{ Tags []json.RawMessage }
-	}
-	if err := json.Unmarshal(stream, &typed); err != nil {
-		return patch, err
-	}
-	if err := json.Unmarshal(stream, &whole); err != nil {
-		return patch, err
-	}
 	if len(live) == 0 {
 		patch.Ops = append(patch.Ops, kube.PatchOp{Op: "add", Path: "/spec/tags", Value: []string{}})
 	}
-	defaults := typed.Spec.Tags
-	for n, tag := range defaults {
+	for _, tag := range defaults {
 		switch i := slices.IndexFunc(live, func(t kube.StreamTag) bool { return t.Name == tag.Name }); {
 		case i < 0:
-			patch.Ops = append(patch.Ops, kube.PatchOp{Op: "add", Path: "/spec/tags/-", Value: whole.Spec.Tags[n]})
+			patch.Ops = append(patch.Ops, kube.PatchOp{Op: "add", Path: "/spec/tags/-", Value: json.RawMessage(tag.JSON)})
 			patch.Edits = append(patch.Edits, "add the tag "+tag.Name)
-		case live[i].From != tag.From && isStock(live[i], tag, defaults):
+		case live[i].From.Name != tag.FromName && isStock(live[i], tag, defaults):
 			path := fmt.Sprintf("/spec/tags/%d", i)
 			patch.Ops = append(patch.Ops,
-				kube.PatchOp{Op: "test", Path: path + "/name", Value: tag.Name}, kube.PatchOp{Op: "replace", Path: path + "/from/name", Value: tag.From.Name})
-			patch.Edits = append(patch.Edits, fmt.Sprintf("point the tag %s at %s, in place of %s", tag.Name, tag.From.Name, live[i].From.Name))
+				kube.PatchOp{Op: "test", Path: path + "/name", Value: tag.Name}, kube.PatchOp{Op: "replace", Path: path + "/from/name", Value: tag.FromName})
+			patch.Edits = append(patch.Edits, fmt.Sprintf("point the tag %s at %s, in place of %s", tag.Name, tag.FromName, live[i].From.Name))
 		}
 	}
-	return patch, nil
+	return patch
 }
 
 // isStock reports whether a live tag is an earlier release's form of a default one.
-func isStock(live, wanted kube.StreamTag, defaults []kube.StreamTag) bool {
-	if live.From.Kind != wanted.From.Kind {
+func isStock(live kube.StreamTag, wanted templates.ImageStreamTag, defaults []templates.ImageStreamTag) bool {
+	if live.From.Kind != wanted.FromKind {
 		return false
 	}
 	if live.From.Kind == "ImageStreamTag" {
-		return slices.ContainsFunc(defaults, func(t kube.StreamTag) bool { return t.Name == live.From.Name })
+		return slices.ContainsFunc(defaults, func(t templates.ImageStreamTag) bool { return t.Name == live.From.Name })
 	}
 	liveRepository, liveTag := settings.SplitImage(live.From.Name)
-	repository, _ := settings.SplitImage(wanted.From.Name)
+	repository, _ := settings.SplitImage(wanted.FromName)
 	return (liveRepository == repository || "docker.io/"+liveRepository == repository) && (liveTag == "v"+settings.From || liveTag == "latest")
 }

@@ -1,0 +1,65 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// Outage is the check that names what cannot stay up.
+const Outage = "outage"
+
+func outages(j *judge) {
+	const fix = "plan for the outage"
+	if len(j.mastersToConvert()) > 0 {
+		switch members := len(j.Members()); {
+		case len(j.Masters()) == 1:
+			j.warn(Outage, nil, "there is one master, so the API is down while it restarts and while it is converted; running pods go on", fix)
+		case members < 3 && slices.ContainsFunc(j.Members(), func(h *facts.Host) bool { return h.Master && !h.EtcdConverted() }):
+			j.warn(Outage, nil, "etcd has fewer than three members, so the API is down while one moves into its pod; running pods go on", fix)
+		}
+	}
+	if len(j.nodesToConvert()) == 0 {
+		return
+	}
+	for _, addOn := range j.AddOns() {
+		if addOn.Spec.Replicas > 0 && !j.Redundant(addOn) {
+			j.warn(Outage, nil, fmt.Sprintf("the %s %s has one pod or one node to run on, so it is down while that node is converted", addOn.Kind, addOn.Metadata.ID()),
+				"give it a second replica and a second node, or "+fix)
+		}
+	}
+}
+
+// notUpgraded maps the namespaces of components that okdup leaves at 3.9 to their playbooks.
+var notUpgraded = []struct {
+	what, playbook string
+	namespaces     []string
+}{
+	{"the service catalog and its brokers", "openshift-service-catalog", []string{"kube-service-catalog", "openshift-ansible-service-broker", "openshift-template-service-broker"}},
+	{"logging", "openshift-logging", []string{"logging", "openshift-logging"}},
+	{"metrics", "openshift-metrics", []string{"openshift-infra"}},
+}
+
+func addOnsLeft(j *judge) {
+	if len(j.mastersToConvert()) == 0 {
+		return
+	}
+	for _, addOn := range j.AddOns() {
+		if addOn.Managed && addOn.Custom {
+			j.warn("custom-image", nil, fmt.Sprintf("the %s %s runs an image of your own, %s, and keeps it", addOn.Kind, addOn.Metadata.ID(), addOn.Image()),
+				"rebuild it on "+addOn.Target+" after the upgrade")
+		}
+	}
+	running := map[string]bool{}
+	for _, pod := range j.API.Pods {
+		running[pod.Metadata.Namespace] = true
+	}
+	for _, component := range notUpgraded {
+		if found := slices.DeleteFunc(slices.Clone(component.namespaces), func(name string) bool { return !running[name] }); len(found) > 0 {
+			j.warn("not-done", nil, fmt.Sprintf("okdup does not upgrade %s (%s)", component.what, strings.Join(found, ", ")),
+				"afterwards, run openshift-ansible 3.10's playbooks/"+component.playbook+"/config.yml")
+		}
+	}
+}
