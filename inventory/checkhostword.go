@@ -33,7 +33,8 @@ func (l *loader) checkHostWord(v *variable, word shellwords.Word) bool {
 	if len(source) > 2 && source[0] == source[len(source)-1] && (source[0] == '"' || source[0] == '\'') {
 		source = source[1 : len(source)-1]
 	}
-	if source == v.raw || !startsCollection(source) {
+	// Backslashes that leave a list or dict whole were put there to protect it.
+	if source == v.raw || !startsCollection(source) || v.value.Depth() > 0 && strings.Contains(source, `\`) {
 		return false
 	}
 	meant, err := pyvalue.InspectLiteral(source, true)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/seeded"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 )
@@ -195,7 +196,7 @@ func rendersOnce(s *Set, live Live) error {
 }
 
 func TestRenderingIsIdempotent(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		live := Live{MTU: rapid.SampledFrom([]int{0, 1450, 8951}).Draw(t, "mtu"), ClusterCIDR: rapid.SampledFrom([]string{"", "10.0.0.0/8"}).Draw(t, "cidr")}
 		if rapid.Bool().Draw(t, "exists") {
 			before, _ := setWith(randomEdits(t, "old edits"))

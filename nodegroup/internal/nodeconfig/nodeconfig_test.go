@@ -10,6 +10,7 @@ import (
 	yaml11 "sigs.k8s.io/yaml"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/seeded"
 	"github.com/okdup/okdup/nodegroup/internal/yedit"
 	"github.com/okdup/okdup/templates"
 )
@@ -131,7 +132,7 @@ func TestStringsStayStrings(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.StringMatching(`[ynoNe0-9:.,_{}<=/ +-]{0,5}`)).Draw(t, "text")
 		if err := readsTheSameEverywhere(text); err != nil {
 			t.Fatal(err)

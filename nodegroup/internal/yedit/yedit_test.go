@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func literal(t testing.TB, text string) pyvalue.Value {
@@ -113,7 +114,7 @@ func TestKeysSurviveSpelling(t *testing.T) {
 		rapid.Map(rapid.StringMatching(`[a-zA-Z0-9_/-]{1,8}`), func(name string) Step { return Step{Name: name} }),
 		rapid.Map(rapid.Int(), func(i int) Step { return Step{Index: i} }),
 	)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		path := Path(rapid.SliceOfN(step, 1, 8).Draw(t, "path"))
 		if got, err := ParseKey(path.String()); err != nil || !slices.Equal(got, path) {
 			t.Fatalf("ParseKey(%q) = %v, %v", path, got, err)
