@@ -48,7 +48,7 @@ func (l *loader) checkNumbers(v *variable, where dialect) bool {
 		message, fix = fmt.Sprintf("in %s, Ansible reads digits as a number and changes them", v.name), "Put them in quotes."
 	}
 	// okdup reads the release as it was written, wherever it is used.
-	l.note(checkNumber, v.at, message, fix, func() bool { return v.usedAs(useNumber) && v.name != "openshift_release" })
+	l.note(checkNumber, v.at, message, fix, func() bool { return v.usedAs(useNumber) && v.name != releaseVariable })
 	return true
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/okdup/okdup/inventory/internal/jinja"
 )
 
+const releaseVariable = "openshift_release"
+
 var errVault = errors.New("it is encrypted with Ansible Vault, which is not supported")
 
 // evaluation is the expansion of one variable and of all that it refers to.
@@ -186,6 +188,10 @@ func (s hostScope) Resolve(name string) (jinja.Operand, error) {
 	v, found, err := s.variable(s.host, name)
 	if !found {
 		return jinja.Undefined(name), nil
+	}
+	// openshift-ansible resets this variable before its first use, which only -e prevents.
+	if name == releaseVariable && strings.HasPrefix(v.String(), "v") && s.host.inventory.extra[name] == nil {
+		v = pyvalue.NewString(v.String()[1:])
 	}
 	// Ansible hands a template its tuples as lists.
 	return jinja.Operand{Value: v.WithoutTuples()}, err

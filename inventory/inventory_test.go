@@ -70,6 +70,15 @@ func TestReleaseIsReadAsWritten(t *testing.T) {
 	}
 }
 
+func TestTemplatesSeeTheReleaseWithoutItsV(t *testing.T) {
+	const text = "n1 openshift_release=v3.10 tag=v{{openshift_release}}"
+	for want, inv := range map[string]*Inventory{"v3.10": load(t, text), "vv3.9": load(t, text, "openshift_release=v3.9")} {
+		if got := inv.Host("n1").String("tag", ""); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestTemplatesSeeTheInventory(t *testing.T) {
 	inv := load(t, `[masters]
 m1.example.com ip=192.0.2.1

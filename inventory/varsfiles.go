@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -152,12 +153,18 @@ func (l *loader) readDocument(text string, into scope, check string, place func(
 	return nil
 }
 
+var foreignComment = regexp.MustCompile(`(?m)^\s*(?://|/\*|;)`)
+
 func yamlAdvice(text string, line int) string {
 	lines := strings.SplitN(text, "\n", line+2)
-	near := strings.Join(lines[min(max(line-2, 0), len(lines)):min(line+1, len(lines))], "\n")
+	near := strings.Join(lines[min(max(line-3, 0), len(lines)):min(line+1, len(lines))], "\n")
 	switch {
 	case strings.Contains("\n"+near, "\n\t"):
 		return "Indent with spaces, not tabs."
+	case strings.Contains(near, "```"):
+		return "Remove the ``` lines around the text."
+	case foreignComment.MatchString(near):
+		return "Remove the comment, or start it with #."
 	case plainText(near) != near:
 		return "Retype the typographic quotes or non-breaking spaces at or near this line."
 	case len(assignedNames("\n"+near)) > 0 && !strings.Contains(near, `"`):
