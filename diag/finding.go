@@ -1,5 +1,5 @@
-// Package diag holds the two things that okdup tells its operator: findings about what it read,
-// and events about what it is doing.
+// Package diag holds what okdup tells its operator: findings about what it read, diffs of what
+// it would change, and events about what it is doing.
 package diag
 
 import (

@@ -31,32 +31,17 @@ func diffCommand() *cli.Command {
 }
 
 // showDiffs prints the result of any comparison, and returns what the command ends with.
-func showDiffs(c *cli.Context, diffs []report.ConfigDiff, findings diag.Findings) error {
+func showDiffs(c *cli.Context, diffs []diag.ConfigDiff, findings diag.Findings) error {
 	var err error
 	if wantsJSON(c) {
 		err = report.DiffsJSON(c.App.Writer, diffs, findings)
 	} else if err = report.Findings(c.App.ErrWriter, findings); err == nil {
 		err = report.Diffs(c.App.Writer, diffs)
 	}
-	if err != nil || len(report.FoldDiffs(diffs)) == 0 {
+	if err != nil || len(diag.FoldDiffs(diffs)) == 0 {
 		return err
 	}
 	return pendingChanges(c)
-}
-
-// diffFiles compares the files of two ConfigMaps. Nil data is a ConfigMap that does not exist.
-func diffFiles(oldName, newName string, oldData, newData map[string]string) string {
-	var unified string
-	for _, file := range []string{nodegroup.NodeConfigKey, nodegroup.VolumeConfigKey} {
-		label := func(name string, data map[string]string) string {
-			if _, ok := data[file]; !ok {
-				return "/dev/null"
-			}
-			return name + "/" + file
-		}
-		unified += nodegroup.Diff(label(oldName, oldData), label(newName, newData), oldData[file], newData[file])
-	}
-	return unified
 }
 
 func diffInventories(c *cli.Context) error {
@@ -106,21 +91,21 @@ func renderSide(inv *inventory.Inventory, set *nodegroup.Set) side {
 	return s
 }
 
-func compare(before, after side) []report.ConfigDiff {
+func compare(before, after side) []diag.ConfigDiff {
 	known := map[[2]string]string{}
 	diff := func(oldGroup, newGroup string) string {
 		key := [2]string{oldGroup, newGroup}
 		if _, ok := known[key]; !ok {
-			known[key] = diffFiles(before.path+":"+oldGroup, after.path+":"+newGroup, before.data[oldGroup], after.data[newGroup])
+			known[key] = nodegroup.DiffFiles(before.path+":"+oldGroup, after.path+":"+newGroup, before.data[oldGroup], after.data[newGroup])
 		}
 		return known[key]
 	}
-	var diffs []report.ConfigDiff
+	var diffs []diag.ConfigDiff
 	for _, name := range union(after.set.Names(), before.set.Names()) {
-		diffs = append(diffs, report.ConfigDiff{Kind: report.GroupDiff, Names: []string{name}, Diff: diff(name, name)})
+		diffs = append(diffs, diag.ConfigDiff{Kind: diag.GroupDiff, Names: []string{name}, Diff: diff(name, name)})
 	}
 	for _, name := range union(after.nodes, before.nodes) {
-		diffs = append(diffs, report.ConfigDiff{Kind: report.NodeDiff, Names: []string{name}, Diff: diff(before.set.GroupOf(name), after.set.GroupOf(name))})
+		diffs = append(diffs, diag.ConfigDiff{Kind: diag.NodeDiff, Names: []string{name}, Diff: diff(before.set.GroupOf(name), after.set.GroupOf(name))})
 	}
 	return diffs
 }

@@ -33,7 +33,11 @@ func (c ArchiveConfig) Describe() Description {
 
 func (c ArchiveConfig) Apply(ctx context.Context, env *Env) error {
 	name := env.Host.Name
-	archive, checksum, err := env.workspace(name).Archive(ctx, "config.tar.gz", c)
+	workspace, err := env.workspace(ctx, name)
+	if err != nil {
+		return err
+	}
+	archive, checksum, err := workspace.Archive(ctx, "config.tar.gz", c)
 	if err != nil {
 		return err
 	}
@@ -59,8 +63,8 @@ func (SnapshotEtcd) Apply(ctx context.Context, env *Env) error {
 		return errors.New("no etcd member is healthy")
 	}
 	member := healthy[0]
-	workspace := env.workspace(member.Name)
-	if err := workspace.Create(ctx); err != nil {
+	workspace, err := env.workspace(ctx, member.Name)
+	if err != nil {
 		return err
 	}
 	name := "etcd-" + time.Now().UTC().Format("20060102T150405.000Z") + ".db"

@@ -30,7 +30,7 @@ func (AdmitNode) Apply(ctx context.Context, env *Env) error {
 		Bootstrap: bootstrap.Certificate.Leaf.Subject.CommonName,
 		Addresses: slices.Concat([]string{env.nodeName(), env.Host.Hostname, env.Host.FQDN}, env.Host.Addresses),
 	}}
-	err = env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+	err = env.Await(ctx, func(ctx context.Context) error {
 		certificates := a.approve(ctx)
 		if err := a.working(ctx); err != nil {
 			return errors.Join(certificates, err)

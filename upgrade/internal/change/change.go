@@ -49,7 +49,8 @@ type Run struct {
 	WaitTimeout time.Duration
 
 	// evictions keeps two drains from each taking the pod that the other counts on.
-	evictions sync.Mutex
+	evictions  sync.Mutex
+	workspaces sync.Map
 }
 
 // Env is where a change is performed.
@@ -61,8 +62,16 @@ type Env struct {
 	Emit func(kind diag.EventType, message string)
 }
 
-func (e *Env) workspace(name string) host.Workspace {
-	return host.NewWorkspace(e.Observer.Conns[name], e.Journal.Operation())
+// workspace makes the operation's folder on a host, the first time that it is needed.
+func (e *Env) workspace(ctx context.Context, name string) (host.Workspace, error) {
+	workspace := host.NewWorkspace(e.Observer.Conns[name], e.Journal.Operation())
+	if _, made := e.workspaces.Load(name); !made {
+		if err := workspace.Create(ctx); err != nil {
+			return workspace, err
+		}
+		e.workspaces.Store(name, true)
+	}
+	return workspace, nil
 }
 
 func (e *Env) nodeName() string { return e.Host.Kubelet.NodeName }

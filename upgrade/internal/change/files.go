@@ -35,7 +35,11 @@ func (c WriteFile) Describe() Description {
 }
 
 func (c WriteFile) Apply(ctx context.Context, env *Env) error {
-	return env.workspace(env.Host.Name).Write(ctx, c.Path, env.Host.Files[c.Path], c.Content, c.Mode)
+	workspace, err := env.workspace(ctx, env.Host.Name)
+	if err != nil {
+		return err
+	}
+	return workspace.Write(ctx, c.Path, env.Host.Files[c.Path], c.Content, c.Mode)
 }
 
 // SaveOutput writes what a command prints, such as a token, to a new private file.
@@ -69,5 +73,9 @@ func (c RemoveFiles) Describe() Description {
 }
 
 func (c RemoveFiles) Apply(ctx context.Context, env *Env) error {
-	return env.workspace(env.Host.Name).Remove(ctx, c...)
+	workspace, err := env.workspace(ctx, env.Host.Name)
+	if err != nil {
+		return err
+	}
+	return workspace.Remove(ctx, c...)
 }

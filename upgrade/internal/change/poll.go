@@ -23,6 +23,11 @@ const (
 // hopeless ends a wait at once.
 type hopeless struct{ error }
 
+// Await calls check until it returns nil, for as long as any wait may take.
+func (e *Env) Await(ctx context.Context, check func(context.Context) error) error {
+	return e.await(ctx, e.WaitTimeout, check)
+}
+
 // await calls check until it returns nil. Until then its error says what the wait is stuck on.
 func (e *Env) await(ctx context.Context, timeout time.Duration, check func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, timeout)
@@ -57,7 +62,7 @@ func (e *Env) await(ctx context.Context, timeout time.Duration, check func(conte
 
 // request repeats a call to the API while the API is only busy or restarting.
 func (e *Env) request(ctx context.Context, call func(context.Context, *kube.Client) error) error {
-	return e.await(ctx, e.WaitTimeout, func(ctx context.Context) error {
+	return e.Await(ctx, func(ctx context.Context) error {
 		err := call(ctx, e.Observer.API)
 		if err != nil && !kube.Transient(err) {
 			return hopeless{err}

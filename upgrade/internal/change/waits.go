@@ -34,7 +34,7 @@ func (AwaitPeers) Describe() Description {
 }
 
 func (AwaitPeers) Apply(ctx context.Context, env *Env) error {
-	return env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+	return env.Await(ctx, func(ctx context.Context) error {
 		return env.healthy(ctx, env.Cluster.Where(func(h *facts.Host) bool { return h.Name != env.Host.Name }))
 	})
 }
@@ -47,7 +47,7 @@ func (AwaitEtcdPod) Describe() Description {
 }
 
 func (AwaitEtcdPod) Apply(ctx context.Context, env *Env) error {
-	err := env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+	err := env.Await(ctx, func(ctx context.Context) error {
 		if err := env.healthy(ctx, env.Cluster.Hosts); err != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ func (AwaitMasterUnits) Describe() Description {
 }
 
 func (AwaitMasterUnits) Apply(ctx context.Context, env *Env) error {
-	err := env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+	err := env.Await(ctx, func(ctx context.Context) error {
 		_, err := facts.ProbeMaster(ctx, env.own(env.Host.Name))
 		return err
 	})
@@ -112,7 +112,7 @@ func (AwaitMasterPods) Describe() Description {
 func (AwaitMasterPods) Apply(ctx context.Context, env *Env) error {
 	own := env.own(env.Host.Name)
 	controllers := kube.NewClient(env.Observer.Log, env.Observer.Server(env.Host.Name).At(env.Host.ControlPlane.AddressOn(controllersPort)))
-	err := env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+	err := env.Await(ctx, func(ctx context.Context) error {
 		version, err := facts.ProbeMaster(ctx, own)
 		if err != nil {
 			return err
@@ -147,7 +147,7 @@ type AwaitAPIs struct{}
 func (AwaitAPIs) Describe() Description { return waitFor("until every API group answers") }
 
 func (AwaitAPIs) Apply(ctx context.Context, env *Env) error {
-	return env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+	return env.Await(ctx, func(ctx context.Context) error {
 		services, err := kube.List[kube.APIService](ctx, env.Observer.API, kube.APIServices.In(""), nil)
 		if err != nil {
 			return err
@@ -172,7 +172,7 @@ func (c AwaitRollout) Describe() Description {
 }
 
 func (c AwaitRollout) Apply(ctx context.Context, env *Env) error {
-	return env.await(ctx, env.WaitTimeout, func(ctx context.Context) error {
+	return env.Await(ctx, func(ctx context.Context) error {
 		var workload kube.Workload
 		if err := env.Observer.API.Get(ctx, c.Ref.Path(), &workload); err != nil {
 			return err

@@ -2,6 +2,8 @@ package facts
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/okdup/okdup/internal/envfile"
@@ -62,8 +64,23 @@ func (m *Member) TLSFiles() (ca, certificate, key string) {
 }
 
 // Readable reports whether the host answered, with the configuration that its roles need.
-func (h *Host) Readable() bool {
-	return h.Err == nil && (!h.Master || h.Node && h.ControlPlane.ConfigErr == nil) && (!h.Node || h.Kubelet.ConfigErr == nil)
+func (h *Host) Readable() bool { return h.Unreadable() == nil }
+
+// Unreadable says why the host is not Readable.
+func (h *Host) Unreadable() error {
+	switch {
+	case h.Err != nil:
+		return h.Err
+	case h.Master && h.ControlPlane.ConfigErr != nil:
+		return fmt.Errorf("%s: %w", MasterConfig, h.ControlPlane.ConfigErr)
+	case h.Node && h.Kubelet.ConfigErr != nil:
+		return fmt.Errorf("%s: %w", h.Kubelet.ConfigPath, h.Kubelet.ConfigErr)
+	case h.Etcd && h.Files[EtcdConfig].Kind != host.Regular:
+		return fmt.Errorf("%s: there is no such file", EtcdConfig)
+	case h.Master && !h.Node:
+		return errors.New("the master is not in [nodes], but 3.10 runs the control plane as pods of its node")
+	}
+	return nil
 }
 
 // NodeUnit is the node's service.

@@ -58,6 +58,18 @@ type Host struct {
 // Worker reports whether the host is converted in the nodes phase.
 func (h *Host) Worker() bool { return h.Node && !h.Master }
 
+// Roles names what the host is.
+func (h *Host) Roles() []string {
+	var roles []string
+	for role, has := range map[string]bool{"master": h.Master, "etcd": h.Etcd, "node": h.Node} {
+		if has {
+			roles = append(roles, role)
+		}
+	}
+	slices.Sort(roles)
+	return roles
+}
+
 // Migration says whether a storage migration runs, and whether its failure stops the run.
 type Migration struct{ Enabled, Fatal bool }
 

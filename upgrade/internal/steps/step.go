@@ -1,6 +1,8 @@
 package steps
 
 import (
+	"slices"
+
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/examples"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -38,6 +40,17 @@ type Stage struct {
 
 // Name is the stage's name in the journal.
 func (s Stage) Name() string { return s.Steps[0].Name }
+
+// Guards reports whether the stage only protects the others.
+func (s Stage) Guards() bool { return s.Steps[0].Guard }
+
+// Journaled reports whether a turn that is cut short can leave something to be finished.
+func (s Stage) Journaled() bool { return s.Phase != Prepare }
+
+// ReadsAPI reports whether any step needs the API's objects.
+func (s Stage) ReadsAPI() bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.ReadsAPI })
+}
 
 // Step is one named piece of work.
 type Step struct {

@@ -1,0 +1,169 @@
+// Package upgrade takes an OKD 3.9 cluster to 3.10: it plans, applies and verifies.
+//
+// The procedure is the list in internal/steps/procedure.go. docs/architecture.md explains the parts.
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/upgrade/internal/examples"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// defaultForks is the number that Red Hat advises for openshift-ansible.
+const defaultForks = 20
+
+// Options are a Request, and what a plan never stores.
+type Options struct {
+	Request
+	Password, BecomePassword string
+	AcceptNewHostKeys        bool
+	// Forks is how many hosts are read or prepared at once. Zero leaves it to ansible.cfg, or means 20.
+	Forks int
+	// Lab replaces the way to every host, if it is not nil.
+	Lab *Lab
+	// Prompt is nil when there is nobody to ask.
+	Prompt Prompter
+	// Log gets a line for every command, request and event, without secrets. It may be nil.
+	Log io.Writer
+}
+
+// Prompter asks the operator about host keys and passphrases. It must be safe for concurrent use.
+type Prompter interface {
+	Confirm(ctx context.Context, question string) (bool, error)
+	Secret(ctx context.Context, prompt string) (string, error)
+}
+
+// Lab is a simulated cluster on loopback.
+type Lab struct {
+	ID string
+	// PrivateKey is root's, in PEM.
+	PrivateKey []byte
+	// Hosts is keyed by inventory name.
+	Hosts map[string]LabHost
+}
+
+// LabHost is one SSH server of a Lab. HostKey is in the form of an authorized_keys line.
+type LabHost struct{ Address, HostKey string }
+
+// Client works on the cluster of one inventory. Its methods are not for concurrent use.
+type Client struct {
+	options   Options
+	settings  *settings.Settings
+	procedure []steps.Stage
+	examples  examples.Set
+	// limit is nil without --limit.
+	limit map[string]bool
+	// findings are those of the inventory and the options.
+	findings diag.Findings
+	// unreachable is set when it is in doubt where the inventory's hosts are, or how to log in.
+	unreachable bool
+
+	secrets  *remote.Redactor
+	pool     *remote.Pool
+	observer *facts.Observer
+}
+
+// Open reads the inventory, and connects to nothing yet. It fails, with diag.Findings, only if the
+// inventory describes no cluster; a plan reports its other faults together with the cluster's.
+func Open(options Options) (*Client, error) {
+	inv, err := inventory.Load(inventory.Options{Path: options.Inventory, ExtraVars: options.ExtraVars})
+	if err != nil {
+		return nil, err
+	}
+	options.Inventory = inv.Path()
+	c := &Client{options: options, procedure: steps.To310, secrets: &remote.Redactor{}}
+	flags, err := options.connection()
+	if err != nil {
+		return nil, err
+	}
+	// So far only the connection's variables have been read, so any error is about them.
+	for _, h := range slices.Concat(inv.Hosts("masters"), inv.Hosts("etcd"), inv.Hosts("nodes")) {
+		h.Connection(flags)
+	}
+	c.unreachable = options.Lab == nil && inv.Findings().Err() != nil
+
+	c.settings, c.findings = settings.Read(inv, flags)
+	if c.findings = append(c.findings, inv.Findings()...); c.settings == nil || c.settings.Groups == nil {
+		return nil, c.findings.Sorted()
+	}
+	if c.limit, err = matchLimit(inv, options.Limit); err != nil {
+		return nil, err
+	}
+	var faults diag.Findings
+	c.examples, faults = examples.Load(options.Examples, c.settings.AddOns.TemplateFolders)
+	c.findings = append(c.findings, faults...)
+	if err := c.connect(cmp.Or(options.Forks, inv.Forks(), defaultForks)); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close ends every connection.
+func (c *Client) Close() {
+	c.observer.Close()
+	c.pool.Close()
+}
+
+func matchLimit(inv *inventory.Inventory, pattern string) (map[string]bool, error) {
+	if pattern == "" {
+		return nil, nil
+	}
+	hosts, err := inv.Match(pattern)
+	limit := map[string]bool{}
+	for _, h := range hosts {
+		limit[h.Name] = true
+	}
+	return limit, err
+}
+
+// connect prepares the connections, each of which is made on first use.
+func (c *Client) connect(forks int) error {
+	log := &sharedLog{to: c.options.Log, secrets: c.secrets}
+	c.pool = remote.NewPool(remote.Options{Log: log, Redactor: c.secrets, AcceptNewHostKeys: c.options.AcceptNewHostKeys, Prompt: c.options.Prompt})
+	c.observer = &facts.Observer{Settings: c.settings, Conns: map[string]*remote.Host{}, Forks: forks, Log: log, Secrets: c.secrets}
+	var missing diag.Findings
+	for _, h := range c.settings.Hosts {
+		way := h.Connection
+		c.secrets.Add(way.Password, way.BecomePassword)
+		target := remote.Target{
+			Name: h.Name, Address: way.Address, Port: way.Port, User: way.User, PrivateKeyFile: way.PrivateKeyFile, Password: way.Password,
+			Local: way.Local, Become: way.Become, BecomeUser: way.BecomeUser, BecomePassword: way.BecomePassword, SSHArgs: way.SSHArgs, Timeout: way.Timeout,
+		}
+		if lab := c.options.Lab; lab != nil {
+			server, found := lab.Hosts[h.Name]
+			if !found {
+				missing = append(missing, diag.Finding{Check: "lab", Severity: diag.Error, Host: h.Name, Message: "the lab has no such host", Fix: "start the lab from this inventory"})
+			}
+			target.Pinned = &remote.Pinned{Address: server.Address, PrivateKey: lab.PrivateKey, HostKey: server.HostKey}
+		}
+		c.observer.Conns[h.Name] = c.pool.Host(target)
+	}
+	return missing.Err()
+}
+
+// sharedLog lets every goroutine write whole entries, with secrets hidden.
+type sharedLog struct {
+	mu      sync.Mutex
+	to      io.Writer
+	secrets *remote.Redactor
+}
+
+func (l *sharedLog) Write(entry []byte) (int, error) {
+	if l.to == nil {
+		return len(entry), nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, err := io.WriteString(l.to, l.secrets.Redact(string(entry)))
+	return len(entry), err
+}

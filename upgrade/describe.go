@@ -1,0 +1,97 @@
+package upgrade
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/upgrade/internal/engine"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// describe fills in what the plan says about the cluster as it is.
+func (c *Client) describe(plan *Plan, cluster *facts.Cluster, job engine.Job) {
+	plan.Cluster = c.identity(cluster)
+	plan.Hosts = c.hostStates(cluster)
+	plan.Versions = versions(cluster, job.Chosen)
+	plan.Diffs = c.diffs(cluster, func(h *facts.Host) bool { return job.Chosen(h) && !h.NodeConverted() }, false)
+}
+
+// identity takes nil for a cluster that has not been read.
+func (c *Client) identity(cluster *facts.Cluster) Identity {
+	var identity Identity
+	if c.options.Lab != nil {
+		identity.Lab = c.options.Lab.ID
+	}
+	if cluster != nil {
+		identity.URL, identity.CA = cluster.PublicURL(), cluster.FirstMaster().Fingerprint()
+	}
+	return identity
+}
+
+func (c *Client) hostStates(cluster *facts.Cluster) []Host {
+	states := map[string]State{}
+	for _, h := range cluster.Hosts {
+		switch {
+		case h.Converted() && !cluster.PartWay(h):
+			states[h.Name] = New
+		case cluster.PartWay(h) || h.Node && (h.Package("-node").Is(settings.To) || h.Follows() != ""):
+			states[h.Name] = PartWay
+		default:
+			states[h.Name] = Old
+		}
+	}
+	var hosts []Host
+	for _, h := range c.settings.Hosts {
+		hosts = append(hosts, Host{Name: h.Name, Roles: h.Roles(), Group: h.Group, State: states[h.Name]})
+	}
+	return hosts
+}
+
+func versions(cluster *facts.Cluster, chosen func(*facts.Host) bool) []Version {
+	rows := []Version{}
+	add := func(component string, h *facts.Host, current, target string, done bool) {
+		current = cmp.Or(current, "unknown")
+		if done || !chosen(h) {
+			target = current
+		}
+		i := slices.IndexFunc(rows, func(v Version) bool { return v.Component == component && v.Current == current && v.Target == target })
+		if i < 0 {
+			i, rows = len(rows), append(rows, Version{Component: component, Current: current, Target: target})
+		}
+		rows[i].Hosts = append(rows[i].Hosts, h.Name)
+	}
+	images := cluster.Images()
+	for _, h := range cluster.Masters() {
+		add("API and controllers", h, plain(h.ControlPlane.Version), plain(tagOf(images.ControlPlane))+" in static pods", h.MasterConverted())
+	}
+	for _, h := range cluster.Members() {
+		add("etcd", h, h.Member.Status.Version, plain(tagOf(images.Etcd))+" in a static pod", !h.Master || h.EtcdConverted())
+	}
+	for _, h := range cluster.Nodes() {
+		add("node", h, h.Package("-node").Version, strings.Trim(cluster.Settings.PackageVersion, "-*"), h.HasTargetPackages())
+	}
+	for _, addOn := range cluster.AddOns() {
+		row := Version{Component: addOn.Kind, Current: plain(tagOf(addOn.Image())), Target: plain(tagOf(addOn.Target))}
+		if addOn.Kind == facts.Router && addOn.Metadata.ID() != "default/router" {
+			row.Component += " " + addOn.Metadata.ID()
+		}
+		if !addOn.Updated() || !chosen(cluster.FirstMaster()) {
+			row.Target = row.Current
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func tagOf(image string) string {
+	_, tag := settings.SplitImage(image)
+	return cmp.Or(tag, "latest")
+}
+
+// plain is a version without its v and its build.
+func plain(version string) string {
+	version, _, _ = strings.Cut(strings.TrimPrefix(version, "v"), "+")
+	return version
+}

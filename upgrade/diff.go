@@ -1,0 +1,70 @@
+package upgrade
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// Diff compares the node groups that the inventory describes with their live ConfigMaps, and with
+// the file that each node runs on. The error is a diag.Findings if they cannot be compared.
+func (c *Client) Diff(ctx context.Context) ([]diag.ConfigDiff, diag.Findings, error) {
+	cluster, firm, err := c.observe(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if cluster != nil && cluster.API == nil {
+		firm = append(firm, diag.Finding{Check: "master-health", Severity: diag.Error, Message: "the API could not be read: " + cluster.APIErr.Error(), Fix: "repair the masters first"})
+	}
+	findings := c.conclude(c.findings, firm)
+	if err := findings.Err(); err != nil {
+		return nil, nil, err
+	}
+	return c.diffs(cluster, c.chosen(cluster), true), findings, nil
+}
+
+// diffs leaves out the whole text of a new group unless asked: its nodes' diffs say what it means.
+func (c *Client) diffs(cluster *facts.Cluster, wanted func(*facts.Host) bool, newGroups bool) []diag.ConfigDiff {
+	var diffs []diag.ConfigDiff
+	for _, group := range cluster.Groups {
+		if live, exists := cluster.Live().ConfigMaps[group.Name]; exists || newGroups {
+			diff := nodegroup.DiffFiles("live:"+group.Name, "inventory:"+group.Name, live, group.Data)
+			diffs = append(diffs, diag.ConfigDiff{Kind: diag.GroupDiff, Names: []string{group.Name}, Diff: c.secrets.Redact(diff)})
+		}
+	}
+	type comparison struct{ path, group, now, after string }
+	known := map[comparison]string{}
+	for _, h := range cluster.Nodes() {
+		group, defined := cluster.GroupOf(h)
+		if !defined || !wanted(h) {
+			continue
+		}
+		path := h.Kubelet.ConfigPath
+		sides := comparison{path, group.Name, anonymous(h, string(h.Files[path].Content)), anonymous(h, h.SyncedContent(group.Data[nodegroup.NodeConfigKey]))}
+		if _, seen := known[sides]; !seen {
+			known[sides] = c.secrets.Redact(nodegroup.Diff(sides.path, sides.group, sides.now, sides.after))
+		}
+		diffs = append(diffs, diag.ConfigDiff{Kind: diag.NodeDiff, Names: []string{h.Name}, Diff: known[sides]})
+	}
+	return diag.FoldDiffs(diffs)
+}
+
+var ownValue = regexp.MustCompile(`(?m)^((?:nodeName|nodeIP|dnsIP): "?|masterKubeConfig: "?system:node:)(\S+?)((?:\.kubeconfig)?"?)$`)
+
+// anonymous takes a node's own name and address out of its configuration, so that nodes that differ
+// in nothing else share one diff.
+func anonymous(h *facts.Host, config string) string {
+	return ownValue.ReplaceAllStringFunc(config, func(line string) string {
+		switch parts := ownValue.FindStringSubmatch(line); {
+		case parts[2] == h.Kubelet.NodeName:
+			return parts[1] + "<node>" + parts[3]
+		case slices.Contains(h.Addresses, parts[2]):
+			return parts[1] + "<address>" + parts[3]
+		}
+		return line
+	})
+}

@@ -1,0 +1,209 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// ErrNotApproved is part of every error of Executor.Approve. It stops the run whatever failures are allowed.
+var ErrNotApproved = errors.New("the plan does not hold this change")
+
+// Executor performs a job.
+type Executor struct {
+	Job Job
+	Run *change.Run
+	// Approve returns an error for work that the plan does not hold.
+	Approve func(Work) error
+	// Emit must be safe for concurrent use.
+	Emit func(diag.Event)
+
+	mu      sync.Mutex
+	cluster *facts.Cluster
+	// apiStale is set once a change may have outdated the API's facts.
+	apiStale bool
+}
+
+// StepError is the failure of one step on one host, or on the cluster if Host is empty.
+type StepError struct {
+	Step steps.Step
+	Host string
+	Err  error
+}
+
+func (e *StepError) Error() string {
+	if e.Host == "" {
+		return fmt.Sprintf("%s failed: %v", e.Step.Name, e.Err)
+	}
+	return fmt.Sprintf("%s failed on %s: %v", e.Step.Name, e.Host, e.Err)
+}
+
+func (e *StepError) Unwrap() error { return e.Err }
+
+// Execute goes through the stages in order, and returns the facts as it last saw them.
+func (e *Executor) Execute(ctx context.Context, c *facts.Cluster) (*facts.Cluster, error) {
+	e.cluster = c
+	// Without the API only the interrupted turns were planned, whatever they bring back.
+	resuming := c.API == nil
+	for _, stage := range e.Job.Procedure {
+		if !resuming && e.apiStale && stage.ReadsAPI() && len(e.Job.turns(stage, e.facts())) > 0 {
+			if err := e.refreshAPI(ctx, stage); err != nil {
+				return e.facts(), err
+			}
+		}
+		hosts := slices.DeleteFunc(e.Job.turns(stage, e.facts()), func(h *facts.Host) bool { return !e.hasWork(stage, h) })
+		if err := e.pace(ctx, stage, hosts); err != nil {
+			return e.facts(), err
+		}
+	}
+	return e.facts(), nil
+}
+
+func (e *Executor) facts() *facts.Cluster {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.cluster
+}
+
+func (e *Executor) refreshAPI(ctx context.Context, stage steps.Stage) error {
+	err := e.env(stage, stage.Steps[0], nil).Await(ctx, func(ctx context.Context) error {
+		fresh := e.Run.Observer.WithFreshAPI(ctx, e.facts())
+		if fresh.APIErr == nil {
+			e.cluster, e.apiStale = fresh, false
+		}
+		return fresh.APIErr
+	})
+	if err != nil {
+		return &StepError{Step: stage.Steps[0], Err: fmt.Errorf("read the API: %w", err)}
+	}
+	return nil
+}
+
+func (e *Executor) hasWork(stage steps.Stage, h *facts.Host) bool {
+	c := e.facts()
+	return inTurn(stage, c, h) || slices.ContainsFunc(stage.Steps, func(step steps.Step) bool {
+		changes, err := e.Job.changes(stage, step, c, h)
+		return err != nil || len(changes) > 0
+	})
+}
+
+// turn takes one host, or the cluster, through a stage. The host is read again after every step
+// that changed it, so that each step starts from what is really there.
+func (e *Executor) turn(ctx context.Context, stage steps.Stage, h *facts.Host) error {
+	stale := true
+	for _, step := range stage.Steps {
+		var err error
+		if stale {
+			h, err = e.observe(ctx, h)
+		}
+		if err == nil {
+			stale, err = e.step(ctx, stage, step, h)
+		}
+		if err != nil {
+			return e.fail(stage, step, h, err)
+		}
+	}
+	var err error
+	if inTurn(stage, e.facts(), h) {
+		err = e.record(ctx, journal.TurnEnded, stage.Name(), h)
+	}
+	if err == nil && stale {
+		_, err = e.observe(ctx, h)
+	}
+	if err != nil {
+		return e.fail(stage, stage.Steps[len(stage.Steps)-1], h, err)
+	}
+	return nil
+}
+
+func (e *Executor) fail(stage steps.Stage, step steps.Step, h *facts.Host, err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	e.env(stage, step, h).Emit(diag.StepFailed, err.Error())
+	return &StepError{Step: step, Host: nameOf(h), Err: err}
+}
+
+func (e *Executor) observe(ctx context.Context, h *facts.Host) (*facts.Host, error) {
+	if h == nil {
+		return nil, nil
+	}
+	fresh := e.Run.Observer.Host(ctx, h.Host)
+	if !fresh.Readable() {
+		return h, errors.Join(ctx.Err(), fresh.Unreadable())
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.cluster = e.cluster.With(fresh)
+	return fresh, nil
+}
+
+// step reports whether it changed anything.
+func (e *Executor) step(ctx context.Context, stage steps.Stage, step steps.Step, h *facts.Host) (bool, error) {
+	changes, err := e.Job.changes(stage, step, e.facts(), h)
+	if err != nil || len(changes) == 0 {
+		return false, err
+	}
+	work := Work{Stage: stage, Step: step, Host: nameOf(h), Changes: describe(changes)}
+	if err := errors.Join(ctx.Err(), e.Approve(work)); err != nil {
+		return false, err
+	}
+	env := e.env(stage, step, h)
+	env.Emit(diag.StepStarted, step.Title)
+	if stage.Journaled() && !inTurn(stage, e.facts(), h) {
+		if err := e.record(ctx, journal.TurnBegun, stage.Name(), h); err != nil {
+			return false, err
+		}
+	}
+	e.mu.Lock()
+	e.apiStale = true
+	e.mu.Unlock()
+	for i, c := range changes {
+		if err := perform(ctx, env, c, work.Changes[i]); err != nil {
+			return true, err
+		}
+	}
+	if step.Recorded {
+		if err := e.record(ctx, journal.StepDone, step.Name, h); err != nil {
+			return true, err
+		}
+	}
+	env.Emit(diag.StepDone, step.Title)
+	return true, nil
+}
+
+// perform lets an interrupt end a wait, but never a write.
+func perform(ctx context.Context, env *change.Env, c change.Change, d change.Description) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	env.Emit(diag.Changing, strings.TrimSpace(d.Action+" "+d.Target))
+	if !d.Interruptible() {
+		ctx = context.WithoutCancel(ctx)
+	}
+	return c.Apply(ctx, env)
+}
+
+func (e *Executor) record(ctx context.Context, event journal.Event, name string, h *facts.Host) error {
+	return e.Run.Journal.Record(context.WithoutCancel(ctx), journal.Entry{Event: event, Name: name, Host: nameOf(h)})
+}
+
+func (e *Executor) env(stage steps.Stage, step steps.Step, h *facts.Host) *change.Env {
+	c := e.facts()
+	env := &change.Env{Run: e.Run, Cluster: c, Host: h, Emit: func(kind diag.EventType, message string) {
+		e.Emit(diag.Event{Type: kind, Phase: string(stage.Phase), Step: step.Name, Host: nameOf(h), Message: message})
+	}}
+	if h == nil {
+		env.Host = c.FirstMaster()
+	}
+	return env
+}

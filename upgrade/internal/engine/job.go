@@ -1,0 +1,131 @@
+// Package engine walks a procedure: to say what it would change, and to change it.
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// Job is a procedure, and the part of it that one run may do.
+type Job struct {
+	Procedure []steps.Stage
+	Options   steps.Options
+	// Chosen picks the hosts. The control plane is changed only if it picks every master.
+	Chosen func(*facts.Host) bool
+	// Phase is empty for all of them.
+	Phase steps.Phase
+}
+
+// Work is what one step would change on one host, or on the cluster if Host is empty.
+type Work struct {
+	Stage   steps.Stage
+	Step    steps.Step
+	Host    string
+	Changes []change.Description
+}
+
+// Forecast lists the job's work in order, as the facts stand. While no master answers it holds
+// only the end of the turns that were interrupted.
+func (j Job) Forecast(c *facts.Cluster) ([]Work, diag.Findings) {
+	var all []Work
+	var findings diag.Findings
+	for _, stage := range j.Procedure {
+		turns := j.turns(stage, c)
+		for _, step := range stage.Steps {
+			for _, h := range turns {
+				changes, err := j.changes(stage, step, c, h)
+				if err != nil {
+					findings = append(findings, diag.Finding{
+						Check: "step", Severity: diag.Error, Host: nameOf(h),
+						Message: fmt.Sprintf("the step %s cannot be worked out: %v", step.Name, err), Fix: "correct the file or the setting that it names",
+					})
+				} else if len(changes) > 0 {
+					all = append(all, Work{Stage: stage, Step: step, Host: nameOf(h), Changes: describe(changes)})
+				}
+			}
+		}
+	}
+	if !slices.ContainsFunc(all, func(w Work) bool { return !w.Step.Guard }) {
+		return nil, findings
+	}
+	return all, findings
+}
+
+// turns lists the hosts that go through a stage, with a nil host for the cluster. An interrupted
+// turn comes first, since its host may be out of service.
+func (j Job) turns(stage steps.Stage, c *facts.Cluster) []*facts.Host {
+	if j.Phase != "" && stage.Phase != j.Phase && !stage.Guards() || stage.Phase == steps.ControlPlane && !j.changesControlPlane(c) {
+		return nil
+	}
+	hosts := []*facts.Host{nil}
+	if stage.On != nil {
+		hosts = c.Where(func(h *facts.Host) bool { return stage.On(h) && j.Chosen(h) })
+	}
+	var interrupted, others []*facts.Host
+	for _, h := range hosts {
+		if inTurn(stage, c, h) {
+			interrupted = append(interrupted, h)
+		} else if c.API != nil {
+			others = append(others, h)
+		}
+	}
+	return append(interrupted, others...)
+}
+
+func (j Job) changesControlPlane(c *facts.Cluster) bool {
+	return !slices.ContainsFunc(c.Masters(), func(h *facts.Host) bool { return !j.Chosen(h) })
+}
+
+func (j Job) changes(stage steps.Stage, step steps.Step, c *facts.Cluster, h *facts.Host) ([]change.Change, error) {
+	if step.ReadsAPI && c.API == nil {
+		return nil, nil
+	}
+	return step.Changes(stage.InputFor(step, c, h, j.Options))
+}
+
+// Unready returns the first phase that the job's work needs done, and that it leaves out.
+func (j Job) Unready(c *facts.Cluster, work []Work) (steps.Phase, bool) {
+	if len(work) == 0 {
+		return "", false
+	}
+	needed := j
+	needed.Phase = ""
+	needed.Chosen = func(h *facts.Host) bool { return h.Master || j.Chosen(h) }
+	all, _ := needed.Forecast(c) // the job's own forecast reports what cannot be worked out
+	last := work[len(work)-1].Stage.Phase
+	for _, w := range all {
+		phase := w.Stage.Phase
+		if phase == last {
+			break
+		}
+		if !w.Step.Guard && (j.Phase != "" || phase == steps.ControlPlane && !j.changesControlPlane(c)) {
+			return phase, true
+		}
+	}
+	return "", false
+}
+
+func inTurn(stage steps.Stage, c *facts.Cluster, h *facts.Host) bool {
+	return c.Journal.Has(journal.TurnBegun, stage.Name(), nameOf(h))
+}
+
+func nameOf(h *facts.Host) string {
+	if h == nil {
+		return ""
+	}
+	return h.Name
+}
+
+func describe(changes []change.Change) []change.Description {
+	descriptions := make([]change.Description, len(changes))
+	for i, c := range changes {
+		descriptions[i] = c.Describe()
+	}
+	return descriptions
+}

@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// window says how many turns may be under way, and how many may fail before no more start.
+type window struct {
+	size, tolerated int
+	// keepsFailed counts a failed host as still under way, since it is still out of service.
+	keepsFailed bool
+	// canary keeps the window at one until a turn has succeeded.
+	canary bool
+}
+
+func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.Host) error {
+	w := window{size: 1}
+	switch c := e.facts(); {
+	case stage.On == nil:
+	case stage.Pace == steps.Together:
+		// Nothing is out of service, so one run can show every host's failure.
+		w = window{size: e.Run.Observer.Forks, tolerated: len(hosts)}
+	case stage.Pace == steps.Rolling:
+		rollout := c.Settings.Rollout
+		size := rollout.Window(len(c.Where(func(h *facts.Host) bool { return stage.On(h) && e.Job.Chosen(h) })))
+		w = window{size: size, tolerated: size * rollout.MaxFailPercent / 100, keepsFailed: true, canary: true}
+	}
+	return w.run(ctx, len(hosts), func(i int) error { return e.turn(ctx, stage, hosts[i]) })
+}
+
+// run starts the turns in order, each as soon as there is room, and waits for those that it started.
+func (w window) run(ctx context.Context, turns int, turn func(int) error) error {
+	results := make(chan error)
+	var failures []error
+	started, running, stopped := 0, 0, false
+	for {
+		for started < turns && !stopped && ctx.Err() == nil && w.hasRoom(running, len(failures)) {
+			go func(i int) { results <- turn(i) }(started)
+			started++
+			running++
+		}
+		if running == 0 {
+			if len(failures) == 0 && started < turns {
+				return ctx.Err()
+			}
+			return errors.Join(failures...)
+		}
+		err := <-results
+		running--
+		if err == nil {
+			w.canary = false
+			continue
+		}
+		failures = append(failures, err)
+		stopped = stopped || len(failures) > w.tolerated || errors.Is(err, change.ErrDrain) || errors.Is(err, ErrNotApproved)
+	}
+}
+
+func (w window) hasRoom(running, failed int) bool {
+	if w.canary && running > 0 {
+		return false
+	}
+	if w.keepsFailed {
+		running += failed
+	}
+	return running < w.size
+}

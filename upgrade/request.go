@@ -1,0 +1,71 @@
+package upgrade
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/secret"
+	"github.com/okdup/okdup/inventory"
+)
+
+// Request is what the operator asked for. A plan stores it, so that apply needs no flags.
+type Request struct {
+	// Inventory is the file. If empty, it is found as Ansible finds it.
+	Inventory string   `json:"inventory"`
+	ExtraVars []string `json:"extraVars,omitempty"`
+	// SecretVars counts the extra variables that a plan left out because they hold secrets.
+	SecretVars int `json:"secretVars,omitempty"`
+	// Limit is a host pattern. It narrows the changes, never the checks.
+	Limit string `json:"limit,omitempty"`
+	// SkipChecks are waivers: NAME or NAME@HOST.
+	SkipChecks []string `json:"skipChecks,omitempty"`
+	// ForceDrain lets a drain delete pods that nothing would recreate.
+	ForceDrain bool `json:"forceDrain,omitempty"`
+	// Examples is a copy of openshift-ansible 3.10, for its templates. If empty, an installed one serves.
+	Examples string `json:"examples,omitempty"`
+
+	// The inventory's own connection settings win over these, as with Ansible.
+	User           string `json:"user,omitempty"`
+	PrivateKeyFile string `json:"privateKeyFile,omitempty"`
+	Become         bool   `json:"become,omitempty"`
+	SSHArgs        string `json:"sshArgs,omitempty"`
+}
+
+// stored is the request without secrets, and with paths that hold in any working directory.
+func (r Request) stored() Request {
+	given := r.ExtraVars
+	r.ExtraVars, r.SecretVars = nil, 0
+	for _, vars := range given {
+		switch {
+		case strings.HasPrefix(vars, "@"):
+			r.ExtraVars = append(r.ExtraVars, "@"+absolute(vars[1:]))
+		case secret.Mask(vars) == vars:
+			r.ExtraVars = append(r.ExtraVars, vars)
+		default:
+			r.SecretVars++
+		}
+	}
+	if file, isFile := strings.CutPrefix(r.Limit, "@"); isFile {
+		r.Limit = "@" + absolute(file)
+	}
+	r.Inventory, r.Examples, r.PrivateKeyFile = absolute(r.Inventory), absolute(r.Examples), absolute(r.PrivateKeyFile)
+	return r
+}
+
+func absolute(path string) string {
+	if whole, err := filepath.Abs(path); err == nil && path != "" && !strings.HasPrefix(path, "~") {
+		return whole
+	}
+	return path
+}
+
+func (o Options) connection() (inventory.Connection, error) {
+	args, err := inventory.SplitArguments(o.SSHArgs)
+	if err != nil {
+		return inventory.Connection{}, diag.Findings{{Check: "connection", Severity: diag.Error, Message: "--ssh-common-args: " + err.Error(), Fix: "quote it as for a shell"}}
+	}
+	return inventory.Connection{
+		User: o.User, PrivateKeyFile: o.PrivateKeyFile, Password: o.Password, Become: o.Become, BecomePassword: o.BecomePassword, SSHArgs: args,
+	}, nil
+}

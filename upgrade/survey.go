@@ -1,0 +1,147 @@
+package upgrade
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/engine"
+	"github.com/okdup/okdup/upgrade/internal/examples"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// survey is one look at the cluster, and the plan that follows from it.
+type survey struct {
+	*Plan
+	// cluster is nil unless every host could be read.
+	cluster *facts.Cluster
+	job     engine.Job
+	work    []engine.Work
+}
+
+// Plan reads the cluster, checks it, and works out the changes. It changes nothing. If the plan's
+// findings hold an error, it cannot be applied.
+func (c *Client) Plan(ctx context.Context) (*Plan, error) {
+	s, err := c.survey(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	return s.Plan, nil
+}
+
+func (c *Client) newPlan() *Plan {
+	plan := &Plan{
+		APIVersion: diag.APIVersion, Kind: planKind, Created: time.Now().UTC().Truncate(time.Second),
+		Cluster: c.identity(nil), Request: c.options.stored(), Versions: []Version{}, Steps: []Step{},
+	}
+	for _, h := range c.settings.Hosts {
+		plan.Hosts = append(plan.Hosts, Host{Name: h.Name, Roles: h.Roles(), Group: h.Group})
+	}
+	return plan
+}
+
+// observe returns the facts of the hosts that could be read, and findings about the others. The
+// facts are nil if a master is among those.
+func (c *Client) observe(ctx context.Context) (*facts.Cluster, diag.Findings, error) {
+	if c.unreachable {
+		return nil, diag.Findings{{
+			Check: "connection", Severity: diag.Error,
+			Message: "okdup did not connect, because of errors in the connection settings", Fix: "correct those first",
+		}}, nil
+	}
+	cluster, err := c.observer.Observe(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	unreadable := checks.Readable(cluster)
+	if cluster.JournalErr != nil || slices.ContainsFunc(cluster.Masters(), func(h *facts.Host) bool { return !h.Readable() }) {
+		return nil, unreadable, nil
+	}
+	cluster.Hosts = cluster.Where((*facts.Host).Readable)
+	return cluster, unreadable, nil
+}
+
+func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error) {
+	cluster, firm, err := c.observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &survey{Plan: c.newPlan()}
+	waivable := slices.Clone(c.findings)
+	if cluster != nil {
+		s.job = c.job(c.chosen(cluster))
+		s.job.Phase = phase
+		c.describe(s.Plan, cluster, s.job)
+		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings))
+	}
+	if len(firm) == 0 {
+		s.cluster, s.Partial = cluster, cluster.API == nil
+		s.work, firm = s.job.Forecast(cluster)
+		s.Steps = c.group(s.work, cluster, s.job)
+		firm = append(firm, s.outOfOrder()...)
+		if len(c.examples.Templates) == 0 && len(c.settings.AddOns.TemplateFolders) > 0 && !c.examples.Asked && s.changes(steps.ControlPlane) {
+			waivable = append(waivable, examples.Skipped())
+		}
+	}
+	s.Findings = c.conclude(waivable, firm)
+	return s, nil
+}
+
+func (c *Client) job(chosen func(*facts.Host) bool) engine.Job {
+	return engine.Job{Procedure: c.procedure, Chosen: chosen, Options: steps.Options{ForceDrain: c.options.ForceDrain, Examples: c.examples}}
+}
+
+func (c *Client) checkInput(cluster *facts.Cluster, chosen func(*facts.Host) bool) checks.Input {
+	return checks.Input{Cluster: cluster, Chosen: chosen, ForceDrain: c.options.ForceDrain, Now: time.Now()}
+}
+
+// conclude applies the waivers to the findings that allow them, and hides every secret.
+func (c *Client) conclude(waivable, firm diag.Findings) diag.Findings {
+	all := slices.Concat(waivable.Waive(c.options.SkipChecks), firm)
+	for i := range all {
+		all[i].Message, all[i].Fix = c.secrets.Redact(all[i].Message), c.secrets.Redact(all[i].Fix)
+	}
+	return all.Sorted()
+}
+
+// chosen picks the hosts that --limit and openshift_upgrade_nodes_label leave.
+func (c *Client) chosen(cluster *facts.Cluster) func(*facts.Host) bool {
+	selector, picked := c.settings.Rollout.Selector, map[string]bool{}
+	for _, h := range cluster.Hosts {
+		node := cluster.NodeOf(h)
+		labelled := selector == nil || !h.Worker() || node != nil && selector.Matches(labels.Set(node.Metadata.Labels))
+		picked[h.Name] = labelled && (c.limit == nil || c.limit[h.Name])
+	}
+	return func(h *facts.Host) bool { return picked[h.Name] }
+}
+
+func (s *survey) changes(phase steps.Phase) bool {
+	return slices.ContainsFunc(s.work, func(w engine.Work) bool { return w.Stage.Phase == phase })
+}
+
+func (s *survey) outOfOrder() diag.Findings {
+	finding := diag.Finding{Check: "order", Severity: diag.Error}
+	chosen := s.cluster.Where(func(h *facts.Host) bool { return h.Master && s.job.Chosen(h) })
+	switch phase, unready := s.job.Unready(s.cluster, s.work); {
+	case len(chosen) > 0 && len(chosen) < len(s.cluster.Masters()) && slices.ContainsFunc(chosen, func(h *facts.Host) bool { return !h.Converted() }):
+		finding.Message, finding.Fix = "--limit names only some of the masters, and they can only be upgraded together", "name all of them, or none"
+	case unready && s.job.Phase != "":
+		finding.Message, finding.Fix = fmt.Sprintf("the %s phase has work left, and comes before %s", phase, s.job.Phase), "run it first, with --phase "+string(phase)
+	case unready:
+		finding.Message, finding.Fix = "--limit leaves out the masters, and workers can only follow the control plane", "add the masters to --limit"
+	default:
+		return nil
+	}
+	return diag.Findings{finding}
+}
+
+// withoutInfo drops the notes on assumed values: a cluster that lacks one has 3.9's default.
+func withoutInfo(findings diag.Findings) diag.Findings {
+	return slices.DeleteFunc(slices.Clone(findings), func(f diag.Finding) bool { return f.Severity == diag.Info })
+}
