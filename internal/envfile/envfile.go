@@ -8,66 +8,33 @@ import (
 	"strings"
 )
 
-// File keeps every line, comments included.
-type File struct{ lines []line }
-
-type line struct{ text, key, value string }
+// File keeps every byte, comments included.
+type File struct{ statements []statement }
 
 var (
-	assignment = regexp.MustCompile(`(?s)^[ \t]*([A-Za-z_][A-Za-z0-9_]*)[ \t]*=[ \t]*(.*)$`)
-	plain      = regexp.MustCompile(`^[A-Za-z0-9_@%+=:,./*-]*$`)
-	escaper    = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
+	plain   = regexp.MustCompile(`^[A-Za-z0-9_@%+=:,./*-]*$`)
+	escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
 )
 
-// Parse accepts any content; like systemd, it passes over lines that assign nothing.
+// Parse accepts any content; like systemd 219, it passes over lines that assign nothing.
 func Parse(content []byte) *File {
+	// systemd reads no further than a NUL.
+	text, _, _ := strings.Cut(string(content), "\x00")
 	f := &File{}
-	var pending string
-	for text := range strings.Lines(string(content)) {
-		text = pending + text
-		if trailing := len(text) - 1 - len(strings.TrimRight(strings.TrimSuffix(text, "\n"), `\`)); trailing%2 == 1 && assignment.MatchString(text) {
-			pending = text
-			continue
-		}
-		pending = ""
-		f.lines = append(f.lines, parseLine(strings.TrimSuffix(text, "\n")))
+	for s := (scanner{text: text}); s.more(); {
+		f.statements = append(f.statements, s.statement())
 	}
-	if pending != "" {
-		f.lines = append(f.lines, parseLine(strings.TrimRight(pending, "\\\n")))
+	if unread := content[len(text):]; len(unread) > 0 {
+		f.statements = append(f.statements, statement{text: string(unread), open: true})
 	}
 	return f
 }
 
-func parseLine(text string) line {
-	match := assignment.FindStringSubmatch(text)
-	if match == nil {
-		return line{text: text}
-	}
-	raw := strings.TrimRight(match[2], " \t\r")
-	quoted := len(raw) >= 2 && raw[0] == raw[len(raw)-1] && (raw[0] == '"' || raw[0] == '\'')
-	if quoted && raw[0] == '\'' {
-		return line{text, match[1], raw[1 : len(raw)-1]}
-	}
-	if quoted {
-		raw = raw[1 : len(raw)-1]
-	}
-	var value strings.Builder
-	for i := 0; i < len(raw); i++ {
-		if raw[i] == '\\' && i+1 < len(raw) {
-			if i++; raw[i] == '\n' {
-				continue
-			}
-		}
-		value.WriteByte(raw[i])
-	}
-	return line{text, match[1], value.String()}
-}
-
 // Get returns the last value of a key.
 func (f *File) Get(key string) string {
-	for _, l := range slices.Backward(f.lines) {
-		if l.key == key {
-			return l.value
+	for _, s := range slices.Backward(f.statements) {
+		if s.key == key {
+			return s.value
 		}
 	}
 	return ""
@@ -76,9 +43,11 @@ func (f *File) Get(key string) string {
 // Keys lists each key once, in the file's order.
 func (f *File) Keys() []string {
 	var keys []string
-	for _, l := range f.lines {
-		if l.key != "" && !slices.Contains(keys, l.key) {
-			keys = append(keys, l.key)
+	seen := map[string]bool{"": true}
+	for _, s := range f.statements {
+		if !seen[s.key] {
+			seen[s.key] = true
+			keys = append(keys, s.key)
 		}
 	}
 	return keys
@@ -86,29 +55,38 @@ func (f *File) Keys() []string {
 
 // Set replaces every assignment of a key, or adds one, quoted so that systemd and a shell agree.
 func (f *File) Set(key, value string) {
-	assigned := assign(key, value)
-	if !slices.Contains(f.Keys(), key) {
-		f.lines = append(f.lines, assigned)
-	}
-	for i, l := range f.lines {
-		if l.key == key {
-			f.lines[i] = assigned
+	assigned := statement{text: key + "=" + quote(value) + "\n", key: key, value: value}
+	found := false
+	for i, s := range f.statements {
+		if s.key == key {
+			f.statements[i], found = assigned, true
 		}
 	}
+	if found {
+		return
+	}
+	at := slices.IndexFunc(f.statements, func(s statement) bool { return s.open })
+	if at < 0 {
+		at = len(f.statements)
+	}
+	if at > 0 && !strings.HasSuffix(f.statements[at-1].text, "\n") {
+		f.statements[at-1].text += "\n"
+	}
+	f.statements = slices.Insert(f.statements, at, assigned)
 }
 
-func assign(key, value string) line {
+func quote(value string) string {
 	if plain.MatchString(value) {
-		return line{key + "=" + value, key, value}
+		return value
 	}
-	return line{key + `="` + escaper.Replace(value) + `"`, key, value}
+	return `"` + escaper.Replace(value) + `"`
 }
 
 // Bytes is the file's content.
 func (f *File) Bytes() []byte {
 	var out []byte
-	for _, l := range f.lines {
-		out = append(append(out, l.text...), '\n')
+	for _, s := range f.statements {
+		out = append(out, s.text...)
 	}
 	return out
 }
