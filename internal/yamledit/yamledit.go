@@ -2,7 +2,6 @@
 package yamledit
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,31 +22,18 @@ func (p Path) String() string { return strings.Join(p, ".") }
 // Document is a parsed file whose top level is a map.
 type Document struct{ root yaml.Node }
 
-// Parse refuses anchors, since an edit through one would change other keys too.
-func Parse(content []byte) (*Document, error) {
-	d := &Document{}
-	if err := yaml.Unmarshal(content, &d.root); err != nil {
-		return nil, err
-	}
-	if len(d.root.Content) == 0 || d.root.Content[0].Kind != yaml.MappingNode {
-		return nil, errors.New("it does not hold a YAML map")
-	}
-	var err error
-	walk(d.root.Content[0], nil, func(_ Path, node *yaml.Node) {
-		if node.Kind == yaml.AliasNode {
-			err = fmt.Errorf("line %d: write out the alias *%s, which okdup cannot edit safely", node.Line, node.Value)
-		}
-	})
-	return d, err
-}
-
+// walk passes over values that a later key of the same name overrides.
 func walk(node *yaml.Node, path Path, visit func(Path, *yaml.Node)) {
 	visit(path, node)
+	last := map[string]int{}
+	for i := 1; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		last[node.Content[i-1].Value] = i
+	}
 	for i, child := range node.Content {
 		switch {
 		case node.Kind == yaml.SequenceNode:
 			walk(child, append(slices.Clip(path), strconv.Itoa(i)), visit)
-		case i%2 == 1:
+		case i%2 == 1 && last[node.Content[i-1].Value] == i:
 			walk(child, append(slices.Clip(path), node.Content[i-1].Value), visit)
 		}
 	}
@@ -112,12 +98,22 @@ func (d *Document) Strings(path Path) []string {
 	return values
 }
 
-// Set replaces the value at path, making maps of missing and null parents.
+// Set replaces the value at path, making maps of missing and null parents. The comments of the
+// old value stay, above its key.
 func (d *Document) Set(path Path, value any) error {
+	if len(path) == 0 {
+		return errors.New("cannot set a value without a key")
+	}
+	var fresh yaml.Node
+	if err := fresh.Encode(value); err != nil {
+		return err
+	}
 	node := d.root.Content[0]
+	// holder bears the comments above node: its key, or in a list the item itself.
+	holder := node
 	for depth, key := range path {
-		if node.ShortTag() == "!!null" {
-			node.Kind, node.Tag, node.Value, node.Style = yaml.MappingNode, "!!map", "", 0
+		if node.ShortTag() == "!!null" || node.Kind == yaml.MappingNode && len(node.Content) == 0 {
+			replace(holder, node, yaml.Node{Kind: yaml.MappingNode, Line: node.Line})
 		}
 		i := position(node, key)
 		if i < 0 {
@@ -125,44 +121,65 @@ func (d *Document) Set(path Path, value any) error {
 				return fmt.Errorf("line %d: cannot set %s, because %s is not a map", node.Line, path, path[:depth])
 			}
 			name := &yaml.Node{}
-			name.SetString(key)
+			if err := name.Encode(key); err != nil {
+				return err
+			}
 			node.Content = append(node.Content, name, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"})
 			i = len(node.Content) - 1
 		}
+		if holder = node.Content[i]; node.Kind == yaml.MappingNode {
+			holder = node.Content[i-1]
+		}
 		node = node.Content[i]
 	}
-	comment := node.LineComment
-	if err := node.Encode(value); err != nil {
-		return err
-	}
-	if node.Kind == yaml.ScalarNode {
-		node.LineComment = comment
-	}
+	replace(holder, node, fresh)
 	return nil
 }
 
-// Delete removes a map key, if it is there.
+func replace(holder, node *yaml.Node, fresh yaml.Node) {
+	if node.Kind == yaml.ScalarNode && fresh.Kind == yaml.ScalarNode {
+		fresh.LineComment, node.LineComment = node.LineComment, ""
+	}
+	old := comments(node)
+	*node = fresh
+	if holder != node {
+		old, holder.LineComment = joinLines(holder.LineComment, old), ""
+	}
+	holder.HeadComment = joinLines(holder.HeadComment, old)
+}
+
+// Delete removes a map key, however often it is there. Its comments stay.
 func (d *Document) Delete(path Path) {
-	parent := d.find(path[:len(path)-1])
+	if len(path) == 0 {
+		return
+	}
+	parent, key := d.find(path[:len(path)-1]), path[len(path)-1]
 	if parent == nil || parent.Kind != yaml.MappingNode {
 		return
 	}
-	if i := position(parent, path[len(path)-1]); i >= 0 {
+	for i := position(parent, key); i >= 0; i = position(parent, key) {
+		orphans := comments(parent.Content[i-1 : i+1]...)
 		parent.Content = slices.Delete(parent.Content, i-1, i+1)
+		switch {
+		case i-1 < len(parent.Content):
+			parent.Content[i-1].HeadComment = joinLines(orphans, parent.Content[i-1].HeadComment)
+		case i > 1:
+			parent.Content[i-3].FootComment = joinLines(parent.Content[i-3].FootComment, orphans)
+		default:
+			d.root.FootComment = joinLines(d.root.FootComment, orphans)
+		}
 	}
 }
 
-// Bytes writes the document in the layout that OpenShift's own files have.
-func (d *Document) Bytes() ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	encoder.CompactSeqIndent()
-	if err := encoder.Encode(&d.root); err != nil {
-		return nil, err
+// comments gathers every comment on and under the nodes.
+func comments(nodes ...*yaml.Node) string {
+	var all []string
+	for _, node := range nodes {
+		all = append(all, node.HeadComment, node.LineComment, comments(node.Content...), node.FootComment)
 	}
-	if err := encoder.Close(); err != nil {
-		return nil, err
-	}
-	return out.Bytes(), nil
+	return joinLines(all...)
+}
+
+func joinLines(lines ...string) string {
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
