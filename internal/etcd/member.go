@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -44,6 +45,9 @@ func Probe(ctx context.Context, access Access) (Status, error) {
 		TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12},
 	}}
 	defer client.CloseIdleConnections()
+	// Another member's answer would say nothing of this one.
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	access.URL = strings.TrimSuffix(access.URL, "/")
 
 	// 3.2 answers "true", and early 3.3 releases true.
 	var health struct{ Health json.RawMessage }
@@ -61,6 +65,9 @@ func Probe(ctx context.Context, access Access) (Status, error) {
 	if err := get(ctx, client, access.URL+"/v2/members", &list); err != nil {
 		return Status{}, err
 	}
+	if version.Etcdserver == "" || len(list.Members) == 0 {
+		return Status{}, fmt.Errorf("%s names no etcd version or no members", access.URL)
+	}
 	return Status{Version: version.Etcdserver, Members: len(list.Members)}, nil
 }
 
@@ -77,5 +84,8 @@ func get(ctx context.Context, client *http.Client, url string, into any) error {
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s answers %s", url, response.Status)
 	}
-	return json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(into)
+	if err := json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(into); err != nil {
+		return fmt.Errorf("%s does not answer as etcd does: %w", url, err)
+	}
+	return nil
 }

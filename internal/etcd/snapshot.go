@@ -31,6 +31,10 @@ func VerifySnapshot(path string) error {
 	if info.Size() <= sha256.Size {
 		return errors.New("the snapshot is empty")
 	}
+	// "etcdctl snapshot restore" looks for a checksum only after whole sectors.
+	if info.Size()%512 != sha256.Size {
+		return errors.New("the snapshot is cut short, or has no checksum")
+	}
 	hash := sha256.New()
 	if _, err := io.CopyN(hash, file, info.Size()-sha256.Size); err != nil {
 		return err
