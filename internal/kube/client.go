@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/url"
@@ -49,7 +50,12 @@ func NewServer(name, address string, dial Dialer, identity *Identity) *Server {
 		MaxIdleConnsPerHost: 8,
 		IdleConnTimeout:     30 * time.Second,
 	}
-	return &Server{name: name, address: address, http: &http.Client{Transport: transport, Timeout: requestTimeout}}
+	return &Server{name: name, address: address, http: &http.Client{
+		Transport: transport,
+		Timeout:   requestTimeout,
+		// Following one would turn a write into a GET, and take its answer for success.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
 }
 
 // At is the same master on another port.
@@ -63,14 +69,14 @@ func (s *Server) Close() { s.http.CloseIdleConnections() }
 // Client sends each request to the first of its servers that answers. It starts read-only.
 type Client struct {
 	servers   []*Server
-	log       io.Writer
+	log       *log.Logger
 	preferred atomic.Int32
 	writable  atomic.Bool
 }
 
 // NewClient logs a line for each request, without bodies.
-func NewClient(log io.Writer, servers ...*Server) *Client {
-	return &Client{servers: servers, log: log}
+func NewClient(requests io.Writer, servers ...*Server) *Client {
+	return &Client{servers: servers, log: log.New(requests, "", 0)}
 }
 
 // AllowWrites ends planning.
@@ -127,17 +133,28 @@ func List[T any](ctx context.Context, c *Client, collection string, filter url.V
 		query[key] = values
 	}
 	var all []T
+	restarted := false
 	for {
 		var page struct {
 			Metadata struct{ Continue string }
 			Items    []T
 		}
-		if err := c.Get(ctx, collection+"?"+query.Encode(), &page); err != nil {
+		err := c.Get(ctx, collection+"?"+query.Encode(), &page)
+		if HasStatus(err, http.StatusGone) && !restarted {
+			// etcd has compacted away the revision of the first page.
+			all, restarted = nil, true
+			query.Del("continue")
+			continue
+		}
+		if err != nil {
 			return nil, err
 		}
 		all = append(all, page.Items...)
 		if page.Metadata.Continue == "" {
 			return all, nil
+		}
+		if page.Metadata.Continue == query.Get("continue") {
+			return nil, fmt.Errorf("GET %s: the API sends the same page again", collection)
 		}
 		query.Set("continue", page.Metadata.Continue)
 	}
@@ -180,12 +197,20 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 		if err != nil {
 			outcome = err.Error()
 		}
-		fmt.Fprintf(c.log, "%s %s api %s %s: %s\n", time.Now().UTC().Format(time.RFC3339), server.name, method, path, outcome)
+		c.log.Printf("%s %s api %s %s: %s", time.Now().UTC().Format(time.RFC3339), server.name, method, path, outcome)
 		if !Unreachable(err) {
+			if serverFault(err) {
+				// A master that has lost etcd still answers. The caller's next try goes to another.
+				index = (index + 1) % len(c.servers)
+			}
 			c.preferred.Store(int32(index))
 			return answer, err
 		}
-		failure = err
+		if failure = err; ctx.Err() != nil {
+			// A master that hangs would otherwise use up the next caller's time as well.
+			c.preferred.Store(int32((index + 1) % len(c.servers)))
+			break
+		}
 	}
 	return nil, failure
 }

@@ -3,12 +3,18 @@ package kube
 import (
 	"context"
 	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 )
+
+var alternativeNames = asn1.ObjectIdentifier{2, 5, 29, 17}
 
 // SigningRequest is a certificates.k8s.io/v1beta1 CertificateSigningRequest.
 type SigningRequest struct {
@@ -65,16 +71,21 @@ func (n NodeIdentity) Names(r *SigningRequest) bool {
 func (n NodeIdentity) Vet(r *SigningRequest) error {
 	request := r.parse()
 	if request == nil || request.CheckSignature() != nil {
-		return fmt.Errorf("it is not a validly signed request")
+		return errors.New("it is not a validly signed request")
 	}
-	if request.Subject.CommonName != n.user() || !slices.Equal(request.Subject.Organization, []string{"system:nodes"}) {
-		return fmt.Errorf("its subject is %q, not O=system:nodes, CN=%s", request.Subject, n.user())
+	if subject := request.Subject; len(subject.Names) != 2 || subject.CommonName != n.user() || !slices.Equal(subject.Organization, []string{"system:nodes"}) {
+		return fmt.Errorf("its subject is %q, not O=system:nodes, CN=%s", pkix.Name{ExtraNames: subject.Names}, n.user())
 	}
 	if r.Spec.Username == "" || r.Spec.Username != n.user() && r.Spec.Username != n.Bootstrap {
 		return fmt.Errorf("it was filed by %q, which is neither the node nor its bootstrap identity", r.Spec.Username)
 	}
 	if len(request.EmailAddresses)+len(request.URIs) > 0 {
-		return fmt.Errorf("it asks for e-mail or URI names")
+		return errors.New("it asks for e-mail or URI names")
+	}
+	for _, extension := range request.Extensions {
+		if !extension.Id.Equal(alternativeNames) {
+			return fmt.Errorf("it asks for the extension %s, which no kubelet does", extension.Id)
+		}
 	}
 	// A kubelet also lists its name override when that is empty, and its interfaces' link-local
 	// addresses. Neither can pass for another host.
@@ -86,13 +97,13 @@ func (n NodeIdentity) Vet(r *SigningRequest) error {
 	}
 	switch strings.Join(slices.Sorted(slices.Values(r.Spec.Usages)), ", ") {
 	case "client auth, digital signature, key encipherment":
-		if len(names) > 0 {
-			return fmt.Errorf("it is a client request, yet asks for the names %v", names)
+		if len(request.DNSNames)+len(request.IPAddresses) > 0 {
+			return fmt.Errorf("it is a client request, yet asks for the names %q and addresses %v", request.DNSNames, request.IPAddresses)
 		}
 	case "digital signature, key encipherment, server auth":
 		for _, name := range names {
-			if !slices.ContainsFunc(n.Addresses, func(own string) bool { return strings.EqualFold(own, name) }) {
-				return fmt.Errorf("it asks for %s, which is not a name or address of the host", name)
+			if !slices.ContainsFunc(n.Addresses, func(own string) bool { return sameHost(own, name) }) {
+				return fmt.Errorf("it asks for %q, which is not a name or address of the host", name)
 			}
 		}
 	default:
@@ -101,8 +112,16 @@ func (n NodeIdentity) Vet(r *SigningRequest) error {
 	return nil
 }
 
+func sameHost(a, b string) bool {
+	ip := net.ParseIP(a)
+	return strings.EqualFold(a, b) || ip != nil && ip.Equal(net.ParseIP(b))
+}
+
 // Approve approves exactly the request that was vetted.
 func (c *Client) Approve(ctx context.Context, vetted *SigningRequest) error {
+	if !vetted.Pending() {
+		return fmt.Errorf("certificate request %s is already approved or denied", vetted.Metadata.Name)
+	}
 	path := SigningRequests.Ref("", vetted.Metadata.Name).Path()
 	var whole map[string]json.RawMessage
 	if err := c.Get(ctx, path, &whole); err != nil {

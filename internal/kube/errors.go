@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 )
 
@@ -60,6 +61,10 @@ func Unreachable(err error) bool {
 
 // Transient reports whether the same request may well succeed in a moment.
 func Transient(err error) bool {
+	return Unreachable(err) || serverFault(err) || HasStatus(err, http.StatusTooManyRequests)
+}
+
+func serverFault(err error) bool {
 	var status *StatusError
-	return Unreachable(err) || errors.As(err, &status) && (status.Code >= 500 || status.Code == 429)
+	return errors.As(err, &status) && status.Code >= http.StatusInternalServerError
 }

@@ -3,8 +3,8 @@ package kube
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
+	"regexp"
 
 	"sigs.k8s.io/yaml"
 )
@@ -36,12 +36,19 @@ type kubeconfig struct {
 	}
 }
 
-// ParseKubeconfig follows the current context to its embedded CA, certificate and key.
+var errorLine = regexp.MustCompile(`yaml: (line \d+: )`)
+
+// ParseKubeconfig follows the current context to its embedded CA, certificate and key. As with oc,
+// the last entry of a name counts.
 func ParseKubeconfig(content []byte) (*Identity, error) {
 	var config kubeconfig
-	if yaml.Unmarshal(content, &config) != nil {
+	if err := yaml.Unmarshal(content, &config); err != nil {
 		// The parser's message could quote the key.
-		return nil, errors.New("it is not a valid kubeconfig")
+		line := ""
+		if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
+			line = match[1]
+		}
+		return nil, fmt.Errorf("%sit is not a valid kubeconfig", line)
 	}
 	var cluster, user string
 	for _, context := range config.Contexts {
@@ -49,24 +56,27 @@ func ParseKubeconfig(content []byte) (*Identity, error) {
 			cluster, user = context.Context.Cluster, context.Context.User
 		}
 	}
-	identity := &Identity{Roots: x509.NewCertPool()}
-	trusted := false
-	for _, c := range config.Clusters {
-		if c.Name == cluster && identity.Roots.AppendCertsFromPEM(c.Cluster.CA) {
-			trusted = true
-		}
+	if cluster == "" || user == "" {
+		return nil, fmt.Errorf("its current-context %q is not a context with a cluster and a user", config.CurrentContext)
 	}
-	if !trusted {
-		return nil, fmt.Errorf("its current context %q has no embedded CA certificate", config.CurrentContext)
+	var ca, certificate, key []byte
+	for _, c := range config.Clusters {
+		if c.Name == cluster {
+			ca = c.Cluster.CA
+		}
 	}
 	for _, u := range config.Users {
-		if u.Name != user {
-			continue
-		}
-		if pair, err := tls.X509KeyPair(u.User.Certificate, u.User.Key); err == nil {
-			identity.Certificate = pair
-			return identity, nil
+		if u.Name == user {
+			certificate, key = u.User.Certificate, u.User.Key
 		}
 	}
-	return nil, fmt.Errorf("its current context %q has no embedded client certificate with a matching key", config.CurrentContext)
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(ca) {
+		return nil, fmt.Errorf("its current context %q has no embedded CA certificate", config.CurrentContext)
+	}
+	pair, err := tls.X509KeyPair(certificate, key)
+	if err != nil {
+		return nil, fmt.Errorf("its current context %q has no embedded client certificate with a matching key", config.CurrentContext)
+	}
+	return &Identity{Roots: roots, Certificate: pair}, nil
 }

@@ -19,15 +19,19 @@ func (c *Client) SetNodeLabel(ctx context.Context, node, key string, value *stri
 // same name has replaced, counts as evicted.
 func (c *Client) Evict(ctx context.Context, pod *Pod) error {
 	meta := pod.Metadata
-	err := c.Create(ctx, Pods.Ref(meta.Namespace, meta.Name).Path()+"/eviction", map[string]any{
+	path := Pods.Ref(meta.Namespace, meta.Name).Path()
+	err := c.Create(ctx, path+"/eviction", map[string]any{
 		"apiVersion": "policy/v1beta1",
 		"kind":       "Eviction",
 		"metadata":   map[string]string{"namespace": meta.Namespace, "name": meta.Name},
 		// Without deleteOptions, 1.9 kills the pod with no grace period.
 		"deleteOptions": map[string]any{"preconditions": map[string]string{"uid": meta.UID}},
 	})
+	// A race for the pod's budget is a conflict too, so only the pod can tell.
 	if HasStatus(err, http.StatusNotFound) || HasStatus(err, http.StatusConflict) {
-		return nil
+		if now, findErr := Find[Object](ctx, c, path); findErr == nil && (now == nil || now.Metadata.UID != meta.UID) {
+			return nil
+		}
 	}
 	return err
 }

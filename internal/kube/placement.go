@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -64,7 +65,8 @@ func (s PodSpec) Allows(node *Node) bool {
 		return true
 	}
 	for _, term := range required.NodeSelectorTerms {
-		if (Selector{MatchExpressions: term.MatchExpressions}).Matches(node.Metadata.Labels) {
+		// Unlike an empty label selector, an empty term matches nothing.
+		if len(term.MatchExpressions) > 0 && (Selector{MatchExpressions: term.MatchExpressions}).Matches(node.Metadata.Labels) {
 			return true
 		}
 	}
@@ -72,7 +74,7 @@ func (s PodSpec) Allows(node *Node) bool {
 }
 
 // Placement predicts where the scheduler could put pods. It knows selectors, node affinity, taints,
-// host ports, CPU and memory requests, and required anti-affinity on one node; not volumes.
+// host ports, CPU, memory and pod counts, and required anti-affinity on one node; not volumes.
 type Placement struct {
 	nodes  []Node
 	onNode map[string][]*Pod
@@ -119,6 +121,9 @@ func fits(pod *Pod, node *Node, neighbours []*Pod) bool {
 	if slices.ContainsFunc(neighbours, func(other *Pod) bool { return clash(pod, other) }) {
 		return false
 	}
+	if most, err := resource.ParseQuantity(node.Status.Allocatable["pods"]); err == nil && most.CmpInt64(int64(len(neighbours))) <= 0 {
+		return false
+	}
 	for _, name := range []string{"cpu", "memory"} {
 		free, err := resource.ParseQuantity(node.Status.Allocatable[name])
 		wanted := requested(pod, name)
@@ -142,25 +147,39 @@ func requested(pod *Pod, name string) resource.Quantity {
 			sum.Add(quantity)
 		}
 	}
+	// Init containers run one at a time, before the others.
+	for _, container := range pod.Spec.InitContainers {
+		if quantity, err := resource.ParseQuantity(container.Resources.Requests[name]); err == nil && quantity.Cmp(sum) > 0 {
+			sum = quantity
+		}
+	}
 	return sum
 }
 
 func clash(pod, other *Pod) bool {
+	taken := hostPorts(other)
+	return shuns(pod, other) || shuns(other, pod) || slices.ContainsFunc(hostPorts(pod), func(port Port) bool { return slices.Contains(taken, port) })
+}
+
+func shuns(pod, other *Pod) bool {
 	for _, term := range pod.Spec.Affinity.PodAntiAffinity.Required {
-		if term.LabelSelector != nil && pod.Metadata.Namespace == other.Metadata.Namespace && term.LabelSelector.Matches(other.Metadata.Labels) {
+		namespaces := term.Namespaces
+		if len(namespaces) == 0 {
+			namespaces = []string{pod.Metadata.Namespace}
+		}
+		if term.LabelSelector != nil && slices.Contains(namespaces, other.Metadata.Namespace) && term.LabelSelector.Matches(other.Metadata.Labels) {
 			return true
 		}
 	}
-	taken := hostPorts(other)
-	return slices.ContainsFunc(hostPorts(pod), func(port int) bool { return slices.Contains(taken, port) })
+	return false
 }
 
-func hostPorts(pod *Pod) []int {
-	var ports []int
+func hostPorts(pod *Pod) []Port {
+	var ports []Port
 	for _, container := range pod.Spec.Containers {
 		for _, port := range container.Ports {
 			if port.HostPort != 0 {
-				ports = append(ports, port.HostPort)
+				ports = append(ports, Port{port.HostPort, cmp.Or(port.Protocol, "TCP")})
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package kube
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Pod is a v1 Pod.
@@ -23,12 +24,13 @@ type Pod struct {
 
 // PodSpec is what decides where a pod runs, and what it loses when it moves.
 type PodSpec struct {
-	NodeName     string
-	NodeSelector map[string]string
-	HostNetwork  bool
-	Containers   []Container
-	Tolerations  []Toleration
-	Volumes      []struct {
+	NodeName       string
+	NodeSelector   map[string]string
+	HostNetwork    bool
+	InitContainers []Container
+	Containers     []Container
+	Tolerations    []Toleration
+	Volumes        []struct {
 		Name     string
 		EmptyDir *struct{}
 	}
@@ -41,6 +43,7 @@ type PodSpec struct {
 		PodAntiAffinity struct {
 			Required []struct {
 				LabelSelector *Selector
+				Namespaces    []string
 				TopologyKey   string
 			} `json:"requiredDuringSchedulingIgnoredDuringExecution"`
 		}
@@ -60,8 +63,14 @@ type Container struct {
 	Name      string
 	Image     string
 	Env       []struct{ Name string }
-	Ports     []struct{ HostPort int }
+	Ports     []Port
 	Resources struct{ Requests map[string]string }
+}
+
+// Port is a container's port. HostPort is zero unless it is also one of the node's.
+type Port struct {
+	HostPort int
+	Protocol string
 }
 
 // Ready reports whether the pod serves and is not on its way out.
@@ -73,8 +82,11 @@ func (p *Pod) Ready() bool {
 func (p *Pod) State() string {
 	for _, container := range p.Status.ContainerStatuses {
 		if waiting := container.State.Waiting; waiting != nil {
-			return fmt.Sprintf("%s %s", waiting.Reason, waiting.Message)
+			return strings.TrimSpace(waiting.Reason + " " + waiting.Message)
 		}
+	}
+	if scheduled := p.Status.Conditions.Get("PodScheduled"); scheduled.Status == "False" {
+		return strings.TrimSpace(scheduled.Reason + " " + scheduled.Message)
 	}
 	return p.Status.Phase + ", not ready"
 }
