@@ -86,6 +86,9 @@ func (l *Lab) Violations() []Violation {
 	return l.watcher.Violations()
 }
 
+// syncScratch is where a node's sync pod downloads its ConfigMap, again and again.
+const syncScratch = "/etc/origin/node/tmp"
+
 // State describes every host and every API object, apart from heartbeats. It stays the same for as
 // long as nothing is changed.
 func (l *Lab) State() map[string]string {
@@ -94,7 +97,7 @@ func (l *Lab) State() map[string]string {
 		state["api "+key] = value
 	}
 	for name, m := range l.machines {
-		for key, value := range m.State() {
+		for key, value := range m.State(syncScratch) {
 			state[name+" "+key] = value
 		}
 	}

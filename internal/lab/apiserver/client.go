@@ -93,7 +93,7 @@ func (c *Client) create(r *Resource, apiVersion string, object Object) (Object, 
 	if err := w.prepare(); err != nil {
 		return nil, err
 	}
-	if c.store.commit(Event{Type: Added, Resource: r, Object: object, User: c.user.Name, Verb: "create"}, c.release) != nil {
+	if c.store.commit(Event{Type: Added, Resource: r, Object: object, User: c.user, Verb: "create"}, c.release) != nil {
 		return nil, alreadyExists(r, object.Name())
 	}
 	return object, nil
@@ -168,7 +168,7 @@ func (c *Client) update(r *Resource, apiVersion, namespace, name, subresource st
 			c.store.rewrite(r, old.Key(), c.release)
 			return old, nil
 		}
-		if c.store.commit(Event{Type: Modified, Resource: r, Object: w.object, Old: old, User: c.user.Name, Verb: "update"}, c.release) == nil {
+		if c.store.commit(Event{Type: Modified, Resource: r, Object: w.object, Old: old, User: c.user, Verb: "update"}, c.release) == nil {
 			return w.object, nil
 		}
 	}

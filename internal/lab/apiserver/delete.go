@@ -35,7 +35,7 @@ func (c *Client) delete(r *Resource, namespace, name, verb string, options Delet
 		if err := errors.Join(checkUID(r, old, options.UID), c.admitDeletion(r, old)); err != nil {
 			return nil, err
 		}
-		event := Event{Type: Deleted, Resource: r, Object: old.Clone(), Old: old, User: c.user.Name, Verb: verb}
+		event := Event{Type: Deleted, Resource: r, Object: old.Clone(), Old: old, User: c.user, Verb: verb}
 		switch {
 		case r == Pods && !options.Now && old.Str("spec", "nodeName") != "" && !old.Finished():
 			grace := options.GraceSeconds

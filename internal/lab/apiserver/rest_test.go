@@ -254,7 +254,7 @@ func TestMigrationStateAndSnapshots(t *testing.T) {
 func TestWritesNameTheirUser(t *testing.T) {
 	cluster := apitest.New(t, "")
 	var hooked string
-	cluster.OnWrite(func(event api.Event) { hooked = event.User + " " + event.Verb })
+	cluster.OnWrite(func(event api.Event) { hooked = event.User.Name + " " + event.Verb })
 	events := make(chan api.Event, 1)
 	defer cluster.Subscribe(func(event api.Event) { events <- event }, api.Nodes)()
 	cluster.Must(cluster.Admin.CreateAll(pod("a", "")))

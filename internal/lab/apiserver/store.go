@@ -28,7 +28,7 @@ type Event struct {
 	Resource *Resource
 	Object   Object // for Deleted, its last state
 	Old      Object // nil for Added
-	User     string
+	User     User
 	Verb     string // create, update, delete or evict
 	Revision int64
 }

@@ -25,6 +25,7 @@ var units embed.FS
 // inventory's own repositories.
 func Mirror(c *blueprint.Cluster) *rpm.Mirror {
 	mirror := rpm.NewMirror()
+	mirror.Serve(machine.BaseURL, machine.StockPackages()...)
 	mirror.Serve(machine.BaseURL, append(Base(), etcd("3.3.11"))...)
 	releases := map[string][]*rpm.Package{"3.9": OpenShift(c.Product, c.Product.Old), "3.10": OpenShift(c.Product, c.Product.New)}
 	if c.Product.Enterprise {

@@ -15,7 +15,7 @@ import (
 
 // The two interfaces of etcdctl spell their TLS flags differently, and each refuses the other's.
 const (
-	version2Flags = "v|version C|endpoints= endpoint= ca-file= cert-file= key-file= timeout= total-timeout= no-sync debug"
+	version2Flags = "version|v endpoints|C= endpoint= ca-file= cert-file= key-file= timeout= total-timeout= no-sync debug"
 	version3Flags = "endpoints= cacert= cert= key= dial-timeout= command-timeout= w|write-out= debug"
 )
 

@@ -68,7 +68,7 @@ func (h host) openshift(p *proc.Process) error {
 		if err != nil {
 			return err
 		}
-		return sdn.Run(p, h.node.Machine, config, cmp.Or(options.Value("kubeconfig"), config.MasterKubeConfig), p.Ready)
+		return sdn.Run(p, config, cmp.Or(options.Value("kubeconfig"), config.MasterKubeConfig), p.Ready)
 	}
 	return fmt.Errorf("unknown command %q", strings.Join(p.Args[1:], " "))
 }
@@ -121,7 +121,7 @@ func (h host) startNode(p *proc.Process, args []string) error {
 	defer networkReady()
 	ended := make(chan error, 2)
 	go func() { ended <- h.node.Run(p, h.flags(p, config), kubeletReady) }()
-	go func() { ended <- sdn.Run(p, h.node.Machine, config, config.MasterKubeConfig, networkReady) }()
+	go func() { ended <- sdn.Run(p, config, config.MasterKubeConfig, networkReady) }()
 	started := make(chan struct{})
 	go func() { starting.Wait(); close(started) }()
 	select {

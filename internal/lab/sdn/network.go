@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/internal/lab/link"
-	"github.com/okdup/okdup/internal/lab/machine"
 	"github.com/okdup/okdup/internal/lab/machine/event"
 	"github.com/okdup/okdup/internal/lab/machine/proc"
 	"github.com/okdup/okdup/internal/lab/nodeconfig"
@@ -28,7 +27,7 @@ const (
 
 // Run runs the SDN, the service proxy and the node's DNS in the process. It calls ready once they
 // are up, and returns when the process is told to end or Open vSwitch goes away.
-func Run(p *proc.Process, m *machine.Machine, config *nodeconfig.Config, kubeconfig string, ready func()) error {
+func Run(p *proc.Process, config *nodeconfig.Config, kubeconfig string, ready func()) error {
 	api, err := link.FromKubeconfig(p, kubeconfig)
 	if err != nil {
 		return err
@@ -47,9 +46,6 @@ func Run(p *proc.Process, m *machine.Machine, config *nodeconfig.Config, kubecon
 		if err := plumb(p, ovsLost); err != nil {
 			return err
 		}
-	}
-	if p.FS.Exists("/var/run/dbus/system_bus_socket") {
-		m.SetDNSRoutes([]string{"/in-addr.arpa/127.0.0.1", "/" + config.DNSDomain + "/127.0.0.1"})
 	}
 	ready()
 	select {

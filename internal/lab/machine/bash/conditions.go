@@ -1,0 +1,182 @@
+package bash
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// orders gives, for each comparison of numbers, the outcomes of cmp.Compare that satisfy it.
+var orders = map[string][]int{"-eq": {0}, "-ne": {-1, 1}, "-lt": {-1}, "-le": {-1, 0}, "-gt": {1}, "-ge": {0, 1}}
+
+func (s *shell) unary(operator, operand string) (bool, error) {
+	switch operator {
+	case "-z", "-n":
+		return (operand == "") == (operator == "-z"), nil
+	case "-v":
+		return s.Get(operand).IsSet(), nil
+	case "-t":
+		return false, nil
+	}
+	var mode fs.FileMode
+	info, err := s.fs.Describe(operand, operator != "-L" && operator != "-h")
+	exists := err == nil
+	if exists {
+		mode = info.Mode()
+	}
+	holds, known := map[string]bool{
+		"-e": true, "-r": true, "-w": true, "-f": mode.IsRegular(), "-d": mode.IsDir(), "-x": mode.IsDir() || mode&0o111 != 0,
+		"-s": exists && info.Size() > 0, "-L": mode&fs.ModeSymlink != 0, "-h": mode&fs.ModeSymlink != 0, "-S": mode&fs.ModeSocket != 0,
+		"-p": mode&fs.ModeNamedPipe != 0, "-c": mode&fs.ModeCharDevice != 0, "-b": mode.Type() == fs.ModeDevice,
+	}[operator]
+	if !known {
+		return false, fmt.Errorf("%s: unary operator expected", operator)
+	}
+	return exists && holds, nil
+}
+
+func isBinary(operator string) bool {
+	return orders[operator] != nil || slices.Contains([]string{"=", "==", "!=", "<", ">", "-nt", "-ot", "-ef"}, operator)
+}
+
+func (s *shell) binary(left, operator, right string) (bool, error) {
+	switch operator {
+	case "=", "==", "!=":
+		return (left == right) != (operator == "!="), nil
+	case "<":
+		return left < right, nil
+	case ">":
+		return left > right, nil
+	case "-ot":
+		return s.binary(right, "-nt", left)
+	case "-nt", "-ef":
+		a, _ := s.fs.Stat(left) // a missing file is older than any other
+		b, _ := s.fs.Stat(right)
+		if operator == "-ef" {
+			return a != nil && b != nil && a.Inode == b.Inode, nil
+		}
+		return a != nil && (b == nil || a.ModTime().After(b.ModTime())), nil
+	}
+	a, errA := strconv.Atoi(strings.TrimSpace(left))
+	b, errB := strconv.Atoi(strings.TrimSpace(right))
+	if errA != nil || errB != nil {
+		return false, fmt.Errorf("%s %s %s: integer expression expected", left, operator, right)
+	}
+	return slices.Contains(orders[operator], cmp.Compare(a, b)), nil
+}
+
+func (s *shell) verdict(holds bool, err error) int {
+	if err != nil {
+		return s.fail(2, "test: %v", err)
+	}
+	return statusOf(holds)
+}
+
+func (s *shell) bracket(args []string) int {
+	if len(args) == 0 || args[len(args)-1] != "]" {
+		return s.fail(2, "[: missing `]'")
+	}
+	return s.classicTest(args[:len(args)-1])
+}
+
+func (s *shell) classicTest(args []string) int { return s.verdict(s.evaluate(args)) }
+
+// evaluate follows POSIX, where the number of arguments decides what they mean.
+func (s *shell) evaluate(args []string) (bool, error) {
+	switch n := len(args); {
+	case n <= 1:
+		return n == 1 && args[0] != "", nil
+	case n == 3 && isBinary(args[1]):
+		return s.binary(args[0], args[1], args[2])
+	case n == 2 && args[0] != "!":
+		return s.unary(args[0], args[1])
+	}
+	for _, joiner := range []string{"-o", "-a"} {
+		for i, depth := 0, 0; i < len(args)-1; i++ {
+			if depth += map[string]int{"(": 1, ")": -1}[args[i]]; i > 0 && depth == 0 && args[i] == joiner {
+				left, errLeft := s.evaluate(args[:i])
+				right, errRight := s.evaluate(args[i+1:])
+				return left && right || joiner == "-o" && (left || right), cmp.Or(errLeft, errRight)
+			}
+		}
+	}
+	if args[0] == "!" {
+		holds, err := s.evaluate(args[1:])
+		return !holds, err
+	} else if args[0] == "(" && args[len(args)-1] == ")" {
+		return s.evaluate(args[1 : len(args)-1])
+	}
+	return false, errors.New("too many arguments")
+}
+
+// conditional evaluates what stands between [[ and ]].
+func (s *shell) conditional(expression syntax.TestExpr) int {
+	status := s.condition(expression)
+	if s.jump == exiting {
+		return s.status
+	}
+	return status
+}
+
+func (s *shell) condition(expression syntax.TestExpr) int {
+	switch e := expression.(type) {
+	case *syntax.Word:
+		return statusOf(s.literal(e) != "")
+	case *syntax.ParenTest:
+		return s.condition(e.X)
+	case *syntax.UnaryTest:
+		if operand, ok := e.X.(*syntax.Word); ok && e.Op != syntax.TsNot {
+			return s.verdict(s.unary(e.Op.String(), s.literal(operand)))
+		}
+		return statusOf(s.condition(e.X) != 0)
+	case *syntax.BinaryTest:
+		left, leftIsWord := e.X.(*syntax.Word)
+		right, rightIsWord := e.Y.(*syntax.Word)
+		if e.Op != syntax.AndTest && e.Op != syntax.OrTest && leftIsWord && rightIsWord {
+			return s.compare(left, e.Op.String(), right)
+		}
+		if status := s.condition(e.X); (status == 0) != (e.Op == syntax.AndTest) {
+			return status
+		}
+		return s.condition(e.Y)
+	}
+	return 2
+}
+
+func (s *shell) compare(left *syntax.Word, operator string, right *syntax.Word) int {
+	switch {
+	case orders[operator] != nil:
+		return statusOf(slices.Contains(orders[operator], cmp.Compare(s.arithmetic(left), s.arithmetic(right))))
+	case operator == "==" || operator == "=" || operator == "!=":
+		return statusOf(s.matches(s.literal(left), right) != (operator == "!="))
+	case operator != "=~":
+		return s.verdict(s.binary(s.literal(left), operator, s.literal(right)))
+	}
+	var source strings.Builder
+	for _, part := range right.Parts {
+		piece := &syntax.Word{Parts: []syntax.WordPart{part}}
+		switch part := part.(type) {
+		case *syntax.Lit:
+			source.WriteString(part.Value)
+		case *syntax.SglQuoted, *syntax.DblQuoted:
+			source.WriteString(regexp.QuoteMeta(s.literal(piece)))
+		default:
+			source.WriteString(s.literal(piece))
+		}
+	}
+	expression, err := regexp.CompilePOSIX(source.String())
+	if err != nil {
+		return 2
+	}
+	groups := expression.FindStringSubmatch(s.literal(left))
+	s.scopes[0]["BASH_REMATCH"] = expand.Variable{Set: true, Kind: expand.Indexed, List: groups}
+	return statusOf(groups != nil)
+}
