@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -10,24 +9,37 @@ import (
 	"github.com/okdup/okdup/internal/report"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade"
 )
 
 func diffCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "diff",
 		Usage:     "show how the node configuration would change, by group and by node",
-		UsageText: "okdup diff -i hosts --against OTHER",
-		Flags: []cli.Flag{
-			inventoryFlag(), extraVarsFlag(), outputFlag("text", "json"), skipCheckFlag(), detailedExitCodeFlag(),
+		UsageText: "okdup diff -i hosts\nokdup diff -i hosts --against OTHER",
+		Flags: clusterFlags(outputFlag("text", "json"), detailedExitCodeFlag(),
 			&cli.StringFlag{Name: "against", Usage: "compare with the inventory `OTHER`, offline; it is the old side", TakesFile: true},
-		},
+		),
 		Action: func(c *cli.Context) error {
-			if c.String("against") == "" {
-				return usagef("diff needs --against OTHER")
+			if c.IsSet("against") {
+				return diffInventories(c)
 			}
-			return diffInventories(c)
+			return diffCluster(c)
 		},
 	}
+}
+
+func diffCluster(c *cli.Context) error {
+	client, err := openCluster(c, requestOf(c, upgrade.Request{}), nil)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	diffs, findings, err := client.Diff(c.Context)
+	if err != nil {
+		return err
+	}
+	return showDiffs(c, diffs, findings)
 }
 
 // showDiffs prints the result of any comparison, and returns what the command ends with.
@@ -101,21 +113,11 @@ func compare(before, after side) []diag.ConfigDiff {
 		return known[key]
 	}
 	var diffs []diag.ConfigDiff
-	for _, name := range union(after.set.Names(), before.set.Names()) {
+	for _, name := range report.Union(after.set.Names(), before.set.Names()) {
 		diffs = append(diffs, diag.ConfigDiff{Kind: diag.GroupDiff, Names: []string{name}, Diff: diff(name, name)})
 	}
-	for _, name := range union(after.nodes, before.nodes) {
+	for _, name := range report.Union(after.nodes, before.nodes) {
 		diffs = append(diffs, diag.ConfigDiff{Kind: diag.NodeDiff, Names: []string{name}, Diff: diff(before.set.GroupOf(name), after.set.GroupOf(name))})
 	}
 	return diffs
-}
-
-// union keeps the order in which names first appear.
-func union(a, b []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Concat(a, b), func(name string) bool {
-		repeated := seen[name]
-		seen[name] = true
-		return repeated
-	})
 }

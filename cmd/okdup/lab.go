@@ -41,6 +41,7 @@ func labCommand() *cli.Command {
 				Flags:  []cli.Flag{labDirFlag()},
 				Action: labDown,
 			},
+			labRunCommand(),
 			{Name: "serve", Hidden: true, Flags: []cli.Flag{labDirFlag()}, Action: labServe},
 		},
 	}

@@ -16,6 +16,9 @@ import (
 // commands lists the commands in the order that help shows them.
 func commands() []*cli.Command {
 	return []*cli.Command{
+		planCommand(),
+		applyCommand(),
+		verifyCommand(),
 		diffCommand(),
 		renderCommand(),
 		inventoryCommand(),

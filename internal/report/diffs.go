@@ -17,10 +17,10 @@ func Diffs(w io.Writer, diffs []diag.ConfigDiff) error {
 // DiffsJSON writes diffs and findings as a versioned document.
 func DiffsJSON(w io.Writer, diffs []diag.ConfigDiff, findings diag.Findings) error {
 	return JSON(w, struct {
-		APIVersion string        `json:"apiVersion"`
-		Kind       string        `json:"kind"`
-		Diffs      []diag.ConfigDiff  `json:"diffs"`
-		Findings   diag.Findings `json:"findings"`
+		APIVersion string            `json:"apiVersion"`
+		Kind       string            `json:"kind"`
+		Diffs      []diag.ConfigDiff `json:"diffs"`
+		Findings   diag.Findings     `json:"findings"`
 	}{diag.APIVersion, "Diff", diag.FoldDiffs(diffs), findings.Sorted()})
 }
 
@@ -30,11 +30,7 @@ func (s Style) Diffs(diffs []diag.ConfigDiff) string {
 	count := map[diag.DiffKind]int{}
 	for _, d := range diag.FoldDiffs(diffs) {
 		count[d.Kind] += len(d.Names)
-		heading := fmt.Sprintf("%s %s", d.Kind, Names(d.Names))
-		if len(d.Names) > 1 {
-			heading = fmt.Sprintf("%s: %s", Plural(len(d.Names), string(d.Kind)), Names(d.Names))
-		}
-		b.WriteString(s.Bold(heading) + "\n" + s.Diff(d.Diff, "") + "\n")
+		b.WriteString(s.Bold(diffSubject(d)) + "\n" + s.Diff(d.Diff, "") + "\n")
 	}
 	if len(count) == 0 {
 		return "No differences.\n"

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -104,4 +105,16 @@ func Names(names []string) string {
 		return fmt.Sprintf("%s and %d more", Names(names[:most-1]), len(names)-most+1)
 	}
 	return Harmless(strings.Join(names, ", "))
+}
+
+// Path shortens a path below the working directory.
+func Path(path string) string {
+	dir, err := os.Getwd()
+	if err != nil || !filepath.IsAbs(path) {
+		return path
+	}
+	if short, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(short) {
+		return short
+	}
+	return path
 }

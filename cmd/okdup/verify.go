@@ -1,0 +1,41 @@
+package main
+
+import (
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/upgrade"
+)
+
+func verifyCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "verify",
+		Usage:     "check that the cluster works at 3.10",
+		UsageText: "okdup verify -i hosts",
+		Flags:     clusterFlags(outputFlag("text", "json")),
+		Action:    verify,
+	}
+}
+
+func verify(c *cli.Context) error {
+	client, err := openCluster(c, requestOf(c, upgrade.Request{}), nil)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	verification, err := client.Verify(c.Context)
+	if err != nil {
+		return err
+	}
+	if out := c.App.Writer; wantsJSON(c) {
+		err = report.JSON(out, verification)
+	} else {
+		_, err = io.WriteString(out, report.StyleOf(out).Verification(verification))
+	}
+	if err == nil && verification.Findings.Err() != nil {
+		return exitStatus(exitFailed)
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade"
+)
+
+const wayBack = `Before any other change, okdup takes an etcd snapshot and verifies its checksum, and archives each host's
+configuration. Both stay on the hosts under ` + "`/var/lib/okdup`" + ` and are copied to the operator's machine. Every file
+that is replaced or removed is kept on its host as it was.
+
+A run that stops is finished by running ` + "`okdup apply`" + ` again. Going back to 3.9 means restoring those backups with
+the whole cluster down, and loses whatever was written to the cluster since the snapshot.
+`
+
+// PlanMarkdown is a plan for a change board.
+func PlanMarkdown(plan *upgrade.Plan, verbose bool) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "# Upgrade to OKD 3.10\n\n| | |\n|---|---|\n")
+	for _, row := range [][2]string{
+		{"Cluster", plan.Cluster.URL}, {"CA", plan.Cluster.CA}, {"Lab", plan.Cluster.Lab}, {"Inventory", plan.Request.Inventory},
+		{"Hosts", size(plan.Hosts)}, {"Limited to", plan.Request.Limit}, {"Planned", plan.Created.Format(time.RFC3339)}, {"Verdict", verdict(plan)},
+	} {
+		if row[1] != "" {
+			b.WriteString(tableRow(row[0], row[1]))
+		}
+	}
+	section := func(title string, test func(diag.Finding) bool) {
+		fmt.Fprintf(&b, "\n## %s\n\n%s", title, findingList(slices.DeleteFunc(slices.Clone(plan.Findings), func(f diag.Finding) bool { return !test(f) })))
+	}
+	outage := func(f diag.Finding) bool { return f.Check == "outage" || f.Check == "no-room" }
+	if plan.Findings.Err() != nil {
+		section("Errors", func(f diag.Finding) bool { return f.Severity == diag.Error })
+	}
+	if !plan.Offline {
+		section("Outages", outage)
+	}
+	section("Waivers", func(f diag.Finding) bool { return f.Waived })
+	section("Other findings", func(f diag.Finding) bool { return f.Severity != diag.Error && !f.Waived && !outage(f) })
+
+	if len(plan.Versions) > 0 {
+		b.WriteString("\n## Versions\n\n| Component | Hosts | Now | After |\n|---|---|---|---|\n")
+		for _, v := range plan.Versions {
+			b.WriteString(tableRow(versionRow(v)...))
+		}
+	}
+	if !plan.Empty() {
+		b.WriteString("\n## Steps\n\n" + fenced("text", Style{}.steps(plan, verbose)))
+	}
+	for _, d := range plan.Diffs {
+		fmt.Fprintf(&b, "\n## Configuration of %s\n\n%s", inline(diffSubject(d)), fenced("diff", d.Diff))
+	}
+	return b.String() + "\n## The way back\n\n" + wayBack
+}
+
+func verdict(plan *upgrade.Plan) string {
+	switch {
+	case plan.Findings.Err() != nil:
+		return "refused"
+	case plan.Offline:
+		return "the inventory is in order; the cluster has not been read"
+	case plan.Empty():
+		return "nothing to change"
+	}
+	return "ready: " + Extent(plan)
+}
+
+func findingList(findings diag.Findings) string {
+	if len(findings) == 0 {
+		return "None.\n"
+	}
+	var b strings.Builder
+	for _, f := range foldHosts(findings) {
+		where := strings.TrimSpace(f.Place() + " " + Names(f.hosts))
+		if where != "" {
+			where = " (" + inline(where) + ")"
+		}
+		fmt.Fprintf(&b, "- **%s**%s: %s. *Fix:* %s\n", inline(f.Check), where, inline(strings.TrimSuffix(f.Message, ".")), inline(f.Fix))
+	}
+	return b.String()
+}
+
+func tableRow(cells ...string) string {
+	for i := range cells {
+		cells[i] = inline(cells[i])
+	}
+	return "| " + strings.Join(cells, " | ") + " |\n"
+}
+
+var markup = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "<", `\<`, "|", `\|`, "\n", " ")
+
+// inline keeps text from being taken for markup.
+func inline(text string) string { return markup.Replace(Harmless(text)) }
+
+func fenced(language, text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + language + "\n" + Harmless(text) + fence + "\n"
+}

@@ -1,0 +1,117 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade"
+)
+
+// Plan is a plan as text. With verbose it lists every file, command and wait.
+func (s Style) Plan(plan *upgrade.Plan, verbose bool) string {
+	blocks := []string{s.cluster(plan), s.Findings(plan.Findings), s.versions(plan.Versions)}
+	if plan.Findings.Err() == nil {
+		blocks = append(blocks, s.configDiffs(plan.Diffs), s.steps(plan, verbose))
+	} else if slices.ContainsFunc(plan.Findings, func(f diag.Finding) bool { return strings.HasPrefix(f.Check, "node-config") }) {
+		blocks = append(blocks, s.configDiffs(plan.Diffs))
+	}
+	return paragraphs(blocks)
+}
+
+// Summary is what apply shows before it asks: the cluster, the warnings, and the steps.
+func (s Style) Summary(plan *upgrade.Plan, verbose bool) string {
+	return paragraphs([]string{s.cluster(plan), s.Findings(plan.Findings), s.steps(plan, verbose)})
+}
+
+func paragraphs(blocks []string) string {
+	return strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n")
+}
+
+func (s Style) cluster(plan *upgrade.Plan) string {
+	name := "Cluster " + plan.Cluster.URL
+	switch {
+	case plan.Cluster.URL == "":
+		name = "Inventory " + Path(plan.Request.Inventory)
+	case plan.Cluster.Lab != "":
+		name += " (lab)"
+	}
+	text := s.Bold(Harmless(name)) + ": " + size(plan.Hosts) + "\n"
+	if states := States(plan.Hosts); slices.ContainsFunc(plan.Hosts, func(h upgrade.Host) bool { return h.State == upgrade.PartWay }) || strings.Count(states, "\n") > 1 {
+		text += states
+	}
+	return text
+}
+
+func size(hosts []upgrade.Host) string {
+	count := map[string]int{}
+	for _, h := range hosts {
+		for _, role := range h.Roles {
+			count[role]++
+		}
+	}
+	return fmt.Sprintf("%s, %s, %s", Plural(count["master"], "master"), Plural(count["etcd"], "etcd member"), Plural(count["node"], "node"))
+}
+
+// States says, a line each, which nodes are at 3.9, part-way and at 3.10.
+func States(hosts []upgrade.Host) string {
+	var b strings.Builder
+	for _, state := range []struct {
+		upgrade.State
+		label string
+	}{{upgrade.Old, "at 3.9:  "}, {upgrade.PartWay, "part-way:"}, {upgrade.New, "at 3.10: "}} {
+		var names []string
+		for _, h := range hosts {
+			if h.State == state.State && slices.Contains(h.Roles, "node") {
+				names = append(names, h.Name)
+			}
+		}
+		if len(names) > 0 {
+			fmt.Fprintf(&b, "  %s %s\n", state.label, Names(names))
+		}
+	}
+	return b.String()
+}
+
+func (s Style) versions(versions []upgrade.Version) string {
+	if len(versions) == 0 {
+		return ""
+	}
+	var b strings.Builder
+	table := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "COMPONENT\tHOSTS\tNOW\tAFTER")
+	for _, v := range versions {
+		fmt.Fprintln(table, Harmless(strings.Join(versionRow(v), "\t")))
+	}
+	table.Flush()
+	heading, rows, _ := strings.Cut(b.String(), "\n")
+	return s.Bold(heading) + "\n" + rows
+}
+
+func versionRow(v upgrade.Version) []string {
+	row := []string{v.Component, "-", v.Current, v.Target}
+	if len(v.Hosts) > 0 {
+		row[1] = fmt.Sprint(len(v.Hosts))
+	}
+	if v.Current == v.Target {
+		row[3] = "unchanged"
+	}
+	return row
+}
+
+func (s Style) configDiffs(diffs []diag.ConfigDiff) string {
+	var blocks []string
+	for _, d := range diffs {
+		blocks = append(blocks, s.Bold("Configuration of "+diffSubject(d))+"\n"+s.Diff(d.Diff, "  "))
+	}
+	return paragraphs(blocks)
+}
+
+func diffSubject(d diag.ConfigDiff) string {
+	if len(d.Names) > 1 {
+		return fmt.Sprintf("%s: %s", Plural(len(d.Names), string(d.Kind)), Names(d.Names))
+	}
+	return fmt.Sprintf("%s %s", d.Kind, Names(d.Names))
+}

@@ -1,0 +1,80 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+)
+
+// Progress shows the events of a run, one at a time.
+type Progress interface {
+	Show(diag.Event)
+	// Pause ends any live display, so that other text can be written. The next run starts it again.
+	Pause()
+}
+
+// NewProgress is live on a terminal, and plain lines otherwise. With verbose it names every change.
+func NewProgress(w io.Writer, verbose bool) Progress {
+	lines := &lineProgress{w: w, style: StyleOf(w), verbose: verbose}
+	if lines.style.colour {
+		return &liveProgress{terminal: w, lines: lines}
+	}
+	return lines
+}
+
+// JSONProgress writes one event a line.
+func JSONProgress(w io.Writer) Progress { return jsonProgress{json.NewEncoder(w)} }
+
+type jsonProgress struct{ *json.Encoder }
+
+// Show ignores a reader that has gone: that is no reason to stop an upgrade, and the log has every event.
+func (p jsonProgress) Show(event diag.Event) { _ = p.Encode(event) }
+func (jsonProgress) Pause()                  {}
+
+type lineProgress struct {
+	w              io.Writer
+	style          Style
+	verbose        bool
+	phase          string
+	started, total int
+}
+
+func (p *lineProgress) Pause() {}
+
+func (p *lineProgress) Show(event diag.Event) {
+	switch event.Type {
+	case diag.RunStarted:
+		p.started, p.total = 0, event.Total
+	case diag.StepStarted:
+		p.started++
+		p.heading(event)
+		p.line(event, fmt.Sprintf("[%d/%d] ", p.started, max(p.started, p.total)), event.Message)
+	case diag.Changing:
+		if p.verbose {
+			p.line(event, "  ", event.Message)
+		}
+	case diag.Waiting:
+		p.line(event, "  "+p.style.Yellow("waiting")+" ", event.Message)
+	case diag.Notice:
+		p.line(event, "  ", event.Message)
+	case diag.StepFailed:
+		p.line(event, "  "+p.style.Red("failed")+" ", event.Step)
+	}
+}
+
+func (p *lineProgress) heading(event diag.Event) {
+	if event.Phase != p.phase {
+		p.phase = event.Phase
+		fmt.Fprintln(p.w, p.style.Bold("Phase "+p.phase))
+	}
+}
+
+func (p *lineProgress) line(event diag.Event, mark, text string) {
+	if event.Host != "" {
+		text = event.Host + ": " + text
+	}
+	fmt.Fprintf(p.w, "%s %s%s\n", p.style.Faint(event.Time.Local().Format(time.TimeOnly)), mark, hang(text, "           "))
+}

@@ -1,0 +1,151 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/upgrade"
+)
+
+// passage is steps that follow each other on the same hosts, or on the cluster.
+type passage struct {
+	phase  string
+	hosts  []string
+	atOnce int
+	steps  []upgrade.Step
+}
+
+func passages(steps []upgrade.Step) []passage {
+	var all []passage
+	for i, step := range steps {
+		if i == 0 || !continues(steps[i-1], step) {
+			all = append(all, passage{phase: step.Phase, atOnce: step.AtOnce})
+		}
+		last := &all[len(all)-1]
+		last.steps, last.hosts = append(last.steps, step), Union(last.hosts, step.Hosts())
+	}
+	return all
+}
+
+func continues(previous, step upgrade.Step) bool {
+	return previous.Phase == step.Phase && (previous.Stage == step.Stage || previous.AtOnce == 0 && step.AtOnce == 0)
+}
+
+func (p passage) heading() string {
+	pace := fmt.Sprintf("%d at a time", p.atOnce)
+	switch {
+	case p.atOnce == 0:
+		return "On the cluster"
+	case len(p.hosts) == 1:
+		return "On " + Names(p.hosts)
+	case p.atOnce == 1:
+		pace = "one at a time"
+	case p.phase == "nodes":
+		pace = "the first alone, then " + pace
+	case p.atOnce >= len(p.hosts):
+		pace = "together"
+	}
+	return fmt.Sprintf("On %d hosts, %s: %s", len(p.hosts), pace, Names(p.hosts))
+}
+
+// alike reports whether every host of the passage gets the same changes from the step.
+func (p passage) alike(step upgrade.Step) bool {
+	return len(step.Work) == 1 && len(step.Work[0].Hosts) == len(p.hosts)
+}
+
+func (s Style) steps(plan *upgrade.Plan, verbose bool) string {
+	var b strings.Builder
+	phase := ""
+	for _, p := range passages(plan.Steps) {
+		if p.phase != phase {
+			if phase != "" {
+				b.WriteString("\n")
+			}
+			phase = p.phase
+			b.WriteString(s.Bold("Phase "+phase) + "\n")
+		}
+		b.WriteString("  " + s.Cyan(p.heading()) + "\n")
+		for _, step := range p.steps {
+			b.WriteString("    " + Harmless(step.Title))
+			if p.alike(step) {
+				b.WriteString(s.work(step.Work[0], "      ", verbose))
+				continue
+			}
+			b.WriteString("\n")
+			for _, work := range step.Work {
+				b.WriteString("      on " + Names(work.Hosts) + s.work(work, "        ", verbose))
+			}
+		}
+	}
+	return b.String()
+}
+
+// work ends the line that it is added to.
+func (s Style) work(work upgrade.Work, indent string, verbose bool) string {
+	if !verbose {
+		if counts := tally(work.Changes); counts != "" {
+			return s.Faint(" ("+counts+")") + "\n"
+		}
+		return "\n"
+	}
+	var b strings.Builder
+	b.WriteString("\n")
+	for _, c := range work.Changes {
+		b.WriteString(indent + s.Yellow(Harmless(c.Action)) + " " + hang(c.Target, indent) + "\n")
+		for _, edit := range c.Edits {
+			b.WriteString(indent + "  " + s.Faint(hang(edit, indent+"  ")) + "\n")
+		}
+		b.WriteString(s.Diff(c.Diff, indent+"  "))
+	}
+	return b.String()
+}
+
+var counted = []struct {
+	noun    string
+	actions []string
+}{
+	{"file", []string{"write"}},
+	{"object", []string{"create", "replace", "update"}},
+	{"command", []string{"run"}},
+	{"stop", []string{"stop"}},
+	{"restart", []string{"restart", "try-restart"}},
+}
+
+func tally(changes []upgrade.Change) string {
+	var counts []string
+	for _, kind := range counted {
+		n := 0
+		for _, c := range changes {
+			if slices.Contains(kind.actions, c.Action) {
+				n++
+			}
+		}
+		if n > 0 {
+			counts = append(counts, Plural(n, kind.noun))
+		}
+	}
+	return strings.Join(counts, ", ")
+}
+
+// Extent is a plan's size, as in "31 steps on 8 hosts".
+func Extent(plan *upgrade.Plan) string {
+	var hosts []string
+	for _, p := range passages(plan.Steps) {
+		hosts = Union(hosts, p.hosts)
+	}
+	if len(hosts) == 0 {
+		return Plural(len(plan.Steps), "step")
+	}
+	return Plural(len(plan.Steps), "step") + " on " + Plural(len(hosts), "host")
+}
+
+// Union keeps the order in which names first appear.
+func Union(a, b []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Concat(a, b), func(name string) bool {
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})
+}

@@ -1,0 +1,20 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/okdup/okdup/upgrade"
+)
+
+// Verification lists what holds and what does not, and then why not.
+func (s Style) Verification(v *upgrade.Verification) string {
+	var b strings.Builder
+	for _, result := range v.Results {
+		mark := s.Green("ok    ")
+		if !result.OK {
+			mark = s.Red("FAILED")
+		}
+		b.WriteString(mark + " " + result.Claim + "\n")
+	}
+	return paragraphs([]string{b.String(), s.Findings(v.Findings)})
+}
