@@ -25,7 +25,7 @@ func (l *loader) checkHostWord(v *variable, word shellwords.Word) bool {
 		return true
 	}
 	_, source, _ := strings.Cut(word.Source, "=")
-	if lostBackslash.MatchString(source) && !strings.ContainsAny(source, `'"`) {
+	if !strings.ContainsAny(source, `'"`) && lostBackslash.MatchString(source) {
 		l.noteValue(v, useAny, checkLostQuotes, v.name+" loses its backslash on a host line",
 			corrected("Put the value in single quotes", v.name, fmt.Sprintf("%s='%s'", v.name, source)))
 		return true

@@ -71,14 +71,22 @@ func (r *iniReader) checkHostPattern(word shellwords.Word, hosts hostrange.Hosts
 		r.note(checkHostName, at, fmt.Sprintf("%s is set in a section of hosts, so Ansible takes the assignment for a host", shownName(variable)),
 			"Move it to the end of its host's line, or under [OSEv3:vars].", func() bool { return inCluster() || lost() })
 	case found != "":
-		r.note(checkPlaceholder, at, fmt.Sprintf("the host name %s holds the placeholder %s, which Ansible does not fill in", shownName(word.Text), found),
-			fmt.Sprintf("Replace %s with the real value.", found), inCluster)
+		r.notePlaceholder(word.Text, found)
 	default:
 		// With an address of its own, a host may be called anything.
 		r.note(checkHostName, at, fmt.Sprintf("%s is not a host name or an address", shownName(name)), "Correct the name, or start the line with # if it is a comment.", func() bool {
 			h := r.hostsByName[name]
 			return inCluster() && h != nil && h.find("ansible_host") == nil && h.find("ansible_ssh_host") == nil
 		})
+	}
+}
+
+// notePlaceholder reports each placeholder once, since an unfilled template has it in every host's name.
+func (r *iniReader) notePlaceholder(pattern, found string) {
+	if r.placeholders[found] = append(r.placeholders[found], r.current); len(r.placeholders[found]) == 1 {
+		r.note(checkPlaceholder, r.at, fmt.Sprintf("the host name %s holds the placeholder %s, which Ansible does not fill in", shownName(pattern), found),
+			fmt.Sprintf("Replace %s with the real value, here and on every later line.", found),
+			func() bool { return slices.ContainsFunc(r.placeholders[found], r.feedsCluster) })
 	}
 }
 

@@ -146,7 +146,7 @@ func (c valueCheck) brokenCollection() bool {
 }
 
 func (c valueCheck) strayQuote() bool {
-	if c.raw == "" || looksSecret(c.name) && !strings.ContainsAny(c.raw[:1], `'"`) {
+	if !strings.ContainsAny(c.raw, `'"`) || looksSecret(c.name) && !strings.ContainsAny(c.raw[:1], `'"`) {
 		return false
 	}
 	for _, quote := range []string{`"`, `'`} {

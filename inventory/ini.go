@@ -14,6 +14,8 @@ import (
 // maxSyntaxErrors stops the reading of a file that is plainly not an inventory.
 const maxSyntaxErrors = 10
 
+const maxLine = 1 << 20
+
 // groupPriority ranks groups of equal depth. It is a setting of the group, not a variable.
 const groupPriority = "ansible_group_priority"
 
@@ -33,6 +35,8 @@ type iniReader struct {
 	kind    string
 	links   []link
 	listed  map[membership]bool
+	// placeholders holds, for each one in a host name, the groups that such hosts are listed in.
+	placeholders map[string][]*group
 	// open is a :vars value that the next lines may have been meant to continue.
 	open *continuation
 }
@@ -43,7 +47,8 @@ type membership struct {
 }
 
 func (l *loader) readINI(text string) error {
-	r := &iniReader{loader: l, at: Position{File: l.path}, current: l.groupByName[groupUngrouped], kind: "hosts", listed: map[membership]bool{}}
+	r := &iniReader{loader: l, at: Position{File: l.path}, current: l.groupByName[groupUngrouped], kind: "hosts",
+		listed: map[membership]bool{}, placeholders: map[string][]*group{}}
 	var refused diag.Findings
 	refuse := func(err error) bool {
 		findings, _ := errors.AsType[diag.Findings](err)
@@ -52,6 +57,9 @@ func (l *loader) readINI(text string) error {
 	}
 	for line := range strings.Lines(text) {
 		r.at.Line++
+		if refuse(r.withinLimits(line)) {
+			return refused
+		}
 		for part := range strings.FieldsFuncSeq(line, isLineBreak) {
 			if refuse(r.line(strings.TrimSpace(part))) {
 				return refused
@@ -65,6 +73,17 @@ func (l *loader) readINI(text string) error {
 		return err
 	}
 	return l.arrangeGroups(r.links)
+}
+
+func (r *iniReader) withinLimits(line string) error {
+	switch {
+	case len(line) > maxLine:
+		return refusal(checkLimit, r.at, "the line is longer than 1 MiB", "Move so large a value to a file in group_vars.")
+	case len(r.misreads) > maxMisreads:
+		first := r.misreads[0]
+		return refusal(checkLimit, Position{first.File, first.Line}, fmt.Sprintf("the inventory has more than %d mistakes, starting here: %s", maxMisreads, first.Message), first.Fix)
+	}
+	return nil
 }
 
 // isLineBreak holds for all that Python ends a line at. Only \n counts towards line numbers, as in an editor.

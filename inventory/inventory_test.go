@@ -170,6 +170,8 @@ func TestWhatCannotBeReadIsRefusedByName(t *testing.T) {
 		{filepath.Join(t.TempDir(), "hosts"), checkFile, "does not exist"},
 		{write(t, "hosts", "PK\x03\x04\x00\x00"), checkFile, "binary"},
 		{large, checkLimit, "16 MiB"},
+		{write(t, "hosts", strings.Repeat("a", maxLine+1)), checkLimit, "1 MiB"},
+		{write(t, "hosts", "[all:vars]\n"+numbered(maxMisreads+9, "a=%[2]d\n")), checkLimit, "10000 mistakes"},
 		{write(t, "hosts", "a[1:50000]\nb"), checkLimit, "50000 hosts"},
 		{write(t, "hosts", "[all:vars]\na="+strings.Repeat("[", 101)), checkLimit, "nested"},
 		{write(t, "hosts", numbered(200, "[g%d:children]\ng%d\n")+"[g200]"), checkLimit, "nested"},

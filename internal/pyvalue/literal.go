@@ -213,12 +213,27 @@ func (p *literalParser) container(opener byte) (Value, error) {
 
 var pythonNumber = regexp.MustCompile(`^(?:((?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)|(0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO][0-7]+|\d+)[lL]?)`)
 
+// plainInteger recognises the commonest number without the cost of a regexp.
+func (p *literalParser) plainInteger() (Value, bool) {
+	rest := p.text[p.at:]
+	digits := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
+	if digits == "" || digits[0] == '0' || len(rest) > len(digits) && (isWordByte(rest[len(digits)]) || rest[len(digits)] == '.') {
+		return Value{}, false
+	}
+	n, err := strconv.ParseInt(digits, 10, 64)
+	return NewInt(n), err == nil
+}
+
 func (p *literalParser) number() (Value, error) {
 	start, sign := p.at, ""
 	if p.text[p.at] == '-' {
 		p.at++
 		p.peek()
 		sign = "-"
+	}
+	if n, ok := p.plainInteger(); ok && sign == "" {
+		p.at += len(n.String())
+		return n, nil
 	}
 	match := pythonNumber.FindStringSubmatch(p.text[p.at:min(len(p.text), p.at+maxDigits)])
 	if match == nil {
