@@ -10,11 +10,20 @@ import (
 var scripts embed.FS
 
 func script(name string, args ...string) remote.Command {
+	return remote.Script(name, source(name), args...)
+}
+
+// keepingScript may call the shell function keep.
+func keepingScript(name string, args ...string) remote.Command {
+	return remote.Script(name, source("keep")+source(name), args...)
+}
+
+func source(name string) string {
 	text, err := scripts.ReadFile("scripts/" + name + ".sh")
 	if err != nil {
 		panic(err) // Every name is a constant of this package.
 	}
-	return remote.Script(name, string(text), args...)
+	return string(text)
 }
 
 // Command is a program with its arguments.

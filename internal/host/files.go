@@ -44,18 +44,40 @@ func (w Workspace) Write(ctx context.Context, target string, read File, content 
 		// Renaming over a link would cut it, and leave the real file behind unchanged.
 		target = read.Resolved
 	}
+	target, err := w.changeable(target)
+	if err != nil {
+		return err
+	}
 	upload := path.Join(w.Dir, "upload-"+rand.Text())
 	if err := w.Conn.Upload(ctx, upload, content); err != nil {
 		return err
 	}
-	_, err := w.Conn.Run(ctx, script("place-file", upload, target, fmt.Sprintf("%04o", mode), expected, w.originals()))
+	_, err = w.Conn.Run(ctx, keepingScript("place-file", upload, target, fmt.Sprintf("%04o", mode.Perm()), expected, w.originals()))
 	return err
 }
 
 // Remove takes away files or folders.
 func (w Workspace) Remove(ctx context.Context, paths ...string) error {
-	_, err := w.Conn.Run(ctx, script("retire", append([]string{w.originals()}, paths...)...))
+	args := []string{w.originals()}
+	for _, target := range paths {
+		target, err := w.changeable(target)
+		if err != nil {
+			return err
+		}
+		args = append(args, target)
+	}
+	_, err := w.Conn.Run(ctx, keepingScript("retire", args...))
 	return err
+}
+
+// changeable cleans a path, since a slash after a link would name the link's target. It refuses one
+// whose original could not be kept.
+func (w Workspace) changeable(target string) (string, error) {
+	clean := path.Clean(target)
+	if !path.IsAbs(clean) || clean == "/" || strings.HasPrefix(w.originals()+"/", clean+"/") {
+		return "", fmt.Errorf("refusing to change %q: it is not an absolute path, or it holds %s", target, w.originals())
+	}
+	return clean, nil
 }
 
 // Archive packs the paths that exist into the workspace. It returns the archive and its SHA-256.
@@ -66,7 +88,7 @@ func (w Workspace) Archive(ctx context.Context, name string, paths []string) (ar
 		return "", "", err
 	}
 	fields := strings.Fields(string(result.Stdout))
-	if len(fields) == 0 {
+	if len(fields) == 0 || len(fields[0]) != 2*sha256.Size {
 		return "", "", errors.New("the host gave no checksum for " + archive)
 	}
 	return archive, fields[0], nil

@@ -40,7 +40,7 @@ func ReadFiles(ctx context.Context, conn *remote.Host, paths []string) (Files, e
 // records splits a script's output, which counts only if it ran to its end.
 func records(output string) ([][]string, error) {
 	body, complete := strings.CutSuffix(output, "end\n")
-	if !complete {
+	if !complete || body != "" && !strings.HasSuffix(body, "\n") {
 		return nil, errors.New("the host's answer was cut short")
 	}
 	var all [][]string
@@ -56,6 +56,7 @@ func parseState(output string, units []string) (State, error) {
 		return State{}, err
 	}
 	state := State{Packages: map[string]Package{}, Units: map[string]Unit{}}
+	unread := units
 	for _, record := range all {
 		if len(record) < 2 {
 			continue
@@ -71,10 +72,19 @@ func parseState(output string, units []string) (State, error) {
 			state.SELinux = value == "Enforcing" || value == "Permissive"
 		case kind == "package" && len(record) == 4:
 			state.Packages[value] = Package{Version: record[2], Release: record[3]}
-		case kind == "unit" && len(units) > 0 && value == "":
-			units = units[1:]
-		case kind == "unit" && len(units) > 0:
-			state.Units[units[0]] = withProperty(state.Units[units[0]], value)
+		case kind == "unit" && len(unread) > 0 && value == "":
+			unread = unread[1:]
+		case kind == "unit" && len(unread) > 0:
+			state.Units[unread[0]] = withProperty(state.Units[unread[0]], value)
+		}
+	}
+	if state.Hostname == "" {
+		return State{}, errors.New("the host did not give its name")
+	}
+	// Silence must not pass for a unit that is stopped.
+	for _, name := range units {
+		if unit := state.Units[name]; unit.Load == "" || unit.Active == "" {
+			return State{}, fmt.Errorf("systemctl did not give the state of %s", name)
 		}
 	}
 	return state, nil
@@ -108,13 +118,19 @@ func parseFiles(output string, paths []string) (Files, error) {
 		if err != nil || index < 0 || index >= len(paths) {
 			return nil, garbled
 		}
-		content, err := base64.StdEncoding.DecodeString(record[6])
-		if err != nil {
+		link, linkErr := base64.StdEncoding.DecodeString(record[4])
+		resolved, resolvedErr := base64.StdEncoding.DecodeString(record[5])
+		content, contentErr := base64.StdEncoding.DecodeString(record[6])
+		kind := Kind(record[2])
+		if errors.Join(linkErr, resolvedErr, contentErr) != nil || kind != Regular && kind != Directory && kind != Other {
 			return nil, garbled
 		}
 		// A dangling link has no mode.
 		mode, _ := strconv.ParseUint(record[3], 8, 32)
-		files[paths[index]] = File{Kind: Kind(record[2]), Mode: fs.FileMode(mode).Perm(), Link: record[4], Resolved: record[5], Content: content}
+		files[paths[index]] = File{
+			Kind: kind, Mode: fs.FileMode(mode).Perm(), Content: content,
+			Link: strings.TrimSuffix(string(link), "\n"), Resolved: strings.TrimSuffix(string(resolved), "\n"),
+		}
 	}
 	return files, nil
 }

@@ -14,8 +14,9 @@ printf '%s\n' "$packages"
 
 # One block of properties for each unit, in the order asked, with an empty line between blocks.
 units=$(systemctl show -p LoadState -p ActiveState -p UnitFileState -- "$@") || exit
-while IFS= read -r property; do
+# A here-string would need room in /tmp.
+printf '%s\n' "$units" | while IFS= read -r property; do
 	printf 'unit\t%s\n' "$property"
-done <<<"$units"
+done
 
 printf 'end\n'

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Puts an uploaded file in place in one rename. A file that it replaces lends it its owner, mode and
-# SELinux label, and is kept under the originals folder.
+# Puts an uploaded file in place in one rename. A file that it replaces lends it its owner, mode, ACL
+# and SELinux label, and is kept under the originals folder.
 # Arguments: upload, path, mode for a new file, SHA-256 that path must still have or "absent", originals folder.
 set -euo pipefail
 upload=$1 path=$2 mode=$3 expected=$4 originals=$5
@@ -10,9 +10,12 @@ staged=${path%/*}/.${path##*/}.okdup
 trap 'rm -f -- "$upload" "$staged"' EXIT
 
 found=absent
-if [[ -e $path ]]; then
+if [[ -f $path && ! -L $path ]]; then
 	found=$(sha256sum <"$path")
 	found=${found%% *}
+elif [[ -e $path ]]; then
+	echo "$path is not the regular file that okdup expected, so it was left alone" >&2
+	exit 1
 fi
 if [[ $found != "$expected" ]]; then
 	echo "$path changed after okdup read it, so it was left alone" >&2
@@ -20,25 +23,23 @@ if [[ $found != "$expected" ]]; then
 fi
 
 umask 022
-mkdir -p -- "${path%/*}"
+mkdir -p -- "${path%/*}/"
 rm -f -- "$staged"
 umask 077
-dd if="$upload" of="$staged" conv=fsync status=none
-if [[ -e $path ]]; then
-	if [[ ! -e $originals$path ]]; then
-		mkdir -p -- "$originals${path%/*}"
-		cp -a -- "$path" "$originals$path"
-	fi
-	chown --reference="$path" -- "$staged"
-	chmod --reference="$path" -- "$staged"
-	if selinuxenabled 2>/dev/null; then
-		chcon --reference="$path" -- "$staged"
-	fi
-	mv -f -T -- "$staged" "$path"
-else
+keep "$originals" "$path"
+if [[ $found == absent ]]; then
+	dd if="$upload" of="$staged" conv=fsync status=none
 	chmod "$mode" -- "$staged"
 	mv -f -T -- "$staged" "$path"
 	if selinuxenabled 2>/dev/null; then
 		restorecon -- "$path"
 	fi
+else
+	cp -a -- "$path" "$staged"
+	dd if="$upload" of="$staged" conv=fsync status=none
+	# cp does not say when it fails to keep a label.
+	if selinuxenabled 2>/dev/null; then
+		chcon --reference="$path" -- "$staged"
+	fi
+	mv -f -T -- "$staged" "$path"
 fi

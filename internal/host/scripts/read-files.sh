@@ -1,6 +1,7 @@
 #!/bin/bash
 # Prints one tab-separated record for each path among the arguments that exists, and changes nothing.
-set -u
+# Names and content are in base64, since they may hold tabs and line ends.
+set -uo pipefail
 
 largest=4194304
 index=-1
@@ -8,12 +9,12 @@ for path in "$@"; do
 	index=$((index + 1))
 	link='' resolved='' mode='' content='' kind=other
 	if [[ -L $path ]]; then
-		link=$(readlink -- "$path")
+		link=$(readlink -- "$path" | base64 -w0) || exit
 	elif [[ ! -e $path ]]; then
 		continue
 	fi
 	if [[ -e $path ]]; then
-		resolved=$(readlink -f -- "$path")
+		resolved=$(readlink -f -- "$path" | base64 -w0) || exit
 		status=$(stat -L -c '%a %s' -- "$path") || exit
 		mode=${status% *}
 		if [[ -d $path ]]; then

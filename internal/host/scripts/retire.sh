@@ -7,14 +7,6 @@ shift
 
 umask 077
 for path in "$@"; do
-	if [[ ! -e $path && ! -L $path ]]; then
-		continue
-	fi
-	if [[ ! -e $originals$path && ! -L $originals$path ]]; then
-		mkdir -p -- "$originals${path%/*}"
-		rm -rf -- "$originals$path.partial"
-		cp -a -- "$path" "$originals$path.partial"
-		mv -T -- "$originals$path.partial" "$originals$path"
-	fi
+	keep "$originals" "$path"
 	rm -rf -- "$path"
 done

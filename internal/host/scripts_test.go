@@ -1,0 +1,139 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/remote"
+)
+
+func must(t rapid.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func same[T any](t rapid.TB, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func refused(t rapid.TB, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want an error with %q", err, want)
+	}
+}
+
+// programs maps the names of stand-ins to their shell code.
+type programs map[string]string
+
+// run runs a command under real bash, with the stand-ins first on its PATH.
+func run(t *testing.T, command remote.Command, standIns programs) (string, error) {
+	t.Helper()
+	dir := t.TempDir()
+	for name, code := range standIns {
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+code+"\n"), 0o700))
+	}
+	process := exec.Command(command.Args[0], command.Args[1:]...)
+	process.Dir, process.Env = dir, []string{"LC_ALL=C", "PATH=" + dir + ":" + os.Getenv("PATH")}
+	out, err := process.Output()
+	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("%w: %s", err, failure.Stderr)
+	}
+	return string(out), err
+}
+
+func TestObserve(t *testing.T) {
+	machine := programs{
+		"hostname":   `case $1 in -f) echo n1.example ;; -I) echo '192.0.2.1 2001:db8::1 ' ;; *) echo n1 ;; esac`,
+		"getenforce": "echo Permissive",
+		"rpm":        `printf 'package\torigin\t3.1.0\t1.el7\npackage\torigin-node\t3.10.0\t2.el7\n'`,
+		"systemctl":  `printf 'LoadState=loaded\nActiveState=activating\nUnitFileState=enabled\n\nLoadState=not-found\nActiveState=inactive\nUnitFileState=\n'`,
+	}
+	units := []string{"origin-node", "etcd"}
+	out, err := run(t, script("observe", units...), machine)
+	must(t, err)
+	state, err := parseState(out, units)
+	must(t, err)
+	same(t, State{
+		Hostname: "n1", FQDN: "n1.example", Addresses: []string{"192.0.2.1", "2001:db8::1"}, SELinux: true,
+		Packages: map[string]Package{"origin": {"3.1.0", "1.el7"}, "origin-node": {"3.10.0", "2.el7"}},
+		Units:    map[string]Unit{"origin-node": {"loaded", "activating", "enabled"}, "etcd": {"not-found", "inactive", ""}},
+	}, state)
+	same(t, []bool{true, false, true, false}, []bool{
+		state.Packages["origin-node"].Is("3.10"), state.Packages["origin-node"].Is("3.1"), state.Units["origin-node"].Running(), state.Units["etcd"].Running(),
+	})
+	for _, broken := range []string{"systemctl", "rpm"} {
+		machine[broken] = "echo " + broken + " is broken >&2; exit 1"
+		_, err := run(t, script("observe", units...), machine)
+		refused(t, err, broken+" is broken")
+	}
+}
+
+func TestYumGetsAllPackagesOrNone(t *testing.T) {
+	yum := programs{"yum": `case "$*" in *"list absent") exit 1 ;; *install*) echo "$@" ;; esac`}
+	out, err := run(t, DownloadPackages("a", "b-3.10*"), yum)
+	must(t, err)
+	same(t, "-y -q --disableexcludes=main --downloadonly install a b-3.10*\n", out)
+	out, err = run(t, InstallPackages("a"), yum)
+	must(t, err)
+	same(t, "-y -q --disableexcludes=main install a\n", out)
+	out, err = run(t, InstallPackages("a", "absent"), yum)
+	refused(t, err, "offers absent")
+	same(t, "", out)
+}
+
+func TestOnlyMissingImagesArePulled(t *testing.T) {
+	docker := programs{"docker": `case $1 in inspect) [ "$3" = present ] ;; pull) echo "$2"; [ "$2" != unknown ] ;; esac`}
+	out, err := run(t, PullImages("present", "missing", "unknown", "later"), docker)
+	refused(t, err, "exit status 1")
+	same(t, "missing\nunknown\n", out)
+}
+
+func TestAFailedCopyChangesNothing(t *testing.T) {
+	// Each stand-in writes a little and then finds the disk full.
+	for program, code := range map[string]string{"cp": `echo part >"$4"`, "dd": `echo part >"${2#of=}"`} {
+		dir := t.TempDir()
+		file, upload, originals := put(t, dir+"/etc/file", "old"), put(t, dir+"/upload", "new"), dir+"/originals"
+		_, err := run(t, keepingScript("place-file", upload, file, "0600", digest("old"), originals), programs{program: code + "; echo full >&2; exit 1"})
+		refused(t, err, "full")
+		same(t, map[string]string{"file": "old"}, tree(t, dir+"/etc"))
+
+		_, err = run(t, keepingScript("retire", originals, file), nil)
+		must(t, err)
+		same(t, map[string]string{"file": "old"}, tree(t, originals+dir+"/etc"))
+	}
+}
+
+func TestLabelsAreSetUnderSELinux(t *testing.T) {
+	dir := t.TempDir()
+	selinux := programs{"selinuxenabled": "", "chcon": `echo chcon "$@"`, "restorecon": `echo restorecon "$@"`}
+	for _, c := range [][2]string{{"absent", "restorecon -- D/file\n"}, {digest("text"), "chcon --reference=D/file -- D/.file.okdup\n"}} {
+		out, err := run(t, keepingScript("place-file", put(t, dir+"/upload", "text"), dir+"/file", "0600", c[0], dir+"/originals"), selinux)
+		must(t, err)
+		same(t, c[1], strings.ReplaceAll(out, dir, "D"))
+	}
+}
+
+func TestShellcheck(t *testing.T) {
+	if _, err := exec.LookPath("shellcheck"); err != nil {
+		t.Skip(err)
+	}
+	files, err := filepath.Glob("scripts/*.sh")
+	must(t, err)
+	if out, err := exec.Command("shellcheck", files...).CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
