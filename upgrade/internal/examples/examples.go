@@ -2,17 +2,14 @@
 package examples
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"sigs.k8s.io/yaml"
+	"strings"
 
 	"github.com/okdup/okdup/diag"
 )
@@ -21,10 +18,9 @@ const (
 	// DigestAnnotation tells a template that okdup loaded from one that it has yet to.
 	DigestAnnotation = "okdup/example-digest"
 
-	installed   = "/usr/share/ansible/openshift-ansible"
-	inCheckout  = "roles/openshift_examples/files/examples/v3.10"
-	largestFile = 16 << 20
-	fix         = "pass --examples with openshift-ansible 3.10's folder, or its " + inCheckout
+	installed  = "/usr/share/ansible/openshift-ansible"
+	inCheckout = "roles/openshift_examples/files/examples/v3.10"
+	fix        = "pass --examples with openshift-ansible 3.10's folder, or its " + inCheckout
 )
 
 // Set is the templates to load.
@@ -70,6 +66,9 @@ func Load(dir string, folders []string) (Set, diag.Findings) {
 	if !set.Asked {
 		dir = installed
 	}
+	if _, err := os.ReadDir(dir); err != nil && set.Asked {
+		return set, diag.Findings{{Check: "examples", Severity: diag.Error, File: dir, Message: err.Error(), Fix: fix}}
+	}
 	root := dir
 	if _, err := os.Stat(filepath.Join(dir, inCheckout)); err == nil {
 		root = filepath.Join(dir, inCheckout)
@@ -82,7 +81,8 @@ func Load(dir string, folders []string) (Set, diag.Findings) {
 			findings = append(findings, diag.Finding{Check: "examples", Severity: diag.Error, File: dir, Message: err.Error(), Fix: fix})
 		}
 		for _, entry := range entries {
-			if !slices.Contains([]string{".json", ".yaml", ".yml"}, filepath.Ext(entry.Name())) {
+			// Editors and macOS leave dot-files with the same endings.
+			if name := entry.Name(); strings.HasPrefix(name, ".") || !slices.Contains([]string{".json", ".yaml", ".yml"}, filepath.Ext(name)) {
 				continue
 			}
 			file := filepath.Join(root, folder, entry.Name())
@@ -108,54 +108,4 @@ func Load(dir string, folders []string) (Set, diag.Findings) {
 func Skipped() diag.Finding {
 	return diag.Finding{Check: "examples", Severity: diag.Warning, Fix: fix,
 		Message: "the default templates stay at 3.9, because no copy of openshift-ansible 3.10's examples was found"}
-}
-
-func readFile(file string) ([]Template, error) {
-	info, err := os.Stat(file)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() || info.Size() > largestFile {
-		return nil, errors.New("it is not a regular file of at most 16 MiB")
-	}
-	content, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	if !json.Valid(content) {
-		if content, err = yaml.YAMLToJSON(content); err != nil {
-			return nil, err
-		}
-	}
-	return parse(content)
-}
-
-// parse returns the Templates in one object or List, and passes over other kinds.
-func parse(content []byte) ([]Template, error) {
-	var head struct {
-		Kind     string
-		Metadata metadata
-		Items    []json.RawMessage
-	}
-	if err := json.Unmarshal(content, &head); err != nil {
-		return nil, err
-	}
-	if head.Kind == "Template" {
-		if head.Metadata.Name == "" {
-			return nil, errors.New("a Template has no metadata.name")
-		}
-		sum := sha256.Sum256(content)
-		template := Template{Name: head.Metadata.Name, Digest: fmt.Sprintf("%x", sum[:6]), metadata: head.Metadata}
-		err := json.Unmarshal(content, &template.fields)
-		return []Template{template}, err
-	}
-	var all []Template
-	for _, item := range head.Items {
-		templates, err := parse(item)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, templates...)
-	}
-	return all, nil
 }
