@@ -14,4 +14,3 @@ func DiffFiles(oldName, newName string, oldData, newData map[string]string) stri
 	}
 	return unified
 }
-

@@ -27,11 +27,12 @@ func (c *Client) Diff(ctx context.Context) ([]diag.ConfigDiff, diag.Findings, er
 	return c.diffs(cluster, c.chosen(cluster), true), findings, nil
 }
 
-// diffs leaves out the whole text of a new group unless asked: its nodes' diffs say what it means.
-func (c *Client) diffs(cluster *facts.Cluster, wanted func(*facts.Host) bool, newGroups bool) []diag.ConfigDiff {
+// diffs, unless whole, leaves out new groups and what every conversion changes.
+func (c *Client) diffs(cluster *facts.Cluster, wanted func(*facts.Host) bool, whole bool) []diag.ConfigDiff {
 	var diffs []diag.ConfigDiff
+	configMaps := cluster.Live().ConfigMaps
 	for _, group := range cluster.Groups {
-		if live, exists := cluster.Live().ConfigMaps[group.Name]; exists || newGroups {
+		if live, exists := configMaps[group.Name]; exists || whole {
 			diff := nodegroup.DiffFiles("live:"+group.Name, "inventory:"+group.Name, live, group.Data)
 			diffs = append(diffs, diag.ConfigDiff{Kind: diag.GroupDiff, Names: []string{group.Name}, Diff: c.secrets.Redact(diff)})
 		}
@@ -45,10 +46,12 @@ func (c *Client) diffs(cluster *facts.Cluster, wanted func(*facts.Host) bool, ne
 		}
 		path := h.Kubelet.ConfigPath
 		sides := comparison{path, group.Name, anonymous(h, string(h.Files[path].Content)), anonymous(h, h.SyncedContent(group.Data[nodegroup.NodeConfigKey]))}
-		if _, seen := known[sides]; !seen {
-			known[sides] = c.secrets.Redact(nodegroup.Diff(sides.path, sides.group, sides.now, sides.after))
+		if _, seen := known[sides]; !seen && whole {
+			known[sides] = nodegroup.Diff(path, group.Name, sides.now, sides.after)
+		} else if !seen {
+			known[sides] = group.ConversionDiff(path, sides.now)
 		}
-		diffs = append(diffs, diag.ConfigDiff{Kind: diag.NodeDiff, Names: []string{h.Name}, Diff: known[sides]})
+		diffs = append(diffs, diag.ConfigDiff{Kind: diag.NodeDiff, Names: []string{h.Name}, Diff: c.secrets.Redact(known[sides])})
 	}
 	return diag.FoldDiffs(diffs)
 }

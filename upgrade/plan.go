@@ -22,7 +22,7 @@ type Plan struct {
 	Findings diag.Findings `json:"findings"`
 	Hosts    []Host        `json:"hosts"`
 	Versions []Version     `json:"versions"`
-	// Diffs show each node's configuration before and after. They are not saved.
+	// Diffs show what each node's configuration gains and loses, beyond what every conversion changes. They are not saved.
 	Diffs []diag.ConfigDiff `json:"diffs,omitempty"`
 	Steps []Step            `json:"steps"`
 }

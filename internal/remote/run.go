@@ -62,8 +62,7 @@ func (h *Host) runOnce(ctx context.Context, command Command) (Result, int, error
 	if err != nil {
 		return Result{}, 0, err
 	}
-	// A lab host's shell has no file descriptors beyond the first three.
-	a.lasting = !command.ReadOnly && h.target.Pinned == nil
+	a.lasting = !command.ReadOnly
 	line := a.commandLine(h.pool.marker, command.Args, len(command.Stdin))
 	if len(line) > longestLine {
 		return Result{}, 0, fmt.Errorf("the command line has %d bytes, and a host takes %d; pass the data on standard input", len(line), longestLine)

@@ -16,7 +16,7 @@ func TestFindingsFoldHostsAndPutErrorsFirst(t *testing.T) {
 	for i := range 10 {
 		findings = append(findings, diag.Finding{Check: "name", Severity: diag.Error, File: "hosts", Line: 7, Host: fmt.Sprint("n", i), Message: "bad \x1b[2J", Fix: "mend it"})
 	}
-	want := `error [name] hosts:7 on 10 hosts: n0, n1, n2, n3, n4, n5, n6 and 3 more
+	want := `error [name] hosts:7 on 10 hosts: n0, n1, n2, n3, n4 and 5 more
   bad \x1b[2J
   fix: mend it
 

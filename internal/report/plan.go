@@ -106,6 +106,9 @@ func (s Style) configDiffs(diffs []diag.ConfigDiff) string {
 	for _, d := range diffs {
 		blocks = append(blocks, s.Bold("Configuration of "+diffSubject(d))+"\n"+s.Diff(d.Diff, "  "))
 	}
+	if len(blocks) > 0 {
+		blocks = append(blocks, s.Faint("Changes that every node gets at 3.10 are left out; 'okdup diff' shows the whole files.")+"\n")
+	}
 	return paragraphs(blocks)
 }
 

@@ -29,7 +29,9 @@ func passages(steps []upgrade.Step) []passage {
 }
 
 func continues(previous, step upgrade.Step) bool {
-	return previous.Phase == step.Phase && (previous.Stage == step.Stage || previous.AtOnce == 0 && step.AtOnce == 0)
+	// Hosts that go together, like the cluster, have no turns that a new stage could start.
+	together := step.AtOnce == previous.AtOnce && (step.AtOnce == 0 || step.Phase == "prepare") && slices.Equal(sorted(previous.Hosts()), sorted(step.Hosts()))
+	return previous.Phase == step.Phase && (previous.Stage == step.Stage || together)
 }
 
 func (p passage) heading() string {
@@ -68,6 +70,9 @@ func (s Style) steps(plan *upgrade.Plan, verbose bool) string {
 		b.WriteString("  " + s.Cyan(p.heading()) + "\n")
 		for _, step := range p.steps {
 			b.WriteString("    " + Harmless(step.Title))
+			if !verbose {
+				step.Work = byTally(step.Work)
+			}
 			if p.alike(step) {
 				b.WriteString(s.work(step.Work[0], "      ", verbose))
 				continue
@@ -79,6 +84,19 @@ func (s Style) steps(plan *upgrade.Plan, verbose bool) string {
 		}
 	}
 	return b.String()
+}
+
+// byTally joins the work that differs only in what a short listing does not show.
+func byTally(all []upgrade.Work) []upgrade.Work {
+	var joined []upgrade.Work
+	for _, work := range all {
+		if i := slices.IndexFunc(joined, func(other upgrade.Work) bool { return tally(other.Changes) == tally(work.Changes) }); i >= 0 {
+			joined[i].Hosts = slices.Concat(joined[i].Hosts, work.Hosts)
+		} else {
+			joined = append(joined, work)
+		}
+	}
+	return joined
 }
 
 // work ends the line that it is added to.
@@ -149,3 +167,5 @@ func Union(a, b []string) []string {
 		return repeated
 	})
 }
+
+func sorted(names []string) []string { return slices.Sorted(slices.Values(names)) }

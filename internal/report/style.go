@@ -98,9 +98,9 @@ func Plural(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Names lists up to eight names and counts the rest.
+// Names lists up to six names and counts the rest.
 func Names(names []string) string {
-	const most = 8
+	const most = 6
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", Names(names[:most-1]), len(names)-most+1)
 	}

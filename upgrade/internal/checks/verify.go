@@ -26,7 +26,7 @@ var after = []struct {
 	readsAPI    bool
 	check       func(*judge)
 }{
-	{"packages", "every node has " + settings.To + "'s packages", false, verifyPackages},
+	{"packages", "every node has " + settings.To + "'s packages, and its excluders are on", false, verifyPackages},
 	{"etcd", "every etcd member is healthy", false, verifyEtcd},
 	{"masters", "every master's own API answers as " + settings.To, false, verifyMasters},
 	{"static-pods", "the control plane runs as static pods, and they are ready", true, verifyStaticPods},
@@ -61,6 +61,13 @@ func verifyPackages(j *judge) {
 	for _, h := range j.expected() {
 		if !h.HasTargetPackages() {
 			j.refuse("", h, fmt.Sprintf("the host has %s %s", h.NodeUnit(), h.Package("-node").Version), finish)
+			continue
+		}
+		for _, excluder := range h.Excluders {
+			if !h.Packages[excluder].Is(settings.To) || !h.Excluding(excluder) {
+				j.refuse("", h, fmt.Sprintf("%s is not at %s and switched on, so 'yum update' could change the cluster", excluder, settings.To),
+					fmt.Sprintf("install %s-%s*, then run: %[1]s exclude", excluder, settings.To))
+			}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -45,7 +46,9 @@ func copyFile(h *facts.Host, from, to string, mode fs.FileMode) []change.Change 
 	if h.Files[to].Exists() && bytes.Equal(h.Files[to].Content, h.Files[from].Content) {
 		return nil
 	}
-	return []change.Change{change.WriteFile{Path: to, Content: h.Files[from].Content, Mode: mode, Edits: []string{"a copy of " + from}}}
+	// Without the node's name, all nodes share one entry in the plan.
+	source := strings.Replace(from, "system:node:"+h.Kubelet.NodeName, "system:node:<node>", 1)
+	return []change.Change{change.WriteFile{Path: to, Content: h.Files[from].Content, Mode: mode, Edits: []string{"a copy of " + source}}}
 }
 
 // yamlEdits gathers the edits that a YAML file still needs, and describes each without showing the rest of the file.
