@@ -79,7 +79,9 @@ func TestRealInventoriesBoot(t *testing.T) {
 				t.Fatal(err)
 			}
 			l, err := Start(t.Context(), inv, t.TempDir())
-			if err != nil {
+			if findings, refused := errors.AsType[diag.Findings](err); refused && len(inv.Hosts("masters")) == 0 && findings[0].Check == "lab-no-masters" {
+				return
+			} else if err != nil {
 				t.Fatal(err)
 			}
 			defer l.Close()

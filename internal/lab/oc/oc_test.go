@@ -255,3 +255,28 @@ func FuzzJSONPath(f *testing.F) {
 		}
 	})
 }
+
+func TestAddClusterRoleToUser(t *testing.T) {
+	h := newHost(t)
+	for range 2 {
+		h.oc(0, "adm policy add-cluster-role-to-user system:registry system:serviceaccount:default:registry")
+		h.oc(0, "adm policy add-cluster-role-to-user system:registry ann")
+	}
+	got := h.oc(0, "get clusterrolebindings system:registry -o", "go-template={{range .subjects}}{{.kind}} {{.name}};{{end}}")
+	if want := "ServiceAccount registry;User ann;"; got != want {
+		t.Errorf("subjects are %q, want %q", got, want)
+	}
+}
+
+func TestRolloutLatest(t *testing.T) {
+	h := newHost(t)
+	h.stdin = `{apiVersion: apps.openshift.io/v1, kind: DeploymentConfig, metadata: {name: app},
+ spec: {replicas: 1, triggers: [], selector: {a: b}, template: {metadata: {labels: {a: b}}, spec: {nodeSelector: {on-no: node}, containers: [{name: c, image: app}]}}}}`
+	h.oc(0, "create -f -")
+	h.oc(0, "rollout latest dc/app")
+	if got := h.oc(0, "get dc/app -o jsonpath={.status.latestVersion}"); got != "1" {
+		t.Errorf("latestVersion is %q, want 1", got)
+	}
+	h.oc(1, "rollout latest dc/missing")
+	h.oc(1, "rollout latest node/n1")
+}

@@ -61,8 +61,8 @@ type shell struct {
 	// calls counts functions and sourced files, and depth every kind of nesting.
 	calls, depth int
 	// tested is positive where a failure does not end a script under set -e.
-	tested      int
-	interactive bool
+	tested                    int
+	interactive, fromArgument bool
 }
 
 func newShell(p *proc.Process) *shell {
@@ -94,6 +94,7 @@ func Program(p *proc.Process) int {
 		if len(operands) > 1 {
 			s.name, s.args = operands[1], operands[2:]
 		}
+		s.fromArgument = true
 		s.script(operands[0])
 	case len(operands) > 0 && !strings.Contains(flags, "s"):
 		text, err := s.fs.ReadFile(operands[0])
@@ -114,20 +115,19 @@ func Builtin(name string) proc.Program {
 	return proc.Abrupt(func(p *proc.Process) int { return builtins[name](newShell(p), p.Args[1:]) })
 }
 
-// script runs each command as soon as it is parsed, so a syntax error stops only what follows it.
+// script runs what comes before a syntax error, as bash does.
 func (s *shell) script(text string) {
-	status := 0
+	var statements []*syntax.Stmt
+	var failure error
 	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
-		if err != nil {
-			status = s.fail(2, "syntax error: %v", err)
+		if failure = err; err != nil {
 			break
 		}
-		s.statement(statement)
-		if status = s.status; s.stopped() {
-			return
-		}
+		statements = append(statements, statement)
 	}
-	s.status = status
+	if s.list(statements); failure != nil && !s.stopped() {
+		s.status = s.fail(2, "syntax error: %v", failure)
+	}
 }
 
 // converse takes commands from standard input, and leaves the rest of it for them to read.
@@ -170,7 +170,7 @@ func (s *shell) finish() int {
 
 func (s *shell) subshell() *shell {
 	sub := *s
-	sub.signals, sub.exitTrap, sub.loops, sub.interactive = nil, "", 0, false
+	sub.signals, sub.exitTrap, sub.loops, sub.interactive, sub.fromArgument = nil, "", 0, false, false
 	sub.files, sub.functions, sub.options = maps.Clone(s.files), maps.Clone(s.functions), maps.Clone(s.options)
 	sub.jobs, sub.scopes = slices.Clone(s.jobs), nil
 	for _, variables := range s.scopes {
@@ -191,5 +191,9 @@ func (s *shell) fail(code int, format string, args ...any) int {
 func (s *shell) abort(err error) {
 	if s.status = s.fail(1, "%v", err); !s.interactive {
 		s.jump = exiting
+	}
+	// bash -c has a status of its own for an unbound variable.
+	if s.fromArgument && !s.options["errexit"] && strings.HasSuffix(err.Error(), "unbound variable") {
+		s.status = 127
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/okdup/okdup/internal/lab/machine/event"
@@ -12,6 +13,9 @@ import (
 const (
 	defaultMinTimeout = 20 * time.Second
 	maxIdlePause      = 2 * time.Second
+	// afterPoke is the simulated time for which a loop keeps its pace after a Poke. It covers a
+	// daemon that looks outside its host only every few minutes.
+	afterPoke = 4 * time.Minute
 )
 
 // Clock turns the durations that a host asks for into real ones.
@@ -49,6 +53,7 @@ func (p *Process) Sleep(d time.Duration) bool { return pause(p.ctx, p.Kernel.Clo
 type activity struct {
 	mu    sync.Mutex
 	total int
+	pokes atomic.Int64
 	by    map[[2]string]int
 	next  chan struct{}
 }
@@ -79,8 +84,11 @@ func (a *activity) byOthers(g *Group) (int, <-chan struct{}) {
 	return a.total - a.by[[2]string{g.Unit, g.Container}], a.next
 }
 
-// Poke ends the idle pauses of the host's daemons, as a change on the host would.
-func (k *Kernel) Poke() { k.activity.note(event.Actor{}) }
+// Poke tells the host's daemons that something outside it has changed, which ends their idle pauses.
+func (k *Kernel) Poke() {
+	k.activity.pokes.Add(1)
+	k.activity.note(event.Actor{})
+}
 
 // pace remembers, for each length of pause that a group polls with, how idle that loop is.
 type pace struct {
@@ -91,6 +99,9 @@ type pace struct {
 type loop struct {
 	seen    int
 	stretch time.Duration
+	pokes   int64
+	// alert is what is left of afterPoke.
+	alert time.Duration
 }
 
 // Poll is the pause of a polling loop. It lasts d, scaled; but in a daemon,
@@ -110,10 +121,13 @@ func (g *Group) Poll(ctx context.Context, d time.Duration) bool {
 	for seen == state.seen && time.Now().Before(end) && pause(ctx, time.Until(end), next) {
 		seen, next = g.kernel.activity.byOthers(g)
 	}
-	if seen == state.seen {
+	if pokes := g.kernel.activity.pokes.Load(); pokes != state.pokes {
+		state.pokes, state.alert = pokes, afterPoke
+	}
+	if seen == state.seen && state.alert <= 0 {
 		state.stretch = min(max(4*state.stretch, scaled), maxIdlePause, d-scaled)
 	} else {
-		state = loop{seen: seen}
+		state.seen, state.stretch, state.alert = seen, 0, state.alert-d
 	}
 
 	g.pace.mu.Lock()

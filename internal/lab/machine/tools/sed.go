@@ -136,6 +136,10 @@ func (a *sedAddress) matches(number int, line string, last bool) bool {
 }
 
 func (c *sedCommand) selects(number int, line string, last bool) bool {
+	// A range of numbers holds even if its first line was deleted before it got here.
+	if c.to != nil && c.from.line > 0 && c.to.line > c.from.line {
+		return (c.from.line <= number && number <= c.to.line) != c.negated
+	}
 	selected := c.from == nil || c.inRange || c.from.matches(number, line, last)
 	if selected && c.to != nil {
 		ended := c.inRange && c.to.matches(number, line, last) || c.to.line > 0 && c.to.line <= number
