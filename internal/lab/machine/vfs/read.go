@@ -157,11 +157,21 @@ func (f *FS) walk(name string, info *Info, visit func(string, *Info) error) erro
 // Join appends an element to a path and keeps the path's spelling, "./" included.
 func Join(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
 
-// Glob returns the paths that match a pattern with wildcards in its last element.
+// Glob returns the paths that match a pattern.
 func (f *FS) Glob(pattern string) []string {
 	dir, wanted := path.Split(pattern)
-	children, _ := f.ReadDir(f.Abs(dir))
 	var matches []string
+	if strings.ContainsAny(dir, "*?[") {
+		for _, parent := range f.Glob(strings.TrimRight(dir, "/")) {
+			matches = append(matches, f.globIn(parent+"/", wanted)...)
+		}
+		return matches
+	}
+	return f.globIn(dir, wanted)
+}
+
+func (f *FS) globIn(dir, wanted string) (matches []string) {
+	children, _ := f.ReadDir(f.Abs(dir))
 	for _, child := range children {
 		if ok, _ := path.Match(wanted, child.name); ok {
 			matches = append(matches, dir+child.name)
