@@ -23,7 +23,7 @@ func Parse(content []byte) (*Document, error) {
 			return nil, fmt.Errorf("line %d: it is not UTF-8; save the file as UTF-8", i+1)
 		}
 	}
-	d := &Document{}
+	d := &Document{source: content}
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	if err := decoder.Decode(&d.root); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err

@@ -2,15 +2,42 @@ package yamledit
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 
+	yamlv2 "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
 )
 
 // Bytes writes the document in the layout that OpenShift's own files have. It fails rather than
 // return text that reads back as other values.
 func (d *Document) Bytes() ([]byte, error) {
+	unedited, err := Parse(d.source)
+	if err != nil {
+		return nil, err
+	}
+	rewritten, err := unedited.encode()
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.Equal(asOpenShiftReads(d.source), asOpenShiftReads(rewritten)) {
+		return nil, errors.New("okdup cannot write the file back with the same values; remove its ! tags, and quote those values")
+	}
+	return d.encode()
+}
+
+// asOpenShiftReads spells out the values that OpenShift's older YAML library finds, or is nil if it finds a fault.
+func asOpenShiftReads(content []byte) []byte {
+	var values any
+	if yamlv2.Unmarshal(content, &values) != nil {
+		return nil
+	}
+	spelled, _ := yamlv2.Marshal(values)
+	return spelled
+}
+
+func (d *Document) encode() ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)

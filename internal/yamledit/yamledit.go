@@ -20,7 +20,10 @@ func At(dotted string) Path { return strings.Split(dotted, ".") }
 func (p Path) String() string { return strings.Join(p, ".") }
 
 // Document is a parsed file whose top level is a map.
-type Document struct{ root yaml.Node }
+type Document struct {
+	root   yaml.Node
+	source []byte
+}
 
 // walk passes over values that a later key of the same name overrides.
 func walk(node *yaml.Node, path Path, visit func(Path, *yaml.Node)) {

@@ -158,6 +158,9 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
+	if out, err := parse(t, "empty: !\n").Bytes(); err == nil {
+		t.Errorf("an empty string was written as %q", out)
+	}
 	d := parse(t, "a: 1\nb: text\n")
 	if err := d.Set(At("b.c"), 1); err == nil || err.Error() != "line 2: cannot set b.c, because b is not a map" || written(t, d) != "a: 1\nb: text\n" {
 		t.Errorf("setting under a scalar: %v", err)
