@@ -3,8 +3,10 @@ package kube
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 )
@@ -36,7 +38,7 @@ type kubeconfig struct {
 	}
 }
 
-var errorLine = regexp.MustCompile(`yaml: (line \d+: )`)
+var errorLine = regexp.MustCompile(`line \d+: `)
 
 // ParseKubeconfig follows the current context to its embedded CA, certificate and key. As with oc,
 // the last entry of a name counts.
@@ -44,11 +46,10 @@ func ParseKubeconfig(content []byte) (*Identity, error) {
 	var config kubeconfig
 	if err := yaml.Unmarshal(content, &config); err != nil {
 		// The parser's message could quote the key.
-		line := ""
-		if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
-			line = match[1]
+		if strings.Contains(err.Error(), "illegal base64 data") {
+			return nil, errors.New("an embedded certificate or key is not valid base64")
 		}
-		return nil, fmt.Errorf("%sit is not a valid kubeconfig", line)
+		return nil, fmt.Errorf("%sit is not a valid kubeconfig", errorLine.FindString(err.Error()))
 	}
 	var cluster, user string
 	for _, context := range config.Contexts {

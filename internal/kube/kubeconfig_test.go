@@ -48,6 +48,8 @@ func TestUnusableKubeconfigs(t *testing.T) {
 	}
 	_, err := ParseKubeconfig([]byte("kind: Config\nusers:\n\t- name: a\n"))
 	refused(t, err, "line 3: it is not a valid kubeconfig")
+	_, err = ParseKubeconfig([]byte("users: [{user: {client-key-data: cut short}}]"))
+	refused(t, err, "not valid base64")
 }
 
 // FuzzKubeconfig puts text before the key, which no error may then quote.

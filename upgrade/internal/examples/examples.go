@@ -82,7 +82,7 @@ func Load(dir string, folders []string) (Set, diag.Findings) {
 		}
 		for _, entry := range entries {
 			// Editors and macOS leave dot-files with the same endings.
-			if name := entry.Name(); strings.HasPrefix(name, ".") || !slices.Contains([]string{".json", ".yaml", ".yml"}, filepath.Ext(name)) {
+			if name := strings.ToLower(entry.Name()); strings.HasPrefix(name, ".") || !slices.Contains([]string{".json", ".yaml", ".yml"}, filepath.Ext(name)) {
 				continue
 			}
 			file := filepath.Join(root, folder, entry.Name())

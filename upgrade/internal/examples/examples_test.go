@@ -37,7 +37,7 @@ func TestLoad(t *testing.T) {
 	for _, under := range []string{"", inCheckout} {
 		set, findings := Load(folder(t, under, map[string]string{
 			"db/one.json":   named("b"),
-			"db/list.json":  `{"kind": "List", "items": [{"kind": "ImageStream"}, ` + named("a") + `]}`,
+			"db/LIST.JSON":  `{"kind": "List", "items": [{"kind": "ImageStream"}, ` + named("a") + `]}`,
 			"db/._one.json": "\x00",
 			"db/README.md":  "Templates",
 			"web/two.yml":   "---\n" + named("c") + "\n---\n" + named("d") + "\n---\n",
@@ -79,6 +79,8 @@ func TestBadFilesAreEachReported(t *testing.T) {
 		"kind: Template":                                  `metadata.name is ""`,
 		named("My App"):                                   `metadata.name is "My App"`,
 		"kind: Template\nmetadata: {labels: {tier: 1.0}}": "must be strings",
+		"kind: template\nobjects: []":                     `its kind is "template"`,
+		"\n":                                              "it is empty",
 		"404: Not Found":                                  "not an object with a kind",
 	} {
 		set, findings := Load(folder(t, "db", map[string]string{"bad.json": content, "good.json": named("a")}), []string{"db"})

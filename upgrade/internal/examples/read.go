@@ -45,6 +45,9 @@ func parse(content []byte) ([]Template, error) {
 	if i := slices.IndexFunc(bytes.Split(content, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) }); i >= 0 {
 		return nil, fmt.Errorf("line %d: it is not UTF-8", i+1)
 	}
+	if len(bytes.TrimSpace(content)) == 0 {
+		return nil, errors.New("it is empty")
+	}
 	// This is how oc tells the two apart.
 	if !bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {
 		if content, err = yamlToJSON(content); err != nil {
@@ -103,6 +106,8 @@ func collect(all []Template, value any) ([]Template, error) {
 	case kind == "Template":
 		template, err := newTemplate(object)
 		return append(all, template), err
+	case object["objects"] != nil:
+		return nil, fmt.Errorf("it has a Template's objects, but its kind is %q", kind)
 	case strings.HasSuffix(kind, "List"):
 		items, _ := object["items"].([]any)
 		for _, item := range items {
