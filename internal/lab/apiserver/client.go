@@ -93,8 +93,10 @@ func (c *Client) create(r *Resource, apiVersion string, object Object) (Object, 
 	if err := w.prepare(); err != nil {
 		return nil, err
 	}
-	if c.store.commit(Event{Type: Added, Resource: r, Object: object, User: c.user, Verb: "create"}, c.release) != nil {
+	if err := c.store.commit(Event{Type: Added, Resource: r, Object: object, User: c.user, Verb: "create"}, c.release); errors.Is(err, errChanged) {
 		return nil, alreadyExists(r, object.Name())
+	} else if err != nil {
+		return nil, err
 	}
 	return object, nil
 }
@@ -168,8 +170,8 @@ func (c *Client) update(r *Resource, apiVersion, namespace, name, subresource st
 			c.store.rewrite(r, old.Key(), c.release)
 			return old, nil
 		}
-		if c.store.commit(Event{Type: Modified, Resource: r, Object: w.object, Old: old, User: c.user, Verb: "update"}, c.release) == nil {
-			return w.object, nil
+		if err := c.store.commit(Event{Type: Modified, Resource: r, Object: w.object, Old: old, User: c.user, Verb: "update"}, c.release); !errors.Is(err, errChanged) {
+			return w.object, err
 		}
 	}
 }

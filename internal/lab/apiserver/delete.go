@@ -57,8 +57,8 @@ func (c *Client) delete(r *Resource, namespace, name, verb string, options Delet
 		if event.Type == Modified && old.Terminating() {
 			return old, nil
 		}
-		if c.store.commit(event, c.release) == nil {
-			return event.Object, nil
+		if err := c.store.commit(event, c.release); !errors.Is(err, errChanged) {
+			return event.Object, err
 		}
 	}
 }

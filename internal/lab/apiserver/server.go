@@ -47,18 +47,31 @@ func TLSConfig(certificate tls.Certificate) *tls.Config {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := s.serve(w, r); err != nil {
-		status := &StatusError{Code: http.StatusInternalServerError, Message: err.Error()}
-		errors.As(err, &status)
-		respond(w, status.Code, status.object())
+	if user, ok := s.authenticate(r); ok {
+		s.ServeAs(user, w, r)
+	} else {
+		Refuse(w, ErrUnauthorized)
 	}
 }
 
-func (s *Server) serve(w http.ResponseWriter, r *http.Request) error {
-	user, ok := s.authenticate(r)
-	if !ok {
-		return &StatusError{Code: http.StatusUnauthorized, Reason: "Unauthorized", Message: "Unauthorized"}
+// ErrUnauthorized answers credentials that are not valid.
+var ErrUnauthorized = &StatusError{Code: http.StatusUnauthorized, Reason: "Unauthorized", Message: "Unauthorized"}
+
+// ServeAs answers a request whose user is already known.
+func (s *Server) ServeAs(user User, w http.ResponseWriter, r *http.Request) {
+	if err := s.serve(user, w, r); err != nil {
+		Refuse(w, err)
 	}
+}
+
+// Refuse sends an error as a Status.
+func Refuse(w http.ResponseWriter, err error) {
+	status := &StatusError{Code: http.StatusInternalServerError, Message: err.Error()}
+	errors.As(err, &status)
+	respond(w, status.Code, status.object())
+}
+
+func (s *Server) serve(user User, w http.ResponseWriter, r *http.Request) error {
 	path := "/" + strings.Trim(r.URL.Path, "/")
 	if strings.HasPrefix(path, "/healthz") {
 		return s.serveHealth(w, path)

@@ -47,6 +47,7 @@ type Store struct {
 	epoch          int // rises when a release first serves; stamped on every write
 	firstEpoch     map[string]int
 	serviceNetwork netip.Prefix // set before the store is shared
+	origin         Origin       // nil unless the store is a replica
 
 	// admissions makes a check and the write that depends on it one step:
 	// handing out a cluster IP, or spending a disruption budget.
@@ -187,6 +188,9 @@ func versionOf(object Object) string { return object.Str("metadata", "resourceVe
 // commit makes the write that event describes, provided that the stored object
 // is still event.Old. It takes over event.Object, which must be a private copy.
 func (s *Store) commit(event Event, release string) error {
+	if s.origin != nil {
+		return s.commitToOrigin(event)
+	}
 	key := event.Object.Key()
 	s.mu.Lock()
 	t := s.tables[event.Resource]

@@ -25,13 +25,26 @@ type hostSetup struct {
 	err      error
 }
 
-// Host installs the host's packages and files, and enables its units. It returns those units, none
-// of which it starts.
-func (in *Installer) Host(h *blueprint.Host, m *machine.Machine) (units []string, err error) {
+// Layout is what the installer leaves on one host.
+type Layout struct {
+	Packages []string
+	// Files go over those of the packages.
+	Files []vfs.Entry
+	// Units are enabled.
+	Units []string
+}
+
+// Layout works out a host's installation, with new keys at each call.
+func (in *Installer) Layout(h *blueprint.Host) (Layout, error) {
+	s := in.setUp(h)
+	return Layout{s.packages, s.entries, s.units}, s.err
+}
+
+func (in *Installer) setUp(h *blueprint.Host) *hostSetup {
 	s := &hostSetup{Installer: in, This: h}
 	s.common()
 	if h.Etcd {
-		s.etcd(m.FS)
+		s.etcd()
 	}
 	if h.Balancer {
 		s.service("haproxy")
@@ -42,6 +55,16 @@ func (in *Installer) Host(h *blueprint.Host, m *machine.Machine) (units []string
 	}
 	if h.Node {
 		s.node()
+	}
+	return s
+}
+
+// Host installs the host's packages and files, and enables its units. It returns those units, none
+// of which it starts.
+func (in *Installer) Host(h *blueprint.Host, m *machine.Machine) (units []string, err error) {
+	s := in.setUp(h)
+	if h.Etcd {
+		s.etcdAccountAndData(m.FS)
 	}
 	err = errors.Join(s.err, m.Packages.Install(s.resolvePackages()...), m.FS.Put(s.entries...))
 	m.Systemd.Reload()

@@ -111,19 +111,26 @@ func (s *hostSetup) masterExtras() {
 	}
 }
 
-func (s *hostSetup) etcd(host *vfs.FS) {
-	const dir = "/etc/etcd"
-	s.service("etcd")
-	s.file("/etc/profile.d/etcdctl.sh", 0o755, "etcd/etcdctl.sh")
+// etcdAccountAndData adds what the real package and the member's first start would.
+func (s *hostSetup) etcdAccountAndData(host *vfs.FS) {
 	for file, record := range map[string]string{"/etc/passwd": "etcd:x:%[1]d:%[1]d:etcd user:/var/lib/etcd:/sbin/nologin\n", "/etc/group": "etcd:x:%d:\n"} {
 		accounts, err := host.ReadFile(file)
 		s.err = errors.Join(s.err, err)
 		s.add(vfs.File(file, 0o644, string(accounts)+fmt.Sprintf(record, catalog.EtcdUser)))
 	}
+	for _, entry := range etcd.DataFiles(s.This) {
+		entry.UID, entry.GID = catalog.EtcdUser, catalog.EtcdUser
+		s.add(entry)
+	}
+}
+
+func (s *hostSetup) etcd() {
+	const dir = "/etc/etcd"
+	s.service("etcd")
+	s.file("/etc/profile.d/etcdctl.sh", 0o755, "etcd/etcdctl.sh")
 
 	first := len(s.entries)
-	s.add(vfs.Dir(dir, 0o700))
-	s.add(etcd.DataFiles(s.This)...)
+	s.add(vfs.Dir(dir, 0o700), vfs.Dir(s.This.EtcdDataDir, 0o755))
 	s.file(dir+"/etcd.conf", 0o644, "etcd/etcd.conf")
 	s.certificate(dir+"/ca.crt", s.etcdCA.Cert)
 	subject := pki.Subject{CommonName: s.This.NodeName, Hosts: []string{s.This.NodeName, s.This.IP}, Server: true}

@@ -11,6 +11,11 @@ func (in *Installer) Network(store *apiserver.Store) error {
 	if err := store.Seed(apiserver.StockConfig{ServiceCIDR: in.ServiceCIDR}); err != nil || !in.OpenShiftSDN() {
 		return err
 	}
+	return in.SDN(store)
+}
+
+// SDN creates the cluster's network and each node's subnet.
+func (in *Installer) SDN(store *apiserver.Store) error {
 	return in.create(store.As(apiserver.Admin), "network")
 }
 

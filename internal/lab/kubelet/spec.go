@@ -40,6 +40,8 @@ type action struct {
 		Port               intstr.IntOrString
 	}
 	TCPSocket *struct{ Port intstr.IntOrString }
+
+	InitialDelaySeconds, PeriodSeconds, TimeoutSeconds, FailureThreshold int
 }
 
 type volume struct {

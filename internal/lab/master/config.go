@@ -39,7 +39,7 @@ type config struct {
 	KubernetesMasterConfig struct {
 		APIServerArguments, ControllerArguments, SchedulerArguments map[string][]string
 		ProxyClientInfo                                             certInfo
-		SchedulerConfigFile                                         string
+		SchedulerConfigFile, MasterIP, ServicesSubnet               string
 	}
 	MasterClients struct{ OpenShiftLoopbackKubeConfig string }
 	NetworkConfig struct {

@@ -34,6 +34,13 @@ func Binary(name, program, version string) vfs.Entry {
 	return vfs.File(name, 0o755, binaryMagic+program+"\x00"+version)
 }
 
+// ProgramIn reads the content of a file that Binary made.
+func ProgramIn(content []byte) (program, version string, ok bool) {
+	rest, ok := bytes.CutPrefix(content, []byte(binaryMagic))
+	program, version, _ = strings.Cut(string(rest), "\x00")
+	return program, version, ok
+}
+
 // Spec describes a process to start.
 type Spec struct {
 	Args           []string
@@ -108,8 +115,7 @@ func (k *Kernel) load(view *vfs.FS, env, args []string) (image, error) {
 		if err != nil {
 			return image{}, err
 		}
-		if rest, ok := bytes.CutPrefix(data, []byte(binaryMagic)); ok {
-			name, version, _ := strings.Cut(string(rest), "\x00")
+		if name, version, ok := ProgramIn(data); ok {
 			k.mu.Lock()
 			program := k.programs[name]
 			k.mu.Unlock()
