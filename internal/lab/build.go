@@ -36,7 +36,7 @@ const (
 func (l *Lab) build(ctx context.Context) error {
 	installer := install.New(l.cluster)
 	log, changed := &audit.Log{}, &pulse.Pulse{}
-	members := etcd.NewCluster(l.cluster.EtcdMembers(), l.storedKeys, log, changed)
+	members := etcd.NewCluster(l.cluster.EtcdMembers(), etcd.Store{Keys: l.storedKeys, Snapshot: l.store.Snapshot, Restore: l.restore}, log, changed)
 	l.plane = &master.Plane{Cluster: l.cluster, Store: l.store, Etcd: members, Log: log, Changed: changed, GatewayIP: blueprint.GatewayIP}
 	l.watcher = &audit.Watcher{Log: log, Cluster: l.cluster, Store: l.store, Snapshotted: members.Snapshotted, Serving: l.plane.Serving}
 	var err error
@@ -146,6 +146,15 @@ func (l *Lab) storedKeys() map[string][]byte {
 		keys[prefix+key] = []byte(object)
 	}
 	return keys
+}
+
+// restore loads a restored etcd's data. That takes the whole control plane down, so the outage is no violation.
+func (l *Lab) restore(snapshot []byte) {
+	if err := l.store.Restore(snapshot); err != nil {
+		panic(err) // the store wrote it
+	}
+	l.plane.Log.Forgive(audit.QuorumLost, audit.APIOutage)
+	l.plane.Restored()
 }
 
 func (l *Lab) shutDown() (err error) {

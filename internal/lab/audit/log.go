@@ -72,3 +72,10 @@ func (l *Log) Recorded() []Violation {
 	defer l.mu.Unlock()
 	return slices.Clone(l.violations)
 }
+
+// Forgive drops what has been recorded under these rules.
+func (l *Log) Forgive(rules ...Rule) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.violations = slices.DeleteFunc(l.violations, func(v Violation) bool { return slices.Contains(rules, v.Rule) })
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/machine"
 	"github.com/okdup/okdup/internal/lab/machine/event"
+	"github.com/okdup/okdup/internal/lab/machine/systemd"
 )
 
 // Watcher follows the hosts and the API for the violations that no single program can see.
@@ -95,8 +96,9 @@ func (w *Watcher) unconverted(h *host) bool {
 // checkDrained looks at a worker at the two moments that its pods cannot live through.
 func (w *Watcher) checkDrained(h *host, c event.Change) {
 	updated := c.Kind == event.Package && c.Name == w.nodePackage()
-	networkStopped := c.Kind == event.Unit && c.Name == "openvswitch.service" && c.Op == "inactive"
-	if h.Master || !updated && !networkStopped {
+	networkStopped := c.Kind == event.Unit && c.Name == "openvswitch.service" && c.Op == "inactive" && c.By != systemd.Shutdown
+	// Without an API nothing can be drained, as in a downgrade of the whole cluster.
+	if h.Master || !updated && !networkStopped || len(w.Serving()) == 0 {
 		return
 	}
 	var left []string

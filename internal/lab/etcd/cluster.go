@@ -3,6 +3,7 @@
 package etcd
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -21,18 +22,48 @@ import (
 // identityFile, below a data directory, stands in for the log that says whose data it is.
 const identityFile = "member/wal/0000000000000000-0000000000000000.wal"
 
+// Store is the API's data.
+type Store struct {
+	// Keys is the content as etcd has it.
+	Keys func() map[string][]byte
+	// Snapshot and Restore save all of it, and go back to that.
+	Snapshot func() []byte
+	Restore  func([]byte)
+}
+
 // Cluster is what the members agree on.
 type Cluster struct {
-	keys        func() map[string][]byte
+	store       Store
 	log         *audit.Log
 	changed     *pulse.Pulse
 	snapshotted atomic.Bool
 
 	mu      sync.Mutex
 	members []*member
+	// histories begins with the installed cluster's, and loaded is the one whose data the store holds.
+	histories []*history
+	loaded    *history
+	snapshots map[[sha256.Size]byte][]byte
+}
+
+// history is the data that a set of members share. A restore begins another, and only members of
+// the same one hear each other.
+type history struct {
+	origin origin
+	// data is the store's content, while another history is loaded.
+	data []byte
+	ran  map[*member]bool
 	// minor is the cluster's version, 3.minor. It follows the oldest member upwards and never falls.
 	minor int
 }
+
+// origin is what a history was restored from. peers joins its members' peer URLs with commas.
+type origin struct {
+	snapshot     [sha256.Size]byte
+	token, peers string
+}
+
+func (h *history) peers() []string { return strings.Split(h.origin.peers, ",") }
 
 type member struct {
 	ID         string   `json:"id"`
@@ -40,17 +71,22 @@ type member struct {
 	PeerURLs   []string `json:"peerURLs"`
 	ClientURLs []string `json:"clientURLs"`
 
-	host    string
-	minor   int
-	running bool
+	host  string
+	minor int
+	// running is the history that the member runs in, or nil.
+	running *history
 }
 
 // NewCluster returns a cluster with no member running. changed beats when one joins or leaves.
-func NewCluster(hosts []*blueprint.Host, keys func() map[string][]byte, log *audit.Log, changed *pulse.Pulse) *Cluster {
-	c := &Cluster{keys: keys, log: log, changed: changed, minor: 2}
+func NewCluster(hosts []*blueprint.Host, store Store, log *audit.Log, changed *pulse.Pulse) *Cluster {
+	c := &Cluster{store: store, log: log, changed: changed, snapshots: map[[sha256.Size]byte][]byte{}}
+	var peers []string
 	for _, h := range hosts {
 		c.members = append(c.members, &member{ID: memberID(h), Name: h.NodeName, host: h.Name, PeerURLs: []string{"https://" + h.IP + ":2380"}})
+		peers = append(peers, "https://"+h.IP+":2380")
 	}
+	c.loaded = &history{origin: origin{peers: strings.Join(peers, ",")}, minor: 2, ran: map[*member]bool{}}
+	c.histories = []*history{c.loaded}
 	return c
 }
 
@@ -60,13 +96,15 @@ func memberID(h *blueprint.Host) string {
 	return strconv.FormatUint(sum.Sum64(), 16)
 }
 
+func identityOf(id string, history int) string { return fmt.Sprintln(id, history) }
+
 // DataFiles are the files of a member that has been running for a while.
 func DataFiles(h *blueprint.Host) []vfs.Entry {
 	return []vfs.Entry{
 		vfs.Dir(h.EtcdDataDir, 0o755), vfs.Dir(h.EtcdDataDir+"/member", 0o700),
 		vfs.Dir(h.EtcdDataDir+"/member/snap", 0o700), vfs.Dir(h.EtcdDataDir+"/member/wal", 0o700),
 		vfs.File(h.EtcdDataDir+"/member/snap/db", 0o600, strings.Repeat("\x00", 32<<10)),
-		vfs.File(h.EtcdDataDir+"/"+identityFile, 0o600, memberID(h)+"\n"),
+		vfs.File(h.EtcdDataDir+"/"+identityFile, 0o600, identityOf(memberID(h), 0)),
 	}
 }
 
@@ -74,7 +112,7 @@ func DataFiles(h *blueprint.Host) []vfs.Entry {
 func (c *Cluster) Quorum() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if 2*c.running() <= len(c.members) {
+	if !c.hasQuorum(c.loaded) {
 		return errors.New("etcdserver: no leader")
 	}
 	return nil
@@ -83,59 +121,79 @@ func (c *Cluster) Quorum() error {
 // Snapshotted says whether a whole snapshot has been saved on any host.
 func (c *Cluster) Snapshotted() bool { return c.snapshotted.Load() }
 
-func (c *Cluster) running() (n int) {
+func (c *Cluster) running(h *history) (n int) {
 	for _, m := range c.members {
-		if m.running {
+		if m.running == h {
 			n++
 		}
 	}
 	return n
 }
 
-// admit finds the member that owns a data directory, unless this release may not open it.
-func (c *Cluster) admit(id, version string) (*member, error) {
+func (c *Cluster) hasQuorum(h *history) bool { return 2*c.running(h) > len(h.peers()) }
+
+// healthy says whether the member is part of a quorum.
+func (c *Cluster) healthy(m *member) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	i := slices.IndexFunc(c.members, func(m *member) bool { return m.ID == id })
-	switch {
-	case i < 0:
-		return nil, errors.New("the data directory belongs to no member of this cluster")
-	case c.members[i].running:
-		return nil, errors.New("cannot open wal: fileutil: file already locked")
-	case minorOf(version) < c.minor:
-		return nil, fmt.Errorf("cluster cannot be downgraded (current version: %s is lower than determined cluster version: 3.%d)", version, c.minor)
-	}
-	return c.members[i], nil
+	return m.running != nil && c.hasQuorum(m.running)
 }
 
-func (c *Cluster) join(m *member, version string, clientURLs []string) {
+// admit finds the member that owns a data directory and its history, unless this release may not open it.
+func (c *Cluster) admit(identity, version string) (*member, *history, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, m := range c.members {
+		for number, h := range c.histories {
+			switch {
+			case identity != identityOf(m.ID, number):
+			case m.running != nil:
+				return nil, nil, errors.New("cannot open wal: fileutil: file already locked")
+			case minorOf(version) < h.minor:
+				return nil, nil, fmt.Errorf("cluster cannot be downgraded (current version: %s is lower than determined cluster version: 3.%d)", version, h.minor)
+			default:
+				return m, h, nil
+			}
+		}
+	}
+	return nil, nil, errors.New("the data directory belongs to no member of this cluster")
+}
+
+func (c *Cluster) join(m *member, h *history, version string, clientURLs []string) {
 	defer c.changed.Beat()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	m.running, m.minor, m.ClientURLs = true, minorOf(version), clientURLs
-	c.minor = max(c.minor, slices.MinFunc(c.members, func(a, b *member) int { return a.minor - b.minor }).minor)
+	m.running, m.minor, m.ClientURLs, h.ran[m] = h, minorOf(version), clientURLs, true
+	h.minor = max(h.minor, slices.MinFunc(c.members, func(a, b *member) int { return a.minor - b.minor }).minor)
+	if h != c.loaded && c.hasQuorum(h) {
+		c.loaded.data, c.loaded = c.store.Snapshot(), h
+		c.store.Restore(h.data)
+	}
 }
 
 func (c *Cluster) leave(m *member) {
 	defer c.changed.Beat()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	m.running = false
+	h := m.running
+	had := c.hasQuorum(h)
 	// With fewer than three members, any restart costs the quorum.
-	if n := len(c.members); n >= 3 && 2*c.running() <= n {
-		c.log.Record(audit.QuorumLost, "", "the member on %s stopped and left %d of %d running", m.host, c.running(), n)
+	if m.running = nil; len(h.peers()) >= 3 && had && !c.hasQuorum(h) {
+		c.log.Record(audit.QuorumLost, "", "the member on %s stopped and left %d of %d running", m.host, c.running(h), len(h.peers()))
 	}
 }
 
-// describe copies the member list, and gives the cluster's version.
-func (c *Cluster) describe() (members []member, version string) {
+// describe copies a history's member list, and gives its version.
+func (c *Cluster) describe(h *history) (members []member, version string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, m := range c.members {
-		members = append(members, *m)
+		if slices.Contains(h.peers(), m.PeerURLs[0]) {
+			members = append(members, *m)
+		}
 	}
 	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.ID, b.ID) })
-	return members, fmt.Sprintf("3.%d.0", c.minor)
+	return members, fmt.Sprintf("3.%d.0", h.minor)
 }
 
 func minorOf(version string) (minor int) {

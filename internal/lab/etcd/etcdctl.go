@@ -30,7 +30,7 @@ func (c *Cluster) Control(p *proc.Process) int {
 	version3 := p.Getenv("ETCDCTL_API") == "3"
 	spec, files := version2Flags, [3]string{"ca-file", "cert-file", "key-file"}
 	if version3 {
-		spec, files = version3Flags, [3]string{"cacert", "cert", "key"}
+		spec, files = version3Flags+restoreFlags, [3]string{"cacert", "cert", "key"}
 	}
 	options, err := getopt.Parse(p.Args[1:], spec)
 	if err != nil {
@@ -56,6 +56,8 @@ func (c *Cluster) Control(p *proc.Process) int {
 		if err = ctl.saveSnapshot(words[2]); err == nil {
 			c.snapshotted.Store(true)
 		}
+	case version3 && len(words) == 3 && strings.HasPrefix(command, "snapshot restore "):
+		return c.restore(p, options, words[2])
 	default:
 		return p.Complain(3, "No help topic for '%s'", command)
 	}

@@ -61,28 +61,34 @@ func (c *Cluster) serve(p *proc.Process, s settings) error {
 	if err != nil || !p.FS.Exists(path.Join(dataDir, "member/snap/db")) {
 		return fmt.Errorf("no data in %s, and the member has already been bootstrapped", dataDir)
 	}
+	// The host's service runs as the user etcd, and a pod as root.
+	if uid, exists := p.FS.Users().ID("etcd"); exists && p.Group.Unit != "" {
+		if info, err := p.FS.Stat(path.Join(dataDir, "member/snap/db")); err == nil && info.UID != uid {
+			return fmt.Errorf("cannot access data directory: open %s: permission denied", dataDir)
+		}
+	}
 	if err := p.FS.WriteFile(path.Join(dataDir, ".touch"), nil, 0o600); err != nil {
 		return fmt.Errorf("cannot access data directory: %w", err)
 	}
 	if err := p.FS.Remove(path.Join(dataDir, ".touch")); err != nil {
 		return err
 	}
-	m, err := c.admit(strings.TrimSpace(string(id)), p.Version)
+	m, history, err := c.admit(string(id), p.Version)
 	if err != nil {
 		return err
 	}
-	if len(c.members) > 1 && !slices.Contains(strings.Split(strings.ReplaceAll(s.get("listen-peer-urls"), "0.0.0.0", p.Kernel.Net.IP()), ","), m.PeerURLs[0]) {
+	if len(history.peers()) > 1 && !slices.Contains(strings.Split(strings.ReplaceAll(s.get("listen-peer-urls"), "0.0.0.0", p.Kernel.Net.IP()), ","), m.PeerURLs[0]) {
 		return fmt.Errorf("the other members know this one as %s, where it does not listen", m.PeerURLs[0])
 	}
 	if err := listen(p, s, "peer-", s.get("listen-peer-urls"), http.NotFoundHandler()); err != nil {
 		return err
 	}
-	if err := listen(p, s, "", s.get("listen-client-urls"), c.handler(m, p.Version)); err != nil {
+	if err := listen(p, s, "", s.get("listen-client-urls"), c.handler(m, history, p.Version)); err != nil {
 		return err
 	}
-	c.join(m, p.Version, strings.Split(s.get("advertise-client-urls"), ","))
+	c.join(m, history, p.Version, strings.Split(s.get("advertise-client-urls"), ","))
 	p.AtExit(func() { c.leave(m) })
-	if c.changed.Until(p.Context(), func() bool { return c.Quorum() == nil }) {
+	if c.changed.Until(p.Context(), func() bool { return c.healthy(m) }) {
 		p.Println("etcdmain: ready to serve client requests")
 		p.Ready()
 	}
@@ -119,7 +125,7 @@ func listen(p *proc.Process, s settings, side, urls string, handler http.Handler
 	return nil
 }
 
-func (c *Cluster) handler(self *member, version string) http.Handler {
+func (c *Cluster) handler(self *member, h *history, version string) http.Handler {
 	mux := http.NewServeMux()
 	answer := func(pattern string, body func() any) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) {
@@ -128,23 +134,23 @@ func (c *Cluster) handler(self *member, version string) http.Handler {
 		})
 	}
 	answer("GET /version", func() any {
-		_, cluster := c.describe()
+		_, cluster := c.describe(h)
 		return map[string]string{"etcdserver": version, "etcdcluster": cluster}
 	})
 	answer("GET /v2/members", func() any {
-		members, _ := c.describe()
+		members, _ := c.describe(h)
 		return map[string][]member{"members": members}
 	})
 	answer("GET /v2/stats/self", func() any { return map[string]string{"name": self.Name, "id": self.ID} })
 	mux.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) {
-		if c.Quorum() != nil {
+		if !c.healthy(self) {
 			http.Error(w, `{"health": "false"}`, http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprint(w, `{"health": "true"}`)
 	})
 	mux.HandleFunc("POST "+snapshotPath, func(w http.ResponseWriter, _ *http.Request) {
-		snapshot, err := encodeSnapshot(c.keys())
+		snapshot, err := c.snapshot()
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return

@@ -42,8 +42,9 @@ type Machine struct {
 	Packages *rpm.Database
 	Docker   *docker.Engine
 
-	mu      sync.Mutex
-	servers []*sshd.Server
+	rebooting sync.Mutex
+	mu        sync.Mutex
+	servers   []*sshd.Server
 }
 
 // New joins a freshly installed host to the network.
@@ -54,6 +55,7 @@ func New(config Config) (*Machine, error) {
 	}
 	k := proc.NewKernel(proc.Identity{Hostname: config.Name, FQDN: config.Name, CPUs: config.CPUs}, host, config.Clock)
 	m := &Machine{Kernel: k, Systemd: systemd.New(k), Packages: rpm.New(k, config.Mirror), Docker: docker.New(k, config.Registry, imageFiles())}
+	m.Systemd.Reboot = m.Reboot
 	m.registerPrograms()
 	if err := m.install(config); err != nil {
 		m.Close()
@@ -75,7 +77,7 @@ func (m *Machine) registerPrograms() {
 }
 
 func (m *Machine) install(config Config) error {
-	if err := errors.Join(m.FS.Put(skeleton()...), m.Packages.Install(minimalInstall()...), m.FS.Put(hostFiles(config)...)); err != nil {
+	if err := errors.Join(m.FS.Put(skeleton()...), m.Packages.Install(minimalInstall()...), m.FS.Put(append(hostFiles(config), bootFiles()...)...)); err != nil {
 		return err
 	}
 	return m.Systemd.Start(m.Context(), "systemd-journald")

@@ -179,3 +179,57 @@ func FuzzScript(f *testing.F) {
 		}
 	})
 }
+
+func TestPackagesFromFiles(t *testing.T) {
+	mirror := rpm.NewMirror()
+	for _, version := range []string{"1", "2"} {
+		mirror.Serve(machine.BaseURL, &rpm.Package{Name: "lib", Version: version, Release: "1"},
+			&rpm.Package{Name: "app", Version: version, Release: "1", Requires: []string{"lib = " + version}})
+	}
+	check(t, newMachine(t, mirror), `
+		have() { echo "$? $(rpm -qa --qf '%{NAME}%{VERSION} ' app lib)."; }
+		yum -q -y install app-1; yum -q -y reinstall --downloadonly --downloaddir=old app; yumdownloader --destdir=old lib-1
+		rpm -qp old/*.rpm; yum -q -y update; have
+		yum -q -y downgrade app; have
+		rpm -U old/*.rpm; have
+		rpm -U --oldpackage old/app*; have
+		rpm -Uvh --oldpackage old/*.rpm; have
+		yum -q -y update; yum -q -y --disablerepo='*' downgrade old/*.rpm; have
+		rpm -e lib; have
+		printf 'remove app\nupdate lib\nrun\n' | yum -q -y shell; have
+		printf 'install app-1\nrun\n' | yum -q -y shell; have
+		rpm -e lib; yum -q -y --disablerepo='*' install old/*.rpm; have
+		echo >>old/app*; rpm -qp old/app* >/dev/null`,
+		"app-1-1.x86_64\nlib-1-1.x86_64\n0 app2 lib2 .\n1 app2 lib2 .\n2 app2 lib2 .\n1 app2 lib2 .\n0 app1 lib1 .\n0 app1 lib1 .\n"+
+			"1 app1 lib1 .\n0 lib2 .\n0 lib2 .\n0 app1 lib1 .\nstatus 1\n")
+}
+
+func TestTransientUnits(t *testing.T) {
+	check(t, newMachine(t, nil), `
+		ended() { until systemctl show -p SubState "$1" | grep -qE 'exited|failed|dead'; do sleep 1; done; systemctl show -p LoadState -p SubState -p ExecMainStatus "$1" | tr '\n' ' '; echo; }
+		systemd-run --unit=a --remain-after-exit sh -c 'echo "[$1][${1%x}]" >/tmp/out' sh 'two "words"'; ended a; cat /tmp/out
+		systemctl daemon-reload; systemd-run --unit=a true; echo "taken $?"; systemctl stop a; ended a
+		systemd-run --unit=a sh -c 'exit 3'; ended a; systemctl reset-failed a
+		systemd-run --unit=a true; ended a
+		systemd-run --wait true`,
+		`ExecMainStatus=0 LoadState=loaded SubState=exited 
+[two "words"][]
+taken 1
+ExecMainStatus=0 LoadState=not-found SubState=dead 
+ExecMainStatus=3 LoadState=loaded SubState=failed 
+ExecMainStatus=0 LoadState=not-found SubState=dead 
+status 1
+`)
+}
+
+func TestRebootKeepsOnlyWhatIsPersistent(t *testing.T) {
+	m := newMachine(t, nil)
+	check(t, m, `yum -q -y install chrony tuned; systemctl enable chronyd; systemctl start tuned; systemd-run --unit=job sleep 1d
+		setsebool virt_use_nfs on; setsebool -P virt_use_samba on; touch /run/a /etc/b; echo 'r /etc/b' >/etc/tmpfiles.d/b.conf
+		cp /proc/sys/kernel/random/boot_id .`, "status 0\n")
+	if err := m.Reboot(); err != nil {
+		t.Fatal(err)
+	}
+	check(t, m, `until systemctl -q is-active chronyd; do sleep 1; done; systemctl is-active tuned job; getsebool virt_use_nfs virt_use_samba
+		ls /run/a /etc/b; cmp -s boot_id /proc/sys/kernel/random/boot_id`, "unknown\nunknown\nvirt_use_nfs --> off\nvirt_use_samba --> on\nstatus 1\n")
+}

@@ -109,3 +109,18 @@ func TestSFTP(t *testing.T) {
 	}
 	check(t, m, "stat -c '%a %s' /etc/hosts", "600 200000\nstatus 0\n")
 }
+
+func TestDroppedConnectionEndsInputButNotTheCommand(t *testing.T) {
+	m, client := connect(t)
+	session := must(client.NewSession())
+	must(session.StdinPipe())
+	if err := session.Start(`flock /run/lock/l sh -c 'touch held; cat; touch went-on'`); err != nil {
+		t.Fatal(err)
+	}
+	check(t, m, `until [ -e held ]; do sleep 1; done; flock -n /run/lock/l true`, "status 1\n")
+	m.Disconnect()
+	if _, lost := errors.AsType[*ssh.ExitMissingError](session.Wait()); !lost {
+		t.Error("the session outlived its connection")
+	}
+	check(t, m, `flock /run/lock/l ls went-on`, "went-on\nstatus 0\n")
+}

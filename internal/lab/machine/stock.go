@@ -73,7 +73,8 @@ var stock = sync.OnceValue(func() map[string]*rpm.Package {
 	}
 	for _, pair := range [][2]string{
 		{"bash", "/usr/bin/bash"}, {"rpm", "/usr/bin/rpm"}, {"yum", "/usr/bin/yum"}, {"yum-utils", "/usr/bin/repoquery"}, {"docker", "/usr/bin/docker"},
-		{"systemd", "/usr/bin/systemctl"}, {"systemd", "/usr/bin/journalctl"}, {"openssh-server", sshd.SFTPServerPath},
+		{"systemd", "/usr/bin/systemctl"}, {"systemd", "/usr/bin/journalctl"}, {"systemd", "/usr/bin/systemd-run"},
+		{"yum-utils", "/usr/bin/yumdownloader"}, {"openssh-server", sshd.SFTPServerPath},
 	} {
 		command(pair[0], pair[1])
 	}

@@ -52,8 +52,7 @@ func hostFiles(config Config) []vfs.Entry {
 		vfs.File("/proc/meminfo", 0o444, fmt.Sprintf("MemTotal:       %d kB\n", config.MemoryMB<<10)),
 		vfs.File("/proc/swaps", 0o444, "Filename\t\t\t\tType\t\tSize\tUsed\tPriority\n"),
 		vfs.File(tools.MTUFile, 0o644, fmt.Sprintln(config.MTU)),
-		{Path: "/run/dbus/system_bus_socket", Mode: fs.ModeSocket | 0o666},
-		vfs.Dir("/run/systemd/system", 0o755), vfs.Dir("/etc/sysconfig", 0o755), vfs.Dir("/etc/profile.d", 0o755),
+		vfs.Dir("/etc/sysconfig", 0o755), vfs.Dir("/etc/profile.d", 0o755),
 		vfs.Dir("/etc/sysctl.d", 0o755), vfs.Dir("/etc/tmpfiles.d", 0o755), vfs.Dir("/usr/lib/modules", 0o755),
 	}
 }

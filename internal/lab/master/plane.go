@@ -50,6 +50,13 @@ func (pl *Plane) Serving() map[string]string {
 	return maps.Clone(pl.serving)
 }
 
+// Restored notes that the store has gone back to a snapshot, which no 3.10 API has served yet.
+func (pl *Plane) Restored() {
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	pl.upgraded = false
+}
+
 // process is one start of the API or the controllers, with its configuration read and checked.
 type process struct {
 	*proc.Process

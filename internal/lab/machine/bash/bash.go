@@ -42,7 +42,7 @@ type shell struct {
 	pid     int
 
 	fs        *vfs.FS
-	files     map[int]*file
+	files     proc.Files
 	name      string
 	args      []string
 	scopes    []scope
@@ -68,11 +68,25 @@ type shell struct {
 func newShell(p *proc.Process) *shell {
 	s := &shell{
 		p: p, ctx: p.Context(), pid: p.PID, fs: p.FS, name: p.Args[0], scopes: []scope{{}},
-		files:     map[int]*file{0: {r: p.Stdin}, 1: {w: p.Stdout}, 2: {w: p.Stderr}},
+		files:     proc.Files{0: inherit(p.Stdin, nil), 1: inherit(nil, p.Stdout), 2: inherit(nil, p.Stderr)},
 		functions: map[string]*syntax.Stmt{}, options: map[string]bool{"posix": path.Base(p.Args[0]) == "sh"},
 	}
+	for fd, file := range p.Files {
+		s.setFile(fd, file)
+	}
+	p.Hold(p, nil)
 	s.importEnvironment()
 	return s
+}
+
+// inherit shares the file of a parent shell, and with it what that has read ahead.
+func inherit(r io.Reader, w io.Writer) *proc.File {
+	if file, ok := r.(*proc.File); ok {
+		return file
+	} else if file, ok := w.(*proc.File); ok {
+		return file
+	}
+	return &proc.File{Reader: r, Writer: w}
 }
 
 // Program is bash, and sh.
@@ -105,7 +119,7 @@ func Program(p *proc.Process) int {
 		s.script(string(text))
 	default:
 		s.args = operands
-		s.converse(p.Stdin)
+		s.converse(s.files[0])
 	}
 	return s.finish()
 }
@@ -151,6 +165,7 @@ func (s *shell) converse(input io.Reader) {
 
 // finish runs the EXIT trap and returns the shell's status.
 func (s *shell) finish() int {
+	defer s.p.Hold(s, nil)
 	if s.ctx.Err() != nil {
 		s.status = s.p.Killed()
 	}
@@ -183,7 +198,7 @@ func (s *shell) stopped() bool { return s.jump != none || s.ctx.Err() != nil }
 
 // fail prints a message as bash does, and returns code.
 func (s *shell) fail(code int, format string, args ...any) int {
-	fmt.Fprintf(s.writer(2), "%s: line %d: %s\n", s.name, s.line, fmt.Sprintf(format, args...))
+	fmt.Fprintf(s.files[2], "%s: line %d: %s\n", s.name, s.line, fmt.Sprintf(format, args...))
 	return code
 }
 

@@ -2,6 +2,7 @@ package bash
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,11 +11,13 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/okdup/okdup/internal/lab/machine/getopt"
+	"github.com/okdup/okdup/internal/lab/machine/proc"
 	"github.com/okdup/okdup/internal/lab/machine/vfs"
 )
 
@@ -49,7 +52,7 @@ func (s *shell) flags(name string, args []string, spec string) (*getopt.Options,
 }
 
 func (s *shell) print(name, output string) int {
-	_, err := io.WriteString(s.writer(1), output)
+	_, err := io.WriteString(s.files[1], output)
 	if errors.Is(err, syscall.EPIPE) {
 		s.jump = exiting
 		return brokenPipe
@@ -213,20 +216,41 @@ func readLine(r io.Reader, delimiter byte) (line string, whole bool) {
 	}
 }
 
+// patient reads until its context ends.
+type patient struct {
+	file *proc.File
+	ctx  context.Context
+}
+
+func (p patient) Read(data []byte) (int, error) {
+	if err := p.file.Await(p.ctx); err != nil {
+		return 0, err
+	}
+	return p.file.Read(data)
+}
+
 func (s *shell) read(args []string) int {
-	o, ok := s.flags("read", args, "r a= d= u=")
+	o, ok := s.flags("read", args, "r a= d= u= t=")
 	if !ok {
 		return 2
 	}
 	fd, err := strconv.Atoi(o.Or("u", "0"))
-	if err != nil || slices.ContainsFunc(o.Args, func(name string) bool { return !syntax.ValidName(name) }) {
-		return s.fail(1, "read: invalid descriptor or identifier")
+	seconds, notNumber := strconv.ParseFloat(o.Or("t", "0"), 64)
+	if err != nil || notNumber != nil || slices.ContainsFunc(o.Args, func(name string) bool { return !syntax.ValidName(name) }) {
+		return s.fail(1, "read: invalid descriptor, timeout or identifier")
+	}
+	input := patient{s.files[fd], s.ctx}
+	// The limit is in real time, since the writer may be outside the lab.
+	if o.Has("t") {
+		var cancel context.CancelFunc
+		input.ctx, cancel = context.WithTimeout(s.ctx, time.Duration(seconds*float64(time.Second)))
+		defer cancel()
 	}
 	delimiter := cmp.Or(o.Or("d", "\n"), "\x00")[0]
-	line, whole := readLine(s.reader(fd), delimiter)
+	line, whole := readLine(input, delimiter)
 	for whole && !o.Has("r") && (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1 {
 		var more string
-		more, whole = readLine(s.reader(fd), delimiter)
+		more, whole = readLine(input, delimiter)
 		line = line[:len(line)-1] + more
 	}
 	switch {
@@ -239,6 +263,9 @@ func (s *shell) read(args []string) int {
 		for i, name := range o.Args {
 			s.setText(name, values[i])
 		}
+	}
+	if !whole && input.ctx.Err() != nil {
+		return 128 + int(proc.ALRM)
 	}
 	return statusOf(whole)
 }

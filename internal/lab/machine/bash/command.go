@@ -27,7 +27,7 @@ func (s *shell) simple(call *syntax.CallExpr, redirections []*syntax.Redirect, l
 		}
 	}
 	if s.options["xtrace"] {
-		fmt.Fprintln(s.writer(2), "+", strings.Join(args, " "))
+		fmt.Fprintln(s.files[2], "+", strings.Join(args, " "))
 	}
 	restore, ok := s.redirect(redirections)
 	if !slices.Equal(args, []string{"exec"}) {
@@ -97,7 +97,8 @@ func (s *shell) command(args []string) int {
 func (s *shell) spec(args []string) proc.Spec {
 	// The search uses PATH whether or not it is exported.
 	env := append(s.exported(), "PATH="+s.Get("PATH").String())
-	return proc.Spec{Args: args, Env: env, FS: s.fs, Stdin: s.reader(0), Stdout: s.writer(1), Stderr: s.writer(2), Group: s.p.Group, Parent: s.p}
+	return proc.Spec{Args: args, Env: env, FS: s.fs, Stdin: s.files[0], Stdout: s.files[1], Stderr: s.files[2], Files: s.extraFiles(),
+		Group: s.p.Group, Parent: s.p}
 }
 
 // asScript is for an executable file that names no interpreter.

@@ -11,6 +11,8 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/okdup/okdup/internal/lab/machine/proc"
 )
 
 func (s *shell) expansion() *expand.Config {
@@ -53,12 +55,12 @@ func (c *captured) end() {
 func (s *shell) substitute(w io.Writer, c *syntax.CmdSubst) error {
 	sub, output := s.subshell(), &captured{out: w}
 	defer output.end()
-	sub.files[1] = &file{w: output}
+	sub.files[1] = &proc.File{Writer: output}
 	// Only as sh does bash keep set -e inside a substitution.
 	sub.options["errexit"] = s.options["errexit"] && s.options["posix"]
 	if len(c.Stmts) == 1 && c.Stmts[0].Cmd == nil && len(c.Stmts[0].Redirs) == 1 && c.Stmts[0].Redirs[0].Op == syntax.RdrIn {
 		if _, ok := sub.redirect(c.Stmts[0].Redirs); ok {
-			_, err := io.Copy(output, sub.reader(0))
+			_, err := io.Copy(output, sub.files[0])
 			sub.status = statusOf(err == nil)
 		}
 	} else {

@@ -84,9 +84,11 @@ func (s *shell) trap(args []string) (status int) {
 
 func (s *shell) background(st *syntax.Stmt) {
 	sub, foreground := s.subshell(), *st
-	foreground.Background, sub.jobs, sub.files[0] = false, nil, &file{r: proc.NoInput}
-	job, err := s.p.Kernel.Start(proc.Spec{Args: s.p.Command(), FS: s.fs, Group: s.p.Group, Parent: s.p, Program: func(p *proc.Process) int {
+	foreground.Background, sub.jobs, sub.files[0] = false, nil, &proc.File{Reader: proc.NoInput}
+	job, err := s.p.Kernel.Start(proc.Spec{Args: s.p.Command(), FS: s.fs, Files: s.extraFiles(), Group: s.p.Group, Parent: s.p, Program: func(p *proc.Process) int {
 		sub.p, sub.ctx, sub.signals = p, p.Context(), catchSignals(p)
+		p.Hold(sub, sub.extraFiles())
+		p.Hold(p, nil)
 		if call, simple := st.Cmd.(*syntax.CallExpr); simple && !st.Negated {
 			sub.simple(call, st.Redirs, true)
 		} else {

@@ -3,7 +3,6 @@ package bash
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"slices"
@@ -14,32 +13,28 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/okdup/okdup/internal/lab/machine/proc"
 	"github.com/okdup/okdup/internal/lab/machine/vfs"
 )
 
-// file is what a descriptor is open on. Programs inherit only the first three.
-type file struct {
-	r io.Reader
-	w io.Writer
+// extraFiles are the open descriptors beyond the first three.
+func (s *shell) extraFiles() (extra proc.Files) {
+	for fd, file := range s.files {
+		if fd > 2 && file != nil {
+			if extra == nil {
+				extra = proc.Files{}
+			}
+			extra[fd] = file
+		}
+	}
+	return extra
 }
 
-type closedFile struct{}
-
-func (closedFile) Read([]byte) (int, error)  { return 0, syscall.EBADF }
-func (closedFile) Write([]byte) (int, error) { return 0, syscall.EBADF }
-
-func (s *shell) reader(fd int) io.Reader {
-	if f := s.files[fd]; f != nil && f.r != nil {
-		return f.r
+// setFile also tells the kernel, which keeps a lock for as long as its file is open.
+func (s *shell) setFile(fd int, file *proc.File) {
+	if s.files[fd] = file; fd > 2 {
+		s.p.Hold(s, s.extraFiles())
 	}
-	return closedFile{}
-}
-
-func (s *shell) writer(fd int) io.Writer {
-	if f := s.files[fd]; f != nil && f.w != nil {
-		return f.w
-	}
-	return closedFile{}
 }
 
 // redirect applies redirections in order, up to the first that fails.
@@ -62,20 +57,21 @@ func (s *shell) redirect(redirections []*syntax.Redirect) (restore func(), ok bo
 		}
 		for _, fd := range descriptors {
 			before := s.files[fd]
-			undo, s.files[fd] = append(undo, func() { s.files[fd] = before }), opened
+			undo = append(undo, func() { s.setFile(fd, before) })
+			s.setFile(fd, opened)
 		}
 	}
 	return restore, !s.stopped()
 }
 
 // open returns a redirection's file, and the descriptors that it is for unless it names one.
-func (s *shell) open(r *syntax.Redirect) (*file, []int, error) {
+func (s *shell) open(r *syntax.Redirect) (*proc.File, []int, error) {
 	input, output, both := []int{0}, []int{1}, []int{1, 2}
 	switch r.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
-		return &file{r: strings.NewReader(s.document(r))}, input, nil
+		return &proc.File{Reader: strings.NewReader(s.document(r))}, input, nil
 	case syntax.WordHdoc:
-		return &file{r: strings.NewReader(s.literal(r.Word) + "\n")}, input, nil
+		return &proc.File{Reader: strings.NewReader(s.literal(r.Word) + "\n")}, input, nil
 	}
 	words, _ := s.fields(r.Word)
 	if len(words) != 1 {
@@ -120,17 +116,17 @@ func (s *shell) open(r *syntax.Redirect) (*file, []int, error) {
 	return opened, descriptors, nil
 }
 
-func (s *shell) openName(name string, flag int) (*file, error) {
+func (s *shell) openName(name string, flag int) (*proc.File, error) {
 	if fd := slices.Index([]string{"/dev/stdin", "/dev/stdout", "/dev/stderr"}, name); fd >= 0 {
 		return s.files[fd], nil
 	}
 	if address, ok := strings.CutPrefix(name, "/dev/tcp/"); ok {
 		host, port, _ := strings.Cut(address, "/")
 		conn, err := s.p.Dial(s.ctx, "tcp", net.JoinHostPort(host, port))
-		return &file{conn, conn}, err
+		return &proc.File{Reader: conn, Writer: conn}, err
 	}
 	handle, err := s.fs.OpenFile(name, flag, 0o666)
-	return &file{handle, handle}, err
+	return &proc.File{Reader: handle, Writer: handle}, err
 }
 
 func (s *shell) document(r *syntax.Redirect) string {

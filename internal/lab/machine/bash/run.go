@@ -8,6 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/okdup/okdup/internal/lab/machine/proc"
 )
 
 func (s *shell) list(statements []*syntax.Stmt) {
@@ -220,10 +222,10 @@ func (s *shell) pipeline(c *syntax.BinaryCmd) {
 	for i, each := range all {
 		sub, input, output := s.subshell(), previous, newPipe()
 		if input != nil {
-			sub.files[0] = &file{r: input}
+			sub.files[0] = &proc.File{Reader: input}
 		}
 		if i < len(all)-1 {
-			sub.files[1] = &file{w: output}
+			sub.files[1] = &proc.File{Writer: output}
 		}
 		if each.withStderr {
 			sub.files[2] = sub.files[1]

@@ -111,11 +111,14 @@ func (s *shell) set(name string, variable expand.Variable) {
 func (s *shell) setText(name, value string) { s.set(name, text(value)) }
 
 func (s *shell) exported() (env []string) {
-	for name, variable := range s.Each {
-		if variable.Exported && variable.Set && variable.Kind == expand.String {
-			env = append(env, name+"="+variable.Str)
+	for _, variables := range s.scopes {
+		for name, variable := range variables {
+			if visible := variable.Exported && s.home(name)[name].Str == variable.Str; visible && variable.Set && variable.Kind == expand.String {
+				env = append(env, name+"="+variable.Str)
+			}
 		}
 	}
+	slices.Sort(env)
 	return env
 }
 

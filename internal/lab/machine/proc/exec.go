@@ -48,6 +48,7 @@ type Spec struct {
 	FS             *vfs.FS  // view, directory and umask; nil is the host's root
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	Files          Files  // descriptors beyond the first three
 	Group          *Group // nil makes a new one
 	Parent         *Process
 	Program        Program // if set, runs in place of the file that Args names
@@ -138,7 +139,7 @@ func (k *Kernel) load(view *vfs.FS, env, args []string) (image, error) {
 // Start starts a process.
 func (k *Kernel) Start(spec Spec) (*Process, error) {
 	p := &Process{Kernel: k, Group: spec.Group, Parent: spec.Parent, Env: spec.Env, FS: cmp.Or(spec.FS, k.FS),
-		Stdin: spec.Stdin, Stdout: spec.Stdout, Stderr: spec.Stderr, done: make(chan struct{})}
+		Stdin: spec.Stdin, Stdout: spec.Stdout, Stderr: spec.Stderr, Files: spec.Files, done: make(chan struct{})}
 	if p.Group == nil {
 		p.Group = k.NewGroup(Owner{})
 	}
@@ -178,7 +179,10 @@ func (p *Process) become(loaded image) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.Args, p.Path, p.Version = loaded.args, loaded.path, loaded.version
-	p.command, p.handler = slices.Clone(loaded.args), nil
+	p.command, p.handler, p.open = slices.Clone(loaded.args), nil, nil
+	if len(p.Files) > 0 {
+		p.open = map[any]Files{p: p.Files}
+	}
 	p.FS = p.FS.As(p.Group.Actor(path.Base(loaded.args[0])))
 }
 
@@ -200,13 +204,14 @@ func (p *Process) Exec(spec Spec) (int, error) {
 		return 0, err
 	}
 	p.Env, p.FS, p.Stdin, p.Stdout, p.Stderr = spec.Env, spec.FS, spec.Stdin, spec.Stdout, spec.Stderr
+	p.Files = spec.Files
 	p.become(loaded)
 	return loaded.program(p), nil
 }
 
 // Child describes a process that inherits everything from p.
 func (p *Process) Child(args ...string) Spec {
-	return Spec{Args: args, Env: p.Env, FS: p.FS, Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr, Group: p.Group, Parent: p}
+	return Spec{Args: args, Env: p.Env, FS: p.FS, Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr, Files: p.Files, Group: p.Group, Parent: p}
 }
 
 // Run runs a command to its end and returns its status.

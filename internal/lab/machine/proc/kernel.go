@@ -45,13 +45,16 @@ type Kernel struct {
 	processes map[int]*Process
 	lastPID   int
 	activity  activity
+
+	locking sync.Mutex
+	locks   map[*File]fileLock
 }
 
 // NewKernel returns a host with no files and no programs.
 func NewKernel(identity Identity, net *vnet.Host, clock Clock) *Kernel {
 	bus := &event.Bus{}
 	k := &Kernel{Identity: identity, FS: vfs.New(bus), Net: net, Events: bus, Clock: clock, SELinux: newSELinux(bus),
-		programs: map[string]Program{}, processes: map[int]*Process{}, lastPID: 1000}
+		programs: map[string]Program{}, processes: map[int]*Process{}, locks: map[*File]fileLock{}, lastPID: 1000}
 	k.ctx, k.halt = context.WithCancel(context.Background())
 	bus.OnChange(func(c event.Change) { k.activity.note(c.By) })
 	return k

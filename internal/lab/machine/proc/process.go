@@ -28,6 +28,7 @@ type Process struct {
 	FS             *vfs.FS
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	Files          Files // inherited beyond the first three
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -40,6 +41,7 @@ type Process struct {
 	exited   bool
 	code     int
 	cleanups map[*func()]bool
+	open     map[any]Files
 }
 
 type noInput struct{}

@@ -68,3 +68,12 @@ func (s *SELinux) SetBool(by event.Actor, name string, on, persist bool) bool {
 	}
 	return known
 }
+
+// Reset gives each boolean its persistent value, as a reboot does.
+func (s *SELinux) Reset() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for name, value := range s.booleans {
+		s.booleans[name] = Boolean{Now: value.Persistent, Persistent: value.Persistent}
+	}
+}

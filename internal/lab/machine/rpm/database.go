@@ -40,12 +40,13 @@ func (s set) satisfies(dependency string) bool {
 	return false
 }
 
-// New returns an empty database and registers rpm, yum and repoquery with the kernel.
+// New returns an empty database and registers its commands with the kernel.
 func New(kernel *proc.Kernel, mirror *Mirror) *Database {
 	d := &Database{kernel: kernel, mirror: mirror, installed: set{}}
 	kernel.Register("rpm", d.rpm)
 	kernel.Register("yum", d.yum)
 	kernel.Register("repoquery", d.repoquery)
+	kernel.Register("yumdownloader", d.yumdownloader)
 	return d
 }
 

@@ -31,13 +31,18 @@ func formatQuery(format string, p *Package, noEpoch string) (text string, err er
 }
 
 func (d *Database) rpm(p *proc.Process) int {
-	o, err := getopt.Parse(p.Args[1:], "q|query a|all f|file l|list c|configfiles R|requires qf|queryformat= quiet whatprovides version")
+	o, err := getopt.Parse(p.Args[1:], "q|query a|all f|file l|list c|configfiles R|requires qf|queryformat= quiet whatprovides version p|package "+
+		"i|install U|upgrade e|erase v|verbose h|hash oldpackage replacepkgs force nodeps test nosignature")
 	switch {
 	case err != nil:
 		return p.Fail(1, "%v", err)
 	case o.Has("version"):
 		p.Println("RPM version 4.11.3")
 		return 0
+	case !o.Has("q") && o.Has("i", "U", "e"):
+		return d.transact(p, o)
+	case o.Has("i", "U", "e"):
+		return p.Fail(1, "the lab's rpm takes only one major mode, and has no -qi")
 	case !o.Has("q"):
 		return p.Fail(1, "no operation given")
 	case len(o.Args) == 0 && !o.Has("a"):
@@ -70,6 +75,12 @@ func (d *Database) rpm(p *proc.Process) int {
 func (d *Database) query(p *proc.Process, o *getopt.Options, arg string) (found []*Package, complaint string) {
 	wanted, complaint := func(pkg *Package) bool { return slices.Contains(pkg.spellings(), arg) }, "package %s is not installed"
 	switch {
+	case o.Has("p"):
+		pkg, err := d.readFile(p.FS, arg)
+		if err != nil {
+			return nil, "error: " + err.Error()
+		}
+		return []*Package{pkg}, ""
 	case o.Has("a"):
 		wanted = func(pkg *Package) bool { return matchAny([]string{arg}, pkg.Name) }
 	case o.Has("f"):

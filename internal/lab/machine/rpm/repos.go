@@ -17,10 +17,14 @@ import (
 type Mirror struct {
 	mu    sync.Mutex
 	repos map[string][]*Package
+	// published holds every package that was ever served, by the content of its file.
+	published map[string]*Package
 }
 
 // NewMirror returns a mirror that serves nothing.
-func NewMirror() *Mirror { return &Mirror{repos: map[string][]*Package{}} }
+func NewMirror() *Mirror {
+	return &Mirror{repos: map[string][]*Package{}, published: map[string]*Package{}}
+}
 
 var urlVariables = strings.NewReplacer("$releasever", "7", "$basearch", "x86_64", "$arch", "x86_64", "$contentdir", "centos")
 
@@ -34,6 +38,9 @@ func (m *Mirror) Serve(baseURL string, packages ...*Package) {
 		return slices.ContainsFunc(packages, func(p *Package) bool { return p.String() == old.String() })
 	})
 	m.repos[canonical(baseURL)] = append(kept, packages...)
+	for _, p := range packages {
+		m.published[string(packageFile("", p).Data)] = p
+	}
 }
 
 // Withdraw makes a repository unreachable.
@@ -184,8 +191,8 @@ func (r *repositories) available(mirror *Mirror, o *getopt.Options) ([]*Package,
 
 // checkSignature fails if a package's repository wants a key that the host lacks.
 func (r *repositories) checkSignature(disk *vfs.FS, p *Package) error {
-	repo := r.origin[p]
-	if !repo.on("gpgcheck", r.main.on("gpgcheck", false)) {
+	repo, fetched := r.origin[p] // a local file is not checked
+	if !fetched || !repo.on("gpgcheck", r.main.on("gpgcheck", false)) {
 		return nil
 	}
 	if len(repo.list("gpgkey")) == 0 {

@@ -70,7 +70,7 @@ func (s *solver) broken() (*Package, string) {
 
 func (s *solver) solve() error {
 	for p, need := s.broken(); p != nil; p, need = s.broken() {
-		if s.removing {
+		if s.removing && s.before[p.Name] == p {
 			delete(s.after, p.Name)
 			continue
 		}

@@ -23,10 +23,12 @@ type yumRun struct {
 	options *getopt.Options
 	repos   *repositories
 	names   []string
+	// gathering puts a transaction off, in yum shell.
+	gathering bool
 }
 
 func (d *Database) yum(p *proc.Process) int {
-	o, err := getopt.Parse(p.Args[1:], repoOptions+"y|assumeyes assumeno downloadonly showduplicates nogpgcheck noplugins disableplugin= d|debuglevel= e|errorlevel= color=")
+	o, err := getopt.Parse(p.Args[1:], repoOptions+"y|assumeyes assumeno downloadonly downloaddir= showduplicates nogpgcheck noplugins disableplugin= d|debuglevel= e|errorlevel= color=")
 	if err != nil {
 		return p.Complain(1, "Command line error: %v", err)
 	}
@@ -35,13 +37,11 @@ func (d *Database) yum(p *proc.Process) int {
 	}
 	y := &yumRun{Database: d, p: p, options: o, names: o.Args[1:]}
 	verb := o.Args[0]
-	run, known := map[string]func() int{"install": y.install, "update": y.update, "upgrade": y.update, "downgrade": y.downgrade,
-		"remove": y.remove, "erase": y.remove, "makecache": y.makeCache, "clean": y.clean, "list": y.list,
-		"repolist": y.repoList, "check-update": y.checkUpdate}[verb]
+	run, known := y.verbs()[verb]
 	if !known {
 		return p.Complain(1, "No such command: %s. Please use /usr/bin/yum --help", verb)
 	}
-	if len(y.names) == 0 && slices.Contains([]string{"install", "downgrade", "remove", "erase", "clean"}, verb) {
+	if len(y.names) == 0 && slices.Contains([]string{"install", "localinstall", "reinstall", "downgrade", "remove", "erase", "clean"}, verb) {
 		return p.Complain(1, "Error: Need to pass a list of pkgs to %s", verb)
 	}
 	d.transaction.Lock()
@@ -57,6 +57,14 @@ func (d *Database) yum(p *proc.Process) int {
 	}
 	y.solver = newSolver(d.snapshot(), available)
 	return run()
+}
+
+func (y *yumRun) verbs() map[string]func() int {
+	return map[string]func() int{
+		"install": y.install, "localinstall": y.install, "reinstall": y.reinstall, "update": y.update, "upgrade": y.update,
+		"downgrade": y.downgrade, "remove": y.remove, "erase": y.remove, "shell": y.shell,
+		"makecache": y.makeCache, "clean": y.clean, "list": y.list, "repolist": y.repoList, "check-update": y.checkUpdate,
+	}
 }
 
 // say prints what -q hides, which includes "No package ... available".
@@ -96,7 +104,13 @@ func (y *yumRun) missing(name, setting string) (fatal bool) {
 func (y *yumRun) install() int {
 	found := false
 	for _, name := range y.names {
-		candidates := y.candidates(name)
+		candidates, isFile := y.local(name)
+		if isFile && len(candidates) > 0 && !y.acceptable(candidates[0]) {
+			y.say("%s: does not update installed package.", name)
+			continue
+		} else if !isFile {
+			candidates = y.candidates(name)
+		}
 		if len(candidates) == 0 {
 			candidates = y.installedMatches(name)
 		}
@@ -140,13 +154,35 @@ func (y *yumRun) update() int {
 	return y.commit("No packages marked for update")
 }
 
-func (y *yumRun) downgrade() int {
+// replace marks, for each installed package that is named, the newest version that compares to it as order says.
+func (y *yumRun) replace(order int) (found bool) {
 	for _, name := range y.names {
-		for _, old := range y.before.sorted() {
-			if p := y.newest(func(p *Package) bool { return p.Name == old.Name && p.matches(name) && p.compare(old) < 0 }); p != nil {
-				y.add(p)
+		pool, isFile := y.local(name)
+		if !isFile {
+			pool = slices.DeleteFunc(slices.Clone(y.available), func(p *Package) bool { return !p.matches(name) })
+		}
+		for _, p := range pool {
+			if old := y.before[p.Name]; old != nil && p.compare(old) == order {
+				chosen := p.another()
+				if repo, fetched := y.repos.origin[p]; fetched {
+					y.repos.origin[chosen] = repo
+				}
+				y.add(chosen)
+				found = true
 			}
 		}
+	}
+	return found
+}
+
+func (y *yumRun) downgrade() int {
+	y.replace(-1)
+	return y.commit("Nothing to do")
+}
+
+func (y *yumRun) reinstall() int {
+	if !y.replace(0) {
+		return y.p.Complain(1, "Error: Nothing to do")
 	}
 	return y.commit("Nothing to do")
 }
@@ -165,11 +201,14 @@ func (y *yumRun) remove() int {
 	return y.commit("No Packages marked for removal")
 }
 
-func (y *yumRun) cachePath(p *Package) string {
-	return cacheDir + "/" + y.repos.origin[p].id + "/packages/" + p.String() + ".rpm"
+func (y *yumRun) cached(p *Package) string {
+	return cacheDir + "/" + y.repos.origin[p].id + "/packages"
 }
 
 func (y *yumRun) commit(ifEmpty string) int {
+	if y.gathering {
+		return 0
+	}
 	if err := y.solve(); err != nil {
 		return y.p.Complain(1, "Error: %v", err)
 	}
@@ -202,7 +241,7 @@ func (y *yumRun) commit(ifEmpty string) int {
 		return y.p.Complain(1, "Error unpacking rpm package: %v", err)
 	}
 	for _, p := range install {
-		_ = y.p.FS.Remove(y.cachePath(p)) // there only after --downloadonly
+		_ = y.p.FS.Remove(packageFile(y.cached(p), p).Path) // there only after --downloadonly
 	}
 	y.say("Complete!")
 	return 0
@@ -219,7 +258,7 @@ func (y *yumRun) confirmed() bool {
 
 func (y *yumRun) download(packages []*Package) int {
 	for _, p := range packages {
-		if err := y.p.FS.Put(vfs.File(y.cachePath(p), 0o644, p.String())); err != nil {
+		if err := y.p.FS.Put(packageFile(y.options.Or("downloaddir", y.cached(p)), p)); err != nil {
 			return y.p.Complain(1, "Error downloading packages: %v", err)
 		}
 	}

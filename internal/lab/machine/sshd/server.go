@@ -4,12 +4,12 @@ package sshd
 
 import (
 	"bytes"
-	"context"
 	"crypto/ed25519"
 	"errors"
 	"io"
 	"net"
 	"strconv"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/crypto/ssh"
@@ -22,12 +22,16 @@ import (
 // maxSessions is sshd's default for one connection.
 const maxSessions = 10
 
-// Server lets one key in, as root, until its host is halted.
+// Server lets one key in, as root, until Close.
 type Server struct {
 	kernel   *proc.Kernel
 	listener net.Listener
 	hostKey  ssh.Signer
 	config   *ssh.ServerConfig
+
+	mu       sync.Mutex
+	refusing bool
+	open     map[net.Conn]bool
 }
 
 // Serve starts a server with a new host key on a free port.
@@ -36,7 +40,7 @@ func Serve(kernel *proc.Kernel, authorized ssh.PublicKey) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{kernel: kernel, config: &ssh.ServerConfig{
+	s := &Server{kernel: kernel, open: map[net.Conn]bool{}, config: &ssh.ServerConfig{
 		ServerVersion: "SSH-2.0-okdup_lab",
 		PublicKeyCallback: func(client ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 			if client.User() != "root" || !bytes.Equal(key.Marshal(), authorized.Marshal()) {
@@ -66,12 +70,39 @@ func (s *Server) Address() string { return s.listener.Addr().String() }
 // HostKey is the key that clients see.
 func (s *Server) HostKey() ssh.PublicKey { return s.hostKey.PublicKey() }
 
-// Close takes no more connections.
-func (s *Server) Close() error { return s.listener.Close() }
+// Close ends the server and its connections.
+func (s *Server) Close() error {
+	s.Refuse(true)
+	return s.listener.Close()
+}
+
+// Refuse drops every connection, and each new one until it is called with false. The port stays the server's.
+func (s *Server) Refuse(refuse bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.refusing = refuse; refuse {
+		for conn := range s.open {
+			conn.Close()
+		}
+	}
+}
+
+// track notes that a connection has opened or closed, and reports whether it may be served.
+func (s *Server) track(conn net.Conn, open bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open[conn] = true; !open {
+		delete(s.open, conn)
+	}
+	return !s.refusing
+}
 
 func (s *Server) serve(conn net.Conn) {
 	defer conn.Close()
-	defer context.AfterFunc(s.kernel.Context(), func() { conn.Close() })()
+	defer s.track(conn, false)
+	if !s.track(conn, true) {
+		return
+	}
 	_, channels, requests, err := ssh.NewServerConn(conn, s.config)
 	if err != nil {
 		return

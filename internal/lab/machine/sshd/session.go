@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"syscall"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/term"
@@ -68,7 +69,11 @@ type serial struct {
 func (s *serial) Write(data []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.out.Write(data)
+	n, err := s.out.Write(data)
+	if err != nil {
+		err = syscall.EPIPE // the client has left
+	}
+	return n, err
 }
 
 func (s *Server) command(channel ssh.Channel, kind, line string, terminal bool) proc.Spec {

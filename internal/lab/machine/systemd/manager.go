@@ -66,16 +66,21 @@ type Manager struct {
 }
 
 type table struct {
+	// Reboot is what "systemctl reboot" sets off.
+	Reboot func() error
+
 	booted time.Time
 	mu     sync.Mutex
 	units  map[string]*unit
+	down   bool
 }
 
-// New returns a manager and registers systemctl and journalctl with the kernel.
+// New returns a manager and registers its commands with the kernel.
 func New(kernel *proc.Kernel) *Manager {
 	m := &Manager{kernel: kernel, table: &table{booted: time.Now(), units: map[string]*unit{}}}
 	kernel.Register("systemctl", m.systemctl)
 	kernel.Register("journalctl", m.journalctl)
+	kernel.Register("systemd-run", m.systemdRun)
 	return m
 }
 
@@ -103,7 +108,9 @@ func (m *Manager) unit(name string) (*unit, *config) {
 func (m *Manager) Reload() {
 	m.mu.Lock()
 	for name, u := range m.units {
-		u.config = readConfig(m.kernel.FS, name)
+		if !u.config.transient {
+			u.config = readConfig(m.kernel.FS, name)
+		}
 	}
 	m.mu.Unlock()
 	m.kernel.Events.Publish(event.Change{Kind: event.Unit, Op: "reload", By: m.by})
@@ -203,6 +210,9 @@ func (m *Manager) begin(name string, neededBy []string) (*attempt, error) {
 		<-over
 		m.mu.Lock()
 	}
+	if m.down {
+		return nil, &refusal{1, fmt.Sprintf("Failed to start %s: Transaction is destructive.", u.name)}
+	}
 	if u.life == nil {
 		u.life = &life{over: make(chan struct{})}
 		u.life.ctx, u.life.stop = context.WithCancel(m.kernel.Context())
@@ -286,6 +296,7 @@ func (m *Manager) resetFailed(name string) {
 	wasFailed := u.status.Active == failed
 	if wasFailed {
 		u.status.Active, u.status.Sub, u.status.Result = inactive, "dead", "success"
+		u.collect()
 	}
 	m.mu.Unlock()
 	if wasFailed {

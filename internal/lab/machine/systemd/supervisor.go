@@ -125,7 +125,10 @@ func (s *supervisor) run(neededBy []string) {
 
 func (s *supervisor) finish(state string, err error) {
 	var last *attempt
-	s.enter(state, strings.Replace(state, inactive, "dead", 1), func() { last, s.unit.life = s.unit.attempt, nil })
+	s.enter(state, strings.Replace(state, inactive, "dead", 1), func() {
+		last, s.unit.life = s.unit.attempt, nil
+		s.unit.collect()
+	})
 	last.decide(err)
 }
 
@@ -179,7 +182,7 @@ func (s *supervisor) startDependencies(neededBy []string) bool {
 // once starts the service, waits until it ends or must stop, and cleans up.
 func (s *supervisor) once() (result string, wasUp bool) {
 	_, s.config = s.Manager.unit(s.unit.name)
-	s.enter(activating, "start", func() { s.unit.status.Starts++ })
+	s.enter(activating, "start", func() { s.unit.status.Starts, s.unit.status.ExitStatus = s.unit.status.Starts+1, 0 })
 	s.log("Starting %s...", s.description())
 	env, err := s.config.environment(s.kernel.FS)
 	if err != nil {
@@ -188,7 +191,7 @@ func (s *supervisor) once() (result string, wasUp bool) {
 	}
 	ready := make(chan struct{})
 	s.env = append([]string{"PATH=" + proc.DefaultPath, "LANG=en_US.UTF-8"}, env...)
-	s.group = s.kernel.NewGroup(proc.Owner{Unit: s.unit.name, OnReady: sync.OnceFunc(func() { close(ready) })})
+	s.group = s.kernel.NewGroup(proc.Owner{Unit: s.unit.name, SSH: s.config.bySSH, OnReady: sync.OnceFunc(func() { close(ready) })})
 
 	main, result := s.startUp(ready)
 	remains := s.config.enabled("Service.RemainAfterExit") || s.config.kind() == "forking" || len(s.config.settings["Service.ExecStart"]) == 0
@@ -260,7 +263,12 @@ func (s *supervisor) stayUp(main *proc.Process) string {
 	s.by = event.Actor{} // whatever follows is not the starter's doing
 	select {
 	case <-exited:
-		return s.mainExited(main)
+		if result := s.mainExited(main); result != success || !s.config.enabled("Service.RemainAfterExit") {
+			return result
+		}
+		s.enter(active, "exited", func() { s.unit.status.MainPID = 0 })
+		<-s.life.ctx.Done()
+		return success
 	case <-s.life.ctx.Done():
 		s.log("Stopping %s...", s.description())
 		return success
@@ -319,6 +327,9 @@ func (s *supervisor) commands(ctx context.Context, setting string) string {
 		case <-p.Done():
 		case <-ctx.Done():
 			return s.interrupted(ctx)
+		}
+		if setting == "ExecStart" {
+			s.update(func(status *Status) { status.ExitStatus = p.Wait() })
 		}
 		if code := p.Wait(); code != 0 && !mayFail {
 			s.log("%s: control process exited, code=exited status=%d", s.unit.name, code)

@@ -41,7 +41,7 @@ func (m *Manager) systemctl(p *proc.Process) int {
 	switch {
 	case !known:
 		return p.Complain(1, "Unknown operation '%s'.", verb)
-	case c.names == nil && !slices.Contains([]string{"daemon-reload", "daemon-reexec", "reset-failed", "list-units", "list-unit-files"}, verb):
+	case c.names == nil && !slices.Contains([]string{"reboot", "daemon-reload", "daemon-reexec", "reset-failed", "list-units", "list-unit-files"}, verb):
 		return p.Complain(1, "Too few arguments.")
 	}
 	return run()
@@ -61,6 +61,7 @@ func (c *call) verbs() map[string]func() int {
 		"unmask":          func() int { return c.install(c.unmask, nil) },
 		"daemon-reload":   reload,
 		"daemon-reexec":   reload,
+		"reboot":          c.reboot,
 		"reset-failed":    c.resetAll,
 		"is-active":       func() int { return c.is(active, 3) },
 		"is-failed":       func() int { return c.is(failed, 1) },
@@ -172,4 +173,11 @@ func (c *call) isEnabled() int {
 		c.answer(state)
 	}
 	return code
+}
+
+func (c *call) reboot() int {
+	if err := c.Reboot(); err != nil {
+		return c.p.Complain(1, "Failed to reboot: %v", err)
+	}
+	return 0
 }

@@ -32,6 +32,8 @@ type config struct {
 	load     string
 	files    []source            // the unit file, then its drop-ins
 	settings map[string][]string // by "Section.Key"
+	// A transient unit has no files. bySSH says that an SSH session asked for it.
+	transient, bySSH bool
 }
 
 type source struct{ path, text string }
@@ -239,7 +241,7 @@ func splitWords(text string) []string {
 	return words
 }
 
-var variableInWord = regexp.MustCompile(`\$\$|\$\{\w+\}`)
+var variableInWord = regexp.MustCompile(`\$\$|\$\{[^}]*\}`)
 
 // commandLine expands an Exec line: a word $NAME splits into words, and ${NAME} stays within its word.
 func commandLine(line string, env []string) (args []string, mayFail bool) {

@@ -12,6 +12,7 @@ import (
 
 // launchers are the commands that run another.
 var launchers = []Tool{
+	flockTool,
 	{Path: "/usr/bin/env", Package: "coreutils", options: "+i|ignore-environment u|unset=", trouble: 125, run: env},
 	{Path: "/usr/bin/timeout", Package: "coreutils", options: "+s|signal=", minArgs: 2, trouble: 125, run: timeout},
 	{Path: "/usr/bin/setsid", Package: "util-linux", options: "+", minArgs: 1, run: func(c *call) { c.exec(c.p.Child(c.Args...)) }},

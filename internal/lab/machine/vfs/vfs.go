@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -175,7 +176,7 @@ func (f *FS) resolve(name string, follow bool) (place, error) {
 		return place{}, syscall.ENOENT
 	}
 	wantDir := strings.HasSuffix(name, "/")
-	trail, todo, followed := []place{f.root}, elements(f.Abs(name)), 0
+	trail, todo, followed := append(make([]place, 0, 8), f.root), elements(f.Abs(name)), 0
 	for len(todo) > 0 {
 		here, element := trail[len(trail)-1], todo[0]
 		todo = todo[1:]
@@ -213,18 +214,20 @@ func (f *FS) resolve(name string, follow bool) (place, error) {
 }
 
 func (f *FS) child(dir place, name string) place {
-	at := place{node: dir.node.children[name], parent: dir.node, path: path.Join(dir.path, name), mount: dir.mount, readOnly: dir.readOnly}
+	at := place{node: dir.node.children[name], parent: dir.node, path: Join(dir.path, name), mount: dir.mount, readOnly: dir.readOnly}
 	if mounted, ok := f.mounts[at.path]; ok {
 		return mounted
 	}
-	if dir.hostPath != "" {
-		at.hostPath = path.Join(dir.hostPath, name)
+	if dir.hostPath == dir.path {
+		at.hostPath = at.path
+	} else if dir.hostPath != "" {
+		at.hostPath = Join(dir.hostPath, name)
 	}
 	return at
 }
 
 func elements(name string) []string {
-	return strings.FieldsFunc(name, func(r rune) bool { return r == '/' })
+	return slices.DeleteFunc(strings.Split(name, "/"), func(element string) bool { return element == "" })
 }
 
 // Reason words an error as the C library would: "No such file or directory".

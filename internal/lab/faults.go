@@ -1,0 +1,28 @@
+package lab
+
+import (
+	"fmt"
+
+	"github.com/okdup/okdup/internal/lab/machine"
+)
+
+func (l *Lab) on(host string, act func(*machine.Machine) error) error {
+	m := l.machines[host]
+	if m == nil {
+		return fmt.Errorf("the lab has no host named %q", host)
+	}
+	return act(m)
+}
+
+// Reboot restarts a host. It returns once SSH answers again, while the enabled units are still starting.
+func (l *Lab) Reboot(host string) error { return l.on(host, (*machine.Machine).Reboot) }
+
+// Disconnect drops a host's SSH connections. Their commands run on, and see the end of their input.
+func (l *Lab) Disconnect(host string) error {
+	return l.on(host, func(m *machine.Machine) error { m.Disconnect(); return nil })
+}
+
+// SetFreeSpace sets what df reports on a host. Writes that need more fail.
+func (l *Lab) SetFreeSpace(host string, bytes int64) error {
+	return l.on(host, func(m *machine.Machine) error { m.FS.SetFreeSpace(bytes); return nil })
+}
