@@ -45,7 +45,7 @@ type shell struct {
 	files     proc.Files
 	name      string
 	args      []string
-	scopes    []scope
+	scopes    []*scope
 	functions map[string]*syntax.Stmt
 	options   map[string]bool
 	exitTrap  string
@@ -67,7 +67,7 @@ type shell struct {
 
 func newShell(p *proc.Process) *shell {
 	s := &shell{
-		p: p, ctx: p.Context(), pid: p.PID, fs: p.FS, name: p.Args[0], scopes: []scope{{}},
+		p: p, ctx: p.Context(), pid: p.PID, fs: p.FS, name: p.Args[0], scopes: []*scope{newScope()},
 		files:     proc.Files{0: inherit(p.Stdin, nil), 1: inherit(nil, p.Stdout), 2: inherit(nil, p.Stderr)},
 		functions: map[string]*syntax.Stmt{}, options: map[string]bool{"posix": path.Base(p.Args[0]) == "sh"},
 	}
@@ -188,8 +188,9 @@ func (s *shell) subshell() *shell {
 	sub.signals, sub.exitTrap, sub.loops, sub.interactive, sub.fromArgument = nil, "", 0, false, false
 	sub.files, sub.functions, sub.options = maps.Clone(s.files), maps.Clone(s.functions), maps.Clone(s.options)
 	sub.jobs, sub.scopes = slices.Clone(s.jobs), nil
-	for _, variables := range s.scopes {
-		sub.scopes = append(sub.scopes, maps.Clone(variables))
+	for _, sc := range s.scopes {
+		sc.shared = true
+		sub.scopes = append(sub.scopes, &scope{variables: sc.variables, shared: true})
 	}
 	return &sub
 }

@@ -44,7 +44,7 @@ func (s *shell) simple(call *syntax.CallExpr, redirections []*syntax.Redirect, l
 		temporary := s.pushScope()
 		defer s.popScope()
 		for _, assignment := range call.Assigns {
-			temporary[assignment.Name.Value] = expand.Variable{Set: true, Kind: expand.String, Exported: true, Str: s.value(assignment.Value)}
+			temporary.put(assignment.Name.Value, expand.Variable{Set: true, Kind: expand.String, Exported: true, Str: s.value(assignment.Value)})
 		}
 	}
 	switch body := s.functions[args[0]]; {

@@ -177,6 +177,6 @@ func (s *shell) compare(left *syntax.Word, operator string, right *syntax.Word) 
 		return 2
 	}
 	groups := expression.FindStringSubmatch(s.literal(left))
-	s.scopes[0]["BASH_REMATCH"] = expand.Variable{Set: true, Kind: expand.Indexed, List: groups}
+	s.scopes[0].put("BASH_REMATCH", expand.Variable{Set: true, Kind: expand.Indexed, List: groups})
 	return statusOf(groups != nil)
 }

@@ -100,7 +100,8 @@ func (s *shell) background(st *syntax.Stmt) {
 		s.abort(err)
 		return
 	}
-	s.jobs, s.scopes[0]["!"], s.status = append(s.jobs, job), text(strconv.Itoa(job.PID)), 0
+	s.scopes[0].put("!", text(strconv.Itoa(job.PID)))
+	s.jobs, s.status = append(s.jobs, job), 0
 }
 
 // find looks up a job such as %1, or a process ID.

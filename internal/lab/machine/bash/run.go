@@ -251,5 +251,5 @@ func (s *shell) pipeline(c *syntax.BinaryCmd) {
 			s.status = status
 		}
 	}
-	s.scopes[0]["PIPESTATUS"] = record
+	s.scopes[0].put("PIPESTATUS", record)
 }

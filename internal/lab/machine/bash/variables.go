@@ -17,14 +17,27 @@ import (
 const maxElements = 1 << 16
 
 // scope holds the global variables, a function's, or those that are set for one command.
-type scope map[string]expand.Variable
+type scope struct {
+	variables map[string]expand.Variable
+	// shared says that a subshell has the same map, so it must be copied before it is changed.
+	shared bool
+}
+
+func newScope() *scope { return &scope{variables: map[string]expand.Variable{}} }
+
+func (sc *scope) put(name string, variable expand.Variable) {
+	if sc.shared {
+		sc.variables, sc.shared = maps.Clone(sc.variables), false
+	}
+	sc.variables[name] = variable
+}
 
 func text(value string) expand.Variable {
 	return expand.Variable{Set: true, Kind: expand.String, Str: value}
 }
 
 func (s *shell) importEnvironment() {
-	globals := s.scopes[0]
+	globals := s.scopes[0].variables
 	globals["PATH"], globals["BASH_VERSION"] = text(proc.DefaultPath), text("4.2.46(2)-release")
 	globals["HOSTNAME"], globals["UID"], globals["EUID"] = text(s.p.Kernel.Hostname), text("0"), text("0")
 	for _, pair := range s.p.Env {
@@ -34,18 +47,18 @@ func (s *shell) importEnvironment() {
 	globals["IFS"], globals["PWD"] = text(" \t\n"), text(s.fs.Dir())
 }
 
-func (s *shell) pushScope() scope {
-	s.scopes = append(s.scopes, scope{})
+func (s *shell) pushScope() *scope {
+	s.scopes = append(s.scopes, newScope())
 	return s.scopes[len(s.scopes)-1]
 }
 
 func (s *shell) popScope() { s.scopes = s.scopes[:len(s.scopes)-1] }
 
 // home is the innermost scope that has the name, or else the global one.
-func (s *shell) home(name string) scope {
-	for _, variables := range slices.Backward(s.scopes) {
-		if _, ok := variables[name]; ok {
-			return variables
+func (s *shell) home(name string) *scope {
+	for _, sc := range slices.Backward(s.scopes) {
+		if _, ok := sc.variables[name]; ok {
+			return sc
 		}
 	}
 	return s.scopes[0]
@@ -67,8 +80,10 @@ func (s *shell) Get(name string) expand.Variable {
 	case "-":
 		return text(s.optionLetters())
 	}
-	if n, err := strconv.Atoi(name); err == nil && n > 0 && n <= len(s.args) {
-		return text(s.args[n-1])
+	if name != "" && name[0] >= '0' && name[0] <= '9' {
+		if n, err := strconv.Atoi(name); err == nil && n > 0 && n <= len(s.args) {
+			return text(s.args[n-1])
+		}
 	}
 	// Without an answer, expand would look the user up on the real machine.
 	if user, tilde := strings.CutPrefix(name, "HOME "); tilde {
@@ -77,13 +92,13 @@ func (s *shell) Get(name string) expand.Variable {
 		}
 		return text("~" + user)
 	}
-	return s.home(name)[name]
+	return s.home(name).variables[name]
 }
 
 func (s *shell) Each(visit func(string, expand.Variable) bool) {
-	visible := scope{}
-	for _, variables := range s.scopes {
-		maps.Copy(visible, variables)
+	visible := map[string]expand.Variable{}
+	for _, sc := range s.scopes {
+		maps.Copy(visible, sc.variables)
 	}
 	for _, name := range slices.Sorted(maps.Keys(visible)) {
 		if !visit(name, visible[name]) {
@@ -94,11 +109,11 @@ func (s *shell) Each(visit func(string, expand.Variable) bool) {
 
 func (s *shell) Set(name string, variable expand.Variable) error {
 	home := s.home(name)
-	if home[name].ReadOnly {
+	if home.variables[name].ReadOnly {
 		return fmt.Errorf("%s: readonly variable", name)
 	}
-	variable.Exported = home[name].Exported || s.options["allexport"]
-	home[name] = variable
+	variable.Exported = home.variables[name].Exported || s.options["allexport"]
+	home.put(name, variable)
 	return nil
 }
 
@@ -111,9 +126,9 @@ func (s *shell) set(name string, variable expand.Variable) {
 func (s *shell) setText(name, value string) { s.set(name, text(value)) }
 
 func (s *shell) exported() (env []string) {
-	for _, variables := range s.scopes {
-		for name, variable := range variables {
-			if visible := variable.Exported && s.home(name)[name].Str == variable.Str; visible && variable.Set && variable.Kind == expand.String {
+	for _, sc := range s.scopes {
+		for name, variable := range sc.variables {
+			if variable.Exported && variable.Set && variable.Kind == expand.String && s.home(name) == sc {
 				env = append(env, name+"="+variable.Str)
 			}
 		}
@@ -210,7 +225,8 @@ func (s *shell) declareOne(a *syntax.Assign, flags string) {
 	if s.calls > 0 && !strings.Contains(flags, "g") {
 		home = s.scopes[len(s.scopes)-1]
 	}
-	old := home[name]
+	old := home.variables[name]
+	old.Exported = s.Get(name).Exported // a local that hides an exported variable is exported too
 	if strings.Contains(flags, "A") && old.Kind != expand.Associative {
 		old = expand.Variable{Kind: expand.Associative}
 	}
@@ -224,7 +240,7 @@ func (s *shell) declareOne(a *syntax.Assign, flags string) {
 	}
 	variable.Exported = old.Exported || strings.Contains(flags, "x") || s.options["allexport"]
 	variable.ReadOnly = old.ReadOnly || strings.Contains(flags, "r")
-	home[name] = variable
+	home.put(name, variable)
 }
 
 func (s *shell) unset(args []string) (status int) {
@@ -238,10 +254,10 @@ func (s *shell) unset(args []string) (status int) {
 			delete(s.functions, name)
 		case !syntax.ValidName(name):
 			status = s.fail(1, "unset: `%s': not a valid identifier", name)
-		case home[name].ReadOnly:
+		case home.variables[name].ReadOnly:
 			status = s.fail(1, "unset: %s: cannot unset: readonly variable", name)
 		default:
-			home[name] = expand.Variable{}
+			home.put(name, expand.Variable{})
 		}
 	}
 	return status

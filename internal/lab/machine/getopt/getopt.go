@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Option is one option as given, under the first of its names.
@@ -58,7 +59,13 @@ func Parse(args []string, spec string) (*Options, error) {
 	return &p.Options, nil
 }
 
+// parsedSpecs holds the definitions of each spec. All are constants.
+var parsedSpecs sync.Map
+
 func definitions(spec string) map[string]definition {
+	if known, ok := parsedSpecs.Load(spec); ok {
+		return known.(map[string]definition)
+	}
 	known := map[string]definition{}
 	for field := range strings.FieldsSeq(spec) {
 		names := strings.Split(strings.TrimRight(field, "=?"), "|")
@@ -73,6 +80,7 @@ func definitions(spec string) map[string]definition {
 			known[name] = d
 		}
 	}
+	parsedSpecs.Store(spec, known)
 	return known
 }
 

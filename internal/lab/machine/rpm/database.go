@@ -57,7 +57,11 @@ func (d *Database) snapshot() set {
 }
 
 // Get returns an installed package, or nil.
-func (d *Database) Get(name string) *Package { return d.snapshot()[name] }
+func (d *Database) Get(name string) *Package {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.installed[name]
+}
 
 // All lists the installed packages by name.
 func (d *Database) All() []*Package { return d.snapshot().sorted() }

@@ -185,7 +185,12 @@ func (r *repositories) available(mirror *Mirror, o *getopt.Options) ([]*Package,
 			}
 		}
 	}
-	slices.SortStableFunc(packages, func(a, b *Package) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.compare(b)) })
+	slices.SortStableFunc(packages, func(a, b *Package) int {
+		if a.Name != b.Name {
+			return cmp.Compare(a.Name, b.Name)
+		}
+		return a.compare(b)
+	})
 	return packages, nil
 }
 

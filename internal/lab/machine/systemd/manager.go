@@ -218,7 +218,7 @@ func (m *Manager) begin(name string, neededBy []string) (*attempt, error) {
 		u.life.ctx, u.life.stop = context.WithCancel(m.kernel.Context())
 		u.attempt = &attempt{decided: make(chan struct{})}
 		u.status.Active, u.status.Sub = activating, "start"
-		go (&supervisor{Manager: m, unit: u, life: u.life, config: c}).run(append(slices.Clip(neededBy), u.name))
+		go (&supervisor{Manager: m.as(m.by), unit: u, life: u.life, config: c}).run(append(slices.Clip(neededBy), u.name))
 	}
 	return u.attempt, nil
 }

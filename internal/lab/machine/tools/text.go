@@ -50,7 +50,7 @@ func cat(c *call) {
 			c.inputs([]string{name}, func(_, content string) { c.printf("%s", content) })
 			continue
 		}
-		_, err := io.Copy(c.p.Stdout, c.p.Stdin)
+		_, err := io.CopyBuffer(c.p.Stdout, c.p.Stdin, make([]byte, 4<<10))
 		c.ok(err, "-")
 	}
 }
