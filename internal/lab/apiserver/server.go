@@ -137,7 +137,7 @@ func (s *Server) serveHealth(w http.ResponseWriter, path string) error {
 		if s.etcdHealth() != nil {
 			w.WriteHeader(http.StatusInternalServerError)
 			fmt.Fprint(w, "[+]ping ok\n[-]etcd failed: reason withheld\nhealthz check failed\n")
-			return nil
+			return nil //nolint:nilerr // the check has answered in plain text
 		}
 	case "/healthz/ready", "/healthz/ping":
 	default:

@@ -48,7 +48,7 @@ func (w *Watcher) lacks(h *host) (lacks []string) {
 
 	note(w.Cluster.Excluder && !excluded(prefix+"-node"), "the OpenShift excluder is off")
 	note(w.Cluster.DockerExcluder && !excluded("docker*1.14*"), "the Docker excluder is off")
-	note(!m.Kernel.SELinux.Bool("container_manage_cgroup"), "the SELinux boolean container_manage_cgroup is off")
+	note(!m.SELinux.Bool("container_manage_cgroup"), "the SELinux boolean container_manage_cgroup is off")
 	note(!m.Systemd.Active("dnsmasq.service"), "dnsmasq is not running")
 	note(!startsAtBoot(prefix+"-node.service"), "the node service would not start after a reboot")
 	note(w.Cluster.OpenShiftSDN() && startsAtBoot("openvswitch.service"), "the host's own Open vSwitch would start after a reboot")

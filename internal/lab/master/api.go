@@ -108,7 +108,7 @@ func (pl *Plane) awaitEtcd(api *process) error {
 
 func kubeletHealth(p *proc.Process, config *tls.Config, node apiserver.Object) error {
 	port := cmp.Or(node.Int("status", "daemonEndpoints", "kubeletEndpoint", "Port"), 10250)
-	kubelet := link.New(p, "https://"+net.JoinHostPort(node.Name(), strconv.Itoa(int(port))), config)
+	kubelet := link.New(p, "https://"+net.JoinHostPort(node.Name(), strconv.Itoa(port)), config)
 	defer kubelet.Close()
 	_, err := kubelet.Get("/healthz")
 	return err

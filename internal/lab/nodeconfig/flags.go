@@ -40,12 +40,16 @@ func ParseFlags(args []string) (Flags, error) {
 		}
 		name, value, joined := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
 		switch {
+		case !strings.HasPrefix(args[i], "--"+name) && name != "v":
+			return nil, fmt.Errorf("unknown shorthand flag or bad flag syntax: %s", args[i])
 		case joined:
 		case flagTypes()[name] == "bool":
 			value = "true"
 		case i+1 < len(args):
 			i++
 			value = args[i]
+		default:
+			return nil, fmt.Errorf("flag needs an argument: --%s", name)
 		}
 		if err := checkFlag(name, value); err != nil {
 			return nil, err

@@ -17,7 +17,7 @@ import (
 
 const (
 	defaultTimeout     = 90 * time.Second
-	defaultRestartSec  = 100 * time.Millisecond
+	defaultHoldOff     = 100 * time.Millisecond
 	startLimitBurst    = 5
 	startLimitInterval = 10 * time.Second
 
@@ -96,7 +96,7 @@ func (s *supervisor) run(neededBy []string) {
 		result, wasUp := s.once()
 		s.update(func(status *Status) { status.Result, status.MainPID = result, 0 })
 		failure := s.jobFailure(result)
-		pause := s.config.duration(defaultRestartSec, "Service.RestartSec")
+		pause := s.config.duration(defaultHoldOff, "Service.RestartSec")
 		if wasUp && s.config.kind() == "notify" {
 			quickFailures = 0
 		}
