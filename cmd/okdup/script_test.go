@@ -3,11 +3,17 @@ package main
 import (
 	"errors"
 	"flag"
+	"fmt"
+	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/okdup/okdup/internal/lab"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
@@ -21,11 +27,12 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata/script",
 		UpdateScripts: *update,
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "lab": labCommandInScripts, "steady": steady},
 		Setup: func(env *testscript.Env) error {
 			// Under the race detector every process would sleep for a second as it ends.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			return nil
+			env.Values[labsKey{}] = &scriptLabs{byDir: map[string]*lab.Lab{}}
+			return os.CopyFS(env.WorkDir, os.DirFS("testdata/clusters"))
 		},
 	})
 }
@@ -46,4 +53,23 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	if got != want {
 		ts.Fatalf("exit code %d, want %d", got, want)
 	}
+}
+
+var unsteady = []struct {
+	pattern *regexp.Regexp
+	with    string
+}{
+	{regexp.MustCompile(`\d{8}T\d{6}(\.\d+)?Z(-\d+)?|\d{4}-\d\d-\d\dT[\d:.]+Z|\b\d\d:\d\d:\d\d\b`), "TIME"},
+	{regexp.MustCompile(`(content|sha256:) ?[0-9a-f]{12,}`), "$1 DIGEST"},
+	{regexp.MustCompile(`(/[a-z-]+-[0-9]+)-[a-z0-9]{5}\b`), "$1-XXXXX"},
+	{regexp.MustCompile(`\| Lab \| \w+`), "| Lab | ID"},
+}
+
+// steady makes "stdout" or "stderr" the new stdout, without what differs from run to run.
+func steady(ts *testscript.TestScript, _ bool, args []string) {
+	text := strings.ReplaceAll(ts.ReadFile(args[0]), ts.Getenv("WORK"), "WORK")
+	for _, u := range unsteady {
+		text = u.pattern.ReplaceAllString(text, u.with)
+	}
+	fmt.Fprint(ts.Stdout(), text)
 }

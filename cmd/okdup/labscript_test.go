@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/inventory"
+)
+
+// scriptLabs are the labs of one script, which run in the test's own process.
+type scriptLabs struct {
+	byDir    map[string]*lab.Lab
+	recorded map[string]string
+}
+
+type labsKey struct{}
+
+// labCommandInScripts gives scripts a lab, in the folder "lab" unless "up" names another:
+//
+//	lab up INVENTORY [DIR]    start it
+//	lab on HOST SCRIPT        run a script as root; its output is stdout
+//	lab record                remember the state of every host and object
+//	lab unchanged             fail if that state has changed
+//	lab clean                 fail if the lab has seen a violation
+func labCommandInScripts(ts *testscript.TestScript, negated bool, args []string) {
+	labs := ts.Value(labsKey{}).(*scriptLabs)
+	running := labs.byDir["lab"]
+	switch args[0] {
+	case "up":
+		dir := append(args, "lab")[2]
+		inv, err := inventory.Load(inventory.Options{Path: ts.MkAbs(args[1])})
+		ts.Check(err)
+		started, err := lab.Start(context.Background(), inv, ts.MkAbs(dir))
+		ts.Check(err)
+		ts.Defer(func() { _ = started.Close() })
+		labs.byDir[dir] = started
+	case "on":
+		output, code := running.Exec(args[1], args[2])
+		fmt.Fprint(ts.Stdout(), output)
+		if failed := code != 0; failed != negated {
+			ts.Fatalf("the script ended with %d:\n%s", code, output)
+		}
+	case "record":
+		labs.recorded = running.State()
+	case "unchanged":
+		if changed := differences(labs.recorded, running.State()); len(changed) > 0 != negated {
+			ts.Fatalf("these changed: %s", strings.Join(changed, ", "))
+		}
+	case "clean":
+		if violations := running.Violations(); len(violations) > 0 != negated {
+			ts.Fatalf("violations: %v", violations)
+		}
+	default:
+		ts.Fatalf("unknown lab command %q", args[0])
+	}
+}
+
+func differences(before, after map[string]string) []string {
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(key string) bool {
+		old, had := before[key]
+		now, has := after[key]
+		return had == has && old == now
+	})
+}
