@@ -2,60 +2,14 @@ package upgrade
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
-	"github.com/okdup/okdup/internal/lab"
-	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
-
-// rehearsal is a lab, and a way to work on it.
-type rehearsal struct {
-	*lab.Lab
-	options Options
-	backups string
-}
-
-func rehearse(t *testing.T, name string) *rehearsal {
-	t.Helper()
-	path, dir := filepath.Join("..", "cmd", "okdup", "testdata", "clusters", name), t.TempDir()
-	inv, err := inventory.Load(inventory.Options{Path: path})
-	if err != nil {
-		t.Fatal(err)
-	}
-	running, err := lab.Start(t.Context(), inv, dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = running.Close() })
-	access, err := lab.Open(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	r := &rehearsal{Lab: running, backups: filepath.Join(dir, "backups")}
-	r.options = Options{Request: Request{Inventory: path}, Lab: &Lab{ID: access.ID, PrivateKey: access.PrivateKey, Hosts: map[string]LabHost{}}}
-	for name, endpoint := range access.Hosts {
-		r.options.Lab.Hosts[name] = LabHost(endpoint)
-	}
-	return r
-}
-
-func (r *rehearsal) open(t *testing.T) *Client {
-	t.Helper()
-	client, err := Open(r.options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(client.Close)
-	return client
-}
 
 // without is the procedure with a step that does nothing.
 func without(name string) []steps.Stage {
@@ -71,33 +25,68 @@ func without(name string) []steps.Stage {
 	return procedure
 }
 
-// missed says how the lab or the verification tells that a step was left out.
-var missed = map[string]string{}
+// missed holds the sign by which the run, its verification or the lab tells that a step was left out.
+var missed = map[string]string{
+	"snapshot-etcd":  "before an etcd snapshot was saved",
+	"archive-config": "before the host's configuration was archived",
+	"repositories":   "no enabled yum repository offers",
+	"excluders":      "origin-excluder is not at 3.10",
+	"node-groups":    `configmaps "masters" not found`,
+	"csr-signing":    "the controllers have not signed it",
+	"daemonsets":     "the node has no sync pod",
+	"drain":          "the node was taken down with pods on it",
+	"stop-node":      "replaced under its running service",
+	"update-node":    "openshift-node-config",
+	"bootstrap-node": "the node reports kubelet v1.9",
+	"node-service":   "unable to read node config",
+	"start-node":     "etcd-pod failed",
+	"uncordon":       "0 of 1 pods available",
+	"etcd-pod":       "systemd services where static pods belong",
+	"migrate-before": "cannot find the target of the autoscaler",
+	"master-pods":    "the API answers as v3.9",
+	"sccs":           "these lack defaults: nonroot",
+	"migrate-after":  "3.10 has not rewritten",
+	"web-console":    "origin-web-console:v3.9",
+	"routers":        "origin-haproxy-router:v3.9",
+	"registry":       "origin-docker-registry:v3.9",
+}
+
+// convertNothing are the steps without which a cluster still works at 3.10. They lower a risk or
+// update defaults, and the scripts in cmd/okdup check their effects.
+var convertNothing = []string{"download", "migrate-early", "hold-nodes", "tune-node", "image-streams", "templates"}
 
 func TestTheLabMissesEveryConvertingStep(t *testing.T) {
-	var names []string
+	t.Parallel()
+	var group sync.WaitGroup
+	// Most of a case is a wait that has to run out, so more cases run at once than there are cores.
+	slots, seen := make(chan struct{}, 4), map[string]bool{}
 	for _, stage := range steps.To310 {
 		for _, step := range stage.Steps {
-			if !slices.Contains(names, step.Name) {
-				names = append(names, step.Name)
+			if seen[step.Name] || slices.Contains(convertNothing, step.Name) {
+				continue
 			}
+			seen[step.Name] = true
+			group.Go(func() {
+				slots <- struct{}{}
+				defer func() { <-slots }()
+				t.Run(step.Name, func(t *testing.T) { upgradeWithout(t, step.Name) })
+			})
 		}
 	}
-	var group sync.WaitGroup
-	slots := make(chan struct{}, 5)
-	for _, name := range names {
-		group.Go(func() {
-			slots <- struct{}{}
-			defer func() { <-slots }()
-			t.Run(name, func(t *testing.T) {
-				r := rehearse(t, "one-master.ini")
-				client := r.open(t)
-				client.procedure = without(name)
-				_, err := client.Apply(t.Context(), nil, ApplyOptions{BackupDir: r.backups, WaitTimeout: 5 * time.Second})
-				sign := fmt.Sprint(err, r.Violations())
-				fmt.Fprintf(os.Stderr, "%s: %.400s\n", name, strings.ReplaceAll(sign, "\n", " | "))
-			})
-		})
-	}
 	group.Wait()
+}
+
+func upgradeWithout(t *testing.T, step string) {
+	r := rehearse(t, "one-master.ini")
+	if step == "sccs" {
+		// No difference between the two releases' constraints is known, so the cluster has to lack one.
+		r.must(t, "m1.test", "oc delete scc nonroot")
+		r.options.SkipChecks = []string{"scc-drift"}
+	}
+	client := r.open(t)
+	client.procedure = without(step)
+	_, err := client.Apply(t.Context(), nil, ApplyOptions{BackupDir: r.backups, WaitTimeout: hopelessWait})
+	if told := fmt.Sprint(err, r.Violations()); missed[step] == "" || !strings.Contains(told, missed[step]) {
+		t.Errorf("want %q in: %s", missed[step], told)
+	}
 }

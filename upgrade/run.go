@@ -18,6 +18,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
 // run is one call of Apply.
@@ -29,6 +30,8 @@ type run struct {
 	outcome  *Outcome
 	// cluster is the newest facts.
 	cluster *facts.Cluster
+	// converts is set once the run has work beyond preparing.
+	converts bool
 
 	emitting sync.Mutex
 }
@@ -51,6 +54,7 @@ func (r *run) perform(ctx context.Context, s *survey) error {
 	if err := r.begin(ctx); err != nil {
 		return err
 	}
+	r.converts = r.converts || s.changes(steps.ControlPlane) || s.changes(steps.Nodes)
 	r.emit(diag.Event{Type: diag.RunStarted, Message: r.outcome.Operation, Total: len(s.work)})
 	held := approvalOf(s.Plan)
 	if r.approved != nil {
@@ -116,16 +120,15 @@ func (r *run) note(cluster *facts.Cluster) {
 	}
 }
 
-// finish verifies what has been converted, and closes the operation once that is everything.
+// finish verifies what should be converted by now, and closes the operation once that is everything.
 func (r *run) finish(ctx context.Context) error {
-	unconverted := func(h *facts.Host) bool { return !h.Converted() }
-	whole := !slices.ContainsFunc(r.cluster.Hosts, unconverted)
-	open := r.cluster.Journal.Operation() != ""
-	switch {
-	case !r.outcome.Changed && !(open && whole):
+	whole := !slices.ContainsFunc(r.cluster.Hosts, func(h *facts.Host) bool { return !h.Converted() })
+	unverified := whole && r.cluster.Journal.Operation() != ""
+	if !r.outcome.Changed && !unverified {
 		r.outcome.Complete = whole
 		return nil
-	case !slices.ContainsFunc(r.cluster.Masters(), unconverted):
+	}
+	if r.converts || unverified {
 		if err := r.verifyConverted(ctx); err != nil {
 			return err
 		}
@@ -152,7 +155,12 @@ func (r *run) workLeft() bool {
 
 func (r *run) verifyConverted(ctx context.Context) (err error) {
 	r.emit(diag.Event{Type: diag.Notice, Step: "verify", Message: "verifying the cluster"})
-	converted := func(*facts.Cluster) func(*facts.Host) bool { return (*facts.Host).NodeConverted }
+	converted := func(cluster *facts.Cluster) func(*facts.Host) bool {
+		chosen := r.chosen(cluster)
+		return func(h *facts.Host) bool {
+			return h.NodeConverted() || chosen(h) && r.Phase != string(steps.ControlPlane)
+		}
+	}
 	r.patiently(ctx, func() error {
 		var cluster *facts.Cluster
 		if r.outcome.Verification, cluster, err = r.verify(ctx, converted); err == nil {

@@ -97,6 +97,9 @@ func (w *Watcher) unconverted(h *host) bool {
 func (w *Watcher) checkDrained(h *host, c event.Change) {
 	updated := c.Kind == event.Package && c.Name == w.nodePackage()
 	networkStopped := c.Kind == event.Unit && c.Name == "openvswitch.service" && c.Op == "inactive" && c.By != systemd.Shutdown
+	if updated && h.machine.Systemd.Active(w.nodePackage()+".service") {
+		w.Log.Record(ConvertedInService, h.Name, "the node's package was replaced under its running service")
+	}
 	// Without an API nothing can be drained, as in a downgrade of the whole cluster.
 	if h.Master || !updated && !networkStopped || len(w.Serving()) == 0 {
 		return

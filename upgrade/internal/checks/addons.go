@@ -47,6 +47,10 @@ func addOnsLeft(j *judge) {
 		return
 	}
 	for _, addOn := range j.AddOns() {
+		if room := j.Room(addOn); addOn.Updated() && room < addOn.Spec.Replicas {
+			j.warn("add-on-room", nil, fmt.Sprintf("the %s %s has room for %d of its %d replicas, so its rollout cannot complete, and okdup will not wait for it",
+				addOn.Kind, addOn.Metadata.ID(), room, addOn.Spec.Replicas), "scale it down, or give it more nodes")
+		}
 		if addOn.Managed && addOn.Custom {
 			j.warn("custom-image", nil, fmt.Sprintf("the %s %s runs an image of your own, %s, and keeps it", addOn.Kind, addOn.Metadata.ID(), addOn.Image()),
 				"rebuild it on "+addOn.Target+" after the upgrade")

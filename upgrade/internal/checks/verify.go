@@ -2,11 +2,9 @@ package checks
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -130,11 +128,12 @@ func verifyNodes(j *judge) {
 func verifyAddOns(j *judge) {
 	for _, addOn := range j.AddOns() {
 		name := addOn.Kind + " " + addOn.Metadata.ID()
-		// One that had nowhere to run before the upgrade has nowhere after it.
-		placeable := slices.ContainsFunc(j.API.Nodes, func(node kube.Node) bool { return j.InService(&node) && addOn.Spec.Template.Spec.Allows(&node) })
+		// Replicas that had no room before the upgrade have none after it.
+		room := j.Room(addOn)
+		full := room < addOn.Spec.Replicas && addOn.Status.AvailableReplicas >= room
 		if addOn.Updated() && addOn.Image() != addOn.Target {
 			j.refuse("", nil, fmt.Sprintf("the %s runs %s, not %s", name, addOn.Image(), addOn.Target), finish)
-		} else if err := addOn.RolledOut(); err != nil && placeable {
+		} else if err := addOn.RolledOut(); err != nil && !full {
 			j.refuse("", nil, fmt.Sprintf("the %s is not rolled out: %v", addOn.Kind, err), "look at its pods: oc get pods -n "+addOn.Metadata.Namespace)
 		}
 	}

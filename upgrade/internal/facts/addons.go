@@ -1,8 +1,6 @@
 package facts
 
 import (
-	"slices"
-
 	"github.com/okdup/okdup/internal/kube"
 )
 
@@ -58,9 +56,23 @@ func (c *Cluster) AddOns() []AddOn {
 }
 
 // Redundant reports whether an add-on can keep serving while any one node is out.
-func (c *Cluster) Redundant(a AddOn) bool {
-	places := slices.DeleteFunc(slices.Clone(c.API.Nodes), func(n kube.Node) bool {
-		return !c.InService(&n) || !a.Spec.Template.Spec.Allows(&n)
-	})
-	return a.Spec.Replicas > 1 && len(places) > 1
+func (c *Cluster) Redundant(a AddOn) bool { return a.Spec.Replicas > 1 && c.places(a) > 1 }
+
+// Room is how many of an add-on's replicas can run. Pods that take the host's ports need a node each.
+func (c *Cluster) Room(a AddOn) int {
+	places := c.places(a)
+	if places == 0 || a.Spec.Template.Spec.HostNetwork {
+		return min(places, a.Spec.Replicas)
+	}
+	return a.Spec.Replicas
+}
+
+func (c *Cluster) places(a AddOn) int {
+	places := 0
+	for i := range c.API.Nodes {
+		if node := &c.API.Nodes[i]; c.InService(node) && a.Spec.Template.Spec.Allows(node) {
+			places++
+		}
+	}
+	return places
 }

@@ -27,7 +27,10 @@ func addOnStep(name, title, kind string) Step {
 			if outdated {
 				changes = append(changes, updateImage(addOn)...)
 			}
-			changes = append(changes, change.AwaitRollout{Ref: addOn.Ref, Image: addOn.Target})
+			// A rollout without room for every replica never completes. The checks warn of it.
+			if in.Room(addOn) == addOn.Spec.Replicas {
+				changes = append(changes, change.AwaitRollout{Ref: addOn.Ref, Image: addOn.Target})
+			}
 		}
 		return changes, nil
 	}}

@@ -47,6 +47,14 @@ spec:
       - name: orders
         image: docker-registry.default.svc:5000/shop/orders:latest
 ---
+# Up to 3.9 a target's API group was not looked at, and old autoscalers name a wrong one.
+apiVersion: autoscaling/v1
+kind: HorizontalPodAutoscaler
+metadata: {name: orders, namespace: shop}
+spec:
+  maxReplicas: 4
+  scaleTargetRef: {apiVersion: v1, kind: DeploymentConfig, name: orders}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: cache, namespace: shop}

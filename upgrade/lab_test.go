@@ -1,0 +1,59 @@
+package upgrade
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/inventory"
+)
+
+// rehearsal is a lab, and a way to work on it.
+type rehearsal struct {
+	*lab.Lab
+	options Options
+	backups string
+}
+
+func rehearse(t *testing.T, name string) *rehearsal {
+	t.Helper()
+	path, dir := filepath.Join("..", "cmd", "okdup", "testdata", "clusters", name), t.TempDir()
+	inv, err := inventory.Load(inventory.Options{Path: path})
+	if err != nil {
+		t.Fatal(err)
+	}
+	running, err := lab.Start(t.Context(), inv, dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = running.Close() })
+	access, err := lab.Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &rehearsal{Lab: running, backups: filepath.Join(dir, "backups")}
+	r.options = Options{Request: Request{Inventory: path}, Lab: &Lab{ID: access.ID, PrivateKey: access.PrivateKey, Hosts: map[string]LabHost{}}}
+	for name, endpoint := range access.Hosts {
+		r.options.Lab.Hosts[name] = LabHost(endpoint)
+	}
+	return r
+}
+
+func (r *rehearsal) open(t *testing.T) *Client {
+	t.Helper()
+	client, err := Open(r.options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(client.Close)
+	return client
+}
+
+func (r *rehearsal) must(t *testing.T, host, script string) string {
+	t.Helper()
+	output, code := r.Exec(host, script)
+	if code != 0 {
+		t.Fatalf("%s on %s ended with %d:\n%s", script, host, code, output)
+	}
+	return output
+}
