@@ -79,7 +79,11 @@ func (r *run) perform(ctx context.Context, s *survey) error {
 func (r *run) begin(ctx context.Context) error {
 	r.pool.AllowWrites()
 	r.observer.API.AllowWrites()
-	id := "upgrade-" + settings.To + "-" + time.Now().UTC().Format("20060102T150405Z")
+	kind := journal.Update
+	if r.cluster.Upgrading() {
+		kind = journal.Upgrade
+	}
+	id := fmt.Sprintf("%s-%s-%s", kind, settings.To, time.Now().UTC().Format("20060102T150405Z"))
 	if err := r.cluster.Journal.Open(ctx, id, r.appendToJournals); err != nil {
 		return err
 	}

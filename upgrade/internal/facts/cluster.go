@@ -75,7 +75,7 @@ func (c *Cluster) FirstMaster() *Host { return c.Hosts[0] }
 
 // Upgrading reports whether the upgrade is still to come or under way.
 func (c *Cluster) Upgrading() bool {
-	return c.Journal.Operation() != "" || slices.ContainsFunc(c.Hosts, func(h *Host) bool { return !h.Converted() })
+	return c.Journal.Kind() == journal.Upgrade || slices.ContainsFunc(c.Hosts, func(h *Host) bool { return !h.Converted() })
 }
 
 // Fingerprint identifies the cluster by its CA.

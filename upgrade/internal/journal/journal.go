@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -34,6 +35,15 @@ const (
 	Cordoned   Event = "cordoned"
 	Uncordoned Event = "uncordoned"
 	BackedUp   Event = "backed-up"
+)
+
+// Kind is what an operation does. It is the first word of the operation's id.
+type Kind string
+
+// An Update changes a cluster that is at the target release already.
+const (
+	Upgrade Kind = "upgrade"
+	Update  Kind = "update"
 )
 
 // Entry is one line.
@@ -118,6 +128,12 @@ func (j *Journal) Operation() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.operation
+}
+
+// Kind is that of the open operation, or empty.
+func (j *Journal) Kind() Kind {
+	kind, _, _ := strings.Cut(j.Operation(), "-")
+	return Kind(kind)
 }
 
 // Has reports whether the open operation recorded an event that no later one has undone.
