@@ -170,7 +170,7 @@ func (c *Client) update(r *Resource, apiVersion, namespace, name, subresource st
 			c.store.rewrite(r, old.Key(), c.release)
 			return old, nil
 		}
-		if err := c.store.commit(Event{Type: Modified, Resource: r, Object: w.object, Old: old, User: c.user, Verb: "update"}, c.release); !errors.Is(err, errChanged) {
+		if err := c.store.commit(Event{Type: Modified, Resource: r, Object: w.object, Old: old, User: c.user, Verb: "update", Subresource: subresource}, c.release); !errors.Is(err, errChanged) {
 			return w.object, err
 		}
 	}

@@ -31,6 +31,8 @@ type Event struct {
 	User     User
 	Verb     string // create, update, delete or evict
 	Revision int64
+	// Subresource is the part that an update was for, if it has a door of its own.
+	Subresource string
 }
 
 // historyLength is how far back a watch can start before it gets 410 Gone.
