@@ -1,0 +1,215 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	api "github.com/okdup/okdup/internal/lab/apiserver"
+	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
+)
+
+func TestThreeMasters(t *testing.T) {
+	t.Parallel()
+	c := start(t, "three-masters")
+	c.addGuardedApp("node1.lab.test")
+	before := c.identities()
+
+	p := c.startProbe()
+	c.upgrade()
+	p.finish(t)
+	c.expectUpgraded(before)
+
+	t.Run("the snapshot restores", func(t *testing.T) { c.in(t).expectSnapshotServes("node2.lab.test", before) })
+}
+
+func TestAllInOne(t *testing.T) {
+	t.Parallel()
+	const host = "one.lab.test"
+	c := start(t, "all-in-one")
+	before := c.identities()
+	c.upgrade()
+	c.expectUpgraded(before)
+
+	t.Run("the master's tools work", func(t *testing.T) {
+		c := c.in(t)
+		c.expect(host, "master-exec api api openshift version | head -1", "openshift "+api.OpenShiftVersion(blueprint.NewRelease))
+		c.expect(host, "master-logs api api 2>&1 | grep -c '^Serving securely on 0.0.0.0:8443'", "1")
+		c.expect(host, ". /etc/profile.d/etcdctl.sh; etcdctl2 cluster-health | tail -1", "cluster is healthy")
+		c.expect(host, ". /etc/profile.d/etcdctl.sh; etcdctl3 get --keys-only /kubernetes.io/namespaces/shop", "/kubernetes.io/namespaces/shop")
+		const running = "docker ps -q --filter label=io.kubernetes.container.name=controllers"
+		old := c.on(host, running)
+		c.on(host, "master-restart controllers")
+		c.eventually(func(context.Context) error {
+			if now := c.on(host, running); now == "" || now == old {
+				return fmt.Errorf("the controllers' container was %q and is %q", old, now)
+			}
+			return nil
+		})
+	})
+
+	t.Run("it comes back after a power cut", func(t *testing.T) {
+		c := c.in(t)
+		earlier := map[string]bool{}
+		for _, pod := range c.list(api.Pods, "") {
+			earlier[containerOf(pod)] = true
+		}
+		must(t, c.Reboot(t.Context(), host))
+		// Until the kubelet reports, the API still shows the pods as they were.
+		c.eventually(func(ctx context.Context) error {
+			pods, err := c.admin.List(ctx, api.Pods, "")
+			for _, pod := range pods {
+				if earlier[containerOf(pod)] {
+					return errors.New(pod.Key() + " has not been started again")
+				}
+			}
+			return err
+		})
+		c.expectUpgraded(before)
+	})
+}
+
+func containerOf(pod api.Object) string {
+	for _, status := range pod.List("status", "containerStatuses") {
+		return status.Str("containerID")
+	}
+	return ""
+}
+
+func TestSeparateEtcd(t *testing.T) {
+	t.Parallel()
+	c := start(t, "separate-etcd")
+	before := c.identities()
+	const started = "systemctl show -p ActiveState -p MainPID etcd"
+	members := map[string]string{}
+	for _, h := range c.Cluster.EtcdMembers() {
+		members[h.Name] = c.on(h.Name, started)
+	}
+	c.upgrade()
+	c.expectUpgraded(before)
+	// etcd on a host of its own stays the same process.
+	for name, was := range members {
+		c.expect(name, started, was)
+	}
+}
+
+func (c *cluster) upgrade() {
+	c.t.Helper()
+	c.okdup("plan", "-i", "hosts")
+	c.okdup("apply", "--yes", "--wait-timeout", patience.String())
+}
+
+// lasting are the kinds of object that no upgrade may lose or make anew.
+var lasting = []*api.Resource{api.Nodes, api.Namespaces, api.Secrets, api.Services, api.Deployments, api.DeploymentConfigs, api.Routes, api.HostSubnets}
+
+// identities maps each lasting object to its UID.
+func (c *cluster) identities() map[string]string {
+	c.t.Helper()
+	return identitiesIn(func(r *api.Resource) []api.Object { return c.list(r, "") })
+}
+
+func identitiesIn(list func(*api.Resource) []api.Object) map[string]string {
+	uids := map[string]string{}
+	for _, r := range lasting {
+		for _, object := range list(r) {
+			uids[r.Name+"/"+object.Key()] = object.UID()
+		}
+	}
+	return uids
+}
+
+// expectUpgraded asks okdup, and then the hosts and the API themselves.
+func (c *cluster) expectUpgraded(before map[string]string) {
+	c.t.Helper()
+	c.settle()
+	c.okdup("verify", "-i", "hosts")
+	c.okdup("plan", "-i", "hosts", "--detailed-exitcode")
+
+	after := c.identities()
+	for key, uid := range before {
+		if after[key] != uid {
+			c.t.Errorf("%s had UID %s, and has %q", key, uid, after[key])
+		}
+	}
+	nodes := c.list(api.Nodes, "")
+	if len(nodes) != len(c.Cluster.Nodes()) {
+		c.t.Errorf("there are %d nodes, want %d", len(nodes), len(c.Cluster.Nodes()))
+	}
+	for _, node := range nodes {
+		if version := node.Str("status", "nodeInfo", "kubeletVersion"); !strings.HasPrefix(version, "v1.10.") || node.Bool("spec", "unschedulable") {
+			c.t.Errorf("node %s runs %s, with spec %s", node.Name(), version, node.Map("spec").JSON())
+		}
+		// The real API server reaches the kubelet only if the real controller manager signed its certificate.
+		must(c.t, c.admin.Check(c.t.Context(), kubeapi.Path(api.Nodes, "", node.Name())+"/proxy/healthz"))
+	}
+	for _, pod := range c.list(api.Pods, "") {
+		if image := pod.List("spec", "containers")[0].Str("image"); strings.Contains(image, "v3.9") {
+			c.t.Errorf("pod %s still runs %s", pod.Key(), image)
+		}
+	}
+	for _, h := range c.Cluster.Nodes() {
+		c.expect(h.Name, `rpm -qa --qf '%{NAME}-%{VERSION}\n' 'origin*' openvswitch | sort | xargs`,
+			"origin-3.10.0 origin-clients-3.10.0 origin-docker-excluder-3.10.0 origin-excluder-3.10.0 origin-hyperkube-3.10.0 origin-node-3.10.0")
+		c.expect(h.Name, "origin-excluder status && origin-docker-excluder status && systemctl is-enabled origin-node", "enabled")
+		c.expect(h.Name, "systemctl is-active dnsmasq", "active")
+	}
+	for _, h := range c.Cluster.Masters() {
+		version, err := c.admin.At(c.Cluster.URL(h.IP)).Do(c.t.Context(), http.MethodGet, "/version/openshift", nil)
+		if got := version.Str("gitVersion"); err != nil || !strings.HasPrefix(got, "v3.10.") {
+			c.t.Errorf("the API on %s is %q: %v", h.Name, got, err)
+		}
+		c.expect(h.Name, "systemctl show -p LoadState origin-master-api", "LoadState=not-found")
+		if h.Etcd {
+			c.expect(h.Name, "systemctl show -p LoadState etcd; grep -c docker.service /proc/$(pgrep -x etcd)/cgroup", "LoadState=masked\n1")
+		}
+	}
+}
+
+const restoreScript = `
+cat >/root/snapshot.db
+ETCDCTL_API=3 /opt/lab/real/etcdctl snapshot restore /root/snapshot.db --data-dir /root/restored
+systemd-run --unit restored-etcd /opt/lab/real/etcd --data-dir /root/restored
+systemd-run --unit restored-api /opt/lab/real/kube-apiserver --etcd-servers http://127.0.0.1:2379 --etcd-prefix /kubernetes.io \
+	--secure-port 0 --insecure-bind-address 127.0.0.1 --insecure-port 8080 --advertise-address "$(hostname -i)" \
+	--endpoint-reconciler-type none --service-cluster-ip-range 172.30.0.0/16`
+
+// expectSnapshotServes restores okdup's first snapshot into a new etcd on a worker, under a plain kube-apiserver.
+func (c *cluster) expectSnapshotServes(worker string, before map[string]string) {
+	c.t.Helper()
+	snapshots := c.snapshots()
+	if len(snapshots) == 0 {
+		c.t.Fatal("okdup fetched no snapshot")
+	}
+	restore := c.HostCommand(c.t.Context(), worker, "bash", "-ec", restoreScript)
+	restore.Stdin = bytes.NewReader(readFile(c.t, snapshots[0]))
+	c.succeed(restore)
+	defer c.on(worker, "systemctl stop restored-api restored-etcd")
+
+	list := func(r *api.Resource) (objects []api.Object) {
+		c.eventually(func(ctx context.Context) error {
+			answer, err := c.HostCommand(ctx, worker, "curl", "--silent", "--fail", "http://127.0.0.1:8080"+kubeapi.Path(r, "", "")).Output()
+			if err == nil {
+				objects, err = api.ParseObjects(answer)
+			}
+			return err
+		})
+		return objects
+	}
+	if diff := cmp.Diff(before, identitiesIn(list)); diff != "" {
+		c.t.Errorf("the restored objects are not those from before the upgrade (-before +restored):\n%s", diff)
+	}
+	for _, node := range list(api.Nodes) {
+		if version := node.Str("status", "nodeInfo", "kubeletVersion"); !strings.HasPrefix(version, "v1.9.") {
+			c.t.Errorf("in the snapshot, node %s runs %s", node.Name(), version)
+		}
+	}
+}
