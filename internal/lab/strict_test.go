@@ -2,11 +2,13 @@ package lab
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/okdup/okdup/internal/lab/apiserver"
+	"github.com/okdup/okdup/internal/lab/audit"
 )
 
 const (
@@ -100,6 +102,44 @@ func TestUnitsDoNotStartOnBrokenFiles(t *testing.T) {
 	}
 }
 
+func TestHostsAnswerAsRealOnes(t *testing.T) {
+	t.Parallel()
+	l := start(t, oneMaster)
+	run(t, l, "m1", `printf '[gone]\nbaseurl=http://gone.example.com/7/$basearch\n' >/etc/yum.repos.d/gone.repo`)
+	for _, c := range []struct {
+		script string
+		code   int
+		want   string
+	}{
+		{"ip -o addr", 0, "1: lo    inet 127.0.0.1/8 scope host lo\\       valid_lft forever preferred_lft forever\n1: lo    inet6 ::1/128"},
+		{"ip -4 -o addr show eth0 | wc -l", 0, "1\n"},
+		{"/usr/bin/oc version", 0, "oc v3.9.0"},
+		{"for image in {pod,deployer}:v3.10{,.0}; do docker pull openshift/origin-$image || exit; done", 0, "origin-deployer:v3.10.0"},
+		{"docker pull openshift/origin-pod:v3.10.1", 1, "not found"},
+		{"yum -q makecache", 1, "failure: repodata/repomd.xml from gone: [Errno 256]"},
+		{"repoquery origin", 1, "failure: repodata/repomd.xml from gone"},
+		{"yum --disablerepo='go*' makecache", 0, "Metadata Cache Created"},
+		{"yum --disablerepo='*' --enablerepo=gone makecache", 1, "from gone"},
+		{"yum --setopt=gone.skip_if_unavailable=true makecache", 0, "/7/x86_64/repodata/repomd.xml: [Errno 14]"},
+	} {
+		if output, code := l.Exec("m1", c.script); code != c.code || !strings.Contains(output, c.want) {
+			t.Errorf("%s: status %d, want %d and %q in\n%s", c.script, code, c.code, c.want, output)
+		}
+	}
+}
+
+func TestRegistryStorageFollowsTheInventory(t *testing.T) {
+	t.Parallel()
+	for kind, want := range map[string]string{"": "emptyDir", "object": "emptyDir", "nfs": "persistentVolumeClaim", "hostpath": "persistentVolumeClaim"} {
+		l := start(t, oneMaster+"[OSEv3:vars]\nopenshift_hosted_registry_storage_kind="+kind+"\n")
+		volumes := l.store.Get(apiserver.DeploymentConfigs, "default", "docker-registry").List("spec", "template", "spec", "volumes")
+		if !slices.ContainsFunc(volumes, func(v apiserver.Object) bool { return v.Str("name") == "registry-storage" && v.Get(want) != nil }) {
+			t.Errorf("storage %q gives the volumes %v", kind, volumes)
+		}
+		l.Close()
+	}
+}
+
 func TestStaticPodSeesOnlyItsMounts(t *testing.T) {
 	t.Parallel()
 	l := start(t, oneMaster)
@@ -116,28 +156,34 @@ func TestNodeNeedsCertificatesAndNetworkPods(t *testing.T) {
 	node := func() apiserver.Object { return l.store.Get(apiserver.Nodes, "", "n1") }
 	at310 := func() bool { return strings.HasPrefix(node().Str("status", "nodeInfo", "kubeletVersion"), "v1.10") }
 	run(t, l, "m1", allowSigning)
-	run(t, l, "n1", "systemctl stop origin-node openvswitch"+install310+`
-		cd /etc/origin/node; mkdir pods
+	const startKubelet = `cd /etc/origin/node; mkdir -p pods
 		systemd-run --unit=kubelet hyperkube kubelet --cgroup-driver=systemd --network-plugin=cni --pod-infra-container-image=openshift/origin-pod:v3.10 \
-			--pod-manifest-path=$PWD/pods --kubeconfig=$PWD/node.kubeconfig --bootstrap-kubeconfig=$PWD/system:node:n1.kubeconfig`)
+			--pod-manifest-path=$PWD/pods --kubeconfig=$PWD/node.kubeconfig --bootstrap-kubeconfig=$PWD/system:node:n1.kubeconfig`
+	run(t, l, "n1", "systemctl stop origin-node openvswitch"+install310+startKubelet)
 	eventually(t, "a request, and the node to be missed", func() bool { return len(l.store.List(apiserver.CSRs, "")) > 0 && !node().Ready() })
 	if at310() {
 		t.Fatal("the kubelet reported without a certificate")
 	}
 	run(t, l, "m1", "oc adm certificate approve "+l.store.List(apiserver.CSRs, "")[0].Name())
 	eventually(t, "the 3.10 kubelet", at310)
-	if node().Ready() {
-		t.Fatal("the node is Ready without a network")
-	}
+	eventually(t, "the node to be Ready on 3.9's stale CNI file", func() bool { return node().Ready() })
+	run(t, l, "m1", `oc create -f - <<<'{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: {nodeName: n1, containers: [{name: c, image: app}]}}'`)
+	served := func() bool { return l.store.Get(apiserver.Pods, "default", "app").Ready() }
+	eventually(t, "the violation", func() bool { return broken(l, audit.NoNetwork) })
+	run(t, l, "n1", "rm /etc/cni/net.d/*; systemctl stop kubelet;"+startKubelet)
+	eventually(t, "the node to miss its CNI file", func() bool { return !node().Ready() })
 	run(t, l, "n1", staticPod("sdn", "exec openshift start network --config=/etc/origin/node/node-config.yaml", "/etc/origin/node", "/run", "/etc/cni/net.d"))
 	until(t, l, "n1", "docker logs $(docker ps -q -f name=k8s_sdn_) | grep 'waiting for OVS'")
-	if node().Ready() {
-		t.Fatal("the node is Ready without Open vSwitch")
+	if node().Ready() || served() {
+		t.Fatal("the node or its pod is ready without Open vSwitch")
 	}
 	run(t, l, "n1", staticPod("ovs", "/usr/share/openvswitch/scripts/ovs-ctl start; exec sleep 1d", "/run/openvswitch"))
-	eventually(t, "the node to be Ready", func() bool { return node().Ready() })
+	eventually(t, "the node and its pod to be ready", func() bool { return node().Ready() && served() })
 	run(t, l, "n1", "rm /etc/origin/node/pods/ovs.yaml")
-	eventually(t, "the node to lose its network", func() bool { return !node().Ready() })
+	eventually(t, "the pod to lose its network", func() bool { return !served() })
+	if !node().Ready() {
+		t.Fatal("the node's status shows more than a kubelet knows")
+	}
 
 	run(t, l, "n1", "yum -q -y --disableexcludes=main downgrade origin origin-node origin-clients origin-sdn-ovs; yum -q -y remove origin-hyperkube")
 	if err := l.Reboot("n1"); err != nil {

@@ -18,6 +18,7 @@ const (
 	ConvertedInService Rule = "converted-in-service"
 	ChangeBeforeBackup Rule = "change-before-backup"
 	NetworkTakeover    Rule = "network-takeover"
+	NoNetwork          Rule = "no-network"
 	UnmigratedStorage  Rule = "unmigrated-storage"
 	UnmigratedConfig   Rule = "unmigrated-config"
 	LoginsLost         Rule = "logins-lost"

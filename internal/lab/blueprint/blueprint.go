@@ -47,6 +47,9 @@ type Cluster struct {
 
 	DefaultSelector, RouterSelector, RegistrySelector map[string]string
 	Router, Registry, Console                         bool
+	// RegistryStorage is the kind of storage that the registry has, or "" for none.
+	RegistryStorage  string
+	RegistryReplicas int
 }
 
 // Host is one machine.

@@ -164,6 +164,13 @@ func (c *Cluster) readAddons(vars *inventory.Host) {
 	c.DefaultSelector = selector(computeRole+"=true", "osm_default_node_selector")
 	c.RouterSelector = selector("region=infra", "openshift_hosted_router_selector", "openshift_router_selector", "openshift_hosted_infra_selector")
 	c.RegistrySelector = selector("region=infra", "openshift_hosted_registry_selector", "openshift_registry_selector", "openshift_hosted_infra_selector")
+
+	c.RegistryReplicas = 1
+	kinds := []string{"nfs", "glusterfs", "hostpath", "openstack", "vsphere", "object"}
+	if kind := vars.String("openshift_hosted_registry_storage_kind", ""); slices.Contains(kinds, kind) {
+		c.RegistryStorage, c.RegistryReplicas = kind, max(len(c.Matching(c.RegistrySelector)), 1)
+	}
+	c.RegistryReplicas = within(vars.Int("openshift_hosted_registry_replicas", 0), 1, 20, c.RegistryReplicas)
 }
 
 func within(value, low, high, fallback int) int {

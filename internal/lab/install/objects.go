@@ -55,7 +55,23 @@ func (in *Installer) Workloads(store *apiserver.Store) error {
 	if in.Console {
 		parts = append(parts, "console")
 	}
-	return in.create(admin, parts...)
+	if err := in.create(admin, parts...); err != nil {
+		return err
+	}
+	return bindVolumes(store)
+}
+
+// bindVolumes plays the volume controller, for volumes and claims that name each other.
+func bindVolumes(store *apiserver.Store) error {
+	for _, resource := range []*apiserver.Resource{apiserver.PersistentVolumes, apiserver.PersistentVolumeClaims} {
+		for _, o := range store.List(resource, "") {
+			bind := func(o apiserver.Object) { o.Set("Bound", "status", "phase") }
+			if _, err := store.As(apiserver.Admin).UpdateStatus(resource, o.Namespace(), o.Name(), bind); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (in *Installer) create(admin *apiserver.Client, parts ...string) error {

@@ -23,6 +23,7 @@ import (
 	"github.com/okdup/okdup/internal/lab/machine/proc"
 	"github.com/okdup/okdup/internal/lab/nodeconfig"
 	"github.com/okdup/okdup/internal/lab/pulse"
+	"github.com/okdup/okdup/internal/lab/sdn"
 )
 
 // Node is a host on which kubelets come and go. Its pods outlive them.
@@ -63,6 +64,7 @@ type kubelet struct {
 	bootstrap                     *link.Client
 	clientRequest, servingRequest *request
 
+	cni       sdn.Plugin
 	manifests map[string]manifest
 	// due is when the loop has to run again even if nothing wakes it.
 	due       time.Time

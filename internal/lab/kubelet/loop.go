@@ -71,15 +71,22 @@ func (k *kubelet) pass(ready func()) {
 		return
 	}
 	ready()
-	var network error
+	var network podNetwork
 	if k.flags.Get("network-plugin", "") == "cni" {
-		network = sdn.Check(k.p, k.release != oldRelease)
+		if network.notReady = k.cni.Load(k.p); network.notReady == nil {
+			network.broken = k.cni.Check(k.p, k.release != oldRelease)
+		}
 	}
 	k.syncPods(network)
 	if k.connected {
-		k.reportNode(network)
+		k.reportNode(network.notReady)
 	}
 }
+
+// podNetwork holds what keeps pods from the network. The node's status shows only notReady.
+type podNetwork struct{ notReady, broken error }
+
+func (n podNetwork) works() bool { return n.notReady == nil && n.broken == nil }
 
 // connect finds out whether the API takes this kubelet's word.
 func (k *kubelet) connect() {

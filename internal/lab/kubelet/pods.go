@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/internal/lab/apiserver"
+	"github.com/okdup/okdup/internal/lab/audit"
 	"github.com/okdup/okdup/internal/lab/catalog"
 	"github.com/okdup/okdup/internal/lab/machine/docker"
 )
@@ -37,7 +38,7 @@ type pod struct {
 	reported, reportedTo string
 }
 
-func (k *kubelet) syncPods(network error) {
+func (k *kubelet) syncPods(network podNetwork) {
 	static := k.staticPods()
 	wanted := map[string]apiserver.Object{}
 	for _, object := range static {
@@ -98,14 +99,15 @@ func (k *kubelet) admit(object apiserver.Object) *pod {
 }
 
 // run brings the pod's containers as far as they can come now. latest is nil without the API.
-func (k *kubelet) run(p *pod, latest apiserver.Object, network error) {
+func (k *kubelet) run(p *pod, latest apiserver.Object, network podNetwork) {
 	// An image is the one field of a pod that can change, as when a trigger fills it in.
 	for i, spec := range latest.List("spec", "containers") {
 		if i < len(p.containers) {
 			p.containers[i].Image = spec.Str("image")
 		}
 	}
-	if !p.spec.HostNetwork && network != nil {
+	if !p.spec.HostNetwork && !network.works() {
+		k.refuseSandbox(p, network.broken)
 		return
 	}
 	if p.real {
@@ -118,6 +120,18 @@ func (k *kubelet) run(p *pod, latest apiserver.Object, network error) {
 			c.started, c.waiting = time.Now(), ""
 		}
 		c.ready = !c.started.IsZero() && k.passed(k.after(c.started, startDelay))
+	}
+}
+
+// refuseSandbox is for a pod that has come to a node which says that it is Ready, and has no network.
+func (k *kubelet) refuseSandbox(p *pod, broken error) {
+	if broken == nil || slices.ContainsFunc(p.containers, func(c *container) bool { return !c.started.IsZero() }) {
+		return
+	}
+	k.say("NetworkPlugin cni failed to set up pod %q network: %v", p.object.Name()+"_"+p.object.Namespace(), broken)
+	// A 3.9 node's network starts with its kubelet, and no cordon keeps a DaemonSet's pods away.
+	if owner, _, _ := p.object.Controller(); k.release != oldRelease && owner != "DaemonSet" && !p.static {
+		k.Log.Record(audit.NoNetwork, k.Host.Name, "pod %s came to a Ready node that has no network: %v", p.object.Key(), broken)
 	}
 }
 
@@ -135,12 +149,12 @@ func (k *kubelet) stop(p *pod) bool {
 	}
 }
 
-func (k *kubelet) reportPod(p *pod, network error) {
+func (k *kubelet) reportPod(p *pod, network podNetwork) {
 	target := k.Store.Get(apiserver.Pods, p.object.Namespace(), p.object.Name())
 	if !k.connected || target.UID() != p.object.UID() && target.Annotation(mirrorAnnotation) != p.object.UID() {
 		return
 	}
-	phase, ready := "Running", p.spec.HostNetwork || network == nil
+	phase, ready := "Running", p.spec.HostNetwork || network.works()
 	var statuses []any
 	for _, c := range p.containers {
 		statuses = append(statuses, c.status())

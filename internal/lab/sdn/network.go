@@ -109,33 +109,45 @@ func plumb(p *proc.Process, ovsLost chan<- struct{}) error {
 	)
 }
 
-// Check says why a kubelet could not give a pod its network now. From 3.10 on, podsOnly, OpenShift's
-// network has to come from pods.
-func Check(kubelet *proc.Process, podsOnly bool) error {
-	configs := kubelet.FS.Glob(cniConfigDir + "/*.conf")
-	if len(configs) == 0 {
+// Plugin is one kubelet's CNI driver.
+type Plugin struct {
+	// kind comes from the last good file that the kubelet read. It keeps that when the file goes.
+	kind string
+}
+
+// Load says why the kubelet's network is not ready. All that takes is a file, however stale.
+func (c *Plugin) Load(kubelet *proc.Process) error {
+	for _, file := range kubelet.FS.Glob(cniConfigDir + "/*.conf") {
+		var config struct{ Type string }
+		if content, err := kubelet.FS.ReadFile(file); err == nil && json.Unmarshal(content, &config) == nil && config.Type != "" {
+			c.kind = config.Type
+			break
+		}
+	}
+	if c.kind == "" {
 		return errors.New("cni config uninitialized")
 	}
-	var plugin struct{ Type string }
-	content, err := kubelet.FS.ReadFile(configs[0])
-	if err != nil || json.Unmarshal(content, &plugin) != nil || plugin.Type == "" {
-		return fmt.Errorf("error loading CNI config file %s", configs[0])
-	}
+	return nil
+}
+
+// Check says why a kubelet whose network is ready could still not give a pod an address that works.
+// From 3.10 on, podsOnly, OpenShift's network has to come from pods.
+func (c *Plugin) Check(kubelet *proc.Process, podsOnly bool) error {
 	inPod := func(p *proc.Process) bool { return p.Name() == vswitch && p.Group.Container != "" }
 	switch {
-	case !kubelet.FS.Exists(cniPluginDir + "/" + plugin.Type):
-		return fmt.Errorf("failed to find plugin %q in path [%s]", plugin.Type, cniPluginDir)
-	case plugin.Type != "openshift-sdn":
+	case !kubelet.FS.Exists(cniPluginDir + "/" + c.kind):
+		return fmt.Errorf("failed to find plugin %q in path [%s]", c.kind, cniPluginDir)
+	case c.kind != "openshift-sdn":
 		return nil
 	case !accepts(kubelet, cniSocket):
-		return errors.New("nothing listens on " + cniSocket)
+		return errors.New("failed to send CNI request: dial unix " + cniSocket + ": connect: connection refused")
 	case !accepts(kubelet, ovsSockets[vswitch]) || podsOnly && !slices.ContainsFunc(kubelet.Kernel.Processes(), inPod):
 		return errors.New("the node's Open vSwitch is not running")
 	}
 	return nil
 }
 
-// Affects says whether a change on the host can change what Check says.
+// Affects says whether a change on the host can change what Load or Check says.
 func Affects(c event.Change) bool {
 	return slices.ContainsFunc([]string{cniConfigDir, cniPluginDir, "/run/openvswitch", "/run/openshift-sdn"}, c.Under)
 }

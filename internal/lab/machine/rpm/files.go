@@ -47,7 +47,7 @@ func (d *Database) yumdownloader(p *proc.Process) int {
 	if err != nil {
 		return p.Complain(1, "%v", err)
 	}
-	available, err := repos.available(d.mirror, o)
+	available, err := repos.available(d.mirror, p.Stderr, o)
 	if err != nil {
 		return p.Complain(1, "%v", err)
 	}

@@ -136,7 +136,7 @@ func (d *Database) repoquery(p *proc.Process) int {
 	if err != nil {
 		return p.Complain(1, "%v", err)
 	}
-	available, err := repos.available(d.mirror, o)
+	available, err := repos.available(d.mirror, p.Stderr, o)
 	if err != nil {
 		return p.Complain(1, "%v", err)
 	}

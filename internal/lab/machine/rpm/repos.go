@@ -3,6 +3,7 @@ package rpm
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -165,16 +166,19 @@ func (r *repositories) override(all []section, option getopt.Option) error {
 }
 
 // available lists what the enabled repositories offer and no exclude hides, oldest first.
-func (r *repositories) available(mirror *Mirror, o *getopt.Options) ([]*Package, error) {
+func (r *repositories) available(mirror *Mirror, stderr io.Writer, o *getopt.Options) ([]*Package, error) {
 	unexcluded := strings.Split(strings.Join(o.Values("disableexcludes"), ","), ",")
 	excludes := func(s section, p *Package) bool {
 		return !slices.Contains(unexcluded, "all") && !slices.Contains(unexcluded, s.id) && p.matches(s.list("exclude")...)
 	}
 	var packages []*Package
 	for _, repo := range r.enabled {
-		offered, reachable := mirror.fetch(append(repo.list("baseurl"), repo.list("mirrorlist")...)...)
-		if !reachable && !repo.on("skip_if_unavailable", false) {
-			return nil, fmt.Errorf("failure: repodata/repomd.xml from %s: [Errno 256] No more mirrors to try (%s)", repo.id, repo.values["baseurl"])
+		urls := append(repo.list("baseurl"), repo.list("mirrorlist")...)
+		offered, reachable := mirror.fetch(urls...)
+		if !reachable {
+			if err := repo.unavailable(urls, stderr); err != nil {
+				return nil, err
+			}
 		}
 		for _, p := range offered {
 			if only := repo.list("includepkgs"); excludes(r.main, p) || excludes(repo, p) || (len(only) > 0 && !p.matches(only...)) {
@@ -192,6 +196,24 @@ func (r *repositories) available(mirror *Mirror, o *getopt.Options) ([]*Package,
 		return a.compare(b)
 	})
 	return packages, nil
+}
+
+// unavailable complains of each address, and fails unless the repository may be skipped.
+func (s section) unavailable(urls []string, stderr io.Writer) error {
+	if len(urls) == 0 {
+		return fmt.Errorf("Cannot find a valid baseurl for repo: %s", s.id) //nolint:staticcheck // yum's words
+	}
+	var failures []string
+	for _, url := range urls {
+		failure := canonical(url) + "/repodata/repomd.xml: [Errno 14] HTTP Error 404 - Not Found"
+		fmt.Fprintf(stderr, "%s\nTrying other mirror.\n", failure)
+		failures = append(failures, failure)
+	}
+	if s.on("skip_if_unavailable", false) {
+		return nil
+	}
+	fmt.Fprintf(stderr, "\n\n One of the configured repositories failed (%s),\n and yum doesn't have enough cached data to continue.\n\n", cmp.Or(s.values["name"], s.id))
+	return fmt.Errorf("failure: repodata/repomd.xml from %s: [Errno 256] No more mirrors to try.\n%s", s.id, strings.Join(failures, "\n"))
 }
 
 // checkSignature fails if a package's repository wants a key that the host lacks.

@@ -51,7 +51,7 @@ func (d *Database) yum(p *proc.Process) int {
 	}
 	var available []*Package
 	if offline := verb == "remove" || verb == "erase" || verb == "clean" || (verb == "list" && slices.Index(y.names, "installed") == 0); !offline {
-		if available, err = y.repos.available(d.mirror, o); err != nil {
+		if available, err = y.repos.available(d.mirror, p.Stderr, o); err != nil {
 			return p.Complain(1, "%v", err)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -37,7 +38,7 @@ func hostname(c *call) {
 	c.println(map[string]string{"": k.Hostname, "f": k.FQDN, "s": short, "i": k.Net.IP(), "I": k.Net.IP() + " "}[c.Last("f", "s", "i", "I")])
 }
 
-// ip shows eth0, which is on a /24 whose first address is the gateway.
+// ip shows lo and eth0, which is on a /24 whose first address is the gateway.
 func ip(c *call) {
 	address := c.p.Kernel.Net.IP()
 	subnet := netip.MustParsePrefix(address + "/24").Masked()
@@ -57,12 +58,34 @@ func ip(c *call) {
 		c.printf("default via %s dev eth0\n%s dev eth0 proto kernel scope link src %s\n", subnet.Addr().Next(), subnet, address)
 	case strings.HasPrefix("link", object):
 		c.println(link)
-	case strings.HasPrefix("address", object) && c.Has("o"):
-		c.printf("2: eth0    inet %s/24 scope global eth0\n", address)
 	case strings.HasPrefix("address", object):
-		c.printf("%s\n    inet %s/24 scope global eth0\n", link, address)
+		c.addresses(link, subnet)
 	default:
 		c.fail("Object %q is unknown", object)
+	}
+}
+
+// addresses prints as EL7's iproute does, where -o turns each line break into a backslash.
+func (c *call) addresses(eth0 string, subnet netip.Prefix) {
+	broadcast := subnet.Addr().As4()
+	broadcast[3] = 255
+	for _, device := range []struct{ heading, inet, inet6 string }{
+		{"1: lo: <LOOPBACK,UP,LOWER_UP> mtu 65536 state UNKNOWN", "127.0.0.1/8 scope host lo", "::1/128 scope host "},
+		{eth0, fmt.Sprintf("%s/24 brd %s scope global eth0", c.p.Kernel.Net.IP(), netip.AddrFrom4(broadcast)), "fe80::5054:ff:fe00:1/64 scope link "},
+	} {
+		name, _, _ := strings.Cut(device.heading, ": <")
+		if slices.Contains(c.Args, "eth0") && device.heading != eth0 {
+			continue
+		}
+		prefix, lineBreak := name, `\`
+		if !c.Has("o") {
+			c.println(device.heading)
+			prefix, lineBreak = "", "\n"
+		}
+		const lifetime = "       valid_lft forever preferred_lft forever"
+		if c.printf("%s    inet %s%s%s\n", prefix, device.inet, lineBreak, lifetime); !c.Has("4") {
+			c.printf("%s    inet6 %s%s%s\n", prefix, device.inet6, lineBreak, lifetime)
+		}
 	}
 }
 

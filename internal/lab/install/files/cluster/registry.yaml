@@ -1,3 +1,44 @@
+{{- $object := eq .RegistryStorage "object"}}
+{{- $claim := and .RegistryStorage (not $object)}}
+{{- if $claim}}
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: registry-volume}
+spec:
+  capacity: {storage: 5Gi}
+  accessModes: [ReadWriteMany]
+  persistentVolumeReclaimPolicy: Retain
+  claimRef: {namespace: default, name: registry-claim}
+{{- if eq .RegistryStorage "hostpath"}}
+  hostPath: {path: /var/lib/openshift_volumes}
+{{- else if eq .RegistryStorage "glusterfs"}}
+  glusterfs: {endpoints: glusterfs-registry-endpoints, path: glusterfs-registry-volume}
+{{- else if eq .RegistryStorage "openstack"}}
+  cinder: {volumeID: registry, fsType: ext4}
+{{- else if eq .RegistryStorage "vsphere"}}
+  vsphereVolume: {volumePath: registry.vmdk}
+{{- else}}
+  nfs: {server: nfs.example.com, path: /exports/registry}
+{{- end}}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: registry-claim, namespace: default}
+spec:
+  accessModes: [ReadWriteMany]
+  volumeName: registry-volume
+  resources:
+    requests: {storage: 5Gi}
+---
+{{- else if $object}}
+apiVersion: v1
+kind: Secret
+metadata: {name: registry-config, namespace: default}
+type: Opaque
+stringData:
+  config.yml: "{version: 0.1, storage: {s3: {bucket: registry}}}"
+---
+{{- end}}
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: registry, namespace: default}
@@ -24,7 +65,7 @@ metadata:
   namespace: default
   labels: {docker-registry: default}
 spec:
-  replicas: 1
+  replicas: {{.RegistryReplicas}}
   selector: {docker-registry: default}
   strategy:
     type: Rolling
@@ -45,6 +86,9 @@ spec:
         - {name: REGISTRY_OPENSHIFT_SERVER_ADDR, value: "docker-registry.default.svc:5000"}
         - {name: REGISTRY_HTTP_TLS_CERTIFICATE, value: /etc/secrets/registry.crt}
         - {name: REGISTRY_HTTP_TLS_KEY, value: /etc/secrets/registry.key}
+{{- if $object}}
+        - {name: REGISTRY_CONFIGURATION_PATH, value: /etc/registry/config.yml}
+{{- end}}
         ports:
         - {containerPort: 5000, protocol: TCP}
         readinessProbe:
@@ -54,9 +98,21 @@ spec:
         volumeMounts:
         - {name: registry-storage, mountPath: /registry}
         - {name: registry-certificates, mountPath: /etc/secrets}
+{{- if $object}}
+        - {name: docker-config, mountPath: /etc/registry}
+{{- end}}
       volumes:
+{{- if $object}}
+      - name: docker-config
+        secret: {secretName: registry-config}
+{{- end}}
+      # With object storage the installer leaves the emptyDir in place, unused.
       - name: registry-storage
+{{- if $claim}}
+        persistentVolumeClaim: {claimName: registry-claim}
+{{- else}}
         emptyDir: {}
+{{- end}}
       - name: registry-certificates
         secret: {secretName: registry-certificates}
 ---
