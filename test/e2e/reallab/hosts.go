@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/okdup/okdup/test/e2e/internal/keeper"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 
@@ -20,7 +21,7 @@ import (
 func (l *Lab) HostCommand(ctx context.Context, host string, args ...string) *exec.Cmd {
 	pid, err := l.folder.HostPID(host)
 	enter := []string{"--target", strconv.Itoa(pid), "--mount", "--uts", "--ipc", "--net", "--pid", "--cgroup", "--root", "--wd", "--"}
-	command := exec.CommandContext(ctx, "nsenter", append(enter, args...)...)
+	command := exec.CommandContext(ctx, "nsenter", append(enter, keeper.Confined(args...)...)...)
 	command.Env = []string{system.Path, "HOME=/root", "LC_ALL=C"}
 	command.Err, command.WaitDelay = errors.Join(err, command.Err), 5*time.Second
 	return command

@@ -81,7 +81,7 @@ func (l launch) enter() error {
 
 	for _, step := range []func() error{
 		system.KeepMountsPrivate,
-		func() error { return system.Mount("tmpfs", scratch, 0, "") },
+		func() error { return system.Mount("tmpfs", scratch, 0, "size=64m") },
 		func() error { return system.Put(scratch, vfs.Dir("upper", 0o755), vfs.Dir("work", 0o755)) },
 		func() error {
 			return system.Mount("overlay", root, 0, "lowerdir="+system.ImageDir+",upperdir="+scratch+"/upper,workdir="+scratch+"/work")

@@ -7,10 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -47,8 +50,12 @@ func (k *keeper) power(ctx context.Context, h *blueprint.Host, number int) error
 	return nil
 }
 
+func (k *keeper) hostCgroup(number int) string {
+	return filepath.Join(k.cgroup, fmt.Sprint("host", number))
+}
+
 func (k *keeper) boot(ctx context.Context, h *blueprint.Host, number int) (err error) {
-	cgroup, err := system.NewCgroup(filepath.Join(k.cgroup, fmt.Sprint("host", number)))
+	cgroup, err := system.NewCgroup(k.hostCgroup(number))
 	if err != nil {
 		return err
 	}
@@ -120,7 +127,7 @@ func (p bootPlan) enter() error {
 			return ip("link set lo up", "address add "+p.IP+"/32 dev eth0", "link set eth0 up", "route add default dev eth0")
 		},
 		func() error { return unix.Sethostname([]byte(p.Hostname)) },
-		func() error { return system.Mount("tmpfs", root+"/run", 0, "mode=755") },
+		func() error { return system.Mount("tmpfs", root+"/run", 0, "mode=755,size=256m") },
 		func() error { return mountKernel(root) },
 		func() error { return mountDevices(root, p.Folder.machine(p.Name, "console")) },
 		func() error { return system.BindReadOnly(p.Folder.State(BinDir), root+filepath.Dir(system.StandIn)) },
@@ -162,7 +169,7 @@ func mountKernel(root string) error {
 
 func mountDevices(root, console string) error {
 	dev := root + "/dev"
-	if err := system.Mount("tmpfs", dev, 0, "mode=755"); err != nil {
+	if err := system.Mount("tmpfs", dev, 0, "mode=755,size=4m"); err != nil {
 		return err
 	}
 	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
@@ -171,21 +178,30 @@ func mountDevices(root, console string) error {
 		}
 	}
 	return errors.Join(
-		system.Bind(console, dev+"/console"), system.Mount("tmpfs", dev+"/shm", 0, ""),
+		system.Bind(console, dev+"/console"), system.Mount("tmpfs", dev+"/shm", 0, "size=64m"),
 		system.Mount("devpts", dev+"/pts", 0, "newinstance,ptmxmode=0666,mode=620,gid=5"),
 		system.Put(dev, vfs.Link("ptmx", "pts/ptmx"), vfs.Link("fd", "/proc/self/fd"),
 			vfs.Link("stdin", "fd/0"), vfs.Link("stdout", "fd/1"), vfs.Link("stderr", "fd/2")),
 	)
 }
 
+// withheld are the capabilities that reach beyond a host's namespaces, by their names in setpriv.
+var withheld = map[string]uintptr{
+	"sys_module": unix.CAP_SYS_MODULE, "sys_time": unix.CAP_SYS_TIME, "sys_rawio": unix.CAP_SYS_RAWIO, "sys_boot": unix.CAP_SYS_BOOT,
+	"sys_resource": unix.CAP_SYS_RESOURCE, "mknod": unix.CAP_MKNOD, "net_admin": unix.CAP_NET_ADMIN, "syslog": unix.CAP_SYSLOG,
+	"audit_control": unix.CAP_AUDIT_CONTROL, "audit_read": unix.CAP_AUDIT_READ, "mac_admin": unix.CAP_MAC_ADMIN, "wake_alarm": unix.CAP_WAKE_ALARM,
+}
+
 func dropCapabilities() error {
-	for _, capability := range []uintptr{
-		unix.CAP_SYS_MODULE, unix.CAP_SYS_TIME, unix.CAP_SYS_RAWIO, unix.CAP_SYS_BOOT, unix.CAP_MKNOD, unix.CAP_NET_ADMIN,
-		unix.CAP_SYSLOG, unix.CAP_AUDIT_CONTROL, unix.CAP_AUDIT_READ, unix.CAP_MAC_ADMIN, unix.CAP_WAKE_ALARM,
-	} {
+	for name, capability := range withheld {
 		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); err != nil {
-			return fmt.Errorf("dropping capability %d: %w", capability, err)
+			return fmt.Errorf("dropping capability %s: %w", name, err)
 		}
 	}
 	return nil
+}
+
+// Confined makes a command that enters a host from outside run with no more rights than the host's own.
+func Confined(args ...string) []string {
+	return append([]string{"setpriv", "--bounding-set=-" + strings.Join(slices.Sorted(maps.Keys(withheld)), ",-"), "--"}, args...)
 }

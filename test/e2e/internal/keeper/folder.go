@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/okdup/okdup/test/e2e/internal/system"
@@ -69,10 +70,17 @@ func (f Folder) HostPID(host string) (int, error) {
 		return 0, err
 	}
 	pid, err := readPID(f.machine(host, "pid"))
-	if err != nil {
+	if err != nil || !f.holds(pid) {
 		return 0, fmt.Errorf("the lab has no running host named %s", host)
 	}
 	return pid, nil
+}
+
+// holds says whether a process is the lab's. The number of a host that has just ended may be anyone's.
+func (f Folder) holds(pid int) bool {
+	own, ownErr := os.ReadFile(f.State(cgroupFile))
+	cgroups, err := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
+	return ownErr == nil && err == nil && strings.Contains(string(cgroups), "/"+filepath.Base(string(own))+"/")
 }
 
 func readPID(file string) (int, error) {

@@ -47,7 +47,7 @@ func Keep(ctx context.Context, folder Folder, parts string, report func(error)) 
 		return err
 	}
 	k := &keeper{Folder: folder, Installer: install.New(cluster), parts: parts, webCA: pki.NewCA("lab mirror"), operator: newKeyPair()}
-	for _, step := range []func() error{system.KeepMountsPrivate, k.makeCgroup, k.makeNetwork, k.serveGateway, k.installHosts, k.equipOperator} {
+	for _, step := range []func() error{system.KeepMountsPrivate, yieldMemory, k.mountProc, k.makeCgroup, k.makeNetwork, k.serveGateway, k.installHosts, k.equipOperator} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -59,6 +59,7 @@ func Keep(ctx context.Context, folder Folder, parts string, report func(error)) 
 	for number, h := range cluster.Hosts {
 		hosts.Go(func() { cancel(k.power(ctx, h, number)) })
 	}
+	hosts.Go(func() { cancel(k.guard(ctx)) })
 	report(k.populate(ctx))
 	<-ctx.Done()
 	return context.Cause(ctx)

@@ -112,13 +112,7 @@ func serveHealth(listener net.Listener) {
 	system.Failed("Serving on "+listener.Addr().String(), server.Serve(listener))
 }
 
-// network says why a pod could not be given its network now.
-func (k *kubelet) network() error {
-	if k.flags.Get("network-plugin", "") != "cni" {
-		return nil
-	}
-	return checkCNI()
-}
+func (k *kubelet) usesCNI() bool { return k.flags.Get("network-plugin", "") == "cni" }
 
 // reportNode posts the node's status at each heartbeat, and at once when it changes.
 func (k *kubelet) reportNode(ctx context.Context) {
@@ -128,7 +122,7 @@ func (k *kubelet) reportNode(ctx context.Context) {
 		status, reason, message := "True", "KubeletReady", "kubelet is posting ready status"
 		if !accepts("/var/run/docker.sock") {
 			status, reason, message = "False", "KubeletNotReady", "container runtime is down"
-		} else if err := k.network(); err != nil {
+		} else if _, err := cniPlugin(); err != nil && k.usesCNI() {
 			status, reason, message = "False", "KubeletNotReady", "runtime network not ready: "+err.Error()
 		}
 		if (message != postedMessage || time.Since(posted) > heartbeat) && !system.Failed("Error updating node status", k.postStatus(ctx, status, reason, message)) {

@@ -81,19 +81,27 @@ func checkCluster(ctx context.Context, client *kubeapi.Client, config *nodeconfi
 	return errors.Join(client.Check(ctx, kubeapi.Path(api.HostSubnets, "", nodeName(config.NodeName))), client.Check(ctx, "/api/v1/services?limit=1"))
 }
 
-// checkCNI is stricter than a kubelet, which finds a dead SDN only when a pod needs it.
-func checkCNI() error {
+// cniPlugin reads the first CNI configuration. That is all that a node needs to be Ready, so a file
+// that a dead SDN has left behind is enough.
+func cniPlugin() (string, error) {
 	configs, _ := filepath.Glob(cniConfigDir + "/*.conf") // the pattern is well formed
 	if len(configs) == 0 {
-		return errors.New("cni config uninitialized")
+		return "", errors.New("cni config uninitialized")
 	}
 	var plugin struct{ Type string }
-	content, err := os.ReadFile(configs[0])
-	switch {
-	case err != nil || json.Unmarshal(content, &plugin) != nil || plugin.Type == "":
-		return fmt.Errorf("error loading CNI config file %s", configs[0])
-	case !system.Exists(filepath.Join(cniPluginDir, plugin.Type)):
-		return fmt.Errorf("failed to find plugin %q in path [%s]", plugin.Type, cniPluginDir)
+	if content, err := os.ReadFile(configs[0]); err != nil || json.Unmarshal(content, &plugin) != nil || plugin.Type == "" {
+		return "", fmt.Errorf("error loading CNI config file %s", configs[0])
+	}
+	return plugin.Type, nil
+}
+
+// callCNI fails unless a pod could be given its network now.
+func callCNI() error {
+	switch plugin, err := cniPlugin(); {
+	case err != nil:
+		return err
+	case !system.Exists(filepath.Join(cniPluginDir, plugin)):
+		return fmt.Errorf("failed to find plugin %q in path [%s]", plugin, cniPluginDir)
 	case !accepts(cniSocket):
 		return errors.New("nothing listens on " + cniSocket)
 	}

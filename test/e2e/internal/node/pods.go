@@ -103,7 +103,10 @@ func (k *kubelet) pass(ctx context.Context, heard bool) {
 			dispatch(uid, func(w *worker) { w.tearDown(ctx, own) })
 		}
 	}
-	network := k.network()
+	var network error
+	if k.usesCNI() {
+		network = callCNI()
+	}
 	for uid, pod := range wanted {
 		if !leaving[pod.Key()] {
 			dispatch(uid, func(w *worker) { w.sync(ctx, pod, present[uid], network) })
