@@ -113,7 +113,8 @@ func OpenShift(product blueprint.Product, version string) []*rpm.Package {
 		excluder(name+"-excluder", version), excluder(name+"-docker-excluder", version),
 	}
 	if blueprint.Release(version) == blueprint.NewRelease {
-		node.Requires[0] = locked("-hyperkube")
+		node.Requires = append(node.Requires, locked("-hyperkube"))
+		node.Files[0].Data = []byte("OPTIONS=\nDEBUG_LOGLEVEL=2\n")
 		node.Files = append(node.Files, proc.Binary("/usr/bin/openshift-node-config", "openshift-node-config", version))
 		packages = append(packages, &rpm.Package{Name: name + "-hyperkube", Files: []vfs.Entry{proc.Binary("/usr/bin/hyperkube", "hyperkube", version)}})
 	}

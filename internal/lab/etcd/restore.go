@@ -85,10 +85,11 @@ func (c *Cluster) found(from origin, peerURL string) (identity string, err error
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	i := slices.IndexFunc(c.members, func(m *member) bool { return m.PeerURLs[0] == peerURL })
-	if i < 0 {
-		return "", fmt.Errorf("the lab restores only a member of its own cluster, and none has the peer URL %s", peerURL)
-	} else if c.snapshots[from.snapshot] == nil {
+	if c.snapshots[from.snapshot] == nil {
 		return "", errors.New("the file is not a snapshot of this lab")
+	} else if i < 0 {
+		// etcdctl asks nobody, so a wrong peer URL shows only when a member starts on the data.
+		return identityOf("stranger", 0), nil
 	}
 	m, number := c.members[i], len(c.histories)
 	for n, h := range c.histories {

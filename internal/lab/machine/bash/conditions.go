@@ -126,27 +126,55 @@ func (s *shell) conditional(expression syntax.TestExpr) int {
 	return status
 }
 
-func (s *shell) condition(expression syntax.TestExpr) int {
+// term is one operand in a chain of && and ||.
+type term struct {
+	syntax.TestExpr
+	negated, afterOr bool
+}
+
+// terms undoes the parser's grouping, in which !, && and || each take all that follows them.
+func terms(expression syntax.TestExpr) []term {
+	if e, ok := expression.(*syntax.UnaryTest); ok && e.Op == syntax.TsNot {
+		chain := terms(e.X)
+		chain[0].negated = !chain[0].negated
+		return chain
+	} else if e, ok := expression.(*syntax.BinaryTest); ok && (e.Op == syntax.AndTest || e.Op == syntax.OrTest) {
+		rest := terms(e.Y)
+		rest[0].afterOr = e.Op == syntax.OrTest
+		return append(terms(e.X), rest...)
+	}
+	return []term{{TestExpr: expression}}
+}
+
+func (s *shell) condition(expression syntax.TestExpr) (status int) {
+	for _, t := range terms(expression) {
+		if t.afterOr && status == 0 {
+			break
+		} else if !t.afterOr && status != 0 {
+			continue
+		}
+		if status = s.primary(t.TestExpr); t.negated {
+			status = statusOf(status != 0)
+		}
+	}
+	return status
+}
+
+func (s *shell) primary(expression syntax.TestExpr) int {
 	switch e := expression.(type) {
 	case *syntax.Word:
 		return statusOf(s.literal(e) != "")
 	case *syntax.ParenTest:
 		return s.condition(e.X)
 	case *syntax.UnaryTest:
-		if operand, ok := e.X.(*syntax.Word); ok && e.Op != syntax.TsNot {
+		if operand, ok := e.X.(*syntax.Word); ok {
 			return s.verdict(s.unary(e.Op.String(), s.literal(operand)))
 		}
-		return statusOf(s.condition(e.X) != 0)
 	case *syntax.BinaryTest:
 		left, leftIsWord := e.X.(*syntax.Word)
-		right, rightIsWord := e.Y.(*syntax.Word)
-		if e.Op != syntax.AndTest && e.Op != syntax.OrTest && leftIsWord && rightIsWord {
+		if right, ok := e.Y.(*syntax.Word); ok && leftIsWord {
 			return s.compare(left, e.Op.String(), right)
 		}
-		if status := s.condition(e.X); (status == 0) != (e.Op == syntax.AndTest) {
-			return status
-		}
-		return s.condition(e.Y)
 	}
 	return 2
 }
