@@ -1,0 +1,77 @@
+package contract
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/templates"
+)
+
+func (s suite) packagesAre(want ...string) {
+	s.Helper()
+	state, err := host.Observe(s.Context(), s.conn, []string{"docker"})
+	s.must(err)
+	var got []string
+	for name, p := range state.Packages {
+		if name == "openvswitch" {
+			got = append(got, name)
+		} else if strings.HasPrefix(name, "origin") {
+			got = append(got, name+"-"+p.Version)
+		}
+	}
+	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		s.Errorf("installed: %v\nwant:      %v", got, want)
+	}
+}
+
+func (s suite) packages() {
+	at := func(version string, names ...string) []string {
+		for i := range names {
+			names[i] += "-" + version
+		}
+		return names
+	}
+	family := func(version string) []string {
+		return at(version, "origin", "origin-clients", "origin-master", "origin-node", "origin-sdn-ovs")
+	}
+	excluders := []string{"openvswitch", "origin-docker-excluder-3.9.0", "origin-excluder-3.9.0"}
+	s.packagesAre(append(family("3.9.0"), excluders...)...)
+	s.exits(1, host.DownloadPackages("origin-node-3.10*"))
+
+	// What is installed can be fetched again, for the way back.
+	s.prints(`mkdir /root/old; yum -y -q --disableexcludes=main reinstall --downloadonly --downloaddir=/root/old 'origin*' openvswitch >/dev/null; echo $?
+		rpm -qp --qf '%{NAME}\n' /root/old/*.rpm | sort`,
+		"0\nopenvswitch\norigin\norigin-clients\norigin-docker-excluder\norigin-excluder\norigin-master\norigin-node\norigin-sdn-ovs")
+
+	repository, err := templates.OriginRepository("")
+	s.must(err)
+	s.must(s.conn.Upload(s.Context(), repository.Path, repository.Content))
+	s.prints("yum -q list 'origin-node-3.10*' >/dev/null; echo $?; origin-excluder status >/dev/null; echo $?", "1\n0")
+	s.exits(0, host.DownloadPackages("origin-node-3.10*"))
+	s.packagesAre(append(family("3.9.0"), excluders...)...)
+
+	// An excluder switches itself on whenever it is installed.
+	s.prints("origin-excluder unexclude; origin-excluder status >/dev/null; echo $?", "1")
+	s.exits(0, host.InstallPackages("origin-excluder-3.10*"))
+	s.prints("grep -c '^exclude=.* origin-node' /etc/yum.conf", "1")
+	excluders[2] = "origin-excluder-3.10.0"
+
+	// The packages require each other at one version, so the master's goes up with the node's.
+	s.exits(0, host.InstallPackages("origin-node-3.10*"))
+	s.packagesAre(slices.Concat(family("3.10.0"), excluders, []string{"origin-hyperkube-3.10.0"})...)
+	s.prints("openshift version | head -1 | cut -c -17; grep -c IMAGE_VERSION /etc/sysconfig/origin-node; ls /etc/sysconfig/origin-node*",
+		"openshift v3.10.0\n1\n/etc/sysconfig/origin-node\n/etc/sysconfig/origin-node.rpmnew")
+
+	s.exits(0, host.RemovePackages("openvswitch"))
+	s.exits(0, host.RemovePackages("origin-master"))
+	s.packagesAre(append(at("3.10.0", "origin", "origin-clients", "origin-hyperkube", "origin-node"), excluders[1:]...)...)
+	s.prints("systemctl is-active --quiet openvswitch; echo $?; ls /opt/cni/bin 2>/dev/null; ls /etc/origin/master/master-config.yaml", "3\n/etc/origin/master/master-config.yaml")
+
+	s.prints(`rpm -U /root/old/*.rpm || echo older; rpm -e origin-hyperkube || echo needed
+		rpm -e --nodeps origin-hyperkube; echo $?; rpm -U --oldpackage /root/old/*.rpm || echo present
+		rpm -U --oldpackage --replacepkgs /root/old/*.rpm >/dev/null; echo $?`, "older\nneeded\n0\npresent\n0")
+	s.packagesAre(append(family("3.9.0"), "openvswitch", "origin-docker-excluder-3.9.0", "origin-excluder-3.9.0")...)
+	s.prints("openshift version | head -1 | cut -c -16; test -e /usr/bin/hyperkube; echo $?; grep -c IMAGE_VERSION /etc/sysconfig/origin-node; origin-excluder status >/dev/null; echo $?",
+		"openshift v3.9.0\n1\n1\n0")
+}
