@@ -105,10 +105,33 @@ func (fs Findings) Sorted() Findings {
 func (fs Findings) Waive(waivers []string) Findings {
 	out := slices.Clone(fs)
 	for i, f := range out {
-		named := slices.Contains(waivers, f.Check) || f.Host != "" && slices.Contains(waivers, f.Check+"@"+f.Host)
-		if named && f.Severity == Error {
+		if slices.ContainsFunc(waivers, f.namedBy) && f.Severity == Error {
 			out[i].Severity, out[i].Waived = Warning, true
 		}
 	}
 	return out
+}
+
+// IdleWaivers warns of each waiver that looks like a misspelling: it names no finding, and an error is left that it may have meant.
+func (fs Findings) IdleWaivers(waivers []string) Findings {
+	var left []string
+	for _, f := range fs.Waive(waivers) {
+		if f.Severity == Error && !slices.Contains(left, f.Check) {
+			left = append(left, f.Check)
+		}
+	}
+	var idle Findings
+	for _, waiver := range waivers {
+		if len(left) > 0 && !slices.ContainsFunc(fs, func(f Finding) bool { return f.namedBy(waiver) }) {
+			idle = append(idle, Finding{
+				Check: "waiver", Severity: Warning, Message: "--skip-check " + waiver + " waives nothing",
+				Fix: "check its spelling: the errors that can be waived are " + strings.Join(left, ", "),
+			})
+		}
+	}
+	return idle
+}
+
+func (f Finding) namedBy(waiver string) bool {
+	return waiver == f.Check || f.Host != "" && waiver == f.Check+"@"+f.Host
 }

@@ -89,6 +89,9 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 			waivable = append(waivable, examples.Skipped())
 		}
 	}
+	if s.cluster != nil {
+		firm = append(firm, waivable.IdleWaivers(c.options.SkipChecks)...)
+	}
 	s.Findings = c.conclude(waivable, firm)
 	return s, nil
 }

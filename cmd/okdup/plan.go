@@ -94,7 +94,11 @@ func showPlan(c *cli.Context, made *upgrade.Plan) (err error) {
 func afterPlan(c *cli.Context, made *upgrade.Plan) string {
 	switch {
 	case made.Findings.Err() != nil:
-		return "Refused. Nothing was changed, and no plan was saved. Correct the errors, then plan again.\n"
+		text := "Refused. Nothing was changed, and no plan was saved. Correct the errors, then plan again.\n"
+		if _, err := os.Stat(c.String("out")); err == nil && !made.Offline {
+			text += "The plan in " + report.Harmless(c.String("out")) + " is still an earlier one.\n"
+		}
+		return text
 	case made.Offline:
 		return "The inventory is in order. To check the cluster too, and to save a plan, run the same without --offline.\n"
 	case made.Empty():

@@ -1,7 +1,10 @@
 package host
 
 import (
+	"context"
 	"embed"
+	"fmt"
+	"regexp"
 
 	"github.com/okdup/okdup/internal/remote"
 )
@@ -38,6 +41,22 @@ func DownloadPackages(packages ...string) remote.Command {
 func InstallPackages(packages ...string) remote.Command {
 	return script("yum-install", append([]string{"install"}, packages...)...)
 }
+
+// OfferedVersion is the version that installing a package such as "origin-node-3.10*" would bring.
+func OfferedVersion(ctx context.Context, conn *remote.Host, pattern string) (string, error) {
+	result, err := conn.Run(ctx, Command("yum", "-q", "--disableexcludes=main", "list", pattern))
+	if err != nil {
+		return "", err
+	}
+	// yum wraps long rows, so only the order of the words counts. The newest comes last.
+	found := listedVersion.FindAllStringSubmatch(string(result.Stdout), -1)
+	if len(found) == 0 {
+		return "", fmt.Errorf("yum lists no version of %s", pattern)
+	}
+	return found[len(found)-1][1], nil
+}
+
+var listedVersion = regexp.MustCompile(`\.(?:x86_64|noarch|ppc64le|aarch64)\s+(?:\d+:)?(\d[\w.]*)-`)
 
 // RemovePackages removes packages, and those that depend on them.
 func RemovePackages(packages ...string) remote.Command {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/netip"
 	"strconv"
 	"strings"
 
@@ -66,8 +67,10 @@ func parseState(output string, units []string) (State, error) {
 			state.Hostname = value
 		case kind == "fqdn":
 			state.FQDN = value
-		case kind == "addresses":
-			state.Addresses = strings.Fields(value)
+		case kind == "address":
+			if address, err := netip.ParseAddr(value); err == nil && !address.IsLoopback() {
+				state.Addresses = append(state.Addresses, value)
+			}
 		case kind == "selinux":
 			state.SELinux = value == "Enforcing" || value == "Permissive"
 		case kind == "package" && len(record) == 4:

@@ -34,7 +34,7 @@ type Owner struct {
 type Object struct{ Metadata Meta }
 
 // Condition is one entry of status.conditions.
-type Condition struct{ Type, Status, Reason, Message string }
+type Condition struct{ Type, Status, Reason, Message, LastHeartbeatTime string }
 
 // Conditions is status.conditions.
 type Conditions []Condition

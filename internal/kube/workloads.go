@@ -58,13 +58,28 @@ func (s PodSpec) Image() string {
 	return s.Containers[0].Image
 }
 
+// EmptyDirAt reports whether the first container keeps what it writes under path in an emptyDir.
+func (s PodSpec) EmptyDirAt(path string) bool {
+	for _, container := range s.Containers[:min(1, len(s.Containers))] {
+		for _, mount := range container.VolumeMounts {
+			for _, volume := range s.Volumes {
+				if mount.MountPath == path && volume.Name == mount.Name {
+					return volume.EmptyDir != nil
+				}
+			}
+		}
+	}
+	return false
+}
+
 // Container is one container of a pod.
 type Container struct {
-	Name      string
-	Image     string
-	Env       []struct{ Name string }
-	Ports     []Port
-	Resources struct{ Requests map[string]string }
+	Name         string
+	Image        string
+	Env          []struct{ Name string }
+	VolumeMounts []struct{ Name, MountPath string }
+	Ports        []Port
+	Resources    struct{ Requests map[string]string }
 }
 
 // Port is a container's port. HostPort is zero unless it is also one of the node's.
@@ -108,6 +123,10 @@ func (p *Pod) Drains() bool {
 	_, mirror := p.Metadata.Annotations["kubernetes.io/config.mirror"]
 	return !mirror && !p.Finished() && p.Controller().Kind != "DaemonSet"
 }
+
+// Deploys reports whether the pod carries out a DeploymentConfig's rollout. It has no controller, and
+// ends by itself; evicting it would fail the rollout.
+func (p *Pod) Deploys() bool { return p.Metadata.Labels["openshift.io/deployer-pod-for.name"] != "" }
 
 // HasEmptyDir reports whether moving the pod loses data.
 func (p *Pod) HasEmptyDir() bool {

@@ -5,7 +5,10 @@ set -u
 
 printf 'hostname\t%s\n' "$(hostname)"
 printf 'fqdn\t%s\n' "$(hostname -f 2>/dev/null)"
-printf 'addresses\t%s\n' "$(hostname -I 2>/dev/null)"
+# The kubelet also puts link-local addresses into its certificate, which "hostname -I" leaves out.
+ip -o addr 2>/dev/null | while read -r _ _ _ address _; do
+	printf 'address\t%s\n' "${address%/*}"
+done
 printf 'selinux\t%s\n' "$(getenforce 2>/dev/null)"
 
 packages=$(rpm -qa --qf 'package\t%{NAME}\t%{VERSION}\t%{RELEASE}\n' 'origin*' 'atomic-openshift*' \

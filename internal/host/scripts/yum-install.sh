@@ -10,9 +10,14 @@ fi
 shift
 
 for package in "$@"; do
-	if ! yum -q --disableexcludes=main list "$package" >/dev/null; then
+	if yum -q --disableexcludes=main list "$package" >/dev/null; then
+		continue
+	elif yum -q list >/dev/null 2>&1; then
 		echo "no enabled yum repository offers $package" >&2
-		exit 1
+	else
+		echo "an enabled yum repository does not answer: disable it, or point it at a mirror that does." \
+			"CentOS 7 has moved from mirror.centos.org to vault.centos.org" >&2
 	fi
+	exit 1
 done
 yum "${options[@]}" install "$@"

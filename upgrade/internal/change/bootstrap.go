@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,18 +15,21 @@ import (
 
 // AdmitNode approves the certificate requests of the host's node, and of no other, until the node
 // works at 3.10.
-type AdmitNode struct{}
+type AdmitNode struct {
+	// Restarted asks for a status from after the wait began, since the one before is the previous kubelet's.
+	Restarted bool
+}
 
 func (AdmitNode) Describe() Description {
 	return Description{Action: ActionApprove, Target: "the node's certificate requests, until it is Ready on its group's configuration"}
 }
 
-func (AdmitNode) Apply(ctx context.Context, env *Env) error {
+func (c AdmitNode) Apply(ctx context.Context, env *Env) error {
 	bootstrap, err := env.Host.BootstrapIdentity()
 	if err != nil {
 		return fmt.Errorf("%s: %w", env.Host.BootstrapSource(), err)
 	}
-	a := &admission{env: env, refused: map[string]error{}, identity: kube.NodeIdentity{
+	a := &admission{env: env, restarted: c.Restarted, refused: map[string]error{}, identity: kube.NodeIdentity{
 		Name:      env.nodeName(),
 		Bootstrap: bootstrap.Certificate.Leaf.Subject.CommonName,
 		Addresses: slices.Concat([]string{env.nodeName(), env.Host.Hostname, env.Host.FQDN}, env.Host.Addresses),
@@ -44,6 +48,9 @@ type admission struct {
 	env      *Env
 	identity kube.NodeIdentity
 	refused  map[string]error
+
+	restarted      bool
+	firstHeartbeat string
 }
 
 // approve returns what may explain why the node has no certificate yet.
@@ -95,6 +102,10 @@ func (a *admission) working(ctx context.Context) error {
 	var node kube.Node
 	if err := api.Get(ctx, kube.Nodes.Ref("", name).Path(), &node); err != nil {
 		return err
+	}
+	heartbeat := node.Status.Conditions.Get("Ready").LastHeartbeatTime
+	if a.firstHeartbeat = cmp.Or(a.firstHeartbeat, heartbeat); a.restarted && heartbeat == a.firstHeartbeat {
+		return errors.New("the kubelet has not reported to the API since its restart")
 	}
 	pods, err := kube.List[kube.Pod](ctx, api, kube.Pods.In(""), kube.OnNode(name))
 	if err != nil {

@@ -38,7 +38,7 @@ func (c Command) Apply(ctx context.Context, env *Env) error {
 }
 
 func (e *Env) run(ctx context.Context, command remote.Command, tries int) error {
-	for pause := time.Second / 4; ; pause *= 3 {
+	for pause := time.Second / 4; ; pause = min(3*pause, 30*time.Second) {
 		_, err := e.Observer.Conns[e.Host.Name].Run(ctx, command)
 		if tries--; err == nil || tries <= 0 {
 			return err
@@ -137,4 +137,28 @@ func (c PullImages) Describe() Description {
 
 func (c PullImages) Apply(ctx context.Context, env *Env) error {
 	return env.run(ctx, host.PullImages(c...), downloadTries)
+}
+
+// PullBuildImages pulls images whose ${version} is that of a package, which only the repository knows.
+type PullBuildImages struct {
+	Package string
+	Formats []string
+}
+
+func (c PullBuildImages) Describe() Description {
+	return Description{Action: "pull", Target: "images of the packages' own version", Edits: c.Formats}
+}
+
+func (c PullBuildImages) Apply(ctx context.Context, env *Env) (err error) {
+	version := env.Host.Package("-node").Version
+	if !env.Host.HasTargetPackages() {
+		if version, err = host.OfferedVersion(ctx, env.Observer.Conns[env.Host.Name], c.Package); err != nil {
+			return err
+		}
+	}
+	images := make(PullImages, len(c.Formats))
+	for i, format := range c.Formats {
+		images[i] = strings.ReplaceAll(format, "${version}", "v"+version)
+	}
+	return images.Apply(ctx, env)
 }

@@ -84,7 +84,7 @@ func (c Drain) findStaying(ctx context.Context, env *Env, staying map[string]boo
 
 // spares reports whether the pod would be lost for good, without leave to do that.
 func (c Drain) spares(pod *kube.Pod) bool {
-	return !c.Force && pod.Drains() && pod.Controller().Kind == "" && pod.Metadata.DeletionTimestamp == ""
+	return !c.Force && pod.Drains() && pod.Controller().Kind == "" && !pod.Deploys() && pod.Metadata.DeletionTimestamp == ""
 }
 
 // evictAll returns nil only when there are no pods left.
@@ -98,7 +98,9 @@ func (c Drain) evictAll(ctx context.Context, env *Env, pods []kube.Pod) error {
 	for i := range pods {
 		pod := &pods[i]
 		var err error
-		if pod.Metadata.DeletionTimestamp == "" {
+		if pod.Deploys() && !c.Force {
+			err = errors.New("it is carrying out a rollout, which has to end first")
+		} else if pod.Metadata.DeletionTimestamp == "" {
 			err = c.evict(ctx, env, pod)
 		}
 		if err != nil {

@@ -26,7 +26,7 @@ var (
 	}
 	beforeOnAPI = []func(*judge){
 		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, aggregatedAPIs, sccDrift,
-		barePods, emptyDirs, budgets, room, outages, addOnsLeft,
+		barePods, emptyDirs, budgets, room, outages, registryStorage, addOnsLeft,
 	}
 )
 

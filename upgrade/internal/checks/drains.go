@@ -35,7 +35,10 @@ func podNames(pods []*kube.Pod, test func(*kube.Pod) bool) []string {
 
 func barePods(j *judge) {
 	for _, h := range j.nodesToConvert() {
-		bare := podNames(j.evicted(h), func(pod *kube.Pod) bool { return pod.Controller().Kind == "" })
+		bare := podNames(j.evicted(h), func(pod *kube.Pod) bool { return pod.Controller().Kind == "" && (j.ForceDrain || !pod.Deploys()) })
+		if deploying := podNames(j.evicted(h), (*kube.Pod).Deploys); len(deploying) > 0 && !j.ForceDrain {
+			j.warn("rollouts", h, "the drain waits for these rollouts, if they are still under way: "+few(deploying), "let them finish, or cancel them with: oc rollout cancel")
+		}
 		switch {
 		case len(bare) > 0 && j.ForceDrain:
 			j.warn("bare-pods", h, "the drain deletes these pods, and nothing will recreate them: "+few(bare), "recreate them afterwards if they are needed")

@@ -1,6 +1,8 @@
 package facts
 
 import (
+	"slices"
+
 	"github.com/okdup/okdup/internal/kube"
 )
 
@@ -30,6 +32,15 @@ func (a AddOn) Updated() bool { return a.Managed && !a.Custom }
 func (a AddOn) Owns(pod *kube.Pod) bool {
 	labels := pod.Metadata.Labels
 	return pod.Metadata.Namespace == a.Metadata.Namespace && (a.Kind == Console || labels["deploymentconfig"] == a.Metadata.Name)
+}
+
+// ForgetsImages reports whether a registry stores its images in its pod. One with a configuration
+// file or a storage variable of its own may use object storage, whatever is mounted.
+func (a AddOn) ForgetsImages() bool {
+	spec := a.Spec.Template.Spec
+	return spec.EmptyDirAt("/registry") && !slices.ContainsFunc(spec.Containers[0].Env, func(variable struct{ Name string }) bool {
+		return variable.Name == "REGISTRY_CONFIGURATION_PATH" || variable.Name == "REGISTRY_STORAGE"
+	})
 }
 
 // AddOns lists the add-ons that exist.

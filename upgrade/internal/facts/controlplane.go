@@ -61,14 +61,15 @@ var notFiles = []string{
 	"kubernetesMasterConfig.apiServerArguments.etcd-servers-overrides", "assetConfig", "policyConfig.bootstrapPolicyFile",
 }
 
-// References lists the files that the master reads, other than by a bare name in its own folder.
+// References lists the files that the master reads, or may: a bare name can be a link that leads out of its folder.
 func (c *ControlPlane) References() []Reference {
 	var references []Reference
 	c.Config.EachString(func(key yamledit.Path, value string) {
-		if !strings.HasPrefix(value, "/") && !strings.HasPrefix(value, "../") {
+		last := key[len(key)-1]
+		namesFile := value != "" && (strings.HasSuffix(last, "File") || slices.Contains([]string{"file", "ca", "clientCA", "masterCA"}, last))
+		if !namesFile && !strings.HasPrefix(value, "/") && !strings.HasPrefix(value, "../") {
 			return
 		}
-		last := key[len(key)-1]
 		isSecret := slices.Contains([]string{"bindPassword", "clientSecret", "value"}, last)
 		if isSecret || strings.HasSuffix(last, "URL") || slices.ContainsFunc(notFiles, func(prefix string) bool { return strings.HasPrefix(key.String(), prefix) }) {
 			return
@@ -78,10 +79,13 @@ func (c *ControlPlane) References() []Reference {
 	return references
 }
 
-// SeenByPods reports whether the master's static pods have a path mounted.
+// SeenByPods reports whether both of the master's static pods have a path mounted.
 func SeenByPods(file string) bool {
-	mounts := []string{MasterDir, "/etc/origin/cloudprovider", "/var/lib/origin", "/etc/pki", "/usr/libexec/kubernetes/kubelet-plugins"}
-	return slices.ContainsFunc(mounts, func(mount string) bool { return file == mount || strings.HasPrefix(file, mount+"/") })
+	return under(file, MasterDir, "/etc/origin/cloudprovider", "/etc/pki", "/usr/libexec/kubernetes/kubelet-plugins")
+}
+
+func under(file string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return file == folder || strings.HasPrefix(file, folder+"/") })
 }
 
 // Move is a file that the master reads today and that its pods would not see.
@@ -118,7 +122,7 @@ func (h *Host) Moves() []Move {
 // covers moves to the one folder that openshift-ansible's later playbooks accept.
 func (c *ControlPlane) AuditLog() string {
 	log := c.Config.Text(AuditLogKey)
-	if file := resolve(MasterDir, log); log == "" || log == "-" || SeenByPods(file) || strings.HasPrefix(file, auditDir) {
+	if file := resolve(MasterDir, log); log == "" || log == "-" || SeenByPods(file) || under(file, "/var/lib/origin", path.Clean(auditDir)) {
 		return log
 	}
 	return auditDir + path.Base(log)

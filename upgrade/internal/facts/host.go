@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/internal/envfile"
@@ -165,10 +166,11 @@ func (h *Host) BootstrapIdentity() (*kube.Identity, error) {
 func (h *Host) Excluding(excluder string) bool {
 	kept := h.prefix + "-node"
 	if strings.HasSuffix(excluder, "-docker-excluder") {
-		kept = "docker"
+		kept = "docker*"
 	}
 	for line := range strings.Lines(string(h.Files[YumConfig].Content)) {
-		if strings.HasPrefix(line, "exclude") && strings.Contains(line, kept) {
+		name, patterns, _ := strings.Cut(line, "=")
+		if strings.TrimSpace(name) == "exclude" && slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool { return strings.HasPrefix(pattern, kept) }) {
 			return true
 		}
 	}

@@ -152,9 +152,10 @@ func ProbeMaster(ctx context.Context, own *kube.Client) (string, error) {
 	return version.GitVersion, err
 }
 
-// OC is a command line of a master's own client, as the cluster's administrator.
+// OC is a command line of a master's own client, as the cluster's administrator. An older
+// one in /usr/local/bin would come first on the path.
 func OC(args ...string) []string {
-	return slices.Concat([]string{"oc", "--config=" + AdminKubeconfig}, args)
+	return slices.Concat([]string{"/usr/bin/oc", "--config=" + AdminKubeconfig}, args)
 }
 
 func (o *Observer) compareSCCs(ctx context.Context, c *Cluster) SCCs {

@@ -30,6 +30,8 @@ const (
 	EtcdManifest        = PodsDir + "/etcd.yaml"
 	NameOverride        = "/etc/sysconfig/KUBELET_HOSTNAME_OVERRIDE"
 
+	CNIConfig = "/etc/cni/net.d/80-openshift-network.conf"
+
 	EtcdConfig    = "/etc/etcd/etcd.conf"
 	EtcdLocalUnit = "/etc/systemd/system/etcd.service"
 

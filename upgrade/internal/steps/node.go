@@ -17,6 +17,7 @@ var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: tr
 		}
 		// A cleaned yum cache or the kubelet's image collection may have undone the downloads.
 		changes := append(downloadNodePackages(in), change.PullImages{in.Images().Node, in.Images().Pod})
+		changes = append(changes, pullBuildImages(in, "pod")...)
 		if len(in.Nodes()) == 1 {
 			return changes, nil
 		}
@@ -47,7 +48,8 @@ var stopNode = Step{Name: "stop-node", Title: "Stop the 3.9 node service and Ope
 		if h.Units["openvswitch"].Loaded() {
 			changes = append(changes, change.Unit{Verb: "stop", Name: "openvswitch"})
 		}
-		return changes, nil
+		// With 3.9's file still there, the new kubelet would report Ready before it has a network.
+		return append(changes, change.RemoveFiles{facts.CNIConfig}), nil
 	},
 }
 
@@ -96,7 +98,7 @@ var startNode = Step{Name: "start-node", Title: "Start the 3.10 node and approve
 			change.AdmitNode{},
 			// This proves, before pods return, that the node also starts from its group's configuration.
 			change.Unit{Verb: "restart", Name: h.NodeUnit()},
-			change.AdmitNode{},
+			change.AdmitNode{Restarted: true},
 		}), nil
 	},
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gopkg.in/ini.v1"
 
@@ -103,7 +104,7 @@ var download = Step{Name: "download", Title: "Download packages and images", Rec
 			return nil, nil
 		}
 		images := in.Images()
-		wanted := []string{images.Node, images.Pod}
+		wanted, ofBuild := []string{images.Node, images.Pod}, []string{"pod"}
 		if h.Master {
 			wanted = append(wanted, images.ControlPlane)
 		}
@@ -117,12 +118,25 @@ var download = Step{Name: "download", Title: "Download packages and images", Rec
 			}
 			wanted = append(wanted, addOn.Target)
 			if addOn.Kind != facts.Console {
-				wanted = append(wanted, images.Deployer)
+				wanted, ofBuild = append(wanted, images.Deployer), []string{"pod", "deployer"}
 			}
 		}
 		slices.Sort(wanted)
-		return append(downloadNodePackages(in), change.PullImages(slices.Compact(wanted))), nil
+		return slices.Concat(downloadNodePackages(in), []change.Change{change.PullImages(slices.Compact(wanted))}, pullBuildImages(in, ofBuild...)), nil
 	},
+}
+
+// pullBuildImages covers the images that OpenShift names itself, with its full version as their tag.
+func pullBuildImages(in Input, components ...string) []change.Change {
+	format := in.Images().Format
+	if !strings.Contains(format, "${version}") {
+		return nil
+	}
+	pull := change.PullBuildImages{Package: in.Settings.Package("-node")}
+	for _, component := range components {
+		pull.Formats = append(pull.Formats, strings.ReplaceAll(format, "${component}", component))
+	}
+	return []change.Change{pull}
 }
 
 func downloadNodePackages(in Input) []change.Change {

@@ -42,8 +42,10 @@ func withAddedOptions(ours, present []byte) []byte {
 	}
 	merged := slices.Clone(ours)
 	for line := range strings.Lines(string(present)) {
-		if name := option(line); !slices.Contains(managed, name) && !strings.HasPrefix(name, "#") {
-			merged = append(merged, strings.TrimSpace(line)+"\n"...)
+		name, line := option(line), strings.TrimSpace(line)
+		added := !slices.Contains(managed, name) || name == "except-interface" && !slices.Contains(strings.Split(string(ours), "\n"), line)
+		if added && !strings.HasPrefix(name, "#") {
+			merged = append(merged, line+"\n"...)
 		}
 	}
 	return merged

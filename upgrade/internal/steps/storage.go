@@ -9,8 +9,8 @@ import (
 )
 
 // apiTries is for oc, which goes through the load balancer and can meet a master that is restarting
-// or an object that changes under it.
-const apiTries = 6
+// or an object that changes under it. The tries span two and a half minutes.
+const apiTries = 10
 
 // migrateEarly finds objects that cannot be migrated while nothing is down yet, and leaves the
 // migration in the outage window little to write.
