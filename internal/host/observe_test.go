@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-const stateAnswer = "hostname\tn1\nfqdn\t\naddresses\t192.0.2.1 \npackage\tetcd\t3.2.22\t1.el7\nunit\tLoadState=masked\nunit\tActiveState=inactive\nend\n"
+const stateAnswer = "hostname\tn1\nfqdn\t\naddress\t127.0.0.1\naddress\t192.0.2.1\npackage\tetcd\t3.2.22\t1.el7\nunit\tLoadState=masked\nunit\tActiveState=inactive\nend\n"
 
 func fileAnswer(content []byte) string {
 	return fmt.Sprintf("file\t0\tregular\t4755\t\tL2EK\t%s\nend\n", base64.StdEncoding.EncodeToString(content))

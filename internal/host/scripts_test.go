@@ -57,7 +57,8 @@ func run(t *testing.T, command remote.Command, standIns programs) (string, error
 
 func TestObserve(t *testing.T) {
 	machine := programs{
-		"hostname":   `case $1 in -f) echo n1.example ;; -I) echo '192.0.2.1 2001:db8::1 ' ;; *) echo n1 ;; esac`,
+		"hostname":   `case $1 in -f) echo n1.example ;; *) echo n1 ;; esac`,
+		"ip":         `printf '1: lo    inet 127.0.0.1/8 scope host lo\n2: eth0    inet 192.0.2.1/24 brd 192.0.2.255\n2: eth0    inet6 fe80::1/64 scope link\n'`,
 		"getenforce": "echo Permissive",
 		"rpm":        `printf 'package\torigin\t3.1.0\t1.el7\npackage\torigin-node\t3.10.0\t2.el7\n'`,
 		"systemctl":  `printf 'LoadState=loaded\nActiveState=activating\nUnitFileState=enabled\n\nLoadState=not-found\nActiveState=inactive\nUnitFileState=\n'`,
@@ -68,7 +69,7 @@ func TestObserve(t *testing.T) {
 	state, err := parseState(out, units)
 	must(t, err)
 	same(t, State{
-		Hostname: "n1", FQDN: "n1.example", Addresses: []string{"192.0.2.1", "2001:db8::1"}, SELinux: true,
+		Hostname: "n1", FQDN: "n1.example", Addresses: []string{"192.0.2.1", "fe80::1"}, SELinux: true,
 		Packages: map[string]Package{"origin": {"3.1.0", "1.el7"}, "origin-node": {"3.10.0", "2.el7"}},
 		Units:    map[string]Unit{"origin-node": {"loaded", "activating", "enabled"}, "etcd": {"not-found", "inactive", ""}},
 	}, state)
@@ -93,6 +94,8 @@ func TestYumGetsAllPackagesOrNone(t *testing.T) {
 	out, err = run(t, InstallPackages("a", "absent"), yum)
 	refused(t, err, "offers absent")
 	same(t, "", out)
+	_, err = run(t, InstallPackages("a"), programs{"yum": "exit 1"})
+	refused(t, err, "repository does not answer")
 }
 
 func TestOnlyMissingImagesArePulled(t *testing.T) {

@@ -32,14 +32,14 @@ func outages(j *judge) {
 	}
 }
 
-// registryStorage refuses to replace the pod of a registry whose images live and die with it.
+// registryStorage singles out the emptyDir whose loss few expect.
 func registryStorage(j *judge) {
 	for _, addOn := range j.AddOns() {
 		replaced := addOn.Updated() && addOn.Image() != addOn.Target && len(j.mastersToConvert()) > 0 ||
 			slices.ContainsFunc(j.nodesToConvert(), func(h *facts.Host) bool { return slices.ContainsFunc(j.evicted(h), addOn.Owns) })
 		if addOn.Kind == facts.Registry && addOn.Spec.Replicas > 0 && addOn.ForgetsImages() && replaced {
-			j.refuse("registry-storage", nil, "the registry keeps its images in an emptyDir, so the upgrade, which replaces its pod, deletes every image that was pushed to it",
-				"give it a persistent volume and copy the images over, or accept the loss with --skip-check registry-storage")
+			j.warn("registry-storage", nil, "the registry keeps its images in an emptyDir, so the upgrade, which replaces its pod, deletes every image that was pushed to it",
+				"give it a persistent volume and copy the images over, or be ready to build and push them again")
 		}
 	}
 }
