@@ -68,7 +68,8 @@ func (s *Server) Close() { s.http.CloseIdleConnections() }
 
 // Client sends each request to the first of its servers that answers. It starts read-only.
 type Client struct {
-	servers   []*Server
+	servers   atomic.Pointer[[]*Server]
+	guard     func(ctx context.Context, write func() error) error
 	log       *log.Logger
 	preferred atomic.Int32
 	writable  atomic.Bool
@@ -76,8 +77,16 @@ type Client struct {
 
 // NewClient logs a line for each request, without bodies.
 func NewClient(requests io.Writer, servers ...*Server) *Client {
-	return &Client{servers: servers, log: log.New(requests, "", 0)}
+	c := &Client{log: log.New(requests, "", 0)}
+	c.SetServers(servers)
+	return c
 }
+
+// SetServers may be called at any time.
+func (c *Client) SetServers(servers []*Server) { c.servers.Store(&servers) }
+
+// SetGuard puts a function around every write. It must be called before AllowWrites.
+func (c *Client) SetGuard(guard func(ctx context.Context, write func() error) error) { c.guard = guard }
 
 // AllowWrites ends planning.
 func (c *Client) AllowWrites() { c.writable.Store(true) }
@@ -112,6 +121,25 @@ func (c *Client) Replace(ctx context.Context, path string, object any) error {
 // Merge applies a JSON merge patch.
 func (c *Client) Merge(ctx context.Context, path string, patch any) error {
 	return c.write(ctx, http.MethodPatch, path, "application/merge-patch+json", patch)
+}
+
+// DeleteOptions say how an object goes. A nil GracePeriodSeconds is the object's own.
+type DeleteOptions struct {
+	GracePeriodSeconds *int   `json:"gracePeriodSeconds,omitempty"`
+	PropagationPolicy  string `json:"propagationPolicy,omitempty"`
+}
+
+// Delete removes an object, if it is there.
+func (c *Client) Delete(ctx context.Context, path string, options DeleteOptions) error {
+	err := c.write(ctx, http.MethodDelete, path, "application/json", struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		DeleteOptions
+	}{"v1", "DeleteOptions", options})
+	if HasStatus(err, http.StatusNotFound) {
+		return nil
+	}
+	return err
 }
 
 // PatchOp is one operation of a JSON patch.
@@ -181,17 +209,23 @@ func (c *Client) write(ctx context.Context, method, path, contentType string, ob
 	if err != nil {
 		return err
 	}
-	_, err = c.send(ctx, method, path, contentType, body)
-	return err
+	write := func() error {
+		_, err := c.send(ctx, method, path, contentType, body)
+		return err
+	}
+	if c.guard == nil {
+		return write()
+	}
+	return c.guard(ctx, write)
 }
 
 // send may repeat a write on another server, so every write must be safe to make twice.
 func (c *Client) send(ctx context.Context, method, path, contentType string, body []byte) ([]byte, error) {
 	failure := errors.New("no master's API can be reached")
-	first := int(c.preferred.Load())
-	for i := range c.servers {
-		index := (first + i) % len(c.servers)
-		server := c.servers[index]
+	first, servers := int(c.preferred.Load()), *c.servers.Load()
+	for i := range servers {
+		index := (first + i) % len(servers)
+		server := servers[index]
 		answer, err := server.send(ctx, method, path, contentType, body)
 		outcome := "ok"
 		if err != nil {
@@ -201,14 +235,14 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 		if !Unreachable(err) {
 			if serverFault(err) {
 				// A master that has lost etcd still answers. The caller's next try goes to another.
-				index = (index + 1) % len(c.servers)
+				index = (index + 1) % len(servers)
 			}
 			c.preferred.Store(int32(index))
 			return answer, err
 		}
 		if failure = err; ctx.Err() != nil {
 			// A master that hangs would otherwise use up the next caller's time as well.
-			c.preferred.Store(int32((index + 1) % len(c.servers)))
+			c.preferred.Store(int32((index + 1) % len(servers)))
 			break
 		}
 	}

@@ -23,6 +23,7 @@ var (
 	ImageStreams           = Resource{"ImageStream", "/apis/image.openshift.io/v1", "imagestreams"}
 	Namespaces             = Resource{"Namespace", "/api/v1", "namespaces"}
 	Nodes                  = Resource{"Node", "/api/v1", "nodes"}
+	PersistentVolumes      = Resource{"PersistentVolume", "/api/v1", "persistentvolumes"}
 	Pods                   = Resource{"Pod", "/api/v1", "pods"}
 	ReplicationControllers = Resource{"ReplicationController", "/api/v1", "replicationcontrollers"}
 	SigningRequests        = Resource{"CertificateSigningRequest", "/apis/certificates.k8s.io/v1beta1", "certificatesigningrequests"}

@@ -16,9 +16,15 @@ import (
 // Upload creates or truncates a file as root, and returns when its content is
 // on disk. The file has mode 0600 before any of the content is in it.
 func (h *Host) Upload(ctx context.Context, path string, content []byte) error {
-	if !h.pool.writable.Load() {
-		return h.refuse("upload "+path, ErrReadOnly)
-	}
+	return h.UploadFrom(ctx, path, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+}
+
+// UploadFrom is Upload for content that may not fit in memory.
+func (h *Host) UploadFrom(ctx context.Context, path string, content *io.SectionReader) error {
+	return h.change(ctx, "upload "+path, func() error { return h.upload(ctx, path, content) })
+}
+
+func (h *Host) upload(ctx context.Context, path string, content *io.SectionReader) error {
 	// Writing the same bytes again does no harm.
 	synced := false
 	err := h.transfer(ctx, "upload "+path, func() bool { return true }, func(files fileSystem) (int64, error) {
@@ -30,7 +36,7 @@ func (h *Host) Upload(ctx context.Context, path string, content []byte) error {
 		if err := f.Chmod(0o600); err != nil {
 			return 0, err
 		}
-		size, err := f.ReadFrom(bytes.NewReader(content))
+		size, err := f.ReadFrom(io.NewSectionReader(content, 0, content.Size()))
 		if err != nil {
 			return size, err
 		}

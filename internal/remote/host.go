@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -16,6 +17,8 @@ type Host struct {
 	target    Target
 	transport transport
 	relays    relays
+	// aside carries the commands that are held open.
+	aside func() transport
 
 	probing semaphore
 	access  *access // nil until probed
@@ -36,6 +39,7 @@ func newHost(p *Pool, target Target) *Host {
 	default:
 		h.transport = newSSHTransport(p, target.Name, p.connector(target))
 	}
+	h.aside = sync.OnceValue(h.secondTransport)
 	return h
 }
 

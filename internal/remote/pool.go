@@ -88,6 +88,7 @@ type Pool struct {
 	marker      marker
 	sftpServers []string
 	writable    atomic.Bool
+	guard       Guard
 	dials       semaphore
 
 	// life ends when the pool is closed, and takes every connection with it.
@@ -134,6 +135,23 @@ func NewPool(options Options) *Pool {
 
 // AllowWrites lets through uploads and commands that are not ReadOnly.
 func (p *Pool) AllowWrites() { p.writable.Store(true) }
+
+// Guard stands around every change. It calls write, or returns why the change must not be made.
+type Guard func(ctx context.Context, write func() error) error
+
+// SetGuard must be called before AllowWrites.
+func (p *Pool) SetGuard(guard Guard) { p.guard = guard }
+
+// change makes a write, if writes are allowed and the guard agrees.
+func (h *Host) change(ctx context.Context, action string, write func() error) error {
+	switch {
+	case !h.pool.writable.Load():
+		return h.refuse(action, ErrReadOnly)
+	case h.pool.guard == nil:
+		return write()
+	}
+	return h.pool.guard(ctx, write)
+}
 
 // Host returns the host for a target, the same one for equal targets. It
 // connects on first use, and again after a drop.

@@ -17,18 +17,22 @@ import (
 //
 // When ctx ends, Run returns at once, but a command that is not ReadOnly is
 // left to finish on the host.
-func (h *Host) Run(ctx context.Context, command Command) (Result, error) {
-	name := command.String()
+func (h *Host) Run(ctx context.Context, command Command) (result Result, err error) {
 	if err := command.validate(); err != nil {
-		return Result{}, h.refuse("run "+name, err)
+		return Result{}, h.refuse("run "+command.String(), err)
 	}
-	limit := h.pool.timing.read
-	if !command.ReadOnly {
-		if !h.pool.writable.Load() {
-			return Result{}, h.refuse("run "+name, ErrReadOnly)
-		}
-		limit = h.pool.timing.write
+	if command.ReadOnly {
+		return h.run(ctx, command, h.pool.timing.read)
 	}
+	err = h.change(ctx, "run "+command.String(), func() (err error) {
+		result, err = h.run(ctx, command, h.pool.timing.write)
+		return err
+	})
+	return result, err
+}
+
+func (h *Host) run(ctx context.Context, command Command, limit time.Duration) (Result, error) {
+	name := command.String()
 	ctx, done := h.pool.bound(ctx, limit)
 	defer done()
 
