@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/test/e2e/internal/system"
+	"github.com/okdup/okdup/test/e2e/reallab"
 )
 
 // A host's state has to follow from its files and processes, or a test of recovery proves nothing.
@@ -47,4 +48,18 @@ func TestHostRebootsAndLabLeavesNothing(t *testing.T) {
 	if left, err := os.ReadDir(c.Dir); err != nil || len(left) != 1 || system.Exists(cgroup) || strings.Contains(string(readFile(t, "/proc/self/mountinfo")), c.Dir) {
 		t.Errorf("after Stop the folder has %v (%v), and the cgroup exists: %t", left, err, system.Exists(cgroup))
 	}
+}
+
+func TestLabEndsWhenAHostTakesTooMuch(t *testing.T) {
+	t.Parallel()
+	c := start(t, "all-in-one")
+	c.finish(c.HostCommand(t.Context(), "one.lab.test", "systemd-run", "bash", "-c", "for _ in {1..600}; do sleep 300 & done; wait"))
+	c.eventually(func(context.Context) error {
+		if log := string(readFile(t, filepath.Join(c.Dir, ".real-parts-lab/keeper.log"))); !strings.Contains(log, "may have 500") {
+			return errors.New("the keeper has said only: " + log)
+		} else if _, err := reallab.Open(c.Dir); err == nil {
+			return errors.New("the lab still runs")
+		}
+		return nil
+	})
 }

@@ -103,5 +103,5 @@ func keep(folder keeper.Folder, parts string) error {
 	if ctx.Err() != nil {
 		return folder.Clear()
 	}
-	return nil
+	return err
 }

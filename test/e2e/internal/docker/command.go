@@ -26,8 +26,10 @@ var commands = map[string]struct {
 	"inspect": {"type=", 1, inspect},
 	"ps":      {"a|all q|quiet l|latest f|filter= format=", 0, ps},
 	"logs":    {"tail=", 1, onContainer(logs)},
-	"stop":    {"t|time=", 1, onContainer(stop)},
-	"wait":    {"", 1, onContainer(wait)},
+	"stop":    {"t|time=", 1, onEach(stop)},
+	"kill":    {"", 1, onEach(func(c Container, _ *getopt.Options) error { return c.Stop(0) })},
+	"rm":      {"f|force v|volumes", 1, onEach(remove)},
+	"wait":    {"", 1, onEach(wait)},
 	"exec":    {"+i|interactive", 2, onContainer(execute)},
 }
 
@@ -74,6 +76,15 @@ func onContainer(run func(Container, *getopt.Options) error) func(*getopt.Option
 			}
 		}
 		return fmt.Errorf("no such container: %s", o.Args[0])
+	}
+}
+
+func onEach(run func(Container, *getopt.Options) error) func(*getopt.Options) error {
+	return func(o *getopt.Options) (failures error) {
+		for one := *o; len(one.Args) > 0; one.Args = one.Args[1:] {
+			failures = errors.Join(failures, onContainer(run)(&one))
+		}
+		return failures
 	}
 }
 
@@ -140,6 +151,14 @@ func stop(c Container, o *getopt.Options) error {
 		fmt.Println(o.Args[0])
 	}
 	return err
+}
+
+func remove(c Container, o *getopt.Options) error {
+	if c.Running() && !o.Has("f") {
+		return fmt.Errorf("you cannot remove a running container %s", c.ID)
+	}
+	fmt.Println(o.Args[0])
+	return c.Remove()
 }
 
 func wait(c Container, _ *getopt.Options) error {
