@@ -31,6 +31,8 @@ func TestHostRebootsAndLabLeavesNothing(t *testing.T) {
 	})
 	c.expect(host, "ls /root/kept /run/lost 2>/dev/null || true; systemctl is-active tuned etcd || true", "/root/kept\ninactive\nactive")
 	c.settle()
+	// A restarted API server has forgotten its history, so a list must say where a watch can begin.
+	c.expect(host, "journalctl --boot --unit origin-master-controllers | grep -c 'Watching deploymentconfigs: too old' || true", "0")
 
 	// The machine is out of a host's reach.
 	c.expect(host, "find /proc/sys /proc/sysrq-trigger -writable 2>/dev/null || true; ls /sys; ip -o link | wc -l", "fs\n2")

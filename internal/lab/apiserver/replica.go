@@ -65,6 +65,14 @@ func (s *Store) Mirror(change EventType, r *Resource, object Object) {
 	}
 }
 
+// Reach gives a replica's lists the version of its origin's. That of the newest object may be too old to watch from.
+func (s *Store) Reach(version string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	revision, _ := strconv.ParseInt(version, 10, 64) // with none, nothing changes
+	s.revision = max(s.revision, revision)
+}
+
 func revisionOf(object Object) int64 {
 	revision, _ := strconv.ParseInt(versionOf(object), 10, 64) // what is not stored has none
 	return revision

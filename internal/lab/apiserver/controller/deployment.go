@@ -27,7 +27,8 @@ func rolloutController(m *Manager, sync *job, workloads, sets *api.Resource) con
 		case sets:
 			m.enqueueOwner(sync, workloads, event)
 		case api.Pods:
-			if kind, name, _ := event.Object.Controller(); kind == sets.Kind && event.Type == api.Deleted {
+			// From a real API server, the news of a set's status may overtake that of the pod which changed it.
+			if kind, name, _ := event.Object.Controller(); kind == sets.Kind && (event.Type == api.Deleted || m.config.OnlyOpenShift) {
 				m.enqueueOwner(sync, workloads, api.Event{Object: m.store.Get(sets, event.Object.Namespace(), name)})
 			}
 		}

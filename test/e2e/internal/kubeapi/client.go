@@ -150,11 +150,12 @@ func (c *Client) Create(ctx context.Context, object api.Object) (api.Object, err
 
 // List reads a namespace's objects, or with no namespace all of them.
 func (c *Client) List(ctx context.Context, r *api.Resource, namespace string) ([]api.Object, error) {
-	objects, _, err := c.list(ctx, r, Path(r, namespace, ""))
+	objects, _, err := c.ListAt(ctx, r, Path(r, namespace, ""))
 	return objects, err
 }
 
-func (c *Client) list(ctx context.Context, r *api.Resource, path string) (objects []api.Object, version string, err error) {
+// ListAt reads the collection at a path, and the version from which it can be watched.
+func (c *Client) ListAt(ctx context.Context, r *api.Resource, path string) (objects []api.Object, version string, err error) {
 	list, err := c.Do(ctx, http.MethodGet, path, nil)
 	objects = list.List("items")
 	for _, item := range objects {

@@ -87,7 +87,7 @@ func (c *Client) follow(ctx context.Context, replica *api.Store, r *api.Resource
 	for _, object := range replica.List(r, "") {
 		gone[object.Key()] = object
 	}
-	objects, version, err := c.list(ctx, r, path)
+	objects, version, err := c.ListAt(ctx, r, path)
 	if err != nil {
 		return err
 	}

@@ -71,7 +71,9 @@ func (s storage) load(replica *api.Store, access api.Access) error {
 	if access.Name == "" && access.Verb == "create" && r != api.ImageStreams {
 		return nil
 	} else if access.Name == "" || access.Resource == api.ImageStreamTags {
-		objects, err = s.Client.List(s.Context, r, access.Namespace)
+		var version string
+		objects, version, err = s.Client.ListAt(s.Context, r, kubeapi.Path(r, access.Namespace, ""))
+		replica.Reach(version)
 	} else {
 		objects = make([]api.Object, 1)
 		objects[0], err = s.Client.Get(s.Context, r, access.Namespace, access.Name)
