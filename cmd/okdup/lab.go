@@ -11,13 +11,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/internal/lab"
-	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/internal/lab/fault"
 	"github.com/okdup/okdup/internal/report"
 	"github.com/okdup/okdup/inventory"
 )
@@ -32,7 +33,7 @@ func labCommand() *cli.Command {
 			{
 				Name:   "up",
 				Usage:  "build an inventory's cluster at 3.9 and serve it on loopback",
-				Flags:  []cli.Flag{labInventoryFlag(), extraVarsFlag(), labDirFlag()},
+				Flags:  []cli.Flag{labInventoryFlag(), extraVarsFlag(), labDirFlag(), faultFlag()},
 				Action: labUp,
 			},
 			{
@@ -42,7 +43,8 @@ func labCommand() *cli.Command {
 				Action: labDown,
 			},
 			labRunCommand(),
-			{Name: "serve", Hidden: true, Flags: []cli.Flag{labDirFlag()}, Action: labServe},
+			labFaultsCommand(),
+			{Name: "serve", Hidden: true, Flags: []cli.Flag{labDirFlag(), faultFlag()}, Action: labServe},
 		},
 	}
 }
@@ -80,14 +82,14 @@ func labUp(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := blueprint.Read(inv)
+	cluster, faults, err := designLab(c, inv)
 	if err != nil {
 		return err
 	}
 	if err := lab.Reserve(dir, options.Path); err != nil {
 		return err
 	}
-	if err := startLabServer(c.Context, dir, options); err != nil {
+	if err := startLabServer(c.Context, dir, options, faultSpecs(c)); err != nil {
 		return err
 	}
 
@@ -95,14 +97,19 @@ func labUp(c *cli.Context) error {
 	if len(options.ExtraVars) > 0 {
 		use = append(use, "-e", "...")
 	}
+	state := "at 3.9"
+	if slices.ContainsFunc(faults, (*fault.Placed).Upgrades) {
+		state = "between 3.9 and 3.10"
+	}
 	in := func(name string) string { return shellescape.Quote(filepath.Join(dir, name)) }
-	_, err = fmt.Fprintf(c.App.Writer, `The lab is up at 3.9: %s, %s.
-
+	_, err = fmt.Fprintf(c.App.Writer, `The lab is up %s: %s, %s.
+%s
   okdup plan %s --lab %s
   ssh -F %s %s rpm -q %s
   kubectl --kubeconfig %s get nodes
-  okdup lab down --dir %[4]s
-`, report.Plural(len(cluster.Hosts), "host"), report.Plural(len(cluster.Masters()), "master"), shellescape.QuoteCommand(use), shellescape.Quote(dir),
+  okdup lab down --dir %[6]s
+`, state, report.Plural(len(cluster.Hosts), "host"), report.Plural(len(cluster.Masters()), "master"),
+		describeFaults(faults, filepath.Join(dir, lab.SSHConfigFile)), shellescape.QuoteCommand(use), shellescape.Quote(dir),
 		in(lab.SSHConfigFile), shellescape.Quote(report.Harmless(cluster.Hosts[0].Name)), cluster.Product.Prefix, in(lab.KubeconfigFile))
 	return err
 }
@@ -120,7 +127,7 @@ func writeLabExample(dir string) (string, error) {
 
 // startLabServer runs "okdup lab serve" in the background and waits until it is ready. The options
 // travel on its standard input, because -e may hold secrets.
-func startLabServer(ctx context.Context, dir string, options inventory.Options) error {
+func startLabServer(ctx context.Context, dir string, options inventory.Options, faults []string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -135,6 +142,9 @@ func startLabServer(ctx context.Context, dir string, options inventory.Options) 
 	}
 	defer log.Close()
 	server := exec.Command(self, "lab", "serve", "--dir="+dir)
+	for _, spec := range faults {
+		server.Args = append(server.Args, "--fault="+spec)
+	}
 	server.Stdin, server.Stderr, server.SysProcAttr = bytes.NewReader(input), log, detached()
 	output, err := server.StdoutPipe()
 	if err == nil {
@@ -165,7 +175,7 @@ func labServe(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	running, err := lab.Start(c.Context, inv, dir)
+	running, err := lab.Start(c.Context, inv, dir, faultSpecs(c)...)
 	if err != nil {
 		return err
 	}
@@ -174,7 +184,7 @@ func labServe(c *cli.Context) error {
 	}
 	select {
 	case <-running.Done():
-	case <-c.Context.Done():
+	case <-c.Done():
 	}
 	for _, violation := range running.Violations() {
 		fmt.Fprintln(c.App.ErrWriter, violation)

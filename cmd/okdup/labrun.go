@@ -7,21 +7,28 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/internal/lab/fault"
 	"github.com/okdup/okdup/internal/report"
 	"github.com/okdup/okdup/inventory"
 )
+
+// doomedWait is how long a rehearsal waits for what a fault keeps from happening.
+const doomedWait = 15 * time.Second
 
 func labRunCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "run",
 		Usage:     "rehearse the whole upgrade: lab up, plan, apply, verify, lab down",
-		UsageText: "okdup lab run [-i hosts]",
-		Flags:     slices.Concat([]cli.Flag{labInventoryFlag(), extraVarsFlag(), skipCheckFlag()}, planFlags()),
-		Action:    labRun,
+		UsageText: "okdup lab run [-i hosts] [--fault NAME[@HOST]]...",
+		Flags: slices.Concat([]cli.Flag{labInventoryFlag(), extraVarsFlag(), skipCheckFlag(), faultFlag(), &cli.DurationFlag{
+			Name: "wait-timeout", Usage: "give up any one wait after `TIME`", DefaultText: "1m, or 15s while a fault has still to be mended",
+		}}, planFlags()),
+		Action: labRun,
 	}
 }
 
@@ -38,40 +45,110 @@ func labRun(c *cli.Context) error {
 			return err
 		}
 	}
-	common := []string{"--inventory", options.Path}
-	for _, name := range []string{"extra-vars", "skip-check"} {
-		for _, value := range c.StringSlice(name) {
-			common = append(common, "--"+name, value)
-		}
-	}
-	shaping := []string{"--examples", c.String("examples"), fmt.Sprint("--force-drain=", c.Bool("force-drain")), fmt.Sprint("--verbose=", c.Bool("verbose"))}
-
 	inv, err := inventory.Load(options)
 	if err != nil {
 		return err
 	}
-	announce(c, "lab up")
-	running, err := lab.Start(c.Context, inv, dir)
+	_, faults, err := designLab(c, inv)
 	if err != nil {
 		return err
 	}
-	planFile := filepath.Join(dir, "plan.json")
-	for _, command := range [][]string{
-		slices.Concat([]string{"plan", "--out", planFile}, shaping),
-		slices.Concat([]string{"apply", planFile, "--yes", "--backup-dir", filepath.Join(dir, "backups"), "--wait-timeout", "1m"}, shaping),
-		{"verify"},
-	} {
-		announce(c, command[0])
-		ctx := rehearsing(c.Context, dir)
-		if code := run(ctx, slices.Concat(command, common, []string{"--lab", dir}), c.App.Reader, c.App.Writer, c.App.ErrWriter); code != exitDone {
-			err = exitStatus(code)
-			break
-		}
+	announce(c, "lab up")
+	fmt.Fprint(c.App.Writer, describeFaults(faults, ""))
+	running, err := lab.Start(c.Context, inv, dir, faultSpecs(c)...)
+	if err != nil {
+		return err
 	}
+	err = (&rehearser{c: c, lab: running, dir: dir, inventory: options.Path}).upgrade()
 	announce(c, "lab down")
 	closed := running.Close()
 	violated := reportViolations(c.App.Writer, running.Violations())
 	return errors.Join(err, closed, violated)
+}
+
+// rehearser plays the operator.
+type rehearser struct {
+	c              *cli.Context
+	lab            *lab.Lab
+	dir, inventory string
+	// told holds the faults whose strike has been reported.
+	told []*fault.Placed
+}
+
+func (r *rehearser) upgrade() error {
+	planFile := filepath.Join(r.dir, "plan.json")
+	shaping := []string{"--examples", r.c.String("examples"), fmt.Sprint("--force-drain=", r.c.Bool("force-drain")), fmt.Sprint("--verbose=", r.c.Bool("verbose"))}
+	if err := r.okdup(append([]string{"plan", "--out", planFile}, shaping...)); err != nil {
+		return err
+	}
+	// Each fault earns one more apply. Any other failure ends the rehearsal.
+	for {
+		failure := r.okdup(append([]string{"apply", planFile, "--yes", "--backup-dir", filepath.Join(r.dir, "backups"), "--wait-timeout", r.patience().String()}, shaping...))
+		struck := r.tellStrikes(failure != nil)
+		if failure == nil {
+			break
+		} else if !struck || r.c.Err() != nil {
+			return failure
+		} else if err := r.lab.Mend(); err != nil {
+			return err
+		}
+	}
+	for _, f := range r.lab.Faults() {
+		if !f.Struck() {
+			fmt.Fprintf(r.c.App.Writer, "The fault %s never struck: the upgrade did not do what it waits for.\n", report.Harmless(f.String()))
+		}
+	}
+	return r.okdup([]string{"verify"})
+}
+
+// tellStrikes reports the faults that have struck since it was last called, and says whether there were any.
+func (r *rehearser) tellStrikes(stopped bool) (some bool) {
+	for _, f := range r.lab.Faults() {
+		if f.Kind != fault.Once || !f.Struck() || slices.Contains(r.told, f) {
+			continue
+		}
+		r.told, some = append(r.told, f), true
+		name := report.Harmless(f.String())
+		switch {
+		case !stopped:
+			fmt.Fprintf(r.c.App.Writer, "The fault %s struck, and apply went on by itself.\n", name)
+		case f.Mend == "":
+			fmt.Fprintf(r.c.App.Writer, "The fault %s struck, and has passed.\n", name)
+		default:
+			fmt.Fprintf(r.c.App.Writer, "The fault %s struck. To mend it:\n%s\n", name, report.StyleOf(r.c.App.Writer).Bold("==> "+mendCommand("DIR/ssh_config", f.MendOn, f.Fault)))
+		}
+	}
+	return some
+}
+
+// patience is short while a wait is bound to run out.
+func (r *rehearser) patience() time.Duration {
+	doomed := func(f *fault.Placed) bool { return f.Kind == fault.Once && f.Mend != "" && !slices.Contains(r.told, f) }
+	switch {
+	case r.c.IsSet("wait-timeout"):
+		return r.c.Duration("wait-timeout")
+	case slices.ContainsFunc(r.lab.Faults(), doomed):
+		return doomedWait
+	}
+	return time.Minute
+}
+
+func (r *rehearser) okdup(command []string) error {
+	announce(r.c, command[0])
+	command = append(command, "--inventory", r.inventory, "--lab", r.dir)
+	if slices.ContainsFunc(r.lab.Faults(), func(f *fault.Placed) bool { return f.Name == fault.BlockedDrain }) {
+		// An -e of the operator's comes later, and wins.
+		command = append(command, "--extra-vars", fmt.Sprint("openshift_upgrade_nodes_drain_timeout=", doomedWait.Seconds()))
+	}
+	for _, name := range []string{"extra-vars", "skip-check"} {
+		for _, value := range r.c.StringSlice(name) {
+			command = append(command, "--"+name, value)
+		}
+	}
+	if code := run(rehearsing(r.c.Context, r.dir), command, r.c.App.Reader, r.c.App.Writer, r.c.App.ErrWriter); code != exitDone {
+		return exitStatus(code)
+	}
+	return nil
 }
 
 func announce(c *cli.Context, command string) {

@@ -24,6 +24,9 @@ type labsKey struct{}
 // labCommandInScripts gives scripts a lab, in the folder "lab" unless "up" names another:
 //
 //	lab up INVENTORY [DIR]    start it
+//	lab faulty INVENTORY FAULT...
+//	                          start it with these faults
+//	lab mend                  mend the faults that have struck
 //	lab on HOST SCRIPT        run a script as root; its output is stdout
 //	lab record                remember the state of every host and object
 //	lab unchanged             fail if that state has changed
@@ -32,11 +35,14 @@ func labCommandInScripts(ts *testscript.TestScript, negated bool, args []string)
 	labs := ts.Value(labsKey{}).(*scriptLabs)
 	running := labs.byDir["lab"]
 	switch args[0] {
-	case "up":
-		dir := append(args, "lab")[2]
+	case "up", "faulty":
+		dir, faults := append(args, "lab")[2], []string(nil)
+		if args[0] == "faulty" {
+			dir, faults = "lab", args[2:]
+		}
 		inv, err := inventory.Load(inventory.Options{Path: ts.MkAbs(args[1])})
 		ts.Check(err)
-		started, err := lab.Start(context.Background(), inv, ts.MkAbs(dir))
+		started, err := lab.Start(context.Background(), inv, ts.MkAbs(dir), faults...)
 		ts.Check(err)
 		ts.Defer(func() { _ = started.Close() })
 		labs.byDir[dir] = started
@@ -46,6 +52,8 @@ func labCommandInScripts(ts *testscript.TestScript, negated bool, args []string)
 		if failed := code != 0; failed != negated {
 			ts.Fatalf("the script ended with %d:\n%s", code, output)
 		}
+	case "mend":
+		ts.Check(running.Mend())
 	case "record":
 		labs.recorded = running.State()
 	case "unchanged":

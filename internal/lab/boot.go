@@ -95,7 +95,8 @@ func (l *Lab) workloadNotReady() string {
 		}
 	}
 	for _, pod := range l.store.List(apiserver.Pods, "") {
-		if pod.Str("spec", "nodeName") != "" && !pod.Ready() {
+		// On a 3.9 node, 3.10's network pods give up waiting and start again, for ever.
+		if pod.Str("spec", "nodeName") != "" && (!pod.Ready() || pod.Terminating()) && pod.Namespace() != "openshift-sdn" {
 			return "pod " + pod.Key()
 		}
 	}

@@ -15,10 +15,12 @@ import (
 	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/catalog"
 	"github.com/okdup/okdup/internal/lab/etcd"
+	"github.com/okdup/okdup/internal/lab/fault"
 	"github.com/okdup/okdup/internal/lab/install"
 	"github.com/okdup/okdup/internal/lab/kubelet"
 	"github.com/okdup/okdup/internal/lab/machine"
 	"github.com/okdup/okdup/internal/lab/machine/proc"
+	"github.com/okdup/okdup/internal/lab/machine/rpm"
 	"github.com/okdup/okdup/internal/lab/machine/vnet"
 	"github.com/okdup/okdup/internal/lab/master"
 	"github.com/okdup/okdup/internal/lab/pki"
@@ -38,7 +40,7 @@ func (l *Lab) build(ctx context.Context) error {
 	log, changed := &audit.Log{}, &pulse.Pulse{}
 	members := etcd.NewCluster(l.cluster.EtcdMembers(), etcd.Store{Keys: l.storedKeys, Snapshot: l.store.Snapshot, Restore: l.restore}, log, changed)
 	l.plane = &master.Plane{Cluster: l.cluster, Store: l.store, Etcd: members, Log: log, Changed: changed, GatewayIP: blueprint.GatewayIP}
-	l.watcher = &audit.Watcher{Log: log, Cluster: l.cluster, Store: l.store, Snapshotted: members.Snapshotted, Serving: l.plane.Serving}
+	l.watcher = &audit.Watcher{Log: log, Cluster: l.cluster, Store: l.store, Snapshotted: members.Snapshotted, Serving: l.plane.Serving, Damaged: l.faults.Damaged}
 	var err error
 	l.plane.GatewayCertificate, err = installer.CA.Issue(pki.Subject{CommonName: "localhost", Hosts: []string{"127.0.0.1"}, Server: true}).TLS()
 	if err != nil {
@@ -48,8 +50,8 @@ func (l *Lab) build(ctx context.Context) error {
 		return err
 	}
 
-	network := vnet.New()
-	units, err := l.addMachines(network, installer)
+	network, mirror := vnet.New(), catalog.Mirror(l.cluster)
+	units, err := l.addMachines(network, mirror, installer)
 	if err != nil {
 		return err
 	}
@@ -61,8 +63,6 @@ func (l *Lab) build(ctx context.Context) error {
 		return err
 	}
 	l.store.Age()
-	l.watcher.Watch(l.machines)
-	log.Arm(true)
 
 	// The sync pods poll their ConfigMap, and sleep longer while their host is quiet.
 	unsubscribe := l.store.Subscribe(func(apiserver.Event) {
@@ -71,12 +71,24 @@ func (l *Lab) build(ctx context.Context) error {
 		}
 	}, apiserver.ConfigMaps)
 	l.closers = append(l.closers, func() error { unsubscribe(); return nil })
+
+	ctx, cancel := context.WithTimeout(ctx, bootLimit)
+	defer cancel()
+	err = l.faults.Inject(ctx, fault.Site{
+		Cluster: l.cluster, Store: l.store, Machines: l.machines, Mirror: mirror, Etcd: members, CA: installer.CA,
+		Await: func(pending func() string) error { return l.await(ctx, pending) }, Unsettled: l.workloadNotReady,
+	})
+	if err != nil {
+		return err
+	}
+	l.watcher.Watch(l.machines)
+	log.Arm(true)
 	return l.publish(installer.CA, gateway)
 }
 
 // addMachines returns the units that each host starts at boot.
-func (l *Lab) addMachines(network *vnet.Network, installer *install.Installer) (map[string][]string, error) {
-	mirror, registry := catalog.Mirror(l.cluster), catalog.NewRegistry(l.cluster)
+func (l *Lab) addMachines(network *vnet.Network, mirror *rpm.Mirror, installer *install.Installer) (map[string][]string, error) {
+	registry := catalog.NewRegistry(l.cluster)
 	nodes, units := l.cluster.Nodes(), map[string][]string{}
 	for _, h := range l.cluster.Hosts {
 		m, err := machine.New(machine.Config{

@@ -3,8 +3,25 @@ package lab
 import (
 	"fmt"
 
+	"github.com/okdup/okdup/internal/lab/fault"
 	"github.com/okdup/okdup/internal/lab/machine"
 )
+
+// Faults lists the faults that the lab was started with, each with its host.
+func (l *Lab) Faults() []*fault.Placed { return l.faults.All() }
+
+// Mend does what an operator would about each fault that has struck and stays until it is mended.
+func (l *Lab) Mend() error {
+	for _, f := range l.Faults() {
+		if f.NeedsMending() {
+			if output, code := l.Exec(f.MendOn, f.Mend); code != 0 {
+				return fmt.Errorf("mending %s ended with %d: %s", f, code, output)
+			}
+			f.Mended()
+		}
+	}
+	return nil
+}
 
 func (l *Lab) on(host string, act func(*machine.Machine) error) error {
 	m := l.machines[host]

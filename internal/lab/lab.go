@@ -13,6 +13,7 @@ import (
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/audit"
 	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/internal/lab/fault"
 	"github.com/okdup/okdup/internal/lab/machine"
 	"github.com/okdup/okdup/internal/lab/master"
 	"github.com/okdup/okdup/inventory"
@@ -35,6 +36,7 @@ type Lab struct {
 	plane    *master.Plane
 	watcher  *audit.Watcher
 	machines map[string]*machine.Machine
+	faults   *fault.Set
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -51,13 +53,18 @@ type Lab struct {
 // Start builds the inventory's cluster at 3.9 in this process, writes the files that reach it into
 // dir, and returns once all its pods are ready. ctx limits only that wait: the lab runs until Close.
 //
+// Each of faults is a NAME or NAME@HOST from fault.All. A wrong one is a *fault.SpecError.
+//
 // The lab reads many settings, and inv then counts them as used. Give it an Inventory of its own.
-func Start(ctx context.Context, inv *inventory.Inventory, dir string) (*Lab, error) {
+func Start(ctx context.Context, inv *inventory.Inventory, dir string, faults ...string) (*Lab, error) {
 	cluster, err := blueprint.Read(inv)
 	if err != nil {
 		return nil, err
 	}
 	l := &Lab{cluster: cluster, store: apiserver.NewStore(), machines: map[string]*machine.Machine{}, done: make(chan struct{})}
+	if l.faults, err = fault.Choose(cluster, faults); err != nil {
+		return nil, err
+	}
 	if l.dir, err = claim(dir); err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/okdup/okdup/inventory"
 )
 
-func start(t testing.TB, text string) *Lab {
+func start(t testing.TB, text string, faults ...string) *Lab {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "hosts")
 	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
@@ -25,7 +25,7 @@ func start(t testing.TB, text string) *Lab {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l, err := Start(t.Context(), inv, t.TempDir())
+	l, err := Start(t.Context(), inv, t.TempDir(), faults...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -83,6 +83,13 @@ func kubeconfigOf(t *testing.T, l *Lab, user string) string {
 
 func overSSH(t *testing.T, l *Lab, host, script string) {
 	t.Helper()
+	if output, err := trySSH(t, l, host, script); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+}
+
+func trySSH(t *testing.T, l *Lab, host, script string) ([]byte, error) {
+	t.Helper()
 	access, err := Open(l.dir)
 	if err != nil {
 		t.Fatal(err)
@@ -101,9 +108,7 @@ func overSSH(t *testing.T, l *Lab, host, script string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if output, err := session.CombinedOutput("set -e\n" + script); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	return session.CombinedOutput("set -e\n" + script)
 }
 
 func TestChangeBeforeBackup(t *testing.T) {

@@ -17,7 +17,7 @@ var systemDirs = []string{"/etc", "/usr", "/opt"}
 
 // checkBackup holds what comes over SSH to the rule that the backup is first.
 func (w *Watcher) checkBackup(h *host, c event.Change) {
-	if !c.By.SSH || c.Kind == event.Image || c.Kind == event.Container {
+	if !c.By.SSH || c.Kind == event.Image || c.Kind == event.Container || w.Damaged(h.Name, c.Name) {
 		return
 	}
 	h.mu.Lock()

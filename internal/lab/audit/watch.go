@@ -23,6 +23,9 @@ type Watcher struct {
 	Snapshotted func() bool
 	// Serving gives the release of each API that answers, by host.
 	Serving func() map[string]string
+	// Damaged says whether a fault touched this thing of a host, or with no host this API object.
+	// Mending that need not wait for a backup.
+	Damaged func(host, name string) bool
 
 	hosts   []*host
 	excused atomic.Int32
@@ -60,7 +63,7 @@ func (w *Watcher) Watch(machines map[string]*machine.Machine) {
 		case apiserver.CSRs:
 			w.checkCertificate(e)
 		}
-		if e.User.Name == "system:admin" && w.excused.Load() == 0 && !w.Snapshotted() {
+		if e.User.Name == "system:admin" && w.excused.Load() == 0 && !w.Snapshotted() && !w.Damaged("", e.Object.Kind()+" "+e.Object.Key()) {
 			w.Log.Record(ChangeBeforeBackup, "", "%s %s was changed before an etcd snapshot was saved", e.Object.Kind(), e.Object.Key())
 		}
 	})

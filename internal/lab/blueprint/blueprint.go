@@ -50,6 +50,9 @@ type Cluster struct {
 	// RegistryStorage is the kind of storage that the registry has, or "" for none.
 	RegistryStorage  string
 	RegistryReplicas int
+
+	// Groups are the node groups that 3.10 is to have.
+	Groups []Group
 }
 
 // Host is one machine.
@@ -71,6 +74,18 @@ type Host struct {
 	KubeletArgs   map[string][]string
 	LocalQuota    string
 	Schedulable   bool
+	// Group names the host's node group at 3.10.
+	Group string
+}
+
+// Group is an entry of openshift_node_groups.
+type Group struct {
+	Name   string
+	Labels []string
+	Edits  []struct {
+		Key, Action string
+		Value       any
+	}
 }
 
 // Proxy holds the cluster-wide HTTP proxy.
@@ -91,6 +106,11 @@ func (c *Cluster) EtcdMembers() []*Host { return c.where(func(h *Host) bool { re
 
 // Nodes lists the hosts that run a kubelet, masters included.
 func (c *Cluster) Nodes() []*Host { return c.where(func(h *Host) bool { return h.Node }) }
+
+// Workers lists the nodes that are not masters.
+func (c *Cluster) Workers() []*Host {
+	return c.where(func(h *Host) bool { return h.Node && !h.Master })
+}
 
 // Balancers lists the load balancers that the inventory names.
 func (c *Cluster) Balancers() []*Host { return c.where(func(h *Host) bool { return h.Balancer }) }

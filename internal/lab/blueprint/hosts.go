@@ -93,6 +93,7 @@ func (h *Host) readSettings(vars *inventory.Host) {
 		h.KubeletArgs = nil
 	}
 
+	h.Group = oneLine(vars.String("openshift_node_group_name", ""))
 	h.Labels = ownLabels(vars)
 	if len(h.Labels) == 0 {
 		h.Labels = groupLabels(vars)
@@ -118,14 +119,21 @@ func ownLabels(vars *inventory.Host) map[string]string {
 	return labels
 }
 
+func readGroups(vars *inventory.Host) (groups []Group) {
+	if vars.Decode("openshift_node_groups", &groups); len(groups) > 0 {
+		return groups
+	}
+	master, infra, compute := masterRole+"=true", infraRole+"=true", computeRole+"=true"
+	return []Group{
+		{Name: "node-config-master", Labels: []string{master}}, {Name: "node-config-infra", Labels: []string{infra}},
+		{Name: "node-config-compute", Labels: []string{compute}}, {Name: "node-config-master-infra", Labels: []string{master, infra}},
+		{Name: "node-config-all-in-one", Labels: []string{master, infra, compute}},
+	}
+}
+
 func groupLabels(vars *inventory.Host) map[string]string {
 	name := vars.String("openshift_node_group_name", "")
-	var groups []struct {
-		Name   string
-		Labels []string
-	}
-	vars.Decode("openshift_node_groups", &groups)
-	for _, g := range groups {
+	for _, g := range readGroups(vars) {
 		if g.Name == name {
 			return parseLabels(strings.Join(g.Labels, ","))
 		}

@@ -33,6 +33,7 @@ func Read(inv *inventory.Inventory) (*Cluster, error) {
 	c.readLogin(vars)
 	c.readAddons(vars)
 	c.readAudit(vars)
+	c.Groups = readGroups(vars)
 	if kind := vars.String("openshift_cloudprovider_kind", ""); slices.Contains([]string{"aws", "azure", "gce", "openstack", "vsphere"}, kind) {
 		c.CloudProvider = kind
 	}

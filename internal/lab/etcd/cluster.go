@@ -118,6 +118,15 @@ func (c *Cluster) Quorum() error {
 	return nil
 }
 
+// AddDeadMember leaves a member in the list whose host is gone.
+func (c *Cluster) AddDeadMember(h *blueprint.Host) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	peer := "https://" + h.IP + ":2380"
+	c.members = append(c.members, &member{ID: memberID(h), Name: h.NodeName, PeerURLs: []string{peer}, ClientURLs: []string{"https://" + h.IP + ":2379"}, minor: c.loaded.minor})
+	c.loaded.origin.peers += "," + peer
+}
+
 // Snapshotted says whether a whole snapshot has been saved on any host.
 func (c *Cluster) Snapshotted() bool { return c.snapshotted.Load() }
 

@@ -45,6 +45,7 @@ type Machine struct {
 	rebooting sync.Mutex
 	mu        sync.Mutex
 	servers   []*sshd.Server
+	unplugged bool
 }
 
 // New joins a freshly installed host to the network.
@@ -94,6 +95,7 @@ func (m *Machine) ServeSSH(authorized ssh.PublicKey) (*sshd.Server, error) {
 	if err == nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()
+		server.Refuse(m.unplugged)
 		m.servers = append(m.servers, server)
 	}
 	return server, err

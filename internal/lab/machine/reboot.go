@@ -22,12 +22,25 @@ func bootFiles() []vfs.Entry {
 // Disconnect drops the host's SSH connections. Their commands run on.
 func (m *Machine) Disconnect() { m.refuseSSH(true); m.refuseSSH(false) }
 
+// Unplug makes the SSH servers that the host gets from now on refuse every connection.
+func (m *Machine) Unplug() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.unplugged = true
+}
+
 func (m *Machine) refuseSSH(refuse bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, server := range m.servers {
 		server.Refuse(refuse)
 	}
+}
+
+// RebootSoon takes SSH away at once, and reboots in the background.
+func (m *Machine) RebootSoon() {
+	m.refuseSSH(true)
+	go m.Reboot() //nolint:errcheck // nobody is there to hear of it
 }
 
 // Reboot ends every process, empties /run, and returns once the enabled units have begun to start.

@@ -36,6 +36,7 @@ var subcommands = map[string]subcommand{
 	"kill":    {"", 1, (*call).kill},
 	"wait":    {"", 1, (*call).wait},
 	"rm":      {"f|force v|volumes", 1, (*call).rm},
+	"rmi":     {"f|force", 1, (*call).rmi},
 	"exec":    {"+i|interactive e|env=", 2, (*call).exec},
 	"version": {"f|format=", 0, (*call).version},
 	"info":    {"f|format=", 0, (*call).info},
@@ -160,6 +161,23 @@ func (c *call) rm() int {
 		c.p.Println(reference)
 		return 0
 	})
+}
+
+// rmi takes images by name. Forced, it takes the name from one that containers use, and they keep their files.
+func (c *call) rmi() (code int) {
+	for _, reference := range c.Args {
+		name := Normalize(reference)
+		switch used := slices.ContainsFunc(c.Containers(), func(container *Container) bool { return Normalize(container.Spec.Image) == name }); {
+		case c.Image(name) == nil:
+			code = c.p.Complain(1, "Error response from daemon: No such image: %s", reference)
+		case used && !c.Has("f"):
+			code = c.p.Complain(1, "Error response from daemon: conflict: unable to remove repository reference %q (must force)", reference)
+		default:
+			c.untag(c.p.Actor(), name)
+			c.p.Println("Untagged:", name)
+		}
+	}
+	return code
 }
 
 func (c *call) exec() int {

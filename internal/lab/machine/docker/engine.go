@@ -58,6 +58,7 @@ type Engine struct {
 	images     map[string]*Image
 	containers []*Container // oldest first
 	created    int
+	transit    []func(*Image) error
 }
 
 // New returns an engine whose containers all have the base files. It registers
@@ -112,10 +113,33 @@ func (e *Engine) pull(by event.Actor, name string) error {
 		return fmt.Errorf("no registry serves %s", name)
 	}
 	image, err := e.registry.Pull(name)
-	if err == nil {
-		e.store(by, name, image)
+	if err != nil {
+		return err
 	}
-	return err
+	e.mu.Lock()
+	transit := e.transit
+	e.mu.Unlock()
+	for _, meddle := range transit {
+		if err := meddle(image); err != nil {
+			return err
+		}
+	}
+	e.store(by, name, image)
+	return nil
+}
+
+// InTransit lets meddle change each image on its way from the registry, or fail its pull.
+func (e *Engine) InTransit(meddle func(*Image) error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.transit = append(e.transit, meddle)
+}
+
+func (e *Engine) untag(by event.Actor, name string) {
+	e.mu.Lock()
+	delete(e.images, name)
+	e.mu.Unlock()
+	e.kernel.Events.Publish(event.Change{Kind: event.Image, Op: "remove", Name: name, By: by})
 }
 
 // Image returns an image in the store, or nil.

@@ -22,6 +22,7 @@ type Database struct {
 
 	mu        sync.Mutex
 	installed set
+	vetoes    []func(install []*Package) error
 }
 
 // set holds at most one version of each package.
@@ -84,8 +85,23 @@ func (d *Database) Install(packages ...*Package) error {
 	return failure
 }
 
+// BeforeTransaction lets veto fail a transaction before it has changed anything.
+func (d *Database) BeforeTransaction(veto func(install []*Package) error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.vetoes = append(d.vetoes, veto)
+}
+
 // apply installs, then cleans up after the replaced and the removed, in rpm's order.
 func (d *Database) apply(p *proc.Process, install, remove []*Package) error {
+	d.mu.Lock()
+	vetoes := d.vetoes
+	d.mu.Unlock()
+	for _, veto := range vetoes {
+		if err := veto(install); err != nil {
+			return err
+		}
+	}
 	var replaced []*Package
 	for _, pkg := range install {
 		old := d.Get(pkg.Name)

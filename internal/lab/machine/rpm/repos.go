@@ -51,6 +51,15 @@ func (m *Mirror) Withdraw(baseURL string) {
 	delete(m.repos, canonical(baseURL))
 }
 
+// Retire takes packages out of every repository. Copies of their files still install.
+func (m *Mirror) Retire(gone func(*Package) bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for url, packages := range m.repos {
+		m.repos[url] = slices.DeleteFunc(slices.Clone(packages), gone)
+	}
+}
+
 // Serves reports whether there is a repository at baseURL.
 func (m *Mirror) Serves(baseURL string) bool {
 	_, ok := m.fetch(baseURL)

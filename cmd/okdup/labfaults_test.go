@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/internal/lab/fault"
+	"github.com/okdup/okdup/inventory"
+)
+
+// foundAs names the check for the standing faults that are not named after theirs. The lab's own tests
+// cover those that have none here.
+var foundAs = map[string]string{"emptydir-registry": "registry-storage", "deployer-pod": "rollouts"}
+
+var foundByNoCheck = []string{"half-upgraded", "half-upgraded-masters", "no-old-packages", "dead-repository", "disk-full"}
+
+// Each standing fault has to change what its check says of a cluster that is otherwise the same.
+func TestPlanFindsEachStandingFault(t *testing.T) {
+	t.Parallel()
+	healthy := map[string]diag.Findings{}
+	for _, f := range fault.All() {
+		if f.Kind != fault.Standing || slices.Contains(foundByNoCheck, f.Name) {
+			continue
+		}
+		cluster := "one-master.ini"
+		if f.Name == "one-cluster" || f.Name == "etcd-members" {
+			cluster = "etcd-apart.ini"
+		}
+		if healthy[cluster] == nil {
+			healthy[cluster] = findingsWith(t, cluster)
+		}
+		before, check := healthy[cluster], cmp.Or(foundAs[f.Name], f.Name)
+		t.Run(f.Name, func(t *testing.T) {
+			t.Parallel()
+			findings := findingsWith(t, cluster, f.Name)
+			if !slices.ContainsFunc(findings, func(found diag.Finding) bool {
+				return found.Check == check && (strings.Contains(found.Message, "accounts/") || !slices.ContainsFunc(before, func(old diag.Finding) bool {
+					return old.Check == check && (f.On != fault.Cluster || old.Message == found.Message)
+				}))
+			}) {
+				t.Errorf("no new finding of %s among:\n%v", check, findings)
+			}
+		})
+	}
+}
+
+func findingsWith(t *testing.T, cluster string, faults ...string) diag.Findings {
+	t.Helper()
+	dir := t.TempDir()
+	options := inventory.Options{Path: filepath.Join("testdata", "clusters", cluster), ExtraVars: []string{
+		"openshift_hosted_registry_storage_kind=nfs osm_default_node_selector=node-role.kubernetes.io/compute=true",
+	}}
+	inv, err := inventory.Load(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	running, err := lab.Start(t.Context(), inv, dir, faults...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer running.Close()
+	var output strings.Builder
+	args := []string{"plan", "-i", options.Path, "-e", options.ExtraVars[0], "--lab", dir, "--out", filepath.Join(dir, "plan.json"), "-o", "json"}
+	run(rehearsing(t.Context(), dir), args, nil, &output, io.Discard)
+	var plan struct{ Findings diag.Findings }
+	if err := json.Unmarshal([]byte(output.String()), &plan); err != nil {
+		t.Fatalf("%v in: %s", err, &output)
+	}
+	return plan.Findings
+}
+
+func TestTheManualNamesEachFault(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "lab.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range fault.All() {
+		if !strings.Contains(string(manual), "`"+f.Name+"`") {
+			t.Errorf("docs/lab.md lacks the fault %s", f.Name)
+		}
+	}
+}
