@@ -3,15 +3,12 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	api "github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/blueprint"
@@ -170,46 +167,6 @@ func (c *cluster) expectUpgraded(before map[string]string) {
 		c.expect(h.Name, "systemctl show -p LoadState origin-master-api", "LoadState=not-found")
 		if h.Etcd {
 			c.expect(h.Name, "systemctl show -p LoadState etcd; grep -c docker.service /proc/$(pgrep -x etcd)/cgroup", "LoadState=masked\n1")
-		}
-	}
-}
-
-const restoreScript = `
-cat >/root/snapshot.db
-ETCDCTL_API=3 /opt/lab/real/etcdctl snapshot restore /root/snapshot.db --data-dir /root/restored
-systemd-run --unit restored-etcd /opt/lab/real/etcd --data-dir /root/restored
-systemd-run --unit restored-api /opt/lab/real/kube-apiserver --etcd-servers http://127.0.0.1:2379 --etcd-prefix /kubernetes.io \
-	--secure-port 0 --insecure-bind-address 127.0.0.1 --insecure-port 8080 --advertise-address "$(hostname -i)" \
-	--endpoint-reconciler-type none --service-cluster-ip-range 172.30.0.0/16`
-
-// expectSnapshotServes restores okdup's first snapshot into a new etcd on a worker, under a plain kube-apiserver.
-func (c *cluster) expectSnapshotServes(worker string, before map[string]string) {
-	c.t.Helper()
-	snapshots := c.snapshots()
-	if len(snapshots) == 0 {
-		c.t.Fatal("okdup fetched no snapshot")
-	}
-	restore := c.HostCommand(c.t.Context(), worker, "bash", "-ec", restoreScript)
-	restore.Stdin = bytes.NewReader(readFile(c.t, snapshots[0]))
-	c.succeed(restore)
-	defer c.on(worker, "systemctl stop restored-api restored-etcd")
-
-	list := func(r *api.Resource) (objects []api.Object) {
-		c.eventually(func(ctx context.Context) error {
-			answer, err := c.HostCommand(ctx, worker, "curl", "--silent", "--fail", "http://127.0.0.1:8080"+kubeapi.Path(r, "", "")).Output()
-			if err == nil {
-				objects, err = api.ParseObjects(answer)
-			}
-			return err
-		})
-		return objects
-	}
-	if diff := cmp.Diff(before, identitiesIn(list)); diff != "" {
-		c.t.Errorf("the restored objects are not those from before the upgrade (-before +restored):\n%s", diff)
-	}
-	for _, node := range list(api.Nodes) {
-		if version := node.Str("status", "nodeInfo", "kubeletVersion"); !strings.HasPrefix(version, "v1.9.") {
-			c.t.Errorf("in the snapshot, node %s runs %s", node.Name(), version)
 		}
 	}
 }

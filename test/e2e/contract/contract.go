@@ -39,7 +39,7 @@ func Run(t *testing.T, login remote.Pinned) {
 	s.api = s.clientOf(adminKubeconfig)
 	// Those that stop or replace things come last.
 	s.each([]part{
-		{"commands", suite.commands}, {"sftp", suite.sftp}, {"files", suite.files}, {"etcd", suite.etcd},
+		{"commands", suite.commands}, {"hold", suite.hold}, {"sftp", suite.sftp}, {"files", suite.files}, {"etcd", suite.etcd},
 		{"reads", suite.reads}, {"writes", suite.writes}, {"evictions", suite.evictions}, {"daemonsets", suite.daemonSets},
 		{"certificates", suite.certificates}, {"openshift", suite.openShift},
 		{"docker", suite.docker}, {"units", suite.units}, {"master", suite.master}, {"packages", suite.packages},

@@ -48,6 +48,24 @@ func (s suite) commands() {
 	}
 }
 
+// A lock lasts for as long as the session that took it.
+func (s suite) hold() {
+	held, err := s.conn.Hold(s.Context(), host.Command("bash", "-c", `exec 9>/run/held.lock; flock -n 9; while read -r line; do echo "heard $line"; done`))
+	s.must(err)
+	defer held.Close()
+	s.must(held.Say("this"))
+	if answer, err := held.Hear(); answer != "heard this" {
+		s.Fatalf("the answer is %q: %v", answer, err)
+	}
+	try := host.Command("flock", "-n", "/run/held.lock", "true")
+	s.exits(1, try)
+	held.Close()
+	s.eventually(func(ctx context.Context) error {
+		_, err := s.conn.Run(ctx, try)
+		return err
+	})
+}
+
 func (s suite) sftp() {
 	ctx, content := s.Context(), noise(3<<20)
 	s.must(s.conn.Upload(ctx, "/root/upload", content))
