@@ -93,11 +93,14 @@ const (
 )
 
 func (l *Lab) launch(ctx context.Context, detached bool) error {
+	report, reporter, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer report.Close()
 	log, logErr := os.Create(l.folder.State(keeper.LogFile))
 	lock, lockErr := os.Create(l.folder.State(keeper.LockFile))
-	report, reporter, err := os.Pipe()
-	defer report.Close()
-	if err = errors.Join(logErr, lockErr, err); err == nil {
+	if err = errors.Join(logErr, lockErr); err == nil {
 		err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)
 	}
 	command := exec.Command(l.folder.State(keeper.BinDir, "reallab"), KeepCommand, l.Dir, os.Getenv(PartsVariable))
