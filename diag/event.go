@@ -14,6 +14,8 @@ const (
 	Notice      EventType = "notice"
 	StepDone    EventType = "step-done"
 	StepFailed  EventType = "step-failed"
+	// RunPaused says why a run with a time limit ends early. RunFinished follows it.
+	RunPaused   EventType = "run-paused"
 	RunFinished EventType = "run-finished"
 	RunFailed   EventType = "run-failed"
 )

@@ -10,85 +10,60 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/engine"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
-// DefaultWaitTimeout is how long one wait may take unless ApplyOptions says otherwise.
-const DefaultWaitTimeout = 10 * time.Minute
+// DefaultHostTime is what a host is expected to take unless ApplyOptions says otherwise.
+const DefaultHostTime = 10 * time.Minute
 
-// ApplyOptions shape one run.
+// ApplyOptions shape one run of Apply.
 type ApplyOptions struct {
+	RunOptions
 	// Phase is one of Phases, or empty for all.
 	Phase string
-	// BackupDir gets a folder for each operation. It must not be empty.
-	BackupDir   string
-	WaitTimeout time.Duration
-	// Confirm is shown what is left to do, before anything changes. Its error ends the run. It may be nil.
-	Confirm func(left *Plan) error
-	// Events is called for one event at a time. It may be nil.
-	Events func(diag.Event)
-}
-
-// Outcome is where a run left the cluster, whether or not it succeeded.
-type Outcome struct {
-	// Changed is false if the run found nothing to do, or stopped before its first change.
-	Changed bool
-	// Operation is the id that the journal, the backups and each host's kept originals go by.
-	Operation string
-	BackupDir string
-	Hosts     []Host
-	// Cordoned lists the nodes that okdup has cordoned and not yet uncordoned.
-	Cordoned []string
-	// Verification is nil unless the control plane is at 3.10.
-	Verification *Verification
-	// Complete is true once every host is upgraded and verified.
-	Complete bool
+	// StopBy, unless it is zero, is when the run should have ended. It starts no host that it cannot
+	// expect to finish by then, going by HostTime until it has timed one.
+	StopBy   time.Time
+	HostTime time.Duration
 }
 
 // Apply makes the changes that are left, provided that the approved plan holds them. With a nil plan
 // it plans afresh, and Confirm approves. The Outcome is never nil. An error that is a diag.Findings
 // means that nothing was changed.
 func (c *Client) Apply(ctx context.Context, approved *Plan, options ApplyOptions) (*Outcome, error) {
-	options.WaitTimeout = cmp.Or(options.WaitTimeout, DefaultWaitTimeout)
-	r := &run{Client: c, ApplyOptions: options, approved: approved, outcome: &Outcome{}}
-	if options.Phase != "" && !slices.Contains(Phases(), options.Phase) || options.BackupDir == "" {
-		return r.outcome, errors.New("upgrade: ApplyOptions need a BackupDir, and a Phase that exists")
+	r := &applying{run: c.newRun(options.RunOptions), phase: steps.Phase(options.Phase), approved: approved}
+	r.deadline = engine.Deadline{At: options.StopBy, HostTime: cmp.Or(options.HostTime, DefaultHostTime)}
+	if options.Phase != "" && !slices.Contains(Phases(), options.Phase) {
+		return r.outcome, fmt.Errorf("upgrade: there is no phase %q", options.Phase)
 	}
-	err := r.apply(ctx)
-	if err == nil {
-		return r.outcome, nil
-	}
-	if _, refused := errors.AsType[diag.Findings](err); refused && !r.outcome.Changed {
+	if err := r.sameLab(); err != nil {
 		return r.outcome, err
 	}
-	failure := &runError{text: c.secrets.Redact(err.Error()), cause: err}
-	if r.outcome.Changed {
-		r.emit(diag.Event{Type: diag.RunFailed, Message: failure.text})
-	}
-	return r.outcome, failure
+	return r.result(r.locked(ctx, "apply", r.apply))
 }
 
-// runError is a failure with its secrets hidden. It never passes for a refusal.
-type runError struct {
-	text  string
-	cause error
+type applying struct {
+	*run
+	phase steps.Phase
+	// approved is nil when the run plans for itself.
+	approved *Plan
+	// converts is set once the run has work beyond preparing.
+	converts bool
 }
 
-func (e *runError) Error() string        { return e.text }
-func (e *runError) Is(target error) bool { return errors.Is(e.cause, target) }
-
-func (r *run) apply(ctx context.Context) error {
-	if err := r.sameLab(); err != nil {
-		return err
-	}
-	s, err := r.survey(ctx, steps.Phase(r.Phase))
+func (r *applying) apply(ctx context.Context) error {
+	s, err := r.whenIdle(ctx, func(ctx context.Context) (*survey, error) { return r.survey(ctx, r.phase) })
 	if err != nil {
 		return err
 	}
 	if err := r.perform(ctx, s); err != nil {
 		return err
 	}
-	if s.Partial {
+	if s.Partial && r.outcome.Paused == "" {
 		if r.approved != nil && r.approved.Partial {
 			return nil
 		}
@@ -103,9 +78,9 @@ func (r *run) apply(ctx context.Context) error {
 }
 
 // surveyOnceSettled gives a cluster whose API has just come back time to pass the checks.
-func (r *run) surveyOnceSettled(ctx context.Context) (s *survey, err error) {
-	r.patiently(ctx, func() error {
-		if s, err = r.survey(ctx, steps.Phase(r.Phase)); err == nil && s.Partial {
+func (r *applying) surveyOnceSettled(ctx context.Context) (s *survey, err error) {
+	r.patiently(ctx, "", func() error {
+		if s, err = r.survey(ctx, r.phase); err == nil && s.Partial {
 			err = errors.New("no master's API answers")
 		} else if err == nil {
 			err = s.Findings.Err()
@@ -115,8 +90,76 @@ func (r *run) surveyOnceSettled(ctx context.Context) (s *survey, err error) {
 	return s, err
 }
 
+// perform makes the changes of one survey, if they may be made.
+func (r *applying) perform(ctx context.Context, s *survey) error {
+	if err := r.review(s); err != nil {
+		return err
+	}
+	r.note(s.cluster)
+	if s.Empty() {
+		return nil
+	}
+	// A saved plan is confirmed once. A fresh one is confirmed each time that it grows.
+	if r.Confirm != nil && (r.approved == nil || !r.outcome.Changed) {
+		if err := r.Confirm(s.Plan); err != nil {
+			return err
+		}
+	}
+	if err := r.begin(ctx); err != nil {
+		return err
+	}
+	r.converts = r.converts || s.changes(steps.ControlPlane) || s.changes(steps.Nodes)
+	_, err := r.execute(ctx, s.job, len(s.work), r.approves(cmp.Or(r.approved, s.Plan)))
+	if errors.Is(err, engine.ErrOutOfTime) {
+		r.outcome.Paused = r.secrets.Redact(err.Error())
+		r.emit(diag.Event{Type: diag.RunPaused, Message: r.outcome.Paused})
+		return nil
+	}
+	return err
+}
+
+// finish verifies what should be converted by now, and closes the operation once that is everything.
+func (r *applying) finish(ctx context.Context) error {
+	whole := !slices.ContainsFunc(r.cluster.Hosts, func(h *facts.Host) bool { return !h.Converted() })
+	unverified := whole && r.cluster.Journal.Operation() != ""
+	if !r.outcome.Changed && !unverified {
+		r.outcome.Complete = whole
+		return nil
+	}
+	if r.outcome.Paused == "" && (r.converts || unverified) {
+		if err := r.awaitVerified(ctx, r.judgeConverted); err != nil {
+			return err
+		}
+	}
+	if whole && r.outcome.Paused == "" && !r.workLeft() {
+		if err := r.begin(ctx); err != nil {
+			return err
+		}
+		if err := r.cluster.Journal.Record(ctx, journal.Entry{Event: journal.Closed}); err != nil {
+			return err
+		}
+		r.outcome.Complete = true
+	}
+	r.emit(diag.Event{Type: diag.RunFinished, Message: r.outcome.Operation})
+	return nil
+}
+
+func (r *applying) judgeConverted(cluster *facts.Cluster) []checks.Result {
+	chosen := r.chosen(cluster)
+	return checks.After(r.checkInput(cluster, func(h *facts.Host) bool {
+		return h.NodeConverted() || chosen(h) && r.phase != steps.ControlPlane
+	}))
+}
+
+// workLeft looks past this run's phase and limit.
+func (r *applying) workLeft() bool {
+	job := r.job(func(*facts.Host) bool { return true })
+	work, _ := job.Forecast(r.cluster) // what cannot be worked out has stopped the run before
+	return len(work) > 0
+}
+
 // sameLab is decided before any connection is made.
-func (r *run) sameLab() error {
+func (r *applying) sameLab() error {
 	if r.approved == nil || r.approved.Cluster.Lab == r.identity(nil).Lab {
 		return nil
 	}
@@ -130,7 +173,7 @@ func (r *run) sameLab() error {
 }
 
 // review returns the findings that forbid the surveyed work.
-func (r *run) review(s *survey) error {
+func (r *applying) review(s *survey) error {
 	if r.approved == nil {
 		return s.Findings.Err()
 	}

@@ -1,4 +1,4 @@
-// Package upgrade takes an OKD 3.9 cluster to 3.10: it plans, applies and verifies.
+// Package upgrade takes an OKD 3.9 cluster to 3.10: it plans, applies, verifies, backs up and rolls back.
 //
 // The procedure is the list in internal/steps/procedure.go. docs/architecture.md explains the parts.
 package upgrade
@@ -9,8 +9,10 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/upgrade/internal/examples"
@@ -71,6 +73,10 @@ type Client struct {
 	secrets  *remote.Redactor
 	pool     *remote.Pool
 	observer *facts.Observer
+
+	// Tests replace these, to cut a run short at a write and to outlast a lock.
+	aroundWrite func(write func() error) error
+	lockSilence time.Duration
 }
 
 // Open reads the inventory, and connects to nothing yet. It fails, with diag.Findings, only if the
@@ -81,7 +87,8 @@ func Open(options Options) (*Client, error) {
 		return nil, err
 	}
 	options.Inventory = inv.Path()
-	c := &Client{options: options, procedure: steps.To310, secrets: &remote.Redactor{}}
+	c := &Client{options: options, procedure: steps.To310, secrets: &remote.Redactor{}, lockSilence: lockSilence}
+	c.aroundWrite = func(write func() error) error { return write() }
 	flags, err := options.connection()
 	if err != nil {
 		return nil, err
@@ -130,7 +137,7 @@ func matchLimit(inv *inventory.Inventory, pattern string) (map[string]bool, erro
 func (c *Client) connect(forks int) error {
 	log := &sharedLog{to: c.options.Log, secrets: c.secrets}
 	c.pool = remote.NewPool(remote.Options{Log: log, Redactor: c.secrets, AcceptNewHostKeys: c.options.AcceptNewHostKeys, Prompt: c.options.Prompt})
-	c.observer = &facts.Observer{Settings: c.settings, Conns: map[string]*remote.Host{}, Forks: forks, Log: log, Secrets: c.secrets}
+	c.observer = &facts.Observer{Settings: c.settings, Conns: map[string]*remote.Host{}, Forks: forks, Log: log, Secrets: c.secrets, API: kube.NewClient(log)}
 	var missing diag.Findings
 	for _, h := range c.settings.Hosts {
 		way := h.Connection

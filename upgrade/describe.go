@@ -36,7 +36,7 @@ func (c *Client) hostStates(cluster *facts.Cluster) []Host {
 		switch {
 		case h.Converted() && !cluster.PartWay(h):
 			states[h.Name] = New
-		case cluster.PartWay(h) || h.Node && (h.Package("-node").Is(settings.To) || h.Follows() != ""):
+		case cluster.PartWay(h) || !h.Untouched():
 			states[h.Name] = PartWay
 		default:
 			states[h.Name] = Old

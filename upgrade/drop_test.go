@@ -53,7 +53,7 @@ var missed = map[string]string{
 
 // convertNothing are the steps without which a cluster still works at 3.10. They lower a risk or
 // update defaults, and the scripts in cmd/okdup check their effects.
-var convertNothing = []string{"download", "migrate-early", "hold-nodes", "tune-node", "image-streams", "templates"}
+var convertNothing = []string{"keep-packages", "download", "migrate-early", "hold-nodes", "tune-node", "image-streams", "templates"}
 
 func TestTheLabMissesEveryConvertingStep(t *testing.T) {
 	t.Parallel()
@@ -85,7 +85,7 @@ func upgradeWithout(t *testing.T, step string) {
 	}
 	client := r.open(t)
 	client.procedure = without(step)
-	_, err := client.Apply(t.Context(), nil, ApplyOptions{BackupDir: r.backups, WaitTimeout: hopelessWait})
+	_, err := client.Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: hopelessWait}})
 	if told := fmt.Sprint(err, r.Violations()); missed[step] == "" || !strings.Contains(told, missed[step]) {
 		t.Errorf("want %q in: %s", missed[step], told)
 	}

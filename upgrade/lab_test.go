@@ -12,7 +12,6 @@ import (
 type rehearsal struct {
 	*lab.Lab
 	options Options
-	backups string
 }
 
 func rehearse(t *testing.T, name string) *rehearsal {
@@ -31,8 +30,8 @@ func rehearse(t *testing.T, name string) *rehearsal {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rehearsal{Lab: running, backups: filepath.Join(dir, "backups")}
-	r.options = Options{Request: Request{Inventory: path}, Lab: &Lab{ID: access.ID, PrivateKey: access.PrivateKey, Hosts: map[string]LabHost{}}}
+	r := &rehearsal{Lab: running}
+	r.options = Options{Request: Request{Inventory: path, BackupDir: filepath.Join(t.TempDir(), "backups")}, Lab: &Lab{ID: access.ID, PrivateKey: access.PrivateKey, Hosts: map[string]LabHost{}}}
 	for name, endpoint := range access.Hosts {
 		r.options.Lab.Hosts[name] = LabHost(endpoint)
 	}

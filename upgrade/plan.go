@@ -25,6 +25,8 @@ type Plan struct {
 	// Diffs show what each node's configuration gains and loses, beyond what every conversion changes. They are not saved.
 	Diffs []diag.ConfigDiff `json:"diffs,omitempty"`
 	Steps []Step            `json:"steps"`
+	// WayBack is set in the plan of a rollback, which is never saved.
+	WayBack *WayBack `json:"wayBack,omitempty"`
 }
 
 // Identity tells one cluster from another.

@@ -4,19 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/localfile"
 )
 
-const (
-	planKind    = "Plan"
-	largestPlan = 256 << 20
-)
+const planKind = "Plan"
 
 // Save writes the plan to a private file, replacing any earlier one in one step.
 func (p *Plan) Save(path string) error {
@@ -48,24 +43,14 @@ func LoadPlan(path string) (*Plan, error) {
 	refuse := func(line int, message, fix string) (*Plan, error) {
 		return nil, diag.Findings{{Check: "plan-file", Severity: diag.Error, File: path, Line: line, Message: message, Fix: fix}}
 	}
-	content, err := localfile.ReadText(path, largestPlan)
-	if errors.Is(err, fs.ErrNotExist) {
-		return refuse(0, "there is no saved plan", "make one with 'okdup plan -i INVENTORY', or plan and apply in one go with 'okdup apply -i INVENTORY'")
-	} else if err != nil {
-		return refuse(0, "the plan cannot be read: "+reason(err), again)
-	}
-	var head struct{ APIVersion, Kind string }
 	plan := &Plan{}
-	if err = json.Unmarshal(content, &head); err == nil && head.Kind == planKind && head.APIVersion == diag.APIVersion {
-		err = json.Unmarshal(content, plan)
-	}
-	switch {
+	switch line, err := localfile.ReadDocument(path, planKind, diag.APIVersion, plan); {
+	case errors.Is(err, fs.ErrNotExist):
+		return refuse(0, "there is no saved plan", "make one with 'okdup plan -i INVENTORY', or plan and apply in one go with 'okdup apply -i INVENTORY'")
+	case errors.Is(err, localfile.ErrOtherFormat):
+		return refuse(0, "the plan "+err.Error(), "use the okdup that made it, or "+again)
 	case err != nil:
-		return refuse(lineOf(content, err), "the plan is damaged: "+err.Error(), again)
-	case head.Kind != planKind:
-		return refuse(0, "the file is not a plan of okdup", again)
-	case head.APIVersion != diag.APIVersion:
-		return refuse(0, fmt.Sprintf("the plan has the format %q, and this okdup reads %s", head.APIVersion, diag.APIVersion), "use the okdup that made it, or "+again)
+		return refuse(line, "the plan "+err.Error(), again)
 	case plan.Offline:
 		return refuse(0, "the plan was made with --offline, so it has not seen the cluster", again)
 	case plan.Findings.Err() != nil:
@@ -74,21 +59,4 @@ func LoadPlan(path string) (*Plan, error) {
 		return refuse(0, "the plan is damaged: it names no cluster or no inventory", again)
 	}
 	return plan, nil
-}
-
-func reason(err error) string {
-	if failure, ok := errors.AsType[*os.PathError](err); ok {
-		return failure.Err.Error()
-	}
-	return err.Error()
-}
-
-func lineOf(content []byte, err error) int {
-	offset := int64(0)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		offset = syntax.Offset
-	} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset = mismatch.Offset
-	}
-	return 1 + bytes.Count(content[:min(offset, int64(len(content)))], []byte("\n"))
 }

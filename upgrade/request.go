@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -24,6 +25,8 @@ type Request struct {
 	ForceDrain bool `json:"forceDrain,omitempty"`
 	// Examples is a copy of openshift-ansible 3.10, for its templates. If empty, an installed one serves.
 	Examples string `json:"examples,omitempty"`
+	// BackupDir gets a folder for each operation. If empty, it is DefaultBackupDir.
+	BackupDir string `json:"backupDir,omitempty"`
 
 	// The inventory's own connection settings win over these, as with Ansible.
 	User           string `json:"user,omitempty"`
@@ -31,6 +34,11 @@ type Request struct {
 	Become         bool   `json:"become,omitempty"`
 	SSHArgs        string `json:"sshArgs,omitempty"`
 }
+
+// DefaultBackupDir is relative to the working directory.
+const DefaultBackupDir = ".okdup/backups"
+
+func (r Request) backupDir() string { return cmp.Or(r.BackupDir, DefaultBackupDir) }
 
 // stored is the request without secrets, and with paths that hold in any working directory.
 func (r Request) stored() Request {
@@ -49,6 +57,7 @@ func (r Request) stored() Request {
 	if file, isFile := strings.CutPrefix(r.Limit, "@"); isFile {
 		r.Limit = "@" + absolute(file)
 	}
+	r.BackupDir = absolute(r.BackupDir)
 	r.Inventory, r.Examples, r.PrivateKeyFile = absolute(r.Inventory), absolute(r.Examples), absolute(r.PrivateKeyFile)
 	return r
 }

@@ -13,78 +13,65 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/upgrade/internal/backup"
 	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/engine"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
-	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
-// run is one call of Apply.
+// run is what Apply, Rollback and Backup share.
 type run struct {
 	*Client
-	ApplyOptions
-	// approved is nil when the run plans for itself.
-	approved *Plan
-	outcome  *Outcome
+	RunOptions
+	outcome *Outcome
 	// cluster is the newest facts.
-	cluster *facts.Cluster
-	// converts is set once the run has work beyond preparing.
-	converts bool
+	cluster  *facts.Cluster
+	deadline engine.Deadline
+	// unlocked says why the run has no lock, if it has none.
+	unlocked diag.Findings
 
 	emitting sync.Mutex
 }
 
-// perform makes the changes of one survey, if they may be made.
-func (r *run) perform(ctx context.Context, s *survey) error {
-	if err := r.review(s); err != nil {
-		return err
-	}
-	r.note(s.cluster)
-	if s.Empty() {
-		return nil
-	}
-	// A saved plan is confirmed once. A fresh one is confirmed each time that it grows.
-	if r.Confirm != nil && (r.approved == nil || !r.outcome.Changed) {
-		if err := r.Confirm(s.Plan); err != nil {
-			return err
-		}
-	}
-	if err := r.begin(ctx); err != nil {
-		return err
-	}
-	r.converts = r.converts || s.changes(steps.ControlPlane) || s.changes(steps.Nodes)
-	r.emit(diag.Event{Type: diag.RunStarted, Message: r.outcome.Operation, Total: len(s.work)})
-	held := approvalOf(s.Plan)
-	if r.approved != nil {
-		held = approvalOf(r.approved)
-	}
-	executor := engine.Executor{
-		Job: s.job, Emit: r.emit,
-		Run: &change.Run{Observer: r.observer, Journal: s.cluster.Journal, BackupDir: r.outcome.BackupDir, WaitTimeout: r.WaitTimeout},
-		Approve: func(work engine.Work) error {
-			if missing := r.unapproved(held, work); len(missing) > 0 {
-				return fmt.Errorf("%w, so plan again: %s", engine.ErrNotApproved, strings.Join(missing, "; "))
-			}
+func (c *Client) newRun(options RunOptions) *run {
+	options.WaitTimeout = cmp.Or(options.WaitTimeout, DefaultWaitTimeout)
+	return &run{Client: c, RunOptions: options, outcome: &Outcome{}}
+}
+
+// whenIdle repeats a survey until no host is still busy with a command of an earlier run.
+func (r *run) whenIdle(ctx context.Context, look func(context.Context) (*survey, error)) (s *survey, err error) {
+	r.patiently(ctx, "", func() error {
+		if s, err = look(ctx); err != nil || s.cluster == nil {
 			return nil
-		},
-	}
-	cluster, err := executor.Execute(ctx, s.cluster)
-	r.note(cluster)
-	return err
+		}
+		if i := slices.IndexFunc(s.cluster.Hosts, func(h *facts.Host) bool { return h.Job() != "" }); i >= 0 {
+			err = fmt.Errorf("the unit %s, which an earlier run started on %s, is still at work", s.cluster.Hosts[i].Job(), s.cluster.Hosts[i].Name)
+		}
+		return err
+	})
+	return s, cmp.Or(ctx.Err(), err)
 }
 
 // begin allows writes, and starts an operation unless the journal has one open.
 func (r *run) begin(ctx context.Context) error {
+	if err := r.unlocked.Err(); err != nil {
+		return err
+	}
+	if r.cluster.Journal.Operation() != "" {
+		if _, err := r.folder(r.cluster); err != nil {
+			return err
+		}
+	}
 	r.pool.AllowWrites()
 	r.observer.API.AllowWrites()
 	kind := journal.Update
 	if r.cluster.Upgrading() {
 		kind = journal.Upgrade
 	}
-	id := fmt.Sprintf("%s-%s-%s", kind, settings.To, time.Now().UTC().Format("20060102T150405Z"))
-	if err := r.cluster.Journal.Open(ctx, id, r.appendToJournals); err != nil {
+	if err := r.cluster.Journal.Open(ctx, string(kind)+"-"+settings.To, time.Now().UTC().Format("20060102T150405Z"), r.appendToJournals); err != nil {
 		return err
 	}
 	r.outcome.Changed = true
@@ -94,15 +81,9 @@ func (r *run) begin(ctx context.Context) error {
 
 // appendToJournals needs most masters, so that one that is down does not stop the record of its repair.
 func (r *run) appendToJournals(ctx context.Context, line []byte) error {
-	var masters []string
-	for _, h := range r.settings.Hosts {
-		if h.Master {
-			masters = append(masters, h.Name)
-		}
-	}
-	results := make(chan error)
-	for _, name := range masters {
-		go func() { results <- host.Append(ctx, r.observer.Conns[name], journal.Path, line) }()
+	masters, results := r.masters(), make(chan error)
+	for _, master := range masters {
+		go func() { results <- host.Append(ctx, master, journal.Path, line) }()
 	}
 	var failures []error
 	for range masters {
@@ -116,58 +97,52 @@ func (r *run) appendToJournals(ctx context.Context, line []byte) error {
 	return errors.Join(failures...)
 }
 
-func (r *run) note(cluster *facts.Cluster) {
-	r.cluster = cluster
-	r.outcome.Hosts, r.outcome.Cordoned = r.hostStates(cluster), cluster.Journal.CordonedNodes()
-	if operation := cluster.Journal.Operation(); operation != "" {
-		r.outcome.Operation, r.outcome.BackupDir = operation, filepath.Join(r.BackupDir, operation)
-	}
-}
-
-// finish verifies what should be converted by now, and closes the operation once that is everything.
-func (r *run) finish(ctx context.Context) error {
-	whole := !slices.ContainsFunc(r.cluster.Hosts, func(h *facts.Host) bool { return !h.Converted() })
-	unverified := whole && r.cluster.Journal.Operation() != ""
-	if !r.outcome.Changed && !unverified {
-		r.outcome.Complete = whole
+// approves lets through the work that a plan holds.
+func (r *run) approves(plan *Plan) func(engine.Work) error {
+	held := approvalOf(plan)
+	return func(work engine.Work) error {
+		if missing := r.unapproved(held, work); len(missing) > 0 {
+			return fmt.Errorf("%w, so plan again: %s", engine.ErrNotApproved, strings.Join(missing, "; "))
+		}
 		return nil
 	}
-	if r.converts || unverified {
-		if err := r.verifyConverted(ctx); err != nil {
-			return err
-		}
-	}
-	if whole && !r.workLeft() {
-		if err := r.begin(ctx); err != nil {
-			return err
-		}
-		if err := r.cluster.Journal.Record(ctx, journal.Entry{Event: journal.Closed}); err != nil {
-			return err
-		}
-		r.outcome.Complete = true
-	}
-	r.emit(diag.Event{Type: diag.RunFinished, Message: r.outcome.Operation})
-	return nil
 }
 
-// workLeft looks past this run's phase and limit.
-func (r *run) workLeft() bool {
-	job := r.job(func(*facts.Host) bool { return true })
-	work, _ := job.Forecast(r.cluster) // what cannot be worked out has stopped the run before
-	return len(work) > 0
+// execute does a job of so many steps, and returns the folder that its backups went to.
+func (r *run) execute(ctx context.Context, job engine.Job, steps int, approve func(engine.Work) error) (*backup.Folder, error) {
+	folder, err := r.folder(r.cluster)
+	if err != nil {
+		return nil, err
+	}
+	r.emit(diag.Event{Type: diag.RunStarted, Message: r.outcome.Operation, Total: steps})
+	defer context.AfterFunc(ctx, func() {
+		if errors.Is(context.Cause(ctx), context.Canceled) {
+			r.emit(diag.Event{Type: diag.Notice, Message: "interrupted: finishing the change in hand; a second interrupt stops at once"})
+		}
+	})()
+	executor := engine.Executor{
+		Job: job, Emit: r.emit, Approve: approve, Deadline: r.deadline,
+		Run: &change.Run{Observer: r.observer, Journal: r.cluster.Journal, Backups: folder, WaitTimeout: r.WaitTimeout, Stopping: ctx.Done()},
+	}
+	cluster, err := executor.Execute(ctx, r.cluster)
+	r.note(cluster)
+	return folder, err
 }
 
-func (r *run) verifyConverted(ctx context.Context) (err error) {
+func (r *run) note(cluster *facts.Cluster) {
+	r.cluster = cluster
+	r.outcome.Hosts, r.outcome.Cordoned = r.hostStates(cluster), cluster.Journal.Hosts(journal.Cordoned)
+	if operation := cluster.Journal.Operation(); operation != "" {
+		r.outcome.Operation, r.outcome.BackupDir = operation, filepath.Join(r.options.backupDir(), operation)
+	}
+}
+
+// awaitVerified gives the cluster as long as a wait may take to pass a verification.
+func (r *run) awaitVerified(ctx context.Context, judge func(*facts.Cluster) []checks.Result) (err error) {
 	r.emit(diag.Event{Type: diag.Notice, Step: "verify", Message: "verifying the cluster"})
-	converted := func(cluster *facts.Cluster) func(*facts.Host) bool {
-		chosen := r.chosen(cluster)
-		return func(h *facts.Host) bool {
-			return h.NodeConverted() || chosen(h) && r.Phase != string(steps.ControlPlane)
-		}
-	}
-	r.patiently(ctx, func() error {
+	r.patiently(ctx, "verify", func() error {
 		var cluster *facts.Cluster
-		if r.outcome.Verification, cluster, err = r.verify(ctx, converted); err == nil {
+		if r.outcome.Verification, cluster, err = r.verify(ctx, judge); err == nil {
 			err = r.outcome.Verification.Findings.Err()
 		}
 		if err == nil {
@@ -176,13 +151,13 @@ func (r *run) verifyConverted(ctx context.Context) (err error) {
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("the verification failed: %w", err)
+		return fmt.Errorf("the verification failed: %w", cmp.Or(ctx.Err(), err))
 	}
 	return nil
 }
 
 // patiently repeats a look at the cluster until it succeeds, or for as long as a wait may take.
-func (r *run) patiently(ctx context.Context, look func() error) {
+func (r *run) patiently(ctx context.Context, step string, look func() error) {
 	const longestPause = 10 * time.Second
 	deadline := time.Now().Add(r.WaitTimeout)
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, longestPause) {
@@ -191,7 +166,7 @@ func (r *run) patiently(ctx context.Context, look func() error) {
 			return
 		}
 		if pause > time.Second {
-			r.emit(diag.Event{Type: diag.Waiting, Step: "verify", Message: err.Error()})
+			r.emit(diag.Event{Type: diag.Waiting, Step: step, Message: err.Error()})
 		}
 		select {
 		case <-time.After(pause):

@@ -46,24 +46,31 @@ func (c *Client) newPlan() *Plan {
 	return plan
 }
 
-// observe returns the facts of the hosts that could be read, and findings about the others. The
-// facts are nil if a master is among those.
-func (c *Client) observe(ctx context.Context) (*facts.Cluster, diag.Findings, error) {
+var notConnected = diag.Findings{{
+	Check: "connection", Severity: diag.Error,
+	Message: "okdup did not connect, because of errors in the connection settings", Fix: "correct those first",
+}}
+
+// observeAny returns the facts of the hosts that could be read, and findings about the others.
+func (c *Client) observeAny(ctx context.Context) (*facts.Cluster, diag.Findings, error) {
 	if c.unreachable {
-		return nil, diag.Findings{{
-			Check: "connection", Severity: diag.Error,
-			Message: "okdup did not connect, because of errors in the connection settings", Fix: "correct those first",
-		}}, nil
+		return nil, notConnected, nil
 	}
 	cluster, err := c.observer.Observe(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	unreadable := checks.Readable(cluster)
-	if cluster.JournalErr != nil || slices.ContainsFunc(cluster.Masters(), func(h *facts.Host) bool { return !h.Readable() }) {
-		return nil, unreadable, nil
-	}
 	cluster.Hosts = cluster.Where((*facts.Host).Readable)
+	return cluster, unreadable, nil
+}
+
+// observe is observeAny, but gives no facts unless every master and the journal could be read.
+func (c *Client) observe(ctx context.Context) (*facts.Cluster, diag.Findings, error) {
+	cluster, unreadable, err := c.observeAny(ctx)
+	if cluster == nil || cluster.JournalErr != nil || len(cluster.Masters()) < len(c.masters()) {
+		return nil, unreadable, err
+	}
 	return cluster, unreadable, nil
 }
 
@@ -78,22 +85,39 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		s.job = c.job(c.chosen(cluster))
 		s.job.Phase = phase
 		c.describe(s.Plan, cluster, s.job)
+		if unfinished := checks.UnfinishedRollback(cluster); len(unfinished) > 0 {
+			s.Findings = c.conclude(nil, unfinished)
+			return s, nil
+		}
+		c.observer.Inspect(ctx, cluster, s.keepsPackages(cluster))
+		firm = append(firm, checks.Inspected(cluster)...)
 		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings))
 	}
 	if len(firm) == 0 {
 		s.cluster, s.Partial = cluster, cluster.API == nil
 		s.work, firm = s.job.Forecast(cluster)
 		s.Steps = c.group(s.work, cluster, s.job)
-		firm = append(firm, s.outOfOrder()...)
-		if len(c.examples.Templates) == 0 && len(c.settings.AddOns.TemplateFolders) > 0 && !c.examples.Asked && s.changes(steps.ControlPlane) {
-			waivable = append(waivable, examples.Skipped())
-		}
-	}
-	if s.cluster != nil {
-		firm = append(firm, waivable.IdleWaivers(c.options.SkipChecks)...)
+		waivable = append(waivable, c.judgeWork(s)...)
+		firm = slices.Concat(firm, s.outOfOrder(), waivable.IdleWaivers(c.options.SkipChecks))
 	}
 	s.Findings = c.conclude(waivable, firm)
-	return s, nil
+	return s, ctx.Err()
+}
+
+func (s *survey) keepsPackages(cluster *facts.Cluster) func(*facts.Host) bool {
+	return func(h *facts.Host) bool { return s.job.Chosen(h) && steps.KeepsPackages(cluster, h) }
+}
+
+// judgeWork makes the checks that depend on what is left to do.
+func (c *Client) judgeWork(s *survey) diag.Findings {
+	if s.Empty() {
+		return nil
+	}
+	findings := checks.Backups(c.checkInput(s.cluster, s.job.Chosen), c.store(), s.keepsPackages(s.cluster))
+	if len(c.examples.Templates) == 0 && len(c.settings.AddOns.TemplateFolders) > 0 && !c.examples.Asked && s.changes(steps.ControlPlane) {
+		findings = append(findings, examples.Skipped())
+	}
+	return findings
 }
 
 func (c *Client) job(chosen func(*facts.Host) bool) engine.Job {
@@ -113,13 +137,21 @@ func (c *Client) conclude(waivable, firm diag.Findings) diag.Findings {
 	return all.Sorted()
 }
 
+// limited picks the hosts that --limit leaves.
+func (c *Client) limited(h *facts.Host) bool { return c.limit == nil || c.limit[h.Name] }
+
+// aboutLimited drops the findings about hosts that --limit leaves out.
+func (c *Client) aboutLimited(findings diag.Findings) diag.Findings {
+	return slices.DeleteFunc(findings, func(f diag.Finding) bool { return c.limit != nil && f.Host != "" && !c.limit[f.Host] })
+}
+
 // chosen picks the hosts that --limit and openshift_upgrade_nodes_label leave.
 func (c *Client) chosen(cluster *facts.Cluster) func(*facts.Host) bool {
 	selector, picked := c.settings.Rollout.Selector, map[string]bool{}
 	for _, h := range cluster.Hosts {
 		node := cluster.NodeOf(h)
 		labelled := selector == nil || !h.Worker() || node != nil && selector.Matches(labels.Set(node.Metadata.Labels))
-		picked[h.Name] = labelled && (c.limit == nil || c.limit[h.Name])
+		picked[h.Name] = labelled && c.limited(h)
 	}
 	return func(h *facts.Host) bool { return picked[h.Name] }
 }

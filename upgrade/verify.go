@@ -30,20 +30,25 @@ func (c *Client) Verify(ctx context.Context) (*Verification, error) {
 	if findings := c.conclude(c.findings, nil); findings.Err() != nil {
 		return nil, findings
 	}
-	verification, _, err := c.verify(ctx, c.chosen)
+	verification, _, err := c.verify(ctx, func(cluster *facts.Cluster) []checks.Result {
+		return checks.After(c.checkInput(cluster, c.chosen(cluster)))
+	})
 	return verification, err
 }
 
-func (c *Client) verify(ctx context.Context, choose func(*facts.Cluster) func(*facts.Host) bool) (*Verification, *facts.Cluster, error) {
+func (c *Client) verify(ctx context.Context, judge func(*facts.Cluster) []checks.Result) (*Verification, *facts.Cluster, error) {
 	cluster, unreadable, err := c.observe(ctx)
 	if err != nil {
 		return nil, nil, err
+	}
+	if cluster != nil {
+		unreadable = c.aboutLimited(unreadable)
 	}
 	v := &Verification{APIVersion: diag.APIVersion, Kind: "Verification", Cluster: c.identity(cluster)}
 	v.Results = []Result{{Name: "hosts", Claim: "every host can be read", OK: len(unreadable) == 0}}
 	var findings diag.Findings
 	if cluster != nil {
-		for _, result := range checks.After(c.checkInput(cluster, choose(cluster))) {
+		for _, result := range judge(cluster) {
 			v.Results = append(v.Results, Result{Name: result.Name, Claim: result.Claim, OK: len(result.Findings) == 0})
 			findings = append(findings, result.Findings...)
 		}

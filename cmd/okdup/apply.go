@@ -1,14 +1,11 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -25,53 +22,38 @@ func applyCommand() *cli.Command {
 		Args:      true,
 		ArgsUsage: "[PLAN]",
 		Flags: clusterFlags(append(planFlags(),
-			outputFlag("text", "json"),
-			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask", DisableDefaultText: true},
+			outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),
 			&cli.StringFlag{Name: "phase", Usage: "run only `PHASE`: " + strings.Join(upgrade.Phases(), ", ")},
-			&cli.StringFlag{Name: "backup-dir", Usage: "keep the backups, which hold keys and Secrets, in `DIR`", Value: filepath.Join(stateDir, "backups"), TakesFile: true},
-			&cli.DurationFlag{Name: "wait-timeout", Usage: "give up any one wait after `TIME`", Value: upgrade.DefaultWaitTimeout},
+			&cli.StringFlag{Name: "stop-by", Usage: "start no host that would not be done by `TIME`: 05:30, 2026-03-01T05:30:00Z, or 90m from now"},
+			durationFlag("host-time", "with --stop-by, expect a host to take `TIME` until one has been timed", upgrade.DefaultHostTime),
 		)...),
 		Action: apply,
 	}
 }
 
-func apply(c *cli.Context) error {
-	switch phase := c.String("phase"); {
+func apply(c *cli.Context) (err error) {
+	options := upgrade.ApplyOptions{Phase: c.String("phase"), HostTime: c.Duration("host-time")}
+	switch {
 	case c.NArg() > 1:
 		return usagef("apply takes one plan, not %d", c.NArg())
-	case c.IsSet("phase") && !slices.Contains(upgrade.Phases(), phase):
-		return usagef("unknown phase %q; the phases are %s", phase, strings.Join(upgrade.Phases(), ", "))
-	case c.Duration("wait-timeout") <= 0:
-		return usagef("--wait-timeout must be more than 0")
-	case c.String("backup-dir") == "":
-		return usagef("--backup-dir must name a folder")
+	case c.IsSet("phase") && !slices.Contains(upgrade.Phases(), options.Phase):
+		return usagef("unknown phase %q; the phases are %s", options.Phase, strings.Join(upgrade.Phases(), ", "))
+	case c.IsSet("stop-by"):
+		if options.StopBy, err = parseStopBy(c.String("stop-by"), time.Now()); err != nil {
+			return err
+		}
 	}
 	approved, request, err := approvedPlan(c)
 	if err != nil {
 		return err
 	}
-	log, err := openLog(c)
-	if err != nil {
-		return err
+	if !options.StopBy.IsZero() {
+		fmt.Fprintf(c.App.ErrWriter, "The window ends at %s, in %s.\n", options.StopBy.Format(time.RFC3339), time.Until(options.StopBy).Round(time.Second))
 	}
-	defer log.Close()
-	client, err := openCluster(c, requestOf(c, request), log)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-
-	progress := progressOf(c)
-	answers := bufio.NewReader(c.App.Reader)
-	outcome, err := client.Apply(c.Context, approved, upgrade.ApplyOptions{
-		Phase: c.String("phase"), BackupDir: c.String("backup-dir"), WaitTimeout: c.Duration("wait-timeout"), Events: progress.Show,
-		Confirm: func(left *upgrade.Plan) error {
-			progress.Pause()
-			return confirm(c, answers, left)
-		},
+	return changeCluster(c, requestOf(c, request), func(client *upgrade.Client, run upgrade.RunOptions) (*upgrade.Outcome, error) {
+		options.RunOptions = run
+		return client.Apply(c.Context, approved, options)
 	})
-	progress.Pause()
-	return showOutcome(c, outcome, err, log.Name())
 }
 
 // approvedPlan is nil when the command plans afresh.
@@ -92,45 +74,3 @@ func approvedPlan(c *cli.Context) (*upgrade.Plan, upgrade.Request, error) {
 	}
 	return approved, approved.Request, nil
 }
-
-func progressOf(c *cli.Context) report.Progress {
-	if wantsJSON(c) {
-		return report.JSONProgress(c.App.Writer)
-	}
-	return report.NewProgress(c.App.ErrWriter, c.Bool("verbose"))
-}
-
-// forPeople is where text goes: standard output, unless that carries JSON.
-func forPeople(c *cli.Context) io.Writer {
-	if wantsJSON(c) {
-		return c.App.ErrWriter
-	}
-	return c.App.Writer
-}
-
-func confirm(c *cli.Context, answers *bufio.Reader, left *upgrade.Plan) error {
-	out := forPeople(c)
-	if _, rehearsed := rehearsal(c.Context); !rehearsed {
-		fmt.Fprintln(out, report.StyleOf(out).Summary(left, c.Bool("verbose")))
-	}
-	if c.Bool("yes") {
-		return nil
-	}
-	fmt.Fprintf(c.App.ErrWriter, "Run %s? Type yes to go on: ", report.Extent(left))
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := answers.ReadString('\n') // the end of input is a no
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case said := <-answer:
-		if said == "yes" {
-			return nil
-		}
-	case <-c.Context.Done():
-	}
-	fmt.Fprintln(c.App.ErrWriter)
-	return errDeclined
-}
-
-var errDeclined = errors.New("the changes were not confirmed")

@@ -16,10 +16,14 @@ import (
 
 // clusterFlags are those of every command that reads a cluster.
 func clusterFlags(more ...cli.Flag) []cli.Flag {
+	limit := &cli.StringFlag{Name: "limit", Aliases: []string{"l"}, Usage: "work only on the hosts that match `PATTERN`; all are still checked"}
+	return connectionFlags(append(more, limit, skipCheckFlag())...)
+}
+
+// connectionFlags are those of every command that reaches the hosts.
+func connectionFlags(more ...cli.Flag) []cli.Flag {
 	const connection = "connection"
 	return slices.Concat([]cli.Flag{inventoryFlag(), extraVarsFlag()}, more, []cli.Flag{
-		&cli.StringFlag{Name: "limit", Aliases: []string{"l"}, Usage: "work only on the hosts that match `PATTERN`; all are still checked"},
-		skipCheckFlag(),
 		&cli.StringFlag{Name: "lab", Usage: "reach the hosts of the lab in `DIR`, and nothing else", TakesFile: true},
 		&cli.StringFlag{Name: "user", Aliases: []string{"u"}, Usage: "log in as `USER`", Category: connection},
 		&cli.StringFlag{Name: "private-key", Aliases: []string{"key-file"}, Usage: "log in with the key in `FILE`", Category: connection, TakesFile: true},
@@ -43,17 +47,16 @@ func clusterFlags(more ...cli.Flag) []cli.Flag {
 // planFlags shape the changes.
 func planFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "show every file, command and wait", DisableDefaultText: true},
-		&cli.BoolFlag{Name: "force-drain", Usage: "let drains delete pods that nothing would recreate", DisableDefaultText: true},
+		verboseFlag(), forceDrainFlag(),
 		&cli.StringFlag{Name: "examples", Usage: "load the default templates from openshift-ansible 3.10 in `DIR`", DefaultText: "an installed one", TakesFile: true},
 	}
 }
 
 // requestOf lays the command line over a saved request.
 func requestOf(c *cli.Context, request upgrade.Request) upgrade.Request {
-	request.Inventory = report.Path(request.Inventory)
+	request.Inventory, request.BackupDir = report.Path(request.Inventory), report.Path(request.BackupDir)
 	for name, field := range map[string]*string{
-		"inventory": &request.Inventory, "limit": &request.Limit, "examples": &request.Examples,
+		"inventory": &request.Inventory, "limit": &request.Limit, "examples": &request.Examples, "backup-dir": &request.BackupDir,
 		"user": &request.User, "private-key": &request.PrivateKeyFile, "ssh-common-args": &request.SSHArgs,
 	} {
 		if c.IsSet(name) {
@@ -65,6 +68,16 @@ func requestOf(c *cli.Context, request upgrade.Request) upgrade.Request {
 	request.ForceDrain = request.ForceDrain || c.Bool("force-drain")
 	request.Become = request.Become || c.Bool("become")
 	return request
+}
+
+// recoveryRequest is the command line, over the saved plan's way to the hosts if it names no inventory.
+func recoveryRequest(c *cli.Context) upgrade.Request {
+	var request upgrade.Request
+	if saved, err := upgrade.LoadPlan(defaultPlanFile); err == nil && !c.IsSet("inventory") && (saved.Cluster.Lab != "") == c.IsSet("lab") {
+		request = saved.Request
+		request.Limit, request.SkipChecks, request.ForceDrain, request.Examples = "", nil, false, ""
+	}
+	return requestOf(c, request)
 }
 
 // openCluster takes a nil log for none.

@@ -1,10 +1,14 @@
 package main
 
 import (
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/okdup/okdup/upgrade"
 )
 
 // Flags hold parsing state, so each command gets its own from these functions.
@@ -50,6 +54,43 @@ func skipCheckFlag() cli.Flag {
 
 func detailedExitCodeFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "detailed-exitcode", Usage: "exit with 2 if there are changes", DisableDefaultText: true}
+}
+
+func verboseFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "show every file, command and wait", DisableDefaultText: true}
+}
+
+func forceDrainFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "force-drain", Usage: "let drains delete pods that nothing would recreate", DisableDefaultText: true}
+}
+
+func yesFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask", DisableDefaultText: true}
+}
+
+func backupDirFlag() cli.Flag {
+	return &cli.StringFlag{
+		Name: "backup-dir", Usage: "keep the backups, which hold keys and Secrets, in `DIR`", DefaultText: upgrade.DefaultBackupDir, TakesFile: true,
+		Action: func(_ *cli.Context, dir string) error {
+			if info, err := os.Stat(dir); dir == "" || err == nil && !info.IsDir() {
+				return usagef("--backup-dir must name a folder")
+			}
+			return nil
+		},
+	}
+}
+
+func durationFlag(name, usage string, value time.Duration) cli.Flag {
+	return &cli.DurationFlag{Name: name, Usage: usage, Value: value, Action: func(_ *cli.Context, d time.Duration) error {
+		if d <= 0 {
+			return usagef("--%s must be more than 0", name)
+		}
+		return nil
+	}}
+}
+
+func waitTimeoutFlag() cli.Flag {
+	return durationFlag("wait-timeout", "give up any one wait after `TIME`", upgrade.DefaultWaitTimeout)
 }
 
 // waivers lists the values of --skip-check, for diag.Findings.Waive.

@@ -18,6 +18,9 @@ import (
 // showOutcome says how a run ended, what state the cluster is in, and what to type next.
 func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFile string) error {
 	if _, refused := errors.AsType[diag.Findings](failure); refused {
+		if outcome.Refused != nil && !wantsJSON(c) {
+			fmt.Fprintln(c.App.ErrWriter, report.StyleOf(c.App.ErrWriter).Snapshots(outcome.Refused))
+		}
 		return failure
 	}
 	if errors.Is(failure, errDeclined) && !outcome.Changed {
@@ -33,18 +36,7 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 	if outcome.Verification != nil {
 		b.WriteString("\n" + style.Verification(outcome.Verification))
 	}
-	switch {
-	case errors.Is(failure, context.Canceled):
-		b.WriteString("\n" + style.Bold("Interrupted.") + " Every change that had begun was finished.\n")
-	case failure != nil:
-		b.WriteString("\n" + style.Bold(style.Red("Stopped:")) + " " + report.Harmless(failure.Error()) + "\n\n")
-	case !outcome.Changed:
-		b.WriteString("Nothing to change.\n")
-	case outcome.Complete:
-		b.WriteString("\n" + style.Bold(style.Green("The cluster is at 3.10.")) + "\n")
-	default:
-		b.WriteString("\n" + style.Bold("Done.") + " The upgrade is not complete yet.\n")
-	}
+	b.WriteString(verdict(c, style, outcome, failure))
 	if !outcome.Complete {
 		b.WriteString(report.States(outcome.Hosts))
 	}
@@ -55,7 +47,7 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 		if outcome.Changed {
 			fmt.Fprintf(&b, "Backups: %s\nLog: %s\n", report.Harmless(outcome.BackupDir), report.Harmless(logFile))
 		}
-		b.WriteString(nextCommand(c, outcome, failure != nil))
+		b.WriteString(nextCommand(c, outcome, failure != nil || outcome.Paused != ""))
 	}
 	if _, err := io.WriteString(out, b.String()); err != nil || failure == nil {
 		return err
@@ -63,37 +55,67 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 	return exitStatus(exitFailed)
 }
 
-func nextCommand(c *cli.Context, outcome *upgrade.Outcome, failed bool) string {
-	next := []string{"okdup", "apply"}
-	next = append(next, c.Args().Slice()...)
-	for _, name := range []string{"inventory", "limit", "examples", "user", "private-key", "ssh-common-args", "backup-dir"} {
-		if c.IsSet(name) {
-			next = append(next, "--"+name, c.String(name))
-		}
+func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failure error) string {
+	back := c.Command.Name == "rollback"
+	switch {
+	case errors.Is(failure, context.Canceled):
+		return "\n" + style.Bold("Interrupted.") + " Every change that had begun was finished.\n"
+	case failure != nil:
+		return "\n" + style.Bold(style.Red("Stopped:")) + " " + report.Harmless(failure.Error()) + "\n\n"
+	case !outcome.Changed:
+		return "Nothing to change.\n"
+	case outcome.Paused != "":
+		return "\n" + style.Bold("Paused:") + " " + report.Harmless(outcome.Paused) + "\n"
+	case outcome.Complete && back:
+		return "\n" + style.Bold(style.Green("The cluster is back at 3.9.")) + "\n"
+	case outcome.Complete:
+		return "\n" + style.Bold(style.Green("The cluster is at 3.10.")) + "\n"
+	case back:
+		return "\n" + style.Bold("Done.") + " The hosts that you named are back at 3.9.\n"
 	}
-	for _, name := range []string{"become", "force-drain"} {
-		if c.Bool(name) {
-			next = append(next, "--"+name)
-		}
-	}
+	return "\n" + style.Bold("Done.") + " The upgrade is not complete yet.\n"
+}
+
+func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) string {
+	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"limit", "examples", "snapshot", "force-drain"}, waysIn...)...)
 	for _, waiver := range waivers(c) {
 		next = append(next, "--skip-check", waiver)
 	}
 	phases := upgrade.Phases()
 	switch phase := slices.Index(phases, c.String("phase")); {
-	case failed && phase >= 0:
+	case unfinished && phase >= 0:
 		next = append(next, "--phase", phases[phase])
-	case failed:
+	case unfinished:
 	case outcome.Complete:
 		return ""
+	case c.Command.Name == "rollback":
+		return "Next: roll back the other hosts, or plan again to upgrade these.\n"
 	case phase >= 0 && phase+1 < len(phases):
 		next = append(next, "--phase", phases[phase+1])
 	default:
 		return "Next: plan again, for the hosts that are left.\n"
 	}
-	label := "Next: "
-	if failed {
-		label = "To go on from here: "
+	if !unfinished {
+		return "Next: " + commandWith(c, next, c.IsSet("extra-vars")) + "\n"
 	}
-	return label + commandWith(c, next, c.IsSet("extra-vars")) + "\n"
+	text := "To go on from here: " + commandWith(c, next, c.IsSet("extra-vars")) + "\n"
+	if c.Command.Name == "apply" && outcome.Changed && outcome.Paused == "" {
+		text += "To go back to 3.9 instead: " + commandWith(c, withFlags(c, []string{"okdup", "rollback"}, waysIn...), c.IsSet("extra-vars")) + "\n"
+	}
+	return text
+}
+
+// waysIn are the flags that lead to the cluster and its backups.
+var waysIn = []string{"inventory", "user", "private-key", "ssh-common-args", "become", "backup-dir"}
+
+// withFlags adds to a command those of the named flags that this one was given.
+func withFlags(c *cli.Context, command []string, names ...string) []string {
+	for _, name := range names {
+		if on, isSwitch := c.Value(name).(bool); on {
+			command = append(command, "--"+name)
+		} else if !isSwitch && c.IsSet(name) {
+			command = append(command, "--"+name, c.String(name))
+		}
+	}
+	return command
 }

@@ -24,7 +24,7 @@ func planCommand() *cli.Command {
 		Usage:     "read and check the cluster, and show and save every change that the upgrade would make",
 		UsageText: "okdup plan -i hosts [-v] [--out FILE]\nokdup plan -i hosts --offline",
 		Flags: clusterFlags(append(planFlags(),
-			outputFlag("text", "json", "markdown"), detailedExitCodeFlag(),
+			outputFlag("text", "json", "markdown"), detailedExitCodeFlag(), backupDirFlag(),
 			&cli.StringFlag{Name: "out", Usage: "save the plan as `FILE`", Value: defaultPlanFile, TakesFile: true},
 			&cli.BoolFlag{Name: "offline", Usage: "check the inventory alone, and connect to nothing", DisableDefaultText: true},
 		)...),

@@ -3,9 +3,17 @@ package etcd
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"go.etcd.io/bbolt"
 )
 
 // SnapshotCommand saves a member's data to path. The other arguments are files on its host.
@@ -47,4 +55,79 @@ func VerifySnapshot(path string) error {
 		return errors.New("the snapshot does not match its own checksum")
 	}
 	return nil
+}
+
+// Contents is what a snapshot holds.
+type Contents struct {
+	Revision int64
+	// Keys counts those that are not deleted.
+	Keys int
+	// Volumes names the PersistentVolumes.
+	Volumes []string
+}
+
+// ReadSnapshot verifies a snapshot, then opens it and reads every record.
+func ReadSnapshot(path string) (contents Contents, err error) {
+	if err := VerifySnapshot(path); err != nil {
+		return contents, err
+	}
+	// bbolt panics or faults on a database that was damaged before it got its checksum.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("the snapshot's database is damaged: %v", fault)
+		}
+	}()
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
+	if err != nil {
+		return contents, fmt.Errorf("the snapshot is not a database of etcd: %w", err)
+	}
+	defer db.Close()
+	err = db.View(func(tx *bbolt.Tx) error { return contents.read(tx.Bucket([]byte("key"))) })
+	if err == nil && contents.Keys == 0 {
+		err = errors.New("the snapshot holds no keys")
+	}
+	return contents, err
+}
+
+// read goes through the records, which are in the order of their revisions.
+func (c *Contents) read(records *bbolt.Bucket) error {
+	if records == nil {
+		return nil
+	}
+	// A record is filed under 8 bytes of revision, "_", 8 of sub-revision, and "t" if it is a deletion.
+	const filedLength = 17
+	live := map[string]bool{}
+	err := records.ForEach(func(filed, record []byte) error {
+		key, ok := keyOf(record)
+		if !ok || len(filed) < filedLength {
+			return errors.New("the snapshot has a record that cannot be read")
+		}
+		c.Revision = int64(binary.BigEndian.Uint64(filed))
+		if live[key] = true; len(filed) > filedLength {
+			delete(live, key)
+		}
+		return nil
+	})
+	c.Keys = len(live)
+	for key := range live {
+		if parts := strings.Split(key, "/"); len(parts) == 4 && parts[2] == "persistentvolumes" {
+			c.Volumes = append(c.Volumes, parts[3])
+		}
+	}
+	slices.Sort(c.Volumes)
+	return err
+}
+
+// keyOf reads the first field of a KeyValue, which is in protobuf.
+func keyOf(record []byte) (string, bool) {
+	const firstFieldAsBytes = 0x0a
+	if len(record) == 0 || record[0] != firstFieldAsBytes {
+		return "", false
+	}
+	length, n := binary.Uvarint(record[1:])
+	if n <= 0 || length > uint64(len(record)-1-n) {
+		return "", false
+	}
+	return string(record[1+n:][:length]), true
 }

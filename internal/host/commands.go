@@ -1,10 +1,11 @@
 package host
 
 import (
-	"context"
+	"crypto/rand"
 	"embed"
-	"fmt"
-	"regexp"
+	"slices"
+	"strconv"
+	"time"
 
 	"github.com/okdup/okdup/internal/remote"
 )
@@ -32,37 +33,6 @@ func source(name string) string {
 // Command is a program with its arguments.
 func Command(args ...string) remote.Command { return remote.Command{Args: args} }
 
-// DownloadPackages fills yum's cache, and fails unless every package can be had.
-func DownloadPackages(packages ...string) remote.Command {
-	return script("yum-install", append([]string{"download"}, packages...)...)
-}
-
-// InstallPackages installs or updates packages in one transaction.
-func InstallPackages(packages ...string) remote.Command {
-	return script("yum-install", append([]string{"install"}, packages...)...)
-}
-
-// OfferedVersion is the version that installing a package such as "origin-node-3.10*" would bring.
-func OfferedVersion(ctx context.Context, conn *remote.Host, pattern string) (string, error) {
-	result, err := conn.Run(ctx, Command("yum", "-q", "--disableexcludes=main", "list", pattern))
-	if err != nil {
-		return "", err
-	}
-	// yum wraps long rows, so only the order of the words counts. The newest comes last.
-	found := listedVersion.FindAllStringSubmatch(string(result.Stdout), -1)
-	if len(found) == 0 {
-		return "", fmt.Errorf("yum lists no version of %s", pattern)
-	}
-	return found[len(found)-1][1], nil
-}
-
-var listedVersion = regexp.MustCompile(`\.(?:x86_64|noarch|ppc64le|aarch64)\s+(?:\d+:)?(\d[\w.]*)-`)
-
-// RemovePackages removes packages, and those that depend on them.
-func RemovePackages(packages ...string) remote.Command {
-	return Command(append([]string{"yum", "-y", "-q", "--disableexcludes=main", "remove"}, packages...)...)
-}
-
 // PullImages pulls the images that the host lacks.
 func PullImages(images ...string) remote.Command { return script("pull-images", images...) }
 
@@ -70,3 +40,42 @@ func PullImages(images ...string) remote.Command { return script("pull-images", 
 func UnitLog(unit string) remote.Command {
 	return remote.Command{Args: []string{"journalctl", "-u", unit, "-n", "15", "--no-pager"}, ReadOnly: true}
 }
+
+// ContainerLog prints the last lines that a pod's container logged.
+func ContainerLog(name string) remote.Command {
+	command := script("container-log", name)
+	command.ReadOnly = true
+	return command
+}
+
+// StopContainers stops what the kubelet started, except GlusterFS.
+func StopContainers() remote.Command { return script("stop-containers") }
+
+// The units that long commands run as.
+const (
+	YumJob  = "okdup-yum"
+	PullJob = "okdup-pull"
+	OCJob   = "okdup-oc"
+	EtcdJob = "okdup-etcd"
+)
+
+// Jobs lists those units.
+var Jobs = []string{YumJob, PullJob, OCJob, EtcdJob}
+
+// AsJob makes a command a unit on the host, which outlives the connection. Running the result
+// again does not repeat the command: it waits for the same outcome.
+func AsJob(unit string, command remote.Command) remote.Command {
+	// With the shell's whole path, the label stands for the arguments too.
+	return remote.Command{Args: slices.Concat([]string{"/bin/bash", "-c", source("job"), "job", unit, rand.Text()}, command.Args), Label: command.String()}
+}
+
+// LockFile is on a file system that a reboot empties, and that a full disk does not affect.
+const LockFile = "/run/okdup.lock"
+
+// Lock holds the cluster's lock on one master. See scripts/lock.sh for the conversation.
+func Lock(holder string, silence time.Duration) remote.Command {
+	return script("lock", LockFile, holder, strconv.FormatFloat(silence.Seconds(), 'f', -1, 64))
+}
+
+// Unlock takes the lock from its holder on one master, and prints that holder.
+func Unlock() remote.Command { return script("unlock", LockFile) }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/internal/remote"
@@ -68,6 +69,38 @@ func (w Workspace) Remove(ctx context.Context, paths ...string) error {
 	}
 	_, err := w.Conn.Run(ctx, keepingScript("retire", args...))
 	return err
+}
+
+// Remember keeps paths that something else is about to change, and the links that enable units.
+func (w Workspace) Remember(ctx context.Context, paths, units []string) error {
+	args := slices.Concat([]string{w.originals()}, paths)
+	for _, unit := range units {
+		args = append(args, unit+".service")
+	}
+	_, err := w.Conn.Run(ctx, keepingScript("remember", args...))
+	return err
+}
+
+// PutBack makes every path that was written, removed or remembered as it first was. What it replaces
+// goes into the workspace's folder of that name.
+func (w Workspace) PutBack(ctx context.Context, aside string) error {
+	_, err := w.Conn.Run(ctx, keepingScript("put-back", w.originals(), path.Join(w.Dir, aside)))
+	return err
+}
+
+// Checksum is a file's SHA-256, or empty if it cannot be read.
+func Checksum(ctx context.Context, conn *remote.Host, file string) (string, error) {
+	result, err := conn.Run(ctx, remote.Command{Args: []string{"sha256sum", "--", file}, ReadOnly: true})
+	if _, failed := errors.AsType[*remote.ExitError](err); failed {
+		return "", nil
+	}
+	sum, _, _ := strings.Cut(string(result.Stdout), " ")
+	return sum, err
+}
+
+// RestoreEtcd replaces a stopped member's data. wal is empty unless the log has a folder of its own.
+func RestoreEtcd(snapshot, data, wal, suffix string, flags ...string) remote.Command {
+	return script("restore-etcd", append([]string{snapshot, data, wal, suffix}, flags...)...)
 }
 
 // changeable cleans a path, since a slash after a link would name the link's target. It refuses one

@@ -94,7 +94,7 @@ func TestReadFiles(t *testing.T) {
 	s := newSandbox(t)
 	odd, large, none := put(t, s.etc+"/dir/"+oddName, "a\x00\n"), put(t, s.etc+"/large", ""), []byte{}
 	must(t, errors.Join(os.Symlink("dir/"+oddName, s.etc+"/link"), os.Symlink("nowhere", s.etc+"/dangling"),
-		os.Truncate(large, 5<<20), syscall.Mkfifo(s.etc+"/pipe", 0o600)))
+		os.Truncate(large, 65<<20), syscall.Mkfifo(s.etc+"/pipe", 0o600)))
 	files, err := ReadFiles(t.Context(), s.Conn, []string{s.etc + "/absent", odd, s.etc + "/link", s.etc + "/dangling", s.etc + "/dir", large, s.etc + "/pipe"})
 	must(t, err)
 	same(t, Files{

@@ -13,7 +13,7 @@ type State struct {
 	Addresses []string
 	SELinux   bool
 	// Packages holds the installed ones that the upgrade cares about.
-	Packages map[string]Package
+	Packages Packages
 	Units    map[string]Unit
 	Files    Files
 }

@@ -58,6 +58,9 @@ func NewServer(name, address string, dial Dialer, identity *Identity) *Server {
 	}}
 }
 
+// Address is where the master's own host reaches the API.
+func (s *Server) Address() string { return s.address }
+
 // At is the same master on another port.
 func (s *Server) At(address string) *Server {
 	return &Server{name: s.name, address: address, http: s.http}

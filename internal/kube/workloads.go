@@ -114,6 +114,11 @@ func (p *Pod) Controller() Owner {
 	return Owner{}
 }
 
+// BelongsTo reports whether one of these DaemonSets made the pod.
+func (p *Pod) BelongsTo(sets ...Ref) bool {
+	return p.Controller().Kind == "DaemonSet" && slices.Contains(sets, DaemonSets.Ref(p.Metadata.Namespace, p.Controller().Name))
+}
+
 // Finished reports whether all of the pod's containers have ended for good.
 func (p *Pod) Finished() bool { return p.Status.Phase == "Succeeded" || p.Status.Phase == "Failed" }
 

@@ -12,10 +12,11 @@ import (
 
 const wayBack = `Before any other change, okdup takes an etcd snapshot and verifies its checksum, and archives each host's
 configuration. Both stay on the hosts under ` + "`/var/lib/okdup`" + ` and are copied to the operator's machine. Every file
-that is replaced or removed is kept on its host as it was.
+that is replaced or removed is kept on its host as it was, and so are the 3.9 packages.
 
-A run that stops is finished by running ` + "`okdup apply`" + ` again. Going back to 3.9 means restoring those backups with
-the whole cluster down, and loses whatever was written to the cluster since the snapshot.
+A run that stops is finished by running ` + "`okdup apply`" + ` again. ` + "`okdup rollback`" + ` goes back to 3.9 from any point: it takes
+the cluster down, and loses whatever was written to it since the snapshot. ` + "`okdup rollback --limit WORKER`" + ` returns one
+worker, and loses nothing.
 `
 
 // PlanMarkdown is a plan for a change board.

@@ -23,7 +23,7 @@ func (s Style) Plan(plan *upgrade.Plan, verbose bool) string {
 
 // Summary is what apply shows before it asks: the cluster, the warnings, and the steps.
 func (s Style) Summary(plan *upgrade.Plan, verbose bool) string {
-	return paragraphs([]string{s.cluster(plan), s.Findings(plan.Findings), s.steps(plan, verbose)})
+	return paragraphs([]string{s.cluster(plan), s.Snapshots(plan), s.Findings(plan.Findings), s.steps(plan, verbose)})
 }
 
 func paragraphs(blocks []string) string {

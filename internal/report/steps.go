@@ -30,7 +30,7 @@ func passages(steps []upgrade.Step) []passage {
 
 func continues(previous, step upgrade.Step) bool {
 	// Hosts that go together, like the cluster, have no turns that a new stage could start.
-	together := step.AtOnce == previous.AtOnce && (step.AtOnce == 0 || step.Phase == "prepare") && slices.Equal(sorted(previous.Hosts()), sorted(step.Hosts()))
+	together := step.AtOnce == previous.AtOnce && (step.AtOnce == 0 || step.Phase == "prepare" || step.Phase == "rollback") && slices.Equal(sorted(previous.Hosts()), sorted(step.Hosts()))
 	return previous.Phase == step.Phase && (previous.Stage == step.Stage || together)
 }
 

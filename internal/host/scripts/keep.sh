@@ -1,23 +1,78 @@
 #!/bin/bash
 # Goes before each script that replaces or removes files.
 
-# keep ORIGINALS PATH copies PATH to its place under ORIGINALS, whole or not at all. What is there
-# already is older, and stays; a folder that is there in part is completed.
-keep() {
-	local originals=$1 path=$2 child
-	local kept=$originals$path partial=$originals.partial-$$
+# copy FOLDER PATH copies PATH to its place under FOLDER, whole or not at all. What is there already
+# is older, and stays; a folder that is there in part is completed.
+copy() {
+	local folder=$1 path=$2 child
+	local kept=$folder$path partial=$folder.partial-$$
 	if [[ ! -e $path && ! -L $path ]]; then
 		return 0
 	elif [[ ! -e $kept && ! -L $kept ]]; then
 		mkdir -p -- "${kept%/*}"
 		rm -rf -- "$partial"
 		cp -a -- "$path" "$partial"
+		flush "$partial"
 		mv -T -- "$partial" "$kept"
 	elif [[ -d $path && ! -L $path && -d $kept && ! -L $kept ]]; then
 		for child in "$path"/* "$path"/.[!.]* "$path"/..?*; do
-			keep "$originals" "$child"
+			copy "$folder" "$child"
 		done
 		chown --reference="$path" -- "$kept"
 		chmod --reference="$path" -- "$kept"
+	fi
+}
+
+# flush returns once a file, or each file in a folder, is on disk. EL7's sync takes no file name.
+flush() {
+	local child
+	if [[ -L $1 ]]; then
+		return 0
+	elif [[ -f $1 ]]; then
+		dd of="$1" conv=notrunc,fsync status=none </dev/null
+	elif [[ -d $1 ]]; then
+		for child in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+			flush "$child"
+		done
+	fi
+}
+
+# keep ORIGINALS PATH... records how each path is now, unless it or a folder above it is on record.
+# ORIGINALS.list has, in order and each ended by NUL: +PATH for what is copied under ORIGINALS, -PATH
+# for what is absent, and dPATH for an absent folder above one of those.
+keep() {
+	local originals=$1 list=$1.list entry path folder absent entries=()
+	local -A marks=()
+	shift
+	if [[ -e $list ]]; then
+		while IFS= read -r -d '' entry; do
+			entries+=("$entry")
+			marks[${entry:1}]=${entry:0:1}
+		done <"$list"
+	fi
+	local known=${#entries[@]}
+	for path in "$@"; do
+		folder=$path absent=()
+		while [[ -n $folder && ${marks[$folder]:-d} == d ]]; do
+			folder=${folder%/*}
+			if [[ -n $folder && ! -e $folder && -z ${marks[$folder]:-} ]]; then
+				absent=("d$folder" ${absent[@]+"${absent[@]}"})
+			fi
+		done
+		if [[ -n $folder ]]; then
+			continue
+		elif [[ -e $path || -L $path ]]; then
+			copy "$originals" "$path"
+			entries+=("+$path")
+		else
+			entries+=(${absent[@]+"${absent[@]}"} "-$path")
+		fi
+		marks[$path]=+
+	done
+	if [[ ${#entries[@]} -gt $known ]]; then
+		# Half an entry would name another path, so the list is replaced whole.
+		printf '%s\0' "${entries[@]}" >"$list.partial"
+		flush "$list.partial"
+		mv -f -T -- "$list.partial" "$list"
 	fi
 }

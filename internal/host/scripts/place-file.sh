@@ -22,11 +22,10 @@ if [[ $found != "$expected" ]]; then
 	exit 1
 fi
 
-umask 022
-mkdir -p -- "${path%/*}/"
-rm -f -- "$staged"
 umask 077
 keep "$originals" "$path"
+(umask 022 && mkdir -p -- "${path%/*}/")
+rm -f -- "$staged"
 if [[ $found == absent ]]; then
 	dd if="$upload" of="$staged" conv=fsync status=none
 	chmod "$mode" -- "$staged"

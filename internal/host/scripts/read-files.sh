@@ -3,7 +3,8 @@
 # Names and content are in base64, since they may hold tabs and line ends.
 set -uo pipefail
 
-largest=4194304
+# The journal of 2,000 nodes is the largest file that has to fit.
+largest=67108864
 index=-1
 for path in "$@"; do
 	index=$((index + 1))

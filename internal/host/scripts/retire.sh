@@ -1,12 +1,10 @@
 #!/bin/bash
-# Removes files or folders, each after it is kept under the originals folder.
+# Removes files or folders, after they are kept under the originals folder.
 # Arguments: originals folder, paths.
 set -euo pipefail
 originals=$1
 shift
 
 umask 077
-for path in "$@"; do
-	keep "$originals" "$path"
-	rm -rf -- "$path"
-done
+keep "$originals" "$@"
+rm -rf -- "$@"

@@ -2,11 +2,10 @@ package change
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"net/url"
 	"path"
 	"path/filepath"
 	"time"
@@ -14,14 +13,9 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/etcd"
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/upgrade/internal/backup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
-)
-
-// The kinds of backup in the journal.
-const (
-	ConfigBackup = "config"
-	EtcdBackup   = "etcd"
 )
 
 // ArchiveConfig packs a host's configuration, and fetches a copy.
@@ -32,25 +26,18 @@ func (c ArchiveConfig) Describe() Description {
 }
 
 func (c ArchiveConfig) Apply(ctx context.Context, env *Env) error {
-	name := env.Host.Name
-	workspace, err := env.workspace(ctx, name)
+	file := backup.File{Kind: backup.Config, Host: env.Host.Name, Path: "hosts/" + url.PathEscape(env.Host.Name) + ".tar.gz", Taken: now()}
+	workspace, err := env.workspace(ctx, file.Host)
 	if err != nil {
 		return err
 	}
-	archive, checksum, err := workspace.Archive(ctx, "config.tar.gz", c)
-	if err != nil {
-		return err
+	if file.OnHost, file.SHA256, err = workspace.Archive(ctx, "config.tar.gz", c); err == nil {
+		_, err = env.fetch(ctx, file)
 	}
-	_, err = env.fetch(ctx, ConfigBackup, name, archive, filepath.Join("hosts", filepath.Base(name)+".tar.gz"), func(_, sum string) error {
-		if sum != checksum {
-			return errors.New("the copy does not have the checksum that the host gave")
-		}
-		return nil
-	})
 	return err
 }
 
-// SnapshotEtcd saves etcd's data from a healthy member, and fetches and verifies a copy.
+// SnapshotEtcd saves etcd's data from a healthy member, and fetches and reads a copy.
 type SnapshotEtcd struct{}
 
 func (SnapshotEtcd) Describe() Description {
@@ -58,58 +45,89 @@ func (SnapshotEtcd) Describe() Description {
 }
 
 func (SnapshotEtcd) Apply(ctx context.Context, env *Env) error {
-	healthy := env.Cluster.Where(func(h *facts.Host) bool { return h.Etcd && h.Member.Err == nil })
+	healthy := env.Cluster.HealthyMembers()
 	if len(healthy) == 0 {
 		return errors.New("no etcd member is healthy")
 	}
-	member := healthy[0]
-	workspace, err := env.workspace(ctx, member.Name)
+	var failures []error
+	for _, member := range healthy {
+		saved, err := env.snapshot(ctx, member)
+		if err == nil {
+			env.Emit(diag.Notice, fmt.Sprintf("the verified snapshot is %s: revision %d, %d keys", env.Backups.Path(saved), saved.Revision, saved.Keys))
+			return nil
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
+func (e *Env) snapshot(ctx context.Context, member *facts.Host) (backup.File, error) {
+	file := backup.File{
+		Kind: backup.Snapshot, Host: member.Name, Taken: now(), BeforeMasters: e.Journal.Kind() == journal.Upgrade && e.Cluster.MastersUntouched() && e.Journal.Rollback() == nil,
+		Path: "etcd-" + time.Now().UTC().Format("20060102T150405.000Z") + ".db",
+	}
+	workspace, err := e.workspace(ctx, member.Name)
+	if err != nil {
+		return file, err
+	}
+	file.OnHost = path.Join(workspace.Dir, file.Path)
+	ca, certificate, key := member.Member.TLSFiles()
+	for _, args := range [][]string{etcd.SnapshotCommand(member.Member.URL(), ca, certificate, key, file.OnHost), {"chmod", "0600", file.OnHost}} {
+		if _, err := workspace.Conn.Run(ctx, host.Command(args...)); err != nil {
+			return file, err
+		}
+	}
+	return e.fetch(ctx, file)
+}
+
+// fetch copies a file into the backup folder. Only a copy that can be read gets a place in the journal.
+func (e *Env) fetch(ctx context.Context, file backup.File) (backup.File, error) {
+	file, err := e.Backups.Add(file, func(w io.Writer) error { return e.Observer.Conns[file.Host].Download(ctx, file.OnHost, w) })
+	if err != nil {
+		return file, err
+	}
+	saved := &journal.Backup{File: file}
+	if saved.Local, err = filepath.Abs(e.Backups.Path(file)); err != nil {
+		return file, err
+	}
+	if file.Kind == backup.Snapshot {
+		saved.Cordoned = e.Journal.Hosts(journal.Cordoned)
+	}
+	return file, e.Journal.Record(ctx, journal.Entry{Event: journal.BackedUp, Name: string(file.Kind), Host: file.Host, Backup: saved})
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
+
+// KeepPackages notes the installed packages, and stores those that can be had, for a rollback.
+type KeepPackages struct{ Installed, Store host.Packages }
+
+func (c KeepPackages) Describe() Description {
+	return Description{Action: "keep", Target: "copies of these packages on the host", Edits: c.Store.Builds()}
+}
+
+func (c KeepPackages) Apply(ctx context.Context, env *Env) error {
+	workspace, err := env.workspace(ctx, env.Host.Name)
 	if err != nil {
 		return err
 	}
-	name := "etcd-" + time.Now().UTC().Format("20060102T150405.000Z") + ".db"
-	snapshot := path.Join(workspace.Dir, name)
-	ca, certificate, key := member.Member.TLSFiles()
-	for _, args := range [][]string{etcd.SnapshotCommand(member.Member.URL(), ca, certificate, key, snapshot), {"chmod", "0600", snapshot}} {
-		if _, err := workspace.Conn.Run(ctx, host.Command(args...)); err != nil {
-			return err
-		}
-	}
-	local, err := env.fetch(ctx, EtcdBackup, member.Name, snapshot, name, func(file, _ string) error { return etcd.VerifySnapshot(file) })
-	if err == nil {
-		env.Emit(diag.Notice, "the verified snapshot is "+local)
-	}
-	return err
+	return env.job(ctx, host.YumJob, workspace.KeepPackages(c.Installed, c.Store), downloadTries)
 }
 
-// fetch copies a file into the backup folder. Only a copy that passes verify gets its final name
-// and a place in the journal.
-func (e *Env) fetch(ctx context.Context, kind, from, source, name string, verify func(file, sha256 string) error) (string, error) {
-	local := filepath.Join(e.BackupDir, name)
-	if err := os.MkdirAll(filepath.Dir(local), 0o700); err != nil {
-		return "", err
-	}
-	partial, err := os.CreateTemp(filepath.Dir(local), ".partial-")
+// Remember keeps what a package, systemctl or a pod is about to change, as WriteFile keeps what it replaces.
+type Remember struct {
+	Paths []string
+	// Units stand for the links that enable them.
+	Units []string
+}
+
+func (c Remember) Describe() Description {
+	return Description{Action: "keep", Target: "the files and unit links that are about to change"}
+}
+
+func (c Remember) Apply(ctx context.Context, env *Env) error {
+	workspace, err := env.workspace(ctx, env.Host.Name)
 	if err != nil {
-		return "", err
+		return err
 	}
-	defer os.Remove(partial.Name())
-	hash := sha256.New()
-	err = e.Observer.Conns[from].Download(ctx, source, io.MultiWriter(partial, hash))
-	if err = errors.Join(err, partial.Sync(), partial.Close()); err != nil {
-		return "", err
-	}
-	sum := fmt.Sprintf("%x", hash.Sum(nil))
-	if err := verify(partial.Name(), sum); err != nil {
-		return "", fmt.Errorf("%s from %s: %w", source, from, err)
-	}
-	if err := os.Rename(partial.Name(), local); err != nil {
-		return "", err
-	}
-	absolute, err := filepath.Abs(local)
-	if err != nil {
-		return "", err
-	}
-	backup := &journal.Backup{OnHost: source, Local: absolute, SHA256: sum}
-	return local, e.Journal.Record(ctx, journal.Entry{Event: journal.BackedUp, Name: kind, Host: from, Backup: backup})
+	return workspace.Remember(ctx, c.Paths, c.Units)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
 // AdmitNode approves the certificate requests of the host's node, and of no other, until the node
@@ -41,7 +42,21 @@ func (c AdmitNode) Apply(ctx context.Context, env *Env) error {
 		}
 		return nil
 	})
+	if pod, unready := errors.AsType[facts.UnreadyPod](err); unready && len(pod.Spec.Containers) > 0 {
+		err = env.withLog(ctx, err, host.ContainerLog(pod.Spec.Containers[0].Name))
+	}
 	return env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit()))
+}
+
+// heartbeat is the first that a wait saw, which may be the previous kubelet's.
+type heartbeat string
+
+func (first *heartbeat) fresh(node *kube.Node) error {
+	latest := heartbeat(node.Status.Conditions.Get("Ready").LastHeartbeatTime)
+	if *first = cmp.Or(*first, latest); latest == *first {
+		return errors.New("the kubelet has not reported to the API since its restart")
+	}
+	return nil
 }
 
 type admission struct {
@@ -49,8 +64,8 @@ type admission struct {
 	identity kube.NodeIdentity
 	refused  map[string]error
 
-	restarted      bool
-	firstHeartbeat string
+	restarted bool
+	pulse     heartbeat
 }
 
 // approve returns what may explain why the node has no certificate yet.
@@ -103,9 +118,8 @@ func (a *admission) working(ctx context.Context) error {
 	if err := api.Get(ctx, kube.Nodes.Ref("", name).Path(), &node); err != nil {
 		return err
 	}
-	heartbeat := node.Status.Conditions.Get("Ready").LastHeartbeatTime
-	if a.firstHeartbeat = cmp.Or(a.firstHeartbeat, heartbeat); a.restarted && heartbeat == a.firstHeartbeat {
-		return errors.New("the kubelet has not reported to the API since its restart")
+	if err := a.pulse.fresh(&node); a.restarted && err != nil {
+		return err
 	}
 	pods, err := kube.List[kube.Pod](ctx, api, kube.Pods.In(""), kube.OnNode(name))
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/upgrade/internal/backup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
@@ -42,11 +43,12 @@ func (d Description) Interruptible() bool {
 
 // Run is what all the changes of one apply share.
 type Run struct {
-	Observer *facts.Observer
-	Journal  *journal.Journal
-	// BackupDir is the operation's folder on the operator's machine.
-	BackupDir   string
+	Observer    *facts.Observer
+	Journal     *journal.Journal
+	Backups     *backup.Folder
 	WaitTimeout time.Duration
+	// Stopping is closed when the run should end. A write is then finished, but not tried again.
+	Stopping <-chan struct{}
 
 	// evictions keeps two drains from each taking the pod that the other counts on.
 	evictions  sync.Mutex
@@ -59,7 +61,9 @@ type Env struct {
 	Cluster *facts.Cluster
 	// Host is the step's host, or the first master for a step on the cluster.
 	Host *facts.Host
-	Emit func(kind diag.EventType, message string)
+	// DrainBy is when a drain has to give up, whatever its own limit. It is zero for never.
+	DrainBy time.Time
+	Emit    func(kind diag.EventType, message string)
 }
 
 // workspace makes the operation's folder on a host, the first time that it is needed.

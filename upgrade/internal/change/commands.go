@@ -2,10 +2,10 @@ package change
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
@@ -19,6 +19,8 @@ type Command struct {
 	Tries int
 	// Optional turns a failure into a notice.
 	Optional bool
+	// Job is the unit that a long command runs as, or empty.
+	Job string
 }
 
 // Exec is a Command that is run once and must succeed.
@@ -29,27 +31,12 @@ func (c Command) Describe() Description {
 }
 
 func (c Command) Apply(ctx context.Context, env *Env) error {
-	err := env.run(ctx, host.Command(c.Args...), c.Tries)
-	if err != nil && c.Optional {
+	err := env.job(ctx, c.Job, host.Command(c.Args...), c.Tries)
+	if _, failed := errors.AsType[*remote.ExitError](err); failed && c.Optional {
 		env.Emit(diag.Notice, "going on, as the inventory allows, although "+err.Error())
 		return nil
 	}
 	return err
-}
-
-func (e *Env) run(ctx context.Context, command remote.Command, tries int) error {
-	for pause := time.Second / 4; ; pause = min(3*pause, 30*time.Second) {
-		_, err := e.Observer.Conns[e.Host.Name].Run(ctx, command)
-		if tries--; err == nil || tries <= 0 {
-			return err
-		}
-		e.Emit(diag.Waiting, "trying again, since "+err.Error())
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return err
-		}
-	}
 }
 
 // Unit has systemd do something to a unit, and shows the unit's log if that fails.
@@ -80,7 +67,7 @@ func (c DownloadPackages) Describe() Description {
 }
 
 func (c DownloadPackages) Apply(ctx context.Context, env *Env) error {
-	return env.run(ctx, host.DownloadPackages(c...), downloadTries)
+	return env.job(ctx, host.YumJob, host.DownloadPackages(c...), downloadTries)
 }
 
 // InstallPackages installs or updates packages, and proves that they are then at the release.
@@ -88,6 +75,8 @@ type InstallPackages struct {
 	Names []string
 	// Version follows each name, as in "-3.10*".
 	Version, Release string
+	// Mend is run if the installation fails.
+	Mend []Command
 }
 
 func (c InstallPackages) specs() []string {
@@ -103,7 +92,10 @@ func (c InstallPackages) Describe() Description {
 }
 
 func (c InstallPackages) Apply(ctx context.Context, env *Env) error {
-	if err := env.run(ctx, host.InstallPackages(c.specs()...), downloadTries); err != nil {
+	if err := env.job(ctx, host.YumJob, host.InstallPackages(c.specs()...), downloadTries); err != nil {
+		for _, mend := range c.Mend {
+			err = errors.Join(err, mend.Apply(ctx, env))
+		}
 		return err
 	}
 	state, err := host.Observe(ctx, env.Observer.Conns[env.Host.Name], []string{env.Host.NodeUnit()})
@@ -125,7 +117,7 @@ func (c RemovePackage) Describe() Description {
 }
 
 func (c RemovePackage) Apply(ctx context.Context, env *Env) error {
-	return env.run(ctx, host.RemovePackages(string(c)), 1)
+	return env.job(ctx, host.YumJob, host.RemovePackages(string(c)), 1)
 }
 
 // PullImages pulls the images that the host lacks.
@@ -136,7 +128,7 @@ func (c PullImages) Describe() Description {
 }
 
 func (c PullImages) Apply(ctx context.Context, env *Env) error {
-	return env.run(ctx, host.PullImages(c...), downloadTries)
+	return env.job(ctx, host.PullJob, host.PullImages(c...), downloadTries)
 }
 
 // PullBuildImages pulls images whose ${version} is that of a package, which only the repository knows.

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,14 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 )
 
-// ErrDrain is part of every error of a drain, which stops the run whatever failures are allowed.
-var ErrDrain = errors.New("the drain did not finish")
+var (
+	// ErrDrain is part of every error of a drain, which stops the run whatever failures are allowed.
+	ErrDrain = errors.New("the drain did not finish")
+	// ErrLate is also part of it if the drain gave up at Env.DrainBy.
+	ErrLate = errors.New("no time would have been left to convert the node")
+	// ErrBackInService is also part of it if the node is as it was before its turn.
+	ErrBackInService = errors.New("the node is back in service")
+)
 
 // Drain evicts the pods on the host's node, within their budgets, and waits until they are gone.
 type Drain struct {
@@ -22,6 +29,8 @@ type Drain struct {
 	Force bool
 	// OnlyMovable leaves the pods that fit nowhere else.
 	OnlyMovable bool
+	// MayBeDead does not wait for pods that a silent kubelet can never finish.
+	MayBeDead bool
 	// Redundant names the DeploymentConfigs whose last ready pod must not be evicted.
 	Redundant []kube.Ref
 }
@@ -38,24 +47,51 @@ func (c Drain) Describe() Description {
 }
 
 func (c Drain) Apply(ctx context.Context, env *Env) error {
+	late := !env.DrainBy.IsZero() && time.Until(env.DrainBy) < c.Timeout && env.whole()
+	if late {
+		c.Timeout = max(time.Until(env.DrainBy).Round(time.Second), time.Second)
+	}
+	err := c.drain(ctx, env)
+	if err == nil {
+		return nil
+	}
+	if late && errors.Is(err, errGaveUp) {
+		err = fmt.Errorf("%w: %w", ErrLate, err)
+	}
+	if err = fmt.Errorf("%w: %w", ErrDrain, err); !env.whole() {
+		return err
+	}
+	// The node is still whole, and the cluster is better off with it.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	return errors.Join(err, cmp.Or(Uncordon{}.Apply(ctx, env), ErrBackInService))
+}
+
+func (e *Env) whole() bool { return e.Host.Units[e.Host.NodeUnit()].Running() && !e.Host.NodeHalfway() }
+
+func (c Drain) drain(ctx context.Context, env *Env) error {
 	staying := map[string]bool{}
 	if c.OnlyMovable {
 		if err := env.request(ctx, func(ctx context.Context, api *kube.Client) error { return c.findStaying(ctx, env, staying) }); err != nil {
 			return err
 		}
 	}
-	err := env.await(ctx, c.Timeout, func(ctx context.Context) error {
+	return env.await(ctx, c.Timeout, func(ctx context.Context) error {
 		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.OnNode(env.nodeName()))
 		if err != nil {
 			return err
 		}
-		return c.evictAll(ctx, env, slices.DeleteFunc(pods, func(pod kube.Pod) bool { return !pod.Drains() || staying[pod.Metadata.UID] }))
+		dead := c.MayBeDead && !env.nodeAlive(ctx)
+		return c.evictAll(ctx, env, slices.DeleteFunc(pods, func(pod kube.Pod) bool {
+			return !pod.Drains() || staying[pod.Metadata.UID] || dead && pod.Metadata.DeletionTimestamp != ""
+		}))
 	})
-	if err != nil && ctx.Err() == nil {
-		// The node is still whole, and the cluster is better off with it.
-		return errors.Join(fmt.Errorf("%w: %w", ErrDrain, err), Uncordon{}.Apply(ctx, env))
-	}
-	return err
+}
+
+func (e *Env) nodeAlive(ctx context.Context) bool {
+	var node kube.Node
+	err := e.Observer.API.Get(ctx, kube.Nodes.Ref("", e.nodeName()).Path(), &node)
+	return e.Host.Units[e.Host.NodeUnit()].Running() && (err != nil || node.Status.Conditions.Get("Ready").Status != "Unknown")
 }
 
 func (c Drain) findStaying(ctx context.Context, env *Env, staying map[string]bool) error {

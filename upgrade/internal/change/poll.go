@@ -20,6 +20,8 @@ const (
 	repeatAfter = 30 * time.Second
 )
 
+var errGaveUp = errors.New("gave up")
+
 // hopeless ends a wait at once.
 type hopeless struct{ error }
 
@@ -55,7 +57,7 @@ func (e *Env) await(ctx context.Context, timeout time.Duration, check func(conte
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			return fmt.Errorf("gave up after %s: %w", timeout, stuck)
+			return fmt.Errorf("%w after %s: %w", errGaveUp, timeout, stuck)
 		}
 	}
 }

@@ -22,7 +22,7 @@ type Input struct {
 var (
 	beforeOnHosts = []func(*judge){
 		hostKinds, releases, docker, repositoryKey, masterHealth, etcdHealth, etcdVersion, masterConfig,
-		masterFiles, serviceOptions, bootstrapCredentials, mixedReleaseWindow,
+		masterFiles, serviceOptions, bootstrapCredentials, mixedReleaseWindow, snapshotPossible, runningJobs,
 	}
 	beforeOnAPI = []func(*judge){
 		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, aggregatedAPIs, sccDrift,
@@ -33,6 +33,7 @@ var (
 // Before finds what would go wrong. Every host must have passed Readable.
 func Before(in Input) diag.Findings {
 	j := &judge{Input: in}
+	j.drained = j.nodesToConvert()
 	j.run(beforeOnHosts)
 	if in.API != nil {
 		j.run(beforeOnAPI)
@@ -42,6 +43,8 @@ func Before(in Input) diag.Findings {
 
 type judge struct {
 	Input
+	// drained lists the hosts whose pods the run evicts.
+	drained  []*facts.Host
 	findings diag.Findings
 }
 

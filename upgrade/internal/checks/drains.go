@@ -34,7 +34,7 @@ func podNames(pods []*kube.Pod, test func(*kube.Pod) bool) []string {
 }
 
 func barePods(j *judge) {
-	for _, h := range j.nodesToConvert() {
+	for _, h := range j.drained {
 		bare := podNames(j.evicted(h), func(pod *kube.Pod) bool { return pod.Controller().Kind == "" && (j.ForceDrain || !pod.Deploys()) })
 		if deploying := podNames(j.evicted(h), (*kube.Pod).Deploys); len(deploying) > 0 && !j.ForceDrain {
 			j.warn("rollouts", h, "the drain waits for these rollouts, if they are still under way: "+few(deploying), "let them finish, or cancel them with: oc rollout cancel")
@@ -50,7 +50,7 @@ func barePods(j *judge) {
 
 func emptyDirs(j *judge) {
 	var names []string
-	for _, h := range j.nodesToConvert() {
+	for _, h := range j.drained {
 		names = append(names, podNames(j.evicted(h), (*kube.Pod).HasEmptyDir)...)
 	}
 	if len(names) > 0 {
@@ -60,7 +60,7 @@ func emptyDirs(j *judge) {
 
 func budgets(j *judge) {
 	guarded := map[string][]*kube.Pod{}
-	for _, h := range j.nodesToConvert() {
+	for _, h := range j.drained {
 		for _, pod := range j.evicted(h) {
 			guarded[pod.Metadata.Namespace] = append(guarded[pod.Metadata.Namespace], pod)
 		}
@@ -84,7 +84,7 @@ func budgets(j *judge) {
 
 // room finds the pods that are out of service while their node is.
 func room(j *judge) {
-	for _, h := range j.nodesToConvert() {
+	for _, h := range j.drained {
 		if stranded := podNames(j.API.Placement.Stranded(h.Kubelet.NodeName), func(pod *kube.Pod) bool { return !j.redundantAddOn(pod) }); len(stranded) > 0 {
 			j.warn("no-room", h, "these pods fit on no other node, and are out of service while this one is converted: "+few(stranded),
 				"add a node that they can run on, or plan for the outage")

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
 // Readable reports what could not be read. No waiver applies, since nothing can be planned for a
@@ -17,8 +17,17 @@ func Readable(c *facts.Cluster) diag.Findings {
 	for _, h := range c.Hosts {
 		j.readable(h)
 	}
-	if c.JournalErr != nil {
-		j.refuse("journal", nil, c.JournalErr.Error(), "use the okdup that wrote "+journal.Path+", or a newer one")
+	damage, _ := errors.AsType[diag.Findings](c.JournalErr)
+	return append(j.findings, damage...)
+}
+
+// Inspected is Readable for the inspections.
+func Inspected(c *facts.Cluster) diag.Findings {
+	j := &judge{Input: Input{Cluster: c}}
+	for _, h := range c.Hosts {
+		if err := c.Inspections[h.Name].Err; err != nil {
+			j.refuse("host-config", h, "okdup's own folder could not be read: "+err.Error(), "look at "+host.StateDir+" on the host")
+		}
 	}
 	return j.findings
 }

@@ -19,11 +19,13 @@ type Result struct {
 
 const finish = "run 'okdup plan' and 'okdup apply' to finish the upgrade"
 
-var after = []struct {
+type aspect struct {
 	name, claim string
 	readsAPI    bool
 	check       func(*judge)
-}{
+}
+
+var after = []aspect{
 	{"packages", "every node has " + settings.To + "'s packages, and its excluders are on", false, verifyPackages},
 	{"etcd", "every etcd member is healthy", false, verifyEtcd},
 	{"masters", "every master's own API answers as " + settings.To, false, verifyMasters},
@@ -34,9 +36,11 @@ var after = []struct {
 }
 
 // After judges the control plane, and the workers that are chosen.
-func After(in Input) []Result {
+func After(in Input) []Result { return in.verify(after) }
+
+func (in Input) verify(aspects []aspect) []Result {
 	var results []Result
-	for _, aspect := range after {
+	for _, aspect := range aspects {
 		j := &judge{Input: in}
 		if aspect.readsAPI && in.API == nil {
 			j.refuse("", nil, "the API could not be read: "+in.APIErr.Error(), "repair the masters first")

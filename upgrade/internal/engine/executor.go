@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/change"
@@ -20,8 +21,9 @@ var ErrNotApproved = errors.New("the plan does not hold this change")
 
 // Executor performs a job.
 type Executor struct {
-	Job Job
-	Run *change.Run
+	Job      Job
+	Run      *change.Run
+	Deadline Deadline
 	// Approve returns an error for work that the plan does not hold.
 	Approve func(Work) error
 	// Emit must be safe for concurrent use.
@@ -31,6 +33,9 @@ type Executor struct {
 	cluster *facts.Cluster
 	// apiStale is set once a change may have outdated the API's facts.
 	apiStale bool
+	// longestTurn and inControlPlane are for the Deadline.
+	longestTurn    time.Duration
+	inControlPlane bool
 }
 
 // StepError is the failure of one step on one host, or on the cluster if Host is empty.
@@ -90,7 +95,7 @@ func (e *Executor) refreshAPI(ctx context.Context, stage steps.Stage) error {
 
 func (e *Executor) hasWork(stage steps.Stage, h *facts.Host) bool {
 	c := e.facts()
-	return inTurn(stage, c, h) || slices.ContainsFunc(stage.Steps, func(step steps.Step) bool {
+	return stage.InTurn(c, h) || slices.ContainsFunc(stage.Steps, func(step steps.Step) bool {
 		changes, err := e.Job.changes(stage, step, c, h)
 		return err != nil || len(changes) > 0
 	})
@@ -108,12 +113,15 @@ func (e *Executor) turn(ctx context.Context, stage steps.Stage, h *facts.Host) e
 		if err == nil {
 			stale, err = e.step(ctx, stage, step, h)
 		}
+		if errors.Is(err, change.ErrBackInService) {
+			err = errors.Join(err, e.record(ctx, journal.TurnEnded, stage.Name(), h))
+		}
 		if err != nil {
 			return e.fail(stage, step, h, err)
 		}
 	}
 	var err error
-	if inTurn(stage, e.facts(), h) {
+	if e.begun(stage, h) {
 		err = e.record(ctx, journal.TurnEnded, stage.Name(), h)
 	}
 	if err == nil && stale {
@@ -125,12 +133,20 @@ func (e *Executor) turn(ctx context.Context, stage steps.Stage, h *facts.Host) e
 	return nil
 }
 
+// begun reports whether the journal has the turn open.
+func (e *Executor) begun(stage steps.Stage, h *facts.Host) bool {
+	return e.Run.Journal.Has(journal.TurnBegun, stage.Name(), steps.NameOf(h))
+}
+
 func (e *Executor) fail(stage steps.Stage, step steps.Step, h *facts.Host, err error) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	}
+	if errors.Is(err, change.ErrLate) && errors.Is(err, change.ErrBackInService) {
+		return fmt.Errorf("%w: %s: %w", ErrOutOfTime, h.Name, err)
+	}
 	e.env(stage, step, h).Emit(diag.StepFailed, err.Error())
-	return &StepError{Step: step, Host: nameOf(h), Err: err}
+	return &StepError{Step: step, Host: steps.NameOf(h), Err: err}
 }
 
 func (e *Executor) observe(ctx context.Context, h *facts.Host) (*facts.Host, error) {
@@ -153,13 +169,13 @@ func (e *Executor) step(ctx context.Context, stage steps.Stage, step steps.Step,
 	if err != nil || len(changes) == 0 {
 		return false, err
 	}
-	work := Work{Stage: stage, Step: step, Host: nameOf(h), Changes: describe(changes)}
+	work := Work{Stage: stage, Step: step, Host: steps.NameOf(h), Changes: describe(changes)}
 	if err := errors.Join(ctx.Err(), e.Approve(work)); err != nil {
 		return false, err
 	}
 	env := e.env(stage, step, h)
 	env.Emit(diag.StepStarted, step.Title)
-	if stage.Journaled() && !inTurn(stage, e.facts(), h) {
+	if stage.Journaled() && !e.begun(stage, h) {
 		if err := e.record(ctx, journal.TurnBegun, stage.Name(), h); err != nil {
 			return false, err
 		}
@@ -183,7 +199,8 @@ func (e *Executor) step(ctx context.Context, stage steps.Stage, step steps.Step,
 
 // perform lets an interrupt end a wait, but never a write.
 func perform(ctx context.Context, env *change.Env, c change.Change, d change.Description) error {
-	if err := ctx.Err(); err != nil {
+	// A drain that is interrupted gives its node back, also before it has begun.
+	if err := ctx.Err(); err != nil && d.Action != change.ActionDrain {
 		return err
 	}
 	env.Emit(diag.Changing, strings.TrimSpace(d.Action+" "+d.Target))
@@ -194,13 +211,13 @@ func perform(ctx context.Context, env *change.Env, c change.Change, d change.Des
 }
 
 func (e *Executor) record(ctx context.Context, event journal.Event, name string, h *facts.Host) error {
-	return e.Run.Journal.Record(context.WithoutCancel(ctx), journal.Entry{Event: event, Name: name, Host: nameOf(h)})
+	return e.Run.Journal.Record(context.WithoutCancel(ctx), journal.Entry{Event: event, Name: name, Host: steps.NameOf(h)})
 }
 
 func (e *Executor) env(stage steps.Stage, step steps.Step, h *facts.Host) *change.Env {
 	c := e.facts()
-	env := &change.Env{Run: e.Run, Cluster: c, Host: h, Emit: func(kind diag.EventType, message string) {
-		e.Emit(diag.Event{Type: kind, Phase: string(stage.Phase), Step: step.Name, Host: nameOf(h), Message: message})
+	env := &change.Env{Run: e.Run, Cluster: c, Host: h, DrainBy: e.drainBy(stage), Emit: func(kind diag.EventType, message string) {
+		e.Emit(diag.Event{Type: kind, Phase: string(stage.Phase), Step: step.Name, Host: steps.NameOf(h), Message: message})
 	}}
 	if h == nil {
 		env.Host = c.FirstMaster()

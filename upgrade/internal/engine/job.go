@@ -8,7 +8,6 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
@@ -20,6 +19,8 @@ type Job struct {
 	Chosen func(*facts.Host) bool
 	// Phase is empty for all of them.
 	Phase steps.Phase
+	// WithoutAPI is set for a procedure that does not need a master to answer when it starts.
+	WithoutAPI bool
 }
 
 // Work is what one step would change on one host, or on the cluster if Host is empty.
@@ -31,7 +32,7 @@ type Work struct {
 }
 
 // Forecast lists the job's work in order, as the facts stand. While no master answers it holds
-// only the end of the turns that were interrupted.
+// only the backups and the end of the turns that were interrupted.
 func (j Job) Forecast(c *facts.Cluster) ([]Work, diag.Findings) {
 	var all []Work
 	var findings diag.Findings
@@ -42,11 +43,11 @@ func (j Job) Forecast(c *facts.Cluster) ([]Work, diag.Findings) {
 				changes, err := j.changes(stage, step, c, h)
 				if err != nil {
 					findings = append(findings, diag.Finding{
-						Check: "step", Severity: diag.Error, Host: nameOf(h),
+						Check: "step", Severity: diag.Error, Host: steps.NameOf(h),
 						Message: fmt.Sprintf("the step %s cannot be worked out: %v", step.Name, err), Fix: "correct the file or the setting that it names",
 					})
 				} else if len(changes) > 0 {
-					all = append(all, Work{Stage: stage, Step: step, Host: nameOf(h), Changes: describe(changes)})
+					all = append(all, Work{Stage: stage, Step: step, Host: steps.NameOf(h), Changes: describe(changes)})
 				}
 			}
 		}
@@ -69,9 +70,9 @@ func (j Job) turns(stage steps.Stage, c *facts.Cluster) []*facts.Host {
 	}
 	var interrupted, others []*facts.Host
 	for _, h := range hosts {
-		if inTurn(stage, c, h) {
+		if stage.InTurn(c, h) {
 			interrupted = append(interrupted, h)
-		} else if c.API != nil {
+		} else if c.API != nil || j.WithoutAPI || stage.Guards() {
 			others = append(others, h)
 		}
 	}
@@ -109,17 +110,6 @@ func (j Job) Unready(c *facts.Cluster, work []Work) (steps.Phase, bool) {
 		}
 	}
 	return "", false
-}
-
-func inTurn(stage steps.Stage, c *facts.Cluster, h *facts.Host) bool {
-	return c.Journal.Has(journal.TurnBegun, stage.Name(), nameOf(h))
-}
-
-func nameOf(h *facts.Host) string {
-	if h == nil {
-		return ""
-	}
-	return h.Name
 }
 
 func describe(changes []change.Change) []change.Description {

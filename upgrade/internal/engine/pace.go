@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -30,34 +32,49 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 		size := rollout.Window(len(c.Where(func(h *facts.Host) bool { return stage.On(h) && e.Job.Chosen(h) })))
 		w = window{size: size, tolerated: size * rollout.MaxFailPercent / 100, keepsFailed: true, canary: true}
 	}
-	return w.run(ctx, len(hosts), func(i int) error { return e.turn(ctx, stage, hosts[i]) })
+	admit := func(i int) error { return e.admit(stage, hosts[i]) }
+	return w.run(ctx, len(hosts), admit, func(i int) error {
+		began, resumed := time.Now(), stage.InTurn(e.facts(), hosts[i])
+		err := e.turn(ctx, stage, hosts[i])
+		if err == nil && !resumed && stage.Pace == steps.Rolling {
+			e.timed(time.Since(began))
+		}
+		return err
+	})
 }
 
-// run starts the turns in order, each as soon as there is room, and waits for those that it started.
-func (w window) run(ctx context.Context, turns int, turn func(int) error) error {
+// run starts the turns in order, each as soon as there is room and it is admitted, and waits for
+// those that it started. Running out of time is reported only if nothing failed.
+func (w window) run(ctx context.Context, turns int, admit, turn func(int) error) error {
 	results := make(chan error)
 	var failures []error
+	var late error
 	started, running, stopped := 0, 0, false
 	for {
-		for started < turns && !stopped && ctx.Err() == nil && w.hasRoom(running, len(failures)) {
-			go func(i int) { results <- turn(i) }(started)
-			started++
-			running++
+		for started < turns && !stopped && late == nil && ctx.Err() == nil && w.hasRoom(running, len(failures)) {
+			if late = admit(started); late == nil {
+				go func(i int) { results <- turn(i) }(started)
+				started++
+				running++
+			}
 		}
 		if running == 0 {
-			if len(failures) == 0 && started < turns {
+			if len(failures) == 0 && late == nil && started < turns {
 				return ctx.Err()
 			}
-			return errors.Join(failures...)
+			return cmp.Or(errors.Join(failures...), late)
 		}
 		err := <-results
 		running--
-		if err == nil {
+		switch {
+		case err == nil:
 			w.canary = false
-			continue
+		case errors.Is(err, ErrOutOfTime):
+			late = err
+		default:
+			failures = append(failures, err)
+			stopped = stopped || len(failures) > w.tolerated || errors.Is(err, change.ErrDrain) || errors.Is(err, ErrNotApproved)
 		}
-		failures = append(failures, err)
-		stopped = stopped || len(failures) > w.tolerated || errors.Is(err, change.ErrDrain) || errors.Is(err, ErrNotApproved)
 	}
 }
 

@@ -26,6 +26,8 @@ type Cluster struct {
 	Journal    *journal.Journal
 	JournalErr error
 	SCCs       SCCs
+	// Inspections is keyed by host.
+	Inspections map[string]Inspection
 	// Groups are the ConfigMaps that the node groups should have. GroupFindings is what rendering them found.
 	Groups        []nodegroup.ConfigMap
 	GroupFindings diag.Findings
@@ -53,9 +55,6 @@ func (c *Cluster) GroupOf(h *Host) (nodegroup.ConfigMap, bool) {
 	return nodegroup.ConfigMap{}, false
 }
 
-// PartWay reports whether a host was left in the middle of a turn.
-func (c *Cluster) PartWay(h *Host) bool { return c.Journal.InAnyTurn(h.Name) }
-
 // Where lists the hosts that pass a test.
 func (c *Cluster) Where(test func(*Host) bool) []*Host {
 	return slices.DeleteFunc(slices.Clone(c.Hosts), func(h *Host) bool { return !test(h) })
@@ -66,6 +65,11 @@ func (c *Cluster) Masters() []*Host { return c.Where(func(h *Host) bool { return
 
 // Members lists the etcd hosts.
 func (c *Cluster) Members() []*Host { return c.Where(func(h *Host) bool { return h.Etcd }) }
+
+// HealthyMembers lists the members that are part of a quorum.
+func (c *Cluster) HealthyMembers() []*Host {
+	return c.Where(func(h *Host) bool { return h.Etcd && h.Member.Err == nil })
+}
 
 // Nodes lists masters and workers.
 func (c *Cluster) Nodes() []*Host { return c.Where(func(h *Host) bool { return h.Node }) }

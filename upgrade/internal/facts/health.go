@@ -11,6 +11,16 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
+// ChecksumAnnotation is where the sync pod says which configuration it has put on a node.
+const ChecksumAnnotation = "node.openshift.io/md5sum"
+
+// UnreadyPod is the error of a pod that exists and is not ready.
+type UnreadyPod struct{ *kube.Pod }
+
+func (e UnreadyPod) Error() string {
+	return fmt.Sprintf("pod %s is %s", e.Metadata.ID(), strings.TrimSpace(e.State()))
+}
+
 // NodeWorks returns nil if the host's node works at 3.10, and otherwise the first thing that it
 // lacks, in the order in which they come about.
 func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, group kube.ConfigMap) error {
@@ -18,17 +28,26 @@ func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, group kube.ConfigMap
 		return fmt.Errorf("the node reports kubelet %s, not %s", node.Status.NodeInfo.KubeletVersion, settings.Kubernetes)
 	}
 	for _, set := range NodeDaemonSets {
-		err := podReady(pods, set.Name, func(pod *kube.Pod) bool {
-			return pod.Metadata.Namespace == set.Namespace && pod.Controller().Name == set.Name
-		})
-		if err != nil {
+		if err := podReady(pods, set.Name, func(pod *kube.Pod) bool { return pod.BelongsTo(set) }); err != nil {
 			return err
 		}
 	}
 	wanted := fmt.Sprintf("%x", md5.Sum([]byte(h.SyncedContent(group.Data[nodegroup.NodeConfigKey]))))
-	if node.Metadata.Annotations["node.openshift.io/md5sum"] != wanted {
+	if node.Metadata.Annotations[ChecksumAnnotation] != wanted {
 		return fmt.Errorf("the sync pod has not put the configuration of %s on the node", h.Group)
 	}
+	return nodeReady(node)
+}
+
+// OldNodeWorks returns nil if a node works at 3.9.
+func OldNodeWorks(node *kube.Node) error {
+	if !node.Runs(settings.FromKubernetes) {
+		return fmt.Errorf("the node reports kubelet %s, not %s", node.Status.NodeInfo.KubeletVersion, settings.FromKubernetes)
+	}
+	return nodeReady(node)
+}
+
+func nodeReady(node *kube.Node) error {
 	if !node.Ready() {
 		return fmt.Errorf("the node is not Ready: %s", node.Status.Conditions.Get("Ready").Message)
 	}
@@ -49,7 +68,7 @@ func podReady(pods []*kube.Pod, name string, is func(*kube.Pod) bool) error {
 		return fmt.Errorf("the node has no %s pod", name)
 	}
 	if !pods[i].Ready() {
-		return fmt.Errorf("pod %s is %s", pods[i].Metadata.ID(), strings.TrimSpace(pods[i].State()))
+		return UnreadyPod{pods[i]}
 	}
 	return nil
 }

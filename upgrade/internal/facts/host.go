@@ -30,7 +30,8 @@ type Host struct {
 	// etcd facts, or nil.
 	Member *Member
 
-	prefix string
+	prefix  string
+	lenient bool
 }
 
 // Kubelet is a host's side of a node.
@@ -56,6 +57,19 @@ type Member struct {
 func (m *Member) URL() string {
 	first, _, _ := strings.Cut(m.Config.Get("ETCD_ADVERTISE_CLIENT_URLS"), ",")
 	return first
+}
+
+// Name is the member's name in etcd.
+func (m *Member) Name() string { return cmp.Or(m.Config.Get("ETCD_NAME"), "default") }
+
+// PeerURLs is where the other members reach it, with commas between.
+func (m *Member) PeerURLs() string {
+	return cmp.Or(m.Config.Get("ETCD_INITIAL_ADVERTISE_PEER_URLS"), m.Config.Get("ETCD_LISTEN_PEER_URLS"), "http://localhost:2380")
+}
+
+// DataDir is the member's data folder. The service's working directory is /var/lib/etcd.
+func (m *Member) DataDir() string {
+	return resolve("/var/lib/etcd", cmp.Or(m.Config.Get("ETCD_DATA_DIR"), m.Name()+".etcd"))
 }
 
 // TLSFiles are the CA, certificate and key with which the host talks to its member.
@@ -112,28 +126,6 @@ func (h *Host) HasTargetPackages() bool {
 // Follows is the group whose ConfigMap the node follows. Setting it is the last edit of the
 // bootstrap conversion, so a node that has none has not been through it.
 func (h *Host) Follows() string { return h.Kubelet.Sysconfig.Get("BOOTSTRAP_CONFIG_NAME") }
-
-// NodeConverted reports whether the node has started at 3.10: the conversion removes
-// node-config.yaml, and only the sync pod writes it again.
-func (h *Host) NodeConverted() bool {
-	return h.HasTargetPackages() && h.Follows() != "" && h.Files[NodeConfig].Exists()
-}
-
-// MasterConverted reports whether the master runs as static pods.
-func (h *Host) MasterConverted() bool {
-	return h.Files[APIManifest].Exists() && h.Files[ControllersManifest].Exists() && !h.Units[h.APIUnit()].Loaded()
-}
-
-// EtcdConverted reports whether the member runs as a static pod.
-func (h *Host) EtcdConverted() bool {
-	return h.Files[EtcdManifest].Exists() && !h.Units["etcd"].Loaded()
-}
-
-// Converted reports whether every role of the host has its 3.10 form. etcd on a host of its own
-// stays a service.
-func (h *Host) Converted() bool {
-	return (!h.Node || h.NodeConverted()) && (!h.Master || h.MasterConverted() && (!h.Etcd || h.EtcdConverted()))
-}
 
 // NeedsNameOverride reports whether the 3.10 kubelet, which takes the kernel's host name, would
 // otherwise register a second Node.

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/etcd"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
@@ -29,7 +30,10 @@ type Observer struct {
 	// Secrets learns each secret that is read from a host.
 	Secrets *remote.Redactor
 
-	// API reaches any master. It is set by Observe.
+	// Lenient takes a missing or broken configuration for an empty one, for runs that do not build on it.
+	Lenient bool
+
+	// API reaches any master whose credentials have been read.
 	API *kube.Client
 
 	mu      sync.Mutex
@@ -51,18 +55,7 @@ func (o *Observer) Observe(ctx context.Context) (*Cluster, error) {
 		return nil, err
 	}
 
-	var journals [][]byte
-	var servers []*kube.Server
-	for _, master := range c.Masters() {
-		journals = append(journals, master.Files[journal.Path].Content)
-		if server := o.Server(master.Name); server != nil {
-			servers = append(servers, server)
-		}
-	}
-	c.Journal, c.JournalErr = journal.Parse(journals...)
-	if o.API == nil {
-		o.API = kube.NewClient(o.Log, servers...)
-	}
+	c.Journal, c.JournalErr = readJournal(c.Masters())
 	if slices.ContainsFunc(c.Masters(), func(h *Host) bool { return !h.Readable() }) {
 		c.APIErr = errors.New("not every master could be read")
 		return c, nil
@@ -71,6 +64,21 @@ func (o *Observer) Observe(ctx context.Context) (*Cluster, error) {
 		c.SCCs = o.compareSCCs(ctx, c)
 	}
 	return c, ctx.Err()
+}
+
+func readJournal(masters []*Host) (*journal.Journal, error) {
+	var copies []journal.Copy
+	for _, master := range masters {
+		file := master.Files[journal.Path]
+		if file.Exists() && file.Kind != host.Regular {
+			return nil, diag.Findings{{
+				Check: "journal", Severity: diag.Error, Host: master.Name, File: journal.Path,
+				Message: "the journal is too large, or is not a regular file", Fix: "copy the file from another master",
+			}}
+		}
+		copies = append(copies, journal.Copy{Master: master.Name, Content: file.Content})
+	}
+	return journal.Parse(copies...)
 }
 
 // WithFreshAPI is the same cluster with the API's objects read again.
@@ -83,7 +91,7 @@ func (o *Observer) WithFreshAPI(ctx context.Context, c *Cluster) *Cluster {
 
 // Host reads one host, and asks its own API and etcd member how they are.
 func (o *Observer) Host(ctx context.Context, wanted *settings.Host) *Host {
-	h := &Host{Host: wanted, prefix: o.Settings.Prefix}
+	h := &Host{Host: wanted, prefix: o.Settings.Prefix, lenient: o.Lenient}
 	conn := o.Conns[h.Name]
 	if h.Err = h.read(ctx, conn, o.Settings.Product); h.Err != nil {
 		return h
@@ -117,7 +125,7 @@ func (o *Observer) Server(master string) *kube.Server {
 }
 
 func (o *Observer) connect(master *Host) error {
-	if o.Server(master.Name) != nil {
+	if known := o.Server(master.Name); known != nil && known.Address() == master.ControlPlane.Address() {
 		return nil
 	}
 	identity, err := kube.ParseKubeconfig(master.Files[AdminKubeconfig].Content)
@@ -130,6 +138,13 @@ func (o *Observer) connect(master *Host) error {
 		o.servers = map[string]*kube.Server{}
 	}
 	o.servers[master.Name] = kube.NewServer(master.Name, master.ControlPlane.Address(), o.Conns[master.Name].Dial, identity)
+	var servers []*kube.Server
+	for _, h := range o.Settings.Hosts {
+		if server := o.servers[h.Name]; server != nil {
+			servers = append(servers, server)
+		}
+	}
+	o.API.SetServers(servers)
 	return nil
 }
 

@@ -21,7 +21,7 @@ import (
 // that those name.
 func (h *Host) read(ctx context.Context, conn *remote.Host, product templates.Product) error {
 	units := []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit(), "etcd", "openvswitch", "docker", "dnsmasq", "NetworkManager", "tuned"}
-	state, err := host.Observe(ctx, conn, units)
+	state, err := host.Observe(ctx, conn, append(units, host.Jobs...))
 	if err != nil {
 		return err
 	}
@@ -94,11 +94,14 @@ func (h *Host) parse() {
 	h.Kubelet = k
 }
 
-func (h *Host) parseYAML(path string) (*yamledit.Document, error) {
-	if h.Files[path].Kind != host.Regular {
-		return nil, errors.New("there is no such file")
+func (h *Host) parseYAML(path string) (document *yamledit.Document, err error) {
+	if document, err = yamledit.Parse(h.Files[path].Content); h.Files[path].Kind != host.Regular {
+		document, err = nil, errors.New("there is no such file")
 	}
-	return yamledit.Parse(h.Files[path].Content)
+	if err != nil && h.lenient {
+		return yamledit.Parse([]byte("kind: Unreadable"))
+	}
+	return document, err
 }
 
 func (h *Host) namedPaths() []string {

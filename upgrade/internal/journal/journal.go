@@ -3,12 +3,10 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -21,22 +19,6 @@ import (
 // Path is the journal's file on each master: one JSON entry a line, only ever appended to.
 const Path = host.StateDir + "/journal.jsonl"
 
-// Event is the kind of an entry.
-type Event string
-
-// A turn is one host's passage through a stage. It stays open across a failure, so that the
-// restarts and waits that follow an edit are not lost with the run.
-const (
-	Opened     Event = "opened"
-	Closed     Event = "closed"
-	TurnBegun  Event = "turn-begun"
-	TurnEnded  Event = "turn-ended"
-	StepDone   Event = "step-done"
-	Cordoned   Event = "cordoned"
-	Uncordoned Event = "uncordoned"
-	BackedUp   Event = "backed-up"
-)
-
 // Kind is what an operation does. It is the first word of the operation's id.
 type Kind string
 
@@ -46,55 +28,29 @@ const (
 	Update  Kind = "update"
 )
 
-// Entry is one line.
-type Entry struct {
-	APIVersion string    `json:"apiVersion"`
-	Sequence   int       `json:"sequence"`
-	Time       time.Time `json:"time"`
-	Operation  string    `json:"operation"`
-	Event      Event     `json:"event"`
-	// Name is the stage of a turn, the step that is done, or the kind of a backup.
-	Name   string  `json:"name,omitempty"`
-	Host   string  `json:"host,omitempty"`
-	Backup *Backup `json:"backup,omitempty"`
-}
-
-// Backup says where one file of a backup is.
-type Backup struct {
-	OnHost string `json:"onHost"`
-	Local  string `json:"local"`
-	SHA256 string `json:"sha256"`
-}
-
-type subject struct{ name, host string }
-
-// Journal is the state of the open operation, if there is one. It is safe for concurrent use.
+// Journal answers for the open operation, if there is one. It is safe for concurrent use.
 type Journal struct {
-	mu        sync.Mutex
-	sequence  int
-	operation string
-	holds     map[Event]map[subject]bool
-	write     func(ctx context.Context, line []byte) error
+	mu       sync.Mutex
+	sequence int
+	all      []*operation
+	// open has no id while no operation is open.
+	open  *operation
+	write func(ctx context.Context, line []byte) error
 }
 
-// Parse merges the masters' copies, any of which may have missed entries.
-func Parse(copies ...[]byte) (*Journal, error) {
+// Parse merges the masters' copies, any of which may have missed entries. Its error is a diag.Findings.
+func Parse(copies ...Copy) (*Journal, error) {
 	var entries []Entry
-	for _, content := range copies {
-		for line := range bytes.Lines(content) {
-			var entry Entry
-			// An append that was cut short leaves half a line. What it recorded had not counted yet.
-			if json.Unmarshal(line, &entry) != nil {
-				continue
-			}
-			if entry.APIVersion != diag.APIVersion {
-				return nil, fmt.Errorf("%s has an entry of format %q, and this okdup reads %s", Path, entry.APIVersion, diag.APIVersion)
-			}
-			entries = append(entries, entry)
+	for _, c := range copies {
+		more, err := c.entries()
+		if err != nil {
+			return nil, err
 		}
+		entries = append(entries, more...)
 	}
-	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Sequence, b.Sequence) })
-	j := &Journal{holds: map[Event]map[subject]bool{}}
+	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Sequence, b.Sequence), a.Time.Compare(b.Time)) })
+	entries = slices.CompactFunc(entries, func(a, b Entry) bool { return a.Sequence == b.Sequence && a.Time.Equal(b.Time) })
+	j := &Journal{open: &operation{}}
 	for _, entry := range entries {
 		j.replay(entry)
 	}
@@ -103,72 +59,33 @@ func Parse(copies ...[]byte) (*Journal, error) {
 
 func (j *Journal) replay(entry Entry) {
 	j.sequence = max(j.sequence, entry.Sequence)
-	if entry.Operation != j.operation {
-		j.operation = entry.Operation
-		clear(j.holds)
+	if j.open = j.find(entry.Operation); j.open == nil {
+		j.open = &operation{id: entry.Operation, holds: map[mark]bool{}}
+		j.all = append(j.all, j.open)
 	}
-	switch entry.Event {
-	case Closed:
-		j.operation = ""
-		clear(j.holds)
-	case TurnEnded:
-		delete(j.holds[TurnBegun], subject{entry.Name, entry.Host})
-	case Uncordoned:
-		delete(j.holds[Cordoned], subject{entry.Name, entry.Host})
-	default:
-		if j.holds[entry.Event] == nil {
-			j.holds[entry.Event] = map[subject]bool{}
-		}
-		j.holds[entry.Event][subject{entry.Name, entry.Host}] = true
+	j.open.replay(entry)
+	if entry.Event == Closed || entry.Event == RolledBack {
+		j.open = &operation{}
 	}
 }
 
-// Operation is the id of the open operation, or empty.
-func (j *Journal) Operation() string {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.operation
-}
-
-// Kind is that of the open operation, or empty.
-func (j *Journal) Kind() Kind {
-	kind, _, _ := strings.Cut(j.Operation(), "-")
-	return Kind(kind)
-}
-
-// Has reports whether the open operation recorded an event that no later one has undone.
-func (j *Journal) Has(event Event, name, host string) bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.holds[event][subject{name, host}]
-}
-
-// InAnyTurn reports whether a turn of the host was begun and has not ended.
-func (j *Journal) InAnyTurn(host string) bool {
-	return slices.ContainsFunc(j.subjects(TurnBegun), func(s subject) bool { return s.host == host })
-}
-
-// CordonedNodes lists the nodes that okdup has cordoned and not uncordoned.
-func (j *Journal) CordonedNodes() []string {
-	var nodes []string
-	for _, s := range j.subjects(Cordoned) {
-		nodes = append(nodes, s.host)
+func (j *Journal) find(id string) *operation {
+	if i := slices.IndexFunc(j.all, func(o *operation) bool { return o.id == id }); i >= 0 {
+		return j.all[i]
 	}
-	slices.Sort(nodes)
-	return nodes
+	return nil
 }
 
-func (j *Journal) subjects(event Event) []subject {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return slices.Collect(maps.Keys(j.holds[event]))
-}
-
-// Open lets entries be added through write. It starts the operation id, unless one is open.
-func (j *Journal) Open(ctx context.Context, id string, write func(ctx context.Context, line []byte) error) error {
+// Open lets entries be added through write. Unless an operation is open, it starts one whose id is
+// made of name and stamp.
+func (j *Journal) Open(ctx context.Context, name, stamp string, write func(ctx context.Context, line []byte) error) error {
 	j.write = write
 	if j.Operation() != "" {
 		return nil
+	}
+	id := name + "-" + stamp
+	if j.find(id) != nil {
+		id += fmt.Sprint("-", len(j.all))
 	}
 	return j.Record(ctx, Entry{Event: Opened, Operation: id})
 }
@@ -179,7 +96,7 @@ func (j *Journal) Record(ctx context.Context, entry Entry) error {
 	defer j.mu.Unlock()
 	j.sequence++
 	entry.APIVersion, entry.Sequence, entry.Time = diag.APIVersion, j.sequence, time.Now().UTC()
-	entry.Operation = cmp.Or(entry.Operation, j.operation)
+	entry.Operation = cmp.Or(entry.Operation, j.open.id)
 	line, err := json.Marshal(entry)
 	if err != nil {
 		return err
@@ -190,4 +107,20 @@ func (j *Journal) Record(ctx context.Context, entry Entry) error {
 	}
 	j.replay(entry)
 	return nil
+}
+
+// ReopenUpgrade makes the latest upgrade the open operation, finished or not. It returns that
+// upgrade's id, if there is one, and leaves it closed if it has been rolled back.
+func (j *Journal) ReopenUpgrade() (id string, rolledBack bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, o := range slices.Backward(j.all) {
+		if strings.HasPrefix(o.id, string(Upgrade)) {
+			if rolledBack = o.holds[mark{event: RolledBack}]; !rolledBack {
+				j.open = o
+			}
+			return o.id, rolledBack
+		}
+	}
+	return "", false
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/okdup/okdup/templates"
 )
 
-// The releases that the upgrade goes between, and the Kubernetes release of the target.
+// The releases that the upgrade goes between, and their Kubernetes releases.
 const (
-	From       = "3.9"
-	To         = "3.10"
-	Kubernetes = "1.10"
+	From           = "3.9"
+	To             = "3.10"
+	FromKubernetes = "1.9"
+	Kubernetes     = "1.10"
 )
 
 // Settings is the wanted state. Cluster-wide values are the first master's.
@@ -42,9 +43,11 @@ type Settings struct {
 type Host struct {
 	Name               string
 	Master, Etcd, Node bool
-	Connection         inventory.Connection
-	Group              string
-	NameOverride       string
+	// Storage marks a node that serves GlusterFS bricks.
+	Storage      bool
+	Connection   inventory.Connection
+	Group        string
+	NameOverride string
 	// LogLevel is empty unless the inventory sets it.
 	LogLevel string
 	// Excluders lists the excluder packages that are switched on.
@@ -149,6 +152,7 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 		Master:       h.InGroup("masters"),
 		Etcd:         h.InGroup("etcd"),
 		Node:         h.InGroup("nodes"),
+		Storage:      h.InGroup("glusterfs") || h.InGroup("glusterfs_registry"),
 		Connection:   h.Connection(flags),
 		NameOverride: h.String("openshift_kubelet_name_override", ""),
 	}

@@ -3,6 +3,7 @@ package steps
 import (
 	"slices"
 
+	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -10,11 +11,8 @@ import (
 
 var snapshotEtcd = Step{Name: "snapshot-etcd", Title: "Take a verified etcd snapshot", Guard: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		members := in.Members()
-		down := !slices.ContainsFunc(members, func(h *facts.Host) bool { return h.Member.Err == nil })
-		saved := slices.ContainsFunc(members, func(h *facts.Host) bool { return in.Journal.Has(journal.BackedUp, change.EtcdBackup, h.Name) })
 		// A run that resumes the only member's conversion has to rely on the earlier snapshot.
-		if down && saved {
+		if len(in.HealthyMembers()) == 0 {
 			return nil, nil
 		}
 		return []change.Change{change.SnapshotEtcd{}}, nil
@@ -29,16 +27,56 @@ var configuration = change.ArchiveConfig{
 	"/etc/yum.conf", "/etc/yum.repos.d", "/etc/profile.d/etcdctl.sh", "/etc/pki/ca-trust/source/anchors",
 }
 
-var archiveConfig = Step{Name: "archive-config", Title: "Copy each host's configuration", Recorded: true,
+var archiveAll = Step{Name: "archive-config", Title: "Copy each host's configuration",
 	Changes: func(in Input) ([]change.Change, error) {
-		h := in.Host
-		if in.Done || !in.Upgrading() || h.Worker() && !h.Etcd && h.Converted() {
-			return nil, nil
-		}
-		paths := slices.Clone(configuration)
+		h, paths := in.Host, slices.Clone(configuration)
 		if h.Master {
 			paths = slices.Concat(paths, facts.UnitFiles(h.APIUnit())[1:], facts.UnitFiles(h.ControllersUnit())[1:])
 		}
 		return []change.Change{paths}, nil
 	},
 }
+
+var archiveConfig = Step{Name: archiveAll.Name, Title: archiveAll.Title, Recorded: true, Guard: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		if h := in.Host; in.Done || !in.Upgrading() || h.Worker() && !h.Etcd && h.Converted() && !in.PartWay(h) {
+			return nil, nil
+		}
+		return archiveAll.Changes(in)
+	},
+}
+
+const keepPackagesName = "keep-packages"
+
+// KeepsPackages reports whether the host's 3.9 packages are still to be stored.
+func KeepsPackages(c *facts.Cluster, h *facts.Host) bool {
+	return h.Node && h.Untouched() && !c.Journal.Has(journal.StepDone, keepPackagesName, h.Name)
+}
+
+var keepPackages = Step{Name: keepPackagesName, Title: "Store the 3.9 packages for a rollback", Recorded: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		if !KeepsPackages(in.Cluster, in.Host) {
+			return nil, nil
+		}
+		installed, inspection := in.Host.OwnPackages(), in.Inspection()
+		// The checks refuse what cannot be had, unless that is waived.
+		store := installed.Where(func(name string, p host.Package) bool {
+			return inspection.Offers(name, p) && !inspection.Stores(name, p)
+		})
+		return []change.Change{change.KeepPackages{Installed: installed, Store: store}}, nil
+	},
+}
+
+// nodeSideEffects is what the packages, the kubelet and its pods change when a node is converted.
+func nodeSideEffects(h *facts.Host) change.Remember {
+	return change.Remember{
+		Paths: slices.Concat(withRPMCopies(facts.Sysconfig(h.NodeUnit())), withRPMCopies(facts.Sysconfig("openvswitch")), []string{
+			facts.CNIConfig, facts.NodeConfig, facts.NodeKubeconfig, facts.NodeClientCA, facts.NodeCertificates, facts.PodsDir,
+			facts.NodeDir + "/volume-config.yaml", facts.NodeDir + "/tmp", "/etc/origin/openvswitch", "/etc/openvswitch",
+			registryTrust + "/node-client-ca.crt", registryTrust + "/client-ca.crt",
+		}),
+		Units: []string{h.NodeUnit(), "openvswitch", "dnsmasq", "NetworkManager"},
+	}
+}
+
+func withRPMCopies(path string) []string { return []string{path, path + ".rpmnew", path + ".rpmsave"} }

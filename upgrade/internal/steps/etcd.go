@@ -10,7 +10,7 @@ import (
 )
 
 // The member keeps its etcd.conf, from which the pod takes its addresses and mounts.
-var etcdPod = Step{Name: "etcd-pod", Title: "Move etcd into a static pod",
+var etcdPod = Step{Name: "etcd-pod", Title: "Move etcd into a static pod", Halfway: (*facts.Host).EtcdHalfway,
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if h.EtcdConverted() && !in.InTurn {
@@ -24,7 +24,8 @@ var etcdPod = Step{Name: "etcd-pod", Title: "Move etcd into a static pod",
 		if err != nil {
 			return nil, err
 		}
-		changes := append(install(h, templates.EtcdProfile()), change.PullImages{options.Image})
+		changes := append(install(h, templates.EtcdProfile()), change.PullImages{options.Image},
+			change.Remember{Paths: []string{facts.EtcdLocalUnit}, Units: []string{"etcd"}})
 		unit := h.Units["etcd"]
 		// Once this member is down, its peers have nothing to gain from its waiting for them.
 		if unit.Running() {

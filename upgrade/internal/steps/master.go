@@ -11,7 +11,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-var csrSigning = Step{Name: "csr-signing", Title: "Let the controllers sign node certificates",
+var csrSigning = Step{Name: "csr-signing", Title: "Let the controllers sign node certificates", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if !h.Units[h.APIUnit()].Loaded() {
@@ -29,7 +29,8 @@ var csrSigning = Step{Name: "csr-signing", Title: "Let the controllers sign node
 			args := facts.OC("serviceaccounts", "create-kubeconfig", "node-bootstrapper", "-n", "openshift-infra")
 			changes = append(changes, change.SaveOutput{Path: facts.BootstrapperConfig, Args: args})
 		}
-		if len(changes) == 0 && len(edit) == 0 && !in.InTurn {
+		// The file alone does not say whether the controllers have read it.
+		if len(changes) == 0 && len(edit) == 0 && in.Done {
 			return nil, err
 		}
 		// With 3.10's packages already there, a restart would start 3.10 on 3.9's configuration.
@@ -45,7 +46,7 @@ var csrSigning = Step{Name: "csr-signing", Title: "Let the controllers sign node
 	},
 }
 
-var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers into 3.10 static pods",
+var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers into 3.10 static pods", Halfway: (*facts.Host).MasterHalfway,
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if h.MasterConverted() && !in.InTurn {
@@ -61,7 +62,13 @@ var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers 
 		if err != nil {
 			return nil, err
 		}
-		changes := []change.Change{change.PullImages{in.Images().ControlPlane}}
+		changes := []change.Change{
+			change.PullImages{in.Images().ControlPlane},
+			change.Remember{
+				Paths: withRPMCopies(facts.Sysconfig(in.Settings.Prefix + "-master")),
+				Units: []string{h.APIUnit(), h.ControllersUnit()},
+			},
+		}
 		if h.Units[h.APIUnit()].Running() {
 			changes = append(changes, change.AwaitPeers{})
 		}

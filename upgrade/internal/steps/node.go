@@ -9,7 +9,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: true,
+var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: true, Halfway: (*facts.Host).NodeHalfway,
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if h.NodeConverted() {
@@ -18,24 +18,31 @@ var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: tr
 		// A cleaned yum cache or the kubelet's image collection may have undone the downloads.
 		changes := append(downloadNodePackages(in), change.PullImages{in.Images().Node, in.Images().Pod})
 		changes = append(changes, pullBuildImages(in, "pod")...)
-		if len(in.Nodes()) == 1 {
-			return changes, nil
+		if len(in.Nodes()) > 1 {
+			changes = append(changes, evacuate(in)...)
 		}
-		changes = append(changes, change.Cordon{})
-		// Pods may have stayed on a master, and without a kubelet they could never finish terminating.
-		if h.Master && (h.Follows() != "" || !h.Units[h.NodeUnit()].Running()) {
-			return changes, nil
+		// openshift-ansible's DaemonSets have pods on 3.9 nodes too, which must start afresh.
+		network := facts.NodeDaemonSets[1:]
+		if h.Follows() == "" && slices.ContainsFunc(in.API.Placement.PodsOn(h.Kubelet.NodeName), func(pod *kube.Pod) bool { return pod.BelongsTo(network...) }) {
+			changes = append(changes, change.DeleteNodePods{Sets: network})
 		}
-		var redundant []kube.Ref
-		for _, addOn := range in.AddOns() {
-			if in.Redundant(addOn) {
-				redundant = append(redundant, addOn.Ref)
-			}
-		}
-		return append(changes, change.Drain{
-			Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: h.Master, Redundant: redundant,
-		}), nil
+		return changes, nil
 	},
+}
+
+func evacuate(in Input) []change.Change {
+	h := in.Host
+	// Pods may have stayed on a master, and without a kubelet they could never finish terminating.
+	if h.Master && (h.Follows() != "" || !h.Units[h.NodeUnit()].Running()) {
+		return []change.Change{change.Cordon{}}
+	}
+	drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: h.Master, MayBeDead: h.NodeHalfway()}
+	for _, addOn := range in.AddOns() {
+		if in.Redundant(addOn) {
+			drain.Redundant = append(drain.Redundant, addOn.Ref)
+		}
+	}
+	return []change.Change{change.Cordon{}, drain}
 }
 
 var stopNode = Step{Name: "stop-node", Title: "Stop the 3.9 node service and Open vSwitch",
@@ -44,7 +51,7 @@ var stopNode = Step{Name: "stop-node", Title: "Stop the 3.9 node service and Ope
 		if h.Follows() != "" {
 			return nil, nil
 		}
-		changes := []change.Change{change.Unit{Verb: "stop", Name: h.NodeUnit()}}
+		changes := []change.Change{nodeSideEffects(h), change.Unit{Verb: "stop", Name: h.NodeUnit()}}
 		if h.Units["openvswitch"].Loaded() {
 			changes = append(changes, change.Unit{Verb: "stop", Name: "openvswitch"})
 		}

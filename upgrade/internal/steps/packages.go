@@ -84,14 +84,22 @@ var excluders = Step{Name: "excluders", Title: "Update the excluders and keep th
 			return nil, nil
 		}
 		old := slices.DeleteFunc(slices.Clone(h.Excluders), func(name string) bool { return h.Packages[name].Is(settings.To) })
-		var changes []change.Change
-		if len(old) > 0 {
-			changes = append(changes, change.InstallPackages{Names: old, Version: in.Settings.PackageVersion, Release: settings.To})
-		}
+		var exclude []change.Command
 		for _, name := range h.Excluders {
 			if slices.Contains(old, name) || !h.Excluding(name) {
-				changes = append(changes, change.Exec("/sbin/"+name, "exclude"))
+				exclude = append(exclude, change.Exec("/sbin/"+name, "exclude"))
 			}
+		}
+		if len(exclude) == 0 {
+			return nil, nil
+		}
+		changes := []change.Change{change.Remember{Paths: []string{facts.YumConfig}}}
+		if len(old) > 0 {
+			// An excluder lifts itself for the time of its own update.
+			changes = append(changes, change.InstallPackages{Names: old, Version: in.Settings.PackageVersion, Release: settings.To, Mend: exclude})
+		}
+		for _, command := range exclude {
+			changes = append(changes, command)
 		}
 		return changes, nil
 	},

@@ -7,7 +7,7 @@ package steps
 var To310 = []Stage{
 	onCluster(Prepare, snapshotEtcd),
 	together(Prepare, everyHost, archiveConfig),
-	together(Prepare, nodes, repositories, excluders, download),
+	together(Prepare, nodes, repositories, keepPackages, excluders, download),
 	onCluster(Prepare, nodeGroups),
 	onCluster(Prepare, migrateEarly),
 
@@ -30,3 +30,25 @@ var To310 = []Stage{
 }
 
 var convertNode = []Step{drain, stopNode, updateNode, bootstrapNode, nodeService, startNode, tuneNode, uncordon}
+
+// Backup is the first two stages, on their own.
+var Backup = []Stage{
+	onCluster(BackingUp, snapshotEtcd),
+	together(BackingUp, everyHost, archiveAll),
+}
+
+// To39 undoes To310 from any point, in the order of the documented downgrade: stop, packages, files,
+// etcd, services. Without a snapshot to restore, only the hosts go back.
+var To39 = []Stage{
+	onCluster(Rollback, snapshotEtcd),
+	together(Rollback, members, stageSnapshot),
+	together(Rollback, controlPlane, stopControlPlane),
+	together(Rollback, nodes, when(withTheRest, stopAll, returnPackages, returnFiles)...),
+	together(Rollback, members, restoreEtcd),
+	together(Rollback, members, startEtcd),
+	together(Rollback, masters, startMaster),
+	onCluster(Rollback, clearUpgrade),
+	together(Rollback, plainNodes, when(withTheRest, restartNode, readmit)...),
+	oneByOne(Rollback, storageNodes, when(withTheRest, restartNode, readmit)...),
+	oneByOne(Rollback, workers, when(singly, withdraw, returnPackages, returnFiles, restartNode, readmit)...),
+}

@@ -19,6 +19,12 @@ const (
 	Nodes        Phase = "nodes"
 )
 
+// The one phase of each other procedure.
+const (
+	BackingUp Phase = "backup"
+	Rollback  Phase = "rollback"
+)
+
 // Pace is how a stage moves through its hosts.
 type Pace int
 
@@ -45,7 +51,21 @@ func (s Stage) Name() string { return s.Steps[0].Name }
 func (s Stage) Guards() bool { return s.Steps[0].Guard }
 
 // Journaled reports whether a turn that is cut short can leave something to be finished.
-func (s Stage) Journaled() bool { return s.Phase != Prepare }
+func (s Stage) Journaled() bool { return s.Phase != Prepare && s.Phase != BackingUp && !s.Guards() }
+
+// InTurn reports whether the turn of a host, or of the cluster if h is nil, was begun and has not ended.
+func (s Stage) InTurn(c *facts.Cluster, h *facts.Host) bool {
+	halfway := s.Steps[0].Halfway
+	return c.Journal.Has(journal.TurnBegun, s.Name(), NameOf(h)) || halfway != nil && halfway(h)
+}
+
+// NameOf is empty for the nil host of a step on the cluster.
+func NameOf(h *facts.Host) string {
+	if h == nil {
+		return ""
+	}
+	return h.Name
+}
 
 // ReadsAPI reports whether any step needs the API's objects.
 func (s Stage) ReadsAPI() bool {
@@ -60,7 +80,9 @@ type Step struct {
 	// ReadsAPI steps cannot be worked out while no master answers.
 	ReadsAPI bool
 	// Guard steps protect the others, and are no work of their own: they run whenever any other does.
-	Guard   bool
+	Guard bool
+	// Halfway, in a stage's first step, tells an unfinished turn that the journal does not know of.
+	Halfway func(*facts.Host) bool
 	Changes func(Input) ([]change.Change, error)
 }
 
@@ -68,6 +90,8 @@ type Step struct {
 type Options struct {
 	ForceDrain bool
 	Examples   examples.Set
+	// Restore is nil unless a rollback restores etcd.
+	Restore *Restore
 }
 
 // Input is all that a step may look at.
@@ -84,16 +108,15 @@ type Input struct {
 
 // InputFor is what a step of the stage sees of one host, or of the cluster if h is nil.
 func (s Stage) InputFor(step Step, c *facts.Cluster, h *facts.Host, options Options) Input {
-	name := ""
-	if h != nil {
-		name = h.Name
-	}
 	return Input{
 		Cluster: c, Options: options, Host: h,
-		InTurn: c.Journal.Has(journal.TurnBegun, s.Name(), name),
-		Done:   c.Journal.Has(journal.StepDone, step.Name, name),
+		InTurn: s.InTurn(c, h),
+		Done:   c.Journal.Has(journal.StepDone, step.Name, NameOf(h)),
 	}
 }
+
+// Inspection is that of the step's host.
+func (in Input) Inspection() facts.Inspection { return in.Inspections[in.Host.Name] }
 
 // owed reports whether a turn was begun and this step has not finished in it.
 func (in Input) owed() bool { return in.InTurn && !in.Done }
@@ -117,3 +140,7 @@ func masters(h *facts.Host) bool       { return h.Master }
 func nodes(h *facts.Host) bool         { return h.Node }
 func workers(h *facts.Host) bool       { return h.Worker() }
 func etcdOnMasters(h *facts.Host) bool { return h.Etcd && h.Master }
+func members(h *facts.Host) bool       { return h.Etcd }
+func controlPlane(h *facts.Host) bool  { return h.Etcd || h.Master }
+func storageNodes(h *facts.Host) bool  { return h.Node && h.Storage }
+func plainNodes(h *facts.Host) bool    { return h.Node && !h.Storage }

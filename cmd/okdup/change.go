@@ -1,0 +1,82 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/upgrade"
+)
+
+// changeCluster is what apply and rollback share: the log, the question, the progress and the last words.
+func changeCluster(c *cli.Context, request upgrade.Request, work func(*upgrade.Client, upgrade.RunOptions) (*upgrade.Outcome, error)) error {
+	log, err := openLog(c)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	client, err := openCluster(c, request, log)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+
+	progress := progressOf(c)
+	answers := bufio.NewReader(c.App.Reader)
+	outcome, err := work(client, upgrade.RunOptions{
+		WaitTimeout: c.Duration("wait-timeout"), Events: progress.Show,
+		Confirm: func(left *upgrade.Plan) error {
+			progress.Pause()
+			return confirm(c, answers, left)
+		},
+	})
+	progress.Pause()
+	return showOutcome(c, outcome, err, log.Name())
+}
+
+func progressOf(c *cli.Context) report.Progress {
+	if wantsJSON(c) {
+		return report.JSONProgress(c.App.Writer)
+	}
+	return report.NewProgress(c.App.ErrWriter, c.Bool("verbose"))
+}
+
+// forPeople is where text goes: standard output, unless that carries JSON.
+func forPeople(c *cli.Context) io.Writer {
+	if wantsJSON(c) {
+		return c.App.ErrWriter
+	}
+	return c.App.Writer
+}
+
+func confirm(c *cli.Context, answers *bufio.Reader, left *upgrade.Plan) error {
+	out := forPeople(c)
+	if _, rehearsed := rehearsal(c.Context); !rehearsed {
+		fmt.Fprintln(out, report.StyleOf(out).Summary(left, c.Bool("verbose")))
+	}
+	if c.Bool("yes") {
+		return nil
+	}
+	fmt.Fprintf(c.App.ErrWriter, "Run %s? Type yes to go on: ", report.Extent(left))
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := answers.ReadString('\n') // the end of input is a no
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case said := <-answer:
+		if said == "yes" {
+			return nil
+		}
+	case <-c.Context.Done():
+	}
+	fmt.Fprintln(c.App.ErrWriter)
+	return errDeclined
+}
+
+var errDeclined = errors.New("the changes were not confirmed")

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/report"
+)
+
+func unlockCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "unlock",
+		Usage:     "take the cluster's lock from the run that holds it, which then stops",
+		UsageText: "okdup unlock -i hosts",
+		Flags:     connectionFlags(outputFlag("text", "json")),
+		Action:    unlock,
+	}
+}
+
+func unlock(c *cli.Context) error {
+	client, err := openCluster(c, recoveryRequest(c), nil)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	holders, err := client.Unlock(c.Context)
+	if wantsJSON(c) && err == nil {
+		return report.JSON(c.App.Writer, struct {
+			APIVersion string   `json:"apiVersion"`
+			Kind       string   `json:"kind"`
+			Holders    []string `json:"holders"`
+		}{diag.APIVersion, "Unlock", holders})
+	}
+	for _, holder := range holders {
+		fmt.Fprintf(forPeople(c), "Took the lock from %s.\nIf that run is alive, it stops before its next change.\n", report.Harmless(holder))
+	}
+	if len(holders) == 0 && err == nil {
+		fmt.Fprintln(c.App.Writer, "The cluster was not locked.")
+	}
+	return err
+}

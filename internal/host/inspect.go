@@ -1,0 +1,108 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Inspection is what is read of a host once for each plan.
+type Inspection struct {
+	// Free is the room for the workspace, in bytes. DataFree and DataSize are etcd's.
+	Free, DataFree, DataSize int64
+	// Touched lists the paths that the workspace would put back.
+	Touched []string
+	// Before is what was installed when the operation began. It is nil until that has been noted.
+	Before Packages
+	stored []string
+	// Offered is what the repositories have of the names asked for, unless YumFailure has yum's last words.
+	Offered    map[string][]Package
+	YumFailure string
+}
+
+// Stores reports whether the workspace has the package's file.
+func (i Inspection) Stores(name string, p Package) bool {
+	return slices.ContainsFunc(i.stored, func(file string) bool { return strings.HasPrefix(file, Packages{name: p}.Builds()[0]+".") })
+}
+
+// Offers reports whether a repository has the package.
+func (i Inspection) Offers(name string, p Package) bool { return slices.Contains(i.Offered[name], p) }
+
+// Inspect takes an empty etcdData for a host without a member. It runs yum only if there are names.
+func (w Workspace) Inspect(ctx context.Context, etcdData string, names []string) (Inspection, error) {
+	command := script("inspect", append([]string{w.Dir, etcdData}, names...)...)
+	command.ReadOnly = true
+	result, err := w.Conn.Run(ctx, command)
+	if err != nil {
+		return Inspection{}, err
+	}
+	return parseInspection(string(result.Stdout))
+}
+
+func parseInspection(output string) (Inspection, error) {
+	all, err := records(output)
+	inspection := Inspection{Free: -1}
+	for _, record := range all {
+		if err == nil && len(record) == 2 {
+			err = inspection.take(record[0], record[1])
+		}
+	}
+	if err == nil && inspection.Free < 0 {
+		err = errors.New("df did not give the free space")
+	}
+	return inspection, err
+}
+
+func (i *Inspection) take(kind, value string) error {
+	// Only some kinds are numbers, and others base64. A member without a database has no size.
+	number, _ := strconv.ParseInt(value, 10, 53)
+	decoded, _ := base64.StdEncoding.DecodeString(value)
+	switch text := string(decoded); kind {
+	case "free":
+		i.Free = number << 10
+	case "data-free":
+		i.DataFree = number << 10
+	case "data-size":
+		i.DataSize = number
+	case "stored":
+		i.stored = append(i.stored, value)
+	case "offered":
+		i.Offered = parseListing(text)
+	case "yum-failed":
+		i.YumFailure = yumsReason(text)
+	case "originals.list":
+		for entry := range strings.SplitSeq(strings.TrimSuffix(text, "\x00"), "\x00") {
+			if len(entry) < 3 || entry[1] != '/' || !strings.Contains("+-d", entry[:1]) {
+				return fmt.Errorf("%s is damaged: it has the entry %q", kind, entry)
+			} else if entry[0] != 'd' {
+				i.Touched = append(i.Touched, entry[1:])
+			}
+		}
+	case "packages/list":
+		i.Before = Packages{}
+		for line := range strings.Lines(text) {
+			fields := strings.Fields(line)
+			if len(fields) != 3 {
+				return fmt.Errorf("%s is damaged: it has the line %q", kind, line)
+			}
+			i.Before[fields[0]] = Package{Version: fields[1], Release: fields[2]}
+		}
+	}
+	return nil
+}
+
+// yumsReason picks, from yum 3's page of advice, the line that names the repository.
+func yumsReason(said string) string {
+	lines := strings.Split(strings.TrimSpace(said), "\n")
+	for _, line := range lines {
+		if strings.HasPrefix(line, "failure:") || strings.HasPrefix(line, "Cannot find a valid baseurl") {
+			return line
+		}
+	}
+	return cmp.Or(lines[len(lines)-1], "yum failed without a word")
+}

@@ -1,0 +1,43 @@
+#!/bin/bash
+# Prints what takes too long to read before every step. Only yum's own cache may change.
+# Arguments: the operation's folder, etcd's data folder or nothing, names to look for in the repositories.
+set -uo pipefail
+workspace=$1 data=$2
+shift 2
+
+free() {
+	local folder=$2
+	while [[ ! -d $folder/ ]]; do
+		folder=${folder%/*}
+	done
+	df -P -k -- "$folder/" | tail -n 1 | while read -r _ _ _ available _; do
+		printf '%s\t%s\n' "$1" "$available"
+	done
+}
+
+free free "$workspace"
+if [[ -n $data ]]; then
+	free data-free "$data"
+	printf 'data-size\t%s\n' "$(stat -c %s -- "$data/member/snap/db" 2>/dev/null)"
+fi
+for file in originals.list packages/list; do
+	if [[ -e $workspace/$file ]]; then
+		content=$(base64 -w0 -- "$workspace/$file") || exit
+		printf '%s\t%s\n' "$file" "$content"
+	fi
+done
+for file in "$workspace"/packages/*.rpm; do
+	if [[ -e $file ]]; then
+		printf 'stored\t%s\n' "${file##*/}"
+	fi
+done
+
+if [[ $# -gt 0 ]]; then
+	# yum fails alike for a dead repository and for a list without rows.
+	if listed=$(yum -q --disableexcludes=main --showduplicates list available "$@" 2>&1) || yum -q list >/dev/null 2>&1; then
+		printf 'offered\t%s\n' "$(printf '%s' "$listed" | base64 -w0)"
+	else
+		printf 'yum-failed\t%s\n' "$(printf '%s' "$listed" | base64 -w0)"
+	fi
+fi
+printf 'end\n'

@@ -1,0 +1,133 @@
+package upgrade
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/localfile"
+	"github.com/okdup/okdup/upgrade/internal/backup"
+	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/engine"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// Backup is a folder of backups on this machine, each of which has been read through.
+type Backup struct {
+	APIVersion string       `json:"apiVersion"`
+	Kind       string       `json:"kind"`
+	Dir        string       `json:"dir"`
+	Cluster    Identity     `json:"cluster"`
+	Files      []BackupFile `json:"files"`
+	// Findings holds an error for whatever is missing or damaged.
+	Findings diag.Findings `json:"findings"`
+}
+
+// BackupFile is an etcd snapshot, or the configuration of one host.
+type BackupFile struct {
+	// Kind is "etcd" or "config".
+	Kind string `json:"kind"`
+	// Path is relative to the backup's folder.
+	Path     string    `json:"path"`
+	Host     string    `json:"host"`
+	Taken    time.Time `json:"taken"`
+	Size     int64     `json:"size"`
+	SHA256   string    `json:"sha256"`
+	Revision int64     `json:"revision,omitempty"`
+	Keys     int       `json:"keys,omitempty"`
+	// BeforeMasters marks a snapshot from before any master was changed.
+	BeforeMasters bool `json:"beforeMasters,omitempty"`
+}
+
+func backupFile(f backup.File) BackupFile {
+	return BackupFile{string(f.Kind), f.Path, f.Host, f.Taken, f.Size, f.SHA256, f.Revision, f.Keys, f.BeforeMasters}
+}
+
+func newBackup(dir string, manifest backup.Manifest, findings diag.Findings) *Backup {
+	b := &Backup{
+		APIVersion: diag.APIVersion, Kind: "BackupReport", Dir: dir, Files: []BackupFile{}, Findings: findings.Sorted(),
+		Cluster: Identity{URL: manifest.Cluster.URL, CA: manifest.Cluster.CA},
+	}
+	for _, file := range manifest.Files {
+		b.Files = append(b.Files, backupFile(file))
+	}
+	slices.SortFunc(b.Files, func(a, b BackupFile) int { return strings.Compare(a.Path, b.Path) })
+	return b
+}
+
+// CheckBackup reads a backup's every file again. The error is a diag.Findings if its manifest cannot be read.
+func CheckBackup(dir string) (*Backup, error) {
+	manifest, err := backup.Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	return newBackup(dir, manifest, manifest.Verify(dir)), nil
+}
+
+// Backup saves etcd and the configuration of every host that answers, into a new folder. It takes
+// no lock, and changes nothing but okdup's own folders. An error that is a diag.Findings means that
+// it did not start.
+func (c *Client) Backup(ctx context.Context, events func(diag.Event)) (*Backup, error) {
+	r := c.newRun(RunOptions{Events: events})
+	c.observer.Lenient = true
+	cluster, missing, err := c.observeAny(ctx)
+	if err != nil {
+		return nil, err
+	} else if cluster == nil || len(cluster.Masters()) == 0 {
+		return nil, c.conclude(nil, missing)
+	}
+	// The upgrade's journal is not this backup's business, and may be why it is wanted.
+	missing = slices.DeleteFunc(missing, func(f diag.Finding) bool { return f.Check == "journal" })
+	cluster.Journal, _ = journal.Parse()
+	if err := cluster.Journal.Open(ctx, "backup", time.Now().UTC().Format("20060102T150405.000Z"), func(context.Context, []byte) error { return nil }); err != nil {
+		return nil, err
+	}
+	c.observer.Inspect(ctx, cluster, never)
+	job := engine.Job{Procedure: steps.Backup, Chosen: c.limited, WithoutAPI: true}
+	findings := c.conclude(checks.Backups(c.checkInput(cluster, job.Chosen), c.store(), never), checks.Inspected(cluster))
+	if findings.Err() != nil {
+		return nil, findings
+	}
+	if len(cluster.HealthyMembers()) == 0 {
+		missing = append(missing, diag.Finding{Check: "snapshot", Severity: diag.Error, Message: "no etcd member is healthy, so the backup has no snapshot", Fix: "repair etcd, or copy its data folder"})
+	}
+	work, _ := job.Forecast(cluster) // these steps cannot fail to be worked out
+	c.pool.AllowWrites()
+	r.note(cluster)
+	folder, err := r.execute(ctx, job, len(work), func(engine.Work) error { return nil })
+	r.emit(diag.Event{Type: diag.RunFinished, Message: r.outcome.Operation})
+	if folder == nil || errors.Is(err, context.Canceled) {
+		return nil, err
+	} else if err != nil {
+		missing = append(missing, diag.Finding{Check: "backup", Severity: diag.Error, Message: err.Error(), Fix: "mend that, and back up again"})
+	}
+	return newBackup(folder.Dir, folder.Manifest(), c.conclude(nil, slices.Concat(findings, missing))), nil
+}
+
+func never(*facts.Host) bool { return false }
+
+func (c *Client) store() checks.Store {
+	store := checks.Store{Dir: c.options.backupDir()}
+	store.Free, store.FreeKnown = localfile.Free(absolute(store.Dir))
+	return store
+}
+
+// folder is where the open operation's backups go.
+func (c *Client) folder(cluster *facts.Cluster) (*backup.Folder, error) {
+	identity, operation := c.identity(cluster), cluster.Journal.Operation()
+	folder, err := backup.Open(filepath.Join(c.options.backupDir(), operation), operation, backup.Cluster{URL: identity.URL, CA: identity.CA})
+	if other := folder.Manifest().Cluster; err == nil && other.CA != identity.CA {
+		err = diag.Findings{{
+			Check: "backup-file", Severity: diag.Error, File: folder.Dir,
+			Message: fmt.Sprintf("the folder holds the backups of another cluster, %s", other.URL), Fix: "choose another with --backup-dir",
+		}}
+	}
+	return folder, err
+}

@@ -1,0 +1,82 @@
+package backup
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/okdup/okdup/internal/etcd"
+)
+
+// Kind is what a file holds.
+type Kind string
+
+// A Config is a gzipped tar archive of one host's configuration.
+const (
+	Snapshot Kind = "etcd"
+	Config   Kind = "config"
+)
+
+// File is one file of a backup.
+type File struct {
+	Kind Kind `json:"kind"`
+	// Path is relative to the backup's folder.
+	Path string `json:"path"`
+	// Host is where the file was made, and OnHost is its path there.
+	Host   string    `json:"host"`
+	OnHost string    `json:"onHost"`
+	Taken  time.Time `json:"taken"`
+	Size   int64     `json:"size"`
+	SHA256 string    `json:"sha256"`
+	// Revision and Keys are a snapshot's.
+	Revision int64 `json:"revision,omitempty"`
+	Keys     int   `json:"keys,omitempty"`
+	// BeforeMasters marks a snapshot from before any master was changed.
+	BeforeMasters bool `json:"beforeMasters,omitempty"`
+}
+
+// Read goes through a copy of the file, which must have the file's checksum if it has one yet. It
+// returns the file completed, and the volumes in a snapshot.
+func (f File) Read(path string) (_ File, volumes []string, err error) {
+	size, sum, err := measure(path)
+	if err != nil {
+		return f, nil, err
+	}
+	if f.SHA256 != "" && f.SHA256 != sum {
+		return f, nil, errors.New("it does not have the checksum that it was saved with")
+	}
+	f.Size, f.SHA256 = size, sum
+	if f.Kind == Config {
+		return f, nil, readArchive(path)
+	}
+	contents, err := etcd.ReadSnapshot(path)
+	f.Revision, f.Keys = contents.Revision, contents.Keys
+	return f, contents.Volumes, err
+}
+
+func readArchive(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	plain, err := gzip.NewReader(file)
+	if err != nil {
+		return fmt.Errorf("the archive cannot be unpacked: %w", err)
+	}
+	for archive := tar.NewReader(plain); err == nil; {
+		_, err = archive.Next()
+	}
+	if errors.Is(err, io.EOF) {
+		// gzip's own checksum comes after the archive's end.
+		_, err = io.Copy(io.Discard, plain)
+	}
+	if err != nil {
+		return fmt.Errorf("the archive cannot be unpacked: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package backup
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/localfile"
+)
+
+const (
+	manifestName = "manifest.json"
+	manifestKind = "Backup"
+)
+
+// Manifest lists the files of one operation's backup.
+type Manifest struct {
+	APIVersion string  `json:"apiVersion"`
+	Kind       string  `json:"kind"`
+	Operation  string  `json:"operation"`
+	Cluster    Cluster `json:"cluster"`
+	Files      []File  `json:"files"`
+}
+
+// Cluster is whose backup it is. CA is the SHA-256 of the masters' CA certificate.
+type Cluster struct {
+	URL string `json:"url"`
+	CA  string `json:"ca"`
+}
+
+func (m Manifest) write(dir string) error {
+	content, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return err
+	}
+	return localfile.Replace(filepath.Join(dir, manifestName), append(content, '\n'))
+}
+
+// Load reads a folder's manifest. Its error is a diag.Findings.
+func Load(dir string) (Manifest, error) {
+	path := filepath.Join(dir, manifestName)
+	var m Manifest
+	line, err := localfile.ReadDocument(path, manifestKind, diag.APIVersion, &m)
+	if err == nil && (len(m.Files) == 0 || slices.ContainsFunc(m.Files, incomplete)) {
+		err = errors.New("is damaged: it does not give each file's kind, path and checksum")
+	}
+	if err == nil {
+		return m, nil
+	}
+	fix := "name the folder of one backup; if this is one, move it away, since okdup cannot tell what it holds"
+	if errors.Is(err, localfile.ErrOtherFormat) {
+		fix = "use the okdup that made it, or a newer one"
+	}
+	return m, diag.Findings{{Check: "backup-file", Severity: diag.Error, File: path, Line: line, Message: "the backup's manifest " + err.Error(), Fix: fix}}
+}
+
+func incomplete(f File) bool {
+	return f.Kind != Snapshot && f.Kind != Config || !filepath.IsLocal(f.Path) || f.SHA256 == ""
+}
+
+// Verify reads every file that the manifest lists, and reports those that are not as they were saved.
+func (m Manifest) Verify(dir string) diag.Findings {
+	var findings diag.Findings
+	for _, file := range m.Files {
+		path := (&Folder{Dir: dir}).Path(file)
+		if _, _, err := file.Read(path); err != nil {
+			findings = append(findings, diag.Finding{
+				Check: "backup-file", Severity: diag.Error, File: path, Message: "the file cannot be trusted: " + localfile.Reason(err),
+				Fix: fmt.Sprintf("fetch it again from %s:%s, or take a new backup", file.Host, file.OnHost),
+			})
+		}
+	}
+	return findings
+}

@@ -1,0 +1,144 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/upgrade/internal/backup"
+)
+
+// StageSnapshot makes sure that the host has an intact copy of a snapshot, where the first one was made.
+type StageSnapshot struct {
+	File backup.File
+	// Local is a copy on this machine that has been read.
+	Local string
+}
+
+func (c StageSnapshot) Describe() Description {
+	return Description{Action: "copy", Target: c.File.Path + " to the host, and verify its checksum"}
+}
+
+func (c StageSnapshot) Apply(ctx context.Context, env *Env) error {
+	workspace, err := env.workspace(ctx, env.Host.Name)
+	if err != nil {
+		return err
+	}
+	if sum, err := host.Checksum(ctx, workspace.Conn, c.File.OnHost); err != nil || sum == c.File.SHA256 {
+		return err
+	}
+	local, err := os.Open(c.Local)
+	if err != nil {
+		return err
+	}
+	defer local.Close()
+	if err := workspace.Conn.UploadFrom(ctx, c.File.OnHost, io.NewSectionReader(local, 0, c.File.Size)); err != nil {
+		return err
+	}
+	sum, err := host.Checksum(ctx, workspace.Conn, c.File.OnHost)
+	if err == nil && sum != c.File.SHA256 {
+		err = errors.New("the copy on the host does not have the snapshot's checksum")
+	}
+	return err
+}
+
+// RestoreEtcd replaces the data of the host's member, which is stopped.
+type RestoreEtcd struct {
+	File backup.File
+	// Peers is etcd's --initial-cluster.
+	Peers string
+}
+
+func (c RestoreEtcd) Describe() Description {
+	return Description{Action: "restore", Target: "etcd's data from " + c.File.Path + ", and keep the present data beside it"}
+}
+
+func (c RestoreEtcd) Apply(ctx context.Context, env *Env) error {
+	member := env.Host.Member
+	// The token gives the restored members a new cluster id, so that none talks to one with the old data.
+	token := fmt.Sprint("okdup-rollback-", env.Journal.Rollback().Time.UnixMilli())
+	restore := host.RestoreEtcd(c.File.OnHost, member.DataDir(), member.Config.Get("ETCD_WAL_DIR"), "before-"+asideName(),
+		"--name="+member.Name(), "--initial-advertise-peer-urls="+member.PeerURLs(), "--initial-cluster="+c.Peers, "--initial-cluster-token="+token)
+	return env.job(ctx, host.EtcdJob, restore, 1)
+}
+
+func asideName() string { return "rollback-" + time.Now().UTC().Format("20060102T150405.000Z") }
+
+// ReturnPackages removes the packages that the upgrade added, and installs stored ones.
+type ReturnPackages struct{ Remove, Install host.Packages }
+
+func (c ReturnPackages) Describe() Description {
+	edits := c.Install.Builds()
+	for _, name := range slices.Sorted(maps.Keys(c.Remove)) {
+		edits = append(edits, "without "+name)
+	}
+	return Description{Action: "install", Target: "the stored packages", Edits: edits}
+}
+
+func (c ReturnPackages) Apply(ctx context.Context, env *Env) error {
+	if len(c.Remove) > 0 {
+		// What needs them is replaced next.
+		erase := append([]string{"rpm", "-e", "--nodeps"}, slices.Sorted(maps.Keys(c.Remove))...)
+		if err := env.job(ctx, host.YumJob, host.Command(erase...), 1); err != nil {
+			return err
+		}
+	}
+	workspace, err := env.workspace(ctx, env.Host.Name)
+	if err != nil || len(c.Install) == 0 {
+		return err
+	}
+	return env.job(ctx, host.YumJob, workspace.ReturnPackages(c.Install), 1)
+}
+
+// PutBack makes the listed paths as they were before the operation.
+type PutBack []string
+
+func (c PutBack) Describe() Description {
+	return Description{Action: "restore", Target: "these files as they were, and keep what they hold now", Edits: c}
+}
+
+func (c PutBack) Apply(ctx context.Context, env *Env) error {
+	workspace, err := env.workspace(ctx, env.Host.Name)
+	if err != nil {
+		return err
+	}
+	return workspace.PutBack(ctx, asideName())
+}
+
+// StopContainers stops the pods that outlive their kubelet.
+type StopContainers struct{}
+
+func (StopContainers) Describe() Description {
+	return Description{Action: "stop", Target: "the containers of every pod but GlusterFS's"}
+}
+
+func (StopContainers) Apply(ctx context.Context, env *Env) error {
+	return env.run(ctx, host.StopContainers(), 2)
+}
+
+// Units is Unit for each of several that the host has when its turn comes.
+type Units struct {
+	Verb  string
+	Names []string
+}
+
+func (c Units) Describe() Description {
+	return Description{Action: c.Verb, Target: "these units, where they exist", Edits: c.Names}
+}
+
+func (c Units) Apply(ctx context.Context, env *Env) error {
+	for _, name := range c.Names {
+		if unit := env.Host.Units[name]; unit.Loaded() || unit.Running() {
+			if err := (Unit{Verb: c.Verb, Name: name}).Apply(ctx, env); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

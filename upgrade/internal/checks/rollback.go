@@ -1,0 +1,117 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// BeforeRollback finds what would keep a host from going back, which no waiver can mend, and what
+// else the operator must know. restore is nil if etcd is left alone.
+func BeforeRollback(in Input, restore *steps.Restore) (waivable, firm diag.Findings) {
+	j := &judge{Input: in}
+	for _, h := range j.Nodes() {
+		if j.Chosen(h) {
+			j.returnable(h)
+		}
+	}
+	if restore == nil && j.API == nil && slices.ContainsFunc(j.Nodes(), func(h *facts.Host) bool { return j.Chosen(h) && !h.Untouched() }) {
+		j.refuse("master-health", nil, "a worker can only go back on its own while the API answers: "+j.APIErr.Error(), "repair the masters, or roll back the whole cluster")
+	}
+	firm, j.findings = j.findings, nil
+	if restore == nil {
+		if j.API != nil {
+			j.drained = j.Where(func(h *facts.Host) bool { return h.Worker() && j.Chosen(h) && !h.Untouched() })
+			j.run([]func(*judge){barePods, emptyDirs, budgets, room})
+		}
+	} else if steps.Restored(j.Cluster) < len(j.Members()) {
+		j.restorable(restore)
+	}
+	return j.findings, firm
+}
+
+func (j *judge) returnable(h *facts.Host) {
+	inspection := j.Inspections[h.Name]
+	if inspection.Before == nil && !h.Untouched() {
+		j.refuse("rollback-origin", h, "the host had left "+settings.From+" before this upgrade began, so okdup has none of its old files and packages",
+			"finish the upgrade with 'okdup apply', or downgrade by hand from your own backups")
+	}
+	missing := steps.Outdated(h, inspection).Where(func(name string, p host.Package) bool { return !inspection.Stores(name, p) })
+	if dir := host.NewWorkspace(nil, j.Journal.Operation()).PackageDir(); len(missing) > 0 {
+		j.refuse("rollback-packages", h, "these packages were not stored on the host: "+few(missing.Builds()), "put their RPM files into "+dir+", as listed in the file 'list' there")
+	}
+}
+
+func (j *judge) restorable(restore *steps.Restore) {
+	j.warn(Outage, nil, "the API is down, and the pods on every converted node are stopped, until etcd is restored and each node has started again", "plan for the outage")
+	if !restore.BeforeMasters {
+		j.refuse("rollback-snapshot", nil, "the snapshot is from after a master had changed, and may hold objects that "+settings.From+" cannot read",
+			"choose an earlier one, or take the risk with --skip-check rollback-snapshot")
+	}
+	for _, h := range j.Members() {
+		if members := h.Member.Status.Members; h.Member.Err == nil && members != len(j.Members()) {
+			j.refuse("etcd-members", h, fmt.Sprintf("etcd has %d members, and only the %d in [etcd] would be restored", members, len(j.Members())), "list every member under [etcd]")
+		}
+		// The snapshot's copy and the restored data may share a file system.
+		if inspection := j.Inspections[h.Name]; min(inspection.Free, inspection.DataFree) < 2*restore.Size+originalRoom {
+			j.refuse("disk-space", h, fmt.Sprintf("the restore needs %s in %s and in %s", size(2*restore.Size+originalRoom), host.StateDir, h.Member.DataDir()), "make room on the host")
+		}
+	}
+}
+
+// UnfinishedRollback keeps an upgrade from building on hosts that are half way back.
+func UnfinishedRollback(c *facts.Cluster) diag.Findings {
+	j := &judge{}
+	if c.Journal.Rollback() != nil {
+		j.refuse("rollback", nil, "a rollback of "+c.Journal.Operation()+" was begun and is not finished", "finish it first: okdup rollback")
+	} else if returning := c.Journal.Hosts(journal.ReturnBegun); len(returning) > 0 {
+		j.refuse("rollback", nil, "a rollback of "+few(returning)+" was begun and is not finished", "finish it first: okdup rollback --limit "+strings.Join(returning, ","))
+	}
+	return j.findings
+}
+
+// AfterRollback judges the chosen nodes, and the control plane if it went back too.
+func AfterRollback(in Input, whole bool) []Result {
+	aspects := []aspect{{"nodes", "every node that went back is Ready at " + settings.FromKubernetes + ", with its old packages", true, verifyOldNodes}}
+	if whole {
+		aspects = slices.Concat([]aspect{
+			{"etcd", "every etcd member is healthy", false, verifyEtcd},
+			{"masters", "every master's own API answers as " + settings.From + ", and its services run", false, verifyOldMasters},
+		}, aspects)
+	}
+	return in.verify(aspects)
+}
+
+func verifyOldMasters(j *judge) {
+	for _, h := range j.Masters() {
+		fix := "read the log: journalctl -u " + h.APIUnit() + " -u " + h.ControllersUnit()
+		switch err := h.ControlPlane.APIErr; {
+		case err != nil:
+			j.refuse("", h, "the API is not ready: "+err.Error(), fix)
+		case !facts.IsRelease(h.ControlPlane.Version, settings.From):
+			j.refuse("", h, "the API answers as "+h.ControlPlane.Version, fix)
+		case h.Units[h.ControllersUnit()].Active != "active":
+			j.refuse("", h, "the controllers are not running", fix)
+		}
+	}
+}
+
+func verifyOldNodes(j *judge) {
+	for _, h := range j.Where(func(h *facts.Host) bool { return h.Node && j.Chosen(h) }) {
+		fix := "read the node's log: journalctl -u " + h.NodeUnit()
+		if outdated := steps.Outdated(h, j.Inspections[h.Name]); len(outdated) > 0 || !h.Untouched() {
+			j.refuse("", h, "the host does not have all of its old packages and files", "run 'okdup rollback' again")
+		} else if node := j.NodeOf(h); node == nil {
+			j.refuse("", h, "the cluster has no Node named "+h.Kubelet.NodeName, fix)
+		} else if err := facts.OldNodeWorks(node); err != nil {
+			j.refuse("", h, err.Error(), fix)
+		}
+	}
+}

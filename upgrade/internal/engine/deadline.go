@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// ErrOutOfTime ends a run that has stopped at a stable point, because of its Deadline.
+var ErrOutOfTime = errors.New("the time is up")
+
+// Deadline is the end of the operator's window. The zero Deadline has no end.
+type Deadline struct {
+	At time.Time
+	// HostTime is what a host is expected to take, until one has been timed.
+	HostTime time.Duration
+}
+
+// admit returns ErrOutOfTime for a turn that should not begin. An interrupted one always goes on,
+// since its host may be out of service.
+func (e *Executor) admit(stage steps.Stage, h *facts.Host) error {
+	c := e.facts()
+	if e.Deadline.At.IsZero() || stage.InTurn(c, h) {
+		return nil
+	}
+	what, needed := "the "+string(stage.Phase)+" phase", time.Duration(0)
+	switch {
+	case stage.Phase == steps.Nodes:
+		what, needed = h.Name, e.hostTime()
+	case stage.Phase == steps.ControlPlane && e.inControlPlane:
+		return nil
+	case stage.Phase == steps.ControlPlane:
+		// There is no stable point inside this phase: masters have 3.10's packages under 3.9's services.
+		left := slices.DeleteFunc(c.Masters(), (*facts.Host).Converted)
+		needed = time.Duration(len(left)+1) * e.Deadline.HostTime
+	}
+	if left := time.Until(e.Deadline.At); left < needed || left <= 0 {
+		return fmt.Errorf("%w: %s was not begun, as it is expected to take %s and %s were left", ErrOutOfTime, what, needed.Round(time.Second), max(left, 0).Round(time.Second))
+	}
+	e.inControlPlane = stage.Phase == steps.ControlPlane
+	return nil
+}
+
+// hostTime is the longest turn of a worker so far, and a quarter.
+func (e *Executor) hostTime() time.Duration {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.longestTurn == 0 {
+		return e.Deadline.HostTime
+	}
+	return e.longestTurn * 5 / 4
+}
+
+func (e *Executor) timed(turn time.Duration) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.longestTurn = max(e.longestTurn, turn)
+}
+
+// drainBy leaves a drained worker half a turn for its conversion.
+func (e *Executor) drainBy(stage steps.Stage) time.Time {
+	if e.Deadline.At.IsZero() || stage.Phase != steps.Nodes {
+		return time.Time{}
+	}
+	return e.Deadline.At.Add(-e.hostTime() / 2)
+}

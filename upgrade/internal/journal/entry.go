@@ -1,0 +1,108 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/backup"
+)
+
+// Event is the kind of an entry.
+type Event string
+
+// A turn is one host's passage through a stage. It stays open across a failure, so that the
+// restarts and waits that follow an edit are not lost with the run.
+const (
+	Opened     Event = "opened"
+	Closed     Event = "closed"
+	TurnBegun  Event = "turn-begun"
+	TurnEnded  Event = "turn-ended"
+	StepDone   Event = "step-done"
+	Cordoned   Event = "cordoned"
+	Uncordoned Event = "uncordoned"
+	BackedUp   Event = "backed-up"
+
+	// RollbackBegun has the snapshot to restore, if any. RolledBack ends the operation for good.
+	RollbackBegun Event = "rollback-begun"
+	RolledBack    Event = "rolled-back"
+	// ReturnBegun and Returned enclose the rollback of one worker, which can then be upgraded again.
+	ReturnBegun Event = "return-begun"
+	Returned    Event = "returned"
+)
+
+var events = []Event{Opened, Closed, TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, BackedUp, RollbackBegun, RolledBack, ReturnBegun, Returned}
+
+// Entry is one line.
+type Entry struct {
+	APIVersion string    `json:"apiVersion"`
+	Sequence   int       `json:"sequence"`
+	Time       time.Time `json:"time"`
+	Operation  string    `json:"operation"`
+	Event      Event     `json:"event"`
+	// Name is the stage of a turn, the step that is done, or the kind of a backup.
+	Name   string  `json:"name,omitempty"`
+	Host   string  `json:"host,omitempty"`
+	Backup *Backup `json:"backup,omitempty"`
+}
+
+// Backup is one file of a backup.
+type Backup struct {
+	backup.File
+	// Local is its path on the machine that fetched it.
+	Local string `json:"local"`
+	// Cordoned lists the nodes that okdup had cordoned when a snapshot was taken.
+	Cordoned []string `json:"cordoned,omitempty"`
+}
+
+// Copy is one master's file.
+type Copy struct {
+	Master  string
+	Content []byte
+}
+
+func (c Copy) entries() ([]Entry, error) {
+	var entries []Entry
+	number := 0
+	for line := range bytes.Lines(c.Content) {
+		number++
+		// A crash can leave zeros where an append was under way.
+		line = bytes.Trim(line, "\x00 \t\r\n")
+		var head struct{ APIVersion string }
+		var entry Entry
+		err := json.NewDecoder(bytes.NewReader(line)).Decode(&head)
+		// An append that was cut short leaves half a line. What it recorded had not counted yet.
+		if len(line) == 0 || line[0] == '{' && errors.Is(err, io.ErrUnexpectedEOF) {
+			continue
+		}
+		fault := diag.Finding{Check: "journal", Severity: diag.Error, Host: c.Master, File: Path, Line: number, Fix: "use the okdup that wrote it, or a newer one"}
+		switch err = json.Unmarshal(line, &entry); {
+		case head.APIVersion != "" && head.APIVersion != diag.APIVersion:
+			fault.Message = fmt.Sprintf("the entry has the format %q, and this okdup reads %s", head.APIVersion, diag.APIVersion)
+		case err != nil || !entry.whole():
+			fault.Message = "the journal is damaged: the line is not an entry"
+			fault.Fix = "copy the file from another master, or take the line out; okdup then repeats what it recorded"
+		case !slices.Contains(events, entry.Event):
+			fault.Message = fmt.Sprintf("the entry records %q, which this okdup does not know", entry.Event)
+		default:
+			entries = append(entries, entry)
+			continue
+		}
+		return nil, diag.Findings{fault}
+	}
+	return entries, nil
+}
+
+// whole also makes sure that what becomes part of a path is a plain name.
+func (e Entry) whole() bool {
+	if e.Backup != nil && !filepath.IsLocal(e.Backup.Path) || e.Backup == nil && e.Event == BackedUp {
+		return false
+	}
+	return e.APIVersion != "" && e.Event != "" && e.Sequence > 0 && filepath.IsLocal(e.Operation) && filepath.Base(e.Operation) == e.Operation
+}

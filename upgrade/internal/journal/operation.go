@@ -1,0 +1,110 @@
+package journal
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/upgrade/internal/backup"
+)
+
+// operation is what the entries of one operation add up to.
+type operation struct {
+	id        string
+	holds     map[mark]bool
+	snapshots []Backup
+	// rollback is the latest RollbackBegun, or nil.
+	rollback *Entry
+	// begun holds the stages that any host has ever begun.
+	begun []string
+}
+
+// everInTurn is a mark that no entry has, and that the end of a turn leaves.
+const everInTurn Event = "ever-in-turn"
+
+type mark struct {
+	event      Event
+	name, host string
+}
+
+func (o *operation) replay(entry Entry) {
+	switch entry.Event {
+	case TurnEnded:
+		delete(o.holds, mark{TurnBegun, entry.Name, entry.Host})
+		return
+	case Uncordoned:
+		delete(o.holds, mark{Cordoned, entry.Name, entry.Host})
+		return
+	case Returned:
+		maps.DeleteFunc(o.holds, func(m mark, _ bool) bool { return m.host == entry.Host && m.event != Cordoned })
+		return
+	case TurnBegun:
+		if !slices.Contains(o.begun, entry.Name) {
+			o.begun = append(o.begun, entry.Name)
+		}
+		o.holds[mark{event: everInTurn, host: entry.Host}] = true
+	case BackedUp:
+		if entry.Backup.Kind == backup.Snapshot {
+			o.snapshots = append(o.snapshots, *entry.Backup)
+		}
+	case RollbackBegun:
+		o.rollback = &entry
+	}
+	o.holds[mark{entry.Event, entry.Name, entry.Host}] = true
+}
+
+func read[T any](j *Journal, from func(*operation) T) T {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return from(j.open)
+}
+
+// Operation is the id of the open operation, or empty.
+func (j *Journal) Operation() string { return read(j, func(o *operation) string { return o.id }) }
+
+// Kind is that of the open operation, or empty.
+func (j *Journal) Kind() Kind {
+	kind, _, _ := strings.Cut(j.Operation(), "-")
+	return Kind(kind)
+}
+
+// Has reports whether the open operation recorded an event that no later one has undone.
+func (j *Journal) Has(event Event, name, host string) bool {
+	return read(j, func(o *operation) bool { return o.holds[mark{event, name, host}] })
+}
+
+// Hosts lists the hosts that such an event holds for. For Cordoned they are the names of nodes.
+func (j *Journal) Hosts(event Event) []string {
+	return read(j, func(o *operation) (hosts []string) {
+		for m := range o.holds {
+			if m.event == event {
+				hosts = append(hosts, m.host)
+			}
+		}
+		slices.Sort(hosts)
+		return slices.Compact(hosts)
+	})
+}
+
+// InAnyTurn reports whether a turn of the host was begun and has not ended.
+func (j *Journal) InAnyTurn(host string) bool {
+	return read(j, func(o *operation) bool {
+		return slices.ContainsFunc(o.begun, func(stage string) bool { return o.holds[mark{TurnBegun, stage, host}] })
+	})
+}
+
+// EverInTurn reports whether the host has had a turn, finished or not.
+func (j *Journal) EverInTurn(host string) bool { return j.Has(everInTurn, "", host) }
+
+// Begun lists the stages in which a turn has ever begun.
+func (j *Journal) Begun() []string {
+	return read(j, func(o *operation) []string { return slices.Clone(o.begun) })
+}
+
+// Snapshots lists the operation's, oldest first.
+func (j *Journal) Snapshots() []Backup {
+	return read(j, func(o *operation) []Backup { return slices.Clone(o.snapshots) })
+}
+
+// Rollback is the entry that began the rollback of the whole cluster, or nil.
+func (j *Journal) Rollback() *Entry { return read(j, func(o *operation) *Entry { return o.rollback }) }

@@ -1,0 +1,216 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/engine"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// RollbackOptions shape one run of Rollback.
+type RollbackOptions struct {
+	RunOptions
+	// Snapshot is the file name of one of the upgrade's snapshots. If empty, it is the last one from
+	// before any master changed.
+	Snapshot string
+}
+
+// WayBack is the part of a rollback's Plan that an upgrade's does not have.
+type WayBack struct {
+	// Operation is the upgrade that is undone.
+	Operation string       `json:"operation"`
+	Snapshots []BackupFile `json:"snapshots"`
+	// Restores is the path of one of those, or empty if etcd is left alone.
+	Restores string `json:"restores,omitempty"`
+}
+
+// Rollback takes the latest upgrade back, finished or not. With a Limit that names no master, it
+// returns those workers and leaves etcd alone. The Outcome is never nil. An error that is a
+// diag.Findings means that nothing was changed.
+func (c *Client) Rollback(ctx context.Context, options RollbackOptions) (*Outcome, error) {
+	r := &rollback{run: c.newRun(options.RunOptions), snapshot: options.Snapshot}
+	c.observer.Lenient = true
+	return r.result(r.locked(ctx, "rollback", r.rollBack))
+}
+
+type rollback struct {
+	*run
+	snapshot string
+	// whole is false for workers on their own.
+	whole   bool
+	restore *steps.Restore
+}
+
+func (r *rollback) rollBack(ctx context.Context) error {
+	s, err := r.whenIdle(ctx, r.survey)
+	if err != nil {
+		return err
+	} else if s.cluster == nil {
+		r.outcome.Complete = s.Findings.Err() == nil
+		return s.Findings.Err()
+	}
+	r.note(s.cluster)
+	if err := cmp.Or(s.Findings.Err(), r.unlocked.Err()); err != nil {
+		r.outcome.Refused = s.Plan
+		return err
+	}
+	if !s.Empty() && r.Confirm != nil {
+		if err := r.Confirm(s.Plan); err != nil {
+			return err
+		}
+	}
+	if s.Empty() && !r.whole && len(r.returning()) == 0 {
+		return nil
+	}
+	if err := r.begin(ctx); err != nil {
+		return err
+	}
+	if err := r.recordStart(ctx); err != nil {
+		return err
+	}
+	if _, err := r.execute(ctx, s.job, len(s.work), r.approves(s.Plan)); err != nil {
+		return err
+	}
+	return r.finish(ctx)
+}
+
+// survey leaves the cluster out if it is refused before it is known, or has been rolled back already.
+func (r *rollback) survey(ctx context.Context) (*survey, error) {
+	cluster, firm, err := r.observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &survey{Plan: r.newPlan()}
+	r.whole = slices.ContainsFunc(r.settings.Hosts, func(h *settings.Host) bool { return h.Master && r.limited(&facts.Host{Host: h}) })
+	if cluster != nil {
+		firm = r.aboutLimited(firm)
+	}
+	if s.Findings = r.conclude(nil, firm); len(firm) > 0 {
+		return s, nil
+	}
+	operation, rolledBack := cluster.Journal.ReopenUpgrade()
+	if operation == "" {
+		s.Findings = diag.Findings{{
+			Check: "rollback-snapshot", Severity: diag.Error, Message: "the masters' journal has no upgrade by okdup, and so no snapshot to go back to",
+			Fix: "check the inventory; an upgrade by openshift-ansible is undone by hand, from your own backups",
+		}}
+	}
+	if operation == "" || rolledBack {
+		return s, nil
+	}
+	r.observer.Inspect(ctx, cluster, never)
+	s.cluster, s.Cluster, s.Hosts, s.WayBack = cluster, r.identity(cluster), r.hostStates(cluster), &WayBack{Operation: operation, Snapshots: []BackupFile{}}
+	for _, snapshot := range cluster.Journal.Snapshots() {
+		s.WayBack.Snapshots = append(s.WayBack.Snapshots, backupFile(snapshot.File))
+	}
+	var waivable diag.Findings
+	if firm = slices.Concat(checks.Inspected(cluster), r.checkLimit(cluster)); len(firm) == 0 {
+		waivable, firm = r.chooseSnapshot(ctx, cluster)
+	}
+	if len(firm) == 0 {
+		waivable, firm = r.forecast(s, waivable)
+	}
+	s.Findings = r.conclude(waivable, firm)
+	return s, ctx.Err()
+}
+
+func (r *rollback) forecast(s *survey, known diag.Findings) (waivable, firm diag.Findings) {
+	if r.restore != nil {
+		s.WayBack.Restores = r.restore.Path
+	}
+	s.job = engine.Job{Procedure: steps.To39, Chosen: r.limited, WithoutAPI: true, Options: steps.Options{ForceDrain: r.options.ForceDrain, Restore: r.restore}}
+	in := r.checkInput(s.cluster, r.limited)
+	waivable, firm = checks.BeforeRollback(in, r.restore)
+	work, faults := s.job.Forecast(s.cluster)
+	s.work, s.Steps = work, r.group(work, s.cluster, s.job)
+	if len(work) > 0 && len(s.cluster.HealthyMembers()) > 0 {
+		waivable = append(waivable, checks.Backups(in, r.store(), never)...)
+	}
+	return append(known, waivable...), append(firm, faults...)
+}
+
+func (r *rollback) checkLimit(cluster *facts.Cluster) diag.Findings {
+	finding := diag.Finding{Check: "order", Severity: diag.Error}
+	begun := cluster.Journal.Rollback()
+	switch {
+	case r.whole && slices.ContainsFunc(r.settings.Hosts, func(h *settings.Host) bool { return (h.Master || h.Etcd) && !r.limited(&facts.Host{Host: h}) }):
+		finding.Message, finding.Fix = "--limit names only a part of the control plane, which can only go back as one", "name every master and etcd member, or only workers"
+	case !r.whole && !slices.ContainsFunc(cluster.Nodes(), r.limited):
+		finding.Message, finding.Fix = "--limit names no node", "name a worker, or leave --limit out"
+	case !r.whole && begun != nil:
+		finding.Message, finding.Fix = "a rollback of the whole cluster is under way", "finish it without --limit, or leave hosts out with --limit 'all:!HOST'"
+	case !r.whole && r.snapshot != "":
+		finding.Message, finding.Fix = "a worker goes back without etcd, so --snapshot would have no effect", "leave out one of --limit and --snapshot"
+	default:
+		return nil
+	}
+	return diag.Findings{finding}
+}
+
+// returning lists the chosen workers whose own rollback has begun.
+func (r *rollback) returning() []string {
+	return slices.DeleteFunc(r.cluster.Journal.Hosts(journal.ReturnBegun), func(name string) bool { return !r.limit[name] })
+}
+
+// recordStart keeps apply away until the rollback is finished.
+func (r *rollback) recordStart(ctx context.Context) error {
+	log := r.cluster.Journal
+	if !r.whole {
+		for _, h := range r.cluster.Nodes() {
+			if r.limited(h) && !log.Has(journal.ReturnBegun, "", h.Name) {
+				if err := log.Record(ctx, journal.Entry{Event: journal.ReturnBegun, Host: h.Name}); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	if steps.Committed(log) {
+		return nil
+	}
+	entry := journal.Entry{Event: journal.RollbackBegun}
+	if r.restore != nil {
+		entry.Backup = &r.restore.Backup
+	}
+	return log.Record(ctx, entry)
+}
+
+func (r *rollback) finish(ctx context.Context) error {
+	log := r.cluster.Journal
+	err := r.awaitVerified(ctx, func(cluster *facts.Cluster) []checks.Result {
+		cluster.Inspections = r.cluster.Inspections
+		return checks.AfterRollback(r.checkInput(cluster, r.limited), r.whole)
+	})
+	if err != nil {
+		return err
+	}
+	var entries []journal.Entry
+	leftOut := slices.ContainsFunc(r.settings.Hosts, func(h *settings.Host) bool {
+		return h.Node && !r.limited(&facts.Host{Host: h}) && !steps.Restarted(log, h.Name)
+	})
+	if r.whole && !leftOut {
+		entries = []journal.Entry{{Event: journal.RolledBack}}
+	} else if !r.whole {
+		for _, name := range r.returning() {
+			entries = append(entries, journal.Entry{Event: journal.Returned, Host: name})
+		}
+	}
+	for _, entry := range entries {
+		if err := log.Record(ctx, entry); err != nil {
+			return fmt.Errorf("the hosts are back, but: %w", err)
+		}
+	}
+	r.cluster.Journal = log
+	r.note(r.cluster)
+	r.outcome.Complete = r.whole && !leftOut
+	r.emit(diag.Event{Type: diag.RunFinished, Message: r.outcome.Operation})
+	return nil
+}

@@ -1,0 +1,122 @@
+package upgrade
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/localfile"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// chooseSnapshot sets what the rollback restores, if anything, and says what that loses.
+func (r *rollback) chooseSnapshot(ctx context.Context, cluster *facts.Cluster) (losses, firm diag.Findings) {
+	refuse := func(message, fix string) (diag.Findings, diag.Findings) {
+		return nil, diag.Findings{{Check: "rollback-snapshot", Severity: diag.Error, Message: message, Fix: fix}}
+	}
+	r.restore = nil
+	log := cluster.Journal
+	all, begun := log.Snapshots(), log.Rollback()
+	var chosen *journal.Backup
+	for i := range all {
+		if r.snapshot == "" && all[i].BeforeMasters || r.snapshot != "" && all[i].Path == filepath.Base(r.snapshot) {
+			chosen = &all[i]
+		}
+	}
+	switch {
+	case !r.whole:
+		return nil, nil
+	case len(all) == 0:
+		return refuse("the upgrade "+log.Operation()+" has no snapshot to go back to", "if it stopped before its first snapshot, it has changed nothing; otherwise finish it with 'okdup apply'")
+	case r.snapshot != "" && chosen == nil:
+		return refuse("the upgrade has no snapshot named "+r.snapshot, "name one of those listed")
+	case r.snapshot != "" && steps.Committed(log) && chosen.Path != begun.Backup.Path:
+		return refuse("the rollback that is under way restores "+begun.Backup.Path, "finish it without --snapshot")
+	case r.snapshot == "" && begun != nil:
+		chosen = begun.Backup
+	case r.snapshot == "" && cluster.MastersUntouched():
+		chosen = nil
+	case chosen == nil:
+		return refuse("the upgrade has no snapshot from before a master changed", "finish it with 'okdup apply', or name a later one with --snapshot")
+	}
+	if chosen == nil {
+		return nil, nil
+	}
+	if r.restore = (&steps.Restore{Backup: *chosen}); steps.Restored(cluster) == len(cluster.Members()) {
+		return nil, nil
+	}
+	volumes, err := r.obtain(ctx, cluster)
+	if damage, refused := errors.AsType[diag.Findings](err); refused {
+		return nil, damage
+	} else if err != nil {
+		return refuse("there is no intact copy of "+chosen.Path+":\n"+err.Error(), "put one into the backup folder, or name another with --snapshot")
+	}
+	return r.losses(ctx, volumes), nil
+}
+
+// obtain finds a copy of the snapshot on this machine, or fetches one, and reads it.
+func (r *rollback) obtain(ctx context.Context, cluster *facts.Cluster) (volumes []string, err error) {
+	file := r.restore.File
+	folder, err := r.folder(cluster)
+	if err != nil {
+		return nil, err
+	}
+	var failures []error
+	for _, path := range slices.Compact([]string{absolute(folder.Path(file)), r.restore.Local}) {
+		if _, volumes, err = file.Read(path); err == nil {
+			r.restore.Copy = path
+			return volumes, nil
+		}
+		failures = append(failures, fmt.Errorf("%s: %s", path, localfile.Reason(err)))
+	}
+	for _, member := range cluster.Members() {
+		_, err := folder.Add(file, func(w io.Writer) error { return r.observer.Conns[member.Name].Download(ctx, file.OnHost, w) })
+		if err == nil {
+			r.restore.Copy = folder.Path(file)
+			_, volumes, err = file.Read(r.restore.Copy)
+			return volumes, err
+		} else if member.Name == file.Host || !errors.Is(err, os.ErrNotExist) {
+			failures = append(failures, err)
+		}
+	}
+	return nil, errors.Join(failures...)
+}
+
+func (r *rollback) losses(ctx context.Context, then []string) diag.Findings {
+	var findings diag.Findings
+	warn := func(message, fix string) {
+		findings = append(findings, diag.Finding{Check: "data-loss", Severity: diag.Warning, Message: message, Fix: fix})
+	}
+	warn(fmt.Sprintf("everything written to the cluster since the snapshot of %s is lost: projects, deployments, Secrets, logins and all else", r.restore.Taken.Format(time.RFC3339)),
+		"export what you need first; where etcd answers, okdup also takes a snapshot of the present")
+	live, err := kube.List[kube.Object](ctx, r.observer.API, kube.PersistentVolumes.In(""), nil)
+	if err != nil {
+		warn("the API does not answer, so okdup cannot tell which volumes were made or deleted since", "afterwards, compare 'oc get pv' with your storage")
+		return findings
+	}
+	var made []string
+	for _, volume := range live {
+		if i, found := slices.BinarySearch(then, volume.Metadata.Name); found {
+			then = slices.Delete(then, i, i+1)
+		} else {
+			made = append(made, volume.Metadata.Name)
+		}
+	}
+	if len(made) > 0 {
+		warn("the cluster will forget these volumes, which were made since: "+strings.Join(made, ", "), "their data stays on the storage; save them now with: oc get pv,pvc --all-namespaces -o yaml")
+	}
+	if len(then) > 0 {
+		warn("these volumes were deleted since, and will be back although their storage may be gone: "+strings.Join(then, ", "), "delete them and their claims again afterwards")
+	}
+	return findings
+}
