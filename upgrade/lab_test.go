@@ -3,6 +3,7 @@ package upgrade
 import (
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/okdup/okdup/internal/lab"
 	"github.com/okdup/okdup/inventory"
@@ -48,6 +49,15 @@ func (r *rehearsal) open(t *testing.T) *Client {
 	return client
 }
 
+func (r *rehearsal) plan(t *testing.T) *Plan {
+	t.Helper()
+	plan, err := r.open(t).Plan(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
 func (r *rehearsal) must(t *testing.T, host, script string) string {
 	t.Helper()
 	output, code := r.Exec(host, script)
@@ -56,3 +66,6 @@ func (r *rehearsal) must(t *testing.T, host, script string) string {
 	}
 	return output
 }
+
+// patientWait is for waits that are meant to end, on a machine that may be busy.
+const patientWait = 90 * time.Second

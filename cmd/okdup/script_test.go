@@ -62,6 +62,7 @@ var unsteady = []struct {
 	{regexp.MustCompile(`\d{8}T\d{6}(\.\d+)?Z(-\d+)?|\d{4}-\d\d-\d\dT[\d:.]+Z|\b\d\d:\d\d:\d\d\b`), "TIME"},
 	{regexp.MustCompile(`(content|sha256:) ?[0-9a-f]{12,}`), "$1 DIGEST"},
 	{regexp.MustCompile(`(/[a-z-]+-[0-9]+)-[a-z0-9]{5}\b`), "$1-XXXXX"},
+	{regexp.MustCompile(`revision \d+, \d+ keys`), "revision N, N keys"},
 	{regexp.MustCompile(`\| Lab \| \w+`), "| Lab | ID"},
 }
 

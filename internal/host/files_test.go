@@ -13,7 +13,10 @@ import (
 	"syscall"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 const oddName = "-a b\t'\"$(c)*[d]\\é\n"
@@ -120,7 +123,8 @@ func TestWriteReplacesInOneStepAndKeepsTheOriginal(t *testing.T) {
 	must(t, errors.Join(s.write(file, "second"), s.write(s.etc+"/link", "third"), s.write(s.etc+"/dangling", ""), s.write(s.etc+"/new/file", "new")))
 	same(t, map[string]string{oddName: "third", "link": "-> " + oddName, "dangling": "", "new/file": "new"}, tree(t, s.etc))
 	kept := "originals" + s.etc + "/"
-	same(t, map[string]string{kept + oddName: "first", kept + "dangling": "-> nowhere"}, tree(t, s.Dir))
+	list := strings.ReplaceAll("+E/"+oddName+"\x00+E/dangling\x00dE/new\x00-E/new/file\x00", "E", s.etc)
+	same(t, map[string]string{kept + oddName: "first", kept + "dangling": "-> nowhere", "originals.list": list}, tree(t, s.Dir))
 	same(t, []string{before, before, "755 0:0", "604 0:0", "700 0:0"},
 		[]string{access(t, file), access(t, s.originals()+file), access(t, s.etc+"/new"), access(t, s.etc+"/new/file"), access(t, s.originals())})
 	undisturbed, err := io.ReadAll(reader)
@@ -159,6 +163,50 @@ func TestRemoveKeepsEverythingAsItFirstWas(t *testing.T) {
 		put(t, s.etc+"/file", "second")
 	}
 	same(t, "750 0:0", access(t, s.originals()+s.etc+"/dir"))
+}
+
+func TestPutBackUndoesAnyChanges(t *testing.T) {
+	names := []string{"a", "dir", "dir/a", "dir/sub", "dir/sub/" + oddName, "new", "new/deep/b", "link"}
+	newSandbox(t)
+	seeded.Check(t, 15, func(r *rapid.T) {
+		s := newSandbox(t)
+		for _, name := range []string{"a", "dir/a", "dir/sub/" + oddName, "dir/untouched"} {
+			put(t, s.etc+"/"+name, "first")
+		}
+		must(r, os.Symlink("a", s.etc+"/link"))
+		before := tree(t, s.etc)
+		for range rapid.IntRange(1, 6).Draw(r, "changes") {
+			// A write is refused where a folder is in the way, or a file is in a folder's place.
+			switch path := s.etc + "/" + rapid.SampledFrom(names).Draw(r, "path"); rapid.IntRange(0, 2).Draw(r, "how") {
+			case 0:
+				_ = s.write(path, "later")
+			case 1:
+				must(r, s.Remove(t.Context(), path))
+			default:
+				must(r, s.Remember(t.Context(), []string{path}, nil))
+				_ = os.RemoveAll(path)
+			}
+		}
+		for range 2 {
+			must(r, s.PutBack(t.Context(), "aside"))
+			same(r, before, tree(t, s.etc))
+		}
+		_, err := os.Stat(s.etc + "/new")
+		same(r, true, errors.Is(err, fs.ErrNotExist))
+	})
+}
+
+func TestPutBackKeepsWhatItReplaces(t *testing.T) {
+	s := newSandbox(t)
+	file := put(t, s.etc+"/file", "first")
+	must(t, errors.Join(s.write(file, "second"), s.write(s.etc+"/added", "added")))
+	put(t, file, "edited since")
+	inspection, err := s.Inspect(t.Context(), "", nil)
+	must(t, err)
+	same(t, []string{file, s.etc + "/added"}, inspection.Touched)
+	must(t, s.PutBack(t.Context(), "aside"))
+	same(t, map[string]string{"file": "edited since", "added": "added"}, tree(t, s.Dir+"/aside/replaced"+s.etc))
+	same(t, "640 0:0", access(t, file))
 }
 
 func TestPathsWhoseOriginalCannotBeKept(t *testing.T) {

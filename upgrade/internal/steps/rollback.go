@@ -229,7 +229,8 @@ var restartNode = Step{Name: restartNodeName, Title: "Start the 3.9 node service
 			changes = []change.Change{
 				change.Unit{Verb: "try-restart", Name: "systemd-journald"},
 				change.Units{Verb: "try-restart", Names: []string{"tuned"}},
-				change.Units{Verb: "restart", Names: []string{"dnsmasq", "openvswitch"}},
+				change.Units{Verb: "restart", Names: []string{"dnsmasq"}},
+				change.Units{Verb: "start", Names: []string{"openvswitch"}},
 			}
 		}
 		return append(changes, change.Unit{Verb: "restart", Name: in.Host.NodeUnit()}, change.AwaitOldNode{}), nil
