@@ -69,3 +69,14 @@ func (r *rehearsal) must(t *testing.T, host, script string) string {
 
 // patientWait is for waits that are meant to end, on a machine that may be busy.
 const patientWait = 90 * time.Second
+
+// await repeats a script until it succeeds.
+func (r *rehearsal) await(t *testing.T, host, script string) {
+	t.Helper()
+	for deadline := time.Now().Add(patientWait); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if _, code := r.Exec(host, script); code == 0 {
+			return
+		}
+	}
+	r.must(t, host, script)
+}

@@ -63,6 +63,7 @@ var unsteady = []struct {
 	{regexp.MustCompile(`(content|sha256:) ?[0-9a-f]{12,}`), "$1 DIGEST"},
 	{regexp.MustCompile(`(/[a-z-]+-[0-9]+)-[a-z0-9]{5}\b`), "$1-XXXXX"},
 	{regexp.MustCompile(`revision \d+, \d+ keys`), "revision N, N keys"},
+	{regexp.MustCompile(`\.db +\d+m +\d+ +\d+ +`), ".db   AGE   N   N   "},
 	{regexp.MustCompile(`\| Lab \| \w+`), "| Lab | ID"},
 }
 

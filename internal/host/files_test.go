@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,10 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/okdup/okdup/internal/remote"
-	"github.com/okdup/okdup/internal/seeded"
 )
 
 const oddName = "-a b\t'\"$(c)*[d]\\é\n"
@@ -167,33 +165,33 @@ func TestRemoveKeepsEverythingAsItFirstWas(t *testing.T) {
 
 func TestPutBackUndoesAnyChanges(t *testing.T) {
 	names := []string{"a", "dir", "dir/a", "dir/sub", "dir/sub/" + oddName, "new", "new/deep/b", "link"}
-	newSandbox(t)
-	seeded.Check(t, 15, func(r *rapid.T) {
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 0))
 		s := newSandbox(t)
 		for _, name := range []string{"a", "dir/a", "dir/sub/" + oddName, "dir/untouched"} {
 			put(t, s.etc+"/"+name, "first")
 		}
-		must(r, os.Symlink("a", s.etc+"/link"))
+		must(t, os.Symlink("a", s.etc+"/link"))
 		before := tree(t, s.etc)
-		for range rapid.IntRange(1, 6).Draw(r, "changes") {
+		for range 1 + random.IntN(6) {
 			// A write is refused where a folder is in the way, or a file is in a folder's place.
-			switch path := s.etc + "/" + rapid.SampledFrom(names).Draw(r, "path"); rapid.IntRange(0, 2).Draw(r, "how") {
+			switch path := s.etc + "/" + names[random.IntN(len(names))]; random.IntN(3) {
 			case 0:
 				_ = s.write(path, "later")
 			case 1:
-				must(r, s.Remove(t.Context(), path))
+				must(t, s.Remove(t.Context(), path))
 			default:
-				must(r, s.Remember(t.Context(), []string{path}, nil))
+				must(t, s.Remember(t.Context(), []string{path}, nil))
 				_ = os.RemoveAll(path)
 			}
 		}
 		for range 2 {
-			must(r, s.PutBack(t.Context(), "aside"))
-			same(r, before, tree(t, s.etc))
+			must(t, s.PutBack(t.Context(), "aside"))
+			same(t, before, tree(t, s.etc))
 		}
 		_, err := os.Stat(s.etc + "/new")
-		same(r, true, errors.Is(err, fs.ErrNotExist))
-	})
+		same(t, true, errors.Is(err, fs.ErrNotExist))
+	}
 }
 
 func TestPutBackKeepsWhatItReplaces(t *testing.T) {
@@ -201,7 +199,7 @@ func TestPutBackKeepsWhatItReplaces(t *testing.T) {
 	file := put(t, s.etc+"/file", "first")
 	must(t, errors.Join(s.write(file, "second"), s.write(s.etc+"/added", "added")))
 	put(t, file, "edited since")
-	inspection, err := s.Inspect(t.Context(), "", nil)
+	inspection, err := s.Inspect(t.Context(), "", "", nil)
 	must(t, err)
 	same(t, []string{file, s.etc + "/added"}, inspection.Touched)
 	must(t, s.PutBack(t.Context(), "aside"))

@@ -33,9 +33,10 @@ func (i Inspection) Stores(name string, p Package) bool {
 // Offers reports whether a repository has the package.
 func (i Inspection) Offers(name string, p Package) bool { return slices.Contains(i.Offered[name], p) }
 
-// Inspect takes an empty etcdData for a host without a member. It runs yum only if there are names.
-func (w Workspace) Inspect(ctx context.Context, etcdData string, names []string) (Inspection, error) {
-	command := script("inspect", append([]string{w.Dir, etcdData}, names...)...)
+// Inspect takes an empty etcdData for a host without a member. It runs yum only if there are names, and
+// looks for them also in the repository named retired.
+func (w Workspace) Inspect(ctx context.Context, etcdData, retired string, names []string) (Inspection, error) {
+	command := script("inspect", append([]string{w.Dir, etcdData, retired}, names...)...)
 	command.ReadOnly = true
 	result, err := w.Conn.Run(ctx, command)
 	if err != nil {

@@ -49,13 +49,14 @@ func RemovePackages(packages ...string) remote.Command {
 // PackageDir holds the packages that a rollback installs.
 func (w Workspace) PackageDir() string { return path.Join(w.Dir, "packages") }
 
-// KeepPackages notes what is installed, unless that is noted already, and stores some of it.
-func (w Workspace) KeepPackages(installed, store Packages) remote.Command {
+// KeepPackages notes what is installed, unless that is noted already, and stores some of it. The
+// repository named retired is used even if it is disabled.
+func (w Workspace) KeepPackages(installed, store Packages, retired string) remote.Command {
 	var list strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(installed)) {
 		fmt.Fprintln(&list, name, installed[name].Version, installed[name].Release)
 	}
-	return script("keep-packages", append([]string{w.PackageDir(), list.String()}, store.Builds()...)...)
+	return script("keep-packages", append([]string{w.PackageDir(), list.String(), retired}, store.Builds()...)...)
 }
 
 // ReturnPackages installs stored packages.

@@ -1,9 +1,10 @@
 #!/bin/bash
 # Notes which packages are installed, and stores a copy of those that a repository still has.
-# Arguments: folder, the list's text, the packages to store as NAME-VERSION-RELEASE.
+# Arguments: folder, the list's text, the id of a repository to use even if it is disabled, the packages
+# to store as NAME-VERSION-RELEASE.
 set -euo pipefail
-folder=$1 list=$2
-shift 2
+folder=$1 list=$2 retired=$3
+shift 3
 
 umask 077
 mkdir -p -- "$folder"
@@ -15,7 +16,9 @@ fi
 
 rm -rf -- "$folder.partial"
 mkdir -- "$folder.partial"
-yum -y -q --disableexcludes=main --downloadonly --downloaddir="$folder.partial" reinstall "$@"
+options=(-y -q --disableexcludes=main --downloadonly --downloaddir="$folder.partial")
+# That repository may not exist, or may be disabled because it is dead.
+yum "${options[@]}" --enablerepo="$retired" reinstall "$@" 2>/dev/null || yum "${options[@]}" reinstall "$@"
 for package in "$@"; do
 	files=("$folder.partial/$package".*.rpm)
 	if ! rpm -qp --nosignature "${files[0]}" >/dev/null; then

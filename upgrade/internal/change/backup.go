@@ -110,7 +110,7 @@ func (c KeepPackages) Apply(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
-	return env.job(ctx, host.YumJob, workspace.KeepPackages(c.Installed, c.Store), downloadTries)
+	return env.job(ctx, host.YumJob, workspace.KeepPackages(c.Installed, c.Store, env.Cluster.Settings.OldRepository()), downloadTries)
 }
 
 // Remember keeps what a package, systemctl or a pod is about to change, as WriteFile keeps what it replaces.

@@ -64,7 +64,7 @@ func (j *judge) oldPackages(h *facts.Host) {
 		return !inspection.Offers(name, p) && !inspection.Stores(name, p)
 	})
 	if len(missing) > 0 {
-		j.refuse("rollback-packages", h, "no enabled repository has these installed packages, and a rollback would need them: "+few(missing.Builds()),
+		j.refuse("rollback-packages", h, "no repository has these installed packages, and a rollback would need them: "+few(missing.Builds()),
 			"enable the repository that they came from, or give up the automatic way back with --skip-check rollback-packages")
 	}
 }

@@ -31,7 +31,7 @@ func (o *Observer) Inspect(ctx context.Context, c *Cluster, asksYum func(*Host) 
 			if asksYum(h) {
 				names = slices.Sorted(maps.Keys(h.OwnPackages()))
 			}
-			results[i].Inspection, results[i].Err = host.NewWorkspace(o.Conns[h.Name], c.Journal.Operation()).Inspect(ctx, data, names)
+			results[i].Inspection, results[i].Err = host.NewWorkspace(o.Conns[h.Name], c.Journal.Operation()).Inspect(ctx, data, o.Settings.OldRepository(), names)
 			return nil
 		})
 	}

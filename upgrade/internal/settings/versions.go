@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/templates"
 )
 
 // pins are the variables that name a release, with the form that each must have and its default.
@@ -44,4 +45,12 @@ func packageVersion(first *inventory.Host) string {
 		return "-" + To + "*"
 	}
 	return version
+}
+
+// OldRepository is the id of 3.9's yum repository, which the documented procedure has operators disable.
+func (s *Settings) OldRepository() string {
+	if s.Product == templates.Enterprise {
+		return "rhel-7-server-ose-" + From + "-rpms"
+	}
+	return "centos-openshift-origin39"
 }

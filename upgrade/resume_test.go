@@ -1,0 +1,131 @@
+package upgrade
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+)
+
+// applyUntil interrupts a run at the first event of a step whose message starts so.
+func (r *rehearsal) applyUntil(t *testing.T, host, step, message string) *Outcome {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	outcome, err := r.open(t).Apply(ctx, nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: patientWait, Events: func(e diag.Event) {
+		if e.Host == host && e.Step == step && strings.HasPrefix(e.Message, message) {
+			cancel()
+		}
+	}}})
+	if !errors.Is(err, context.Canceled) {
+		t.Fatalf("the run was not interrupted: %v", err)
+	}
+	return outcome
+}
+
+func states(hosts []Host) (all []State) {
+	for _, h := range hosts {
+		all = append(all, h.State)
+	}
+	return all
+}
+
+func TestOneMasterIsRebootedAtEveryStage(t *testing.T) {
+	t.Parallel()
+	r := rehearse(t, "small.ini")
+	for _, at := range []struct {
+		host, step, message string
+		want                []State
+	}{
+		{"m1.test", "bootstrap-node", "remove", []State{PartWay, Old}},
+		{"m1.test", "etcd-pod", "mask", []State{PartWay, Old}},
+		{"m1.test", "master-pods", "uninstall", []State{PartWay, Old}},
+		{"n1.test", "update-node", "uninstall", []State{New, PartWay}},
+	} {
+		r.applyUntil(t, at.host, at.step, at.message)
+		if err := r.Reboot(at.host); err != nil {
+			t.Fatal(err)
+		}
+		r.await(t, at.host, "systemctl is-active docker")
+		if got := states(r.plan(t).Hosts); !slices.Equal(got, at.want) {
+			t.Errorf("after %s: %v, want %v", at.step, got, at.want)
+		}
+	}
+	if err := applyAll(t.Context(), r.open(t)); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTheHostsAloneTellWhereToGoOn(t *testing.T) {
+	t.Parallel()
+	r := rehearse(t, "three-masters.ini")
+	for _, at := range [][3]string{{"m2.test", "node-service", "write"}, {"m1.test", "etcd-pod", "mask"}, {"m3.test", "master-pods", "uninstall"}} {
+		r.applyUntil(t, at[0], at[1], at[2])
+		for _, master := range []string{"m1.test", "m2.test", "m3.test"} {
+			r.must(t, master, "rm /var/lib/okdup/journal.jsonl")
+		}
+	}
+	if err := applyAll(t.Context(), r.open(t)); err != nil {
+		t.Error(err)
+	}
+	// Without the journal a cordon may be an administrator's, and so it stays.
+	r.must(t, "m1.test", "oc get node m2.test | grep SchedulingDisabled")
+	r.mustBeClean(t)
+}
+
+func TestAnInterruptedDrainGivesTheNodeBack(t *testing.T) {
+	t.Parallel()
+	r := rehearse(t, "small.ini")
+	outcome := r.applyUntil(t, "n1.test", "drain", "drain")
+	if got := states(outcome.Hosts); len(outcome.Cordoned) > 0 || !slices.Equal(got, []State{New, Old}) {
+		t.Errorf("cordoned %v, states %v", outcome.Cordoned, got)
+	}
+	if nodes := r.must(t, "m1.test", "oc get nodes"); strings.Contains(nodes, "SchedulingDisabled") {
+		t.Error(nodes)
+	}
+}
+
+func TestTheWindow(t *testing.T) {
+	t.Parallel()
+	r := rehearse(t, "one-master.ini")
+	var drained []string
+	apply := func(left, hostTime time.Duration, want ...State) *Outcome {
+		t.Helper()
+		outcome, err := r.open(t).Apply(t.Context(), nil, ApplyOptions{StopBy: time.Now().Add(left), HostTime: hostTime, RunOptions: RunOptions{
+			WaitTimeout: patientWait, Events: func(e diag.Event) {
+				if e.Type == diag.StepStarted && e.Step == "drain" {
+					drained = append(drained, e.Host)
+				}
+			},
+		}})
+		if got := states(outcome.Hosts); err != nil || len(outcome.Cordoned) > 0 || !slices.Equal(got, want) || outcome.Complete == (outcome.Paused != "") {
+			t.Fatalf("got %v with %+v", err, outcome)
+		}
+		return outcome
+	}
+	apply(time.Hour, time.Hour, Old, Old, Old)
+	r.options.Limit = "m1.test,n1.test"
+	if _, err := r.open(t).Apply(t.Context(), nil, ApplyOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	r.options.Limit = ""
+	if paused := apply(time.Hour, 2*time.Hour, New, New, Old).Paused; !strings.Contains(paused, "n2.test was not begun") {
+		t.Error(paused)
+	}
+
+	// The worker that waits for the next window still starts as it is.
+	if err := r.Reboot("n2.test"); err != nil {
+		t.Fatal(err)
+	}
+	r.await(t, "n2.test", "systemctl is-active origin-node && test -e /etc/cni/net.d/80-openshift-network.conf")
+	r.await(t, "m1.test", "oc get node n2.test | grep -w Ready")
+	apply(time.Hour, time.Minute, New, New, New)
+	if !slices.Equal(drained, []string{"n2.test"}) {
+		t.Errorf("drained %v", drained)
+	}
+	r.mustBeClean(t)
+}
