@@ -15,12 +15,9 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-// DeleteNodePods deletes the pods that some DaemonSets have on the host's node.
-type DeleteNodePods struct {
-	Sets []kube.Ref
-	// Stopped says that the kubelet is, and so would never confirm the deletion.
-	Stopped bool
-}
+// DeleteNodePods deletes the pods that some DaemonSets have on the host's node, at once: its
+// kubelet is stopped, and would never confirm the deletion.
+type DeleteNodePods struct{ Sets []kube.Ref }
 
 func (c DeleteNodePods) Describe() Description {
 	description := Description{Action: "delete", Target: "the node's pods of"}
@@ -31,10 +28,7 @@ func (c DeleteNodePods) Describe() Description {
 }
 
 func (c DeleteNodePods) Apply(ctx context.Context, env *Env) error {
-	var options kube.DeleteOptions
-	if c.Stopped {
-		options.GracePeriodSeconds = new(0)
-	}
+	options := kube.DeleteOptions{GracePeriodSeconds: new(0)}
 	return env.request(ctx, func(ctx context.Context, api *kube.Client) error {
 		pods, err := kube.List[kube.Pod](ctx, api, kube.Pods.In(""), kube.OnNode(env.nodeName()))
 		for _, pod := range pods {

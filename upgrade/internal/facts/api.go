@@ -36,6 +36,12 @@ var NodeDaemonSets = []kube.Ref{
 	kube.DaemonSets.Ref(NodeNamespace, "sync"), kube.DaemonSets.Ref(SDNNamespace, "ovs"), kube.DaemonSets.Ref(SDNNamespace, "sdn"),
 }
 
+// RunsOnHeldNodes reports whether a DaemonSet exists and is openshift-ansible's, which keeps off no node.
+func (api *API) RunsOnHeldNodes(name string) bool {
+	set, exists := api.DaemonSets[name]
+	return exists && set.Spec.Template.Spec.Affinity.NodeAffinity.Required == nil
+}
+
 func observeAPI(ctx context.Context, client *kube.Client, routers []settings.Router) (*API, error) {
 	api := &API{ConfigMaps: map[string]kube.ConfigMap{}, DaemonSets: map[string]kube.DaemonSet{}, nodeByName: map[string]*kube.Node{}}
 	var configMaps []kube.ConfigMap

@@ -39,7 +39,7 @@ var archiveAll = Step{Name: "archive-config", Title: "Copy each host's configura
 
 var archiveConfig = Step{Name: archiveAll.Name, Title: archiveAll.Title, Recorded: true, Guard: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		if h := in.Host; in.Done || !in.Upgrading() || h.Worker() && !h.Etcd && h.Converted() && !in.PartWay(h) {
+		if in.Done || !in.Upgrading() {
 			return nil, nil
 		}
 		return archiveAll.Changes(in)

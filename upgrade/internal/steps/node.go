@@ -3,7 +3,6 @@ package steps
 import (
 	"slices"
 
-	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/settings"
@@ -20,11 +19,6 @@ var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: tr
 		changes = append(changes, pullBuildImages(in, "pod")...)
 		if len(in.Nodes()) > 1 {
 			changes = append(changes, evacuate(in)...)
-		}
-		// openshift-ansible's DaemonSets have pods on 3.9 nodes too, which must start afresh.
-		network := facts.NodeDaemonSets[1:]
-		if h.Follows() == "" && slices.ContainsFunc(in.API.Placement.PodsOn(h.Kubelet.NodeName), func(pod *kube.Pod) bool { return pod.BelongsTo(network...) }) {
-			changes = append(changes, change.DeleteNodePods{Sets: network})
 		}
 		return changes, nil
 	},
@@ -95,6 +89,10 @@ var startNode = Step{Name: "start-node", Title: "Start the 3.10 node and approve
 			if h.Units[unit].FileState != "enabled" {
 				changes = append(changes, change.Unit{Verb: "enable", Name: unit})
 			}
+		}
+		// Such pods took over when the 3.9 service stopped, and removing its packages then took their plug-ins away.
+		if in.API != nil && in.API.RunsOnHeldNodes("sdn") {
+			changes = append(changes, change.DeleteNodePods{Sets: facts.NodeDaemonSets[1:]})
 		}
 		return slices.Concat(changes, []change.Change{
 			change.Unit{Verb: "start", Name: "NetworkManager"},

@@ -126,7 +126,7 @@ var withdraw = Step{Name: withdrawName, Title: "Cordon and drain the node, and s
 		drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, MayBeDead: true}
 		changes := append([]change.Change{change.Cordon{}, drain}, stopPods(in.Host)...)
 		if in.Restore == nil {
-			changes = append(changes, change.HoldNode{}, change.DeleteNodePods{Sets: facts.NodeDaemonSets, Stopped: true})
+			changes = append(changes, change.HoldNode{}, change.DeleteNodePods{Sets: facts.NodeDaemonSets})
 		}
 		return changes, nil
 	},
