@@ -163,6 +163,7 @@ func startLabServer(ctx context.Context, dir string, options inventory.Options, 
 }
 
 func labServe(c *cli.Context) error {
+	defer lab.SpareCPU()()
 	dir, err := labDir(c)
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	_ "embed"
 	"fmt"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -75,6 +77,16 @@ func Start(ctx context.Context, inv *inventory.Inventory, dir string, faults ...
 		return nil, err
 	}
 	return l, nil
+}
+
+// SpareCPU lets the whole process's heap grow to five times what is live, unless GOGC is set. A lab
+// keeps little and allocates much, so collecting takes a fifth of its CPU otherwise.
+func SpareCPU() (undo func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	before := debug.SetGCPercent(400)
+	return func() { debug.SetGCPercent(before) }
 }
 
 // Close ends the lab and removes its credentials from its folder.

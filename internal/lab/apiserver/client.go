@@ -3,6 +3,7 @@ package apiserver
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -132,7 +133,7 @@ func (c *Client) UpdateSubresource(r *Resource, namespace, name, subresource str
 	return c.update(r, r.Versions[0], namespace, name, subresource, func(old Object) (Object, error) {
 		object := old.Clone()
 		change(object)
-		if reflect.DeepEqual(object, old) {
+		if same(object, old) {
 			return nil, nil
 		}
 		return object.Clone(), nil
@@ -163,10 +164,10 @@ func (c *Client) update(r *Resource, apiVersion, namespace, name, subresource st
 		if err := w.prepare(); err != nil {
 			return nil, err
 		}
-		if r.generation && !reflect.DeepEqual(w.object["spec"], old["spec"]) {
+		if r.generation && !same(w.object["spec"], old["spec"]) {
 			w.object.Set(old.Int("metadata", "generation")+1, "metadata", "generation")
 		}
-		if reflect.DeepEqual(w.object, old) {
+		if same(w.object, old) {
 			c.store.rewrite(r, old.Key(), c.release)
 			return old, nil
 		}
@@ -174,6 +175,24 @@ func (c *Client) update(r *Resource, apiVersion, namespace, name, subresource st
 			return w.object, err
 		}
 	}
+}
+
+// same is reflect.DeepEqual, quicker for JSON's own types.
+func same(a, b any) bool {
+	switch first := a.(type) {
+	case nil, string, bool, int64:
+		return a == b
+	case Object:
+		second, ok := b.(Object)
+		return ok && same(map[string]any(first), map[string]any(second))
+	case map[string]any:
+		second, ok := b.(map[string]any)
+		return ok && (first == nil) == (second == nil) && maps.EqualFunc(first, second, same)
+	case []any:
+		second, ok := b.([]any)
+		return ok && (first == nil) == (second == nil) && slices.EqualFunc(first, second, same)
+	}
+	return reflect.DeepEqual(a, b)
 }
 
 // inherit checks an update's preconditions and puts back whatever it may not change.

@@ -43,7 +43,7 @@ func (s *Server) Close() { s.close() }
 // TLSConfig returns the settings for a listener in front of a Server.
 func TLSConfig(certificate tls.Certificate) *tls.Config {
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, ClientAuth: tls.RequestClientCert,
-		MinVersion: tls.VersionTLS12, MaxVersion: tls.VersionTLS12}
+		MinVersion: tls.VersionTLS12, MaxVersion: tls.VersionTLS12, CurvePreferences: []tls.CurveID{tls.CurveP256}}
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {

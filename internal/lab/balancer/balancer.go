@@ -3,12 +3,12 @@ package balancer
 
 import (
 	"context"
-	"io"
 	"net"
 	"strings"
 
 	"github.com/okdup/okdup/internal/lab/machine/getopt"
 	"github.com/okdup/okdup/internal/lab/machine/proc"
+	"github.com/okdup/okdup/internal/lab/machine/vnet"
 )
 
 // Dialer connects from the balancer's place in the network.
@@ -38,7 +38,7 @@ func Serve(ctx context.Context, listener net.Listener, dial Dialer, backends []s
 
 func relay(to, from net.Conn) {
 	defer to.Close()
-	_, _ = io.Copy(to, from) // either end may hang up at any time
+	vnet.Relay(to, from)
 }
 
 // HAProxy is the haproxy program. Of its configuration it follows the bind and server lines.

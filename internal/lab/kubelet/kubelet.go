@@ -69,6 +69,7 @@ type kubelet struct {
 	// due is when the loop has to run again even if nothing wakes it.
 	due       time.Time
 	ticked    bool
+	started   time.Time
 	heartbeat time.Time
 	said      map[string]bool
 }
@@ -77,7 +78,7 @@ type kubelet struct {
 // when the process is told to end or cannot start.
 func (n *Node) Run(p *proc.Process, flags nodeconfig.Flags, ready func()) error {
 	k := &kubelet{
-		Node: n, p: p, flags: flags, release: blueprint.Release(p.Version), said: map[string]bool{},
+		Node: n, p: p, flags: flags, release: blueprint.Release(p.Version), said: map[string]bool{}, started: time.Now(),
 		name: strings.ToLower(cmp.Or(flags.Get("hostname-override", ""), p.Kernel.Hostname)),
 	}
 	k.writer = n.Store.As(apiserver.NodeUser(k.name))

@@ -14,6 +14,10 @@ const (
 	// silenceAllowed stands for the node controller's 40 seconds, during which a node whose kubelet
 	// is gone still shows Ready. It is real time, so that a restart on a busy machine fits in it.
 	silenceAllowed = 1500 * time.Millisecond
+
+	firstHeartbeats = 25 * time.Millisecond
+	// Real heartbeats are ten seconds apart, so no two have the same time. Here that takes milliseconds.
+	heartbeatFormat = "2006-01-02T15:04:05.000Z07:00"
 )
 
 func (k *kubelet) reportNode(network error) {
@@ -28,10 +32,11 @@ func (k *kubelet) reportNode(network error) {
 		status, reason = "False", "KubeletNotReady"
 		message = "runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:docker: network plugin is not ready: " + network.Error()
 	}
-	if time.Since(k.heartbeat) < busyTick && node.Condition("Ready").Str("message") == message {
+	if node.Condition("Ready").Str("message") == message && !k.heartbeatDue() {
 		return
 	}
 	k.heartbeat = time.Now()
+	k.heartbeatDue()
 	k.reports.Add(1)
 	_, err := k.writer.UpdateStatus(apiserver.Nodes, "", k.name, func(node apiserver.Object) {
 		k.describe(node)
@@ -40,10 +45,19 @@ func (k *kubelet) reportNode(network error) {
 		node.SetCondition("DiskPressure", "False", "KubeletHasNoDiskPressure", "kubelet has no disk pressure")
 		node.SetCondition("Ready", status, reason, message)
 		for _, condition := range node.List("status", "conditions") {
-			condition.Set(timestamp(k.heartbeat), "lastHeartbeatTime")
+			condition.Set(k.heartbeat.UTC().Format(heartbeatFormat), "lastHeartbeatTime")
 		}
 	})
 	k.failed("Error updating node status", err)
+}
+
+// heartbeatDue spaces a new kubelet's heartbeats by its age, for whoever waits to hear from it. Later they
+// come with the loop's ticks.
+func (k *kubelet) heartbeatDue() bool {
+	if age := k.heartbeat.Sub(k.started); age < busyTick {
+		return k.passed(k.heartbeat.Add(max(age, firstHeartbeats)))
+	}
+	return k.ticked
 }
 
 // register makes the Node. Only now do the kubelet's --node-labels count.

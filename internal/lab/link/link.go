@@ -136,7 +136,8 @@ func KeyPair(fs *vfs.FS, certFile, keyFile string) (tls.Certificate, error) {
 // TLS builds a TLS 1.2 configuration from files, for either end. A name may be empty.
 func TLS(fs *vfs.FS, caFile, certFile, keyFile string) (*tls.Config, error) {
 	// The programs of that time knew no later version.
-	config := &tls.Config{MinVersion: tls.VersionTLS12, MaxVersion: tls.VersionTLS12, RootCAs: x509.NewCertPool()}
+	// P-256 costs the least CPU.
+	config := &tls.Config{MinVersion: tls.VersionTLS12, MaxVersion: tls.VersionTLS12, CurvePreferences: []tls.CurveID{tls.CurveP256}, RootCAs: x509.NewCertPool()}
 	if caFile != "" {
 		pool, err := Pool(fs, caFile)
 		if err != nil {

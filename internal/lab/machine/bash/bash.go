@@ -131,16 +131,9 @@ func Builtin(name string) proc.Program {
 
 // script runs what comes before a syntax error, as bash does.
 func (s *shell) script(text string) {
-	var statements []*syntax.Stmt
-	var failure error
-	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
-		if failure = err; err != nil {
-			break
-		}
-		statements = append(statements, statement)
-	}
-	if s.list(statements); failure != nil && !s.stopped() {
-		s.status = s.fail(2, "syntax error: %v", failure)
+	script := parse(text)
+	if s.list(script.statements); script.failure != nil && !s.stopped() {
+		s.status = s.fail(2, "syntax error: %v", script.failure)
 	}
 }
 

@@ -17,6 +17,10 @@ import (
 // orders gives, for each comparison of numbers, the outcomes of cmp.Compare that satisfy it.
 var orders = map[string][]int{"-eq": {0}, "-ne": {-1, 1}, "-lt": {-1}, "-le": {-1, 0}, "-gt": {1}, "-ge": {0, 1}}
 
+var fileTypes = map[string]fs.FileMode{
+	"-f": 0, "-d": fs.ModeDir, "-L": fs.ModeSymlink, "-h": fs.ModeSymlink, "-S": fs.ModeSocket, "-p": fs.ModeNamedPipe, "-c": fs.ModeCharDevice, "-b": fs.ModeDevice,
+}
+
 func (s *shell) unary(operator, operand string) (bool, error) {
 	switch operator {
 	case "-z", "-n":
@@ -32,13 +36,20 @@ func (s *shell) unary(operator, operand string) (bool, error) {
 	if exists {
 		mode = info.Mode()
 	}
-	holds, known := map[string]bool{
-		"-e": true, "-r": true, "-w": true, "-f": mode.IsRegular(), "-d": mode.IsDir(), "-x": mode.IsDir() || mode&0o111 != 0,
-		"-s": exists && info.Size() > 0, "-L": mode&fs.ModeSymlink != 0, "-h": mode&fs.ModeSymlink != 0, "-S": mode&fs.ModeSocket != 0,
-		"-p": mode&fs.ModeNamedPipe != 0, "-c": mode&fs.ModeCharDevice != 0, "-b": mode.Type() == fs.ModeDevice,
-	}[operator]
-	if !known {
-		return false, fmt.Errorf("%s: unary operator expected", operator)
+	var holds bool
+	switch operator {
+	case "-e", "-r", "-w":
+		holds = true
+	case "-x":
+		holds = mode.IsDir() || mode&0o111 != 0
+	case "-s":
+		holds = exists && info.Size() > 0
+	default:
+		kind, known := fileTypes[operator]
+		if !known {
+			return false, fmt.Errorf("%s: unary operator expected", operator)
+		}
+		holds = mode.Type() == kind || kind == fs.ModeCharDevice && mode&kind != 0
 	}
 	return exists && holds, nil
 }

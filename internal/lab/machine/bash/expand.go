@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"sync"
 
 	"mvdan.cc/sh/v3/expand"
-	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/okdup/okdup/internal/lab/machine/proc"
@@ -138,11 +136,5 @@ func (s *shell) arithmetic(expression syntax.ArithmExpr) int {
 }
 
 func (s *shell) matches(text string, word *syntax.Word) bool {
-	wanted := s.word(expand.Pattern, word)
-	expression, err := pattern.Regexp(wanted, pattern.EntireString|pattern.ExtendedOperators)
-	if err != nil {
-		return text == wanted
-	}
-	matched, _ := regexp.MatchString(expression, text) // a pattern that makes no sense matches nothing
-	return matched
+	return matcher(s.word(expand.Pattern, word))(text)
 }

@@ -42,6 +42,13 @@ func (p *pipe) Read(data []byte) (int, error) {
 	return p.buffer.Read(data)
 }
 
+// Ready says that a read would not block.
+func (p *pipe) Ready() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.buffer.Len() > 0 || p.writerGone
+}
+
 func (p *pipe) Write(data []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -231,6 +231,7 @@ func (s *shell) pipeline(c *syntax.BinaryCmd) {
 			sub.files[2] = sub.files[1]
 		}
 		running.Go(func() {
+			proc.GrowStack()
 			sub.statement(each.statement)
 			statuses[i] = sub.finish()
 			if output.closeWriter() {

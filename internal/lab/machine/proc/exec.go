@@ -194,6 +194,7 @@ func (p *Process) run(program Program) {
 			p.exit(128 + int(ABRT))
 		}
 	}()
+	GrowStack()
 	p.exit(program(p))
 }
 

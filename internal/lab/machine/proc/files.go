@@ -55,6 +55,10 @@ func (f *File) Await(ctx context.Context) error {
 		return nil
 	}
 	f.mu.Lock()
+	if source, knows := f.Reader.(interface{ Ready() bool }); knows && f.ahead == nil && source.Ready() {
+		f.mu.Unlock()
+		return nil
+	}
 	if f.ahead == nil {
 		f.ahead = make(chan []byte, 1)
 		go func(ahead chan<- []byte) {

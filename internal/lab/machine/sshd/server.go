@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	"errors"
-	"io"
 	"net"
 	"strconv"
 	"sync"
@@ -149,13 +148,12 @@ func (s *Server) forward(offer ssh.NewChannel) {
 	if err != nil {
 		return
 	}
-	// Either end may hang up at any time.
 	go func() {
-		_, _ = io.Copy(conn, channel)
+		vnet.Relay(conn, channel)
 		_ = conn.(*vnet.Conn).CloseWrite()
 	}()
 	go func() {
-		_, _ = io.Copy(channel, conn)
+		vnet.Relay(channel, conn)
 		channel.Close()
 	}()
 	ssh.DiscardRequests(requests)

@@ -2,9 +2,7 @@ package sshd
 
 import (
 	"fmt"
-	"io"
 	"sync"
-	"syscall"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/term"
@@ -24,7 +22,8 @@ func (s *Server) session(offer ssh.NewChannel) {
 		return
 	}
 	var running *proc.Process
-	terminal := false
+	terminal, out := false, &output{}
+	defer out.clientLeft()
 	for request := range requests {
 		var argument struct{ Text string }
 		_ = ssh.Unmarshal(request.Payload, &argument) // not every request has one
@@ -40,13 +39,13 @@ func (s *Server) session(offer ssh.NewChannel) {
 		case request.Type == "pty-req":
 			terminal, granted = true, true
 		case request.Type == "exec", request.Type == "shell", request.Type == "subsystem" && argument.Text == "sftp":
-			started, err = s.kernel.Start(s.command(channel, request.Type, argument.Text, terminal))
+			started, err = s.kernel.Start(s.command(channel, out, request.Type, argument.Text, terminal))
 			granted = err == nil
 		}
 		_ = request.Reply(granted, nil) // the loop ends when the client has left
 		if started != nil {
 			running = started
-			go reportExit(channel, started)
+			go reportExit(channel, out, started)
 		}
 	}
 	if running != nil && terminal {
@@ -54,36 +53,23 @@ func (s *Server) session(offer ssh.NewChannel) {
 	}
 }
 
-func reportExit(channel ssh.Channel, p *proc.Process) {
+func reportExit(channel ssh.Channel, out *output, p *proc.Process) {
 	defer channel.Close()
+	status := p.Wait()
+	out.flush()
 	// A client that has left needs no status.
-	_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(p.Wait())}))
+	_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(status)}))
 }
 
-// serial lets several processes write to a channel, which takes one writer at a time.
-type serial struct {
-	mu  sync.Mutex
-	out io.Writer
-}
-
-func (s *serial) Write(data []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	n, err := s.out.Write(data)
-	if err != nil {
-		err = syscall.EPIPE // the client has left
-	}
-	return n, err
-}
-
-func (s *Server) command(channel ssh.Channel, kind, line string, terminal bool) proc.Spec {
+func (s *Server) command(channel ssh.Channel, out *output, kind, line string, terminal bool) proc.Spec {
 	spec := proc.Spec{
 		Env: LoginEnv(), FS: s.kernel.FS.In("/root"), Group: s.kernel.NewGroup(proc.Owner{SSH: true}),
-		Stdin: channel, Stdout: &serial{out: channel}, Stderr: &serial{out: channel.Stderr()},
+		Stdin: &input{from: channel}, Stdout: stream{out, channel}, Stderr: stream{out, channel.Stderr()},
 	}
 	switch {
 	case kind == "subsystem":
-		spec.Args = []string{SFTPServerPath}
+		// Its client waits for each answer.
+		spec.Args, spec.Stdout = []string{SFTPServerPath}, channel
 	case kind == "exec":
 		spec.Args = []string{"bash", "-c", line}
 	case !terminal:

@@ -186,7 +186,7 @@ func dd(c *call) {
 			return
 		}
 	}
-	if size, err := io.Copy(out, in); c.ok(err, "error copying") && !flags["none"] {
+	if size, err := io.CopyBuffer(out, in, make([]byte, 4<<10)); c.ok(err, "error copying") && !flags["none"] {
 		c.p.Complain(0, "%d bytes copied", size)
 	}
 }

@@ -176,10 +176,13 @@ func (f *FS) resolve(name string, follow bool) (place, error) {
 		return place{}, syscall.ENOENT
 	}
 	wantDir := strings.HasSuffix(name, "/")
-	trail, todo, followed := append(make([]place, 0, 8), f.root), elements(f.Abs(name)), 0
-	for len(todo) > 0 {
-		here, element := trail[len(trail)-1], todo[0]
-		todo = todo[1:]
+	trail, followed := append(make([]place, 0, 8), f.root), 0
+	whole := f.Abs(name)
+	for todo := strings.TrimLeft(whole, "/"); todo != ""; {
+		here := trail[len(trail)-1]
+		element, rest, _ := strings.Cut(todo, "/")
+		walked := whole[:len(whole)-len(todo)+len(element)]
+		todo = strings.TrimLeft(rest, "/")
 		switch {
 		case here.node == nil:
 			return place{}, syscall.ENOENT
@@ -193,8 +196,12 @@ func (f *FS) resolve(name string, follow bool) (place, error) {
 			trail = trail[:max(1, len(trail)-1)]
 			continue
 		}
-		next := f.child(here, element)
-		if next.node == nil || next.node.mode&fs.ModeSymlink == 0 || (len(todo) == 0 && !follow && !wantDir) {
+		// Mostly the name spells out the path, which then need not be built.
+		if dir := strings.TrimSuffix(here.path, "/"); len(walked) != len(dir)+1+len(element) || !strings.HasPrefix(walked, dir) {
+			walked = Join(here.path, element)
+		}
+		next := f.childAt(here, element, walked)
+		if next.node == nil || next.node.mode&fs.ModeSymlink == 0 || (todo == "" && !follow && !wantDir) {
 			trail = append(trail, next)
 			continue
 		}
@@ -204,7 +211,8 @@ func (f *FS) resolve(name string, follow bool) (place, error) {
 		if strings.HasPrefix(next.node.target, "/") {
 			trail = trail[:1]
 		}
-		todo = append(elements(next.node.target), todo...)
+		whole = "/" + strings.TrimPrefix(next.node.target, "/") + "/" + todo
+		todo = strings.TrimLeft(whole, "/")
 	}
 	at := trail[len(trail)-1]
 	if wantDir && at.node != nil && !at.node.mode.IsDir() {
@@ -213,8 +221,10 @@ func (f *FS) resolve(name string, follow bool) (place, error) {
 	return at, nil
 }
 
-func (f *FS) child(dir place, name string) place {
-	at := place{node: dir.node.children[name], parent: dir.node, path: Join(dir.path, name), mount: dir.mount, readOnly: dir.readOnly}
+func (f *FS) child(dir place, name string) place { return f.childAt(dir, name, Join(dir.path, name)) }
+
+func (f *FS) childAt(dir place, name, joined string) place {
+	at := place{node: dir.node.children[name], parent: dir.node, path: joined, mount: dir.mount, readOnly: dir.readOnly}
 	if mounted, ok := f.mounts[at.path]; ok {
 		return mounted
 	}
