@@ -16,11 +16,13 @@ import (
 	"github.com/okdup/okdup/inventory"
 )
 
-// foundAs names the check for the standing faults that are not named after theirs. The lab's own tests
-// cover those that have none here.
-var foundAs = map[string]string{"emptydir-registry": "registry-storage", "deployer-pod": "rollouts"}
+// foundAs names the check for the standing faults that are not named after theirs.
+var foundAs = map[string]string{
+	"emptydir-registry": "registry-storage", "deployer-pod": "rollouts",
+	"no-old-packages": "rollback-packages", "dead-repository": "repositories", "disk-full": "disk-space",
+}
 
-var foundByNoCheck = []string{"half-upgraded", "half-upgraded-masters", "no-old-packages", "dead-repository", "disk-full"}
+var foundByNoCheck = []string{"half-upgraded", "half-upgraded-masters"}
 
 // Each standing fault has to change what its check says of a cluster that is otherwise the same.
 func TestPlanFindsEachStandingFault(t *testing.T) {

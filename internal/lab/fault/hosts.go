@@ -14,7 +14,7 @@ import (
 
 const runawayLog = "/var/log/messages-runaway"
 
-// A standing fault that a check is there to find has that check's name.
+// Most standing faults have the name of the check that is there to find them.
 var onHosts = []Fault{
 	{Name: "no-old-packages", On: Cluster, Effect: "The repositories no longer offer 3.9's packages", inject: retireOldPackages},
 	{Name: "dead-repository", On: Node, Effect: "An enabled yum repository does not answer", Mend: "rm /etc/yum.repos.d/site-tools.repo",
