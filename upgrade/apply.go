@@ -120,7 +120,7 @@ func (r *applying) perform(ctx context.Context, s *survey) error {
 
 // finish verifies what should be converted by now, and closes the operation once that is everything.
 func (r *applying) finish(ctx context.Context) error {
-	whole := !slices.ContainsFunc(r.cluster.Hosts, func(h *facts.Host) bool { return !h.Converted() })
+	whole := len(r.cluster.Hosts) == len(r.settings.Hosts) && !slices.ContainsFunc(r.cluster.Hosts, func(h *facts.Host) bool { return !h.Converted() })
 	unverified := whole && r.cluster.Journal.Operation() != ""
 	if !r.outcome.Changed && !unverified {
 		r.outcome.Complete = whole

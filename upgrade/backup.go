@@ -9,7 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/localfile"
 	"github.com/okdup/okdup/upgrade/internal/backup"
 	"github.com/okdup/okdup/upgrade/internal/checks"
@@ -72,7 +75,7 @@ func CheckBackup(dir string) (*Backup, error) {
 }
 
 // Backup saves etcd and the configuration of every host that answers, into a new folder. It takes
-// no lock, and changes nothing but okdup's own folders. An error that is a diag.Findings means that
+// no lock, and leaves nothing on the hosts. An error that is a diag.Findings means that
 // it did not start.
 func (c *Client) Backup(ctx context.Context, events func(diag.Event)) (*Backup, error) {
 	r := c.newRun(RunOptions{Events: events})
@@ -102,6 +105,7 @@ func (c *Client) Backup(ctx context.Context, events func(diag.Event)) (*Backup, 
 	c.pool.AllowWrites()
 	r.note(cluster)
 	folder, err := r.execute(ctx, job, len(work), func(engine.Work) error { return nil })
+	err = errors.Join(err, c.removeWorkspaces(context.WithoutCancel(ctx), cluster))
 	r.emit(diag.Event{Type: diag.RunFinished, Message: r.outcome.Operation})
 	if folder == nil || errors.Is(err, context.Canceled) {
 		return nil, err
@@ -109,6 +113,18 @@ func (c *Client) Backup(ctx context.Context, events func(diag.Event)) (*Backup, 
 		missing = append(missing, diag.Finding{Check: "backup", Severity: diag.Error, Message: err.Error(), Fix: "mend that, and back up again"})
 	}
 	return newBackup(folder.Dir, folder.Manifest(), c.conclude(nil, slices.Concat(findings, missing))), nil
+}
+
+// removeWorkspaces keeps nightly backups from filling etcd's own disk.
+func (c *Client) removeWorkspaces(ctx context.Context, cluster *facts.Cluster) error {
+	var group errgroup.Group
+	group.SetLimit(c.observer.Forks)
+	for _, h := range cluster.Hosts {
+		group.Go(func() error {
+			return host.NewWorkspace(c.observer.Conns[h.Name], cluster.Journal.Operation()).Delete(ctx)
+		})
+	}
+	return group.Wait()
 }
 
 func never(*facts.Host) bool { return false }

@@ -58,6 +58,16 @@ func TestOneMasterIsRebootedAtEveryStage(t *testing.T) {
 	if err := applyAll(t.Context(), r.open(t)); err != nil {
 		t.Error(err)
 	}
+
+	// The host also comes back, with etcd on the old data, just before that is to be restored.
+	_, err := r.open(t).Rollback(t.Context(), RollbackOptions{RunOptions: RunOptions{WaitTimeout: patientWait, Events: func(e diag.Event) {
+		if e.Type == diag.StepStarted && e.Step == "restore-etcd" {
+			r.Exec("m1.test", "chown -R etcd:etcd /var/lib/etcd && systemctl start etcd")
+		}
+	}}})
+	if err != nil {
+		t.Error(err)
+	}
 }
 
 func TestTheHostsAloneTellWhereToGoOn(t *testing.T) {
@@ -108,11 +118,18 @@ func TestTheWindow(t *testing.T) {
 		return outcome
 	}
 	apply(time.Hour, time.Hour, Old, Old, Old)
-	r.options.Limit = "m1.test,n1.test"
-	if _, err := r.open(t).Apply(t.Context(), nil, ApplyOptions{}); err != nil {
+	// A control plane that has been begun is finished, however late it is.
+	r.applyUntil(t, "m1.test", "etcd-pod", "pull")
+	apply(time.Minute, time.Hour, New, Old, Old)
+
+	// A dead worker need not hold up the others.
+	r.must(t, "n2.test", "mv /etc/origin/node/node-config.yaml /root/")
+	r.options.Limit, r.options.SkipChecks = "all:!n2.test", []string{"host-config@n2.test"}
+	if outcome, err := r.open(t).Apply(t.Context(), nil, ApplyOptions{}); err != nil || outcome.Complete {
 		t.Fatal(err)
 	}
 	r.options.Limit = ""
+	r.must(t, "n2.test", "mv /root/node-config.yaml /etc/origin/node/")
 	if paused := apply(time.Hour, 2*time.Hour, New, New, Old).Paused; !strings.Contains(paused, "n2.test was not begun") {
 		t.Error(paused)
 	}

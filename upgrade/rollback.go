@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/checks"
@@ -73,9 +74,7 @@ func (r *rollback) rollBack(ctx context.Context) error {
 	if err := r.begin(ctx); err != nil {
 		return err
 	}
-	if err := r.recordStart(ctx); err != nil {
-		return err
-	}
+	r.changing = r.recordStart(s.cluster.Journal)
 	if _, err := r.execute(ctx, s.job, len(s.work), r.approves(s.Plan)); err != nil {
 		return err
 	}
@@ -126,7 +125,13 @@ func (r *rollback) forecast(s *survey, known diag.Findings) (waivable, firm diag
 	if r.restore != nil {
 		s.WayBack.Restores = r.restore.Path
 	}
-	s.job = engine.Job{Procedure: steps.To39, Chosen: r.limited, WithoutAPI: true, Options: steps.Options{ForceDrain: r.options.ForceDrain, Restore: r.restore}}
+	s.job = r.job(r.limited)
+	s.job.Procedure, s.job.WithoutAPI, s.job.Options.Restore = steps.To39, true, r.restore
+	for _, h := range s.cluster.Nodes() {
+		if !r.limited(h) && !h.Untouched() {
+			s.job.Options.LeftOut = append(s.job.Options.LeftOut, h.Kubelet.NodeName)
+		}
+	}
 	in := r.checkInput(s.cluster, r.limited)
 	waivable, firm = checks.BeforeRollback(in, r.restore)
 	work, faults := s.job.Forecast(s.cluster)
@@ -160,27 +165,22 @@ func (r *rollback) returning() []string {
 	return slices.DeleteFunc(r.cluster.Journal.Hosts(journal.ReturnBegun), func(name string) bool { return !r.limit[name] })
 }
 
-// recordStart keeps apply away until the rollback is finished.
-func (r *rollback) recordStart(ctx context.Context) error {
-	log := r.cluster.Journal
-	if !r.whole {
-		for _, h := range r.cluster.Nodes() {
-			if r.limited(h) && !log.Has(journal.ReturnBegun, "", h.Name) {
-				if err := log.Record(ctx, journal.Entry{Event: journal.ReturnBegun, Host: h.Name}); err != nil {
-					return err
-				}
-			}
+// recordStart keeps apply away from the first change until the rollback is finished.
+func (r *rollback) recordStart(log *journal.Journal) func(context.Context, string) error {
+	var recording sync.Mutex
+	return func(ctx context.Context, host string) error {
+		recording.Lock()
+		defer recording.Unlock()
+		switch begun := log.Rollback(); {
+		case !r.whole && !log.Has(journal.ReturnBegun, "", host):
+			return log.Record(ctx, journal.Entry{Event: journal.ReturnBegun, Host: host})
+		case r.whole && r.restore == nil && begun == nil:
+			return log.Record(ctx, journal.Entry{Event: journal.RollbackBegun})
+		case r.whole && r.restore != nil && (begun == nil || begun.Backup == nil || begun.Backup.Path != r.restore.Path):
+			return log.Record(ctx, journal.Entry{Event: journal.RollbackBegun, Backup: &r.restore.Backup})
 		}
 		return nil
 	}
-	if steps.Committed(log) {
-		return nil
-	}
-	entry := journal.Entry{Event: journal.RollbackBegun}
-	if r.restore != nil {
-		entry.Backup = &r.restore.Backup
-	}
-	return log.Record(ctx, entry)
 }
 
 func (r *rollback) finish(ctx context.Context) error {

@@ -30,6 +30,7 @@ type run struct {
 	// cluster is the newest facts.
 	cluster  *facts.Cluster
 	deadline engine.Deadline
+	changing func(ctx context.Context, host string) error
 	// unlocked says why the run has no lock, if it has none.
 	unlocked diag.Findings
 
@@ -47,8 +48,9 @@ func (r *run) whenIdle(ctx context.Context, look func(context.Context) (*survey,
 		if s, err = look(ctx); err != nil || s.cluster == nil {
 			return nil
 		}
-		if i := slices.IndexFunc(s.cluster.Hosts, func(h *facts.Host) bool { return h.Job() != "" }); i >= 0 {
-			err = fmt.Errorf("the unit %s, which an earlier run started on %s, is still at work", s.cluster.Hosts[i].Job(), s.cluster.Hosts[i].Name)
+		if i := slices.IndexFunc(s.cluster.Hosts, func(h *facts.Host) bool { return h.Job() != "" && r.limited(h) }); i >= 0 {
+			err = fmt.Errorf("the unit %s, which an earlier run started on %s, is still at work; if it hangs, end it there with: systemctl stop %[1]s",
+				s.cluster.Hosts[i].Job(), s.cluster.Hosts[i].Name)
 		}
 		return err
 	})
@@ -121,7 +123,7 @@ func (r *run) execute(ctx context.Context, job engine.Job, steps int, approve fu
 		}
 	})()
 	executor := engine.Executor{
-		Job: job, Emit: r.emit, Approve: approve, Deadline: r.deadline,
+		Job: job, Emit: r.emit, Approve: approve, Deadline: r.deadline, Changing: r.changing,
 		Run: &change.Run{Observer: r.observer, Journal: r.cluster.Journal, Backups: folder, WaitTimeout: r.WaitTimeout, Stopping: ctx.Done()},
 	}
 	cluster, err := executor.Execute(ctx, r.cluster)

@@ -13,6 +13,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/engine"
 	"github.com/okdup/okdup/upgrade/internal/examples"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
@@ -89,6 +90,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 			s.Findings = c.conclude(nil, unfinished)
 			return s, nil
 		}
+		firm, waivable = c.spareLeftOut(firm, waivable)
 		c.observer.Inspect(ctx, cluster, s.keepsPackages(cluster))
 		firm = append(firm, checks.Inspected(cluster)...)
 		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings))
@@ -102,6 +104,23 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 	}
 	s.Findings = c.conclude(waivable, firm)
 	return s, ctx.Err()
+}
+
+// spareLeftOut lets a waiver pass a worker that cannot be read, if --limit leaves it out as well.
+func (c *Client) spareLeftOut(unreadable, waivable diag.Findings) (diag.Findings, diag.Findings) {
+	var firm diag.Findings
+	for _, f := range unreadable {
+		worker := slices.ContainsFunc(c.settings.Hosts, func(h *settings.Host) bool { return h.Name == f.Host && !h.Master && !h.Etcd })
+		if worker && c.limit != nil && !c.limit[f.Host] && (slices.Contains(c.options.SkipChecks, f.Check) || slices.Contains(c.options.SkipChecks, f.Check+"@"+f.Host)) {
+			waivable = append(waivable, f)
+			continue
+		}
+		if worker {
+			f.Fix += "; or go on without the host, with --limit 'all:!HOST' --skip-check " + f.Check
+		}
+		firm = append(firm, f)
+	}
+	return firm, waivable
 }
 
 func (s *survey) keepsPackages(cluster *facts.Cluster) func(*facts.Host) bool {
@@ -121,7 +140,9 @@ func (c *Client) judgeWork(s *survey) diag.Findings {
 }
 
 func (c *Client) job(chosen func(*facts.Host) bool) engine.Job {
-	return engine.Job{Procedure: c.procedure, Chosen: chosen, Options: steps.Options{ForceDrain: c.options.ForceDrain, Examples: c.examples}}
+	return engine.Job{Procedure: c.procedure, Chosen: chosen, Options: steps.Options{
+		ForceDrain: c.options.ForceDrain, Examples: c.examples, SnapshotOptional: slices.Contains(c.options.SkipChecks, "snapshot"),
+	}}
 }
 
 func (c *Client) checkInput(cluster *facts.Cluster, chosen func(*facts.Host) bool) checks.Input {

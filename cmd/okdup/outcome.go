@@ -89,7 +89,7 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) stri
 	case outcome.Complete:
 		return ""
 	case c.Command.Name == "rollback":
-		return "Next: roll back the other hosts, or plan again to upgrade these.\n"
+		return "Next: 'okdup plan' says what is left to do.\n"
 	case phase >= 0 && phase+1 < len(phases):
 		next = append(next, "--phase", phases[phase+1])
 	default:

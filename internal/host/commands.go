@@ -48,8 +48,9 @@ func ContainerLog(name string) remote.Command {
 	return command
 }
 
-// StopContainers stops what the kubelet started, except GlusterFS.
-func StopContainers() remote.Command { return script("stop-containers") }
+// StopContainers stops what the kubelet started, except GlusterFS. With a name, it stops only the
+// containers that have it in their pod.
+func StopContainers(name string) remote.Command { return script("stop-containers", name) }
 
 // The units that long commands run as.
 const (

@@ -35,6 +35,15 @@ func (w Workspace) Create(ctx context.Context) error {
 	return err
 }
 
+// Delete removes the folder, with all that it keeps.
+func (w Workspace) Delete(ctx context.Context) error {
+	if w.Dir == StateDir {
+		return errors.New("refusing to delete every operation's folder")
+	}
+	_, err := w.Conn.Run(ctx, Command("rm", "-rf", "--", w.Dir))
+	return err
+}
+
 func (w Workspace) originals() string { return path.Join(w.Dir, "originals") }
 
 // Write replaces a file atomically, provided that it is still as it was read. A new file gets mode.

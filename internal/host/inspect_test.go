@@ -52,3 +52,9 @@ func FuzzParseInspection(f *testing.F) {
 		}
 	})
 }
+
+func TestAPackageInTwoVersionsIsNoticed(t *testing.T) {
+	state, err := parseState("hostname\tn1\npackage\torigin\t3.9.0\t1\npackage\tetcd\t3.2.22\t1\npackage\torigin\t3.10.0\t1\nend\n", nil)
+	must(t, err)
+	same(t, []string{"origin"}, state.Doubled)
+}

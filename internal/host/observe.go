@@ -74,6 +74,9 @@ func parseState(output string, units []string) (State, error) {
 		case kind == "selinux":
 			state.SELinux = value == "Enforcing" || value == "Permissive"
 		case kind == "package" && len(record) == 4:
+			if other := state.Packages[value]; other.Installed() && other != (Package{record[2], record[3]}) {
+				state.Doubled = append(state.Doubled, value)
+			}
 			state.Packages[value] = Package{Version: record[2], Release: record[3]}
 		case kind == "unit" && len(unread) > 0 && value == "":
 			unread = unread[1:]

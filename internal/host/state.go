@@ -14,8 +14,10 @@ type State struct {
 	SELinux   bool
 	// Packages holds the installed ones that the upgrade cares about.
 	Packages Packages
-	Units    map[string]Unit
-	Files    Files
+	// Doubled names those of them that are there in two versions.
+	Doubled []string
+	Units   map[string]Unit
+	Files   Files
 }
 
 // Package is an installed RPM. The zero Package is one that is not installed.

@@ -17,8 +17,14 @@ mv "$dir/ending" "$dir/status"'
 
 # A transient unit is forgotten when it ends, unless it was killed.
 await() {
-	local state
-	while state=$(systemctl show -p LoadState -p ActiveState "$unit") && [[ $state == *=loaded* && $state != *=failed* ]]; do
+	local state failures=0
+	while true; do
+		if ! state=$(systemctl show -p LoadState -p ActiveState "$unit"); then
+			# An update of systemd itself makes it deaf for a moment.
+			[[ $((failures += 1)) -lt 150 ]] || exit 1
+		elif [[ $state != *=loaded* || $state == *=failed* ]] || [[ $state == *=inactive* && -e $dir/status ]]; then
+			return 0
+		fi
 		sleep 0.2
 	done
 }

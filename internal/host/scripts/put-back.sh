@@ -36,6 +36,7 @@ for entry in "${entries[@]}"; do
 	esac
 done
 
+sync
 mv -f -T -- "$originals.list" "$aside/originals.list"
 if [[ -e $originals ]]; then
 	mv -T -- "$originals" "$aside/originals"

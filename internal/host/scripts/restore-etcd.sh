@@ -1,10 +1,13 @@
 #!/bin/bash
-# Replaces a stopped member's data by a snapshot's. The data that was there stays, under another name.
+# Stops a member, and replaces its data by a snapshot's. The old data stays, under another name.
 # The data folder itself may be a mount point, so only what is in it moves.
 # Arguments: snapshot, data folder, folder for the log if it has its own, suffix for the old data, flags for etcdctl.
 set -euo pipefail
 snapshot=$1 data=${2%/} wal=${3%/} suffix=$4
 shift 4
+
+# A reboot may have started the member again.
+systemctl stop etcd
 
 umask 077
 mkdir -p -- "$data"

@@ -10,3 +10,5 @@ for package in "$@"; do
 done
 # --replacepkgs also mends what a transaction that was cut short left half installed.
 rpm -U --oldpackage --replacepkgs "${files[@]}"
+# The journal is about to say that this is done, and rpm leaves its files in the cache.
+sync

@@ -69,7 +69,7 @@ func (m Manifest) Verify(dir string) diag.Findings {
 		if _, _, err := file.Read(path); err != nil {
 			findings = append(findings, diag.Finding{
 				Check: "backup-file", Severity: diag.Error, File: path, Message: "the file cannot be trusted: " + localfile.Reason(err),
-				Fix: fmt.Sprintf("fetch it again from %s:%s, or take a new backup", file.Host, file.OnHost),
+				Fix: fmt.Sprintf("take a new backup; an upgrade's is also at %s:%s", file.Host, file.OnHost),
 			})
 		}
 	}

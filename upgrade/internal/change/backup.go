@@ -38,13 +38,13 @@ func (c ArchiveConfig) Apply(ctx context.Context, env *Env) error {
 }
 
 // SnapshotEtcd saves etcd's data from a healthy member, and fetches and reads a copy.
-type SnapshotEtcd struct{}
+type SnapshotEtcd struct{ Optional bool }
 
 func (SnapshotEtcd) Describe() Description {
 	return Description{Action: "snapshot", Target: "etcd, on a member and on this machine, and verify its checksum"}
 }
 
-func (SnapshotEtcd) Apply(ctx context.Context, env *Env) error {
+func (c SnapshotEtcd) Apply(ctx context.Context, env *Env) error {
 	healthy := env.Cluster.HealthyMembers()
 	if len(healthy) == 0 {
 		return errors.New("no etcd member is healthy")
@@ -57,6 +57,13 @@ func (SnapshotEtcd) Apply(ctx context.Context, env *Env) error {
 			return nil
 		}
 		failures = append(failures, err)
+	}
+	if c.Optional {
+		env.Emit(diag.Notice, "going on without a snapshot, as --skip-check allows, although "+errors.Join(failures...).Error())
+		return nil
+	}
+	if len(env.Journal.Snapshots()) > 0 {
+		failures = append(failures, errors.New("there is an earlier snapshot; to go on without a new one, add --skip-check snapshot"))
 	}
 	return errors.Join(failures...)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
 var (
@@ -64,7 +65,11 @@ func (c Drain) Apply(ctx context.Context, env *Env) error {
 	// The node is still whole, and the cluster is better off with it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	return errors.Join(err, cmp.Or(Uncordon{}.Apply(ctx, env), ErrBackInService))
+	stuck := Uncordon{}.Apply(ctx, env)
+	if stuck == nil && env.Journal.Has(journal.ReturnBegun, "", env.Host.Name) {
+		stuck = env.Journal.Record(ctx, journal.Entry{Event: journal.ReturnGivenUp, Host: env.Host.Name})
+	}
+	return errors.Join(err, cmp.Or(stuck, ErrBackInService))
 }
 
 func (e *Env) whole() bool { return e.Host.Units[e.Host.NodeUnit()].Running() && !e.Host.NodeHalfway() }

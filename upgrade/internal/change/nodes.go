@@ -47,7 +47,16 @@ type Cordon struct{}
 func (Cordon) Describe() Description { return Description{Action: "cordon", Target: "the node"} }
 
 func (Cordon) Apply(ctx context.Context, env *Env) error {
-	name := env.nodeName()
+	return CordonNode(env.nodeName()).Apply(ctx, env)
+}
+
+// CordonNode is Cordon for a node that is named.
+type CordonNode string
+
+func (c CordonNode) Describe() Description { return Description{Action: "cordon", Target: string(c)} }
+
+func (c CordonNode) Apply(ctx context.Context, env *Env) error {
+	name := string(c)
 	var node kube.Node
 	err := env.request(ctx, func(ctx context.Context, api *kube.Client) error {
 		return api.Get(ctx, kube.Nodes.Ref("", name).Path(), &node)

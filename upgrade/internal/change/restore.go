@@ -111,15 +111,18 @@ func (c PutBack) Apply(ctx context.Context, env *Env) error {
 	return workspace.PutBack(ctx, asideName())
 }
 
-// StopContainers stops the pods that outlive their kubelet.
-type StopContainers struct{}
+// StopContainers stops the pods that outlive their kubelet, or only the containers of one name.
+type StopContainers struct{ Named string }
 
-func (StopContainers) Describe() Description {
+func (c StopContainers) Describe() Description {
+	if c.Named != "" {
+		return Description{Action: "restart", Target: "any container named " + c.Named}
+	}
 	return Description{Action: "stop", Target: "the containers of every pod but GlusterFS's"}
 }
 
-func (StopContainers) Apply(ctx context.Context, env *Env) error {
-	return env.run(ctx, host.StopContainers(), 2)
+func (c StopContainers) Apply(ctx context.Context, env *Env) error {
+	return env.run(ctx, host.StopContainers(c.Named), 2)
 }
 
 // Units is Unit for each of several that the host has when its turn comes.

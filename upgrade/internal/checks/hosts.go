@@ -49,6 +49,14 @@ func releases(j *judge) {
 	}
 }
 
+func doubledPackages(j *judge) {
+	for _, h := range j.Nodes() {
+		if len(h.Doubled) > 0 && h.Job() == "" {
+			j.refuse("yum-transaction", h, "a yum transaction was cut short, and left two versions of "+few(h.Doubled), "finish it on the host: yum-complete-transaction --disableexcludes=main")
+		}
+	}
+}
+
 func docker(j *judge) {
 	for _, h := range j.nodesToConvert() {
 		if installed := h.Packages["docker"]; installed.Installed() && older(installed.Version, "1.13") {

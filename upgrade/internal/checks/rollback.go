@@ -51,6 +51,12 @@ func (j *judge) returnable(h *facts.Host) {
 
 func (j *judge) restorable(restore *steps.Restore) {
 	j.warn(Outage, nil, "the API is down, and the pods on every converted node are stopped, until etcd is restored and each node has started again", "plan for the outage")
+	for _, h := range j.Nodes() {
+		if !j.Chosen(h) && !h.Untouched() {
+			j.warn("left-out", h, "the node stays at "+settings.To+", where it has no network once etcd is restored; okdup cordons it, and its pods are out of service",
+				"roll it back as soon as you can, or delete its pods so that they start elsewhere")
+		}
+	}
 	if !restore.BeforeMasters {
 		j.refuse("rollback-snapshot", nil, "the snapshot is from after a master had changed, and may hold objects that "+settings.From+" cannot read",
 			"choose an earlier one, or take the risk with --skip-check rollback-snapshot")
@@ -84,6 +90,7 @@ func AfterRollback(in Input, whole bool) []Result {
 		aspects = slices.Concat([]aspect{
 			{"etcd", "every etcd member is healthy", false, verifyEtcd},
 			{"masters", "every master's own API answers as " + settings.From + ", and its services run", false, verifyOldMasters},
+			{"daemonsets", "the sync, sdn and ovs DaemonSets are gone", true, verifyNoDaemonSets},
 		}, aspects)
 	}
 	return in.verify(aspects)
@@ -99,6 +106,14 @@ func verifyOldMasters(j *judge) {
 			j.refuse("", h, "the API answers as "+h.ControlPlane.Version, fix)
 		case h.Units[h.ControllersUnit()].Active != "active":
 			j.refuse("", h, "the controllers are not running", fix)
+		}
+	}
+}
+
+func verifyNoDaemonSets(j *judge) {
+	for _, set := range facts.NodeDaemonSets {
+		if _, exists := j.API.DaemonSets[set.Name]; exists {
+			j.refuse("", nil, "the cluster still has "+set.String(), "see whether etcd runs on the restored data: journalctl -u etcd")
 		}
 	}
 }

@@ -28,15 +28,16 @@ func (e *Executor) admit(stage steps.Stage, h *facts.Host) error {
 		return nil
 	}
 	what, needed := "the "+string(stage.Phase)+" phase", time.Duration(0)
+	unconverted := slices.DeleteFunc(c.Masters(), (*facts.Host).Converted)
 	switch {
 	case stage.Phase == steps.Nodes:
 		what, needed = h.Name, e.hostTime()
-	case stage.Phase == steps.ControlPlane && e.inControlPlane:
+	// There is no stable point inside this phase: masters have 3.10's packages under 3.9's services.
+	case e.inControlPlane && stage.Phase == steps.ControlPlane, len(unconverted) > 0 && !c.MastersUntouched():
+		e.inControlPlane = true
 		return nil
 	case stage.Phase == steps.ControlPlane:
-		// There is no stable point inside this phase: masters have 3.10's packages under 3.9's services.
-		left := slices.DeleteFunc(c.Masters(), (*facts.Host).Converted)
-		needed = time.Duration(len(left)+1) * e.Deadline.HostTime
+		needed = time.Duration(len(unconverted)+1) * e.Deadline.HostTime
 	}
 	if left := time.Until(e.Deadline.At); left < needed || left <= 0 {
 		return fmt.Errorf("%w: %s was not begun, as it is expected to take %s and %s were left", ErrOutOfTime, what, needed.Round(time.Second), max(left, 0).Round(time.Second))

@@ -26,6 +26,8 @@ type Executor struct {
 	Deadline Deadline
 	// Approve returns an error for work that the plan does not hold.
 	Approve func(Work) error
+	// Changing, unless it is nil, is called before each step that is no guard. It must be safe for concurrent use.
+	Changing func(ctx context.Context, host string) error
 	// Emit must be safe for concurrent use.
 	Emit func(diag.Event)
 
@@ -175,6 +177,11 @@ func (e *Executor) step(ctx context.Context, stage steps.Stage, step steps.Step,
 	}
 	env := e.env(stage, step, h)
 	env.Emit(diag.StepStarted, step.Title)
+	if e.Changing != nil && !step.Guard {
+		if err := e.Changing(context.WithoutCancel(ctx), work.Host); err != nil {
+			return false, err
+		}
+	}
 	if stage.Journaled() && !e.begun(stage, h) {
 		if err := e.record(ctx, journal.TurnBegun, stage.Name(), h); err != nil {
 			return false, err

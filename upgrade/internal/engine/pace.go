@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/okdup/okdup/upgrade/internal/change"
@@ -62,7 +63,9 @@ func (w window) run(ctx context.Context, turns int, admit, turn func(int) error)
 			if len(failures) == 0 && late == nil && started < turns {
 				return ctx.Err()
 			}
-			return cmp.Or(errors.Join(failures...), late)
+			// An interrupt must not hide what went wrong beside it.
+			faults := slices.DeleteFunc(slices.Clone(failures), func(err error) bool { return errors.Is(err, context.Canceled) })
+			return cmp.Or(errors.Join(faults...), errors.Join(failures...), late)
 		}
 		err := <-results
 		running--

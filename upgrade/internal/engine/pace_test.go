@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"testing"
@@ -27,6 +28,7 @@ func TestWindow(t *testing.T) {
 		"failures fill the window":       {window: tolerant, results: map[int]error{1: failed, 2: failed, 3: failed}, started: 4, most: 3, want: failed},
 		"a tolerated failure goes on":    {window: tolerant, results: map[int]error{1: failed}, started: 10, most: 3, want: failed},
 		"a drain is never tolerated":     {window: tolerant, results: map[int]error{1: change.ErrDrain}, started: 4, most: 3, want: change.ErrDrain},
+		"an interrupt hides no failure":  {window: rolling, results: map[int]error{1: context.Canceled, 2: failed}, started: 4, most: 3, want: failed},
 		"time runs out":                  {window: rolling, refused: 5, started: 5, most: 3, want: ErrOutOfTime},
 		"a failure outweighs the window": {window: rolling, refused: 3, results: map[int]error{2: failed}, started: 3, most: 2, want: failed},
 	} {
@@ -49,7 +51,7 @@ func TestWindow(t *testing.T) {
 				running--
 				return c.results[i]
 			})
-			if started != c.started || most != c.most || !errors.Is(err, c.want) || errors.Is(err, ErrOutOfTime) != errors.Is(c.want, ErrOutOfTime) {
+			if started != c.started || most != c.most || !errors.Is(err, c.want) || errors.Is(err, context.Canceled) || errors.Is(err, ErrOutOfTime) != errors.Is(c.want, ErrOutOfTime) {
 				t.Errorf("%s: %d started, at most %d at once, ending with %v", name, started, most, err)
 			}
 		})

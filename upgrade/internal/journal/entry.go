@@ -35,9 +35,11 @@ const (
 	// ReturnBegun and Returned enclose the rollback of one worker, which can then be upgraded again.
 	ReturnBegun Event = "return-begun"
 	Returned    Event = "returned"
+	// ReturnGivenUp follows ReturnBegun if the worker could not be drained, and is as it was.
+	ReturnGivenUp Event = "return-given-up"
 )
 
-var events = []Event{Opened, Closed, TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, BackedUp, RollbackBegun, RolledBack, ReturnBegun, Returned}
+var events = []Event{Opened, Closed, TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, BackedUp, RollbackBegun, RolledBack, ReturnBegun, Returned, ReturnGivenUp}
 
 // Entry is one line.
 type Entry struct {

@@ -35,6 +35,9 @@ func (o *operation) replay(entry Entry) {
 	case Uncordoned:
 		delete(o.holds, mark{Cordoned, entry.Name, entry.Host})
 		return
+	case ReturnGivenUp:
+		delete(o.holds, mark{ReturnBegun, entry.Name, entry.Host})
+		return
 	case Returned:
 		maps.DeleteFunc(o.holds, func(m mark, _ bool) bool { return m.host == entry.Host && m.event != Cordoned })
 		return

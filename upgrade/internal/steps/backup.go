@@ -15,7 +15,7 @@ var snapshotEtcd = Step{Name: "snapshot-etcd", Title: "Take a verified etcd snap
 		if len(in.HealthyMembers()) == 0 {
 			return nil, nil
 		}
-		return []change.Change{change.SnapshotEtcd{}}, nil
+		return []change.Change{change.SnapshotEtcd{Optional: in.SnapshotOptional}}, nil
 	},
 }
 

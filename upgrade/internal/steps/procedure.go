@@ -48,6 +48,7 @@ var To39 = []Stage{
 	together(Rollback, members, startEtcd),
 	together(Rollback, masters, startMaster),
 	onCluster(Rollback, clearUpgrade),
+	onCluster(Rollback, cordonLeftOut),
 	together(Rollback, plainNodes, when(withTheRest, restartNode, readmit)...),
 	oneByOne(Rollback, storageNodes, when(withTheRest, restartNode, readmit)...),
 	oneByOne(Rollback, workers, when(singly, withdraw, returnPackages, returnFiles, restartNode, readmit)...),

@@ -74,7 +74,7 @@ func when(test func(Input) bool, all ...Step) []Step {
 	return narrowed
 }
 
-var stageSnapshot = Step{Name: "stage-snapshot", Title: "Give each member a verified copy of the snapshot",
+var stageSnapshot = Step{Name: "stage-snapshot", Title: "Give each member a verified copy of the snapshot", Guard: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		if !in.restoring() {
 			return nil, nil
@@ -218,13 +218,25 @@ var clearUpgrade = Step{Name: "clear-upgrade", Title: "Remove what the snapshot 
 	},
 }
 
-// A kubelet that was never touched is restarted too: its watches wait for revisions that etcd has lost.
+var cordonLeftOut = Step{Name: "cordon-left-out", Title: "Cordon the 3.10 nodes that are left out", Recorded: true,
+	Changes: func(in Input) (changes []change.Change, _ error) {
+		for _, node := range in.LeftOut {
+			if !in.Done && in.Restore != nil {
+				changes = append(changes, change.CordonNode(node))
+			}
+		}
+		return changes, nil
+	},
+}
+
+// A kubelet that was never touched is restarted too, and so is a router: their watches wait for
+// revisions that etcd has lost.
 var restartNode = Step{Name: restartNodeName, Title: "Start the 3.9 node service", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		if in.Done || in.Restore == nil && !in.nodeChanged() {
 			return nil, nil
 		}
-		var changes []change.Change
+		changes := []change.Change{change.StopContainers{Named: "router"}}
 		if in.nodeChanged() {
 			changes = []change.Change{
 				change.Unit{Verb: "try-restart", Name: "systemd-journald"},

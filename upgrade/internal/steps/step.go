@@ -90,8 +90,11 @@ type Step struct {
 type Options struct {
 	ForceDrain bool
 	Examples   examples.Set
-	// Restore is nil unless a rollback restores etcd.
+	// SnapshotOptional goes on if a snapshot fails.
+	SnapshotOptional bool
+	// Restore is nil unless a rollback restores etcd. LeftOut names the converted nodes that it does not take back.
 	Restore *Restore
+	LeftOut []string
 }
 
 // Input is all that a step may look at.
