@@ -4,9 +4,12 @@ package e2e
 
 import (
 	"encoding/json"
+	"io"
 	"os/exec"
 	"slices"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/okdup/okdup/diag"
 )
@@ -16,6 +19,8 @@ type running struct {
 	c       *cluster
 	command *exec.Cmd
 	events  *json.Decoder
+	// printed is the standard output that has been read.
+	printed *strings.Builder
 }
 
 // begin starts okdup with -o json. It ends with the test at the latest.
@@ -27,14 +32,15 @@ func (c *cluster) begin(args ...string) *running {
 	must(c.t, err)
 	must(c.t, command.Start())
 	c.t.Cleanup(func() { _ = command.Wait() }) // the test may have waited already
-	return &running{c, command, json.NewDecoder(output)}
+	printed := &strings.Builder{}
+	return &running{c, command, json.NewDecoder(io.TeeReader(output, printed)), printed}
 }
 
 func (r *running) next() (event diag.Event, more bool) {
 	if r.events.Decode(&event) != nil {
 		return event, false
 	}
-	r.c.t.Log(event.Type, event.Step, event.Host, event.Message)
+	r.c.t.Log(event.Time.Format(time.TimeOnly), event.Type, event.Step, event.Host, event.Message)
 	return event, true
 }
 
@@ -50,7 +56,7 @@ func (r *running) pauseWhen(wanted func(diag.Event) bool) {
 	r.signal(syscall.SIGCONT)
 	for event, more := r.next(); !wanted(event); event, more = r.next() {
 		if !more {
-			r.c.t.Fatalf("okdup ended before the event, with exit status %d", r.wait())
+			r.c.t.Fatalf("okdup ended before the event, with exit status %d:\n%s", r.wait(), r.lastWords())
 		}
 	}
 	r.signal(syscall.SIGSTOP)
@@ -60,6 +66,27 @@ func (r *running) pauseWhen(wanted func(diag.Event) bool) {
 func (r *running) pauseAt(kind diag.EventType, step, host string) {
 	r.c.t.Helper()
 	r.pauseWhen(func(e diag.Event) bool { return e.Type == kind && e.Step == step && e.Host == host })
+}
+
+// pauseBefore is pauseWhen for one change of a step, such as "stop etcd". okdup may get a little further.
+func (r *running) pauseBefore(change, step, host string) {
+	r.c.t.Helper()
+	r.pauseWhen(func(e diag.Event) bool {
+		return e.Type == diag.Changing && e.Step == step && e.Host == host && e.Message == change
+	})
+}
+
+func (r *running) lastWords() string {
+	printed := r.printed.String()
+	return printed[max(0, len(printed)-4000):]
+}
+
+// succeed is wait for a run that must end well.
+func (r *running) succeed() {
+	r.c.t.Helper()
+	if code := r.wait(); code != 0 {
+		r.c.t.Fatalf("exit status %d:\n%s", code, r.lastWords())
+	}
 }
 
 // kill is kill -9.

@@ -108,9 +108,7 @@ var logins = []login{
 func TestSSH(t *testing.T) {
 	t.Parallel()
 	c := start(t, "all-in-one")
-	key := c.locally(`cd; cp .ssh/known_hosts known; ssh-keygen -q -t rsa -b 2048 -N '' -f ops; cp ops locked; ssh-keygen -q -p -N '` + secret + `' -f locked >/dev/null; cat ops.pub`)
-	c.on(sshHost, "KEY='"+key+"' SECRET='"+secret+"'"+accounts)
-	inventory := strings.Replace(string(readFile(t, filepath.Join(c.Dir, "hosts"))), "ansible_user=root\n", "VARS\n", 1)
+	inventory := c.addAccounts()
 	for _, l := range logins {
 		t.Run(l.name, func(t *testing.T) { c.in(t).try(l, strings.Replace(inventory, "VARS", l.vars, 1)) })
 	}
@@ -129,12 +127,24 @@ func TestSSH(t *testing.T) {
 
 const repositoryFile = "/etc/yum.repos.d/CentOS-OpenShift-Origin310.repo"
 
-func (c *cluster) try(l login, inventory string) {
-	t := c.t
+// addAccounts returns the inventory with VARS in the place of its login.
+func (c *cluster) addAccounts() string {
+	key := c.locally(`cd; cp .ssh/known_hosts known; ssh-keygen -q -t rsa -b 2048 -N '' -f ops; cp ops locked; ssh-keygen -q -p -N '` + secret + `' -f locked >/dev/null; cat ops.pub`)
+	c.on(sshHost, "KEY='"+key+"' SECRET='"+secret+"'"+accounts)
+	return strings.Replace(string(readFile(c.t, filepath.Join(c.Dir, "hosts"))), "ansible_user=root\n", "VARS\n", 1)
+}
+
+// arrange sets both ends up for a login, with the inventory in the file "login", and leaves the prepare phase some work.
+func (c *cluster) arrange(l login, inventory string) {
 	c.on(sshHost, `echo '`+l.sshd+`' >/etc/ssh/sshd_config.d/case.conf; echo '`+l.sudoers+`' >/etc/sudoers.d/case
 		cp /root/bashrc.quiet /home/ops/.bashrc; rm -f `+repositoryFile+"; systemctl restart sshd\n"+l.onHost)
 	c.locally("cp ~/known ~/.ssh/known_hosts; rm -f ~/.ssh/config\n" + l.onOperator)
-	must(t, os.WriteFile(filepath.Join(c.Dir, "login"), []byte(inventory), 0o600))
+	must(c.t, os.WriteFile(filepath.Join(c.Dir, "login"), []byte(inventory), 0o600))
+}
+
+func (c *cluster) try(l login, inventory string) {
+	t := c.t
+	c.arrange(l, inventory)
 	earlier := c.snapshots()
 
 	ctx, cancel := context.WithTimeout(t.Context(), patience)

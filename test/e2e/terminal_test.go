@@ -15,12 +15,19 @@ import (
 // answer is what the operator types once the screen shows a prompt.
 type answer struct{ prompt, reply string }
 
-// converse runs a command on a terminal, answers its prompts in order, and returns the screen and its status.
-func (c *cluster) converse(command *exec.Cmd, answers []answer) (string, int) {
+// conversation is a command on a terminal.
+type conversation struct {
+	command  *exec.Cmd
+	keyboard *os.File
+	screen   string
+	answered int
+}
+
+func (c *cluster) onTerminal(command *exec.Cmd) *conversation {
 	c.t.Helper()
 	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
 	must(c.t, err)
-	defer keyboard.Close()
+	c.t.Cleanup(func() { keyboard.Close() })
 	must(c.t, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
 	number, err := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
 	must(c.t, err)
@@ -31,21 +38,50 @@ func (c *cluster) converse(command *exec.Cmd, answers []answer) (string, int) {
 	err = command.Start()
 	terminal.Close()
 	must(c.t, err)
+	return &conversation{command: command, keyboard: keyboard}
+}
 
-	screen, answered := "", 0
-	// Reading fails once the command and its children have let go of the terminal.
-	for chunk := make([]byte, 4096); err == nil; {
-		var n int
-		n, err = keyboard.Read(chunk)
-		screen += string(chunk[:max(n, 0)])
-		if len(answers) > 0 && strings.Contains(screen[answered:], answers[0].prompt) {
-			fmt.Fprintln(keyboard, answers[0].reply)
-			answers, answered = answers[1:], len(screen)
+// read fails once the command and its children have let go of the terminal.
+func (v *conversation) read() bool {
+	chunk := make([]byte, 4096)
+	n, err := v.keyboard.Read(chunk)
+	v.screen += string(chunk[:n])
+	return err == nil
+}
+
+// shows waits for a prompt, and returns false if the command ends without it.
+func (v *conversation) shows(prompt string) bool {
+	for !strings.Contains(v.screen[v.answered:], prompt) {
+		if !v.read() {
+			return false
 		}
 	}
-	_ = command.Wait() // the status is returned
-	if len(answers) > 0 {
-		c.t.Errorf("the screen never showed %q", answers[0].prompt)
+	return true
+}
+
+func (v *conversation) reply(line string) {
+	fmt.Fprintln(v.keyboard, line)
+	v.answered = len(v.screen)
+}
+
+// finish returns the screen and the status.
+func (v *conversation) finish() (string, int) {
+	for v.read() {
 	}
-	return screen, command.ProcessState.ExitCode()
+	_ = v.command.Wait() // the status is returned
+	return v.screen, v.command.ProcessState.ExitCode()
+}
+
+// converse runs a command on a terminal, answers its prompts in order, and returns the screen and its status.
+func (c *cluster) converse(command *exec.Cmd, answers []answer) (string, int) {
+	c.t.Helper()
+	v := c.onTerminal(command)
+	for _, a := range answers {
+		if !v.shows(a.prompt) {
+			c.t.Errorf("the screen never showed %q", a.prompt)
+			break
+		}
+		v.reply(a.reply)
+	}
+	return v.finish()
 }

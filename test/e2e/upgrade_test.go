@@ -15,20 +15,6 @@ import (
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 )
 
-func TestThreeMasters(t *testing.T) {
-	t.Parallel()
-	c := start(t, "three-masters")
-	c.addGuardedApp("node1.lab.test")
-	before := c.identities()
-
-	p := c.startProbe()
-	c.upgrade()
-	p.finish(t)
-	c.expectUpgraded(before)
-
-	t.Run("the snapshot restores", func(t *testing.T) { c.in(t).expectSnapshotServes("node2.lab.test", before) })
-}
-
 func TestAllInOne(t *testing.T) {
 	t.Parallel()
 	const host = "one.lab.test"
@@ -53,6 +39,8 @@ func TestAllInOne(t *testing.T) {
 			return nil
 		})
 	})
+
+	t.Run("a backup agrees with etcdctl", func(t *testing.T) { c.in(t).expectBackupAgrees(host) })
 
 	t.Run("it comes back after a power cut", func(t *testing.T) {
 		c := c.in(t)

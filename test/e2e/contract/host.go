@@ -39,6 +39,8 @@ func (s suite) commands() {
 
 	s.prints(`exec 9>/run/contract.lock; flock -n 9; echo $?; flock -n /run/contract.lock true; echo $?`, "0\n1")
 	s.prints(`flock -n /run/contract.lock true; echo $?`, "0")
+	s.prints(`exec 9>/run/contract.lock; flock -w 1 9; echo $?; flock -w 1 /run/contract.lock true; echo $?`, "0\n1")
+	s.prints(`df -P -k -- /var/lib/ | tail -n 1 | grep -cE '^[^ ]+ +[0-9]+ +[0-9]+ +[0-9]+ +[0-9]+% /'`, "1")
 	s.prints(`ip -o addr | grep -c "^[0-9]*: eth0 *inet $(hostname -i)/"`, "1")
 	s.prints(`timeout 1 sleep 86400; echo $?`, "124")
 
@@ -64,6 +66,13 @@ func (s suite) hold() {
 		_, err := s.conn.Run(ctx, try)
 		return err
 	})
+
+	silent, err := s.conn.Hold(s.Context(), host.Command("bash", "-c", `read -r -t 0.2 line; echo $?`))
+	s.must(err)
+	defer silent.Close()
+	if status, err := silent.Hear(); status != "142" {
+		s.Errorf("a read that times out gives %q: %v", status, err)
+	}
 }
 
 func (s suite) sftp() {
@@ -224,6 +233,15 @@ func (s suite) units() {
 		return nil
 	})
 	s.prints("systemd-run --unit=transient /usr/bin/true; echo $?; systemctl reset-failed transient; systemctl show -p LoadState transient", "1\nLoadState=not-found")
+
+	// A job reports as its command did, and asking again does not repeat it.
+	job := host.AsJob("contract-job", host.Command("bash", "-c", `echo "$1" >>/root/runs; cat /root/runs; exit 4`, "-", "$ran %n"))
+	for range 2 {
+		if output, code := s.run(job); output != "$ran %n" || code != 4 {
+			s.Errorf("the job printed %q, with exit status %d", output, code)
+		}
+	}
+	s.unitIs("contract-job", host.Unit{Load: "not-found", Active: "inactive"})
 }
 
 func (s suite) master() {

@@ -44,6 +44,9 @@ func (s suite) packages() {
 		rpm -qp --qf '%{NAME}\n' /root/old/*.rpm | sort`,
 		"0\nopenvswitch\norigin\norigin-clients\norigin-docker-excluder\norigin-excluder\norigin-master\norigin-node\norigin-sdn-ovs")
 
+	// Only with --showduplicates is the installed version also available.
+	s.prints(`for more in --showduplicates ''; do yum -q --disableexcludes=main $more list available origin-node 2>/dev/null | grep -c ' 3\.9\.0-'; done`, "1\n0")
+
 	repository, err := templates.OriginRepository("")
 	s.must(err)
 	s.must(s.conn.Upload(s.Context(), repository.Path, repository.Content))
