@@ -37,7 +37,7 @@ var missed = map[string]string{
 	"drain":          "the node was taken down with pods on it",
 	"stop-node":      "replaced under its running service",
 	"update-node":    "openshift-node-config",
-	"bootstrap-node": "the node reports kubelet v1.9",
+	"bootstrap-node": "start-node failed",
 	"node-service":   "unable to read node config",
 	"start-node":     "etcd-pod failed",
 	"uncordon":       "0 of 1 pods available",

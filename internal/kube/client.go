@@ -128,8 +128,14 @@ func (c *Client) Merge(ctx context.Context, path string, patch any) error {
 
 // DeleteOptions say how an object goes. A nil GracePeriodSeconds is the object's own.
 type DeleteOptions struct {
-	GracePeriodSeconds *int   `json:"gracePeriodSeconds,omitempty"`
-	PropagationPolicy  string `json:"propagationPolicy,omitempty"`
+	GracePeriodSeconds *int          `json:"gracePeriodSeconds,omitempty"`
+	PropagationPolicy  string        `json:"propagationPolicy,omitempty"`
+	Only               Preconditions `json:"preconditions,omitzero"`
+}
+
+// Preconditions keep a request from a new object of the same name.
+type Preconditions struct {
+	UID string `json:"uid"`
 }
 
 // Delete removes an object, if it is there.

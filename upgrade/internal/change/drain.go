@@ -30,7 +30,8 @@ type Drain struct {
 	Force bool
 	// OnlyMovable leaves the pods that fit nowhere else.
 	OnlyMovable bool
-	// MayBeDead does not wait for pods that a silent kubelet can never finish.
+	// MayBeDead does not wait for pods that a silent kubelet can never finish, nor for the budgets
+	// of those that are out of service already.
 	MayBeDead bool
 	// Redundant names the DeploymentConfigs whose last ready pod must not be evicted.
 	Redundant []kube.Ref
@@ -172,6 +173,11 @@ func (c Drain) evict(ctx context.Context, env *Env, pod *kube.Pod) error {
 		if !slices.ContainsFunc(siblings, func(other kube.Pod) bool { return other.Ready() && other.Metadata.UID != pod.Metadata.UID }) {
 			return fmt.Errorf("it is the last ready pod of %s", owner)
 		}
+	}
+	if c.MayBeDead && !pod.Ready() {
+		// It counts for nothing in its budget, which would still refuse until the pod is replaced.
+		same := kube.DeleteOptions{Only: kube.Preconditions{UID: pod.Metadata.UID}}
+		return api.Delete(ctx, kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path(), same)
 	}
 	err := api.Evict(ctx, pod)
 	if refusal, ok := errors.AsType[*kube.StatusError](err); ok {

@@ -178,7 +178,11 @@ func df(c *call) {
 			c.fail("option --output: field '%s' unknown", name)
 			return
 		}
-		heading, row = append(heading, fmt.Sprintf("%-14v", column[0])), append(row, fmt.Sprintf("%-14v", column[1]))
+		format := "%11v"
+		if name == "source" || name == "target" {
+			format = "%-14v"
+		}
+		heading, row = append(heading, fmt.Sprintf(format, column[0])), append(row, fmt.Sprintf(format, column[1]))
 	}
 	c.println(strings.TrimSpace(strings.Join(heading, " ")))
 	for _, name := range append(c.Args, "/")[:max(len(c.Args), 1)] {
