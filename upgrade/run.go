@@ -46,7 +46,7 @@ func (c *Client) newRun(options RunOptions) *run {
 func (r *run) whenIdle(ctx context.Context, look func(context.Context) (*survey, error)) (s *survey, err error) {
 	r.patiently(ctx, "", func() error {
 		if s, err = look(ctx); err != nil || s.cluster == nil {
-			return nil
+			return nil //nolint:nilerr // Waiting does not mend a failed survey; the caller gets its error.
 		}
 		if i := slices.IndexFunc(s.cluster.Hosts, func(h *facts.Host) bool { return h.Job() != "" && r.limited(h) }); i >= 0 {
 			err = fmt.Errorf("the unit %s, which an earlier run started on %s, is still at work; if it hangs, end it there with: systemctl stop %[1]s",

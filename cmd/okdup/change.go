@@ -73,7 +73,7 @@ func confirm(c *cli.Context, answers *bufio.Reader, left *upgrade.Plan) error {
 		if said == "yes" {
 			return nil
 		}
-	case <-c.Context.Done():
+	case <-c.Done():
 	}
 	fmt.Fprintln(c.App.ErrWriter)
 	return errDeclined

@@ -31,7 +31,7 @@ func (s *hostSetup) ServerNames() []string {
 func (s *hostSetup) master() {
 	prefix := s.Product.Prefix + "-master"
 	s.install(prefix, "bash-completion")
-	s.add(vfs.Dir(masterDir, 0o755), vfs.Link("/etc/systemd/system/"+prefix+".service", "/dev/null"))
+	s.add(vfs.Dir(masterDir, 0o700), vfs.Link("/etc/systemd/system/"+prefix+".service", "/dev/null"))
 	for _, part := range []string{"api", "controllers"} {
 		s.file("/usr/lib/systemd/system/"+prefix+"-"+part+".service", 0o644, "master/"+part+".service")
 		s.file("/etc/sysconfig/"+prefix+"-"+part, 0o644, "master/"+part+".env")

@@ -81,7 +81,7 @@ func (c *ControlPlane) References() []Reference {
 
 // SeenByPods reports whether both of the master's static pods have a path mounted.
 func SeenByPods(file string) bool {
-	return under(file, MasterDir, "/etc/origin/cloudprovider", "/etc/pki", "/usr/libexec/kubernetes/kubelet-plugins")
+	return under(file, MasterDir, CloudDir, "/etc/pki", "/usr/libexec/kubernetes/kubelet-plugins")
 }
 
 func under(file string, folders ...string) bool {

@@ -8,6 +8,7 @@ import (
 // Where a master, a node and an etcd member keep their files.
 const (
 	MasterDir          = "/etc/origin/master"
+	CloudDir           = "/etc/origin/cloudprovider"
 	MasterConfig       = MasterDir + "/master-config.yaml"
 	MasterEnv          = MasterDir + "/master.env"
 	MasterCA           = MasterDir + "/ca.crt"

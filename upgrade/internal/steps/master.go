@@ -65,7 +65,8 @@ var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers 
 		changes := []change.Change{
 			change.PullImages{in.Images().ControlPlane},
 			change.Remember{
-				Paths: withRPMCopies(facts.Sysconfig(in.Settings.Prefix + "-master")),
+				// Docker makes the cloud folder for the pods' mount.
+				Paths: append(withRPMCopies(facts.Sysconfig(in.Settings.Prefix+"-master")), facts.CloudDir),
 				Units: []string{h.APIUnit(), h.ControllersUnit()},
 			},
 		}
