@@ -70,6 +70,18 @@ func TestOneMasterIsRebootedAtEveryStage(t *testing.T) {
 	}
 }
 
+// The API servers go on running, and say that they are ready.
+func TestResumesWhileTheOnlyEtcdIsDown(t *testing.T) {
+	t.Parallel()
+	r := rehearse(t, "one-member.ini")
+	r.applyUntil(t, "m1.test", "etcd-pod", "disable")
+	r.must(t, "m1.test", "! systemctl is-active etcd && systemctl is-active origin-master-api")
+	if err := applyAll(t.Context(), r.open(t)); err != nil {
+		t.Error(err)
+	}
+	r.mustBeClean(t)
+}
+
 func TestTheHostsAloneTellWhereToGoOn(t *testing.T) {
 	t.Parallel()
 	r := rehearse(t, "three-masters.ini")

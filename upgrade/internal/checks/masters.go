@@ -16,13 +16,20 @@ func masterHealth(j *judge) {
 		if h.Fingerprint() != first.Fingerprint() {
 			j.refuse("one-cluster", h, fmt.Sprintf("%s is not the same as on %s", facts.MasterCA, first.Name), "list the masters of one cluster only")
 		}
-		if err := h.ControlPlane.APIErr; err != nil {
+		if err := h.ControlPlane.APIErr; err != nil && !j.quorumInterrupted() {
 			j.unhealthy("master-health", h, "the API is not ready: "+err.Error(), "repair this master first: the upgrade stops each one in turn")
 		}
 	}
-	if j.API == nil && !slices.ContainsFunc(j.Masters(), func(h *facts.Host) bool { return h.ControlPlane.APIErr != nil }) {
+	if j.API == nil && !j.quorumInterrupted() && !slices.ContainsFunc(j.Masters(), func(h *facts.Host) bool { return h.ControlPlane.APIErr != nil }) {
 		j.refuse("master-health", nil, "the API's objects could not be read: "+j.APIErr.Error(), "repair the API first")
 	}
+}
+
+// quorumInterrupted says that etcd, and so every API, waits for a member whose conversion was cut short.
+func (j *judge) quorumInterrupted() bool {
+	const survivesOneLoss = 3
+	return len(j.Members()) < survivesOneLoss &&
+		slices.ContainsFunc(j.Members(), func(h *facts.Host) bool { return h.Member.Err != nil && j.PartWay(h) })
 }
 
 func masterConfig(j *judge) {

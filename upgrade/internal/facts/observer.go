@@ -60,6 +60,12 @@ func (o *Observer) Observe(ctx context.Context) (*Cluster, error) {
 		c.APIErr = errors.New("not every master could be read")
 		return c, nil
 	}
+	// Without etcd, an API server keeps each request waiting for a minute.
+	if !slices.ContainsFunc(c.Masters(), func(h *Host) bool { return h.ControlPlane.APIErr == nil }) {
+		c.APIErr = c.FirstMaster().ControlPlane.APIErr
+		c.Groups, c.GroupFindings = o.Settings.Groups.Render(c.Live())
+		return c, ctx.Err()
+	}
 	if c = o.WithFreshAPI(ctx, c); c.API != nil {
 		c.SCCs = o.compareSCCs(ctx, c)
 	}
@@ -159,8 +165,11 @@ func (o *Observer) Close() {
 
 // ProbeMaster returns the version of a master that is ready.
 func ProbeMaster(ctx context.Context, own *kube.Client) (string, error) {
-	if _, err := own.GetRaw(ctx, "/healthz/ready"); err != nil {
-		return "", err
+	// Only /healthz looks at etcd.
+	for _, check := range []string{"/healthz/ready", "/healthz"} {
+		if _, err := own.GetRaw(ctx, check); err != nil {
+			return "", err
+		}
 	}
 	var version kube.Version
 	err := own.Get(ctx, "/version/openshift", &version)
