@@ -56,6 +56,9 @@ var missed = map[string]string{
 var convertNothing = []string{"keep-packages", "download", "migrate-early", "hold-nodes", "tune-node", "image-streams", "templates"}
 
 func TestTheLabMissesEveryConvertingStep(t *testing.T) {
+	if testing.Short() {
+		t.Skip("an upgrade for each step")
+	}
 	t.Parallel()
 	var group sync.WaitGroup
 	// Most of a case is a wait that has to run out, so more cases run at once than there are cores.

@@ -115,6 +115,9 @@ func TestSweep(t *testing.T) {
 	t.Parallel()
 	for cluster, sample := range map[string]int{"small.ini": 3, "three-masters.ini": 1} {
 		t.Run(cluster, func(t *testing.T) {
+			if testing.Short() && sample > 1 {
+				t.Skip("the smaller sample is enough")
+			}
 			t.Parallel()
 			clean := runCleanly(t, cluster)
 			t.Logf("%d writes in the upgrade, %d in its rollback", clean.writes, clean.rollbackWrites)

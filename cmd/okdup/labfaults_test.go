@@ -26,6 +26,9 @@ var foundByNoCheck = []string{"half-upgraded", "half-upgraded-masters"}
 
 // Each standing fault has to change what its check says of a cluster that is otherwise the same.
 func TestPlanFindsEachStandingFault(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a lab for each fault")
+	}
 	t.Parallel()
 	healthy := map[string]diag.Findings{}
 	for _, f := range fault.All() {

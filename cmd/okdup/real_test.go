@@ -26,6 +26,9 @@ var liftPins = []string{
 // TestRealInventories holds each public inventory to its outcome in testdata/real: it upgrades in the
 // lab, or is refused for the causes listed there.
 func TestRealInventories(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a lab for each inventory")
+	}
 	dir := corpus.Dir(t, "inventories", "real")
 	cases, err := os.ReadDir(dir)
 	if err != nil {
