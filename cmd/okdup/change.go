@@ -15,6 +15,7 @@ import (
 
 // changeCluster is what apply and rollback share: the log, the question, the progress and the last words.
 func changeCluster(c *cli.Context, request upgrade.Request, work func(*upgrade.Client, upgrade.RunOptions) (*upgrade.Outcome, error)) error {
+	outliveReader()
 	log, err := openLog(c)
 	if err != nil {
 		return err

@@ -34,6 +34,7 @@ func labRunCommand() *cli.Command {
 
 // labRun runs the real commands against a lab in this process. All that they write goes with the lab.
 func labRun(c *cli.Context) error {
+	outliveReader()
 	defer lab.SpareCPU()()
 	dir, err := os.MkdirTemp("", "okdup-lab-")
 	if err != nil {
