@@ -82,6 +82,17 @@ func TestResumesWhileTheOnlyEtcdIsDown(t *testing.T) {
 	r.mustBeClean(t)
 }
 
+func TestResumesWhileSystemdRemembersRemovedUnits(t *testing.T) {
+	t.Parallel()
+	r := rehearse(t, "small.ini")
+	r.applyUntil(t, "m1.test", "master-pods", "remove")
+	r.must(t, "m1.test", "! test -e /usr/lib/systemd/system/origin-master-api.service && systemctl show -p LoadState origin-master-api | grep =loaded")
+	if err := applyAll(t.Context(), r.open(t)); err != nil {
+		t.Error(err)
+	}
+	r.mustBeClean(t)
+}
+
 func TestTheHostsAloneTellWhereToGoOn(t *testing.T) {
 	t.Parallel()
 	r := rehearse(t, "three-masters.ini")

@@ -35,10 +35,14 @@ func install(h *facts.Host, files ...templates.File) []change.Change {
 
 // remove names every path if any exists, since a package may bring the others before their turn.
 func remove(h *facts.Host, paths ...string) []change.Change {
-	if !slices.ContainsFunc(paths, func(path string) bool { return h.Files[path].Exists() }) {
+	if !anyExists(h, paths) {
 		return nil
 	}
 	return []change.Change{change.RemoveFiles(paths)}
+}
+
+func anyExists(h *facts.Host, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return h.Files[path].Exists() })
 }
 
 // copyFile makes a private copy, unless the target has that content already.

@@ -76,7 +76,11 @@ var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers 
 		var oldFiles []string
 		for _, unit := range []string{h.ControllersUnit(), h.APIUnit()} {
 			if h.Units[unit].Loaded() {
-				changes = append(changes, change.Unit{Verb: "stop", Name: unit}, change.Unit{Verb: "disable", Name: unit})
+				changes = append(changes, change.Unit{Verb: "stop", Name: unit})
+				// Until the reload below, systemd calls a unit loaded whose file is gone, and cannot disable it.
+				if anyExists(h, facts.UnitFiles(unit)) {
+					changes = append(changes, change.Unit{Verb: "disable", Name: unit})
+				}
 			}
 			oldFiles = slices.Concat(oldFiles, facts.UnitFiles(unit), []string{facts.Sysconfig(unit)})
 		}
