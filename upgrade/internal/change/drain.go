@@ -163,9 +163,9 @@ func (c Drain) evictAll(ctx context.Context, env *Env, pods []kube.Pod) error {
 func (c Drain) evict(ctx context.Context, env *Env, pod *kube.Pod) error {
 	api := env.Observer.API
 	owner := kube.DeploymentConfigs.Ref(pod.Metadata.Namespace, pod.Metadata.Labels["deploymentconfig"])
+	env.evictions.Lock()
+	defer env.evictions.Unlock()
 	if slices.Contains(c.Redundant, owner) && pod.Ready() {
-		env.evictions.Lock()
-		defer env.evictions.Unlock()
 		siblings, err := kube.List[kube.Pod](ctx, api, kube.Pods.In(owner.Namespace), kube.Labelled("deploymentconfig="+owner.Name))
 		if err != nil {
 			return err
@@ -178,6 +178,9 @@ func (c Drain) evict(ctx context.Context, env *Env, pod *kube.Pod) error {
 		// It counts for nothing in its budget, which would still refuse until the pod is replaced.
 		same := kube.DeleteOptions{Only: kube.Preconditions{UID: pod.Metadata.UID}}
 		return api.Delete(ctx, kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path(), same)
+	}
+	if err := api.Spare(ctx, pod); err != nil {
+		return err
 	}
 	err := api.Evict(ctx, pod)
 	if refusal, ok := errors.AsType[*kube.StatusError](err); ok {
