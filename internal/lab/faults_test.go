@@ -103,7 +103,8 @@ func TestFaultsStrikeOnceAndOnTheirHost(t *testing.T) {
 
 func cordon(t *testing.T, l *Lab, node string) {
 	t.Helper()
-	run(t, l, "m1", "oc get node "+node+` -o json | sed 's/"spec": {/&"unschedulable": true,/; /resourceVersion/d' | oc replace -f -`)
+	// A heartbeat of the kubelet can come between oc's read and its write.
+	run(t, l, "m1", "for try in 1 2 3 4 5; do oc get node "+node+` -o json | sed 's/"spec": {/&"unschedulable": true,/; /resourceVersion/d' | oc replace -f - && break; done`)
 }
 
 func TestStandingFaultsOfHosts(t *testing.T) {
