@@ -108,6 +108,9 @@ func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag
 			seen[h.Name] = true
 			s.Hosts = append(s.Hosts, r.host(h, s, flags))
 			r.checkSupport(h)
+			r.checkSanity(h)
+			r.checkGluster(h)
+			r.checkHooks(h)
 		}
 	}
 	return s, r.findings

@@ -38,11 +38,6 @@ var unsupported = []struct {
 	{"cloud-provider", "cloud providers", isSet, []string{"openshift_cloudprovider_kind"}},
 	{"registry-login", "logging in to a registry", isSet, []string{"oreg_auth_user"}},
 	{"restart-mode", "rebooting masters", isNot("services"), []string{"openshift_rolling_restart_mode"}},
-	{"hooks", "upgrade hooks", isSet, []string{
-		"openshift_master_upgrade_pre_hook", "openshift_master_upgrade_hook", "openshift_master_upgrade_post_hook",
-		"openshift_node_upgrade_pre_drain_hook", "openshift_node_upgrade_pre_hook", "openshift_node_upgrade_hook",
-		"openshift_node_upgrade_post_hook", "node_config_hook", "master_config_hook",
-	}},
 }
 
 // skipped lists what openshift-ansible would also do, and okdup leaves undone without harm.
@@ -59,11 +54,6 @@ var skipped = []struct {
 	{"docker_version", "change Docker's version", isSet},
 }
 
-var removed = []struct{ variable, fix string }{
-	{"openshift_hostname", "rename it to openshift_kubelet_name_override, keeping the value"},
-	{"openshift_set_node_ip", "remove it; a node that needs nodeIP needs a group of its own with that edit"},
-}
-
 func (r *reader) checkSupport(h *inventory.Host) {
 	for _, feature := range unsupported {
 		for _, variable := range feature.variables {
@@ -72,21 +62,9 @@ func (r *reader) checkSupport(h *inventory.Host) {
 			}
 		}
 	}
-	for _, group := range []string{"glusterfs", "glusterfs_registry"} {
-		if h.InGroup(group) {
-			r.refuse("unsupported-glusterfs", r.inv.Hosts(group)[0].Position,
-				fmt.Sprintf("okdup does not support GlusterFS on nodes ([%s]): it would not wait for volumes to heal", group),
-				"upgrade this cluster with openshift-ansible")
-		}
-	}
 	for _, task := range skipped {
 		if task.asked(h, task.variable) {
 			r.add(diag.Warning, "not-done", h.Where(task.variable), fmt.Sprintf("okdup does not %s (%s)", task.what, task.variable), "do that separately, after the upgrade")
-		}
-	}
-	for _, old := range removed {
-		if h.Has(old.variable) {
-			r.refuse("removed-variable", h.Where(old.variable), old.variable+" no longer exists in "+To, old.fix)
 		}
 	}
 }
