@@ -6,11 +6,25 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/inventory/internal/vault"
 )
 
 // checkData notes what is wrong with a value that parsed, whichever syntax it came from.
 func (l *loader) checkData(v *variable, where dialect) bool {
-	return l.checkNumbers(v, where) || l.checkPlaceholders(v)
+	return l.checkVaultTag(v) || l.checkNumbers(v, where) || l.checkPlaceholders(v)
+}
+
+// checkVaultTag finds the output of encrypt_string in a place where Ansible does not decrypt it.
+func (l *loader) checkVaultTag(v *variable) bool {
+	untagged := func(part Value) bool {
+		return part.Kind() == pyvalue.String && (vault.Is(part.String()) || strings.HasPrefix(part.String(), "!vault "))
+	}
+	if !v.value.Contains(untagged) {
+		return false
+	}
+	l.noteValue(v, useAny, checkStaysText, v.name+" is not decrypted, because Ansible does that only in YAML, after the tag !vault",
+		"Set it in a YAML file, such as one in group_vars, exactly as `ansible-vault encrypt_string` prints it.")
+	return true
 }
 
 var (
@@ -44,7 +58,7 @@ func (l *loader) checkNumbers(v *variable, where dialect) bool {
 	if octalNumber.MatchString(number.Written()) {
 		fix = "Drop the leading zero if it is a decimal number. Otherwise " + strings.ToLower(fix[:1]) + fix[1:]
 	}
-	if looksSecret(v.name) || looksSecret(v.value.Repr()) {
+	if looksSecret(v.name) || looksSecret(v.value.Repr()) || l.encrypted[v.at.File] {
 		message, fix = fmt.Sprintf("in %s, Ansible reads digits as a number and changes them", v.name), "Put them in quotes."
 	}
 	// okdup reads the release as it was written, wherever it is used.
@@ -66,6 +80,7 @@ func (l *loader) checkPlaceholders(v *variable) bool {
 	if found == "" || looksSecret(v.name) || looksSecret(v.value.String()) || expandedName.MatchString(v.name) {
 		return false
 	}
+	found = l.quoted(v.at, found)
 	l.noteValue(v, useAny, checkPlaceholder, fmt.Sprintf("%s holds the placeholder %s, which Ansible does not fill in", v.name, found), fmt.Sprintf("Replace %s with the real value.", found))
 	return true
 }

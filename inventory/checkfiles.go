@@ -11,8 +11,7 @@ import (
 )
 
 // checkFolderName notes the files in a folder that is named for nearly group_vars or host_vars.
-func (l *loader) checkFolderName(name string, owners map[string]*scope) {
-	dir := filepath.Dir(l.path)
+func (l *loader) checkFolderName(dir, name string, owners map[string]*scope) {
 	// What cannot be listed is of no use to Ansible either.
 	siblings, _ := os.ReadDir(dir)
 	for _, sibling := range siblings {
@@ -46,7 +45,7 @@ func (l *loader) checkExtension(path string, owners map[string]*scope) bool {
 }
 
 // checkOwner notes a file that is named for nearly a group, or for a host but for its case or domain.
-func (l *loader) checkOwner(path, owner string, ofGroup bool) {
+func (l *loader) checkOwner(path, owner string, ofGroup bool, owners map[string]*scope) {
 	if l.work += len(l.groups) + len(l.hosts); l.work > 10*maxWork {
 		return
 	}
@@ -55,7 +54,7 @@ func (l *loader) checkOwner(path, owner string, ofGroup bool) {
 	if ofGroup {
 		for _, g := range l.groups {
 			if len(g.members) > 0 && (strings.EqualFold(owner, g.name) || isNameLike(owner, g.name) && closest(owner, []string{g.name}) != "") {
-				meant, target = g.name, &g.files
+				meant, target = g.name, owners[g.name]
 			}
 		}
 	} else {
@@ -74,8 +73,9 @@ func (l *loader) checkOwner(path, owner string, ofGroup bool) {
 // noteIgnored notes a file that matters if it sets something that is needed and that kept lacks.
 func (l *loader) noteIgnored(path string, kept *scope, message, fix string) {
 	ignored, firstMisread := scope{}, len(l.misreads)
+	l.ignoring = true
 	_ = l.readVariableTree(path, ignored, 0) // Whatever else is wrong with it has no effect.
-	l.misreads = l.misreads[:firstMisread]
+	l.misreads, l.ignoring = l.misreads[:firstMisread], false
 	names := slices.Collect(maps.Keys(ignored))
 	l.note(checkIgnoredFile, Position{File: path}, message, fix, func() bool {
 		return slices.ContainsFunc(names, func(name string) bool { return l.needs(name) && (*kept)[name] == nil })

@@ -26,7 +26,7 @@ func (l *loader) checkName(v *variable, source string) {
 	plain := strings.TrimSpace(plainText(v.name))
 	words := nameInJunk.FindAllString(plain, 3)
 	check, fix := checkVariableName, "Write name=value with a name of letters, digits and _, or start the line with # if it is a comment."
-	message := fmt.Sprintf("%q is not a valid name, so nothing reads this value", shownName(v.name))
+	message := fmt.Sprintf("%q is not a valid name, so nothing reads this value", l.quoted(v.at, shownName(v.name)))
 	switch match := yamlLine.FindStringSubmatch(source); {
 	case plain != v.name && isName(plain):
 		check, fix, words = checkInvisible, "Retype the name: "+plain, []string{plain}
@@ -44,7 +44,7 @@ func (l *loader) checkName(v *variable, source string) {
 }
 
 // checkHostPattern notes a first word of a host line that does not name the hosts that were meant.
-func (r *iniReader) checkHostPattern(word shellwords.Word, hosts hostrange.Hosts) {
+func (r *fileReader) checkHostPattern(word shellwords.Word, hosts hostrange.Hosts) {
 	g, at := r.current, r.at
 	inCluster := func() bool { return r.feedsCluster(g) }
 	if len(hosts.Names) == 0 {
@@ -74,7 +74,7 @@ func (r *iniReader) checkHostPattern(word shellwords.Word, hosts hostrange.Hosts
 		r.notePlaceholder(word.Text, found)
 	default:
 		// With an address of its own, a host may be called anything.
-		r.note(checkHostName, at, fmt.Sprintf("%s is not a host name or an address", shownName(name)), "Correct the name, or start the line with # if it is a comment.", func() bool {
+		r.note(checkHostName, at, fmt.Sprintf("%s is not a host name or an address", r.quoted(at, shownName(name))), "Correct the name, or start the line with # if it is a comment.", func() bool {
 			h := r.hostsByName[name]
 			return inCluster() && h != nil && h.find("ansible_host") == nil && h.find("ansible_ssh_host") == nil
 		})
@@ -82,7 +82,7 @@ func (r *iniReader) checkHostPattern(word shellwords.Word, hosts hostrange.Hosts
 }
 
 // notePlaceholder reports each placeholder once, since an unfilled template has it in every host's name.
-func (r *iniReader) notePlaceholder(pattern, found string) {
+func (r *fileReader) notePlaceholder(pattern, found string) {
 	if r.placeholders[found] = append(r.placeholders[found], r.current); len(r.placeholders[found]) == 1 {
 		r.note(checkPlaceholder, r.at, fmt.Sprintf("the host name %s holds the placeholder %s, which Ansible does not fill in", shownName(pattern), found),
 			fmt.Sprintf("Replace %s with the real value, here and on every later line.", found),
@@ -126,16 +126,22 @@ func (l *loader) checkOSEv3() {
 	if parent == nil {
 		return
 	}
-	names := slices.Concat(slices.Collect(maps.Keys(parent.inline)), slices.Collect(maps.Keys(parent.files)))
+	names := slices.Collect(maps.Keys(parent.inline))
+	for _, s := range parent.files {
+		names = slices.AppendSeq(names, maps.Keys(s))
+	}
 	for _, name := range clusterGroups {
 		members := l.Hosts(name)
 		outside := slices.IndexFunc(members, func(h *Host) bool { return !h.InGroup(groupOSEv3) })
 		if outside < 0 || len(names) == 0 {
 			continue
 		}
-		h := members[outside]
+		h, fix := members[outside], fmt.Sprintf("Add the line %s under [OSEv3:children].", name)
+		if !l.ini[parent.at.File] {
+			fix = fmt.Sprintf("Add %s to the children of OSEv3.", name)
+		}
 		l.note(checkOutsideOSEv3, l.groupByName[name].at, fmt.Sprintf("[%s] is not a child of OSEv3, so %s gets none of OSEv3's variables", name, shownName(h.Name)),
-			fmt.Sprintf("Add the line %s under [OSEv3:children].", name), func() bool {
+			fix, func() bool {
 				return slices.ContainsFunc(names, func(name string) bool { return l.askedOf(h, name)() && h.find(name) == nil })
 			})
 	}

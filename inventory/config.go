@@ -21,10 +21,14 @@ import (
 
 // config is what ansible.cfg and the ANSIBLE_* variables say.
 type config struct {
-	inventory  string
-	forks      int
-	mergeDicts bool
-	connection Connection
+	inventories []string
+	// ignoredEndings and ignoredPatterns are for the names in an inventory folder.
+	ignoredEndings  []string
+	ignoredPatterns []*regexp.Regexp
+	vaultIDs        []VaultID
+	forks           int
+	mergeDicts      bool
+	connection      Connection
 }
 
 // findConfig returns the first ansible.cfg in Ansible's order of search, or "".
@@ -77,11 +81,9 @@ func (r *configReader) read() (config, error) {
 	r.sections = map[string]string{}
 	const defaults, escalation = "defaults", "privilege_escalation"
 	c := config{
-		inventory: cmp.Or(
-			r.lookup("ANSIBLE_INVENTORY", "", "").path(), r.lookup("ANSIBLE_HOSTS", defaults, "inventory").path(),
-			r.lookup("", defaults, "hostfile").path(), "/etc/ansible/hosts"),
-		forks:      r.number(r.lookup("ANSIBLE_FORKS", defaults, "forks"), 1<<20),
-		mergeDicts: r.lookup("ANSIBLE_HASH_BEHAVIOUR", defaults, "hash_behaviour").text == "merge",
+		inventories: cmp.Or(r.lookup("ANSIBLE_INVENTORY", "", ""), r.lookup("ANSIBLE_HOSTS", defaults, "inventory"), r.lookup("", defaults, "hostfile")).paths(),
+		forks:       r.number(r.lookup("ANSIBLE_FORKS", defaults, "forks"), 1<<20),
+		mergeDicts:  r.lookup("ANSIBLE_HASH_BEHAVIOUR", defaults, "hash_behaviour").text == "merge",
 		connection: Connection{
 			User:           r.lookup("ANSIBLE_REMOTE_USER", defaults, "remote_user").text,
 			PrivateKeyFile: r.lookup("ANSIBLE_PRIVATE_KEY_FILE", defaults, "private_key_file").path(),
@@ -93,6 +95,7 @@ func (r *configReader) read() (config, error) {
 			BecomeUser:     cmp.Or(r.lookup("ANSIBLE_BECOME_USER", escalation, "become_user").text, r.lookup("ANSIBLE_SUDO_USER", defaults, "sudo_user").text),
 		},
 	}
+	r.readSourceSettings(&c)
 	args := r.lookup("ANSIBLE_SSH_ARGS", "ssh_connection", "ssh_args")
 	var err error
 	if c.connection.SSHArgs, err = splitArguments(args.text); err != nil {
@@ -172,6 +175,9 @@ func (r *configReader) lookup(environment, section, key string) setting {
 	s := setting{key, text, Position{r.path, line}}
 	if swallowedKey.MatchString(text) {
 		r.refuse(s, "takes the indented line after it as part of its value", "Remove the indentation.")
+		return setting{}
+	}
+	if text == "" {
 		return setting{}
 	}
 	return s

@@ -14,7 +14,7 @@ import (
 
 const releaseVariable = "openshift_release"
 
-var errVault = errors.New("it is encrypted with Ansible Vault, which is not supported")
+var errEncryptedTemplate = errors.New("it holds {{, {% or {#, but fails as a template; write !unsafe before a value that is plain text")
 
 // evaluation is the expansion of one variable and of all that it refers to.
 type evaluation struct {
@@ -23,7 +23,14 @@ type evaluation struct {
 	budget jinja.Budget
 	// path holds the variables being expanded, outermost first.
 	path []reference
-	done map[reference]Value
+	done map[reference]expanded
+	// secrets counts the secrets that were reached, since what a template makes of one is a secret too.
+	secrets int
+}
+
+type expanded struct {
+	Value
+	secrets int
 }
 
 type reference struct{ host, name string }
@@ -42,8 +49,10 @@ func (e *expansionError) finding() diag.Finding {
 	check, fix := checkTemplate, "Correct the template, or give the value itself, in the file or with -e."
 	if undefined, ok := errors.AsType[*jinja.UndefinedError](e.err); ok && isName(undefined.Name) {
 		fix = fmt.Sprintf("Set %s, or give it a default: {{ %[1]s | default('...') }}. Facts gathered from hosts are not available.", undefined.Name)
-	} else if errors.Is(e.err, errVault) {
-		check, fix = checkUnsupported, fmt.Sprintf("Give %s in plain text, in a private file passed as -e @FILE.", e.name)
+	} else if failure, ok := errors.AsType[*vaultError](e.err); ok && errors.Unwrap(e.err) == nil {
+		return failure.finding(e.name, e.at)
+	} else if ok {
+		check, fix = failure.check, failure.fix
 	}
 	return finding(check, diag.Error, e.at, e.Error(), fix)
 }
@@ -60,7 +69,11 @@ func (e *evaluation) variable(h *Host, name string) (v Value, found bool, err er
 	} else if v, found = h.defaults[name]; !found {
 		return v, false, nil
 	}
+	encrypted := h.encrypts(assigned)
 	if v.Depth() == 0 && !needsExpanding(v) {
+		if encrypted {
+			e.noteDecrypted(h, name, v, false)
+		}
 		return v, true, nil
 	}
 	if err, ok := h.inventory.usage.exhausted.Load(assigned); ok {
@@ -68,7 +81,9 @@ func (e *evaluation) variable(h *Host, name string) (v Value, found bool, err er
 	}
 	v, err = e.expandOnce(h, name, v)
 	if _, blamed := errors.AsType[*expansionError](err); err != nil && !blamed {
-		err = &expansionError{name, at, err}
+		err = blame(name, at, err, h.inventory.encrypted[at.File])
+	} else if err == nil && encrypted {
+		e.noteDecrypted(h, name, v, false)
 	}
 	if assigned != nil && len(e.path) == 0 && errors.Is(err, jinja.ErrLimit) {
 		h.inventory.usage.exhausted.Store(assigned, err)
@@ -76,10 +91,26 @@ func (e *evaluation) variable(h *Host, name string) (v Value, found bool, err er
 	return v, true, err
 }
 
+func blame(name string, at Position, err error, encrypted bool) error {
+	_, undefined := errors.AsType[*jinja.UndefinedError](err)
+	_, locked := errors.AsType[*vaultError](err)
+	if inline, ok := errors.AsType[*inlineVaultError](err); ok {
+		if at.Line > 0 && inline.line > 0 {
+			at.Line = inline.line
+		}
+		err = inline.vaultError
+	} else if encrypted && !locked && !errors.Is(err, jinja.ErrLimit) && (!undefined || looksSecret(name)) {
+		// The cause would quote a piece of what may be a password.
+		err = errEncryptedTemplate
+	}
+	return &expansionError{name, at, err}
+}
+
 func (e *evaluation) expandOnce(h *Host, name string, v Value) (Value, error) {
 	self := reference{h.Name, name}
 	if result, ok := e.done[self]; ok {
-		return result, nil
+		e.secrets += result.secrets
+		return result.Value, nil
 	}
 	if start := slices.Index(e.path, self); start >= 0 {
 		var loop []string
@@ -92,12 +123,13 @@ func (e *evaluation) expandOnce(h *Host, name string, v Value) (Value, error) {
 		return v, fmt.Errorf("%w: references are nested more than %d deep", jinja.ErrLimit, pyvalue.MaxDepth)
 	}
 	e.path = append(e.path, self)
-	v, err := e.expand(h, v)
+	before := e.secrets
+	v, err := e.expand(h, name, v)
 	if e.path = e.path[:len(e.path)-1]; err == nil && len(e.path) > 0 {
 		if e.done == nil {
-			e.done = map[reference]Value{}
+			e.done = map[reference]expanded{}
 		}
-		e.done[self] = v
+		e.done[self] = expanded{v, min(e.secrets-before, 1)}
 	}
 	return v, err
 }
@@ -106,15 +138,16 @@ func needsExpanding(v Value) bool {
 	return v.Kind() == pyvalue.Vault || v.Kind() == pyvalue.String && !v.Unsafe() && jinja.IsTemplate(v.String())
 }
 
-func (e *evaluation) expand(h *Host, v Value) (Value, error) {
+func (e *evaluation) expand(h *Host, name string, v Value) (Value, error) {
 	if !v.Contains(needsExpanding) {
 		return v, nil
 	}
-	context := jinja.Context{Scope: hostScope{e, h}, Budget: &e.budget, Dir: h.inventory.dir, AsWritten: e.how == useAny}
+	context := jinja.Context{Scope: hostScope{e, h}, Budget: &e.budget, Dir: filepath.Dir(h.source), AsWritten: e.how == useAny,
+		Decrypt: func(text string) (string, error) { return e.decryptFile(h, text) }}
 	v, err := v.Map(func(part Value) (Value, error) {
 		switch {
 		case part.Kind() == pyvalue.Vault:
-			return part, errVault
+			return e.decryptValue(h, name, part)
 		case !needsExpanding(part):
 			return part, nil
 		}
@@ -122,10 +155,14 @@ func (e *evaluation) expand(h *Host, v Value) (Value, error) {
 		if err != nil {
 			return part, err
 		}
-		if part, err = template.Evaluate(context); err != nil {
-			return part, err
+		before := e.secrets
+		if part, err = template.Evaluate(context); err == nil {
+			err = e.budget.Admit(part)
 		}
-		return part, e.budget.Admit(part)
+		if err == nil && e.secrets > before {
+			e.noteDecrypted(h, name, part, false)
+		}
+		return part, err
 	})
 	if err != nil {
 		return v, err
@@ -153,9 +190,9 @@ func (h *Host) magic(name string) (Value, bool) {
 		short, _, _ := strings.Cut(h.Name, ".")
 		return pyvalue.NewString(short), true
 	case "inventory_dir":
-		return pyvalue.NewString(inv.dir), true
+		return pyvalue.NewString(filepath.Dir(h.source)), true
 	case "inventory_file":
-		return pyvalue.NewString(filepath.Join(inv.dir, filepath.Base(inv.path))), true
+		return pyvalue.NewString(h.source), true
 	case "groups":
 		return inv.groupsValue(), true
 	case "group_names":

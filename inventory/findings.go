@@ -20,6 +20,9 @@ const (
 	checkUnsupported = "inventory-unsupported"
 	checkExtraVars   = "extra-vars"
 	checkConfig      = "ansible-cfg"
+	// These also fail an encrypted value as it is read.
+	checkVaultPassword = "vault-password"
+	checkVaultFormat   = "vault-format"
 )
 
 // Checks of a variable as it is read.
@@ -48,6 +51,7 @@ const (
 	checkEmptyRange    = "empty-range"
 	checkIgnoredPort   = "ignored-port"
 	checkIgnoredFile   = "ignored-file"
+	checkIgnoredKey    = "ignored-key"
 	checkOutsideOSEv3  = "outside-osev3"
 )
 
@@ -93,6 +97,8 @@ type usage struct {
 	names    map[string]bool
 	hosts    map[string]bool
 	failures map[diag.Finding]bool
+	// decrypted holds each text that was read from a vault: true if it is to be hidden.
+	decrypted map[string]bool
 	// exhausted holds the failure of each variable that ran into a limit, so that it runs only once.
 	exhausted sync.Map
 }
@@ -132,7 +138,13 @@ func (inv *Inventory) askedOf(h *Host, name string) func() bool {
 
 // Findings reports the variables that could not be read, and each place where Ansible drops or
 // misreads what the author meant: an error if that touches what was asked for so far, else a warning.
-func (inv *Inventory) Findings() diag.Findings {
+func (inv *Inventory) Findings() diag.Findings { return inv.presentable(inv.gatherFindings()) }
+
+func (inv *Inventory) presentable(findings diag.Findings) diag.Findings {
+	return inv.Conceal(inv.withoutForms(findings))
+}
+
+func (inv *Inventory) gatherFindings() diag.Findings {
 	inv.usage.Lock()
 	defer inv.usage.Unlock()
 	var found diag.Findings
@@ -155,12 +167,15 @@ func looksSecret(text string) bool { return secretLike.MatchString(text) }
 // maxShown is the longest corrected form that a finding prints.
 const maxShown = 2000
 
+// formSeparator stands for ": " until withoutForms has decided whether the form may be shown.
+const formSeparator = "\x00"
+
 // corrected is advice followed by the corrected form, unless that is too long or may hold a secret.
 func corrected(advice, name, form string) string {
 	if len(form) > maxShown || looksSecret(name) || looksSecret(form) {
 		return advice + "."
 	}
-	return advice + ": " + form
+	return advice + formSeparator + form
 }
 
 // shownName makes text that should have been a name fit to print: short, with invisible characters

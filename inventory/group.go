@@ -31,8 +31,9 @@ type group struct {
 	// hosts are listed in the group itself, and members also through its descendants.
 	hosts, members  []*Host
 	depth, priority int
-	// inline comes from the inventory file, and files from group_vars.
-	inline, files scope
+	// inline comes from the inventory files, and files from the group_vars of each of Inventory.varsDirs.
+	inline scope
+	files  []scope
 }
 
 // lineage is what hosts that are listed in the same groups share.
@@ -61,6 +62,8 @@ func (l *loader) spend(work int, at Position) error {
 type link struct {
 	parent, child *group
 	at            Position
+	// early is set if the child is still unknown at the end of the link's file.
+	early bool
 }
 
 // arrangeGroups links the groups, ranks them, and works out who is in each.
@@ -82,7 +85,7 @@ func (l *loader) arrangeGroups(links []link) error {
 	}
 	for _, g := range l.groups {
 		if g != all && len(g.parents) == 0 {
-			connect(link{all, g, g.at})
+			connect(link{parent: all, child: g, at: g.at})
 		}
 	}
 	if err := l.rankGroups(linked); err != nil {
@@ -99,7 +102,7 @@ func (l *loader) arrangeGroups(links []link) error {
 func (l *loader) rankGroups(linked map[[2]*group]Position) error {
 	const visiting = -1
 	tooDeep := func(g *group) error {
-		return refusal(checkLimit, g.at, fmt.Sprintf("groups are nested more than %d deep", pyvalue.MaxDepth), "Flatten the :children sections.")
+		return refusal(checkLimit, g.at, fmt.Sprintf("groups are nested more than %d deep", pyvalue.MaxDepth), "Nest fewer groups as children.")
 	}
 	var rank func(g *group, nesting int) error
 	rank = func(g *group, nesting int) error {

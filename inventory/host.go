@@ -28,13 +28,15 @@ type Host struct {
 	Position Position
 
 	inventory *Inventory
-	listedIn  []*group
-	lineage   *lineage
+	// source is the absolute path of the file in which the host first appears.
+	source   string
+	listedIn []*group
+	lineage  *lineage
 	// inline comes from host lines, and files from host_vars.
 	inline, files scope
-	// sharedLine is the line whose hosts all have the same inline, or 0 if the host has its own.
-	sharedLine int
-	defaults   map[string]Value
+	// sharedEntry numbers the range whose hosts all have the same inline, or is 0 if the host has its own.
+	sharedEntry int
+	defaults    map[string]Value
 }
 
 // InGroup reports whether the host is in the group or in one of its descendants.
@@ -90,7 +92,7 @@ func (h *Host) read(name string, how use) (Value, error) {
 	if failure, ok := errors.AsType[*expansionError](err); ok {
 		f := failure.finding()
 		h.inventory.usage.fail(f)
-		return Value{}, diag.Findings{f}
+		return Value{}, h.inventory.presentable(diag.Findings{f})
 	}
 	if !found {
 		return Value{}, ErrUnset
@@ -106,7 +108,7 @@ func (h *Host) setting(name string, how use) (Value, bool) {
 
 func (h *Host) wrongType(name, wanted string, v Value, fix string) {
 	got := "this " + v.Kind().String()
-	if text := v.Repr(); len(text) <= 60 && !looksSecret(name) && !looksSecret(text) && v.Depth() == 0 {
+	if text := v.Repr(); len(text) <= 60 && !looksSecret(name) && !looksSecret(text) && v.Depth() == 0 && !h.inventory.usage.wasDecrypted(v.Written()) {
 		got = text
 	}
 	h.inventory.usage.fail(finding(checkType, diag.Error, h.Where(name), fmt.Sprintf("%s must be %s, not %s", name, wanted, got), fix))

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/okdup/okdup/diag"
@@ -27,28 +26,17 @@ var (
 
 // iniReader reads the inventory's dialect of INI, line by line.
 type iniReader struct {
-	*loader
-	at Position
-	// current is the group of the section, and kind is "hosts", "children" or "vars". After a
-	// broken header kind is empty, and the section is skipped.
-	current *group
-	kind    string
-	links   []link
-	listed  map[membership]bool
-	// placeholders holds, for each one in a host name, the groups that such hosts are listed in.
-	placeholders map[string][]*group
+	*fileReader
+	// kind is the section's: "hosts", "children" or "vars". After a broken header it is empty, and
+	// the section is skipped.
+	kind string
 	// open is a :vars value that the next lines may have been meant to continue.
 	open *continuation
 }
 
-type membership struct {
-	*Host
-	*group
-}
-
-func (l *loader) readINI(text string) error {
-	r := &iniReader{loader: l, at: Position{File: l.path}, current: l.groupByName[groupUngrouped], kind: "hosts",
-		listed: map[membership]bool{}, placeholders: map[string][]*group{}}
+func (l *loader) readINI(path, text string) error {
+	r, firstLink := &iniReader{fileReader: l.newFileReader(path), kind: "hosts"}, len(l.links)
+	l.ini[path] = true
 	var refused diag.Findings
 	refuse := func(err error) bool {
 		findings, _ := errors.AsType[diag.Findings](err)
@@ -69,10 +57,11 @@ func (l *loader) readINI(text string) error {
 	if refuse(r.closeContinuation()); len(refused) > 0 {
 		return refused.Sorted()
 	}
-	if err := r.checkDeclared(); err != nil {
-		return err
+	for i := firstLink; i < len(l.links); i++ {
+		k := &l.links[i]
+		k.early = !k.child.declared && k.child.at == k.at
 	}
-	return l.arrangeGroups(r.links)
+	return nil
 }
 
 func (r *iniReader) withinLimits(line string) error {
@@ -89,10 +78,6 @@ func (r *iniReader) withinLimits(line string) error {
 // isLineBreak holds for all that Python ends a line at. Only \n counts towards line numbers, as in an editor.
 func isLineBreak(c rune) bool {
 	return c >= '\n' && c <= '\r' || c >= 0x1c && c <= 0x1e || c == 0x85 || c == 0x2028 || c == 0x2029
-}
-
-func (r *iniReader) syntaxError(message, fix string) error {
-	return refusal(checkSyntax, r.at, message, fix)
 }
 
 func (r *iniReader) line(line string) error {
@@ -129,7 +114,7 @@ func (r *iniReader) content(line string) error {
 		if match == nil {
 			return r.syntaxError(fmt.Sprintf("a line of [%s:children] must be one group's name", r.current.name), "Put each name on a line of its own, and start a comment with #.")
 		}
-		r.links = append(r.links, link{r.current, r.group(match[1], r.at), r.at})
+		r.links = append(r.links, link{parent: r.current, child: r.group(match[1], r.at), at: r.at})
 		return r.spend(1, r.at)
 	}
 	return nil
@@ -190,21 +175,6 @@ func (r *iniReader) variableLine(line string) error {
 	return r.assignToGroup(r.current, v)
 }
 
-func (r *iniReader) assignToGroup(g *group, v *variable) error {
-	if v.name != groupPriority {
-		r.assign(g.inline, v)
-		return nil
-	}
-	priority, err := strconv.Atoi(v.value.String())
-	if v.value.IsNumber() {
-		priority = int(v.value.Float())
-	} else if err != nil {
-		return r.syntaxError("ansible_group_priority must be an integer", "Write, for example, ansible_group_priority=10")
-	}
-	g.priority = priority
-	return nil
-}
-
 // parsedValue is how Python read an INI value: as a literal, or, if syntax is set, as plain text.
 type parsedValue struct {
 	pyvalue.Literal
@@ -227,19 +197,23 @@ func (r *iniReader) parseVariable(name, raw string) (*variable, parsedValue, err
 }
 
 // checkDeclared refuses the groups that only a :vars header or a line of :children names.
-func (r *iniReader) checkDeclared() error {
+func (l *loader) checkDeclared() error {
 	var declared []string
-	for _, g := range r.groups {
+	for _, g := range l.groups {
 		if g.declared {
 			declared = append(declared, g.name)
 		}
 	}
-	firstLinks := map[Position]link{}
-	for _, k := range r.links {
-		firstLinks[k.at] = k
-	}
 	var refused diag.Findings
-	for _, g := range r.groups {
+	firstLinks := map[Position]link{}
+	for _, k := range l.links {
+		if firstLinks[k.at] = k; k.early && k.child.declared && len(refused) < maxSyntaxErrors {
+			refused = append(refused, finding(checkSyntax, diag.Error, k.at,
+				fmt.Sprintf("[%s:children] names the group %s, which only a later file declares", k.parent.name, shownName(k.child.name)),
+				fmt.Sprintf("Add an empty section [%s] to this file, or rename the files so that this one comes later.", shownName(k.child.name))))
+		}
+	}
+	for _, g := range l.groups {
 		if g.declared || len(refused) >= maxSyntaxErrors {
 			continue
 		}

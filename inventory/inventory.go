@@ -1,5 +1,5 @@
-// Package inventory reads an INI inventory, its variable files, extra variables and ansible.cfg as
-// Ansible 2.7 does, and reports where that is not what the author meant.
+// Package inventory reads an inventory, its variable files and vaults, extra variables and ansible.cfg
+// as Ansible 2.7 does, and reports where that is not what the author meant.
 //
 // Read settings through a Host first and call Findings last: a mistake is an error only if it
 // touches a variable that was asked for.
@@ -8,16 +8,11 @@ package inventory
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/inventory/internal/textfile"
 )
 
 // Value is an immutable Python value: what a variable holds for Ansible.
@@ -25,11 +20,17 @@ type Value = pyvalue.Value
 
 // Options says what to load.
 type Options struct {
-	// Path is the inventory file. If empty, it comes from ANSIBLE_INVENTORY or ansible.cfg, or is
-	// /etc/ansible/hosts.
+	// Path is the inventory file or folder. If empty, it comes from ANSIBLE_INVENTORY or ansible.cfg,
+	// or is /etc/ansible/hosts.
 	Path string
+	// MorePaths holds each further -i. A later one wins.
+	MorePaths []string
 	// ExtraVars holds each -e: key=value words, JSON or YAML, or @file.
 	ExtraVars []string
+	// VaultIDs say where vault passwords come from, besides the environment and ansible.cfg.
+	VaultIDs []VaultID
+	// Keyring may be nil if no password is to be typed.
+	Keyring *Keyring
 }
 
 // Position is a place in the input. File is "-e" for a variable from the command line.
@@ -40,12 +41,23 @@ type Position struct {
 
 func (p Position) String() string { return diag.Finding{File: p.File, Line: p.Line}.Place() }
 
+// seenFrom names the place in a message about another.
+func (p Position) seenFrom(other Position) string {
+	if p.File == other.File {
+		return fmt.Sprintf("line %d", p.Line)
+	}
+	return p.String()
+}
+
 // Inventory is the hosts, groups and variables of a cluster. It is safe for concurrent use.
 type Inventory struct {
-	path string
-	// dir is the absolute folder of path.
-	dir    string
-	config config
+	paths, files []string
+	// varsDirs are the folders that may hold group_vars and host_vars, weakest first.
+	varsDirs []string
+	// ini and encrypted are sets of files.
+	ini, encrypted map[string]bool
+	config         config
+	vaults         *vaults
 
 	hosts       []*Host
 	hostsByName map[string]*Host
@@ -65,6 +77,9 @@ type Inventory struct {
 func Load(options Options) (*Inventory, error) {
 	l := newLoader()
 	if err := l.load(options); err != nil {
+		if refused, ok := errors.AsType[diag.Findings](err); ok {
+			err = l.withoutForms(refused)
+		}
 		return nil, err
 	}
 	return l.Inventory, nil
@@ -73,14 +88,24 @@ func Load(options Options) (*Inventory, error) {
 // loader is an inventory while it is being read.
 type loader struct {
 	*Inventory
-	// work counts what ranges and nested groups multiply, and bytes what variable files hold.
+	// work counts what ranges and nested groups multiply, and bytes what the files hold.
 	work, bytes int
+	links       []link
+	listed      map[membership]bool
+	// entries counts the host lines, and their like in YAML.
+	entries int
+	// placeholders holds, for each one in a host name, the groups that such hosts are listed in.
+	placeholders map[string][]*group
+	// ignoring is set while a file is read that Ansible never opens, and so needs no password for.
+	ignoring bool
 }
 
 func newLoader() *loader {
-	inv := &Inventory{hostsByName: map[string]*Host{}, groupByName: map[string]*group{}, extra: scope{}}
+	inv := &Inventory{hostsByName: map[string]*Host{}, groupByName: map[string]*group{}, extra: scope{},
+		ini: map[string]bool{}, encrypted: map[string]bool{}, vaults: newVaults(nil, nil)}
+	inv.usage.decrypted = map[string]bool{}
 	inv.groupsValue = sync.OnceValue(inv.listGroups)
-	l := &loader{Inventory: inv}
+	l := &loader{Inventory: inv, listed: map[membership]bool{}, placeholders: map[string][]*group{}}
 	l.group(groupAll, Position{}).declared = true
 	l.group(groupUngrouped, Position{}).declared = true
 	return l
@@ -90,17 +115,12 @@ func (l *loader) load(options Options) (err error) {
 	if l.config, err = l.readConfig(); err != nil {
 		return err
 	}
-	if l.path = options.Path; l.path == "" {
-		l.path = l.config.inventory
+	l.vaults = newVaults(slices.Concat(options.VaultIDs, l.config.vaultIDs), options.Keyring)
+	l.paths = slices.DeleteFunc(append([]string{options.Path}, options.MorePaths...), func(path string) bool { return path == "" })
+	if len(l.paths) == 0 {
+		l.paths = l.config.inventories
 	}
-	text, err := readInventoryFile(l.path)
-	if err != nil {
-		return err
-	}
-	if l.dir, err = filepath.Abs(filepath.Dir(l.path)); err != nil {
-		return unreadable(l.path, err)
-	}
-	if err := l.readINI(text); err != nil {
+	if err := l.readSources(); err != nil {
 		return err
 	}
 	if err := l.readVariableFolders(); err != nil {
@@ -115,70 +135,17 @@ func (l *loader) load(options Options) (err error) {
 	return nil
 }
 
-func readInventoryFile(path string) (string, error) {
-	const convert = "Give one INI file with -i. `ansible-inventory --list` shows the hosts and variables to put in it."
-	at := Position{File: path}
-	info, err := os.Stat(path)
-	switch {
-	case err != nil && strings.Contains(path, ","):
-		return "", refusal(checkUnsupported, at, "a comma-separated list of hosts or inventories is not supported", convert)
-	case errors.Is(err, fs.ErrNotExist):
-		return "", refusal(checkFile, at, "the inventory file does not exist", "Give its path with -i, ANSIBLE_INVENTORY, or inventory in ansible.cfg.")
-	case err == nil && info.IsDir():
-		return "", refusal(checkUnsupported, at, "an inventory folder is not supported", convert)
-	}
-	text, errRead := textfile.Read(path)
-	executable := err == nil && info.Mode()&0o111 != 0
-	switch {
-	case executable && (strings.HasPrefix(text, "#!") || errors.Is(errRead, textfile.ErrBinary)):
-		return "", refusal(checkUnsupported, at, "an executable (dynamic) inventory is not supported", convert)
-	case errRead != nil:
-		return "", unreadable(path, errRead)
-	case isVault(text):
-		return "", vaultRefusal(path)
-	}
-	if line := yamlStart(text); line > 0 {
-		return "", refusal(checkUnsupported, Position{path, line}, "a YAML or JSON inventory is not supported", convert)
-	}
-	return text, nil
-}
+// Path is the first inventory file or folder that was read.
+func (inv *Inventory) Path() string { return inv.paths[0] }
 
-// yamlStart is the first line of content if only YAML or JSON could start so, and otherwise 0.
-// The file's name says nothing: people keep INI in inventory.yaml.
-func yamlStart(text string) int {
-	number := 0
-	for line := range strings.Lines(text) {
-		number++
-		words := strings.SplitN(strings.TrimSpace(line), " ", 2)
-		switch first := words[0]; {
-		case first == "" || first[0] == '#' || first[0] == ';':
-		case first == "---" || first == "%YAML" || first[0] == '{' && !strings.HasPrefix(first, "{{"),
-			strings.HasSuffix(first, ":") && strings.Count(first, ":") == 1:
-			return number
-		default:
-			return 0
-		}
-	}
-	return 0
-}
+// Paths lists every inventory file or folder that was given, in order.
+func (inv *Inventory) Paths() []string { return slices.Clone(inv.paths) }
 
-func isVault(text string) bool { return strings.HasPrefix(text, "$ANSIBLE_VAULT;") }
+// Files lists the files that the hosts and groups were read from, in order.
+func (inv *Inventory) Files() []string { return slices.Clone(inv.files) }
 
-func vaultRefusal(path string) error {
-	return refusal(checkUnsupported, Position{path, 1}, "a file encrypted with Ansible Vault is not supported",
-		"Decrypt a private copy with `ansible-vault decrypt`, or move the file aside if okdup needs none of its variables.")
-}
-
-func unreadable(path string, err error) error {
-	check := checkFile
-	if errors.Is(err, textfile.ErrTooLarge) {
-		check = checkLimit
-	}
-	return refusal(check, Position{File: path}, fmt.Sprintf("cannot read the file: %v", err), "Give a readable text file of at most 16 MiB.")
-}
-
-// Path is the inventory file that was read.
-func (inv *Inventory) Path() string { return inv.path }
+// IsINI reports whether one of Files is INI in plain text, and so neither YAML nor encrypted.
+func (inv *Inventory) IsINI(file string) bool { return inv.ini[file] && !inv.encrypted[file] }
 
 // Hosts returns the hosts of a group in Ansible's order: those of its descendants, then its own.
 // "all" is in the order of the file. An unknown group has none.

@@ -163,10 +163,10 @@ func TestWhatCannotBeReadIsRefusedByName(t *testing.T) {
 	}
 	for _, c := range []struct{ path, check, cause string }{
 		{script, checkUnsupported, "dynamic"},
-		{t.TempDir(), checkUnsupported, "folder"},
+		{t.TempDir(), checkFile, "no inventory file"},
 		{"n1,n2", checkUnsupported, "comma-separated"},
-		{write(t, "hosts", `{"all": {}}`), checkUnsupported, "JSON"},
-		{write(t, "aws_ec2.yml", "plugin: aws_ec2"), checkUnsupported, "YAML"},
+		{write(t, "hosts", `{"_meta": {"hostvars": {}}}`), checkUnsupported, "JSON"},
+		{write(t, "aws_ec2.yml", "plugin: aws_ec2"), checkUnsupported, "plugin aws_ec2"},
 		{filepath.Join(t.TempDir(), "hosts"), checkFile, "does not exist"},
 		{write(t, "hosts", "PK\x03\x04\x00\x00"), checkFile, "binary"},
 		{large, checkLimit, "16 MiB"},

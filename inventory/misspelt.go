@@ -68,12 +68,14 @@ func (inv *Inventory) eachScope(visit func(scope, []*Host)) {
 	visit(inv.extra, inv.hosts)
 	for _, g := range inv.groups {
 		visit(g.inline, g.members)
-		visit(g.files, g.members)
+		for _, s := range g.files {
+			visit(s, g.members)
+		}
 	}
 	for first := 0; first < len(inv.hosts); {
 		// The hosts of a range follow each other, and may share one scope.
 		h, end := inv.hosts[first], first+1
-		for h.sharedLine > 0 && end < len(inv.hosts) && inv.hosts[end].sharedLine == h.sharedLine {
+		for h.sharedEntry > 0 && end < len(inv.hosts) && inv.hosts[end].sharedEntry == h.sharedEntry {
 			end++
 		}
 		visit(h.inline, inv.hosts[first:end])

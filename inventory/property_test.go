@@ -19,8 +19,14 @@ import (
 // parse reads an inventory that is not on disk.
 func parse(text string) (*loader, error) {
 	l := newLoader()
-	l.path = "hosts"
-	if err := l.readINI(text); err != nil {
+	read := l.readINI
+	if l.paths = []string{"hosts"}; startsAsYAML(text) {
+		read = l.readYAML
+	}
+	if err := read("hosts", text); err != nil {
+		return nil, err
+	}
+	if err := l.settleGroups(); err != nil {
 		return nil, err
 	}
 	l.checkGroups()

@@ -46,9 +46,9 @@ func (v *variable) usedAs(how use) bool { return use(v.uses.Load())&how == how }
 // scope is the variables of one group or host from one kind of source.
 type scope map[string]*variable
 
-// assign puts v in the scope, and notes if it contradicts what it replaces.
+// assign puts v in the scope, and notes if it contradicts what it replaces in the same file.
 func (l *loader) assign(s scope, v *variable) {
-	if old := s[v.name]; old != nil && isName(v.name) && !sameMeaning(old.value, v.value) {
+	if old := s[v.name]; old != nil && old.at.File == v.at.File && isName(v.name) && !sameMeaning(old.value, v.value) {
 		earlier := fmt.Sprintf("at line %d", old.at.Line)
 		if old.at == v.at {
 			earlier = "earlier on this line"
@@ -90,9 +90,14 @@ func (h *Host) scopes() iter.Seq[scope] {
 			return
 		}
 		groups := h.lineage.groups
-		for i := len(groups) - 1; i >= 0; i-- {
-			if !yield(groups[i].files) {
-				return
+		// A later folder's group_vars beat an earlier one's for any group but all, which is groups[0].
+		for _, rank := range [][]*group{groups[1:], groups[:1]} {
+			for dir := len(h.inventory.varsDirs) - 1; dir >= 0; dir-- {
+				for i := len(rank) - 1; i >= 0; i-- {
+					if !yield(rank[i].files[dir]) {
+						return
+					}
+				}
 			}
 		}
 		for i := len(groups) - 1; i >= 0; i-- {

@@ -11,40 +11,53 @@ import (
 
 	"github.com/okdup/okdup/internal/pyvalue"
 	"github.com/okdup/okdup/inventory/internal/textfile"
+	"github.com/okdup/okdup/inventory/internal/vault"
 )
 
 // varsExtensions is in the order in which Ansible looks; it takes only the first that exists.
 var varsExtensions = []string{"", ".yml", ".yaml", ".json"}
 
 const (
-	// maxVarsBytes bounds all variable files together. Each counts for fileBytes more, so that
+	// maxBytes bounds all files together. Each counts for fileBytes more, so that
 	// folders which link to each other end too.
-	maxVarsBytes = 4 * textfile.MaxSize
-	fileBytes    = 512
+	maxBytes  = 4 * textfile.MaxSize
+	fileBytes = 512
 )
 
 func (l *loader) readVariableFolders() error {
-	groups, hosts := map[string]*scope{}, map[string]*scope{}
-	for _, g := range l.groups {
-		// Ansible never opens the files of a group without hosts.
-		if groups[g.name] = nil; len(g.members) > 0 {
-			groups[g.name] = &g.files
-		}
+	if err := l.spend((len(l.varsDirs)-1)*(len(l.groups)+len(l.hosts)), Position{File: l.Path()}); err != nil {
+		return err
 	}
+	for _, g := range l.groups {
+		g.files = make([]scope, len(l.varsDirs))
+	}
+	hosts := map[string]*scope{}
 	for _, h := range l.hosts {
 		hosts[h.Name] = &h.files
 	}
-	if err := l.readVariableFolder("group_vars", groups); err != nil {
-		return err
+	for i, dir := range l.varsDirs {
+		groups := map[string]*scope{}
+		for _, g := range l.groups {
+			// Ansible never opens the files of a group without hosts.
+			if groups[g.name] = nil; len(g.members) > 0 {
+				groups[g.name] = &g.files[i]
+			}
+		}
+		if err := l.readVariableFolder(dir, "group_vars", groups); err != nil {
+			return err
+		}
+		if err := l.readVariableFolder(dir, "host_vars", hosts); err != nil {
+			return err
+		}
 	}
-	return l.readVariableFolder("host_vars", hosts)
+	return nil
 }
 
 // readVariableFolder fills the scope of each owner that has a file or folder there.
-func (l *loader) readVariableFolder(name string, owners map[string]*scope) error {
-	dir := filepath.Join(filepath.Dir(l.path), name)
+func (l *loader) readVariableFolder(parent, name string, owners map[string]*scope) error {
+	dir := filepath.Join(parent, name)
 	if !isDir(dir) {
-		l.checkFolderName(name, owners)
+		l.checkFolderName(parent, name, owners)
 		return nil
 	}
 	entries, err := os.ReadDir(dir)
@@ -68,12 +81,14 @@ func (l *loader) readVariableFolder(name string, owners map[string]*scope) error
 		switch {
 		case !known && l.checkExtension(path, owners):
 		case !known:
-			l.checkOwner(path, owner, name == "group_vars")
+			l.checkOwner(path, owner, name == "group_vars", owners)
 		case target == nil:
 		case taken[owner] != "":
 			l.noteIgnored(path, target, fmt.Sprintf("Ansible ignores this, because it reads only %s", taken[owner]), fmt.Sprintf("Move its variables into %s.", taken[owner]))
 		default:
-			taken[owner], *target = path, scope{}
+			if taken[owner] = path; *target == nil {
+				*target = scope{}
+			}
 			if err := l.readVariableTree(path, *target, 0); err != nil {
 				return err
 			}
@@ -88,8 +103,8 @@ func isDir(path string) bool {
 }
 
 func (l *loader) readVariableTree(path string, into scope, depth int) error {
-	if l.bytes += fileBytes; l.bytes > maxVarsBytes || depth > pyvalue.MaxDepth {
-		return refusal(checkLimit, Position{File: path}, "the variable files are too many, too large together, or nested too deep", "Keep only this cluster's files, and remove links that form a loop.")
+	if l.bytes += fileBytes; l.bytes > maxBytes || depth > pyvalue.MaxDepth {
+		return tooManyFiles(path)
 	}
 	if !isDir(path) {
 		return l.readVariableFile(path, into)
@@ -113,37 +128,43 @@ func (l *loader) readVariableTree(path string, into scope, depth int) error {
 
 func (l *loader) readVariableFile(path string, into scope) error {
 	text, err := textfile.Read(path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return unreadable(path, err)
-	case isVault(text):
-		return vaultRefusal(path)
+	} else if l.ignoring && vault.Is(text) {
+		return nil
 	}
-	l.bytes += len(text)
+	if text, err = l.admit(path, text); err != nil {
+		return err
+	}
 	return l.readDocument(text, into, checkSyntax, func(line int) Position { return Position{path, line} })
 }
 
-// readDocument reads variables from YAML or JSON. place gives the position of one of its lines.
-func (l *loader) readDocument(text string, into scope, check string, place func(line int) Position) error {
+// parseDocument reads YAML or JSON. place gives the position of one of its lines.
+func parseDocument(text, check string, place func(line int) Position) (pyvalue.Document, error) {
 	document, err := pyvalue.ParseDocument(text)
 	if problem, ok := errors.AsType[*pyvalue.DocumentError](err); ok {
-		return refusal(check, place(problem.Line), "cannot read the YAML or JSON: "+problem.Reason, yamlAdvice(text, problem.Line))
+		err = refusal(check, place(problem.Line), "cannot read the YAML or JSON: "+problem.Reason, yamlAdvice(text, problem.Line))
+	}
+	return document, err
+}
+
+func (l *loader) readDocument(text string, into scope, check string, place func(line int) Position) error {
+	document, err := parseDocument(text, check, place)
+	if err != nil {
+		return err
 	}
 	if kind := document.Value.Kind(); kind != pyvalue.Dict && kind != pyvalue.None {
 		return refusal(check, place(1), fmt.Sprintf("variables must be a YAML or JSON mapping, not a %s", kind), "Write each as name: value, with a colon and a space, not name=value.")
 	}
 	for key, value := range document.Value.All() {
-		v := &variable{name: key.String(), value: value, at: place(document.Lines[key.String()])}
+		v := &variable{name: key.String(), value: value, at: place(key.Line())}
 		override(into, v)
-		l.checkName(v, "")
-		if isName(v.name) {
-			_ = l.checkYAMLText(v) || l.checkData(v, inYAML)
-		}
+		l.checkYAMLVariable(v)
 	}
 	for _, repeat := range document.Repeats {
-		if v := into[repeat.Top]; v != nil {
-			what := shownName(repeat.Top)
-			if repeat.Key != repeat.Top {
+		if v := into[repeat.Top()]; v != nil {
+			what := shownName(repeat.Top())
+			if len(repeat.Path) > 0 {
 				what = "a key of " + what
 			}
 			l.note(checkSetTwice, place(repeat.Line), fmt.Sprintf("%s is also set at line %d, to another value; Ansible takes this one", what, repeat.FirstLine),
@@ -171,6 +192,18 @@ func yamlAdvice(text string, line int) string {
 		return "Write each variable as name: value, not name=value, and check the indentation."
 	}
 	return "Check the indentation, quotes and brackets at or just after this line. A value that starts with {{ needs quotes."
+}
+
+func (l *loader) checkYAMLVariable(v *variable) {
+	switch lost := assignedNames(" " + v.name); {
+	case len(lost) > 0:
+		l.note(checkVariableName, v.at, fmt.Sprintf("%s is set with =, so Ansible takes the whole assignment for a name", l.quoted(v.at, lost[0])),
+			"Write each variable as name: value, on a line of its own.", l.needsAny(lost...))
+	case !isName(v.name):
+		l.checkName(v, "")
+	default:
+		_ = l.checkYAMLText(v) || l.checkData(v, inYAML) || valueCheck{loader: l, variable: v, dialect: inYAML}.quotedCollection()
+	}
 }
 
 // checkYAMLText notes pasted quotes and spaces, which YAML takes as part of a plain string.

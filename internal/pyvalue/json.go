@@ -12,15 +12,15 @@ var errNotJSON = errors.New("the text is not JSON")
 
 // ParseJSON reads text as Python's json.loads does, keeping the order of keys.
 func ParseJSON(text string) (Value, error) {
-	document, err := parseJSONDocument(text)
+	document, err := parseJSONDocument(text, false)
 	return document.Value, err
 }
 
-func parseJSONDocument(text string) (Document, error) {
+func parseJSONDocument(text string, vaults bool) (Document, error) {
 	if !json.Valid([]byte(text)) {
 		return Document{}, errNotJSON
 	}
-	b := jsonBuilder{Document: Document{Lines: map[string]int{}}, text: text, decoder: json.NewDecoder(strings.NewReader(text))}
+	b := jsonBuilder{vaults: vaults, text: text, decoder: json.NewDecoder(strings.NewReader(text))}
 	b.decoder.UseNumber()
 	var err error
 	b.Value, err = b.build(0)
@@ -29,7 +29,10 @@ func parseJSONDocument(text string) (Document, error) {
 
 type jsonBuilder struct {
 	Document
-	text, top      string
+	// vaults reads {"__ansible_vault": TEXT}, which is how Ansible writes an encrypted value.
+	vaults         bool
+	text           string
+	path           []string
 	decoder        *json.Decoder
 	offset, breaks int
 }
@@ -49,7 +52,7 @@ func (b *jsonBuilder) build(depth int) (Value, error) {
 	}
 	switch token := token.(type) {
 	case string:
-		return NewString(token), nil
+		return NewString(token).atLine(b.line()), nil
 	case bool:
 		return NewBool(token), nil
 	case json.Number:
@@ -75,15 +78,13 @@ func (b *jsonBuilder) container(opener json.Delim, depth int) (Value, error) {
 			items = append(items, item)
 			continue
 		}
-		line := b.line()
-		if depth == 0 {
-			b.top = item.text
-		}
+		b.path = append(b.path, item.text)
 		value, err := b.build(depth + 1)
+		b.path = b.path[:len(b.path)-1]
 		if err != nil {
 			return Value{}, err
 		}
-		object.add(&b.Document, b.top, depth, Entry{item, value}, line)
+		object.add(&b.Document, b.path, Entry{item, value})
 	}
 	if _, err := b.decoder.Token(); err != nil {
 		return Value{}, errNotJSON
@@ -91,7 +92,11 @@ func (b *jsonBuilder) container(opener json.Delim, depth int) (Value, error) {
 	if opener == '[' {
 		return NewList(items...), nil
 	}
-	return NewDict(object.entries...), nil
+	dict := NewDict(object.entries...)
+	if encrypted, ok := dict.Get("__ansible_vault"); ok && b.vaults && encrypted.kind == String {
+		return Value{kind: Vault, text: encrypted.text}, nil
+	}
+	return dict, nil
 }
 
 func jsonNumber(text string) Value {

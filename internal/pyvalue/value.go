@@ -38,6 +38,8 @@ type Value struct {
 	kind Kind
 	// unsafe marks a string that must not be read as a template.
 	unsafe bool
+	// line is where a key or scalar of a document starts.
+	line int32
 	// bits holds a boolean, a small integer or a float.
 	bits uint64
 	// text holds a string, or a number or boolean as its author wrote it.
@@ -111,7 +113,7 @@ func NewDict(entries ...Entry) Value {
 	}
 	for _, e := range entries {
 		if i := c.find(e.Key); i >= 0 {
-			c.items[i] = e.Value
+			c.keys[i].line, c.items[i] = e.Key.line, e.Value
 			continue
 		}
 		if c.index != nil {
@@ -146,6 +148,17 @@ func (c *compound) find(key Value) int {
 
 // Kind is the value's type.
 func (v Value) Kind() Kind { return v.kind }
+
+// Line is where a key or scalar starts in the YAML or JSON that it was read from, and otherwise 0.
+func (v Value) Line() int { return int(v.line) }
+
+func (v Value) atLine(line int) Value {
+	v.line = int32(line)
+	return v
+}
+
+// Ciphertext is what a Vault holds.
+func (v Value) Ciphertext() string { return v.text }
 
 // Size estimates the bytes that the value takes when written out.
 func (v Value) Size() int {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,17 +28,27 @@ func (e *DocumentError) Error() string { return fmt.Sprintf("line %d: %s", e.Lin
 // Document is a parsed file of variables.
 type Document struct {
 	Value Value
-	// Lines gives the line of each top-level key.
-	Lines map[string]int
 	// Repeats lists the keys, at any depth, that are set twice with different values.
 	Repeats []Repeat
 }
 
+// maxRepeats bounds the memory that their paths take.
+const maxRepeats = 10_001
+
 // Repeat is a key that a mapping sets twice.
 type Repeat struct {
-	// Top is the top-level key that is, or holds, Key.
-	Top, Key        string
+	// Path is the keys that lead to the mapping.
+	Path            []string
+	Key             string
 	FirstLine, Line int
+}
+
+// Top is the top-level key that is, or holds, Key.
+func (r Repeat) Top() string {
+	if len(r.Path) > 0 {
+		return r.Path[0]
+	}
+	return r.Key
 }
 
 // ParseYAML reads text as PyYAML's safe_load does, by YAML 1.1: yes and off are booleans, 0755 is
@@ -49,7 +60,7 @@ func ParseYAML(text string) (Value, error) {
 
 // ParseDocument reads a file of variables as Ansible does: as JSON if it is JSON, else as YAML.
 func ParseDocument(text string) (Document, error) {
-	if document, err := parseJSONDocument(text); !errors.Is(err, errNotJSON) {
+	if document, err := parseJSONDocument(text, true); !errors.Is(err, errNotJSON) {
 		return document, err
 	}
 	return parseYAMLDocument(text)
@@ -68,7 +79,7 @@ func parseYAMLDocument(text string) (Document, error) {
 	} else if !errors.Is(err, io.EOF) {
 		return Document{}, yamlError(err)
 	}
-	b := yamlBuilder{Document: Document{Lines: map[string]int{}}, anchored: map[*yaml.Node]Value{}}
+	b := yamlBuilder{anchored: map[*yaml.Node]Value{}}
 	var err error
 	b.Value, err = b.build(root.Content[0], 0)
 	return b.Document, err
@@ -90,7 +101,7 @@ type yamlBuilder struct {
 	Document
 	// anchored lets aliases share a value, so that a bomb is measured and never expanded.
 	anchored map[*yaml.Node]Value
-	top      string
+	path     []string
 	merged   int
 }
 
@@ -114,6 +125,7 @@ func (b *yamlBuilder) build(node *yaml.Node, depth int) (v Value, err error) {
 		v, err = b.mapping(node, depth)
 	default:
 		v, err = yamlScalar(node)
+		v = v.atLine(node.Line)
 	}
 	switch {
 	case err != nil:
@@ -143,15 +155,14 @@ func (b *yamlBuilder) mapping(node *yaml.Node, depth int) (Value, error) {
 		if !key.Hashable() {
 			return Value{}, &DocumentError{keyNode.Line, "a list or dict is used as a key; a value that starts with {{ needs quotes"}
 		}
-		if depth == 0 {
-			b.top = key.String()
-		}
+		b.path = append(b.path, key.String())
 		value, err := b.build(node.Content[i+1], depth+1)
+		b.path = b.path[:len(b.path)-1]
 		if err != nil {
 			return Value{}, err
 		}
 		if keyNode.Tag != "!!merge" {
-			own.add(&b.Document, b.top, depth, Entry{key, value}, keyNode.Line)
+			own.add(&b.Document, b.path, Entry{key.atLine(keyNode.Line), value})
 			continue
 		}
 		sources := []Value{value}
@@ -171,26 +182,22 @@ func (b *yamlBuilder) mapping(node *yaml.Node, depth int) (Value, error) {
 	return NewDict(append(inherited, own.entries...)...), nil
 }
 
-// mappingBuilder gathers a mapping's entries, and notes their lines and repeats in a Document.
+// mappingBuilder gathers a mapping's entries, and notes their repeats in a Document.
 type mappingBuilder struct {
 	entries []Entry
-	lines   []int
 	seen    map[string]int
 }
 
-func (m *mappingBuilder) add(d *Document, top string, depth int, e Entry, line int) {
+func (m *mappingBuilder) add(d *Document, path []string, e Entry) {
 	if m.seen == nil {
 		m.seen = map[string]int{}
 	}
 	identity := e.Key.Identity()
-	if i, ok := m.seen[identity]; ok && !m.entries[i].Value.Equal(e.Value) {
-		d.Repeats = append(d.Repeats, Repeat{top, e.Key.String(), m.lines[i], line})
+	if i, ok := m.seen[identity]; ok && len(d.Repeats) < maxRepeats && !m.entries[i].Value.Equal(e.Value) {
+		d.Repeats = append(d.Repeats, Repeat{slices.Clone(path), e.Key.String(), m.entries[i].Key.Line(), e.Key.Line()})
 	}
 	m.seen[identity] = len(m.entries)
-	m.entries, m.lines = append(m.entries, e), append(m.lines, line)
-	if depth == 0 {
-		d.Lines[top] = line
-	}
+	m.entries = append(m.entries, e)
 }
 
 func yamlScalar(node *yaml.Node) (Value, error) {

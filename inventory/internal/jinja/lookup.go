@@ -61,6 +61,9 @@ func fileLookup(trimLeft, trimRight bool) func(*call, string) (pyvalue.Value, er
 		}
 		c.fail(c.Budget.Spend(fileSteps))
 		text, err := textfile.Read(path)
+		if err == nil && c.Decrypt != nil {
+			text, err = c.Decrypt(text)
+		}
 		if err != nil {
 			return pyvalue.Value{}, fmt.Errorf("lookup('file') cannot read %.200s: %w", path, err)
 		}

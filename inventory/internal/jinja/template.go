@@ -85,6 +85,8 @@ type Context struct {
 	Budget *Budget
 	// Dir is where lookup('file') finds a relative path.
 	Dir string
+	// Decrypt, if set, is given the text of each such file, and returns the text to use.
+	Decrypt func(text string) (string, error)
 	// AsWritten prints numbers as their author wrote them, where Ansible prints 3.10 as 3.1.
 	AsWritten bool
 }

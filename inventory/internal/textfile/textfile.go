@@ -29,13 +29,20 @@ var (
 
 // Read returns a file's text as Decode does. Its errors do not repeat the path.
 func Read(path string) (string, error) {
-	data, err := readRegular(path)
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return "", pathError.Err
-	} else if err != nil {
+	data, err := ReadBytes(path)
+	if err != nil {
 		return "", err
 	}
 	return Decode(data)
+}
+
+// ReadBytes is Read without the decoding.
+func ReadBytes(path string) ([]byte, error) {
+	data, err := readRegular(path)
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, pathError.Err
+	}
+	return data, err
 }
 
 func readRegular(path string) ([]byte, error) {

@@ -1,0 +1,124 @@
+package inventory
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/pyvalue"
+)
+
+// A text that is hidden wherever it occurs must be rare, or nobody could read the output.
+const (
+	shortestCredential = 4
+	shortestSecret     = 8
+)
+
+var (
+	commonValue = regexp.MustCompile(`(?i)^(?:true|false|none|null|root|admin|user|test|password|secret|default|origin|openshift|master|infra|compute|node|etcd|docker|centos|redhat|[-v]?\d{1,5}(?:\.\d{1,3}){0,2})$`)
+	systemPath  = regexp.MustCompile(`^/(?:etc|var|usr|opt)(?:/[\w.-]+)*/?$`)
+	// publicName matches the variables and keys whose values are the words that a plan is written in.
+	publicName = regexp.MustCompile(`^(?:(?:openshift_)?deployment_type|openshift_(?:release|image_tag|pkg_version|node_group_name|node_labels)|os_sdn_network_plugin_name|name|kind|labels)$`)
+	// editKey matches what an edit of a node group has as its key.
+	editKey = regexp.MustCompile(`^[a-z][A-Za-z]+(?:\.[A-Za-z][\w-]*)*$`)
+)
+
+// Secrets lists the vault passwords and each decrypted value that has been read so far, longest
+// first, but not those that are too short or too common to hide.
+func (inv *Inventory) Secrets() []string {
+	inv.usage.Lock()
+	secrets := maps.Clone(inv.usage.decrypted)
+	inv.usage.Unlock()
+	maps.DeleteFunc(secrets, func(_ string, hide bool) bool { return !hide })
+	list := slices.Collect(maps.Keys(secrets))
+	inv.vaults.Lock()
+	defer inv.vaults.Unlock()
+	for _, password := range inv.vaults.keyring.Passwords {
+		if inv.isRare(string(password), true) {
+			list = append(list, string(password))
+		}
+	}
+	slices.SortFunc(list, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.Compact(list)
+}
+
+func (inv *Inventory) isRare(text string, credential bool) bool {
+	text = strings.TrimSpace(text)
+	if commonValue.MatchString(text) || inv.hostsByName[text] != nil || inv.groupByName[text] != nil {
+		return false
+	}
+	return credential && len(text) >= shortestCredential || len(text) >= shortestSecret && !systemPath.MatchString(text)
+}
+
+// noteDecrypted records the scalars of a value that came out of a vault, and counts those to hide.
+func (inv *Inventory) noteDecrypted(name string, v Value, credential bool) (hidden int) {
+	switch {
+	case v.Kind() == pyvalue.Dict:
+		for key, item := range v.All() {
+			if key.String() != "key" || !editKey.MatchString(item.String()) || name != "edits" {
+				hidden += inv.noteDecrypted(key.String(), item, looksSecret(key.String()))
+			}
+		}
+	case v.IsSequence():
+		for _, item := range v.Items() {
+			hidden += inv.noteDecrypted(name, item, credential)
+		}
+	case v.Kind() != pyvalue.None && v.Kind() != pyvalue.Vault:
+		text := v.Written()
+		hide := inv.isRare(text, credential) && (credential || !publicName.MatchString(name))
+		inv.usage.Lock()
+		defer inv.usage.Unlock()
+		if inv.usage.decrypted[text] = inv.usage.decrypted[text] || hide; hide {
+			hidden++
+		}
+	}
+	return hidden
+}
+
+func (u *usage) wasDecrypted(text string) bool {
+	u.Lock()
+	defer u.Unlock()
+	_, found := u.decrypted[text]
+	return found
+}
+
+// Conceal returns the findings without Secrets, and without what they quote from an encrypted file.
+func (inv *Inventory) Conceal(findings diag.Findings) diag.Findings {
+	var pairs []string
+	for _, secret := range inv.Secrets() {
+		pairs = append(pairs, secret, "[redacted]", strings.TrimSpace(secret), "[redacted]")
+	}
+	hide := strings.NewReplacer(pairs...)
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		findings[i].Message, findings[i].Fix = hide.Replace(f.Message), hide.Replace(f.Fix)
+	}
+	return findings
+}
+
+// withoutForms drops the corrected forms of an encrypted file's lines, which may be secrets that
+// are never read, and so are never known as such.
+func (inv *Inventory) withoutForms(findings diag.Findings) diag.Findings {
+	for i, f := range findings {
+		if inv.encrypted[f.File] {
+			advice, _, found := strings.Cut(f.Fix, formSeparator)
+			if found {
+				advice += "."
+			}
+			findings[i].Fix = advice + " The line is that of `ansible-vault edit`."
+		}
+		findings[i].Fix = strings.Replace(findings[i].Fix, formSeparator, ": ", 1)
+	}
+	return findings
+}
+
+// quoted is a piece of a file's text for a message, unless the file is encrypted.
+func (inv *Inventory) quoted(at Position, text string) string {
+	if inv.encrypted[at.File] {
+		return "[redacted]"
+	}
+	return text
+}
