@@ -35,6 +35,8 @@ type Options struct {
 	Lab *Lab
 	// Prompt is nil when there is nobody to ask.
 	Prompt Prompter
+	// Keyring asks for and keeps vault passwords. It may be nil if none is to be typed.
+	Keyring *inventory.Keyring
 	// Log gets a line for every command, request and event, without secrets. It may be nil.
 	Log io.Writer
 }
@@ -82,11 +84,13 @@ type Client struct {
 // Open reads the inventory, and connects to nothing yet. It fails, with diag.Findings, only if the
 // inventory describes no cluster; a plan reports its other faults together with the cluster's.
 func Open(options Options) (*Client, error) {
-	inv, err := inventory.Load(inventory.Options{Path: options.Inventory, ExtraVars: options.ExtraVars})
+	inv, err := inventory.Load(inventory.Options{
+		Path: options.Inventory, MorePaths: options.MoreInventories, ExtraVars: options.ExtraVars, VaultIDs: options.VaultIDs, Keyring: options.Keyring,
+	})
 	if err != nil {
 		return nil, err
 	}
-	options.Inventory = inv.Path()
+	options.Inventory, options.MoreInventories, options.VaultIDs = inv.Path(), inv.Paths()[1:], inv.VaultIDs()
 	c := &Client{options: options, procedure: steps.To310, secrets: &remote.Redactor{}, lockSilence: lockSilence}
 	c.aroundWrite = func(write func() error) error { return write() }
 	flags, err := options.connection()
@@ -101,8 +105,9 @@ func Open(options Options) (*Client, error) {
 
 	c.settings, c.findings = settings.Read(inv, flags)
 	if c.findings = append(c.findings, inv.Findings()...); c.settings == nil || c.settings.Groups == nil {
-		return nil, c.findings.Sorted()
+		return nil, inv.Conceal(c.findings).Sorted()
 	}
+	c.secrets.Add(inv.Secrets()...)
 	if c.limit, err = matchLimit(inv, options.Limit); err != nil {
 		return nil, err
 	}

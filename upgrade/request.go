@@ -3,6 +3,7 @@ package upgrade
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/diag"
@@ -12,9 +13,13 @@ import (
 
 // Request is what the operator asked for. A plan stores it, so that apply needs no flags.
 type Request struct {
-	// Inventory is the file. If empty, it is found as Ansible finds it.
-	Inventory string   `json:"inventory"`
-	ExtraVars []string `json:"extraVars,omitempty"`
+	// Inventory is the file or folder. If empty, it is found as Ansible finds it.
+	Inventory string `json:"inventory"`
+	// MoreInventories holds each further -i.
+	MoreInventories []string `json:"moreInventories,omitempty"`
+	// VaultIDs name the files and prompts that vault passwords come from, and hold no password.
+	VaultIDs  []inventory.VaultID `json:"vaultIDs,omitempty"`
+	ExtraVars []string            `json:"extraVars,omitempty"`
 	// SecretVars counts the extra variables that a plan left out because they hold secrets.
 	SecretVars int `json:"secretVars,omitempty"`
 	// Limit is a host pattern. It narrows the changes, never the checks.
@@ -56,6 +61,15 @@ func (r Request) stored() Request {
 	}
 	if file, isFile := strings.CutPrefix(r.Limit, "@"); isFile {
 		r.Limit = "@" + absolute(file)
+	}
+	r.MoreInventories, r.VaultIDs = slices.Clone(r.MoreInventories), slices.Clone(r.VaultIDs)
+	for i, path := range r.MoreInventories {
+		r.MoreInventories[i] = absolute(path)
+	}
+	for i, id := range r.VaultIDs {
+		if id.File() != "" {
+			r.VaultIDs[i] = id.WithFile(absolute(id.File()))
+		}
 	}
 	r.BackupDir = absolute(r.BackupDir)
 	r.Inventory, r.Examples, r.PrivateKeyFile = absolute(r.Inventory), absolute(r.Examples), absolute(r.PrivateKeyFile)

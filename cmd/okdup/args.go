@@ -96,9 +96,6 @@ func (l commandLine) check(command *cli.Command) error {
 	switch {
 	case count["help"] > 0:
 		return nil
-	case count["inventory"] > 1:
-		// Ansible merges them; taking only the last would silently drop hosts.
-		return usagef("-i is given more than once; okdup reads one inventory")
 	case len(l.arguments) > 0 && command.ArgsUsage == "":
 		hint := ""
 		if findFlag(command.Flags, "inventory") != nil && count["inventory"] == 0 {

@@ -38,7 +38,7 @@ func TestCommandLine(t *testing.T) {
 		"apply -bi":         "-i needs a value",
 		"apply -becom":      "apply --become --extra-vars=com",
 		"apply -bx":         "unknown flag -bx",
-		"apply -i a -i b":   "-i is given more than once; okdup reads one inventory",
+		"apply -i a -i b":   "apply --inventory=a --inventory=b",
 		"apply --inventroy": "unknown flag --inventroy; did you mean --inventory?",
 		"apply --extra a=1": "unknown flag --extra; did you mean --extra-vars?",
 		"apply --pass=word": "unknown flag --pass",

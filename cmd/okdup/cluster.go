@@ -56,13 +56,18 @@ func planFlags() []cli.Flag {
 func requestOf(c *cli.Context, request upgrade.Request) upgrade.Request {
 	request.Inventory, request.BackupDir = report.Path(request.Inventory), report.Path(request.BackupDir)
 	for name, field := range map[string]*string{
-		"inventory": &request.Inventory, "limit": &request.Limit, "examples": &request.Examples, "backup-dir": &request.BackupDir,
+		"limit": &request.Limit, "examples": &request.Examples, "backup-dir": &request.BackupDir,
 		"user": &request.User, "private-key": &request.PrivateKeyFile, "ssh-common-args": &request.SSHArgs,
 	} {
 		if c.IsSet(name) {
 			*field = c.String(name)
 		}
 	}
+	given := inventoryOptions(c)
+	if c.IsSet("inventory") {
+		request.Inventory, request.MoreInventories = given.Path, given.MorePaths
+	}
+	request.VaultIDs = slices.Concat(given.VaultIDs, request.VaultIDs)
 	request.ExtraVars = slices.Concat(request.ExtraVars, c.StringSlice("extra-vars"))
 	request.SkipChecks = slices.Concat(request.SkipChecks, waivers(c))
 	request.ForceDrain = request.ForceDrain || c.Bool("force-drain")
@@ -82,7 +87,7 @@ func recoveryRequest(c *cli.Context) upgrade.Request {
 
 // openCluster takes a nil log for none.
 func openCluster(c *cli.Context, request upgrade.Request, log io.Writer) (*upgrade.Client, error) {
-	options := upgrade.Options{Request: request, AcceptNewHostKeys: c.Bool("accept-new-host-keys"), Forks: c.Int("forks"), Log: log}
+	options := upgrade.Options{Request: request, AcceptNewHostKeys: c.Bool("accept-new-host-keys"), Forks: c.Int("forks"), Log: log, Keyring: keyringOf(c.Context)}
 	var err error
 	if c.IsSet("lab") {
 		options.Lab, err = openLab(c.String("lab"))

@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/internal/report"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup"
@@ -65,21 +66,29 @@ func diffInventories(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	other, err := inventory.Load(inventory.Options{Path: c.String("against"), ExtraVars: c.StringSlice("extra-vars")})
+	against := inventoryOptions(c)
+	against.Path, against.MorePaths = c.String("against"), nil
+	other, err := inventory.Load(against)
 	if err != nil {
 		return err
 	}
 	// The old side may well hold the very mistakes that the new one mends.
 	otherSet, faults := nodegroup.Load(other)
 	if faults = append(faults, other.Findings()...).Sorted(); otherSet == nil {
-		return faults
+		return other.Conceal(faults)
 	}
 	if n := faults.Count(diag.Error); n > 0 {
 		findings = append(findings, diag.Finding{Check: "diff-against", Severity: diag.Warning, File: other.Path(),
 			Message: fmt.Sprintf("the old side has %s, and is compared as far as it can be read", report.Plural(n, "error")),
 			Fix:     "list them with okdup render -i " + other.Path()})
 	}
-	return showDiffs(c, compare(renderSide(other, otherSet), renderSide(inv, set)), findings)
+	diffs := compare(renderSide(other, otherSet), renderSide(inv, set))
+	var secrets remote.Redactor
+	secrets.Add(append(inv.Secrets(), other.Secrets()...)...)
+	for i := range diffs {
+		diffs[i].Diff = secrets.Redact(diffs[i].Diff)
+	}
+	return showDiffs(c, diffs, findings)
 }
 
 // side is one inventory's node configuration.

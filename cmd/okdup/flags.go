@@ -13,16 +13,6 @@ import (
 
 // Flags hold parsing state, so each command gets its own from these functions.
 
-func inventoryFlag() cli.Flag {
-	return &cli.StringFlag{
-		Name:        "inventory",
-		Aliases:     []string{"i", "inventory-file"},
-		Usage:       "read the Ansible inventory `FILE`",
-		DefaultText: "$ANSIBLE_INVENTORY, ansible.cfg, /etc/ansible/hosts",
-		TakesFile:   true,
-	}
-}
-
 func extraVarsFlag() cli.Flag {
 	return &cli.StringSliceFlag{
 		Name:      "extra-vars",

@@ -25,11 +25,6 @@ func inventoryCommand() *cli.Command {
 	}
 }
 
-// loadInventory reads what -i and -e name.
-func loadInventory(c *cli.Context) (*inventory.Inventory, error) {
-	return inventory.Load(inventory.Options{Path: c.String("inventory"), ExtraVars: c.StringSlice("extra-vars")})
-}
-
 func showInventory(c *cli.Context) error {
 	if c.Bool("list") == c.IsSet("host") {
 		return usagef("give either --list or --host NAME")

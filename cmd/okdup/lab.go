@@ -50,7 +50,7 @@ func labCommand() *cli.Command {
 }
 
 func labInventoryFlag() cli.Flag {
-	flag := inventoryFlag().(*cli.StringFlag)
+	flag := inventoryFlag().(*cli.StringSliceFlag)
 	flag.DefaultText = "the built-in example"
 	return flag
 }
@@ -71,7 +71,7 @@ func labUp(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	options := inventory.Options{Path: c.String("inventory"), ExtraVars: c.StringSlice("extra-vars")}
+	options := inventoryOptions(c)
 	if options.Path == "" {
 		if options.Path, err = writeLabExample(dir); err != nil {
 			return err
@@ -93,7 +93,11 @@ func labUp(c *cli.Context) error {
 		return err
 	}
 
-	use := []string{"-i", options.Path}
+	var use []string
+	for _, path := range inv.Paths() {
+		use = append(use, "-i", path)
+	}
+	use = withFlags(c, use, vaultFlagNames...)
 	if len(options.ExtraVars) > 0 {
 		use = append(use, "-e", "...")
 	}
@@ -126,7 +130,7 @@ func writeLabExample(dir string) (string, error) {
 }
 
 // startLabServer runs "okdup lab serve" in the background and waits until it is ready. The options
-// travel on its standard input, because -e may hold secrets.
+// travel on its standard input, because -e and the vault passwords are secrets.
 func startLabServer(ctx context.Context, dir string, options inventory.Options, faults []string) error {
 	self, err := os.Executable()
 	if err != nil {

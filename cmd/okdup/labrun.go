@@ -41,7 +41,7 @@ func labRun(c *cli.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	options := inventory.Options{Path: c.String("inventory"), ExtraVars: c.StringSlice("extra-vars")}
+	options := inventoryOptions(c)
 	if options.Path == "" {
 		if options.Path, err = writeLabExample(dir); err != nil {
 			return err
@@ -61,7 +61,7 @@ func labRun(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	err = (&rehearser{c: c, lab: running, dir: dir, inventory: options.Path}).upgrade()
+	err = (&rehearser{c: c, lab: running, dir: dir, inventories: inv.Paths()}).upgrade()
 	announce(c, "lab down")
 	closed := running.Close()
 	violated := reportViolations(c.App.Writer, running.Violations())
@@ -70,9 +70,10 @@ func labRun(c *cli.Context) error {
 
 // rehearser plays the operator.
 type rehearser struct {
-	c              *cli.Context
-	lab            *lab.Lab
-	dir, inventory string
+	c           *cli.Context
+	lab         *lab.Lab
+	dir         string
+	inventories []string
 	// told holds the faults whose strike has been reported.
 	told []*fault.Placed
 }
@@ -137,7 +138,10 @@ func (r *rehearser) patience() time.Duration {
 
 func (r *rehearser) okdup(command []string) error {
 	announce(r.c, command[0])
-	command = append(command, "--inventory", r.inventory, "--lab", r.dir)
+	command = withFlags(r.c, append(command, "--lab", r.dir), vaultFlagNames...)
+	for _, path := range r.inventories {
+		command = append(command, "--inventory", path)
+	}
 	if slices.ContainsFunc(r.lab.Faults(), func(f *fault.Placed) bool { return f.Name == fault.BlockedDrain }) {
 		// An -e of the operator's comes later, and wins.
 		command = append(command, "--extra-vars", fmt.Sprint("openshift_upgrade_nodes_drain_timeout=", doomedWait.Seconds()))

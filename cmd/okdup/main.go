@@ -38,7 +38,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		Name:      "okdup",
 		Usage:     "upgrade OKD 3.9 to 3.10 and manage node groups, from an Ansible inventory",
 		UsageText: "okdup COMMAND [flags] [arguments]",
-		Commands:  commands(),
+		Commands:  addVaultFlags(commands()),
 		Flags:     []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},
 		Action:    showVersionOrHelp,
 
@@ -55,7 +55,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	line, err := parseCommandLine(app, args)
 	if err == nil {
 		reportUsageErrors(app.Commands)
-		err = app.RunContext(ctx, append([]string{app.Name}, line.args()...))
+		err = app.RunContext(withKeyring(ctx), append([]string{app.Name}, line.args()...))
 	}
 	return finish(ctx, err, line, stdout, stderr)
 }

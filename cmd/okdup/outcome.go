@@ -106,13 +106,17 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) stri
 }
 
 // waysIn are the flags that lead to the cluster and its backups.
-var waysIn = []string{"inventory", "user", "private-key", "ssh-common-args", "become", "backup-dir"}
+var waysIn = append([]string{"inventory", "user", "private-key", "ssh-common-args", "become", "backup-dir"}, vaultFlagNames...)
 
 // withFlags adds to a command those of the named flags that this one was given.
 func withFlags(c *cli.Context, command []string, names ...string) []string {
 	for _, name := range names {
 		if on, isSwitch := c.Value(name).(bool); on {
 			command = append(command, "--"+name)
+		} else if values := c.StringSlice(name); len(values) > 0 {
+			for _, value := range values {
+				command = append(command, "--"+name, value)
+			}
 		} else if !isSwitch && c.IsSet(name) {
 			command = append(command, "--"+name, c.String(name))
 		}

@@ -64,8 +64,18 @@ func plan(c *cli.Context) error {
 
 func savePlan(made *upgrade.Plan, path string) error {
 	saved, _ := os.Stat(path) // a file that cannot be seen is not the inventory
-	if inventory, err := os.Stat(made.Request.Inventory); err == nil && os.SameFile(saved, inventory) {
-		return usagef("--out names the inventory; choose another file")
+	folder, _ := os.Stat(filepath.Dir(path))
+	for _, source := range append([]string{made.Request.Inventory}, made.Request.MoreInventories...) {
+		if inventory, err := os.Stat(source); err == nil && os.SameFile(saved, inventory) {
+			return usagef("--out names the inventory; choose another file")
+		} else if err == nil && os.SameFile(folder, inventory) {
+			return usagef("--out is in the inventory folder, where it would be read as an inventory; choose another place")
+		}
+	}
+	for _, id := range made.Request.VaultIDs {
+		if password, err := os.Stat(id.File()); err == nil && os.SameFile(saved, password) {
+			return usagef("--out names a vault password file; choose another file")
+		}
 	}
 	if err := made.Save(path); err != nil {
 		return fmt.Errorf("save the plan as %s: %w", path, err)

@@ -62,7 +62,7 @@ func render(c *cli.Context) error {
 // loadGroups validates the node groups. The error holds all findings if one that is not waived refuses them.
 func loadGroups(c *cli.Context, inv *inventory.Inventory) (*nodegroup.Set, diag.Findings, error) {
 	set, findings := nodegroup.Load(inv)
-	findings = append(findings, inv.Findings()...)
+	findings = append(inv.Conceal(findings), inv.Findings()...)
 	if set == nil {
 		// No waiver makes up for groups that cannot be read.
 		return nil, nil, findings
