@@ -1,6 +1,7 @@
 package nodegroup
 
 import (
+	"net/netip"
 	"slices"
 
 	"github.com/okdup/okdup/internal/pyvalue"
@@ -9,7 +10,7 @@ import (
 )
 
 // ConversionDiff is the Diff of a 3.9 node's node-config.yaml and the group's, without the keys that go
-// from 3.9's stock value to 3.10's on every node.
+// from 3.9's stock value to 3.10's on every node. Give the node's own address as a placeholder.
 func (c ConfigMap) ConversionDiff(nodeName, nodeYAML string) string {
 	node, err := nodeconfig.Parse(nodeYAML)
 	if err != nil {
@@ -21,6 +22,9 @@ func (c ConfigMap) ConversionDiff(nodeName, nodeYAML string) string {
 	stock = set(stock, clusterCIDRKey, get(group, clusterCIDRKey))
 	if get(node, "networkPluginName").Equal(get(group, pluginKey)) {
 		node = node.Without("networkPluginName")
+	}
+	if _, err := netip.ParseAddr(get(node, dnsIPKey).String()); err != nil && isStock(dnsIPKey, get(group, dnsIPKey)) {
+		node = node.Without(dnsIPKey)
 	}
 	node, group = withoutStock("", node, group, stock)
 	return Diff(nodeName, c.Name, nodeconfig.Format(node), nodeconfig.Format(group))
@@ -60,5 +64,5 @@ func isMap(value pyvalue.Value) bool {
 }
 
 func wasStock(key string, value pyvalue.Value) bool {
-	return !value.Truth() && !value.IsNumber() || key != labelsKey && slices.Contains(convertedKeys, key) || isStock(key, value)
+	return !value.Truth() && !value.IsNumber() || slices.Contains(convertedKeys, key) || isStock(key, value)
 }

@@ -61,3 +61,28 @@ func TestLosses(t *testing.T) {
 		t.Errorf("without the volume file: got %q", got)
 	}
 }
+
+func TestLossesOfANode(t *testing.T) {
+	s, _ := load(t, `{'key': 'kubeletArguments.max-pods', 'value': ['40', '80']}`)
+	configMaps, _ := s.Render(Live{})
+	const infraKey = rolePrefix + "/infra"
+	for _, c := range []struct {
+		name, stock, own string
+		labels           map[string]string
+		want             []string
+	}{
+		{name: "a label of the file", labels: map[string]string{"region": "edge"}, want: []string{"the label region=edge"}},
+		{name: "a label that was taken off the Node"},
+		{name: "labels of the Node alone", labels: map[string]string{"disk": "ssd", "kubernetes.io/hostname": "n1", infraKey: "true"}},
+		{name: "an overwritten label", labels: map[string]string{infraKey: "false"}, want: []string{"the label " + infraKey + "=false"}},
+		{name: "another resolver", stock: "dnsIP: 192.0.2.1", own: "dnsIP: 192.0.2.53", want: []string{dnsIPKey}},
+		{name: "an overridden flag", stock: "node-labels:", own: "max-pods: ['40'], node-labels:", want: []string{"kubeletArguments.max-pods"}},
+		{name: "a serving certificate of its own", stock: "server.crt", own: "/etc/pki/n1.crt", want: []string{"servingInfo.certFile"}},
+		{name: "a key that nothing reads", stock: "nodeName: n1", own: "maxPods: 40"},
+	} {
+		node := Node{Config: strings.ReplaceAll(stockNode, c.stock, c.own), Labels: c.labels, Addresses: []string{"192.0.2.1"}}
+		if got := configMaps[0].LossesOf(node); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}

@@ -1,6 +1,9 @@
 package nodegroup
 
 import (
+	"maps"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -8,18 +11,22 @@ import (
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 )
 
-const quotaKey = "volumeConfig.localQuota.perFSGroup"
+const (
+	quotaKey = "volumeConfig.localQuota.perFSGroup"
+	dnsIPKey = "dnsIP"
 
-// convertedKeys change on every node. dnsIP is the node's own address in 3.9, and stands for it in 3.10;
-// labels stay on the Node object; the node's name is kept by other means.
-var convertedKeys = []string{"apiVersion", "kind", "nodeName", "dnsIP", "masterKubeConfig", labelsKey,
-	"servingInfo.certFile", "servingInfo.keyFile", "servingInfo.clientCA"}
+	crioSocketPath = "/var/run/crio/crio.sock"
+)
+
+// convertedKeys change on every node. The node's name is kept by other means.
+var convertedKeys = []string{"apiVersion", "kind", "nodeName", "masterKubeConfig"}
 
 // stock39 holds what openshift-ansible 3.9 writes when nobody asks for anything else. The network
 // settings and the volume directory are absent on purpose: a change of those always matters.
 var stock39 = map[string][]string{
 	"allowDisabledDocker":    {"False"},
 	"dnsBindAddress":         {"127.0.0.1:53"},
+	dnsIPKey:                 {"0.0.0.0"},
 	"dnsRecursiveResolvConf": {"/etc/origin/node/resolv.conf"},
 	"imageConfig.latest":     {"False"},
 	"iptablesSyncPeriod":     {"30s"},
@@ -33,60 +40,162 @@ var stock39 = map[string][]string{
 
 	"proxyArguments.proxy-mode": {"iptables"},
 	"servingInfo.bindAddress":   {"0.0.0.0:10250"},
+	"servingInfo.certFile":      {"server.crt"},
+	"servingInfo.keyFile":       {"server.key"},
+	"servingInfo.clientCA":      {"ca.crt", "client-ca.crt"},
+}
+
+// isContainerPluginDir knows the folder that 3.9 gives a containerized node, which cannot write to the kubelet's own.
+func isContainerPluginDir(key string, value pyvalue.Value) bool {
+	return key == "kubeletArguments.volume-plugin-dir" && shown(value) == "/etc/origin/kubelet-plugins/volume/exec"
 }
 
 func isStock(key string, value pyvalue.Value) bool {
-	return slices.Contains(stock39[key], shown(value))
+	text := shown(value)
+	if strings.HasPrefix(key, "servingInfo.") && path.Dir(text) == "/etc/origin/node" {
+		text = path.Base(text)
+	}
+	return slices.Contains(stock39[key], text)
 }
 
-// Losses lists, sorted, the dotted keys of a 3.9 node's node-config.yaml whose values are not stock and
-// that the group's files drop or change. It leaves out what every conversion changes, dnsIP
-// among that. A node's file that cannot be parsed is lost whole, as NodeConfigKey.
+// Node is what a node has before its conversion.
+type Node struct {
+	// Config is the text of its node-config.yaml.
+	Config string
+	// Labels are those of its Node object.
+	Labels    map[string]string
+	Addresses []string
+	// Follows is the group of a node that is converted already.
+	Follows string
+}
+
+// setting is one key of a node's configuration.
+type setting struct {
+	key   string
+	value pyvalue.Value
+}
+
+// Losses is LossesOf for a node that is known only by its file. It leaves out dnsIP and the labels,
+// which cannot be judged from that.
 func (c ConfigMap) Losses(nodeYAML string) []string {
-	node, err := nodeconfig.Parse(nodeYAML)
+	return slices.DeleteFunc(c.LossesOf(Node{Config: nodeYAML}), func(key string) bool { return key == dnsIPKey })
+}
+
+// LossesOf lists, sorted, the dotted keys of a 3.9 node's configuration whose values are not stock and
+// that the group's files drop or change, and then its lost labels. It leaves out what every
+// conversion changes. A node's file that cannot be parsed is lost whole, as NodeConfigKey.
+func (c ConfigMap) LossesOf(node Node) []string {
+	own, err := node.settings()
 	if err != nil {
 		return []string{NodeConfigKey}
 	}
 	group, _ := nodeconfig.Parse(c.Data[NodeConfigKey])
-	if volume, _ := nodeconfig.Parse(c.Data[VolumeConfigKey]); volume.Len() > 0 {
-		group = set(group, quotaKey, get(volume, "localQuota.perFSGroup"))
+	volume, _ := nodeconfig.Parse(c.Data[VolumeConfigKey])
+	var lost []string
+	for _, s := range lostSettings(own, group, get(volume, "localQuota.perFSGroup")) {
+		lost = append(lost, s.key)
 	}
-	// 3.9 names the plugin twice, and 3.10 once.
-	if plugin := get(node, "networkPluginName"); !get(node, pluginKey).Truth() {
-		node = set(node, pluginKey, plugin)
+	for _, label := range spellLabels(node.lostLabels(own, group)) {
+		lost = append(lost, "the label "+label)
 	}
-	lost := lostKeys("", node.Without("networkPluginName"), group)
-	slices.Sort(lost)
 	return lost
 }
 
-func lostKeys(prefix string, node, group pyvalue.Value) []string {
-	var lost []string
+var (
+	pinnedTag  = regexp.MustCompile(`:v?3\.\d+[\w.-]*$`)
+	crioSocket = regexp.MustCompile(`^(unix://)?/var/run/(crio/)?crio\.sock$`)
+)
+
+// settings is the node's configuration as 3.10 would say it, without what has no effect.
+func (n Node) settings() (pyvalue.Value, error) {
+	document, err := nodeconfig.Parse(n.Config)
+	if err != nil {
+		return document, err
+	}
+	// 3.9 names the plugin twice, and 3.10 once.
+	if plugin := get(document, "networkPluginName"); !get(document, pluginKey).Truth() {
+		document = set(document, pluginKey, plugin)
+	}
+	document = document.Without("networkPluginName")
+	if slices.Contains(n.Addresses, get(document, dnsIPKey).String()) {
+		document = document.Without(dnsIPKey)
+	}
+	if format := get(document, imageFormatKey); format.Truth() {
+		document = set(document, imageFormatKey, pyvalue.NewString(unpinned(format)))
+	}
+	for _, p := range nodeconfig.Check(document) {
+		if p.Check == nodeconfig.CheckKey && !isArgument(p.Key) {
+			document = set(document, p.Key, pyvalue.Value{})
+		}
+	}
+	return document, nil
+}
+
+// unpinned is an image format without its release, which the upgrade is meant to change.
+func unpinned(format pyvalue.Value) string {
+	return pinnedTag.ReplaceAllLiteralString(format.String(), ":${version}")
+}
+
+// lostSettings compares a node's settings with a group's configuration and quota.
+func lostSettings(node, group, quota pyvalue.Value) []setting {
+	// 3.10 reads the quota from a file of its own, and static pods from the folder that bootstrapping names.
+	group = set(group, quotaKey, quota)
+	group = set(group, "podManifestConfig.path", pyvalue.NewString(shown(get(group, "kubeletArguments.pod-manifest-path"))))
+	lost := lostBelow("", node, group)
+	slices.SortFunc(lost, func(a, b setting) int { return strings.Compare(a.key, b.key) })
+	return lost
+}
+
+func lostBelow(prefix string, node, group pyvalue.Value) []setting {
+	var lost []setting
 	for name, value := range node.All() {
 		key := prefix + name.String()
 		kept, _ := group.Lookup(name)
-		unset := !value.Truth() && !value.IsNumber()
 		switch {
-		case unset || slices.Contains(convertedKeys, key) || isStock(key, value):
+		case key == labelsKey || wasStock(key, value) || isContainerPluginDir(key, value):
 		case value.Kind() == pyvalue.Dict:
-			lost = append(lost, lostKeys(key+".", value, kept)...)
+			lost = append(lost, lostBelow(key+".", value, kept)...)
 		case !keeps(key, value, kept):
-			lost = append(lost, key)
+			lost = append(lost, setting{key, value})
 		}
 	}
 	return lost
 }
 
+func isArgument(key string) bool {
+	return strings.HasPrefix(key, "kubeletArguments.") || strings.HasPrefix(key, "proxyArguments.")
+}
+
 // keeps reports whether a new value says all that an old one did. The parts of a flag may be spread
-// over a list's elements or joined with commas, in any order, and may gain company.
+// over a list's elements or joined with commas, in any order, and may gain company that overrides none of them.
 func keeps(key string, old, kept pyvalue.Value) bool {
-	if !strings.HasPrefix(key, "kubeletArguments.") && !strings.HasPrefix(key, "proxyArguments.") {
+	switch {
+	case key == imageFormatKey:
+		return unpinned(old) == unpinned(kept)
+	case key == quotaKey:
+		return old.String() == kept.String()
+	case !isArgument(key):
 		return old.Equal(kept)
 	}
-	parts := func(value pyvalue.Value) []string {
-		joined := strings.Join(nodeconfig.Strings(nodeconfig.AsStrings(value)), ",")
-		return strings.FieldsFunc(joined, func(r rune) bool { return r == ',' || r == ' ' })
+	have := flagParts(key, kept)
+	return !slices.ContainsFunc(flagParts(key, old), func(part string) bool { return !slices.Contains(have, part) })
+}
+
+// flagParts is what takes effect of a flag's values. Pairs come sorted, since their order says nothing.
+func flagParts(key string, value pyvalue.Value) []string {
+	elements := nodeconfig.Strings(nodeconfig.AsStrings(value))
+	if len(elements) > 1 && nodeconfig.TakesOne(key) {
+		elements = elements[len(elements)-1:]
 	}
-	have := parts(kept)
-	return !slices.ContainsFunc(parts(old), func(part string) bool { return !slices.Contains(have, part) })
+	var parts []string
+	pairs := map[string]string{}
+	for _, part := range strings.FieldsFunc(strings.Join(elements, ","), func(r rune) bool { return r == ',' || r == ' ' }) {
+		// Taints may share a key.
+		if at := strings.IndexAny(part, "=<"); at > 0 && !strings.Contains(part, ":") {
+			pairs[part[:at]] = part
+		} else {
+			parts = append(parts, crioSocket.ReplaceAllLiteralString(part, crioSocketPath))
+		}
+	}
+	return append(parts, slices.Sorted(maps.Values(pairs))...)
 }

@@ -21,6 +21,10 @@ type Live struct {
 	DNSDomain     string
 	// VolumeDirectory is the whole path, usually /var/lib/origin/openshift.local.volumes.
 	VolumeDirectory string
+	// CloudProvider and CloudConfig are the kubelet's flags of those names, where all nodes have the same.
+	CloudProvider, CloudConfig string
+	// Observed says that hosts were read, so that an empty NetworkPlugin, CloudProvider or CloudConfig means none.
+	Observed bool
 	// ConfigMaps holds the data of the ConfigMaps that exist already, by name.
 	ConfigMaps map[string]map[string]string
 }
@@ -33,13 +37,29 @@ type fact struct {
 }
 
 func (l Live) facts() []fact {
-	return []fact{
+	facts := []fact{
 		{mtuKey, pyvalue.NewInt(int64(l.MTU)), l.MTU != 0},
-		{pluginKey, pyvalue.NewString(l.NetworkPlugin), l.NetworkPlugin != ""},
+		{pluginKey, pyvalue.NewString(l.NetworkPlugin), l.NetworkPlugin != "" || l.Observed},
 		{clusterCIDRKey, list(l.ClusterCIDR), l.ClusterCIDR != ""},
 		{dnsDomainKey, pyvalue.NewString(l.DNSDomain), l.DNSDomain != ""},
 		{volumeDirKey, pyvalue.NewString(l.VolumeDirectory), l.VolumeDirectory != ""},
 	}
+	for _, flag := range [][2]string{{cloudProviderKey, l.CloudProvider}, {cloudConfigKey, l.CloudConfig}} {
+		if flag[1] != "" {
+			facts = append(facts, fact{flag[0], list(flag[1]), true})
+		} else if l.Observed {
+			facts = append(facts, fact{flag[0], pyvalue.Value{}, true})
+		}
+	}
+	return facts
+}
+
+// into puts the fact into a configuration. A flag that the cluster lacks is taken out.
+func (f fact) into(document pyvalue.Value) pyvalue.Value {
+	if parent, name, _ := strings.Cut(f.key, "."); f.value.Kind() == pyvalue.None {
+		return set(document, parent, get(document, parent).Without(name))
+	}
+	return set(document, f.key, f.value)
 }
 
 // Render returns the ConfigMaps that the groups need, in their order. A ConfigMap that exists keeps
@@ -91,10 +111,10 @@ func (s settings) withLive(live Live) (pyvalue.Value, diag.Findings) {
 		}
 		if from, ok := s.sources[f.key]; ok && !get(base, f.key).Equal(f.value) {
 			findings = append(findings, finding(checkLive, diag.Warning, from.where,
-				fmt.Sprintf("%s makes %s %s, but the cluster has %s, which the node groups keep", from.variable, f.key, shown(get(base, f.key)), shown(f.value)),
+				fmt.Sprintf("%s makes %s %s, but the cluster has %s, which the node groups keep", from.variable, f.key, shown(get(base, f.key)), spoken(f.value)),
 				"correct or remove "+from.variable+"; to change the value on purpose, use a group's edits"))
 		}
-		base = set(base, f.key, f.value)
+		base = f.into(base)
 	}
 	return base, findings
 }
@@ -127,6 +147,14 @@ func shown(value pyvalue.Value) string {
 	return value.String()
 }
 
+// spoken is shown, with a word for nothing.
+func spoken(value pyvalue.Value) string {
+	if !value.Truth() && !value.IsNumber() {
+		return "none"
+	}
+	return shown(value)
+}
+
 // renderOver is the new text of a node-config.yaml that the cluster already has.
 func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, text string) (string, diag.Findings) {
 	var findings diag.Findings
@@ -146,16 +174,16 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, te
 		case value.Equal(f.value) || b.decides(f.key):
 		case value.Equal(get(s.settings.base, f.key)):
 			// This is how openshift-ansible's playbook leaves it when the inventory lacks a variable.
-			document = set(document, f.key, f.value)
-			report(checkLive, diag.Warning, fmt.Sprintf("%s is %s, but the cluster has %s, which replaces it", f.key, shown(value), shown(f.value)),
-				"to keep "+shown(value)+", add the edit "+correctedEdit(f.key, value))
+			document = f.into(document)
+			report(checkLive, diag.Warning, fmt.Sprintf("%s is %s, but the cluster has %s, which replaces it", f.key, spoken(value), spoken(f.value)),
+				"to keep "+spoken(value)+", add the edit "+correctedEdit(f.key, value))
 		default:
-			report(checkLive, diag.Warning, fmt.Sprintf("%s is %s and stays so, though the cluster has %s", f.key, shown(value), shown(f.value)),
+			report(checkLive, diag.Warning, fmt.Sprintf("%s is %s and stays so, though the cluster has %s", f.key, spoken(value), spoken(f.value)),
 				"say which is meant with an edit, such as "+correctedEdit(f.key, f.value))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.settings.sources)) {
-		isFact := slices.ContainsFunc(Live{}.facts(), func(f fact) bool { return f.key == key })
+		isFact := slices.ContainsFunc(Live{Observed: true}.facts(), func(f fact) bool { return f.key == key })
 		if wanted := get(base, key); !isFact && !b.decides(key) && !get(existing, key).Equal(wanted) {
 			report(checkLive, diag.Warning, fmt.Sprintf("%s stays %s: %s shapes only new ConfigMaps", key, shown(get(existing, key)), s.settings.sources[key].variable),
 				"to change it, add the edit "+correctedEdit(key, wanted))

@@ -110,6 +110,27 @@ func TestEditsWinOverLiveAndLiveOverVariables(t *testing.T) {
 	wantText(t, findings[len(findings)-1].Message, "cluster-cidr: 10.128.0.0/14 (the default)", "(from openshift_data_dir)")
 }
 
+func TestTheClusterDecidesTheCloudAndThePlugin(t *testing.T) {
+	plain, _ := load(t, "")
+	inCloud := Live{Observed: true, NetworkPlugin: "cni", CloudProvider: "aws", CloudConfig: "/etc/aws/aws.conf"}
+	want := map[string]string{cloudProviderKey: "['aws']", cloudConfigKey: "['/etc/aws/aws.conf']", pluginKey: "'cni'"}
+	text, _ := rendered(plain, inCloud)
+	wantValues(t, text, want)
+
+	byAnsible, _ := rendered(plain, Live{})
+	inCloud.ConfigMaps = existing(byAnsible)
+	text, messages := rendered(plain, inCloud)
+	wantValues(t, text, want)
+	wantText(t, messages, "cloud-provider is none, but the cluster has aws, which replaces it")
+
+	claimed, _ := load(t, "", "openshift_cloudprovider_kind=gce")
+	text, messages = rendered(claimed, Live{Observed: true})
+	wantText(t, messages, "openshift_cloudprovider_kind makes kubeletArguments.cloud-provider gce, but the cluster has none")
+	if wantValues(t, text, map[string]string{pluginKey: "''"}); strings.Contains(text, "cloud-") {
+		t.Errorf("nodes outside a cloud gain one:\n%s", text)
+	}
+}
+
 func TestGatesAreMergedAndBootstrapKeysForced(t *testing.T) {
 	s, findings := load(t, `{'key': 'kubeletArguments.feature-gates', 'value': ['HugePages=true,RotateKubeletServerCertificate=false']},`+
 		`{'key': 'kubeletArguments.feature-gates', 'value': ['VolumeScheduling=false']}, {'key': 'servingInfo.certFile', 'value': 'own.crt'}`,

@@ -25,6 +25,9 @@ const (
 	labelsKey      = "kubeletArguments.node-labels"
 	gatesKey       = "kubeletArguments.feature-gates"
 
+	cloudProviderKey = "kubeletArguments.cloud-provider"
+	cloudConfigKey   = "kubeletArguments.cloud-config"
+
 	quotaVariable = "openshift_node_local_quota_per_fsgroup"
 )
 
@@ -60,8 +63,8 @@ var templateVariables = []struct {
 	{key: pluginKey, yaml: "%s", names: []string{"openshift_node_group_network_plugin", "openshift_node_group_network_plugin_default", "os_sdn_network_plugin_name"}},
 	{key: clusterCIDRKey, yaml: "%s", list: true, names: []string{"openshift_cluster_network_cidr", "osm_cluster_network_cidr"}},
 	{key: volumeDirKey, yaml: "%s/openshift.local.volumes", names: []string{"openshift_node_group_node_data_dir", "openshift_node_group_node_data_dir_default", "openshift_data_dir"}},
-	{key: "kubeletArguments.cloud-provider", yaml: "%s", list: true, omitEmpty: true, names: cloudVariables},
-	{key: "kubeletArguments.cloud-config", yaml: "/etc/origin/cloudprovider/%s.conf", list: true, omitEmpty: true, names: cloudVariables},
+	{key: cloudProviderKey, yaml: "%s", list: true, omitEmpty: true, names: cloudVariables},
+	{key: cloudConfigKey, yaml: "/etc/origin/cloudprovider/%s.conf", list: true, omitEmpty: true, names: cloudVariables},
 }
 
 var cloudVariables = []string{"openshift_node_group_cloud_provider", "openshift_cloudprovider_kind"}

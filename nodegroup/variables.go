@@ -40,8 +40,8 @@ func roleDefaults() map[string]pyvalue.Value {
 	}
 	const socket = "{{ openshift_crio_var_sock }}"
 	return map[string]pyvalue.Value{
-		"openshift_crio_var_sock": pyvalue.NewString("/var/run/crio/crio.sock"),
-		"l_crio_var_sock":         pyvalue.NewString("/var/run/crio/crio.sock"),
+		"openshift_crio_var_sock": pyvalue.NewString(crioSocketPath),
+		"l_crio_var_sock":         pyvalue.NewString(crioSocketPath),
 		crioSelectorVariable:      pyvalue.NewDict().With("runtime", pyvalue.NewString("cri-o")),
 		crioEditsVariable: pyvalue.NewList(
 			argument("container-runtime", "remote"),

@@ -70,10 +70,11 @@ type Host struct {
 	DataDir, EtcdDataDir string
 	// NodeIP is set only where the node's configuration pins its address.
 	NodeIP, DNSIP string
-	Labels        map[string]string
-	KubeletArgs   map[string][]string
-	LocalQuota    string
-	Schedulable   bool
+	// Labels are those of the Node, and ConfigLabels the ones among them that node-config.yaml names.
+	Labels, ConfigLabels map[string]string
+	KubeletArgs          map[string][]string
+	LocalQuota           string
+	Schedulable          bool
 	// Group names the host's node group at 3.10.
 	Group string
 }

@@ -95,8 +95,8 @@ func (h *Host) readSettings(vars *inventory.Host) {
 
 	h.Group = oneLine(vars.String("openshift_node_group_name", ""))
 	h.Labels = ownLabels(vars)
-	if len(h.Labels) == 0 {
-		h.Labels = groupLabels(vars)
+	if h.ConfigLabels = maps.Clone(h.Labels); len(h.Labels) == 0 {
+		h.Labels, h.ConfigLabels = groupLabels(vars), groupLabels(vars)
 		if _, placed := h.Labels["region"]; !placed && h.Labels[infraRole] == "true" {
 			h.Labels["region"] = "infra"
 		}

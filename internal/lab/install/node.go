@@ -12,7 +12,7 @@ const nodeDir = "/etc/origin/node/"
 
 // KubeletArguments are the installer's own, with the inventory's laid over them.
 func (s *hostSetup) KubeletArguments() map[string][]string {
-	arguments := map[string][]string{"node-labels": pairs(s.This.Labels)}
+	arguments := map[string][]string{"node-labels": pairs(s.This.ConfigLabels)}
 	if s.CloudProvider != "" {
 		arguments["cloud-provider"], arguments["cloud-config"] = []string{s.CloudProvider}, []string{s.cloudConfig()}
 	}

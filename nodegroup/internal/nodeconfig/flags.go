@@ -27,6 +27,13 @@ func (s flagSet) add(f flag, names string) flagSet {
 	return s
 }
 
+// TakesOne reports whether a dotted key is a known flag of whose values only the last counts.
+func TakesOne(key string) bool {
+	parent, name, _ := strings.Cut(key, ".")
+	f, known := nodeConfig.fields[parent].flags[name]
+	return known && !f.repeats
+}
+
 var (
 	evictionSignal = oneOf("memory.available", "nodefs.available", "nodefs.inodesFree", "imagefs.available",
 		"imagefs.inodesFree", "allocatableMemory.available", "allocatableNodeFs.available", "pid.available")

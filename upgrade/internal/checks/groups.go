@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
@@ -34,14 +33,28 @@ func nodeConfigLosses(j *judge) {
 		if !defined || h.Kubelet.ConfigPath != facts.NodeConfig {
 			continue
 		}
-		lost := group.Losses(string(h.Files[facts.NodeConfig].Content))
-		// Every group leaves dnsIP to the node, which then takes its own address.
-		if ip := h.Kubelet.Config.Text(yamledit.At("dnsIP")); ip != "" && ip != "0.0.0.0" && !slices.Contains(h.Addresses, ip) {
-			lost = append(lost, "dnsIP")
-		}
+		lost := group.LossesOf(j.Present(h))
 		if len(lost) > 0 {
 			j.refuse("node-config-loss", h, fmt.Sprintf("the group %s would drop or change these settings of the node: %s", group.Name, strings.Join(lost, ", ")),
-				"add them to the group's edits in openshift_node_groups, or accept the loss with --skip-check node-config-loss")
+				"give the group these labels and edits, as 'okdup groups suggest' does, or accept the loss with --skip-check node-config-loss")
 		}
+	}
+}
+
+func looseLabels(j *judge) {
+	hosts := map[string][]string{}
+	for _, h := range j.nodesToConvert() {
+		if group, defined := j.GroupOf(h); defined && h.Kubelet.ConfigPath == facts.NodeConfig {
+			for _, label := range group.LooseLabels(j.Present(h)) {
+				hosts[label] = append(hosts[label], h.Name)
+			}
+		}
+	}
+	var labels []string
+	for _, label := range slices.Sorted(maps.Keys(hosts)) {
+		labels = append(labels, fmt.Sprintf("%s (%s)", label, few(hosts[label])))
+	}
+	if len(labels) > 0 {
+		j.warn("loose-labels", nil, "no group carries these labels, which stay only until a Node is made anew: "+few(labels), "'okdup groups suggest' gives groups that carry them")
 	}
 }

@@ -109,6 +109,12 @@ func (c *Cluster) Live() nodegroup.Live {
 		ClusterCIDR:     c.masterSetting("networkConfig.clusterNetworks.0.cidr"),
 		DNSDomain:       node("dnsDomain"),
 		VolumeDirectory: node("volumeDirectory"),
+		CloudProvider:   c.sharedArgument("cloud-provider"),
+		CloudConfig:     c.sharedArgument("cloud-config"),
+		Observed:        true,
+	}
+	if live.NetworkPlugin == "" {
+		live.NetworkPlugin = node("networkConfig.networkPluginName")
 	}
 	if live.ClusterCIDR == "" {
 		live.ClusterCIDR = c.masterSetting("networkConfig.clusterNetworkCIDR")

@@ -1,0 +1,34 @@
+package facts
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/templates"
+)
+
+// Present is the configuration and the labels that a node has now, without okdup's own label.
+func (c *Cluster) Present(h *Host) nodegroup.Node {
+	present := nodegroup.Node{Config: string(h.Files[h.Kubelet.ConfigPath].Content), Addresses: h.Addresses, Follows: h.Follows()}
+	if node := c.NodeOf(h); node != nil {
+		present.Labels = maps.Clone(node.Metadata.Labels)
+		delete(present.Labels, templates.HoldLabel)
+	}
+	return present
+}
+
+// sharedArgument is a kubelet flag's value if every node has the same. Where they differ it is for
+// the groups' edits, so that no node gains another's.
+func (c *Cluster) sharedArgument(name string) string {
+	var values []string
+	for _, h := range c.Where(func(h *Host) bool { return h.Node && h.Readable() }) {
+		given := append([]string{""}, h.Kubelet.Config.Strings(yamledit.At("kubeletArguments."+name))...)
+		values = append(values, given[len(given)-1])
+	}
+	if values = slices.Compact(values); len(values) != 1 {
+		return ""
+	}
+	return values[0]
+}
