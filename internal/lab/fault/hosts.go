@@ -27,6 +27,9 @@ var onHosts = []Fault{
 		inject: script(`sed -i 's/^OPTIONS=.*/OPTIONS="--loglevel=2 --disable=dns"/' /etc/sysconfig/$prefix-node`)},
 	{Name: "node-config-loss", On: Node, Effect: "node-config.yaml has a setting that its group lacks",
 		inject: setting(nodeConfig, []string{"70"}, "kubeletArguments", "image-gc-high-threshold")},
+	{Name: "node-file-loss", On: Node, Effect: "The node's unit has a limit that was raised by hand",
+		inject: script("sed -i 's/^LimitNOFILE=.*/LimitNOFILE=131072/' /etc/systemd/system/$prefix-node.service; systemctl daemon-reload")},
+	{Name: "loose-labels", On: Cluster, Effect: "The masters' Nodes have a label that was set by hand", inject: each((*blueprint.Cluster).Masters, labelNode)},
 	{Name: "bootstrap-credentials", On: Node, Effect: "The certificate in the node's kubeconfig has expired", inject: expireCredentials},
 	{Name: "unsupported-atomic", On: Node, Effect: "The host is an Atomic Host", inject: script("touch /run/ostree-booted")},
 	{Name: "unsupported-crio", On: Node, Effect: "The node is set to use CRI-O", inject: setting(nodeConfig, []string{"remote"}, "kubeletArguments", "container-runtime")},
@@ -106,6 +109,11 @@ func addDeadMember(s *scene) error {
 
 func deleteNode(s *scene) error {
 	return s.admin.Delete(apiserver.Nodes, "", s.Host.NodeName, apiserver.DeleteOptions{})
+}
+
+func labelNode(s *scene) error {
+	_, err := s.admin.Update(apiserver.Nodes, "", s.Host.NodeName, func(node apiserver.Object) { node.Set("r12", "metadata", "labels", "rack") })
+	return err
 }
 
 func awaitNotReady(s *scene) error {

@@ -25,7 +25,7 @@ var (
 		masterFiles, serviceOptions, bootstrapCredentials, mixedReleaseWindow, snapshotPossible, runningJobs,
 	}
 	beforeOnAPI = []func(*judge){
-		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, aggregatedAPIs, sccDrift,
+		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, looseLabels, nodeFileLosses, aggregatedAPIs, sccDrift,
 		barePods, emptyDirs, budgets, room, outages, registryStorage, addOnsLeft,
 	}
 )

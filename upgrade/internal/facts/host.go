@@ -172,7 +172,7 @@ func (h *Host) Excluding(excluder string) bool {
 // SplitOptions parts a 3.9 service's OPTIONS into its log level and the names of the flags that an
 // operator added. 3.10 reads no OPTIONS.
 func SplitOptions(options string) (logLevel string, added []string) {
-	for _, option := range strings.Fields(options) {
+	for _, option := range strings.Fields(strings.ReplaceAll(options, "--loglevel ", "--loglevel=")) {
 		switch name, value, _ := strings.Cut(option, "="); {
 		case name == "--loglevel":
 			logLevel = value

@@ -77,10 +77,14 @@ func nodeSysconfig(in Input) change.Change {
 	path := facts.Sysconfig(h.NodeUnit())
 	file := envfile.Parse(h.Files[path].Content)
 	logLevel, _ := facts.SplitOptions(file.Get("OPTIONS"))
+	// A level that somebody chose on the host wins over the inventory's.
+	if logLevel == "" || logLevel == "2" {
+		logLevel = cmp.Or(h.LogLevel, "2")
+	}
 	var edits []string
 	for _, setting := range [][2]string{
 		{"OPTIONS", ""},
-		{"DEBUG_LOGLEVEL", cmp.Or(h.LogLevel, logLevel, "2")},
+		{"DEBUG_LOGLEVEL", logLevel},
 		{"IMAGE_VERSION", in.Images().Tag},
 		{"BOOTSTRAP_CONFIG_NAME", h.Group},
 	} {

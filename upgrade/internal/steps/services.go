@@ -40,7 +40,7 @@ func withAddedOptions(ours, present []byte) []byte {
 	for line := range strings.Lines(string(ours)) {
 		managed = append(managed, option(line))
 	}
-	merged := slices.Clone(ours)
+	merged := withChangedLimits(ours, present)
 	for line := range strings.Lines(string(present)) {
 		name, line := option(line), strings.TrimSpace(line)
 		added := !slices.Contains(managed, name) || name == "except-interface" && !slices.Contains(strings.Split(string(ours), "\n"), line)
