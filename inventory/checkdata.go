@@ -14,6 +14,8 @@ func (l *loader) checkData(v *variable, where dialect) bool {
 	return l.checkVaultTag(v) || l.checkNumbers(v, where) || l.checkPlaceholders(v)
 }
 
+const moveVault = "Set it in a YAML file, such as one in group_vars, exactly as `ansible-vault encrypt_string` prints it."
+
 // checkVaultTag finds the output of encrypt_string in a place where Ansible does not decrypt it.
 func (l *loader) checkVaultTag(v *variable) bool {
 	untagged := func(part Value) bool {
@@ -22,8 +24,7 @@ func (l *loader) checkVaultTag(v *variable) bool {
 	if !v.value.Contains(untagged) {
 		return false
 	}
-	l.noteValue(v, useAny, checkStaysText, v.name+" is not decrypted, because Ansible does that only in YAML, after the tag !vault",
-		"Set it in a YAML file, such as one in group_vars, exactly as `ansible-vault encrypt_string` prints it.")
+	l.noteValue(v, useAny, checkStaysText, v.name+" is not decrypted, because Ansible does that only in YAML, after the tag !vault", moveVault)
 	return true
 }
 

@@ -56,28 +56,33 @@ func TestFindings(t *testing.T) {
 // visible lets a case spell out the characters that a reader could not see.
 var visible = strings.NewReplacer("<NBSP>", "\u00a0", "<ZWSP>", "\u200b", "<TAB>", "\t")
 
-func runCase(t *testing.T, archive *txtar.Archive, name string) diag.Findings {
-	var files, extra []string
+// enterCase writes out the files of a case, moves to their folder, and returns all their text.
+func enterCase(t *testing.T, archive *txtar.Archive, name string) string {
+	var files []string
 	for _, file := range archive.Files {
-		inside, ok := strings.CutPrefix(file.Name, name+"/")
-		if !ok || inside == "findings" {
-			continue
-		}
-		if files = append(files, inside, visible.Replace(string(file.Data))); inside == "extra" {
-			extra = strings.Split(strings.TrimSpace(string(file.Data)), "\n")
+		if inside, ok := strings.CutPrefix(file.Name, name+"/"); ok && inside != "findings" {
+			files = append(files, inside, visible.Replace(string(file.Data)))
 		}
 	}
-	t.Chdir(filepath.Dir(write(t, files...)))
+	t.Chdir(strings.TrimSuffix(write(t, files...), filepath.FromSlash(files[0])))
 	if _, err := os.Stat("ansible.cfg"); err == nil {
 		t.Setenv("ANSIBLE_CONFIG", "ansible.cfg")
 	}
-	inv, err := Load(Options{Path: "hosts", ExtraVars: extra})
+	return strings.Join(files, "\n")
+}
+
+func runCase(t *testing.T, archive *txtar.Archive, name string) diag.Findings {
+	text, options := enterCase(t, archive, name), Options{Path: "hosts"}
+	if extra, err := os.ReadFile("extra"); err == nil {
+		options.ExtraVars = strings.Split(strings.TrimSpace(string(extra)), "\n")
+	}
+	inv, err := Load(options)
 	if refused, ok := errors.AsType[diag.Findings](err); ok {
 		return refused
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	readLikeOkdup(inv, strings.Join(files, "\n"))
+	readLikeOkdup(inv, text)
 	return inv.Findings()
 }
 

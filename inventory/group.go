@@ -26,7 +26,9 @@ type group struct {
 	// index is the group's place in Inventory.groups.
 	index int
 	// declared is set by a section of hosts or children; a :vars section is not enough.
-	declared          bool
+	declared bool
+	// early is set if it was not declared by the end of the file that first names it.
+	early             bool
 	parents, children []*group
 	// hosts are listed in the group itself, and members also through its descendants.
 	hosts, members  []*Host
@@ -62,8 +64,6 @@ func (l *loader) spend(work int, at Position) error {
 type link struct {
 	parent, child *group
 	at            Position
-	// early is set if the child is still unknown at the end of the link's file.
-	early bool
 }
 
 // arrangeGroups links the groups, ranks them, and works out who is in each.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/inventory/internal/vault"
 )
 
 // maxSyntaxErrors stops the reading of a file that is plainly not an inventory.
@@ -35,7 +36,7 @@ type iniReader struct {
 }
 
 func (l *loader) readINI(path, text string) error {
-	r, firstLink := &iniReader{fileReader: l.newFileReader(path), kind: "hosts"}, len(l.links)
+	r, firstGroup := &iniReader{fileReader: l.newFileReader(path), kind: "hosts"}, len(l.groups)
 	l.ini[path] = true
 	var refused diag.Findings
 	refuse := func(err error) bool {
@@ -57,9 +58,8 @@ func (l *loader) readINI(path, text string) error {
 	if refuse(r.closeContinuation()); len(refused) > 0 {
 		return refused.Sorted()
 	}
-	for i := firstLink; i < len(l.links); i++ {
-		k := &l.links[i]
-		k.early = !k.child.declared && k.child.at == k.at
+	for _, g := range l.groups[firstGroup:] {
+		g.early = !g.declared
 	}
 	return nil
 }
@@ -158,7 +158,11 @@ func (r *iniReader) brokenHeader(line string) error {
 
 func (r *iniReader) variableLine(line string) error {
 	name, raw, found := strings.Cut(line, "=")
-	if !found {
+	if !found && vault.Is(line) {
+		// The digits on the next lines would each be a mistake too.
+		r.kind = ""
+		return r.syntaxError("an encrypted value cannot be in an INI file", moveVault)
+	} else if !found {
 		fix := "Write name=value, or start the line with # if it is a comment."
 		if match := yamlLine.FindStringSubmatch(line); match != nil {
 			fix = corrected("Use = in place of the colon", match[1], match[1]+"="+match[2])
@@ -196,7 +200,7 @@ func (r *iniReader) parseVariable(name, raw string) (*variable, parsedValue, err
 	return v, parsed, nil
 }
 
-// checkDeclared refuses the groups that only a :vars header or a line of :children names.
+// checkDeclared refuses the groups that, in the file that first names them, have only a :vars header or a line of :children.
 func (l *loader) checkDeclared() error {
 	var declared []string
 	for _, g := range l.groups {
@@ -207,23 +211,21 @@ func (l *loader) checkDeclared() error {
 	var refused diag.Findings
 	firstLinks := map[Position]link{}
 	for _, k := range l.links {
-		if firstLinks[k.at] = k; k.early && k.child.declared && len(refused) < maxSyntaxErrors {
-			refused = append(refused, finding(checkSyntax, diag.Error, k.at,
-				fmt.Sprintf("[%s:children] names the group %s, which only a later file declares", k.parent.name, shownName(k.child.name)),
-				fmt.Sprintf("Add an empty section [%s] to this file, or rename the files so that this one comes later.", shownName(k.child.name))))
-		}
+		firstLinks[k.at] = k
 	}
 	for _, g := range l.groups {
-		if g.declared || len(refused) >= maxSyntaxErrors {
+		if !g.early || len(refused) >= maxSyntaxErrors {
 			continue
 		}
-		message := fmt.Sprintf("[%s:vars] is for a group that no section declares", g.name)
-		if k, ok := firstLinks[g.at]; ok {
-			message = fmt.Sprintf("[%s:children] names the group %s, which no section declares", k.parent.name, shownName(g.name))
-		}
-		fix := fmt.Sprintf("Add a section [%s], even an empty one, or remove this.", shownName(g.name))
-		if meant := closest(g.name, declared); meant != "" {
+		who, fix := "no section", fmt.Sprintf("Add a section [%s], even an empty one, or remove this.", shownName(g.name))
+		if g.declared {
+			who, fix = "only a later file", fmt.Sprintf("Add an empty section [%s] to this file, or rename the files so that this one comes later.", shownName(g.name))
+		} else if meant := closest(g.name, declared); meant != "" {
 			fix = fmt.Sprintf("Did you mean %s? %s", meant, fix)
+		}
+		message := fmt.Sprintf("[%s:vars] is for a group that %s declares", g.name, who)
+		if k, ok := firstLinks[g.at]; ok {
+			message = fmt.Sprintf("[%s:children] names the group %s, which %s declares", k.parent.name, shownName(g.name), who)
 		}
 		refused = append(refused, finding(checkSyntax, diag.Error, g.at, message, fix))
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -156,12 +157,15 @@ func tooManyFiles(path string) error {
 	return refusal(checkLimit, Position{File: path}, "the inventory's files are too many, too large together, or nested too deep", "Keep only this cluster's files, and remove links that form a loop.")
 }
 
+// pastedLine is a mistake in either syntax, and is best explained by the reader of what follows it.
+var pastedLine = regexp.MustCompile("^(?:```|//|/\\*)")
+
 // startsAsYAML reports whether only YAML or JSON could start so. The file's name says nothing: people
 // keep INI in inventory.yaml.
 func startsAsYAML(text string) bool {
 	for line := range strings.Lines(text) {
 		words := strings.Fields(line[:min(len(line), 1024)])
-		if len(words) == 0 || words[0][0] == '#' || words[0][0] == ';' {
+		if len(words) == 0 || words[0][0] == '#' || words[0][0] == ';' || pastedLine.MatchString(words[0]) {
 			continue
 		}
 		first := words[0]

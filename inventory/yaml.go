@@ -126,11 +126,16 @@ func (r *yamlReader) readGroup(parent *group, key, definition Value, path keyPat
 		return err
 	}
 	touches := func() bool { return r.touchesCluster(g) }
-	if path = r.enter(path, key, touches); slices.Contains(groupSections, name) && parent == nil {
+	path = r.enter(path, key, touches)
+	stray := func(e pyvalue.Entry) bool { return !slices.Contains(groupSections, e.Key.String()) }
+	misplaced := parent == nil && slices.Contains(groupSections, name) && slices.ContainsFunc(definition.Entries(), stray)
+	if misplaced {
 		r.noteSectionAsGroup(name, definition)
-		return nil
 	}
 	for section, content := range definition.All() {
+		if misplaced && stray(pyvalue.Entry{Key: section}) {
+			continue
+		}
 		if err := r.readSection(g, section, content, r.enter(path, section, touches)); err != nil {
 			return err
 		}

@@ -28,9 +28,9 @@ func addVaultFlags(commands []*cli.Command) []*cli.Command {
 			continue
 		}
 		command.Flags = append(command.Flags,
-			&cli.StringSliceFlag{Name: "vault-password-file", Usage: "read a vault password from `FILE`, or run it if it is executable", Category: vault, TakesFile: true, KeepSpace: true},
+			&cli.StringSliceFlag{Name: "vault-password-file", Aliases: []string{"vault-pass-file"}, Usage: "read a vault password from `FILE`, or run it if it is executable", Category: vault, TakesFile: true, KeepSpace: true},
 			&cli.StringSliceFlag{Name: "vault-id", Usage: "take a vault password from `[LABEL@]SOURCE`: a file, or prompt", Category: vault, KeepSpace: true},
-			&cli.BoolFlag{Name: "ask-vault-pass", Usage: "ask for a vault password when one is needed", Category: vault, DisableDefaultText: true},
+			&cli.BoolFlag{Name: "ask-vault-pass", Aliases: []string{"J", "ask-vault-password"}, Usage: "ask for a vault password when one is needed", Category: vault, DisableDefaultText: true},
 		)
 	}
 	return commands

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -32,6 +33,9 @@ func TestScripts(t *testing.T) {
 			// Under the race detector every process would sleep for a second as it ends.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Values[labsKey{}] = &scriptLabs{byDir: map[string]*lab.Lab{}}
+			if filepath.Base(env.WorkDir) == "script-vault" {
+				return os.CopyFS(env.WorkDir, os.DirFS("../../inventory/testdata/vault"))
+			}
 			return os.CopyFS(env.WorkDir, os.DirFS("testdata/clusters"))
 		},
 	})
