@@ -41,3 +41,6 @@ func (o DaemonSetOptions) expand(names ...string) ([]Object, error) {
 		o.Image, cmp.Or(o.DNSDomain, "cluster.local"), "/etc/sysconfig/" + service, HoldLabel,
 	}, names...)
 }
+
+// VSphereAccess returns the role that 3.10's vSphere provider needs, and its binding.
+func VSphereAccess() ([]Object, error) { return expandObjects(nil, "cluster/vsphere-access.yaml") }

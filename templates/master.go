@@ -31,6 +31,8 @@ type ControlPlaneOptions struct {
 	Image    string
 	Port     int    // of servingInfo.bindAddress
 	AuditLog string // auditConfig.auditFilePath, if any
+	// CloudFiles are those that the cloud provider reads outside the usual mounts.
+	CloudFiles []string
 }
 
 // ControlPlanePods returns the static pods of the API and of the controllers, in that order.
@@ -44,6 +46,11 @@ func ControlPlanePods(options ControlPlaneOptions) ([]File, error) {
 	auditDir, err := auditMount(options.AuditLog)
 	if err != nil {
 		return nil, err
+	}
+	for _, file := range options.CloudFiles {
+		if err := checkMountable(file); err != nil {
+			return nil, fmt.Errorf("a file of the cloud provider: %w", err)
+		}
 	}
 	data := struct {
 		ControlPlaneOptions

@@ -39,6 +39,9 @@ func TestPlanFindsEachStandingFault(t *testing.T) {
 		if f.Name == "one-cluster" || f.Name == "etcd-members" {
 			cluster = "etcd-apart.ini"
 		}
+		if f.Name == "registry-login" || f.Name == "cloud-files" {
+			cluster = "cloud.ini"
+		}
 		if healthy[cluster] == nil {
 			healthy[cluster] = findingsWith(t, cluster)
 		}

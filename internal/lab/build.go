@@ -102,7 +102,7 @@ func (l *Lab) addMachines(network *vnet.Network, mirror *rpm.Mirror, installer *
 		network.AddName(h.NodeName, h.IP)
 		number := max(slices.Index(nodes, h), 0)
 		programs.Register(l.plane, &kubelet.Node{
-			Host: h, Machine: m, Store: l.store, Log: l.plane.Log, ControlPlane: l.plane.Changed,
+			Cluster: l.cluster, Host: h, Machine: m, Store: l.store, Log: l.plane.Log, ControlPlane: l.plane.Changed,
 			PodSubnet: l.cluster.Subnet(number), BackgroundBootstrap: number%2 == 1,
 		})
 		if units[h.Name], err = installer.Host(h, m); err != nil {

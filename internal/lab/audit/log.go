@@ -24,6 +24,7 @@ const (
 	LoginsLost         Rule = "logins-lost"
 	AuditLogLost       Rule = "audit-log-lost"
 	NodeRenamed        Rule = "node-renamed"
+	CloudLost          Rule = "cloud-lost"
 	StrangerCertified  Rule = "stranger-certified"
 	LeftUndone         Rule = "left-undone"
 )

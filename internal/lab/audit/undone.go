@@ -27,6 +27,9 @@ func (w *Watcher) leftUndone() (violations []Violation) {
 			violations = append(violations, Violation{LeftUndone, "", "3.10 cannot find the target of the autoscaler " + autoscaler.Key()})
 		}
 	}
+	if w.Cluster.CloudProvider == "vsphere" && w.Store.Get(apiserver.ClusterRoleBindings, "", "system:vsphere-cloud-provider") == nil {
+		violations = append(violations, Violation{LeftUndone, "", "3.10's vSphere provider may not list the nodes"})
+	}
 	for _, h := range w.hosts {
 		if lacks := w.lacks(h); len(lacks) > 0 {
 			violations = append(violations, Violation{LeftUndone, h.Name, strings.Join(lacks, "; ")})

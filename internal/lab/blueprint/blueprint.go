@@ -42,6 +42,10 @@ type Cluster struct {
 	NamedCertificates []NamedCertificate
 	Proxy             Proxy
 	CloudProvider     string
+	CloudPassword     string
+	AWSKeys           AWSKeys
+	// Login is nil where the images need none.
+	Login *Login
 	// Excluder and DockerExcluder say which of the two packages are installed.
 	Excluder, DockerExcluder bool
 

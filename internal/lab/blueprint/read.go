@@ -37,6 +37,7 @@ func Read(inv *inventory.Inventory) (*Cluster, error) {
 	if kind := vars.String("openshift_cloudprovider_kind", ""); slices.Contains([]string{"aws", "azure", "gce", "openstack", "vsphere"}, kind) {
 		c.CloudProvider = kind
 	}
+	c.readPlatform(vars)
 	return c, nil
 }
 

@@ -22,6 +22,7 @@ var (
 // Registry stands for every registry that the cluster can reach.
 type Registry struct {
 	product blueprint.Product
+	login   *blueprint.Login
 	// repositories maps each known image name, without a tag, to its component.
 	repositories map[string]string
 	// ownTags holds the images that the inventory names with a tag of its own choosing.
@@ -30,7 +31,7 @@ type Registry struct {
 
 // NewRegistry serves the product's stock images, and the same under the inventory's own names.
 func NewRegistry(c *blueprint.Cluster) *Registry {
-	r := &Registry{product: c.Product, repositories: map[string]string{}, ownTags: map[string]bool{}}
+	r := &Registry{product: c.Product, login: c.Login, repositories: map[string]string{}, ownTags: map[string]bool{}}
 	r.add(c.Product.ImageFormat, "")
 	r.add("quay.io/coreos/etcd", "etcd")
 	if c.Product.Enterprise {

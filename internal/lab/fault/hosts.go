@@ -33,7 +33,6 @@ var onHosts = []Fault{
 	{Name: "bootstrap-credentials", On: Node, Effect: "The certificate in the node's kubeconfig has expired", inject: expireCredentials},
 	{Name: "unsupported-atomic", On: Node, Effect: "The host is an Atomic Host", inject: script("touch /run/ostree-booted")},
 	{Name: "unsupported-crio", On: Node, Effect: "The node is set to use CRI-O", inject: setting(nodeConfig, []string{"remote"}, "kubeletArguments", "container-runtime")},
-	{Name: "unsupported-cloud-provider", On: Node, Effect: "The node is set to use a cloud provider", inject: setting(nodeConfig, []string{"aws"}, "kubeletArguments", "cloud-provider")},
 	{Name: "unsupported-network-plugin", On: Cluster, Effect: "The masters name another network plug-in",
 		inject: each((*blueprint.Cluster).Masters, setting(masterConfig, "cni", "networkConfig", "networkPluginName"))},
 	{Name: "storage-backend", On: Master, Effect: "The master is set to keep its data in etcd 2's format",

@@ -54,8 +54,9 @@ func (s *hostSetup) node() {
 		s.file(path, 0o644, "node/"+source)
 	}
 	if s.CloudProvider != "" {
-		s.add(vfs.File(s.cloudConfig(), 0o660, "[Global]\n"))
+		s.file(s.cloudConfig(), 0o660, "cloud/provider.conf")
 	}
+	s.registryLogin()
 	s.nodeNetwork()
 	s.nodeCertificates()
 }

@@ -65,7 +65,7 @@ func (k *kubelet) pull(c *container, image string) bool {
 	case k.Machine.Docker.Image(image) != nil:
 		return true
 	default:
-		err := k.Machine.Docker.Pull(image)
+		err := k.Machine.Docker.Pull(image, k.loginFile())
 		if err == nil {
 			return true
 		}

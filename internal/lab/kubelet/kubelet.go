@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"path"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,6 +19,7 @@ import (
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/audit"
 	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/internal/lab/cloud"
 	"github.com/okdup/okdup/internal/lab/link"
 	"github.com/okdup/okdup/internal/lab/machine"
 	"github.com/okdup/okdup/internal/lab/machine/proc"
@@ -28,6 +30,7 @@ import (
 
 // Node is a host on which kubelets come and go. Its pods outlive them.
 type Node struct {
+	Cluster *blueprint.Cluster
 	Host    *blueprint.Host
 	Machine *machine.Machine
 	Store   *apiserver.Store
@@ -109,8 +112,8 @@ func (k *kubelet) checkHost() error {
 	if driver := k.flags.Get("cgroup-driver", "cgroupfs"); driver != "systemd" {
 		return fmt.Errorf(`misconfiguration: kubelet cgroup driver: %q is different from docker cgroup driver: "systemd"`, driver)
 	}
-	if file := k.flags.Get("cloud-config", ""); file != "" && !k.p.FS.Exists(file) {
-		return fmt.Errorf("couldn't open cloud provider configuration %s", file)
+	if err := cloud.Start(k.p, k.Cluster, k.flags.Get("cloud-provider", ""), k.flags.Get("cloud-config", "")); err != nil {
+		return err
 	}
 	if ip := k.flags.Get("node-ip", k.Host.IP); ip != k.Host.IP {
 		return fmt.Errorf("node IP %q not found in the host's network interfaces", ip)
@@ -184,4 +187,10 @@ func (k *kubelet) passed(moment time.Time) bool {
 // after is the real moment that lies the simulated duration d after start.
 func (k *kubelet) after(start time.Time, d time.Duration) time.Time {
 	return start.Add(k.p.Kernel.Clock.Scaled(d))
+}
+
+// loginFile is where the kubelet finds registry logins. systemd sets no HOME, which leaves the working directory.
+func (k *kubelet) loginFile() []byte {
+	content, _ := k.p.FS.ReadFile(path.Join(k.p.Getenv("HOME"), ".docker/config.json")) // without it, pulls are anonymous
+	return content
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/audit"
 	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/internal/lab/cloud"
 )
 
 const (
@@ -22,6 +23,9 @@ const (
 
 func (k *kubelet) reportNode(network error) {
 	node := k.Store.Get(apiserver.Nodes, "", k.name)
+	if was := node.Map("spec").Str("externalID"); was != "" && was != k.externalID() {
+		k.Log.Record(audit.CloudLost, k.Host.Name, "the kubelet is now %s and not %s, so it deletes its Node and registers a new one", k.externalID(), was)
+	}
 	if node == nil && k.failed("Unable to register node", k.register()) {
 		return
 	}
@@ -51,6 +55,10 @@ func (k *kubelet) reportNode(network error) {
 	k.failed("Error updating node status", err)
 }
 
+func (k *kubelet) externalID() string {
+	return cloud.ExternalID(k.flags.Get("cloud-provider", ""), k.name)
+}
+
 // heartbeatDue spaces a new kubelet's heartbeats by its age, for whoever waits to hear from it. Later they
 // come with the loop's ticks.
 func (k *kubelet) heartbeatDue() bool {
@@ -68,7 +76,7 @@ func (k *kubelet) register() error {
 	labels := k.flags.Pairs("node-labels")
 	labels["kubernetes.io/hostname"], labels["beta.kubernetes.io/os"], labels["beta.kubernetes.io/arch"] = k.name, "linux", "amd64"
 	node := apiserver.Object{
-		"apiVersion": "v1", "kind": "Node", "spec": map[string]any{"externalID": k.name},
+		"apiVersion": "v1", "kind": "Node", "spec": map[string]any{"externalID": k.externalID()},
 		"metadata": map[string]any{
 			"name": k.name, "labels": labels,
 			"annotations": map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"},

@@ -26,7 +26,7 @@ func (pl *Plane) API(p *proc.Process, host *blueprint.Host, args []string) error
 	}
 	// The API takes its address from the configuration alone.
 	api.address = api.config.ServingInfo.BindAddress
-	if err := pl.openAuditLog(api); err != nil {
+	if err := errors.Join(pl.openAuditLog(api), pl.startCloud(api, api.config.KubernetesMasterConfig.APIServerArguments)); err != nil {
 		return err
 	}
 	if err := pl.awaitEtcd(api); err != nil || p.Context().Err() != nil {

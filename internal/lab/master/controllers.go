@@ -18,6 +18,9 @@ func (pl *Plane) Controllers(p *proc.Process, host *blueprint.Host, args []strin
 	if err != nil {
 		return err
 	}
+	if err := pl.startCloud(c, c.config.KubernetesMasterConfig.ControllerArguments); err != nil {
+		return err
+	}
 	settings := controller.Config{RootCA: c.loopback.CA, DefaultNodeSelector: c.config.ProjectConfig.DefaultNodeSelector}
 	if settings.Signer, err = c.signer(); err != nil {
 		return fmt.Errorf("failed to start certificate controller: %w", err)

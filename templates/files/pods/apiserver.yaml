@@ -32,6 +32,9 @@ spec:
     - {name: master-data, mountPath: /var/lib/origin}
     - {name: master-pki, mountPath: /etc/pki}
     - {name: host-localtime, mountPath: /etc/localtime}
+{{- range $i, $file := .CloudFiles}}
+    - {name: cloud-file-{{$i}}, mountPath: {{quote $file}}, readOnly: true}
+{{- end}}
 {{- with .AuditDir}}
     - {name: audit-logs, mountPath: {{quote .}}}
 {{- end}}
@@ -41,6 +44,9 @@ spec:
   - {name: master-data, hostPath: {path: /var/lib/origin}}
   - {name: master-pki, hostPath: {path: /etc/pki}}
   - {name: host-localtime, hostPath: {path: /etc/localtime}}
+{{- range $i, $file := .CloudFiles}}
+  - {name: cloud-file-{{$i}}, hostPath: {path: {{quote $file}}}}
+{{- end}}
 {{- with .AuditDir}}
   - {name: audit-logs, hostPath: {path: {{quote .}}}}
 {{- end}}

@@ -27,6 +27,9 @@ spec:
     - {name: kubelet-plugins, mountPath: /usr/libexec/kubernetes/kubelet-plugins, mountPropagation: HostToContainer}
     - {name: master-pki, mountPath: /etc/pki}
     - {name: host-localtime, mountPath: /etc/localtime}
+{{- range $i, $file := .CloudFiles}}
+    - {name: cloud-file-{{$i}}, mountPath: {{quote $file}}, readOnly: true}
+{{- end}}
   volumes:
   - {name: master-config, hostPath: {path: /etc/origin/master}}
   - {name: master-cloud-provider, hostPath: {path: /etc/origin/cloudprovider}}
@@ -34,3 +37,6 @@ spec:
   - {name: kubelet-plugins, hostPath: {path: /usr/libexec/kubernetes/kubelet-plugins}}
   - {name: master-pki, hostPath: {path: /etc/pki}}
   - {name: host-localtime, hostPath: {path: /etc/localtime}}
+{{- range $i, $file := .CloudFiles}}
+  - {name: cloud-file-{{$i}}, hostPath: {path: {{quote $file}}}}
+{{- end}}

@@ -21,7 +21,7 @@ type Input struct {
 
 var (
 	beforeOnHosts = []func(*judge){
-		hostKinds, releases, doubledPackages, docker, repositoryKey, masterHealth, etcdHealth, etcdVersion, masterConfig,
+		hostKinds, platform, releases, doubledPackages, docker, repositoryKey, masterHealth, etcdHealth, etcdVersion, masterConfig,
 		masterFiles, serviceOptions, bootstrapCredentials, mixedReleaseWindow, snapshotPossible, runningJobs,
 	}
 	beforeOnAPI = []func(*judge){

@@ -31,9 +31,6 @@ func hostKinds(j *judge) {
 		if argument("container-runtime") == "remote" {
 			j.refuse("unsupported-crio", h, "the node runs CRI-O, which okdup does not support", useAnsible)
 		}
-		if provider := argument("cloud-provider"); provider != "" {
-			j.refuse("unsupported-cloud-provider", h, "the node uses the cloud provider "+provider+", which okdup does not support", useAnsible)
-		}
 	}
 	if plugin := j.Live().NetworkPlugin; !strings.HasPrefix(plugin, "redhat/") {
 		j.refuse("unsupported-network-plugin", j.FirstMaster(), fmt.Sprintf("the network plugin is %q, and okdup supports only OpenShift SDN", plugin), useAnsible)

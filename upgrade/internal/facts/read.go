@@ -18,7 +18,7 @@ import (
 )
 
 // read takes three commands: the host's state, the files whose places are known, and the files
-// that those name.
+// that those name. A cloud provider's files may name more.
 func (h *Host) read(ctx context.Context, conn *remote.Host, product templates.Product) error {
 	units := []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit(), "etcd", "openvswitch", "docker", "dnsmasq", "NetworkManager", "tuned"}
 	state, err := host.Observe(ctx, conn, append(units, host.Jobs...))
@@ -34,13 +34,18 @@ func (h *Host) read(ctx context.Context, conn *remote.Host, product templates.Pr
 		return err
 	}
 	h.parse()
-	named, err := host.ReadFiles(ctx, conn, h.namedPaths())
-	maps.Copy(h.Files, named)
-	return err
+	for _, paths := range []func() []string{h.namedPaths, h.CloudFiles} {
+		named, err := host.ReadFiles(ctx, conn, paths())
+		if err != nil {
+			return err
+		}
+		maps.Copy(h.Files, named)
+	}
+	return nil
 }
 
 func (h *Host) knownPaths(product templates.Product) ([]string, error) {
-	paths := []string{AtomicMarker}
+	paths := append(h.platformPaths(), AtomicMarker)
 	var ours []templates.File
 	if h.Node {
 		paths = append(paths, NodeConfig, BootstrapNodeConfig, BootstrapKubeconfig, NodeKubeconfig, NodeCertificates, NameOverride,
@@ -106,7 +111,7 @@ func (h *Host) parseYAML(path string) (document *yamledit.Document, err error) {
 }
 
 func (h *Host) namedPaths() []string {
-	var paths []string
+	paths := h.cloudConfigs()
 	if h.Master && h.ControlPlane.ConfigErr == nil {
 		paths = append(paths, h.ControlPlane.LoopbackKubeconfig())
 		for _, reference := range h.ControlPlane.References() {
@@ -130,7 +135,7 @@ func (h *Host) namedPaths() []string {
 
 // secrets lists the values in the host's configuration that must never be shown or logged.
 func (h *Host) secrets() []string {
-	var found []string
+	found := h.platformSecrets()
 	for _, unit := range []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit()} {
 		file := envfile.Parse(h.Files[Sysconfig(unit)].Content)
 		for _, key := range file.Keys() {

@@ -56,6 +56,7 @@ type Host struct {
 	Repositories []Repository
 	DNS          templates.DNSOptions
 	Tuned        templates.TunedOptions
+	Platform
 }
 
 // Worker reports whether the host is converted in the nodes phase.
@@ -168,6 +169,7 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 	host.LogLevel = h.String("openshift_node_debug_level", h.String("debug_level", ""))
 	host.OriginRepo = s.Product == templates.Origin && h.Bool("openshift_enable_origin_repo", true)
 	host.Repositories = r.repositories(h)
+	host.Platform = r.platform(h)
 
 	either := func(name string, fallback bool) bool { return h.Bool("openshift_"+name, h.Bool(name, fallback)) }
 	all := either("enable_excluders", true)

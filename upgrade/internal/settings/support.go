@@ -35,8 +35,6 @@ var unsupported = []struct {
 	}},
 	{"network-plugin", "network plugins other than OpenShift SDN", isFalse, []string{"openshift_use_openshift_sdn"}},
 	{"network-plugin", "an external Open vSwitch", isTrue, []string{"openshift_use_external_openvswitch"}},
-	{"cloud-provider", "cloud providers", isSet, []string{"openshift_cloudprovider_kind"}},
-	{"registry-login", "logging in to a registry", isSet, []string{"oreg_auth_user"}},
 	{"restart-mode", "rebooting masters", isNot("services"), []string{"openshift_rolling_restart_mode"}},
 }
 

@@ -57,7 +57,7 @@ var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers 
 			return nil, err
 		}
 		manifests, err := templates.ControlPlanePods(templates.ControlPlaneOptions{
-			Image: in.Images().ControlPlane, Port: h.ControlPlane.Port(), AuditLog: h.ControlPlane.AuditLog(),
+			Image: in.Images().ControlPlane, Port: h.ControlPlane.Port(), AuditLog: h.ControlPlane.AuditLog(), CloudFiles: cloudMounts(h),
 		})
 		if err != nil {
 			return nil, err

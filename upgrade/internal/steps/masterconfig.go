@@ -46,6 +46,7 @@ func migrateMasterConfig(in Input) ([]change.Change, error) {
 		return api == "apis/settings.k8s.io/v1alpha1=true"
 	})...)
 
+	nameVSphere(h, config)
 	if log := h.ControlPlane.AuditLog(); log != "" {
 		config.text(facts.AuditLogKey, log)
 	}

@@ -7,7 +7,7 @@ package steps
 var To310 = []Stage{
 	onCluster(Prepare, snapshotEtcd),
 	together(Prepare, everyHost, archiveConfig),
-	together(Prepare, nodes, repositories, keepPackages, excluders, download),
+	together(Prepare, nodes, repositories, keepPackages, excluders, registryLogin, download),
 	onCluster(Prepare, nodeGroups),
 	onCluster(Prepare, migrateEarly),
 
@@ -17,6 +17,7 @@ var To310 = []Stage{
 	oneByOne(ControlPlane, masters, convertNode...),
 	oneByOne(ControlPlane, etcdOnMasters, etcdPod),
 	onCluster(ControlPlane, migrateBefore),
+	onCluster(ControlPlane, vSphereRole),
 	oneByOne(ControlPlane, masters, masterPods),
 	onCluster(ControlPlane, reconcileSCCs),
 	onCluster(ControlPlane, migrateAfter),

@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,11 +82,16 @@ func (c *call) pullImage() int {
 	if c.Image(c.Args[0]) != nil {
 		status = "Image is up to date for"
 	}
-	if err := c.pull(c.p.Actor(), c.Args[0]); err != nil {
+	if err := c.pull(c.p.Actor(), c.Args[0], c.loginFile()); err != nil {
 		return c.p.Complain(1, "%v", err)
 	}
 	c.p.Printf("Status: %s %s\n", status, Normalize(c.Args[0]))
 	return 0
+}
+
+func (c *call) loginFile() []byte {
+	content, _ := c.p.FS.ReadFile(cmp.Or(c.p.Getenv("HOME"), "/root") + "/.docker/config.json") // without it, pulls are anonymous
+	return content
 }
 
 func (c *call) container(reference string) *Container {

@@ -102,15 +102,20 @@ func (e *Engine) store(by event.Actor, name string, image *Image) {
 	e.kernel.Events.Publish(event.Change{Kind: event.Image, Op: "pull", Name: name, By: by})
 }
 
-// Pull fetches an image from the registry.
-func (e *Engine) Pull(name string) error { return e.pull(event.Actor{}, name) }
+// Pull fetches an image from the registry, with the logins of a config.json.
+func (e *Engine) Pull(name string, loginFile []byte) error {
+	return e.pull(event.Actor{}, name, loginFile)
+}
 
-func (e *Engine) pull(by event.Actor, name string) error {
+func (e *Engine) pull(by event.Actor, name string, loginFile []byte) error {
 	if !e.Running() {
 		return ErrNotRunning
 	}
 	if name = Normalize(name); e.registry == nil {
 		return fmt.Errorf("no registry serves %s", name)
+	}
+	if err := e.authorize(name, loginFile); err != nil {
+		return err
 	}
 	image, err := e.registry.Pull(name)
 	if err != nil {

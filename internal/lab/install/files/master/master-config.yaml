@@ -92,6 +92,7 @@ kubeletClientInfo:
   port: 10250
 kubernetesMasterConfig:
   apiServerArguments:
+{{- template "cloud/arguments.yaml" .}}
     runtime-config:
     - apis/settings.k8s.io/v1alpha1=true
     storage-backend:
@@ -99,6 +100,7 @@ kubernetesMasterConfig:
     storage-media-type:
     - application/vnd.kubernetes.protobuf
   controllerArguments:
+{{- template "cloud/arguments.yaml" .}}
   masterCount: {{len .Masters}}
   masterIP: {{.This.IP}}
   podEvictionTimeout:

@@ -1,0 +1,6 @@
+{{with .CloudProvider}}
+    cloud-config:
+    - /etc/origin/cloudprovider/{{.}}.conf
+    cloud-provider:
+    - {{.}}
+{{- end -}}

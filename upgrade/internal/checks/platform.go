@@ -1,0 +1,69 @@
+package checks
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/okdup/okdup/internal/dockerauth"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// platform covers what the nodes run on.
+func platform(j *judge) {
+	j.run([]func(*judge){registryLogins, groupPlatforms, cloudFiles})
+}
+
+func registryLogins(j *judge) {
+	for _, h := range j.nodesToConvert() {
+		if h.Login == nil {
+			continue
+		}
+		registry := j.LoginRegistry(h)
+		for _, path := range facts.LoginFiles {
+			file, err := dockerauth.Parse(h.Files[path].Content)
+			if err != nil {
+				j.refuse("registry-login", h, fmt.Sprintf("%s cannot take the login for %s: %v", path, registry, err), "repair the file, or remove it")
+			} else if stored := file.Get(registry); stored != "" && stored != h.EncodedLogin() && !h.Login.Replace {
+				j.warn("registry-login", h, fmt.Sprintf("%s has another login for %s than the inventory, and keeps it", path, registry),
+					"if the inventory's is the right one, set oreg_auth_credentials_replace=true")
+			}
+		}
+	}
+}
+
+// groupPlatforms finds the groups that would put a node on something else than it runs on.
+func groupPlatforms(j *judge) {
+	for _, h := range j.nodesToConvert() {
+		group, defined := j.GroupOf(h)
+		config, err := yamledit.Parse([]byte(group.Data[nodegroup.NodeConfigKey]))
+		if !defined || err != nil {
+			continue
+		}
+		now, after := h.RunsOn(), facts.PlatformOf(config)
+		switch {
+		case now.Cloud != after.Cloud:
+			j.refuse("cloud-provider", h,
+				fmt.Sprintf("the node's cloud provider is %s, and the group %s has %s; the kubelet would delete its Node and register a new one", named(now.Cloud), group.Name, named(after.Cloud)),
+				"give the node a group whose edits set kubeletArguments.cloud-provider and cloud-config as the node has them")
+		case after.Cloud != "" && after.CloudConfig != "" && !h.Files[after.CloudConfig].Exists():
+			j.refuse("cloud-provider", h, fmt.Sprintf("the group %s names %s, which the node does not use, and without which its kubelet cannot start", group.Name, after.CloudConfig),
+				"give the group an edit that sets kubeletArguments.cloud-config as the node has it")
+		}
+	}
+}
+
+func named(value string) string { return cmp.Or(value, "none") }
+
+func cloudFiles(j *judge) {
+	for _, h := range j.mastersToConvert() {
+		for _, path := range h.CloudFiles() {
+			if h.Files[path].Kind == host.Regular {
+				j.warn("cloud-files", h, fmt.Sprintf("the cloud provider reads %s, so the master's pods get a mount for it that openshift-ansible's would lack", path),
+					"before a playbook rewrites the pods, move the file into "+facts.CloudDir)
+			}
+		}
+	}
+}

@@ -1,0 +1,50 @@
+package settings
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/okdup/okdup/inventory"
+)
+
+// Platform is what the inventory wants of a node's container runtime. What the node runs on is read from the node.
+type Platform struct {
+	// Login is nil without oreg_auth_user.
+	Login *Login
+}
+
+// Login is an account at the registry that the images come from.
+type Login struct {
+	// Registry is empty unless oreg_host names one.
+	Registry       string
+	User, Password string
+	// Replace puts it in the place of a login that the host has.
+	Replace bool
+}
+
+var registryName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*(:\d+)?$`)
+
+func (r *reader) platform(h *inventory.Host) Platform {
+	return Platform{Login: r.login(h)}
+}
+
+func (r *reader) login(h *inventory.Host) *Login {
+	login := &Login{User: h.String("oreg_auth_user", "")}
+	if login.User == "" {
+		return nil
+	}
+	login.Registry, login.Password = h.String("oreg_host", ""), h.String("oreg_auth_password", "")
+	login.Replace = h.Bool("oreg_auth_credentials_replace", false)
+	switch {
+	case login.Password == "":
+		r.refuse("setting", h.Where("oreg_auth_user"), "oreg_auth_user is set, and oreg_auth_password is missing or empty", "set both, or neither")
+	case strings.Contains(login.User, ":"):
+		r.refuse("setting", h.Where("oreg_auth_user"), "oreg_auth_user has a colon, which a registry takes for the end of the name", "give the password in oreg_auth_password")
+	case login.Registry != "" && !registryName.MatchString(login.Registry):
+		r.refuse("setting", h.Where("oreg_host"), fmt.Sprintf("oreg_host is %q, which is not a registry's name", login.Registry), "write it as HOST or HOST:PORT")
+	default:
+		return login
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package steps
+
+import (
+	"slices"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+const vSphere = "vsphere"
+
+var vSphereRole = Step{Name: "vsphere-role", Title: "Let the vSphere provider read the nodes", Recorded: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		used := slices.ContainsFunc(in.Masters(), func(h *facts.Host) bool { return h.RunsOn().Cloud == vSphere || h.ControlPlane.Cloud() == vSphere })
+		if in.Done || !used || !in.Upgrading() {
+			return nil, nil
+		}
+		objects, err := templates.VSphereAccess()
+		var changes []change.Change
+		for _, object := range objects {
+			changes = append(changes, deploy(object)...)
+		}
+		return changes, err
+	},
+}
+
+// nameVSphere gives a master the provider that its own node has: 3.10's controllers attach the volumes.
+func nameVSphere(h *facts.Host, config *yamlEdits) {
+	node := h.RunsOn()
+	if node.Cloud != vSphere || h.ControlPlane.Cloud() != "" || !facts.SeenByPods(node.CloudConfig) {
+		return
+	}
+	for _, key := range facts.MasterArguments {
+		config.list(key+".cloud-provider", vSphere)
+		config.list(key+".cloud-config", node.CloudConfig)
+	}
+}
+
+// cloudMounts leaves out what is missing, for Docker would make a folder in its place.
+func cloudMounts(h *facts.Host) []string {
+	return slices.DeleteFunc(h.CloudFiles(), func(path string) bool { return h.Files[path].Kind != host.Regular })
+}
