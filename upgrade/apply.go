@@ -138,7 +138,7 @@ func (r *applying) finish(ctx context.Context) error {
 		if err := r.cluster.Journal.Record(ctx, journal.Entry{Event: journal.Closed}); err != nil {
 			return err
 		}
-		r.outcome.Complete = true
+		r.outcome.Complete, r.outcome.Renewal = true, checks.Renewal(r.cluster)
 	}
 	r.emit(diag.Event{Type: diag.RunFinished, Message: r.outcome.Operation})
 	return nil

@@ -111,6 +111,11 @@ func Open(options Options) (*Client, error) {
 	if c.limit, err = matchLimit(inv, options.Limit); err != nil {
 		return nil, err
 	}
+	if options.RepoURL != "" {
+		if err := c.settings.UseMirror(options.RepoURL).Err(); err != nil {
+			return nil, err
+		}
+	}
 	var faults diag.Findings
 	c.examples, faults = examples.Load(options.Examples, c.settings.AddOns.TemplateFolders)
 	c.findings = append(c.findings, faults...)

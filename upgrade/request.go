@@ -30,6 +30,8 @@ type Request struct {
 	ForceDrain bool `json:"forceDrain,omitempty"`
 	// Examples is a copy of openshift-ansible 3.10, for its templates. If empty, an installed one serves.
 	Examples string `json:"examples,omitempty"`
+	// RepoURL is a mirror of OKD 3.10's packages. If empty, a host without a repository gets the CentOS vault.
+	RepoURL string `json:"repoURL,omitempty"`
 	// BackupDir gets a folder for each operation. If empty, it is DefaultBackupDir.
 	BackupDir string `json:"backupDir,omitempty"`
 

@@ -24,6 +24,8 @@ type survey struct {
 	cluster *facts.Cluster
 	job     engine.Job
 	work    []engine.Work
+	// supplies is keyed by host, and holds those that are still to download.
+	supplies map[string]*facts.Supply
 }
 
 // Plan reads the cluster, checks it, and works out the changes. It changes nothing. If the plan's
@@ -92,6 +94,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		}
 		firm, waivable = c.spareLeftOut(firm, waivable)
 		c.observer.Inspect(ctx, cluster, s.keepsPackages(cluster))
+		cluster.Readiness = c.observer.ReadReadiness(ctx, cluster)
 		firm = append(firm, checks.Inspected(cluster)...)
 		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings))
 	}
@@ -99,7 +102,8 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		s.cluster, s.Partial = cluster, cluster.API == nil
 		s.work, firm = s.job.Forecast(cluster)
 		s.Steps = c.group(s.work, cluster, s.job)
-		waivable = append(waivable, c.judgeWork(s)...)
+		s.supplies = c.observer.Supplies(ctx, cluster, s.needs(steps.Prepare))
+		waivable = slices.Concat(waivable, c.judgeWork(s), checks.Supplies(c.checkInput(cluster, s.job.Chosen), s.supplies))
 		firm = slices.Concat(firm, s.outOfOrder(), waivable.IdleWaivers(c.options.SkipChecks))
 	}
 	s.Findings = c.conclude(waivable, firm)

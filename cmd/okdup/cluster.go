@@ -48,6 +48,7 @@ func connectionFlags(more ...cli.Flag) []cli.Flag {
 func planFlags() []cli.Flag {
 	return []cli.Flag{
 		verboseFlag(), forceDrainFlag(),
+		&cli.StringFlag{Name: "repo-url", Usage: "take OKD 3.10's packages from the yum repository at `URL`", DefaultText: "the CentOS vault"},
 		&cli.StringFlag{Name: "examples", Usage: "load the default templates from openshift-ansible 3.10 in `DIR`", DefaultText: "an installed one", TakesFile: true},
 	}
 }
@@ -56,7 +57,7 @@ func planFlags() []cli.Flag {
 func requestOf(c *cli.Context, request upgrade.Request) upgrade.Request {
 	request.Inventory, request.BackupDir = report.Path(request.Inventory), report.Path(request.BackupDir)
 	for name, field := range map[string]*string{
-		"limit": &request.Limit, "examples": &request.Examples, "backup-dir": &request.BackupDir,
+		"limit": &request.Limit, "examples": &request.Examples, "repo-url": &request.RepoURL, "backup-dir": &request.BackupDir,
 		"user": &request.User, "private-key": &request.PrivateKeyFile, "ssh-common-args": &request.SSHArgs,
 	} {
 		if c.IsSet(name) {
@@ -80,7 +81,7 @@ func recoveryRequest(c *cli.Context) upgrade.Request {
 	var request upgrade.Request
 	if saved, err := upgrade.LoadPlan(defaultPlanFile); err == nil && !c.IsSet("inventory") && (saved.Cluster.Lab != "") == c.IsSet("lab") {
 		request = saved.Request
-		request.Limit, request.SkipChecks, request.ForceDrain, request.Examples = "", nil, false, ""
+		request.Limit, request.SkipChecks, request.ForceDrain, request.Examples, request.RepoURL = "", nil, false, "", ""
 	}
 	return requestOf(c, request)
 }

@@ -20,6 +20,13 @@ import (
 var foundAs = map[string]string{
 	"emptydir-registry": "registry-storage", "deployer-pod": "rollouts",
 	"no-old-packages": "rollback-packages", "dead-repository": "repositories", "disk-full": "disk-space",
+	"other-node-certificate": "node-name", "retired-mirror": "repositories", "loopback-identity": "loopback-kubeconfig", "pinned-budget": "disruption-budget",
+}
+
+// largerCluster is for the faults that one master and two workers cannot show.
+var largerCluster = map[string]string{
+	"one-cluster": "etcd-apart.ini", "etcd-members": "etcd-apart.ini", "htpasswd-users": "etcd-apart.ini", "batch-room": "two-at-once.ini",
+	"registry-login": "cloud.ini", "cloud-files": "cloud.ini",
 }
 
 var foundByNoCheck = []string{"half-upgraded", "half-upgraded-masters"}
@@ -35,13 +42,7 @@ func TestPlanFindsEachStandingFault(t *testing.T) {
 		if f.Kind != fault.Standing || slices.Contains(foundByNoCheck, f.Name) {
 			continue
 		}
-		cluster := "one-master.ini"
-		if f.Name == "one-cluster" || f.Name == "etcd-members" {
-			cluster = "etcd-apart.ini"
-		}
-		if f.Name == "registry-login" || f.Name == "cloud-files" {
-			cluster = "cloud.ini"
-		}
+		cluster := cmp.Or(largerCluster[f.Name], "one-master.ini")
 		if healthy[cluster] == nil {
 			healthy[cluster] = findingsWith(t, cluster)
 		}

@@ -37,6 +37,9 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 		b.WriteString("\n" + style.Verification(outcome.Verification))
 	}
 	b.WriteString(verdict(c, style, outcome, failure))
+	if outcome.Renewal != "" && failure == nil {
+		b.WriteString(outcome.Renewal + "\n")
+	}
 	if !outcome.Complete {
 		b.WriteString(report.States(outcome.Hosts))
 	}
@@ -77,7 +80,7 @@ func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failu
 }
 
 func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) string {
-	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"limit", "examples", "snapshot", "force-drain"}, waysIn...)...)
+	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"limit", "examples", "repo-url", "snapshot", "force-drain"}, waysIn...)...)
 	for _, waiver := range waivers(c) {
 		next = append(next, "--skip-check", waiver)
 	}

@@ -26,6 +26,7 @@ func planCommand() *cli.Command {
 		Flags: clusterFlags(append(planFlags(),
 			outputFlag("text", "json", "markdown"), detailedExitCodeFlag(), backupDirFlag(),
 			&cli.StringFlag{Name: "out", Usage: "save the plan as `FILE`", Value: defaultPlanFile, TakesFile: true},
+			&cli.BoolFlag{Name: "artifacts", Usage: "only list the RPMs and images that the upgrade and a rollback need", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "offline", Usage: "check the inventory alone, and connect to nothing", DisableDefaultText: true},
 		)...),
 		Action: plan,
@@ -38,6 +39,9 @@ func plan(c *cli.Context) error {
 		return err
 	}
 	defer client.Close()
+	if c.Bool("artifacts") {
+		return listArtifacts(c, client)
+	}
 	var made *upgrade.Plan
 	if c.Bool("offline") {
 		made = client.PlanOffline()

@@ -199,7 +199,7 @@ func TestPutBackKeepsWhatItReplaces(t *testing.T) {
 	file := put(t, s.etc+"/file", "first")
 	must(t, errors.Join(s.write(file, "second"), s.write(s.etc+"/added", "added")))
 	put(t, file, "edited since")
-	inspection, err := s.Inspect(t.Context(), "", "", nil)
+	inspection, err := s.Inspect(t.Context(), Query{})
 	must(t, err)
 	same(t, []string{file, s.etc + "/added"}, inspection.Touched)
 	must(t, s.PutBack(t.Context(), "aside"))

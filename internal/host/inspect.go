@@ -33,10 +33,18 @@ func (i Inspection) Stores(name string, p Package) bool {
 // Offers reports whether a repository has the package.
 func (i Inspection) Offers(name string, p Package) bool { return slices.Contains(i.Offered[name], p) }
 
-// Inspect takes an empty etcdData for a host without a member. It runs yum only if there are names, and
-// looks for them also in the repository named retired.
-func (w Workspace) Inspect(ctx context.Context, etcdData, retired string, names []string) (Inspection, error) {
-	command := script("inspect", append([]string{w.Dir, etcdData, retired}, names...)...)
+// Query shapes an inspection. Any field may be empty.
+type Query struct {
+	EtcdData string
+	// Names are looked for in the repositories. Without any, yum is not run.
+	Names []string
+	// Retired is a repository that counts even if it is disabled, and Dead one that does not count.
+	Retired, Dead string
+}
+
+// Inspect reads the workspace, and what the query asks for.
+func (w Workspace) Inspect(ctx context.Context, query Query) (Inspection, error) {
+	command := script("inspect", append([]string{w.Dir, query.EtcdData, query.Retired, query.Dead}, query.Names...)...)
 	command.ReadOnly = true
 	result, err := w.Conn.Run(ctx, command)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 // Identity is the current context of a kubeconfig. It lives in memory only.
 type Identity struct {
+	Server      string
 	Roots       *x509.CertPool
 	Certificate tls.Certificate
 }
@@ -26,7 +27,8 @@ type kubeconfig struct {
 	Clusters []struct {
 		Name    string
 		Cluster struct {
-			CA []byte `json:"certificate-authority-data"`
+			Server string
+			CA     []byte `json:"certificate-authority-data"`
 		}
 	}
 	Users []struct {
@@ -51,7 +53,7 @@ func ParseKubeconfig(content []byte) (*Identity, error) {
 		}
 		return nil, fmt.Errorf("%sit is not a valid kubeconfig", errorLine.FindString(err.Error()))
 	}
-	var cluster, user string
+	var cluster, user, server string
 	for _, context := range config.Contexts {
 		if context.Name == config.CurrentContext {
 			cluster, user = context.Context.Cluster, context.Context.User
@@ -63,7 +65,7 @@ func ParseKubeconfig(content []byte) (*Identity, error) {
 	var ca, certificate, key []byte
 	for _, c := range config.Clusters {
 		if c.Name == cluster {
-			ca = c.Cluster.CA
+			server, ca = c.Cluster.Server, c.Cluster.CA
 		}
 	}
 	for _, u := range config.Users {
@@ -79,5 +81,5 @@ func ParseKubeconfig(content []byte) (*Identity, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its current context %q has no embedded client certificate with a matching key", config.CurrentContext)
 	}
-	return &Identity{Roots: roots, Certificate: pair}, nil
+	return &Identity{Server: server, Roots: roots, Certificate: pair}, nil
 }

@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
@@ -51,14 +52,34 @@ func (t Toleration) tolerates(taint Taint) bool {
 
 // Allows reports whether the pod's selector, node affinity and tolerations admit the node.
 func (s PodSpec) Allows(node *Node) bool {
-	if !(Selector{MatchLabels: s.NodeSelector}).Matches(node.Metadata.Labels) {
-		return false
-	}
 	for _, taint := range node.Spec.Taints {
 		tolerated := slices.ContainsFunc(s.Tolerations, func(t Toleration) bool { return t.tolerates(taint) })
 		if !tolerated && taint.Effect != "PreferNoSchedule" {
 			return false
 		}
+	}
+	return s.Chooses(node.Metadata.Labels)
+}
+
+// NodeChoice spells out the pod's selector and node affinity. It is empty if the pod has neither.
+func (s PodSpec) NodeChoice() string {
+	var terms []string
+	if required := s.Affinity.NodeAffinity.Required; required != nil {
+		for _, term := range required.NodeSelectorTerms {
+			var parts []string
+			for _, expression := range term.MatchExpressions {
+				parts = append(parts, strings.TrimSpace(expression.Key+" "+expression.Operator+" "+strings.Join(expression.Values, "|")))
+			}
+			terms = append(terms, "("+strings.Join(parts, ", ")+")")
+		}
+	}
+	return strings.TrimSpace(labels.Set(s.NodeSelector).String() + " " + strings.Join(terms, " or "))
+}
+
+// Chooses reports whether the pod's selector and node affinity admit a node with these labels.
+func (s PodSpec) Chooses(nodeLabels map[string]string) bool {
+	if !(Selector{MatchLabels: s.NodeSelector}).Matches(nodeLabels) {
+		return false
 	}
 	required := s.Affinity.NodeAffinity.Required
 	if required == nil {
@@ -66,7 +87,7 @@ func (s PodSpec) Allows(node *Node) bool {
 	}
 	for _, term := range required.NodeSelectorTerms {
 		// Unlike an empty label selector, an empty term matches nothing.
-		if len(term.MatchExpressions) > 0 && (Selector{MatchExpressions: term.MatchExpressions}).Matches(node.Metadata.Labels) {
+		if len(term.MatchExpressions) > 0 && (Selector{MatchExpressions: term.MatchExpressions}).Matches(nodeLabels) {
 			return true
 		}
 	}
@@ -94,17 +115,20 @@ func NewPlacement(nodes []Node, pods []Pod) *Placement {
 // PodsOn lists a node's unfinished pods.
 func (p *Placement) PodsOn(node string) []*Pod { return p.onNode[node] }
 
-// Stranded lists the pods that a drain of the node would leave with nowhere to go.
-func (p *Placement) Stranded(node string) []*Pod {
-	var stranded []*Pod
-	moved := map[string][]*Pod{}
-	for _, pod := range p.onNode[node] {
+// Stranded lists the pods that a drain of the nodes, all at once, would leave with nowhere to go.
+func (p *Placement) Stranded(nodes ...string) []*Pod {
+	var leaving, stranded []*Pod
+	moved, out := map[string][]*Pod{}, map[string]bool{}
+	for _, node := range nodes {
+		leaving, out[node] = append(leaving, p.onNode[node]...), true
+	}
+	for _, pod := range leaving {
 		if !pod.Drains() {
 			continue
 		}
 		i := slices.IndexFunc(p.nodes, func(other Node) bool {
 			name := other.Metadata.Name
-			return name != node && other.Ready() && !other.Spec.Unschedulable && pod.Spec.Allows(&other) &&
+			return !out[name] && other.Ready() && !other.Spec.Unschedulable && pod.Spec.Allows(&other) &&
 				fits(pod, &other, slices.Concat(p.onNode[name], moved[name]))
 		})
 		if i < 0 {

@@ -30,7 +30,10 @@ type PodSpec struct {
 	InitContainers []Container
 	Containers     []Container
 	Tolerations    []Toleration
-	Volumes        []struct {
+
+	TerminationGracePeriodSeconds int64
+
+	Volumes []struct {
 		Name     string
 		EmptyDir *struct{}
 	}

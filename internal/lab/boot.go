@@ -96,7 +96,7 @@ func (l *Lab) workloadNotReady() string {
 	}
 	for _, pod := range l.store.List(apiserver.Pods, "") {
 		// On a 3.9 node, 3.10's network pods give up waiting and start again, for ever.
-		if pod.Str("spec", "nodeName") != "" && (!pod.Ready() || pod.Terminating()) && pod.Namespace() != "openshift-sdn" {
+		if pod.Str("spec", "nodeName") != "" && (!pod.Ready() || pod.Terminating()) && pod.Namespace() != "openshift-sdn" && !(pod.Terminating() && len(pod.Strings("metadata", "finalizers")) > 0) {
 			return "pod " + pod.Key()
 		}
 	}

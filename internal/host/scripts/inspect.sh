@@ -1,10 +1,10 @@
 #!/bin/bash
 # Prints what takes too long to read before every step. Only yum's own cache may change.
 # Arguments: the operation's folder, etcd's data folder or nothing, the id of a repository that counts
-# even if it is disabled, names to look for in the repositories.
+# even if it is disabled, that of one to leave out or nothing, names to look for in the repositories.
 set -uo pipefail
-workspace=$1 data=$2 retired=$3
-shift 3
+workspace=$1 data=$2 retired=$3 dead=$4
+shift 4
 
 free() {
 	local folder=$2
@@ -34,8 +34,12 @@ for file in "$workspace"/packages/*.rpm; do
 done
 
 if [[ $# -gt 0 ]]; then
+	options=(-q --disableexcludes=main)
+	if [[ -n $dead ]]; then
+		options+=(--disablerepo="$dead")
+	fi
 	# yum fails alike for a dead repository and for a list without rows.
-	if listed=$(yum -q --disableexcludes=main --showduplicates list available "$@" 2>&1) || yum -q list >/dev/null 2>&1; then
+	if listed=$(yum "${options[@]}" --showduplicates list available "$@" 2>&1) || yum "${options[@]}" list >/dev/null 2>&1; then
 		listed+=$'\n'$(yum -q --disableexcludes=main --disablerepo='*' --enablerepo="$retired" --showduplicates list available "$@" 2>/dev/null)
 		printf 'offered\t%s\n' "$(printf '%s' "$listed" | base64 -w0)"
 	else

@@ -37,6 +37,9 @@ func (c *Client) delete(r *Resource, namespace, name, verb string, options Delet
 		}
 		event := Event{Type: Deleted, Resource: r, Object: old.Clone(), Old: old, User: c.user, Verb: verb}
 		switch {
+		case r == Pods && len(old.Strings("metadata", "finalizers")) > 0:
+			event.Type = Modified
+			event.Object.Set(Timestamp(time.Now().Add(time.Duration(options.GraceSeconds)*time.Second)), "metadata", "deletionTimestamp")
 		case r == Pods && !options.Now && old.Str("spec", "nodeName") != "" && !old.Finished():
 			grace := options.GraceSeconds
 			if grace == 0 {

@@ -40,6 +40,7 @@ func Mirror(c *blueprint.Cluster) *rpm.Mirror {
 			mirror.Serve(site+"/paas/x86_64/openshift-origin39/", releases["3.9"]...)
 			mirror.Serve(site+"/paas/x86_64/openshift-origin310/", releases["3.10"]...)
 		}
+		mirror.Serve(rpm.Anywhere("centos-openshift-origin310"), releases["3.10"]...)
 	}
 	for _, url := range c.OwnRepositories {
 		mirror.Serve(url, releases["3.10"]...)

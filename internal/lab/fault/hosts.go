@@ -1,7 +1,6 @@
 package fault
 
 import (
-	"errors"
 	"time"
 
 	"github.com/okdup/okdup/internal/lab/apiserver"
@@ -92,13 +91,12 @@ func (s *scene) relabel(name, version string) error {
 func expireCredentials(s *scene) error {
 	user := "system:node:" + s.Host.NodeName
 	pair := s.CA.Issue(pki.Subject{CommonName: user, Groups: []string{"system:nodes"}, Client: true, Lifetime: -24 * time.Hour})
-	config := pki.NewKubeconfig(s.Cluster.URL(s.Cluster.APIHost), s.CA.Cert, user, pki.User{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key})
-	return s.machine.FS.WriteFile("/etc/origin/node/"+user+".kubeconfig", config.YAML(), 0o600)
+	return s.writeKubeconfig("/etc/origin/node/"+user+".kubeconfig", s.Cluster.APIHost, user, pair)
 }
 
 func replaceCA(s *scene) error {
 	other := pki.NewCA("openshift-signer")
-	return errors.Join(s.machine.FS.WriteFile("/etc/origin/master/ca.crt", other.Cert, 0o644), s.machine.FS.WriteFile("/etc/origin/master/ca.key", other.Key, 0o600))
+	return s.writePair("/etc/origin/master/ca", other.Pair)
 }
 
 func addDeadMember(s *scene) error {

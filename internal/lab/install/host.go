@@ -66,6 +66,9 @@ func (in *Installer) Host(h *blueprint.Host, m *machine.Machine) (units []string
 	if h.Etcd {
 		s.etcdAccountAndData(m.FS)
 	}
+	if h.Node {
+		s.install("skopeo") // as 3.9's health checks do
+	}
 	err = errors.Join(s.err, m.Packages.Install(s.resolvePackages()...), m.FS.Put(s.entries...))
 	m.Systemd.Reload()
 	for _, unit := range s.units {

@@ -19,11 +19,11 @@ const BaseURL = "http://mirror.centos.org/centos/7/os/x86_64/"
 
 // The packages that every host has, and those that it can install, with their versions in EL 7.5.
 const (
-	minimal = `bash-4.2.46 ca-certificates-2017.2.20 coreutils-8.22 curl-7.29.0 diffutils-3.3 findutils-4.5.11 grep-2.20 gzip-1.5
+	minimal = `bash-4.2.46 ca-certificates-2017.2.20 coreutils-8.22 curl-7.29.0 diffutils-3.3 findutils-4.5.11 glibc-common-2.17 grep-2.20 gzip-1.5
 		hostname-3.13 iproute-4.11.0 libselinux-utils-2.5 openssh-server-7.4p1 policycoreutils-2.5 procps-ng-3.3.10 rpm-4.11.3
 		sed-4.2.2 sudo-1.8.19p2 systemd-219 tar-1.26 util-linux-2.23.2 yum-3.4.3 yum-utils-1.1.31`
 	optional = `NetworkManager-1.10.2 bash-completion-2.1 chrony-3.2 conntrack-tools-1.4.4 dnsmasq-2.76 docker-1.13.1
-		httpd-tools-2.4.6 nfs-utils-1.3.0 socat-1.7.3.2 tuned-2.9.0`
+		httpd-tools-2.4.6 nfs-utils-1.3.0 skopeo-0.1.31 socat-1.7.3.2 tuned-2.9.0`
 )
 
 // builtinPrograms are the shell's builtins that are also files.
@@ -74,7 +74,7 @@ var stock = sync.OnceValue(func() map[string]*rpm.Package {
 	for _, pair := range [][2]string{
 		{"bash", "/usr/bin/bash"}, {"rpm", "/usr/bin/rpm"}, {"yum", "/usr/bin/yum"}, {"yum-utils", "/usr/bin/repoquery"}, {"docker", "/usr/bin/docker"},
 		{"systemd", "/usr/bin/systemctl"}, {"systemd", "/usr/bin/journalctl"}, {"systemd", "/usr/bin/systemd-run"},
-		{"yum-utils", "/usr/bin/yumdownloader"}, {"openssh-server", sshd.SFTPServerPath},
+		{"yum-utils", "/usr/bin/yumdownloader"}, {"skopeo", "/usr/bin/skopeo"}, {"openssh-server", sshd.SFTPServerPath},
 	} {
 		command(pair[0], pair[1])
 	}

@@ -50,6 +50,7 @@ func hostFiles(config Config) []vfs.Entry {
 		vfs.File("/etc/yum.repos.d/"+repository, 0o644, "[base]\nname="+name+" 7\nbaseurl="+BaseURL+"\ngpgcheck=0\n"),
 		vfs.File("/usr/share/zoneinfo/UTC", 0o644, "TZif2"), vfs.Link("/etc/localtime", "../usr/share/zoneinfo/UTC"),
 		vfs.File("/proc/meminfo", 0o444, fmt.Sprintf("MemTotal:       %d kB\n", config.MemoryMB<<10)),
+		vfs.File(tools.KernelFile, 0o444, "3.10.0-862.31.1.el7.x86_64\n"),
 		vfs.File("/proc/swaps", 0o444, "Filename\t\t\t\tType\t\tSize\tUsed\tPriority\n"),
 		vfs.File(tools.MTUFile, 0o644, fmt.Sprintln(config.MTU)),
 		vfs.Dir("/etc/sysconfig", 0o755), vfs.Dir("/etc/profile.d", 0o755),

@@ -57,7 +57,7 @@ func (j *judge) oldPackages(h *facts.Host) {
 	inspection := j.Inspections[h.Name]
 	if inspection.YumFailure != "" {
 		j.refuse("repositories", h, "yum cannot read an enabled repository: "+inspection.YumFailure,
-			"disable it, or point it at a mirror that answers; CentOS 7 has moved from mirror.centos.org to vault.centos.org")
+			"disable it, or point it at a mirror that answers, which --repo-url does for 3.10's own; CentOS 7 has moved from mirror.centos.org to vault.centos.org")
 		return
 	}
 	missing := h.OwnPackages().Where(func(name string, p host.Package) bool {

@@ -3,6 +3,7 @@
 package checks
 
 import (
+	"slices"
 	"time"
 
 	"github.com/okdup/okdup/diag"
@@ -23,17 +24,18 @@ var (
 	beforeOnHosts = []func(*judge){
 		hostKinds, platform, releases, doubledPackages, docker, repositoryKey, masterHealth, etcdHealth, etcdVersion, masterConfig,
 		masterFiles, serviceOptions, bootstrapCredentials, mixedReleaseWindow, snapshotPossible, runningJobs,
+		readinessKnown, diskAvailability, memoryAvailability, kernel, clocks, nodeDNS, certificateExpiry, signingCA, missingFiles, passwordUsers, etcdRoom,
 	}
 	beforeOnAPI = []func(*judge){
 		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, looseLabels, nodeFileLosses, aggregatedAPIs, sccDrift,
+		kubeletReach, pendingRequests, nodeSelectors, sharedBudgets, slowPods, batchRoom,
 		barePods, emptyDirs, budgets, room, outages, registryStorage, addOnsLeft,
 	}
 )
 
 // Before finds what would go wrong. Every host must have passed Readable.
 func Before(in Input) diag.Findings {
-	j := &judge{Input: in}
-	j.drained = j.nodesToConvert()
+	j := newJudge(in)
 	j.run(beforeOnHosts)
 	if in.API != nil {
 		j.run(beforeOnAPI)
@@ -44,8 +46,18 @@ func Before(in Input) diag.Findings {
 type judge struct {
 	Input
 	// drained lists the hosts whose pods the run evicts.
-	drained  []*facts.Host
-	findings diag.Findings
+	drained []*facts.Host
+	// masters lists those that the run converts.
+	masters []*facts.Host
+	// interrupted is true if some host is part-way.
+	interrupted bool
+	findings    diag.Findings
+}
+
+func newJudge(in Input) *judge {
+	j := &judge{Input: in}
+	j.drained, j.masters, j.interrupted = j.nodesToConvert(), j.mastersToConvert(), slices.ContainsFunc(j.Hosts, j.PartWay)
+	return j
 }
 
 func (j *judge) run(checks []func(*judge)) {

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,12 +41,18 @@ func masterConfig(j *judge) {
 				"migrate etcd's data to version 3 with openshift-ansible 3.9 first")
 		}
 		loopback := h.ControlPlane.LoopbackKubeconfig()
-		if _, err := kube.ParseKubeconfig(h.Files[loopback].Content); err != nil {
+		_, err := kube.ParseKubeconfig(h.Files[loopback].Content)
+		if err = cmp.Or(err, j.Readiness.Loopback[h.Name]); err != nil {
 			j.refuse("loopback-kubeconfig", h, fmt.Sprintf("the master could not talk to itself with %s: %v", loopback, err),
 				"point its current context at the user system:openshift-master, with the certificate and key embedded")
 		}
 		if !h.Files[facts.ServiceSigner].Exists() {
 			j.warn("service-signer", h, facts.ServiceSigner+" is missing, and okdup does not create it", "create it with: oc adm ca create-signer-cert")
+		}
+		if len(h.ControlPlane.Config.Strings(yamledit.At("admissionConfig.pluginOrderOverride")))+
+			len(h.ControlPlane.Config.Strings(yamledit.At("kubernetesMasterConfig.admissionConfig.pluginOrderOverride"))) > 0 {
+			j.warn("admission-order", h, facts.MasterConfig+" has a pluginOrderOverride, which stays, and keeps out every admission plug-in that it does not list",
+				"remove it, and switch plug-ins on or off under admissionConfig.pluginConfig")
 		}
 		if wanted, live := j.Settings.DefaultNodeSelector, text("projectConfig.defaultNodeSelector"); wanted != "" && wanted != live {
 			j.warn("default-selector", h, fmt.Sprintf("osm_default_node_selector is %q, but the master has %q, which stays", wanted, live),
@@ -68,6 +75,18 @@ func masterFiles(j *judge) {
 		}
 		if now, after := h.ControlPlane.Config.Text(facts.AuditLogKey), h.ControlPlane.AuditLog(); now != after {
 			j.warn("audit-log", h, fmt.Sprintf("the audit log moves from %s to %s, which the API's pod can write", now, after), "point whatever collects it at the new place")
+		}
+	}
+}
+
+// missingFiles finds what a running master no longer has, and would miss at its next start.
+func missingFiles(j *judge) {
+	for _, h := range j.masters {
+		for _, reference := range h.ControlPlane.References() {
+			if reference.Needed && !h.Files[reference.Path].Exists() && facts.SeenByPods(reference.Path) {
+				j.refuse("missing-file", h, fmt.Sprintf("%s names %s, which does not exist, so the master would not start again", reference.Key, reference.Path),
+					"restore the file, from another master if that has it, or take the key out")
+			}
 		}
 	}
 }
@@ -98,7 +117,8 @@ func sccDrift(j *judge) {
 	if j.SCCs.Err != nil {
 		j.refuse("scc-drift", nil, "the security context constraints could not be compared: "+j.SCCs.Err.Error(), "make this work on the first master: "+look)
 	} else if len(j.SCCs.Differing) > 0 {
-		j.refuse("scc-drift", nil, "the upgrade would undo changes to these stock security context constraints: "+strings.Join(j.SCCs.Differing, ", "),
-			"see them with '"+look+"', move them into constraints of your own, then run it with --confirm")
+		message := "the upgrade would undo changes to these stock security context constraints: " + strings.Join(j.SCCs.Differing, ", ")
+		j.refuse("scc-drift", nil, strings.Join(append([]string{message}, j.SCCs.Changes...), "\n  "),
+			"move the changes into constraints of your own, then run '"+look+" --confirm'; or give them up with --skip-check scc-drift")
 	}
 }

@@ -3,7 +3,6 @@ package checks
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -11,27 +10,6 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
-
-// expiryNotice is how long before a credential's end the plan starts to mention it.
-const expiryNotice = 30 * 24 * time.Hour
-
-func bootstrapCredentials(j *judge) {
-	const fix = "renew the certificates with openshift-ansible 3.9 first"
-	for _, h := range j.nodesToConvert() {
-		identity, err := h.BootstrapIdentity()
-		if err != nil {
-			j.refuse("bootstrap-credentials", h, fmt.Sprintf("the node could not ask for certificates with %s: %v", h.BootstrapSource(), err), fix)
-			continue
-		}
-		end := identity.Certificate.Leaf.NotAfter
-		message := fmt.Sprintf("the certificate with which the node asks for new ones ends on %s", end.UTC().Format(time.DateOnly))
-		if end.Before(j.Now) {
-			j.refuse("bootstrap-credentials", h, message, fix)
-		} else if end.Before(j.Now.Add(expiryNotice)) {
-			j.warn("bootstrap-credentials", h, message, "upgrade before then, or "+fix)
-		}
-	}
-}
 
 // nodeNames makes sure that each host keeps the one Node that it has.
 func nodeNames(j *judge) {

@@ -29,6 +29,8 @@ type Work struct {
 	Step    steps.Step
 	Host    string
 	Changes []change.Description
+	// Data is what the descriptions were made of. Only a forecast has it.
+	Data []change.Change
 }
 
 // Forecast lists the job's work in order, as the facts stand. While no master answers it holds
@@ -47,7 +49,7 @@ func (j Job) Forecast(c *facts.Cluster) ([]Work, diag.Findings) {
 						Message: fmt.Sprintf("the step %s cannot be worked out: %v", step.Name, err), Fix: "correct the file or the setting that it names",
 					})
 				} else if len(changes) > 0 {
-					all = append(all, Work{Stage: stage, Step: step, Host: steps.NameOf(h), Changes: describe(changes)})
+					all = append(all, Work{Stage: stage, Step: step, Host: steps.NameOf(h), Changes: describe(changes), Data: changes})
 				}
 			}
 		}

@@ -28,15 +28,11 @@ type Cluster struct {
 	SCCs       SCCs
 	// Inspections is keyed by host.
 	Inspections map[string]Inspection
+	// Readiness is nil unless an upgrade is being planned.
+	Readiness *Readiness
 	// Groups are the ConfigMaps that the node groups should have. GroupFindings is what rendering them found.
 	Groups        []nodegroup.ConfigMap
 	GroupFindings diag.Findings
-}
-
-// SCCs is how the stock security context constraints compare with the first master's client's.
-type SCCs struct {
-	Differing []string
-	Err       error
 }
 
 // With is the same cluster with newer facts about one host.
@@ -89,12 +85,15 @@ func (h *Host) Fingerprint() string {
 
 // Images names the target's images.
 func (c *Cluster) Images() settings.Images {
-	return c.Settings.Images(c.masterSetting("imageConfig.format"))
+	return c.Settings.Images(c.LiveImageFormat())
 }
 
 func (c *Cluster) masterSetting(key string) string {
 	return c.FirstMaster().ControlPlane.Config.Text(yamledit.At(key))
 }
+
+// LiveImageFormat is how the running masters name images.
+func (c *Cluster) LiveImageFormat() string { return c.masterSetting("imageConfig.format") }
 
 // PublicURL is the address that users know the cluster by.
 func (c *Cluster) PublicURL() string { return c.masterSetting("masterPublicURL") }

@@ -53,6 +53,8 @@ var AuditLogKey = yamledit.At("auditConfig.auditFilePath")
 type Reference struct {
 	Key  yamledit.Path
 	Path string
+	// Needed is true if the key always names a file, and not only looks as if it did.
+	Needed bool
 }
 
 // notFiles are the keys whose values may start with a slash without naming a file.
@@ -74,7 +76,7 @@ func (c *ControlPlane) References() []Reference {
 		if isSecret || strings.HasSuffix(last, "URL") || slices.ContainsFunc(notFiles, func(prefix string) bool { return strings.HasPrefix(key.String(), prefix) }) {
 			return
 		}
-		references = append(references, Reference{Key: key, Path: resolve(MasterDir, value)})
+		references = append(references, Reference{Key: key, Path: resolve(MasterDir, value), Needed: namesFile})
 	})
 	return references
 }

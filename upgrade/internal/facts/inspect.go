@@ -1,45 +1,54 @@
 package facts
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // Inspection is what is read of a host once for each plan. Unlike a Host, it is not read again as the run goes on.
 type Inspection struct {
 	host.Inspection
-	Err error
+	// OwnRepositoryWorks is true if a mirror was named, and the host finds 3.10 with the file that it has.
+	OwnRepositoryWorks bool
+	Err                error
 }
 
 // Inspect adds every host's Inspection. Only the hosts that pass asksYum are asked what their repositories offer.
 func (o *Observer) Inspect(ctx context.Context, c *Cluster, asksYum func(*Host) bool) {
-	results := make([]Inspection, len(c.Hosts))
-	var group errgroup.Group
-	group.SetLimit(o.Forks)
-	for i, h := range c.Hosts {
-		group.Go(func() error {
-			data, names := "", []string(nil)
-			if h.Etcd {
-				data = h.Member.DataDir()
-			}
-			if asksYum(h) {
-				names = slices.Sorted(maps.Keys(h.OwnPackages()))
-			}
-			results[i].Inspection, results[i].Err = host.NewWorkspace(o.Conns[h.Name], c.Journal.Operation()).Inspect(ctx, data, o.Settings.OldRepository(), names)
-			return nil
-		})
-	}
-	_ = group.Wait() // each failure is in its result
+	var mu sync.Mutex
 	c.Inspections = map[string]Inspection{}
-	for i, h := range c.Hosts {
-		c.Inspections[h.Name] = results[i]
+	o.each(c.Hosts, func(h *Host) {
+		inspection := o.inspect(ctx, c, h, asksYum(h))
+		mu.Lock()
+		defer mu.Unlock()
+		c.Inspections[h.Name] = inspection
+	})
+}
+
+func (o *Observer) inspect(ctx context.Context, c *Cluster, h *Host, asksYum bool) (i Inspection) {
+	query := host.Query{Retired: o.Settings.OldRepository()}
+	if h.Etcd {
+		query.EtcdData = h.Member.DataDir()
 	}
+	if asksYum {
+		query.Names = slices.Sorted(maps.Keys(h.OwnPackages()))
+	}
+	if url, file := o.Settings.RepositoryURL, h.Files[OriginRepository]; url != "" && file.Exists() && !h.HasTargetPackages() && !bytes.Contains(file.Content, []byte("="+url+"\n")) {
+		if i.OwnRepositoryWorks, i.Err = host.Offers(ctx, o.Conns[h.Name], o.Settings.Package("-node")); i.Err != nil {
+			return i
+		} else if !i.OwnRepositoryWorks {
+			query.Dead = settings.OriginRepository
+		}
+	}
+	i.Inspection, i.Err = host.NewWorkspace(o.Conns[h.Name], c.Journal.Operation()).Inspect(ctx, query)
+	return i
 }
 
 // OwnPackages are the installed packages that the upgrade may update or remove.

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -180,15 +178,4 @@ func ProbeMaster(ctx context.Context, own *kube.Client) (string, error) {
 // one in /usr/local/bin would come first on the path.
 func OC(args ...string) []string {
 	return slices.Concat([]string{"/usr/bin/oc", "--config=" + AdminKubeconfig}, args)
-}
-
-func (o *Observer) compareSCCs(ctx context.Context, c *Cluster) SCCs {
-	command := host.Command(OC("adm", "policy", "reconcile-sccs", "--additive-only=true", "-o", "name")...)
-	command.ReadOnly = true
-	result, err := o.Conns[c.FirstMaster().Name].Run(ctx, command)
-	sccs := SCCs{Err: err}
-	for name := range strings.FieldsSeq(string(result.Stdout)) {
-		sccs.Differing = append(sccs.Differing, path.Base(name))
-	}
-	return sccs
 }

@@ -44,6 +44,9 @@ const (
 	DockerSDNUnit  = "/etc/systemd/system/docker.service.d/docker-sdn-ovs.conf"
 )
 
+// OriginRepository is the file of 3.10's repository, under openshift-ansible's name for it.
+const OriginRepository = "/etc/yum.repos.d/CentOS-OpenShift-Origin310.repo"
+
 // The namespaces that the upgrade works in.
 const (
 	NodeNamespace     = "openshift-node"

@@ -64,7 +64,7 @@ func (h *Host) knownPaths(product templates.Product) ([]string, error) {
 		ours = slices.Concat(service, dns, tuned, []templates.File{repository})
 	}
 	if h.Master {
-		paths = append(paths, MasterConfig, MasterEnv, MasterCA, MasterCABundle, ServiceSigner, AdminKubeconfig, BootstrapperConfig,
+		paths = append(paths, MasterConfig, MasterEnv, MasterCA, MasterCAKey, MasterCABundle, SavedSCCs, ServiceSigner, AdminKubeconfig, BootstrapperConfig,
 			APIManifest, ControllersManifest, Sysconfig(h.APIUnit()), Sysconfig(h.ControllersUnit()), journal.Path)
 		paths = slices.Concat(paths, UnitFiles(h.APIUnit()), UnitFiles(h.ControllersUnit()))
 		ours = append(ours, templates.MasterTools()...)
@@ -121,7 +121,7 @@ func (h *Host) namedPaths() []string {
 	}
 	if h.Etcd {
 		ca, certificate, key := h.Member.TLSFiles()
-		paths = append(paths, ca, certificate, key)
+		paths = append(paths, ca, certificate, key, h.Member.ServingCertificate())
 	}
 	if h.Node && h.Kubelet.ConfigErr == nil {
 		paths = append(paths, h.OldKubeconfig())

@@ -3,11 +3,37 @@ package settings
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"regexp"
 	"strings"
 
+	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/templates"
 )
+
+// OriginRepository is the id of 3.10's repository.
+const OriginRepository = "centos-openshift-origin310"
+
+// UseMirror makes every node take OKD's packages from the address that --repo-url gives.
+func (s *Settings) UseMirror(address string) diag.Findings {
+	refuse := func(message, fix string) diag.Findings {
+		return diag.Findings{{Check: "repo-url", Severity: diag.Error, Message: "--repo-url: " + message, Fix: fix}}
+	}
+	const inInventory = "name the repository in openshift_additional_repos"
+	if _, err := templates.OriginRepository(address); err != nil {
+		return refuse(err.Error(), "give the address of the folder that holds repodata/")
+	} else if parsed, _ := url.Parse(address); parsed.User != nil {
+		return refuse("the address holds a login, which the plan would have to store", inInventory+", and set openshift_enable_origin_repo=false")
+	} else if s.Product == templates.Enterprise {
+		return refuse("it is for OKD's packages, and this cluster runs OpenShift Container Platform", inInventory)
+	}
+	s.RepositoryURL = address
+	for _, h := range s.Hosts {
+		h.OriginRepo = h.Node
+	}
+	return nil
+}
 
 // Repository is one entry of openshift_additional_repos, as a section of a yum .repo file.
 type Repository struct {

@@ -3,6 +3,7 @@ package settings
 
 import (
 	"slices"
+	"time"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/inventory"
@@ -25,6 +26,8 @@ type Settings struct {
 	Prefix string
 	// PackageVersion follows a package's name, as in "-3.10*".
 	PackageVersion string
+	// RepositoryURL is empty unless the operator names a mirror.
+	RepositoryURL string
 	// Hosts lists masters, then etcd hosts, then workers, each in inventory order.
 	Hosts   []*Host
 	Groups  *nodegroup.Set
@@ -35,6 +38,9 @@ type Settings struct {
 	RejectSCCChanges            bool
 	// DefaultNodeSelector is only compared with the live one.
 	DefaultNodeSelector string
+	PasswordFile        PasswordFile
+	// ExpiryNotice is how long before a certificate's end the plan starts to mention it.
+	ExpiryNotice time.Duration
 
 	images imageSettings
 }
@@ -48,6 +54,7 @@ type Host struct {
 	Connection   inventory.Connection
 	Group        string
 	NameOverride string
+	Minimums     Minimums
 	// LogLevel is empty unless the inventory sets it.
 	LogLevel string
 	// Excluders lists the excluder packages that are switched on.
@@ -95,9 +102,12 @@ func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag
 		MigrateAfter:        migration(first, "post", false),
 		RejectSCCChanges:    first.Bool("openshift_reconcile_sccs_reject_change", true),
 		DefaultNodeSelector: first.String("osm_default_node_selector", ""),
+		PasswordFile:        passwordFile(first),
+		ExpiryNotice:        time.Duration(min(first.Int("openshift_certificate_expiry_warning_days", 30), 36500)) * 24 * time.Hour,
 	}
 	s.Product, s.Prefix = product(first)
 	r.checkPins(first)
+	r.checkNewHosts()
 	s.PackageVersion = packageVersion(first)
 	s.images = r.images(first, s.Product)
 	s.Rollout = r.rollout(first)
@@ -159,6 +169,7 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 		Storage:      h.InGroup("glusterfs") || h.InGroup("glusterfs_registry"),
 		Connection:   h.Connection(flags),
 		NameOverride: h.String("openshift_kubelet_name_override", ""),
+		Minimums:     r.minimums(h),
 	}
 	if !host.Node {
 		return host

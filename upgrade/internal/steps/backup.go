@@ -46,6 +46,16 @@ var archiveConfig = Step{Name: archiveAll.Name, Title: archiveAll.Title, Recorde
 	},
 }
 
+// saveSCCs keeps, in a form that oc takes back, what reconciling the constraints may undo.
+var saveSCCs = Step{Name: "save-sccs", Title: "Save the security context constraints", Guard: true, ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		if first := in.FirstMaster(); first.Files[facts.SavedSCCs].Exists() || !in.MastersUntouched() {
+			return nil, nil
+		}
+		return []change.Change{change.SaveOutput{Path: facts.SavedSCCs, Args: facts.OC("get", "scc", "-o", "yaml")}}, nil
+	},
+}
+
 const keepPackagesName = "keep-packages"
 
 // KeepsPackages reports whether the host's 3.9 packages are still to be stored.

@@ -7,6 +7,7 @@ package steps
 var To310 = []Stage{
 	onCluster(Prepare, snapshotEtcd),
 	together(Prepare, everyHost, archiveConfig),
+	onCluster(Prepare, saveSCCs),
 	together(Prepare, nodes, repositories, keepPackages, excluders, registryLogin, download),
 	onCluster(Prepare, nodeGroups),
 	onCluster(Prepare, migrateEarly),

@@ -3,6 +3,7 @@ package steps
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"gopkg.in/ini.v1"
 
@@ -18,17 +19,12 @@ var repositories = Step{Name: "repositories", Title: "Add the 3.10 yum repositor
 		if h.HasTargetPackages() {
 			return nil, nil
 		}
-		var changes []change.Change
-		origin, err := templates.OriginRepository("")
+		changes, err := originRepository(in)
 		if err != nil {
 			return nil, err
 		}
-		// A file that is there may have been pointed at a mirror by hand.
-		if h.OriginRepo && !h.Files[origin.Path].Exists() {
-			changes = install(h, origin)
-		}
 		for _, repository := range h.Repositories {
-			write, err := repositoryFile(h, repository)
+			write, err := repositoryFile(h, facts.RepoFile(repository.Name), repository)
 			if err != nil {
 				return nil, err
 			}
@@ -38,9 +34,31 @@ var repositories = Step{Name: "repositories", Title: "Add the 3.10 yum repositor
 	},
 }
 
-// repositoryFile sets the inventory's options in a .repo file, and keeps the file's others.
-func repositoryFile(h *facts.Host, repository settings.Repository) ([]change.Change, error) {
-	path := facts.RepoFile(repository.Name)
+// originRepository leaves a file that is there, which may have been pointed at a mirror by hand, unless
+// it gives no 3.10 and the operator names a mirror.
+func originRepository(in Input) ([]change.Change, error) {
+	h, url := in.Host, in.Settings.RepositoryURL
+	fresh, err := templates.OriginRepository(url)
+	switch present := h.Files[fresh.Path]; {
+	case err != nil || !h.OriginRepo:
+		return nil, err
+	case !present.Exists() && url == "":
+		return install(h, fresh), nil
+	case !present.Exists():
+		return []change.Change{change.WriteFile{Path: fresh.Path, Content: fresh.Content, Mode: fresh.Mode, Edits: []string{"set baseurl=" + url}}}, nil
+	case url == "" || in.Inspection().OwnRepositoryWorks:
+		return nil, nil
+	case !bytes.Contains(present.Content, []byte("["+settings.OriginRepository+"]")):
+		content := slices.Concat(present.Content, []byte("\n"), fresh.Content)
+		return []change.Change{change.WriteFile{Path: fresh.Path, Content: content, Edits: []string{"set baseurl=" + url}}}, nil
+	}
+	return repositoryFile(h, fresh.Path, settings.Repository{
+		Name: settings.OriginRepository, Options: []settings.Option{{Key: "baseurl", Value: url}, {Key: "enabled", Value: "1"}},
+	})
+}
+
+// repositoryFile sets some options in a .repo file, and keeps the file's others.
+func repositoryFile(h *facts.Host, path string, repository settings.Repository) ([]change.Change, error) {
 	options := ini.LoadOptions{IgnoreInlineComment: true, AllowPythonMultilineValues: true, KeyValueDelimiters: "="}
 	file, err := ini.LoadSources(options, append([]byte{}, h.Files[path].Content...))
 	if err != nil {

@@ -59,6 +59,7 @@ type Engine struct {
 	containers []*Container // oldest first
 	created    int
 	transit    []func(*Image) error
+	withheld   func(image string) bool
 }
 
 // New returns an engine whose containers all have the base files. It registers
@@ -67,6 +68,7 @@ func New(kernel *proc.Kernel, registry Registry, base []vfs.Entry) *Engine {
 	e := &Engine{kernel: kernel, registry: registry, base: base, images: map[string]*Image{}}
 	kernel.Register("docker", proc.Abrupt(e.client))
 	kernel.Register("dockerd", e.serve)
+	kernel.Register("skopeo", proc.Abrupt(e.skopeo))
 	return e
 }
 
@@ -117,7 +119,7 @@ func (e *Engine) pull(by event.Actor, name string, loginFile []byte) error {
 	if err := e.authorize(name, loginFile); err != nil {
 		return err
 	}
-	image, err := e.registry.Pull(name)
+	image, err := e.find(name)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/okdup/okdup/internal/lab/machine/event"
 	"github.com/okdup/okdup/internal/lab/machine/vfs"
@@ -36,6 +37,8 @@ type Kernel struct {
 	Events  *event.Bus
 	Clock   Clock
 	SELinux *SELinux
+	// Skew is by how many nanoseconds the date command leads the real time.
+	Skew atomic.Int64
 
 	ctx  context.Context
 	halt context.CancelFunc

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +21,7 @@ type Mirror struct {
 	repos map[string][]*Package
 	// published holds every package that was ever served, by the content of its file.
 	published map[string]*Package
+	withdrawn []string
 }
 
 // NewMirror returns a mirror that serves nothing.
@@ -49,6 +51,21 @@ func (m *Mirror) Withdraw(baseURL string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.repos, canonical(baseURL))
+	m.withdrawn = append(m.withdrawn, canonical(baseURL))
+}
+
+// Anywhere is the address at which to Serve a repository id whose mirrors are all taken to work: the
+// lab cannot know an operator's own. A withdrawn address and a name in .invalid still fail.
+func Anywhere(id string) string { return "anywhere:" + id }
+
+func (m *Mirror) fetchOwn(id string, urls []string) ([]*Package, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	packages, served := m.repos[Anywhere(id)]
+	return packages, served && slices.ContainsFunc(urls, func(address string) bool {
+		parsed, err := url.Parse(canonical(address))
+		return err == nil && !strings.HasSuffix(parsed.Hostname(), ".invalid") && !slices.Contains(m.withdrawn, canonical(address))
+	})
 }
 
 // Retire takes packages out of every repository. Copies of their files still install.
@@ -123,7 +140,13 @@ type repositories struct {
 func readRepositories(disk *vfs.FS, o *getopt.Options) (*repositories, error) {
 	r := &repositories{main: section{"main", map[string]string{}}, origin: map[*Package]section{}}
 	var all []section
-	for _, file := range append([]string{"/etc/yum.conf"}, disk.Glob("/etc/yum.repos.d/*.repo")...) {
+	folder := "/etc/yum.repos.d"
+	for _, setting := range o.Values("setopt") {
+		if other, given := strings.CutPrefix(setting, "reposdir="); given {
+			folder = other
+		}
+	}
+	for _, file := range append([]string{"/etc/yum.conf"}, disk.Glob(folder+"/*.repo")...) {
 		sections, err := readSections(disk, file)
 		if err != nil {
 			return nil, err
@@ -184,6 +207,9 @@ func (r *repositories) available(mirror *Mirror, stderr io.Writer, o *getopt.Opt
 	for _, repo := range r.enabled {
 		urls := append(repo.list("baseurl"), repo.list("mirrorlist")...)
 		offered, reachable := mirror.fetch(urls...)
+		if !reachable {
+			offered, reachable = mirror.fetchOwn(repo.id, urls)
+		}
 		if !reachable {
 			if err := repo.unavailable(urls, stderr); err != nil {
 				return nil, err

@@ -2,6 +2,7 @@ package rpm
 
 import (
 	"bufio"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -217,15 +218,12 @@ func (y *yumRun) commit(ifEmpty string) int {
 		y.say("%s", ifEmpty)
 		return 0
 	}
-	for _, p := range install {
-		y.say("  %-10s : %s", map[bool]string{true: "Installing", false: "Updating"}[y.before[p.Name] == nil], p)
-	}
 	for _, p := range remove {
 		if p.Name == "yum" || p.Name == "systemd" {
 			return y.p.Complain(1, "Error: Trying to remove %q, which is protected", p.Name)
 		}
-		y.say("  Erasing    : %s", p)
 	}
+	y.preview(install, remove)
 	if y.options.Has("downloadonly") {
 		return y.download(install)
 	}
@@ -237,6 +235,12 @@ func (y *yumRun) commit(ifEmpty string) int {
 			return y.p.Complain(1, "%v", err)
 		}
 	}
+	for _, p := range install {
+		y.say("  %-10s : %s", map[bool]string{true: "Installing", false: "Updating"}[y.before[p.Name] == nil], p)
+	}
+	for _, p := range remove {
+		y.say("  Erasing    : %s", p)
+	}
 	if err := y.apply(y.p, install, remove); err != nil {
 		return y.p.Complain(1, "Error unpacking rpm package: %v", err)
 	}
@@ -245,6 +249,22 @@ func (y *yumRun) commit(ifEmpty string) int {
 	}
 	y.say("Complete!")
 	return 0
+}
+
+// preview is the table that yum shows before it asks.
+func (y *yumRun) preview(install, remove []*Package) {
+	section := func(heading string, packages []*Package, belongs func(*Package) bool) {
+		for i, p := range slices.DeleteFunc(slices.Clone(packages), func(p *Package) bool { return !belongs(p) }) {
+			if i == 0 {
+				y.say("%s:", heading)
+			}
+			y.say(" %-24s %-8s %-16s %-28s 1 M", p.Name, cmp.Or(p.Arch, "x86_64"), p.Version+"-"+p.Release, cmp.Or(y.repos.origin[p].id, "installed"))
+		}
+	}
+	y.say("Dependencies Resolved\n")
+	section("Installing", install, func(p *Package) bool { return y.before[p.Name] == nil })
+	section("Updating", install, func(p *Package) bool { return y.before[p.Name] != nil })
+	section("Removing", remove, func(*Package) bool { return true })
 }
 
 func (y *yumRun) confirmed() bool {

@@ -15,7 +15,7 @@ var listingTools = []Tool{
 	{Path: "/usr/bin/ls", Package: "coreutils", options: "a|all A|almost-all d|directory l 1 Z|context", trouble: 2, run: ls},
 	coreutil("stat", "L|dereference c|format=", 1, stat),
 	coreutil("du", "s|summarize k m b|bytes", 1, du),
-	coreutil("df", "P|portability k m B|block-size= output=", 0, df),
+	coreutil("df", "P|portability l|local k m B|block-size= output=", 0, df),
 }
 
 func ls(c *call) {

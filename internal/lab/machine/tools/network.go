@@ -20,6 +20,7 @@ import (
 var networkTools = []Tool{
 	{Path: "/usr/bin/hostname", Package: "hostname", options: "f|fqdn s|short i|ip-address I|all-ip-addresses", run: hostname},
 	{Path: "/usr/sbin/ip", Package: "iproute", options: "+4 o|oneline", minArgs: 1, run: ip},
+	{Path: "/usr/bin/getent", Package: "glibc-common", minArgs: 2, run: getent},
 	{Path: "/usr/bin/socat", Package: "socat", minArgs: 2, run: socat},
 	{Path: "/usr/bin/curl", Package: "curl", minArgs: 1, trouble: 2, run: curl,
 		options: "s|silent S|show-error f|fail k|insecure cacert= E|cert= key= H|header= X|request= d|data= o|output= m|max-time= noproxy="},
@@ -36,6 +37,20 @@ func hostname(c *call) {
 		return
 	}
 	c.println(map[string]string{"": k.Hostname, "f": k.FQDN, "s": short, "i": k.Net.IP(), "I": k.Net.IP() + " "}[c.Last("f", "s", "i", "I")])
+}
+
+func getent(c *call) {
+	if c.Args[0] != "hosts" {
+		c.fail("the lab's getent knows only hosts")
+		return
+	}
+	for _, name := range c.Args[1:] {
+		if address, found := c.p.Kernel.Net.Network().Lookup(name); found {
+			c.printf("%-15s %s\n", address, name)
+		} else {
+			c.status = 2
+		}
+	}
 }
 
 // ip shows lo and eth0, which is on a /24 whose first address is the gateway.

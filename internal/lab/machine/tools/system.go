@@ -40,9 +40,13 @@ func id(c *call) {
 	}
 }
 
+// KernelFile holds the running kernel's release.
+const KernelFile = "/proc/sys/kernel/osrelease"
+
 func uname(c *call) {
 	var words []string
-	for _, field := range [][2]string{{"s", "Linux"}, {"n", c.p.Kernel.Hostname}, {"r", "3.10.0-862.el7.x86_64"}, {"m", "x86_64"}} {
+	release, _ := c.p.Kernel.FS.ReadFile(KernelFile) // every host has it
+	for _, field := range [][2]string{{"s", "Linux"}, {"n", c.p.Kernel.Hostname}, {"r", strings.TrimSpace(string(release))}, {"m", "x86_64"}} {
 		if c.Has(field[0]) || len(c.Given) == 0 && field[0] == "s" {
 			words = append(words, field[1])
 		}
@@ -50,9 +54,9 @@ func uname(c *call) {
 	c.println(strings.Join(words, " "))
 }
 
-// date shows the real time, in UTC.
+// date shows the real time and the host's skew, in UTC.
 func date(c *call) {
-	now := time.Now().UTC()
+	now := time.Now().Add(time.Duration(c.p.Kernel.Skew.Load())).UTC()
 	format, isFormat := strings.CutPrefix(append(c.Args, "+%a %b %e %T %Z %Y")[0], "+")
 	if !isFormat {
 		c.fail("the lab's clock cannot be set")

@@ -1,0 +1,178 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// Artifacts lists what a site's mirrors have to hold.
+type Artifacts struct {
+	APIVersion string     `json:"apiVersion"`
+	Kind       string     `json:"kind"`
+	Artifacts  []Artifact `json:"artifacts"`
+	// Findings holds an error only if the list could not be made.
+	Findings diag.Findings `json:"findings"`
+}
+
+// Artifact is one package or image.
+type Artifact struct {
+	// Type is "rpm" or "image".
+	Type string `json:"type"`
+	// For is "upgrade" or "rollback".
+	For string `json:"for"`
+	// Name has a * or ${version} where no repository could be asked for the exact one.
+	Name string `json:"name"`
+}
+
+const (
+	rpm, image              = "rpm", "image"
+	forUpgrade, forRollback = "upgrade", "rollback"
+)
+
+// needs gathers, by host, what the work of some phases fetches. Work on the cluster is under the empty name.
+func (s *survey) needs(phases ...steps.Phase) map[string]facts.Needs {
+	changes := map[string][]change.Change{}
+	for _, work := range s.work {
+		if slices.Contains(phases, work.Stage.Phase) {
+			changes[work.Host] = append(changes[work.Host], work.Data...)
+		}
+	}
+	needs := map[string]facts.Needs{}
+	for name := range changes {
+		needs[name] = change.Needs(changes[name])
+	}
+	return needs
+}
+
+// Artifacts reads the cluster as Plan does, and lists every package and image that is still needed.
+func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
+	s, err := c.survey(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	list := artifactSet{}
+	if s.cluster == nil || c.findings.Waive(c.options.SkipChecks).Err() != nil {
+		return list.document(s.Findings), nil
+	}
+	var builds, versions []string
+	for _, supply := range s.supplies {
+		builds, versions = append(builds, supply.Resolution.Packages.Builds()...), append(versions, supply.NodeVersion)
+	}
+	builds, versions = slices.Compact(slices.Sorted(slices.Values(builds))), slices.Compact(slices.Sorted(slices.Values(versions)))
+	list.add(rpm, forUpgrade, builds...)
+	for _, needs := range s.needs(steps.Prepare, steps.ControlPlane, steps.Nodes) {
+		list.addNeeds(needs, builds, slices.DeleteFunc(slices.Clone(versions), func(version string) bool { return version == "" }))
+	}
+	for _, h := range s.cluster.Where(func(h *facts.Host) bool { return h.Node && h.Untouched() && s.job.Chosen(h) }) {
+		list.add(rpm, forRollback, h.OwnPackages().Builds()...)
+		list.addOldImages(s.cluster.LiveImageFormat(), "v"+cmp.Or(h.Package("-node").Version, settings.From+".0"))
+	}
+	for _, addOn := range s.cluster.AddOns() {
+		if addOn.Updated() && addOn.Image() != addOn.Target {
+			list.add(image, forUpgrade, addOn.Target)
+			list.add(image, forRollback, addOn.Image())
+		}
+	}
+	return list.document(aboutSupply(s.Findings)), nil
+}
+
+// ArtifactsOffline lists what the inventory alone tells: no dependencies, and no exact versions.
+func (c *Client) ArtifactsOffline() *Artifacts {
+	list := artifactSet{}
+	if findings := c.conclude(c.findings, nil); findings.Err() != nil {
+		return list.document(findings)
+	}
+	prefix, images, addOns := c.settings.Prefix, c.settings.Images(""), c.settings.AddOns
+	names := []string{prefix + "-master", prefix + "-sdn-ovs"}
+	for _, suffix := range facts.NodePackages {
+		list.add(rpm, forUpgrade, c.settings.Package(suffix))
+		if suffix != "-hyperkube" {
+			names = append(names, prefix+suffix)
+		}
+	}
+	for _, h := range c.settings.Hosts {
+		for _, excluder := range h.Excluders {
+			list.add(rpm, forUpgrade, excluder+c.settings.PackageVersion)
+			names = append(names, excluder)
+		}
+		if h.Master && h.Etcd {
+			list.add(image, forUpgrade, images.Etcd)
+		}
+	}
+	// Both depend on the exact version of the others, and so come along.
+	list.add(rpm, forUpgrade, c.settings.Package("-master"), c.settings.Package("-sdn-ovs"))
+	for _, name := range names {
+		list.add(rpm, forRollback, name+"-"+settings.From+"*")
+	}
+	list.add(rpm, forRollback, "openvswitch")
+	list.add(image, forUpgrade, images.Node, images.Pod, images.Deployer, images.ControlPlane,
+		strings.ReplaceAll(images.Format, "${component}", "pod"), strings.ReplaceAll(images.Format, "${component}", "deployer"))
+	for name, wanted := range map[string]bool{images.Router: addOns.Router, images.Registry: addOns.Registry, images.Console: addOns.Console} {
+		if wanted {
+			list.add(image, forUpgrade, name)
+		}
+	}
+	return list.document(diag.Findings{{
+		Check: "artifacts", Severity: diag.Warning, Fix: "run it again without --offline",
+		Message: "without the cluster, the list lacks dependencies, exact versions, a rollback's images, and whatever only the hosts show",
+	}})
+}
+
+// aboutSupply keeps the findings that say what the mirrors lack. Here that is an answer, and no error.
+func aboutSupply(findings diag.Findings) diag.Findings {
+	kept := diag.Findings{}
+	for _, f := range findings {
+		if slices.Contains([]string{checks.PackageAvailability, checks.ImageAvailability, "repositories", "rollback-packages"}, f.Check) && f.Severity != diag.Info {
+			f.Severity = diag.Warning
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+type artifactSet map[Artifact]bool
+
+func (s artifactSet) add(kind, purpose string, names ...string) {
+	for _, name := range names {
+		s[Artifact{kind, purpose, name}] = true
+	}
+}
+
+// addNeeds keeps a pattern only if no host's yum has found a build or a version for it.
+func (s artifactSet) addNeeds(needs facts.Needs, builds, versions []string) {
+	for _, pattern := range needs.Packages {
+		if !slices.ContainsFunc(builds, func(build string) bool { return strings.HasPrefix(build, strings.TrimSuffix(pattern, "*")) }) {
+			s.add(rpm, forUpgrade, pattern)
+		}
+	}
+	if len(versions) == 0 {
+		versions = []string{""}
+	}
+	for _, version := range versions {
+		s.add(image, forUpgrade, needs.AllImages(version)...)
+	}
+}
+
+// addOldImages covers the two that 3.9 pulls by itself.
+func (s artifactSet) addOldImages(format, version string) {
+	for _, component := range []string{"pod", "deployer"} {
+		s.add(image, forRollback, strings.NewReplacer("${component}", component, "${version}", version).Replace(format))
+	}
+}
+
+func (s artifactSet) document(findings diag.Findings) *Artifacts {
+	sorted := slices.SortedFunc(maps.Keys(s), func(a, b Artifact) int {
+		return cmp.Or(cmp.Compare(b.For, a.For), cmp.Compare(b.Type, a.Type), cmp.Compare(a.Name, b.Name))
+	})
+	return &Artifacts{APIVersion: diag.APIVersion, Kind: "Artifacts", Artifacts: append([]Artifact{}, sorted...), Findings: findings}
+}

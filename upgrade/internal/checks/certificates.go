@@ -1,0 +1,93 @@
+package checks
+
+import (
+	"crypto/tls"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+const renewFirst = "renew the certificates with openshift-ansible 3.9 first"
+
+func (j *judge) endsSoon(end time.Time) bool { return end.Before(j.Now.Add(j.Settings.ExpiryNotice)) }
+
+func bootstrapCredentials(j *judge) {
+	for _, h := range j.drained {
+		identity, err := h.BootstrapIdentity()
+		if err != nil {
+			j.refuse("bootstrap-credentials", h, fmt.Sprintf("the node could not ask for certificates with %s: %v", h.BootstrapSource(), err), renewFirst)
+			continue
+		}
+		certificate := identity.Certificate.Leaf
+		message := fmt.Sprintf("the certificate with which the node asks for new ones ends on %s", certificate.NotAfter.UTC().Format(time.DateOnly))
+		if certificate.NotAfter.Before(j.Now) {
+			j.refuse("bootstrap-credentials", h, message, renewFirst)
+		} else if j.endsSoon(certificate.NotAfter) {
+			j.warn("bootstrap-credentials", h, message, "upgrade before then, or "+renewFirst)
+		}
+		if name, isNode := strings.CutPrefix(certificate.Subject.CommonName, "system:node:"); isNode && !strings.EqualFold(name, h.Kubelet.NodeName) {
+			j.warn("node-name", h, fmt.Sprintf("the node is %s, but its certificate in %s is that of %s", h.Kubelet.NodeName, h.BootstrapSource(), name),
+				"make sure that the host is the node that you take it for: okdup will approve certificates for "+h.Kubelet.NodeName)
+		}
+	}
+}
+
+func certificateExpiry(j *judge) {
+	if len(j.drained)+len(j.masters) == 0 {
+		return
+	}
+	for _, h := range j.Hosts {
+		for _, certificate := range h.Certificates() {
+			day := certificate.End.UTC().Format(time.DateOnly)
+			switch expired := certificate.End.Before(j.Now); {
+			case expired && certificate.Public:
+				j.warn("certificate-expiry", h, fmt.Sprintf("the certificate in %s expired on %s", certificate.Path, day), "replace it; the upgrade does not depend on it")
+			case expired && (j.Chosen(h) || !h.Worker()):
+				j.hinder("certificate-expiry", h, fmt.Sprintf("the certificate in %s expired on %s, and a restart ends the connections that still work", certificate.Path, day), renewFirst)
+			case j.endsSoon(certificate.End):
+				j.warn("certificate-expiry", h, fmt.Sprintf("the certificate in %s ends on %s", certificate.Path, day), "renew it by then, with openshift-ansible's redeploy playbooks")
+			}
+		}
+	}
+}
+
+// signingCA matters because from now on each master's controllers sign with these two files.
+func signingCA(j *judge) {
+	for _, h := range j.masters {
+		certificate := h.Files[facts.MasterCA].Content
+		if count := len(facts.ParseCertificates(certificate)); count != 1 {
+			j.refuse("signing-ca", h, fmt.Sprintf("%s holds %d certificates, and the controllers sign only with a file of one", facts.MasterCA, count),
+				"keep only the CA's own certificate in it, and the chain in "+facts.MasterCABundle)
+		} else if _, err := tls.X509KeyPair(certificate, h.Files[facts.MasterCAKey].Content); err != nil {
+			j.refuse("signing-ca", h, fmt.Sprintf("%s is missing, or is not the key of ca.crt, so the controllers could not sign", facts.MasterCAKey), "copy it from the first master")
+		}
+	}
+}
+
+func pendingRequests(j *judge) {
+	var names []string
+	for _, request := range j.Readiness.Requests {
+		if request.Pending() {
+			names = append(names, request.Metadata.Name)
+		}
+	}
+	if len(names) > 0 && !j.interrupted {
+		j.warn("pending-requests", nil, "nobody has answered these certificate requests: "+few(names),
+			"read them with 'oc describe csr', and approve or deny them; okdup approves only a node's own, in its turn")
+	}
+}
+
+// Renewal says what becomes of the certificates that the nodes have just been given.
+func Renewal(c *facts.Cluster) string {
+	// A kubelet asks for the next one at 70 to 90 percent of a certificate's life.
+	days := int(c.NodeCertificateLifetime().Hours() / 24)
+	notice := fmt.Sprintf("The nodes' new certificates last %d days, and from day %d the nodes ask for the next ones. ", days, days*7/10)
+	if c.API != nil && slices.ContainsFunc(c.API.Pods, func(pod kube.Pod) bool { return pod.Controller().Name == "bootstrap-autoapprover" }) {
+		return notice + "The auto-approver is running, and will answer them."
+	}
+	return notice + "Nothing approves those by itself, and a node whose certificate ends goes NotReady: watch 'oc get csr'."
+}

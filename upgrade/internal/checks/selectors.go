@@ -1,0 +1,96 @@
+package checks
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// selection is one way of choosing nodes, and all that use it.
+type selection struct {
+	spec  kube.PodSpec
+	users []string
+}
+
+// selections lists the choices of the default selector, the projects, the workloads and the pods, by their text.
+func (j *judge) selections() map[string]*selection {
+	all := map[string]*selection{}
+	add := func(spec kube.PodSpec, user string) {
+		text := spec.NodeChoice()
+		if all[text] == nil {
+			all[text] = &selection{spec: spec}
+		}
+		if !slices.Contains(all[text].users[max(0, len(all[text].users)-1):], user) {
+			all[text].users = append(all[text].users, user)
+		}
+	}
+	addText := func(selector, user string) {
+		if set, err := labels.ConvertSelectorToLabelsMap(selector); err == nil {
+			add(kube.PodSpec{NodeSelector: set}, user)
+		}
+	}
+	addText(j.FirstMaster().ControlPlane.Config.Text(yamledit.At("projectConfig.defaultNodeSelector")), "the default node selector")
+	for _, project := range j.Readiness.Namespaces {
+		addText(project.Metadata.Annotations["openshift.io/node-selector"], "the project "+project.Metadata.Name)
+	}
+	for _, workload := range j.Readiness.Workloads {
+		add(workload.Spec.Template.Spec, workload.Metadata.ID())
+	}
+	// A pod's selector is its workload's and its project's together, which may match less than either.
+	named := maps.Clone(all)
+	for _, pod := range j.API.Pods {
+		if pod.Drains() && named[pod.Spec.NodeChoice()] == nil {
+			add(pod.Spec, "pods in "+pod.Metadata.Namespace)
+		}
+	}
+	delete(all, "")
+	return all
+}
+
+// kubeletsOwn reports whether a node gives itself the label when it registers.
+func kubeletsOwn(key string) bool {
+	return key == "kubernetes.io/hostname" || strings.HasPrefix(key, "beta.kubernetes.io/") || strings.HasPrefix(key, "failure-domain.beta.kubernetes.io/")
+}
+
+// nodeSelectors rests on this: the sync pod adds and overwrites a group's labels, and removes none.
+func nodeSelectors(j *judge) {
+	if len(j.drained) == 0 {
+		return
+	}
+	byNode := map[string]map[string]string{}
+	for _, h := range j.Where(func(h *facts.Host) bool { return h.Node && h.Group != "" }) {
+		byNode[h.Kubelet.NodeName] = j.Settings.Groups.Labels(h.Group)
+	}
+	var now, upgraded, remade []map[string]string
+	for _, node := range j.API.Nodes {
+		after, again := map[string]string{}, map[string]string{}
+		given, inGroup := byNode[node.Metadata.Name]
+		for key, value := range node.Metadata.Labels {
+			if after[key] = value; kubeletsOwn(key) || !inGroup {
+				again[key] = value
+			}
+		}
+		maps.Copy(after, given)
+		maps.Copy(again, given)
+		now, upgraded, remade = append(now, node.Metadata.Labels), append(upgraded, after), append(remade, again)
+	}
+	selections := j.selections()
+	for _, text := range slices.Sorted(maps.Keys(selections)) {
+		switch s := selections[text]; {
+		case !slices.ContainsFunc(now, s.spec.Chooses):
+		case !slices.ContainsFunc(upgraded, s.spec.Chooses):
+			j.refuse("node-selector", nil, fmt.Sprintf("once the nodes have their groups' labels, none will match %s, which is used by %s", text, few(s.users)),
+				"give some group these labels, or change the selector first")
+		case !slices.ContainsFunc(remade, s.spec.Chooses):
+			j.warn("node-selector", nil, fmt.Sprintf("no group matches %s, which is used by %s; the nodes keep their labels, but one that is added or registers again will not get them", text, few(s.users)),
+				"add the labels to a group; 'okdup groups suggest' writes groups that have them")
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package checks
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// The checks that a disconnected site fails until it has mirrored what "plan --artifacts" lists.
+const (
+	PackageAvailability = "package-availability"
+	ImageAvailability   = "image-availability"
+)
+
+// Supplies judges whether each host, by name, can get its packages and images.
+func Supplies(in Input, supplies map[string]*facts.Supply) diag.Findings {
+	j := newJudge(in)
+	j.oneBuild(supplies)
+	for _, h := range j.Hosts {
+		s := supplies[h.Name]
+		if s == nil {
+			continue
+		}
+		// A repository that is dead today has a finding of its own.
+		if j.Inspections[h.Name].YumFailure == "" {
+			j.packagesOffered(h, s)
+		}
+		j.imagesOffered(h, s)
+	}
+	return j.findings
+}
+
+// oneBuild matters because each host resolves "3.10*" by itself.
+func (j *judge) oneBuild(supplies map[string]*facts.Supply) {
+	var first *facts.Host
+	for _, h := range j.Where(func(h *facts.Host) bool { return supplies[h.Name] != nil && supplies[h.Name].NodeVersion != "" }) {
+		if first = cmp.Or(first, h); supplies[h.Name].NodeVersion != supplies[first.Name].NodeVersion {
+			j.warn(PackageAvailability, h, fmt.Sprintf("the host would get %s, and %s %s", supplies[h.Name].NodeVersion, first.Name, supplies[first.Name].NodeVersion),
+				"give the hosts the same repositories, or pin one build with openshift_pkg_version")
+		}
+	}
+}
+
+func (j *judge) packagesOffered(h *facts.Host, s *facts.Supply) {
+	fix := "enable a repository of " + settings.To + " on the host, or name one in openshift_additional_repos"
+	if h.OriginRepo {
+		fix = "name a mirror of OKD " + settings.To + " with --repo-url"
+	}
+	if len(s.Missing) > 0 {
+		j.hinder(PackageAvailability, h, "no repository offers "+few(s.Missing), fix+"; check openshift_pkg_version too")
+	} else if s.Failure != "" {
+		j.hinder(PackageAvailability, h, "yum could not install "+settings.To+": "+s.Failure, fix+", and make sure that it has what these packages require")
+	}
+	if inspection := j.Inspections[h.Name]; inspection.OwnRepositoryWorks {
+		j.add(diag.Info, "repository-kept", h, "yum already finds "+settings.To+", so the host keeps its repository file and does not use --repo-url", "remove the file to use the mirror")
+	}
+}
+
+func (j *judge) imagesOffered(h *facts.Host, s *facts.Supply) {
+	const later = "none: the prepare phase pulls the images before anything restarts"
+	if errors.Is(s.Err, host.ErrNoSkopeo) {
+		j.add(diag.Info, ImageAvailability, h, "the host has no skopeo, so its registries were not asked for the images", later)
+	} else if s.Err != nil {
+		j.hinder("readiness", h, "the host's packages and images could not be checked: "+s.Err.Error(), "repair that, and plan again")
+	}
+	for _, image := range slices.Sorted(maps.Keys(s.Refused)) {
+		if reason := s.Refused[image]; mayStillPull(h, image, reason) {
+			j.add(diag.Info, ImageAvailability, h, fmt.Sprintf("skopeo could not confirm %s: %s", image, reason), later)
+		} else {
+			j.hinder(ImageAvailability, h, fmt.Sprintf("the host cannot get %s: %s", image, reason),
+				"check oreg_url and openshift_image_tag, or load the image onto the host; if a pull does work, "+disable("docker_image_availability"))
+		}
+	}
+}
+
+// mayStillPull covers what Docker knows and skopeo does not: its own list of registries, and those that it trusts.
+func mayStillPull(_ *facts.Host, image, reason string) bool {
+	registry, _, _ := strings.Cut(image, "/")
+	return !strings.ContainsAny(registry, ".:") || strings.Contains(reason, "x509:") || strings.Contains(reason, "HTTP response to HTTPS client")
+}

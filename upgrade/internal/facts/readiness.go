@@ -1,0 +1,160 @@
+package facts
+
+import (
+	"context"
+	"maps"
+	"net"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+)
+
+// Readiness is what only the checks before an upgrade need, and so is read once for each plan.
+type Readiness struct {
+	// Vitals is keyed by host, and lacks those that did not answer.
+	Vitals map[string]host.Vitals
+	// Loopback maps masters to why their own kubeconfig does not work.
+	Loopback map[string]error
+	// Unreached maps node names to the masters that cannot reach their kubelet, and those to the reason.
+	Unreached map[string]map[string]error
+
+	Namespaces []kube.Object
+	// Workloads holds all that have a pod template of their own.
+	Workloads []kube.Workload
+	Requests  []kube.SigningRequest
+	// Err is why something could not be read.
+	Err error
+
+	mu sync.Mutex
+}
+
+// ReadReadiness asks every host, and every master whose API is ready.
+func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
+	r := &Readiness{Vitals: map[string]host.Vitals{}, Loopback: map[string]error{}, Unreached: map[string]map[string]error{}}
+	if !slices.ContainsFunc(c.Hosts, func(h *Host) bool { return !h.Converted() }) {
+		return r
+	}
+	var group errgroup.Group
+	if c.API != nil {
+		group.Go(func() error { return r.readObjects(ctx, o.API) })
+	}
+	for _, master := range c.Where(func(h *Host) bool { return h.Master && h.ControlPlane.APIErr == nil && c.API != nil && !c.PartWay(h) }) {
+		group.Go(func() error {
+			r.tryLoopback(ctx, o, master)
+			r.tryKubelets(ctx, o, c, master)
+			return nil
+		})
+	}
+	var failure error
+	o.each(c.Hosts, func(h *Host) {
+		vitals, err := host.ReadVitals(ctx, o.Conns[h.Name], h.APIName(), slices.Sorted(maps.Keys(h.Minimums.FreeSpace)))
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if err != nil {
+			failure = err
+			return
+		}
+		r.Vitals[h.Name] = vitals
+	})
+	if r.Err = group.Wait(); r.Err == nil {
+		r.Err = failure
+	}
+	return r
+}
+
+// each works on as many hosts at a time as the forks allow.
+func (o *Observer) each(hosts []*Host, work func(*Host)) {
+	var group errgroup.Group
+	group.SetLimit(o.Forks)
+	for _, h := range hosts {
+		group.Go(func() error { work(h); return nil })
+	}
+	_ = group.Wait() // the work keeps its own failures
+}
+
+// APIName is the name by which an unconverted node will look for the API, or empty if it uses an address.
+func (h *Host) APIName() string {
+	if !h.Node || h.NodeConverted() {
+		return ""
+	}
+	identity, err := h.BootstrapIdentity()
+	if err != nil {
+		return ""
+	}
+	server, err := url.Parse(identity.Server)
+	if err != nil || net.ParseIP(server.Hostname()) != nil {
+		return ""
+	}
+	return server.Hostname()
+}
+
+func (r *Readiness) readObjects(ctx context.Context, api *kube.Client) (err error) {
+	if r.Namespaces, err = kube.List[kube.Object](ctx, api, kube.Namespaces.In(""), nil); err != nil {
+		return err
+	}
+	for _, resource := range []kube.Resource{kube.DeploymentConfigs, kube.Deployments, kube.DaemonSets, kube.ResourceOf("apps/v1", "StatefulSet", "statefulsets")} {
+		workloads, err := kube.List[kube.Workload](ctx, api, resource.In(""), nil)
+		if err != nil {
+			return err
+		}
+		r.Workloads = append(r.Workloads, workloads...)
+	}
+	r.Requests, err = kube.List[kube.SigningRequest](ctx, api, kube.SigningRequests.In(""), nil)
+	return err
+}
+
+// tryLoopback reads something that an anonymous user may not.
+func (r *Readiness) tryLoopback(ctx context.Context, o *Observer, master *Host) {
+	identity, err := kube.ParseKubeconfig(master.Files[master.ControlPlane.LoopbackKubeconfig()].Content)
+	if err != nil {
+		return
+	}
+	server := kube.NewServer(master.Name, master.ControlPlane.Address(), o.Conns[master.Name].Dial, identity)
+	defer server.Close()
+	_, err = kube.NewClient(o.Log, server).GetRaw(ctx, kube.Namespaces.Ref("", "kube-system").Path())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.Loopback[master.Name] = err
+}
+
+// A firewall that drops packets makes each try slow, so a master stops once its failures tell enough.
+const (
+	kubeletPatience = 15 * time.Second
+	kubeletsAtOnce  = 8
+	enoughFailures  = 40
+)
+
+// tryKubelets makes the request that ends each node's conversion.
+func (r *Readiness) tryKubelets(ctx context.Context, o *Observer, c *Cluster, master *Host) {
+	api, failures := kube.NewClient(o.Log, o.Server(master.Name)), 0
+	var group errgroup.Group
+	group.SetLimit(kubeletsAtOnce)
+	for _, h := range c.Nodes() {
+		r.mu.Lock()
+		enough := failures >= enoughFailures
+		r.mu.Unlock()
+		if node := c.NodeOf(h); enough || node == nil || !node.Ready() || !h.Untouched() || c.PartWay(h) {
+			continue
+		}
+		group.Go(func() error {
+			ctx, cancel := context.WithTimeout(ctx, kubeletPatience)
+			defer cancel()
+			if err := api.ProbeKubelet(ctx, h.Kubelet.NodeName); err != nil {
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				if failures++; r.Unreached[h.Kubelet.NodeName] == nil {
+					r.Unreached[h.Kubelet.NodeName] = map[string]error{}
+				}
+				r.Unreached[h.Kubelet.NodeName][master.Name] = err
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each failure is noted
+}

@@ -1,0 +1,89 @@
+package facts
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/host"
+)
+
+// Needs is what one host has to fetch.
+type Needs struct {
+	// Repositories maps the paths of the files that the host is still to get to their content.
+	Repositories map[string][]byte
+	// Packages are as yum takes them, such as "origin-node-3.10*".
+	Packages []string
+	// BuildImages have ${version} for the node package's version, which only the repository knows.
+	Images, BuildImages []string
+}
+
+// Supply is whether a host could fetch what it needs.
+type Supply struct {
+	Needs
+	host.Resolution
+	// NodeVersion is the node package's version after the upgrade, if that is known.
+	NodeVersion string
+	// Refused maps images to the reason that the host cannot get them.
+	Refused map[string]string
+	// Err is why the host could not be asked, or not about everything.
+	Err error
+
+	lacking []string
+}
+
+// AllImages leaves ${version} in if the node package's version is empty.
+func (n Needs) AllImages(version string) []string {
+	images := slices.Clone(n.Images)
+	for _, image := range n.BuildImages {
+		if version != "" {
+			image = strings.ReplaceAll(image, "${version}", "v"+version)
+		}
+		images = append(images, image)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(images)))
+}
+
+// Supplies asks each host that has needs, by name, whether it could meet them.
+func (o *Observer) Supplies(ctx context.Context, c *Cluster, needs map[string]Needs) map[string]*Supply {
+	hosts := c.Where(func(h *Host) bool { _, found := needs[h.Name]; return found })
+	supplies := map[string]*Supply{}
+	for _, h := range hosts {
+		supplies[h.Name] = &Supply{Needs: needs[h.Name]}
+	}
+	o.each(hosts, func(h *Host) { supplies[h.Name].Err = o.takeStock(ctx, h, supplies[h.Name]) })
+
+	// Registries limit requests. So one host asks for each image, and the others only show that they reach its registry.
+	questions, taken := map[string][]string{}, map[string]bool{}
+	for _, h := range hosts {
+		reached := map[string]bool{}
+		for _, image := range supplies[h.Name].lacking {
+			if registry, _, _ := strings.Cut(image, "/"); !taken[image] || !reached[registry] {
+				questions[h.Name], taken[image], reached[registry] = append(questions[h.Name], image), true, true
+			}
+		}
+	}
+	o.each(hosts, func(h *Host) {
+		if s := supplies[h.Name]; len(questions[h.Name]) > 0 {
+			s.Refused, s.Err = host.AskRegistries(ctx, o.Conns[h.Name], questions[h.Name])
+		}
+	})
+	return supplies
+}
+
+func (o *Observer) takeStock(ctx context.Context, h *Host, s *Supply) (err error) {
+	// A job of an earlier run holds yum's lock.
+	if len(s.Needs.Packages) > 0 && h.Job() == "" {
+		if s.Resolution, err = host.ResolvePackages(ctx, o.Conns[h.Name], s.Repositories, s.Needs.Packages); err != nil {
+			return err
+		}
+	}
+	if s.NodeVersion = s.Resolution.Packages[h.NodeUnit()].Version; h.HasTargetPackages() {
+		s.NodeVersion = h.Package("-node").Version
+	}
+	known := slices.DeleteFunc(s.AllImages(s.NodeVersion), func(image string) bool { return strings.Contains(image, "${") })
+	if len(known) > 0 && h.Minimums.Images {
+		s.lacking, err = host.MissingImages(ctx, o.Conns[h.Name], known)
+	}
+	return err
+}
