@@ -52,7 +52,7 @@ func TestPlanFindsEachStandingFault(t *testing.T) {
 			findings := findingsWith(t, cluster, f.Name)
 			if !slices.ContainsFunc(findings, func(found diag.Finding) bool {
 				return found.Check == check && (strings.Contains(found.Message, "accounts/") || !slices.ContainsFunc(before, func(old diag.Finding) bool {
-					return old.Check == check && (f.On != fault.Cluster || old.Message == found.Message)
+					return old.Check == check && old.Severity == found.Severity && (f.On != fault.Cluster || old.Message == found.Message)
 				}))
 			}) {
 				t.Errorf("no new finding of %s among:\n%v", check, findings)

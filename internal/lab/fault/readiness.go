@@ -108,7 +108,7 @@ func fileRequest(s *scene) error {
 	}
 	_, err = s.admin.Create(apiserver.Object{
 		"apiVersion": "certificates.k8s.io/v1beta1", "kind": "CertificateSigningRequest", "metadata": apiserver.Object{"name": "node-csr-forgotten"},
-		"spec": apiserver.Object{"request": request, "usages": []string{"client auth", "digital signature", "key encipherment"}},
+		"spec": apiserver.Object{"request": request, "usages": []string{"server auth", "digital signature", "key encipherment"}},
 	}.Clone())
 	return err
 }

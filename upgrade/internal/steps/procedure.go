@@ -6,8 +6,8 @@ package steps
 // openshift-ansible's order, which is the one proven on real clusters.
 var To310 = []Stage{
 	onCluster(Prepare, snapshotEtcd),
-	together(Prepare, everyHost, archiveConfig),
 	onCluster(Prepare, saveSCCs),
+	together(Prepare, everyHost, archiveConfig),
 	together(Prepare, nodes, repositories, keepPackages, excluders, registryLogin, download),
 	onCluster(Prepare, nodeGroups),
 	onCluster(Prepare, migrateEarly),
