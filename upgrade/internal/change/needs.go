@@ -13,6 +13,7 @@ func Needs(changes []Change) facts.Needs {
 	for _, change := range changes {
 		switch c := change.(type) {
 		case WriteFile:
+			needs.Login = needs.Login || slices.Contains(facts.LoginFiles, c.Path)
 			if path.Dir(c.Path) == path.Dir(facts.RepoFile("")) {
 				needs.Repositories[c.Path] = c.Content
 			}

@@ -72,7 +72,7 @@ func (j *judge) imagesOffered(h *facts.Host, s *facts.Supply) {
 		j.hinder("readiness", h, "the host's packages and images could not be checked: "+s.Err.Error(), "repair that, and plan again")
 	}
 	for _, image := range slices.Sorted(maps.Keys(s.Refused)) {
-		if reason := s.Refused[image]; mayStillPull(h, image, reason) {
+		if reason := s.Refused[image]; mayStillPull(image, reason) || awaitsLogin(s, reason) {
 			j.add(diag.Info, ImageAvailability, h, fmt.Sprintf("skopeo could not confirm %s: %s", image, reason), later)
 		} else {
 			j.hinder(ImageAvailability, h, fmt.Sprintf("the host cannot get %s: %s", image, reason),
@@ -82,7 +82,12 @@ func (j *judge) imagesOffered(h *facts.Host, s *facts.Supply) {
 }
 
 // mayStillPull covers what Docker knows and skopeo does not: its own list of registries, and those that it trusts.
-func mayStillPull(_ *facts.Host, image, reason string) bool {
+func mayStillPull(image, reason string) bool {
 	registry, _, _ := strings.Cut(image, "/")
 	return !strings.ContainsAny(registry, ".:") || strings.Contains(reason, "x509:") || strings.Contains(reason, "HTTP response to HTTPS client")
+}
+
+// awaitsLogin covers a registry that refuses a host whose login okdup has yet to store.
+func awaitsLogin(s *facts.Supply, reason string) bool {
+	return s.Login && slices.ContainsFunc([]string{"unauthorized", "denied", "auth"}, func(word string) bool { return strings.Contains(strings.ToLower(reason), word) })
 }

@@ -16,6 +16,8 @@ type Needs struct {
 	Packages []string
 	// BuildImages have ${version} for the node package's version, which only the repository knows.
 	Images, BuildImages []string
+	// Login is true if the host is still to get a registry's login.
+	Login bool
 }
 
 // Supply is whether a host could fetch what it needs.
