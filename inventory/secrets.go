@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"regexp"
@@ -121,4 +122,39 @@ func (inv *Inventory) quoted(at Position, text string) string {
 		return "[redacted]"
 	}
 	return text
+}
+
+// OpenVaults is for running Ansible beside okdup. It fetches every vault password and hands each to
+// use, and lists the secrets of all vaults, also those that no read has reached.
+func (inv *Inventory) OpenVaults(use func(label, password string)) []string {
+	inv.vaults.Lock()
+	for _, id := range inv.vaults.ids {
+		label, _ := id.split()
+		password, err := inv.vaults.password(id)
+		for _, spelling := range spellings(password) {
+			if err == nil && !bytes.ContainsRune(spelling, 0) {
+				use(cmp.Or(label, defaultLabel), string(spelling))
+			}
+		}
+	}
+	inv.vaults.Unlock()
+
+	// A scratch record keeps these out of Secrets, where they would hide the words of a plan.
+	scratch := &Inventory{hostsByName: inv.hostsByName, groupByName: inv.groupByName, vaults: inv.vaults}
+	scratch.usage.decrypted = map[string]bool{}
+	inv.eachScope(func(s scope, _ []*Host) {
+		for name, v := range s {
+			if inv.encrypted[v.at.File] {
+				scratch.noteDecrypted(name, v.value, looksSecret(name))
+			}
+			v.value.Contains(func(part Value) bool {
+				if part.Kind() == pyvalue.Vault {
+					plain, _ := inv.vaults.open(part.Ciphertext()) // what stays shut cannot be printed
+					scratch.noteDecrypted(name, pyvalue.NewString(string(plain)), true)
+				}
+				return false
+			})
+		}
+	})
+	return scratch.Secrets()
 }

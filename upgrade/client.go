@@ -17,6 +17,7 @@ import (
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/upgrade/internal/examples"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/hook"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
@@ -65,6 +66,7 @@ type Client struct {
 	settings  *settings.Settings
 	procedure []steps.Stage
 	examples  examples.Set
+	ansible   *hook.Ansible
 	// limit is nil without --limit.
 	limit map[string]bool
 	// findings are those of the inventory and the options.
@@ -107,6 +109,7 @@ func Open(options Options) (*Client, error) {
 	if c.findings = append(c.findings, inv.Findings()...); c.settings == nil || c.settings.Groups == nil {
 		return nil, inv.Conceal(c.findings).Sorted()
 	}
+	c.ansible = c.newAnsible(inv)
 	c.secrets.Add(inv.Secrets()...)
 	if c.limit, err = matchLimit(inv, options.Limit); err != nil {
 		return nil, err

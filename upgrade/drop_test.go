@@ -65,7 +65,7 @@ func TestTheLabMissesEveryConvertingStep(t *testing.T) {
 	slots, seen := make(chan struct{}, 4), map[string]bool{}
 	for _, stage := range steps.To310 {
 		for _, step := range stage.Steps {
-			if seen[step.Name] || slices.Contains(convertNothing, step.Name) {
+			if seen[step.Name] || step.Only != nil || slices.Contains(convertNothing, step.Name) {
 				continue
 			}
 			seen[step.Name] = true

@@ -1,10 +1,12 @@
 package upgrade
 
 import (
+	"context"
 	"slices"
 
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // PlanOffline checks the inventory alone, and lists every step that a cluster at 3.9 goes through.
@@ -12,12 +14,13 @@ func (c *Client) PlanOffline() *Plan {
 	plan := c.newPlan()
 	plan.Offline = true
 	_, assumed := c.settings.Groups.Render(nodegroup.Live{})
-	plan.Findings = c.conclude(slices.Concat(c.findings, assumed), nil)
+	hooks, firm := c.judgeHookFiles(context.Background(), c.settings.Hosts, true)
+	plan.Findings = c.conclude(slices.Concat(c.findings, assumed, hooks), firm)
 	for _, stage := range c.procedure {
-		var hosts []string
+		var hosts []*settings.Host
 		for _, h := range c.settings.Hosts {
 			if stage.On != nil && stage.On(&facts.Host{Host: h}) && (c.limit == nil || c.limit[h.Name]) {
-				hosts = append(hosts, h.Name)
+				hosts = append(hosts, h)
 			}
 		}
 		if stage.On != nil && len(hosts) == 0 {
@@ -25,8 +28,9 @@ func (c *Client) PlanOffline() *Plan {
 		}
 		for _, step := range stage.Steps {
 			listed := c.newStep(stage, step, len(hosts))
-			listed.Work = []Work{{Hosts: hosts, Changes: []Change{}}}
-			plan.Steps = append(plan.Steps, listed)
+			if listed.Work = c.offlineWork(step, hosts); len(listed.Work) > 0 {
+				plan.Steps = append(plan.Steps, listed)
+			}
 		}
 	}
 	return plan

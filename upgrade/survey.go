@@ -104,7 +104,9 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		s.Steps = c.group(s.work, cluster, s.job)
 		s.supplies = c.observer.Supplies(ctx, cluster, s.needs(steps.Prepare))
 		waivable = slices.Concat(waivable, c.judgeWork(s), checks.Supplies(c.checkInput(cluster, s.job.Chosen), s.supplies))
-		firm = slices.Concat(firm, s.outOfOrder(), waivable.IdleWaivers(c.options.SkipChecks))
+		hooks, firmHooks := c.judgeHooks(ctx, s)
+		waivable = append(waivable, hooks...)
+		firm = slices.Concat(firm, firmHooks, s.outOfOrder(), waivable.IdleWaivers(c.options.SkipChecks))
 	}
 	s.Findings = c.conclude(waivable, firm)
 	return s, ctx.Err()
@@ -145,7 +147,7 @@ func (c *Client) judgeWork(s *survey) diag.Findings {
 
 func (c *Client) job(chosen func(*facts.Host) bool) engine.Job {
 	return engine.Job{Procedure: c.procedure, Chosen: chosen, Options: steps.Options{
-		ForceDrain: c.options.ForceDrain, Examples: c.examples, SnapshotOptional: slices.Contains(c.options.SkipChecks, "snapshot"),
+		ForceDrain: c.options.ForceDrain, Examples: c.examples, Ansible: c.ansible, SnapshotOptional: slices.Contains(c.options.SkipChecks, "snapshot"),
 	}}
 }
 

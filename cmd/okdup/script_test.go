@@ -32,6 +32,8 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			// Under the race detector every process would sleep for a second as it ends.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			// The folder that holds okdup, for scripts that need a PATH with nothing else.
+			env.Setenv("OKDUP_DIR", filepath.SplitList(env.Getenv("PATH"))[0])
 			env.Values[labsKey{}] = &scriptLabs{byDir: map[string]*lab.Lab{}}
 			if filepath.Base(env.WorkDir) == "script-vault" {
 				return os.CopyFS(env.WorkDir, os.DirFS("../../inventory/testdata/vault"))

@@ -58,10 +58,11 @@ const (
 	PullJob = "okdup-pull"
 	OCJob   = "okdup-oc"
 	EtcdJob = "okdup-etcd"
+	HookJob = "okdup-hook"
 )
 
 // Jobs lists those units.
-var Jobs = []string{YumJob, PullJob, OCJob, EtcdJob}
+var Jobs = []string{YumJob, PullJob, OCJob, HookJob, EtcdJob}
 
 // AsJob makes a command a unit on the host, which outlives the connection. Running the result
 // again does not repeat the command: it waits for the same outcome.

@@ -90,7 +90,9 @@ func (s Style) steps(plan *upgrade.Plan, verbose bool) string {
 func byTally(all []upgrade.Work) []upgrade.Work {
 	var joined []upgrade.Work
 	for _, work := range all {
-		if i := slices.IndexFunc(joined, func(other upgrade.Work) bool { return tally(other.Changes) == tally(work.Changes) }); i >= 0 {
+		if i := slices.IndexFunc(joined, func(other upgrade.Work) bool {
+			return tally(other.Changes) == tally(work.Changes) && fmt.Sprint(hooks(other.Changes)) == fmt.Sprint(hooks(work.Changes))
+		}); i >= 0 {
 			joined[i].Hosts = slices.Concat(joined[i].Hosts, work.Hosts)
 		} else {
 			joined = append(joined, work)
@@ -101,13 +103,13 @@ func byTally(all []upgrade.Work) []upgrade.Work {
 
 // work ends the line that it is added to.
 func (s Style) work(work upgrade.Work, indent string, verbose bool) string {
+	var b strings.Builder
 	if !verbose {
 		if counts := tally(work.Changes); counts != "" {
-			return s.Faint(" ("+counts+")") + "\n"
+			b.WriteString(s.Faint(" (" + counts + ")"))
 		}
-		return "\n"
+		work.Changes = hooks(work.Changes)
 	}
-	var b strings.Builder
 	b.WriteString("\n")
 	for _, c := range work.Changes {
 		b.WriteString(indent + s.Yellow(Harmless(c.Action)) + " " + hang(c.Target, indent) + "\n")
@@ -117,6 +119,11 @@ func (s Style) work(work upgrade.Work, indent string, verbose bool) string {
 		b.WriteString(s.Diff(c.Diff, indent+"  "))
 	}
 	return b.String()
+}
+
+// hooks are shown in a short listing too, since nobody can tell from a step's title what they do.
+func hooks(changes []upgrade.Change) []upgrade.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c upgrade.Change) bool { return c.Action != "hook" })
 }
 
 var counted = []struct {

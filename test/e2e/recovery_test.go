@@ -24,6 +24,7 @@ func TestThreeMasters(t *testing.T) {
 	const member, master, worker = "master2.lab.test", "master1.lab.test", "node1.lab.test"
 	c := start(t, "three-masters")
 	c.addGuardedApp(worker)
+	c.addHooks()
 	before, old := c.identities(), c.hostStates()
 	p := c.startProbe()
 
@@ -63,6 +64,7 @@ func TestThreeMasters(t *testing.T) {
 	}
 	p.finish(t)
 	c.expectUpgraded(before)
+	c.expectHooksRanOnce(run.printed.String())
 
 	c.create(latecomer)
 	c.begin(unasked("rollback")...).succeed()

@@ -22,6 +22,12 @@ type operation struct {
 // everInTurn is a mark that no entry has, and that the end of a turn leaves.
 const everInTurn Event = "ever-in-turn"
 
+const hookPrefix = "hook:"
+
+// HookName is the name under which a hook is done. That lasts only for the turn: a node that was
+// given back undrained runs its pre-drain hook again.
+func HookName(variable string) string { return hookPrefix + variable }
+
 type mark struct {
 	event      Event
 	name, host string
@@ -31,6 +37,7 @@ func (o *operation) replay(entry Entry) {
 	switch entry.Event {
 	case TurnEnded:
 		delete(o.holds, mark{TurnBegun, entry.Name, entry.Host})
+		maps.DeleteFunc(o.holds, func(m mark, _ bool) bool { return m.host == entry.Host && strings.HasPrefix(m.name, hookPrefix) })
 		return
 	case Uncordoned:
 		delete(o.holds, mark{Cordoned, entry.Name, entry.Host})

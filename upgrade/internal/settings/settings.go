@@ -55,6 +55,7 @@ type Host struct {
 	Group        string
 	NameOverride string
 	Minimums     Minimums
+	Hooks        []Hook
 	// LogLevel is empty unless the inventory sets it.
 	LogLevel string
 	// Excluders lists the excluder packages that are switched on.
@@ -121,9 +122,9 @@ func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag
 			r.checkSupport(h)
 			r.checkSanity(h)
 			r.checkGluster(h)
-			r.checkHooks(h)
 		}
 	}
+	r.readHooks(s.Hosts)
 	return s, r.findings
 }
 

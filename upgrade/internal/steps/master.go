@@ -9,6 +9,7 @@ import (
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 var csrSigning = Step{Name: "csr-signing", Title: "Let the controllers sign node certificates", Recorded: true,
@@ -46,7 +47,7 @@ var csrSigning = Step{Name: "csr-signing", Title: "Let the controllers sign node
 	},
 }
 
-var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers into 3.10 static pods", Halfway: (*facts.Host).MasterHalfway,
+var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers into 3.10 static pods", Halfway: (*facts.Host).MasterHalfway, Hook: settings.MasterHook,
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if h.MasterConverted() && !in.InTurn {
@@ -94,6 +95,7 @@ var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers 
 		return slices.Concat(changes,
 			remove(h, oldFiles...),
 			[]change.Change{change.Exec("systemctl", "daemon-reload")},
+			hookBeforePods(in),
 			install(h, manifests...),
 			[]change.Change{change.AwaitMasterPods{}},
 		), nil

@@ -8,7 +8,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: true, Halfway: (*facts.Host).NodeHalfway,
+var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: true, Halfway: (*facts.Host).NodeHalfway, Hook: settings.NodePreDrainHook,
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if h.NodeConverted() {
@@ -18,7 +18,7 @@ var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: tr
 		changes := append(downloadNodePackages(in), change.PullImages{in.Images().Node, in.Images().Pod})
 		changes = append(changes, pullBuildImages(in, "pod")...)
 		if len(in.Nodes()) > 1 {
-			changes = append(changes, evacuate(in)...)
+			changes = append(changes, withPreDrainHook(in, evacuate(in))...)
 		}
 		return changes, nil
 	},

@@ -8,6 +8,7 @@ var To310 = []Stage{
 	onCluster(Prepare, snapshotEtcd),
 	onCluster(Prepare, saveSCCs),
 	together(Prepare, everyHost, archiveConfig),
+	together(Prepare, nodes, tryAnsible),
 	together(Prepare, nodes, repositories, keepPackages, excluders, registryLogin, download),
 	onCluster(Prepare, nodeGroups),
 	onCluster(Prepare, migrateEarly),
@@ -19,7 +20,7 @@ var To310 = []Stage{
 	oneByOne(ControlPlane, etcdOnMasters, etcdPod),
 	onCluster(ControlPlane, migrateBefore),
 	onCluster(ControlPlane, vSphereRole),
-	oneByOne(ControlPlane, masters, masterPods),
+	oneByOne(ControlPlane, masters, masterPreHook, masterPods, masterPostHook),
 	onCluster(ControlPlane, reconcileSCCs),
 	onCluster(ControlPlane, migrateAfter),
 	onCluster(ControlPlane, webConsole),
@@ -31,7 +32,7 @@ var To310 = []Stage{
 	rolling(Nodes, workers, convertNode...),
 }
 
-var convertNode = []Step{drain, stopNode, updateNode, bootstrapNode, nodeService, startNode, tuneNode, uncordon}
+var convertNode = []Step{drain, nodePreHook, stopNode, updateNode, bootstrapNode, nodeService, startNode, tuneNode, nodeHook, uncordon, nodePostHook}
 
 // Backup is the first two stages, on their own.
 var Backup = []Stage{

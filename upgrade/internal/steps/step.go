@@ -6,7 +6,9 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/examples"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/hook"
 	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // Phase is a part of the procedure that can be run on its own.
@@ -45,7 +47,12 @@ type Stage struct {
 }
 
 // Name is the stage's name in the journal.
-func (s Stage) Name() string { return s.Steps[0].Name }
+func (s Stage) Name() string { return s.lead().Name }
+
+// lead is the first step that is no hook.
+func (s Stage) lead() Step {
+	return s.Steps[max(0, slices.IndexFunc(s.Steps, func(step Step) bool { return step.Hook == "" || step.Only == nil }))]
+}
 
 // Guards reports whether the stage only protects the others.
 func (s Stage) Guards() bool { return s.Steps[0].Guard }
@@ -55,7 +62,7 @@ func (s Stage) Journaled() bool { return s.Phase != Prepare && s.Phase != Backin
 
 // InTurn reports whether the turn of a host, or of the cluster if h is nil, was begun and has not ended.
 func (s Stage) InTurn(c *facts.Cluster, h *facts.Host) bool {
-	halfway := s.Steps[0].Halfway
+	halfway := s.lead().Halfway
 	return c.Journal.Has(journal.TurnBegun, s.Name(), NameOf(h)) || halfway != nil && halfway(h)
 }
 
@@ -83,6 +90,10 @@ type Step struct {
 	Guard bool
 	// Halfway, in a stage's first step, tells an unfinished turn that the journal does not know of.
 	Halfway func(*facts.Host) bool
+	// Hook is the operator's hook that the step runs, if the host has it.
+	Hook settings.HookPoint
+	// Only, unless it is nil, picks the hosts for which an offline plan lists the step.
+	Only    func(*settings.Host) bool
 	Changes func(Input) ([]change.Change, error)
 }
 
@@ -90,6 +101,8 @@ type Step struct {
 type Options struct {
 	ForceDrain bool
 	Examples   examples.Set
+	// Ansible is nil if no task file is to be run.
+	Ansible *hook.Ansible
 	// SnapshotOptional goes on if a snapshot fails.
 	SnapshotOptional bool
 	// Restore is nil unless a rollback restores etcd. LeftOut names the converted nodes that it does not take back.

@@ -1,0 +1,7 @@
+openshift_master_upgrade_pre_hook: note.sh
+openshift_master_upgrade_hook: note.sh
+openshift_master_upgrade_post_hook: note.sh
+openshift_node_upgrade_pre_drain_hook: note.sh
+openshift_node_upgrade_pre_hook: note.sh
+openshift_node_upgrade_hook: note.sh
+openshift_node_upgrade_post_hook: note.sh

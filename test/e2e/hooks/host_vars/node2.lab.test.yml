@@ -1,0 +1,2 @@
+openshift_node_upgrade_pre_drain_hook: note.yml
+openshift_node_upgrade_post_hook: note.yml

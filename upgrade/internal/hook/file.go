@@ -1,0 +1,157 @@
+// Package hook reads the operator's upgrade hooks, and runs those that are Ansible tasks.
+package hook
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/localfile"
+	"github.com/okdup/okdup/internal/pyvalue"
+)
+
+const maxSize = 1 << 20
+
+// File is a script, or a list of Ansible tasks.
+type File struct {
+	Path, Digest string
+	// Interpreter is what a script's #! line names. It is empty for tasks.
+	Interpreter []string
+	Content     []byte
+	// Asks is set if a task waits for the operator's answer.
+	Asks bool
+	// Fact is the first of openshift-ansible's own facts that the tasks use, if any.
+	Fact string
+	// Fault is nil if the file can be run.
+	Fault *Fault
+}
+
+// Fault completes "the file ".
+type Fault struct {
+	// Line is 0 for the whole file.
+	Line         int
+	Problem, Fix string
+}
+
+// IsTasks reports whether Ansible has to run the file.
+func (f *File) IsTasks() bool { return f.Fault == nil && len(f.Interpreter) == 0 }
+
+// Program is what a host must have to run the script.
+func (f *File) Program() string {
+	if len(f.Interpreter) > 1 && path.Base(f.Interpreter[0]) == "env" {
+		return f.Interpreter[1]
+	}
+	return f.Interpreter[0]
+}
+
+// Read never fails: a file that cannot be run has a Fault.
+func Read(name string) *File {
+	content, err := readRegular(name)
+	if err != nil {
+		return &File{Path: name, Fault: &Fault{0, "cannot be read: " + localfile.Reason(err), "give the path of a script or task file on this machine"}}
+	}
+	return parse(name, content)
+}
+
+func readRegular(name string) ([]byte, error) {
+	// Opening a pipe would block.
+	if info, err := os.Stat(name); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	if len(content) > maxSize {
+		return nil, errors.New("it is larger than 1 MiB")
+	}
+	return content, err
+}
+
+var templateStart = regexp.MustCompile(`\{[{%#]`)
+
+func parse(name string, content []byte) *File {
+	f := &File{Path: name, Content: content, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(content))}
+	text := string(content)
+	switch first, _, _ := strings.Cut(text, "\n"); {
+	case strings.HasPrefix(strings.TrimPrefix(first, "\ufeff"), "#!") && !strings.Contains(first, "ansible-playbook"):
+		f.Fault = f.readScript(first)
+	case templateStart.MatchString(name):
+		f.Fault = &Fault{0, "has a name that Ansible would take for a template", "rename it"}
+	case !strings.HasPrefix(text, "$ANSIBLE_VAULT;"):
+		f.Fault = f.readTasks(text)
+	}
+	return f
+}
+
+// readScript splits the #! line as Linux does: a program, and at most one argument.
+func (f *File) readScript(first string) *Fault {
+	line, clean := strings.CutPrefix(first, "#!")
+	if !clean || strings.Contains(line, "\r") {
+		return &Fault{1, "has Windows line ends or a byte-order mark, with which no host can run it", "convert it, as with dos2unix"}
+	}
+	line = strings.Trim(line, " \t")
+	if !path.IsAbs(line) || strings.ContainsRune(line, 0) {
+		return &Fault{1, "names no program after its #!", "start it with a line such as #!/bin/bash"}
+	}
+	if f.Interpreter = []string{line}; strings.ContainsAny(line, " \t") {
+		end := strings.IndexAny(line, " \t")
+		f.Interpreter = []string{line[:end], strings.TrimLeft(line[end:], " \t")}
+	}
+	return nil
+}
+
+// upstreamFact matches what openshift-ansible's facts role sets, but not a host such as openshift.master.example.com.
+var upstreamFact = regexp.MustCompile(`\{[{%][^}]*?\b(openshift\.(?:common|master|node|etcd|docker)\.\w+)`)
+
+func (f *File) readTasks(text string) *Fault {
+	const either = "start a script with a line such as #!/bin/bash; write Ansible tasks as a YAML list"
+	document, err := pyvalue.ParseDocument(text)
+	if problem, ok := errors.AsType[*pyvalue.DocumentError](err); ok {
+		return &Fault{problem.Line, "is neither a script nor YAML: " + problem.Reason, either}
+	}
+	tasks := document.Value
+	if tasks.Kind() == pyvalue.None {
+		return &Fault{0, "is empty", "remove the variable if there is nothing to run"}
+	}
+	if !tasks.IsSequence() || slices.ContainsFunc(tasks.Items(), func(task pyvalue.Value) bool { return task.Kind() != pyvalue.Dict }) {
+		return &Fault{1, "is neither a script nor a list of Ansible tasks", either}
+	}
+	for _, task := range tasks.Items() {
+		for key := range task.All() {
+			if key.String() == "hosts" || strings.HasSuffix(key.String(), "import_playbook") {
+				return &Fault{key.Line(), "is a playbook, and a hook is only a list of tasks", "keep just what is under tasks:"}
+			}
+		}
+	}
+	f.Asks = tasks.Contains(asks)
+	tasks.Contains(func(part pyvalue.Value) bool {
+		if part.Kind() != pyvalue.String {
+			return false
+		}
+		if match := upstreamFact.FindStringSubmatch(part.String()); match != nil {
+			f.Fact = match[1]
+		}
+		return f.Fact != ""
+	})
+	return nil
+}
+
+var timedPause = regexp.MustCompile(`\b(?:seconds|minutes)\b['=]`)
+
+// asks reports whether a task is a pause that only the operator ends.
+func asks(task pyvalue.Value) bool {
+	return slices.ContainsFunc(task.Entries(), func(e pyvalue.Entry) bool {
+		return strings.TrimPrefix(e.Key.String(), "ansible.builtin.") == "pause" && !timedPause.MatchString(task.Repr())
+	})
+}

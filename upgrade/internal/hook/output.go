@@ -1,0 +1,61 @@
+package hook
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	keptLines   = 200
+	reasonLines = 8
+	longestLine = 2000
+)
+
+// lineWriter passes Ansible's output on line by line, and keeps its end.
+type lineWriter struct {
+	hide func(string) string
+	// say may be nil.
+	say     func(string)
+	pending []byte
+	kept    []string
+}
+
+var banner = regexp.MustCompile(` \*{3,}$`)
+
+func (w *lineWriter) Write(data []byte) (int, error) {
+	w.pending = append(w.pending, data...)
+	end := bytes.LastIndexByte(w.pending, '\n') + 1
+	for line := range strings.Lines(string(w.pending[:end])) {
+		if line = w.hide(banner.ReplaceAllString(strings.TrimRight(line, " \r\n"), "")); line == "" {
+			continue
+		}
+		if len(line) > longestLine {
+			line = strings.ToValidUTF8(line[:longestLine], "") + "..."
+		}
+		if w.kept = append(w.kept[max(0, len(w.kept)-keptLines):], line); w.say != nil {
+			w.say(line)
+		}
+	}
+	w.pending = w.pending[end:]
+	return len(data), nil
+}
+
+var failureStart = regexp.MustCompile(`^(?:fatal|failed): |^\[?ERROR\b`)
+
+// reason is the lines about the last failure. It stops before any quotation of a file, which may hold a secret.
+func (w *lineWriter) reason() string {
+	lines := w.kept[max(0, len(w.kept)-reasonLines):]
+	for i, line := range w.kept {
+		if failureStart.MatchString(line) {
+			lines = w.kept[i:min(i+reasonLines, len(w.kept))]
+		}
+	}
+	if end := slices.IndexFunc(lines, func(line string) bool {
+		return line == "PLAY RECAP" || strings.HasPrefix(line, "The offending line")
+	}); end >= 0 {
+		lines = lines[:end]
+	}
+	return strings.Join(append([]string{""}, lines...), "\n")
+}
