@@ -72,8 +72,8 @@ func (j *judge) evictedByNamespace() map[string][]*kube.Pod {
 func budgets(j *judge) {
 	guarded, stranded := j.evictedByNamespace(), map[*facts.Host][]*kube.Pod{}
 	for _, h := range j.drained {
-		// A master keeps the pods that cannot move.
-		if !h.Master && len(j.API.Budgets) > 0 {
+		// A master keeps the pods that cannot move. A node that is part-way offers no room now, but will by then.
+		if !h.Master && len(j.API.Budgets) > 0 && !j.interrupted {
 			stranded[h] = j.API.Placement.Stranded(h.Kubelet.NodeName)
 		}
 	}

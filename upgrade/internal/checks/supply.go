@@ -71,13 +71,17 @@ func (j *judge) imagesOffered(h *facts.Host, s *facts.Supply) {
 	} else if s.Err != nil {
 		j.hinder("readiness", h, "the host's packages and images could not be checked: "+s.Err.Error(), "repair that, and plan again")
 	}
+	doubtful := map[string][]string{}
 	for _, image := range slices.Sorted(maps.Keys(s.Refused)) {
 		if reason := s.Refused[image]; mayStillPull(image, reason) || awaitsLogin(s, reason) {
-			j.add(diag.Info, ImageAvailability, h, fmt.Sprintf("skopeo could not confirm %s: %s", image, reason), later)
+			doubtful[reason] = append(doubtful[reason], image)
 		} else {
 			j.hinder(ImageAvailability, h, fmt.Sprintf("the host cannot get %s: %s", image, reason),
-				"check oreg_url and openshift_image_tag, or load the image onto the host; if a pull does work, "+disable("docker_image_availability"))
+				"check oreg_url, openshift_image_tag and the host's login, or load the image onto the host; if a pull does work, "+disable("docker_image_availability"))
 		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(doubtful)) {
+		j.add(diag.Info, ImageAvailability, h, fmt.Sprintf("skopeo could not confirm %s: %s", few(doubtful[reason]), reason), later)
 	}
 }
 
