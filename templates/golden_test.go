@@ -70,6 +70,7 @@ func TestGolden(t *testing.T) {
 	for name, got := range map[string][]byte{
 		"node-origin.txt":               showFiles(must(templates.NodeService(templates.Origin))...),
 		"node-enterprise.txt":           showFiles(must(templates.NodeService(templates.Enterprise))...),
+		"crio.txt":                      showFiles(append(templates.CRIOMasterTools(), must(templates.CRIONodeService(templates.Origin))[1])...),
 		"dns.txt":                       showFiles(must(templates.DNS(templates.DNSOptions{}))...),
 		"dns-options.txt":               showFiles(must(templates.DNS(tunedDNS))...),
 		"tuned.txt":                     showFiles(must(templates.Tuned(templates.TunedOptions{MaxUserInstances: 1024}))...),

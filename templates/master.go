@@ -13,10 +13,15 @@ import (
 const staticPodDir = "/etc/origin/node/pods/"
 
 // MasterTools returns master-restart, master-logs and master-exec, for Docker.
-func MasterTools() []File {
+func MasterTools() []File { return masterTools("master/") }
+
+// CRIOMasterTools returns the same three for CRI-O.
+func CRIOMasterTools() []File { return masterTools("master/crio/") }
+
+func masterTools(folder string) []File {
 	var files []File
 	for _, name := range []string{"master-exec", "master-logs", "master-restart"} {
-		files = append(files, scriptFile("/usr/local/bin/"+name, 0o500, "master/"+name+".sh"))
+		files = append(files, scriptFile("/usr/local/bin/"+name, 0o500, folder+name+".sh"))
 	}
 	return files
 }

@@ -10,12 +10,19 @@ import (
 
 // NodeService returns the kubelet's launcher, its unit, and the rule that
 // clears the SDN's state at boot.
-func NodeService(product Product) ([]File, error) {
+func NodeService(product Product) ([]File, error) { return nodeService(product, "docker.service") }
+
+// CRIONodeService is NodeService for a node whose pods CRI-O runs. Builds still use Docker, where it is installed.
+func CRIONodeService(product Product) ([]File, error) {
+	return nodeService(product, "docker.service cri-o.service")
+}
+
+func nodeService(product Product, runtimes string) ([]File, error) {
 	service, err := product.nodeService()
 	if err != nil {
 		return nil, err
 	}
-	unit, err := expandFile("/etc/systemd/system/"+service+".service", 0o644, "node/node.service", service)
+	unit, err := expandFile("/etc/systemd/system/"+service+".service", 0o644, "node/node.service", struct{ Name, Runtimes string }{service, runtimes})
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,13 @@ func versions(cluster *facts.Cluster, chosen func(*facts.Host) bool) []Version {
 		add("etcd", h, h.Member.Status.Version, plain(tagOf(images.Etcd))+" in a static pod", !h.Master || h.EtcdConverted())
 	}
 	for _, h := range cluster.Nodes() {
-		add("node", h, h.Package("-node").Version, strings.Trim(cluster.Settings.PackageVersion, "-*"), h.HasTargetPackages())
+		add("node", h, h.NodeVersion(), strings.Trim(cluster.Settings.PackageVersion, "-*"), h.HasTargetPackages())
+	}
+	for _, h := range cluster.Where((*facts.Host).UpdatesDocker) {
+		add("Docker", h, h.Packages["docker"].Version, h.Docker, false)
+	}
+	for _, h := range cluster.Where((*facts.Host).UpdatesCRIO) {
+		add("CRI-O", h, h.Packages["cri-o"].Version, settings.Kubernetes, false)
 	}
 	for _, addOn := range cluster.AddOns() {
 		row := Version{Component: addOn.Kind, Current: plain(tagOf(addOn.Image())), Target: plain(tagOf(addOn.Target))}

@@ -15,6 +15,9 @@ type rehearsal struct {
 	options Options
 }
 
+// upgradeVars are what a cluster is upgraded with, and was not installed with.
+var upgradeVars = map[string][]string{"containerized.ini": {"docker_version=1.13.1"}}
+
 func rehearse(t *testing.T, name string) *rehearsal {
 	t.Helper()
 	path, dir := filepath.Join("..", "cmd", "okdup", "testdata", "clusters", name), t.TempDir()
@@ -32,7 +35,7 @@ func rehearse(t *testing.T, name string) *rehearsal {
 		t.Fatal(err)
 	}
 	r := &rehearsal{Lab: running}
-	r.options = Options{Request: Request{Inventory: path, BackupDir: filepath.Join(t.TempDir(), "backups")}, Lab: &Lab{ID: access.ID, PrivateKey: access.PrivateKey, Hosts: map[string]LabHost{}}}
+	r.options = Options{Request: Request{Inventory: path, ExtraVars: upgradeVars[name], BackupDir: filepath.Join(t.TempDir(), "backups")}, Lab: &Lab{ID: access.ID, PrivateKey: access.PrivateKey, Hosts: map[string]LabHost{}}}
 	for name, endpoint := range access.Hosts {
 		r.options.Lab.Hosts[name] = LabHost(endpoint)
 	}

@@ -19,6 +19,8 @@ import (
 
 var sweepAll = flag.Bool("sweep", false, "cut the upgrade at every write, and not at a sample")
 
+var sweepPlatforms = flag.Int("sweep-platforms", 0, "also cut each platform's upgrade at so many writes")
+
 // cut is a moment at which a run dies: just before or just after its nth write.
 type cut struct {
 	write int64
@@ -113,7 +115,11 @@ func cuts(writes int64, sample int, seed uint64) []cut {
 
 func TestSweep(t *testing.T) {
 	t.Parallel()
-	for cluster, sample := range map[string]int{"small.ini": 3, "three-masters.ini": 1} {
+	samples := map[string]int{"small.ini": 3, "three-masters.ini": 1}
+	if n := *sweepPlatforms; n > 0 {
+		maps.Copy(samples, map[string]int{"cloud.ini": n, "containerized.ini": n, "crio.ini": n})
+	}
+	for cluster, sample := range samples {
 		t.Run(cluster, func(t *testing.T) {
 			if testing.Short() && sample > 1 {
 				t.Skip("the smaller sample is enough")

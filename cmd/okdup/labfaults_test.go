@@ -43,6 +43,9 @@ func TestPlanFindsEachStandingFault(t *testing.T) {
 			continue
 		}
 		cluster := cmp.Or(largerCluster[f.Name], "one-master.ini")
+		if f.Name == "crio" || f.Name == "container-runtime" {
+			cluster = "crio.ini"
+		}
 		if healthy[cluster] == nil {
 			healthy[cluster] = findingsWith(t, cluster)
 		}

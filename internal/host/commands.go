@@ -41,17 +41,6 @@ func UnitLog(unit string) remote.Command {
 	return remote.Command{Args: []string{"journalctl", "-u", unit, "-n", "15", "--no-pager"}, ReadOnly: true}
 }
 
-// ContainerLog prints the last lines that a pod's container logged.
-func ContainerLog(name string) remote.Command {
-	command := script("container-log", name)
-	command.ReadOnly = true
-	return command
-}
-
-// StopContainers stops what the kubelet started, except GlusterFS. With a name, it stops only the
-// containers that have it in their pod.
-func StopContainers(name string) remote.Command { return script("stop-containers", name) }
-
 // The units that long commands run as.
 const (
 	YumJob  = "okdup-yum"

@@ -107,9 +107,10 @@ func Checksum(ctx context.Context, conn *remote.Host, file string) (string, erro
 	return sum, err
 }
 
-// RestoreEtcd replaces a stopped member's data. wal is empty unless the log has a folder of its own.
-func RestoreEtcd(snapshot, data, wal, suffix string, flags ...string) remote.Command {
-	return script("restore-etcd", append([]string{snapshot, data, wal, suffix}, flags...)...)
+// RestoreEtcd stops a member and replaces its data. image is empty unless the unit runs a container,
+// and wal unless the log has a folder of its own.
+func RestoreEtcd(unit, image, snapshot, data, wal, suffix string, flags ...string) remote.Command {
+	return script("restore-etcd", append([]string{unit, image, snapshot, data, wal, suffix}, flags...)...)
 }
 
 // changeable cleans a path, since a slash after a link would name the link's target. It refuses one

@@ -60,6 +60,7 @@ func (w *Watcher) lacks(h *host) (lacks []string) {
 	note(!m.Systemd.Active("dnsmasq.service"), "dnsmasq is not running")
 	note(!startsAtBoot(prefix+"-node.service"), "the node service would not start after a reboot")
 	note(w.Cluster.OpenShiftSDN() && startsAtBoot("openvswitch.service"), "the host's own Open vSwitch would start after a reboot")
+	w.platformLacks(h, note)
 	if h.Master {
 		for _, unit := range []string{prefix + "-master-api.service", prefix + "-master-controllers.service", "etcd.service"} {
 			note(startsAtBoot(unit), unit+" would start after a reboot, where a static pod belongs")

@@ -53,6 +53,7 @@ func (w *Watcher) Watch(machines map[string]*machine.Machine) {
 			if h.Node {
 				w.checkDrained(h, c)
 				w.checkTakeover(h, c)
+				w.checkRuntime(h, c)
 			}
 		})
 	}
@@ -93,7 +94,7 @@ func (w *Watcher) nodePackage() string { return w.Cluster.Product.Prefix + "-nod
 
 func (w *Watcher) unconverted(h *host) bool {
 	installed := h.machine.Packages.Get(w.nodePackage())
-	return installed != nil && blueprint.Release(installed.Version) == blueprint.OldRelease
+	return installed == nil && h.Containerized || installed != nil && blueprint.Release(installed.Version) == blueprint.OldRelease
 }
 
 // checkDrained looks at a worker at the two moments that its pods cannot live through.
@@ -124,7 +125,7 @@ func (w *Watcher) checkDrained(h *host, c event.Change) {
 // conversion, so the note is dropped when the packages change, and kept if 3.9 starts again.
 func (w *Watcher) checkTakeover(h *host, c event.Change) {
 	network := c.Under("/etc/cni/net.d") || c.Under("/opt/cni/bin") || c.Under("/run/openvswitch")
-	touched := network && c.By.Container != "" && w.unconverted(h)
+	touched := network && strings.HasPrefix(c.By.Container, "k8s_") && w.unconverted(h)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch {

@@ -69,6 +69,12 @@ type Host struct {
 
 	Master, Etcd, Balancer, Node bool
 
+	// Containerized hosts run OpenShift and etcd as Docker containers.
+	Containerized bool
+	// CRIO runs the pods. Docker is the installed version, or empty where CRI-O is alone.
+	CRIO   bool
+	Docker string
+
 	// MTU is that of the overlay network.
 	MTU                  int
 	DataDir, EtcdDataDir string

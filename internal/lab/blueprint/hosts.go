@@ -43,6 +43,7 @@ func readHosts(inv *inventory.Inventory) []*Host {
 			h.Balancer = h.Balancer && !h.Master
 			h.chooseNames(vars, len(hosts)+1, taken)
 			h.readSettings(vars)
+			h.readRuntime(vars)
 			hosts = append(hosts, h)
 		}
 	}

@@ -45,3 +45,30 @@ func (c *Cluster) nameAfterInstances() {
 		}
 	}
 }
+
+// The Dockers that 3.9 was installed with.
+const (
+	OldDocker = "1.12.6"
+	NewDocker = "1.13.1"
+)
+
+func (h *Host) readRuntime(vars *inventory.Host) {
+	h.Containerized = vars.Bool("containerized", false)
+	alone := vars.Bool("openshift_use_crio_only", false)
+	h.CRIO = h.Node && (alone || vars.Bool("openshift_use_crio", false))
+	switch {
+	case alone && !h.Containerized:
+	case strings.HasPrefix(vars.String("docker_version", ""), "1.12"):
+		h.Docker = OldDocker
+	default:
+		h.Docker = NewDocker
+	}
+}
+
+// ContainerImage is the image, without a tag, of a containerized host's "master", "node", "openvswitch" or "etcd".
+func (p Product) ContainerImage(part string) string {
+	if p.Enterprise {
+		return cmp.Or(map[string]string{"master": "openshift3/ose", "etcd": "registry.access.redhat.com/rhel7/etcd"}[part], "openshift3/"+part)
+	}
+	return cmp.Or(map[string]string{"master": "openshift/origin", "etcd": "registry.fedoraproject.org/latest/etcd"}[part], "openshift/"+part)
+}

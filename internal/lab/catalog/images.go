@@ -73,6 +73,9 @@ func splitTag(name string) (repository, tag string) {
 
 // Pull finds an image by its full name.
 func (r *Registry) Pull(name string) (*docker.Image, error) {
+	if image := r.containerImage(name); image != nil {
+		return image, nil
+	}
 	repository, tag := splitTag(name)
 	component, known := r.repositories[repository]
 	if !known {

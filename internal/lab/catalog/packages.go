@@ -26,8 +26,11 @@ var units embed.FS
 func Mirror(c *blueprint.Cluster) *rpm.Mirror {
 	mirror := rpm.NewMirror()
 	mirror.Serve(machine.BaseURL, machine.StockPackages()...)
-	mirror.Serve(machine.BaseURL, append(Base(), etcd("3.3.11"))...)
+	mirror.Serve(machine.BaseURL, append(Base(), etcd("3.3.11"), Docker(blueprint.OldDocker))...)
 	releases := map[string][]*rpm.Package{"3.9": OpenShift(c.Product, c.Product.Old), "3.10": OpenShift(c.Product, c.Product.New)}
+	for release := range releases {
+		releases[release] = append(releases[release], CRIO(release)...)
+	}
 	if c.Product.Enterprise {
 		for release, packages := range releases {
 			mirror.Serve("https://cdn.redhat.com/content/dist/rhel/server/7/7Server/x86_64/ose/"+release+"/os", packages...)
@@ -53,7 +56,7 @@ func Base() []*rpm.Package {
 	dnsmasq := *machine.Stock("dnsmasq")
 	dnsmasq.Files = append(slices.Clone(dnsmasq.Files), proc.Binary("/usr/sbin/dnsmasq", "dnsmasq", dnsmasq.Version), unit("dnsmasq", "dnsmasq"))
 	return []*rpm.Package{
-		etcd(EtcdVersion), &dnsmasq,
+		etcd(EtcdVersion), &dnsmasq, runc(),
 		service(&rpm.Package{Name: "openvswitch", Version: "2.7.3", Release: "1.el7", Files: append(ovsFiles(), vfs.Dir("/etc/openvswitch", 0o755))}),
 		service(&rpm.Package{Name: "haproxy", Version: "1.5.18", Release: "9.el7", Files: []vfs.Entry{proc.Binary("/usr/sbin/haproxy", "haproxy", "1.5.18")}}),
 	}

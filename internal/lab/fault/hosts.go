@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"errors"
 	"time"
 
 	"github.com/okdup/okdup/internal/lab/apiserver"
@@ -21,7 +22,6 @@ var onHosts = []Fault{
 	{Name: "repository-key", On: Node, Effect: "The key that signs OKD's packages is missing", inject: script("rm /etc/pki/rpm-gpg/RPM-GPG-KEY-CentOS-SIG-PaaS"),
 		needs: requires("an OKD cluster", func(c *blueprint.Cluster) bool { return !c.Product.Enterprise })},
 	{Name: "release", On: Node, Effect: "The node package is 3.7's", inject: func(s *scene) error { return s.relabel(s.Cluster.Product.Prefix+"-node", "3.7.2") }},
-	{Name: "docker", On: Node, Effect: "Docker is 1.12", inject: func(s *scene) error { return s.relabel("docker", "1.12.6") }},
 	{Name: "service-options", On: Node, Effect: "The node service has a flag of its own in OPTIONS",
 		inject: script(`sed -i 's/^OPTIONS=.*/OPTIONS="--loglevel=2 --disable=dns"/' /etc/sysconfig/$prefix-node`)},
 	{Name: "node-config-loss", On: Node, Effect: "node-config.yaml has a setting that its group lacks",
@@ -31,7 +31,7 @@ var onHosts = []Fault{
 	{Name: "loose-labels", On: Cluster, Effect: "The masters' Nodes have a label that was set by hand", inject: each((*blueprint.Cluster).Masters, labelNode)},
 	{Name: "bootstrap-credentials", On: Node, Effect: "The certificate in the node's kubeconfig has expired", inject: expireCredentials},
 	{Name: "unsupported-atomic", On: Node, Effect: "The host is an Atomic Host", inject: script("touch /run/ostree-booted")},
-	{Name: "unsupported-crio", On: Node, Effect: "The node is set to use CRI-O", inject: setting(nodeConfig, []string{"remote"}, "kubeletArguments", "container-runtime")},
+	{Name: "unsupported-crio", On: Node, Effect: "The node is set to use a remote runtime, and has no package of CRI-O", inject: setting(nodeConfig, []string{"remote"}, "kubeletArguments", "container-runtime")},
 	{Name: "unsupported-network-plugin", On: Cluster, Effect: "The masters name another network plug-in",
 		inject: each((*blueprint.Cluster).Masters, setting(masterConfig, "cni", "networkConfig", "networkPluginName"))},
 	{Name: "storage-backend", On: Master, Effect: "The master is set to keep its data in etcd 2's format",
@@ -83,7 +83,11 @@ func retireOldPackages(s *scene) error {
 
 // relabel gives an installed package another version.
 func (s *scene) relabel(name, version string) error {
-	older := *s.machine.Packages.Get(name)
+	installed := s.machine.Packages.Get(name)
+	if installed == nil {
+		return errors.New(s.Host.Name + " has no package " + name)
+	}
+	older := *installed
 	older.Version = version
 	return s.machine.Packages.Install(&older)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/catalog"
+	"github.com/okdup/okdup/internal/lab/etcd"
 	"github.com/okdup/okdup/internal/lab/machine"
 	"github.com/okdup/okdup/internal/lab/machine/rpm"
 	"github.com/okdup/okdup/internal/lab/machine/vfs"
@@ -21,8 +22,10 @@ type hostSetup struct {
 
 	packages []string
 	entries  []vfs.Entry
-	units    []string
-	err      error
+	// removed names files of the packages.
+	removed []string
+	units   []string
+	err     error
 }
 
 // Layout is what the installer leaves on one host.
@@ -56,6 +59,9 @@ func (in *Installer) setUp(h *blueprint.Host) *hostSetup {
 	if h.Node {
 		s.node()
 	}
+	if h.Containerized && (h.Node || h.Etcd) {
+		s.containerize()
+	}
 	return s
 }
 
@@ -63,13 +69,18 @@ func (in *Installer) setUp(h *blueprint.Host) *hostSetup {
 // of which it starts.
 func (in *Installer) Host(h *blueprint.Host, m *machine.Machine) (units []string, err error) {
 	s := in.setUp(h)
-	if h.Etcd {
+	if h.Etcd && h.Containerized {
+		s.add(etcd.DataFiles(h)...)
+	} else if h.Etcd {
 		s.etcdAccountAndData(m.FS)
 	}
 	if h.Node {
 		s.install("skopeo") // as 3.9's health checks do
 	}
 	err = errors.Join(s.err, m.Packages.Install(s.resolvePackages()...), m.FS.Put(s.entries...))
+	for _, name := range s.removed {
+		err = errors.Join(err, m.FS.Remove(name))
+	}
 	m.Systemd.Reload()
 	for _, unit := range s.units {
 		err = errors.Join(err, m.Systemd.Enable(unit))
@@ -81,7 +92,7 @@ func (in *Installer) Host(h *blueprint.Host, m *machine.Machine) (units []string
 }
 
 func (s *hostSetup) resolvePackages() (packages []*rpm.Package) {
-	own := append(catalog.Base(), catalog.OpenShift(s.Product, s.Product.Old)...)
+	own := slices.Concat(catalog.Base(), catalog.OpenShift(s.Product, s.Product.Old), catalog.CRIO(blueprint.OldRelease), []*rpm.Package{catalog.Docker(s.This.Docker)})
 	for _, name := range s.packages {
 		if i := slices.IndexFunc(own, func(p *rpm.Package) bool { return p.Name == name }); i >= 0 {
 			packages = append(packages, own[i])

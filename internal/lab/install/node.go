@@ -17,6 +17,7 @@ func (s *hostSetup) KubeletArguments() map[string][]string {
 		arguments["cloud-provider"], arguments["cloud-config"] = []string{s.CloudProvider}, []string{s.cloudConfig()}
 	}
 	maps.Copy(arguments, s.This.KubeletArgs)
+	maps.Copy(arguments, s.runtimeArguments())
 	return arguments
 }
 
@@ -27,7 +28,8 @@ func (s *hostSetup) cloudConfig() string {
 func (s *hostSetup) node() {
 	prefix := s.Product.Prefix
 	s.install(prefix, prefix+"-clients", "conntrack-tools", "socat", "nfs-utils")
-	s.service("docker", "dnsmasq", "NetworkManager", "tuned", prefix+"-node")
+	s.runtimes()
+	s.service("dnsmasq", "NetworkManager", "tuned", prefix+"-node")
 	if s.Excluder {
 		s.install(prefix + "-excluder")
 	}

@@ -62,10 +62,10 @@ func (k *kubelet) pull(c *container, image string) bool {
 	case !k.passed(c.retry):
 	case strings.TrimSpace(image) == "":
 		k.wait(c, "InvalidImageName", fmt.Sprintf("couldn't parse image reference %q", image))
-	case k.Machine.Docker.Image(image) != nil:
+	case k.runtime().Image(image) != nil:
 		return true
 	default:
-		err := k.Machine.Docker.Pull(image, k.loginFile())
+		err := k.runtime().Pull(image, k.loginFile())
 		if err == nil {
 			return true
 		}
@@ -113,18 +113,18 @@ func (k *kubelet) bury(c *container) {
 
 func (k *kubelet) remove(c *docker.Container) {
 	if c != nil {
-		k.Machine.Docker.Remove(c)
+		k.runtime().Remove(c)
 	}
 }
 
 func (k *kubelet) haveSandbox(p *pod, waiter *container) bool {
-	image := k.flags.Get("pod-infra-container-image", "k8s.gcr.io/pause-amd64:3.1")
+	image := k.sandboxImage()
 	if p.sandbox == nil && k.pull(waiter, image) {
 		spec := p.dockerSpec("POD", image, p.sandboxes)
 		maps.Copy(spec.Labels, p.object.Labels())
 		spec.Labels["io.kubernetes.docker.type"] = "podsandbox"
 		var err error
-		if p.sandbox, err = k.Machine.Docker.Run(spec); err != nil {
+		if p.sandbox, err = k.runtime().Run(spec); err != nil {
 			k.wait(waiter, "ContainerCreating", "Failed create pod sandbox: "+err.Error())
 		}
 		p.sandboxes++
@@ -158,7 +158,7 @@ func (k *kubelet) startContainer(p *pod, c *container) (err error) {
 		spec.Env = append(spec.Env, v.Name+"="+env[v.Name])
 	}
 	spec.Command, spec.Args, spec.Dir, spec.HostPID = expand(c.Command, env), expand(c.Args, env), c.WorkingDir, p.spec.HostPID
-	if c.current, err = k.Machine.Docker.Run(spec); err != nil {
+	if c.current, err = k.runtime().Run(spec); err != nil {
 		return err
 	}
 	c.starts++

@@ -103,11 +103,8 @@ func (n *Node) Run(p *proc.Process, flags nodeconfig.Flags, ready func()) error 
 }
 
 func (k *kubelet) checkHost() error {
-	if runtime := k.flags.Get("container-runtime", "docker"); runtime != "docker" {
-		return fmt.Errorf("failed to connect to the %s container runtime at %s", runtime, k.flags.Get("container-runtime-endpoint", ""))
-	}
-	if !k.Machine.Systemd.Active("docker.service") {
-		return errors.New("failed to create kubelet: Cannot connect to the Docker daemon at unix:///var/run/docker.sock")
+	if err := k.checkRuntime(); err != nil {
+		return err
 	}
 	if driver := k.flags.Get("cgroup-driver", "cgroupfs"); driver != "systemd" {
 		return fmt.Errorf(`misconfiguration: kubelet cgroup driver: %q is different from docker cgroup driver: "systemd"`, driver)

@@ -104,7 +104,7 @@ func (k *kubelet) connect() {
 
 func (k *kubelet) concerns(c event.Change) bool {
 	dir := k.flags.Get("pod-manifest-path", "")
-	return c.Kind == event.Container || c.Kind == event.Image || c.Name == "docker.service" || sdn.Affects(c) || dir != "" && c.Under(dir)
+	return c.Kind == event.Container || c.Kind == event.Image || c.Name == "docker.service" || c.Name == "cri-o.service" || sdn.Affects(c) || dir != "" && c.Under(dir)
 }
 
 func (k *kubelet) follows(e apiserver.Event) bool {

@@ -30,7 +30,7 @@ func (k *kubelet) reportNode(network error) {
 		return
 	}
 	status, reason, message := "True", "KubeletReady", "kubelet is posting ready status"
-	if !k.Machine.Systemd.Active("docker.service") {
+	if !k.runtime().Running() {
 		status, reason, message = "False", "KubeletNotReady", "container runtime is down"
 	} else if network != nil {
 		status, reason = "False", "KubeletNotReady"
@@ -101,7 +101,7 @@ func (k *kubelet) describe(node apiserver.Object) {
 	node.Set(k.port(), "status", "daemonEndpoints", "kubeletEndpoint", "Port")
 	version := blueprint.Kubernetes(k.release)
 	node.Set(map[string]any{
-		"kubeletVersion": version, "kubeProxyVersion": version, "containerRuntimeVersion": "docker://1.13.1",
+		"kubeletVersion": version, "kubeProxyVersion": version, "containerRuntimeVersion": k.runtimeVersion(),
 		"operatingSystem": "linux", "architecture": "amd64",
 	}, "status", "nodeInfo")
 }

@@ -41,6 +41,7 @@ type Machine struct {
 	Systemd  *systemd.Manager
 	Packages *rpm.Database
 	Docker   *docker.Engine
+	CRIO     *docker.CRIO
 
 	rebooting sync.Mutex
 	mu        sync.Mutex
@@ -56,6 +57,7 @@ func New(config Config) (*Machine, error) {
 	}
 	k := proc.NewKernel(proc.Identity{Hostname: config.Name, FQDN: config.Name, CPUs: config.CPUs}, host, config.Clock)
 	m := &Machine{Kernel: k, Systemd: systemd.New(k), Packages: rpm.New(k, config.Mirror), Docker: docker.New(k, config.Registry, imageFiles())}
+	m.CRIO = docker.NewCRIO(k, config.Registry, imageFiles())
 	m.Systemd.Reboot = m.Reboot
 	m.registerPrograms()
 	if err := m.install(config); err != nil {

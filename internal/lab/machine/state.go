@@ -36,10 +36,10 @@ func (m *Machine) State(scratch ...string) map[string]string {
 	for name, value := range m.SELinux.Booleans() {
 		state["boolean "+name] = fmt.Sprintf("%+v", value)
 	}
-	for _, name := range m.Docker.Images() {
+	for _, name := range append(m.Docker.Images(), m.CRIO.Images()...) {
 		state["image "+name] = "present"
 	}
-	for _, c := range m.Docker.Containers() {
+	for _, c := range append(m.Docker.Containers(), m.CRIO.Containers()...) {
 		if c.Running() {
 			state["container "+c.Spec.Name] = c.ID
 		}

@@ -133,7 +133,7 @@ func (c *Plugin) Load(kubelet *proc.Process) error {
 // Check says why a kubelet whose network is ready could still not give a pod an address that works.
 // From 3.10 on, podsOnly, OpenShift's network has to come from pods.
 func (c *Plugin) Check(kubelet *proc.Process, podsOnly bool) error {
-	inPod := func(p *proc.Process) bool { return p.Name() == vswitch && p.Group.Container != "" }
+	inPod := func(p *proc.Process) bool { return p.Name() == vswitch && strings.HasPrefix(p.Group.Container, "k8s_") }
 	switch {
 	case !kubelet.FS.Exists(cniPluginDir + "/" + c.kind):
 		return fmt.Errorf("failed to find plugin %q in path [%s]", c.kind, cniPluginDir)

@@ -13,6 +13,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/etcd"
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/upgrade/internal/backup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -78,13 +79,21 @@ func (e *Env) snapshot(ctx context.Context, member *facts.Host) (backup.File, er
 		return file, err
 	}
 	file.OnHost = path.Join(workspace.Dir, file.Path)
-	ca, certificate, key := member.Member.TLSFiles()
-	for _, args := range [][]string{etcd.SnapshotCommand(member.Member.URL(), ca, certificate, key, file.OnHost), {"chmod", "0600", file.OnHost}} {
-		if _, err := workspace.Conn.Run(ctx, host.Command(args...)); err != nil {
+	for _, command := range []remote.Command{snapshotCommand(member, file.OnHost), host.Command("chmod", "0600", file.OnHost)} {
+		if _, err := workspace.Conn.Run(ctx, command); err != nil {
 			return file, err
 		}
 	}
 	return e.fetch(ctx, file)
+}
+
+func snapshotCommand(h *facts.Host, target string) remote.Command {
+	ca, certificate, key := h.Member.TLSFiles()
+	if h.IntoEtcd() == nil {
+		return host.Command(etcd.SnapshotCommand(h.Member.URL(), ca, certificate, key, target)...)
+	}
+	written := path.Join(h.Member.DataDir(), "okdup-snapshot.db")
+	return host.SnapshotInside(written, target, append(h.IntoEtcd(), etcd.SnapshotCommand(h.Member.URL(), ca, certificate, key, written)...))
 }
 
 // fetch copies a file into the backup folder. Only a copy that can be read gets a place in the journal.

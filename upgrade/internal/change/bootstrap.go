@@ -43,7 +43,7 @@ func (c AdmitNode) Apply(ctx context.Context, env *Env) error {
 		return nil
 	})
 	if pod, unready := errors.AsType[facts.UnreadyPod](err); unready && len(pod.Spec.Containers) > 0 {
-		err = env.withLog(ctx, err, host.ContainerLog(pod.Spec.Containers[0].Name))
+		err = env.withLog(ctx, err, env.Host.RunsOn().Runtime.Log(pod.Spec.Containers[0].Name))
 	}
 	return env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit()))
 }

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func (c DownloadPackages) Apply(ctx context.Context, env *Env) error {
 // InstallPackages installs or updates packages, and proves that they are then at the release.
 type InstallPackages struct {
 	Names []string
-	// Version follows each name, as in "-3.10*".
+	// Version follows each name, as in "-3.10*". Both are empty where any version will do.
 	Version, Release string
 	// Mend is run if the installation fails.
 	Mend []Command
@@ -102,9 +103,11 @@ func (c InstallPackages) Apply(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
-	behind := slices.DeleteFunc(slices.Clone(c.Names), func(name string) bool { return state.Packages[name].Is(c.Release) })
+	behind := slices.DeleteFunc(slices.Clone(c.Names), func(name string) bool {
+		return state.Packages[name].Installed() && (c.Release == "" || state.Packages[name].Is(c.Release))
+	})
 	if len(behind) > 0 {
-		return fmt.Errorf("yum succeeded, but did not bring %s to %s", strings.Join(behind, ", "), c.Release)
+		return fmt.Errorf("yum succeeded, but did not bring %s to %s", strings.Join(behind, ", "), cmp.Or(c.Release, "the host"))
 	}
 	return nil
 }
@@ -128,7 +131,7 @@ func (c PullImages) Describe() Description {
 }
 
 func (c PullImages) Apply(ctx context.Context, env *Env) error {
-	return env.job(ctx, host.PullJob, host.PullImages(c...), downloadTries)
+	return env.job(ctx, host.PullJob, env.Host.RunsOn().Runtime.Pull(c...), downloadTries)
 }
 
 // PullBuildImages pulls images whose ${version} is that of a package, which only the repository knows.

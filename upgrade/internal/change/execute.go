@@ -17,6 +17,7 @@ func (e *Env) run(ctx context.Context, command remote.Command, tries int) error 
 
 // job is run for a long command, which becomes the named unit.
 func (e *Env) job(ctx context.Context, unit string, command remote.Command, tries int) error {
+	command.Args = e.Host.Runnable(command.Args)
 	for pause := time.Second / 4; ; pause = min(3*pause, 30*time.Second) {
 		var err error
 		if unit == "" {

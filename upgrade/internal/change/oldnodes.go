@@ -103,7 +103,7 @@ func (AwaitEtcd) Apply(ctx context.Context, env *Env) error {
 		}
 		return nil
 	})
-	return culprit.withLog(ctx, err, host.UnitLog("etcd"))
+	return culprit.withLog(ctx, err, host.UnitLog(culprit.Host.EtcdUnit()))
 }
 
 // AwaitOldNode waits until the kubelet that has just started reports Ready at 3.9, and its storage pods are ready.

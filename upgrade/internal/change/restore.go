@@ -63,7 +63,7 @@ func (c RestoreEtcd) Apply(ctx context.Context, env *Env) error {
 	member := env.Host.Member
 	// The token gives the restored members a new cluster id, so that none talks to one with the old data.
 	token := fmt.Sprint("okdup-rollback-", env.Journal.Rollback().Time.UnixMilli())
-	restore := host.RestoreEtcd(c.File.OnHost, member.DataDir(), member.Config.Get("ETCD_WAL_DIR"), "before-"+asideName(),
+	restore := host.RestoreEtcd(env.Host.EtcdUnit(), env.Host.EtcdImage(), c.File.OnHost, member.DataDir(), member.Config.Get("ETCD_WAL_DIR"), "before-"+asideName(),
 		"--name="+member.Name(), "--initial-advertise-peer-urls="+member.PeerURLs(), "--initial-cluster="+c.Peers, "--initial-cluster-token="+token)
 	return env.job(ctx, host.EtcdJob, restore, 1)
 }
@@ -122,7 +122,7 @@ func (c StopContainers) Describe() Description {
 }
 
 func (c StopContainers) Apply(ctx context.Context, env *Env) error {
-	return env.run(ctx, host.StopContainers(c.Named), 2)
+	return env.run(ctx, env.Host.RunsOn().Runtime.Stop(c.Named), 2)
 }
 
 // Units is Unit for each of several that the host has when its turn comes.

@@ -22,7 +22,7 @@ type Input struct {
 
 var (
 	beforeOnHosts = []func(*judge){
-		hostKinds, platform, releases, doubledPackages, docker, repositoryKey, masterHealth, etcdHealth, etcdVersion, masterConfig,
+		hostKinds, platform, releases, doubledPackages, repositoryKey, masterHealth, etcdHealth, etcdVersion, masterConfig,
 		masterFiles, serviceOptions, bootstrapCredentials, mixedReleaseWindow, snapshotPossible, runningJobs,
 		readinessKnown, diskAvailability, memoryAvailability, kernel, clocks, nodeDNS, certificateExpiry, signingCA, missingFiles, passwordUsers, etcdRoom,
 	}

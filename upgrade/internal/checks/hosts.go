@@ -2,12 +2,13 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/okdup/okdup/internal/envfile"
-	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/settings"
@@ -18,18 +19,22 @@ const useAnsible = "upgrade this cluster with openshift-ansible"
 // hostKinds finds on the hosts themselves what the inventory may not mention.
 func hostKinds(j *judge) {
 	for _, h := range j.Nodes() {
-		argument := func(name string) string {
-			return strings.Join(h.Kubelet.Config.Strings(yamledit.At("kubeletArguments."+name)), ",")
-		}
 		switch {
 		case h.Files[facts.AtomicMarker].Exists():
 			j.refuse("unsupported-atomic", h, "okdup does not support Atomic Host", useAnsible)
-		case !h.Package("-node").Installed():
-			j.refuse("unsupported-containerized", h, fmt.Sprintf("the package %s is not installed, and okdup does not support containerized hosts", h.NodeUnit()),
-				"check openshift_deployment_type; if the host is containerized, "+useAnsible)
+		case h.SystemContainer(h.NodeUnit()):
+			j.refuse("unsupported-containerized", h, "the node is a system container, which okdup does not support", useAnsible)
+		case !h.Package("-node").Installed() && !h.Containerized():
+			j.refuse("unsupported-containerized", h, fmt.Sprintf("%s is neither an installed package nor a unit that runs a Docker container", h.NodeUnit()),
+				"check openshift_deployment_type; if that is right, "+useAnsible)
 		}
-		if argument("container-runtime") == "remote" {
-			j.refuse("unsupported-crio", h, "the node runs CRI-O, which okdup does not support", useAnsible)
+		if h.CRIO() && !h.Packages["cri-o"].Installed() {
+			j.refuse("unsupported-crio", h, "the kubelet uses a remote runtime, and the package cri-o is not installed; okdup supports neither another runtime nor CRI-O as a system container", useAnsible)
+		}
+	}
+	for _, h := range j.Members() {
+		if h.SystemContainer("etcd") {
+			j.refuse("unsupported-containerized", h, "etcd is a system container, which okdup does not support", useAnsible)
 		}
 	}
 	if plugin := j.Live().NetworkPlugin; !strings.HasPrefix(plugin, "redhat/") {
@@ -39,7 +44,7 @@ func hostKinds(j *judge) {
 
 func releases(j *judge) {
 	for _, h := range j.Nodes() {
-		if installed := h.Package("-node"); installed.Installed() && !installed.Is(settings.From) && !installed.Is(settings.To) {
+		if installed := (host.Package{Version: h.NodeVersion()}); installed.Installed() && !installed.Is(settings.From) && !installed.Is(settings.To) {
 			j.refuse("release", h, fmt.Sprintf("the host has %s %s, and okdup upgrades %s to %s", h.NodeUnit(), installed.Version, settings.From, settings.To),
 				"releases cannot be skipped or undone: for an older one, reach "+settings.From+" with openshift-ansible first")
 		}
@@ -50,17 +55,6 @@ func doubledPackages(j *judge) {
 	for _, h := range j.Nodes() {
 		if len(h.Doubled) > 0 && h.Job() == "" {
 			j.refuse("yum-transaction", h, "a yum transaction was cut short, and left two versions of "+few(h.Doubled), "finish it on the host: yum-complete-transaction --disableexcludes=main")
-		}
-	}
-}
-
-func docker(j *judge) {
-	for _, h := range j.nodesToConvert() {
-		if installed := h.Packages["docker"]; installed.Installed() && older(installed.Version, "1.13") {
-			j.refuse("docker", h, fmt.Sprintf("Docker is %s, and %s needs 1.13", installed.Version, settings.To), "drain the node and update Docker first")
-		}
-		if !h.Units["docker"].Running() {
-			j.refuse("docker", h, "Docker is not running", "start it: systemctl start docker")
 		}
 	}
 }
@@ -100,7 +94,8 @@ func serviceOptions(j *judge) {
 }
 
 func mixedReleaseWindow(j *judge) {
-	if len(j.mastersToConvert()) > 0 {
+	// A container keeps its own programs.
+	if slices.ContainsFunc(j.mastersToConvert(), func(h *facts.Host) bool { return !h.InDocker(h.APIUnit()) }) {
 		j.warn("mixed-release", nil,
 			"as with openshift-ansible, each master gets 3.10's packages a while before its API becomes a pod; a reboot in between starts 3.10 on 3.9's configuration",
 			"run the control-plane phase to its end, and reboot no master during it")

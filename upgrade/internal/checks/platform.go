@@ -13,7 +13,7 @@ import (
 
 // platform covers what the nodes run on.
 func platform(j *judge) {
-	j.run([]func(*judge){registryLogins, groupPlatforms, cloudFiles})
+	j.run([]func(*judge){docker, crio, containerized, registryLogins, groupPlatforms, cloudFiles})
 }
 
 func registryLogins(j *judge) {
@@ -43,6 +43,10 @@ func groupPlatforms(j *judge) {
 			continue
 		}
 		now, after := h.RunsOn(), facts.PlatformOf(config)
+		if now.Runtime != after.Runtime {
+			j.refuse("container-runtime", h, fmt.Sprintf("the node runs its pods with %s, and the group %s would use %s", now.Runtime, group.Name, after.Runtime),
+				fmt.Sprintf("give the node a group for %s, as 'okdup groups suggest' does; the stock groups for CRI-O end in -crio", now.Runtime))
+		}
 		switch {
 		case now.Cloud != after.Cloud:
 			j.refuse("cloud-provider", h,

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/okdup/okdup/internal/host"
@@ -49,11 +48,4 @@ func (o *Observer) inspect(ctx context.Context, c *Cluster, h *Host, asksYum boo
 	}
 	i.Inspection, i.Err = host.NewWorkspace(o.Conns[h.Name], c.Journal.Operation()).Inspect(ctx, query)
 	return i
-}
-
-// OwnPackages are the installed packages that the upgrade may update or remove.
-func (h *Host) OwnPackages() host.Packages {
-	return h.Packages.Where(func(name string, _ host.Package) bool {
-		return name == h.prefix || strings.HasPrefix(name, h.prefix+"-") || name == "openvswitch"
-	})
 }

@@ -177,5 +177,5 @@ func ProbeMaster(ctx context.Context, own *kube.Client) (string, error) {
 // OC is a command line of a master's own client, as the cluster's administrator. An older
 // one in /usr/local/bin would come first on the path.
 func OC(args ...string) []string {
-	return slices.Concat([]string{"/usr/bin/oc", "--config=" + AdminKubeconfig}, args)
+	return slices.Concat([]string{packagedClient, "--config=" + AdminKubeconfig}, args)
 }

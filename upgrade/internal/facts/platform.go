@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/yamledit"
 )
 
@@ -13,6 +14,12 @@ func (h *Host) platformPaths() []string {
 	var paths []string
 	if h.Login != nil {
 		paths = append(paths, LoginFiles...)
+	}
+	if h.Node {
+		paths = append(append(paths, CRIOConfig, CRICtlConfig), h.ContainerUnitFiles()...)
+	}
+	if h.Etcd {
+		paths = append(paths, EtcdContainerUnit)
 	}
 	return paths
 }
@@ -27,6 +34,9 @@ func (h *Host) platformSecrets() []string {
 
 // Platform is what a node's configuration says that the node runs on. No conversion can change it.
 type Platform struct {
+	Runtime host.Runtime
+	// Endpoint is the socket of a runtime other than Docker.
+	Endpoint string
 	// Cloud is the provider, or empty.
 	Cloud, CloudConfig string
 }
@@ -34,13 +44,17 @@ type Platform struct {
 // PlatformOf reads a node-config.yaml.
 func PlatformOf(config *yamledit.Document) Platform {
 	argument := func(name string) string { return lastValue(config, "kubeletArguments."+name) }
-	return Platform{Cloud: argument("cloud-provider"), CloudConfig: argument("cloud-config")}
+	platform := Platform{Runtime: host.Docker, Cloud: argument("cloud-provider"), CloudConfig: argument("cloud-config")}
+	if argument("container-runtime") == "remote" {
+		platform.Runtime, platform.Endpoint = host.CRIO, argument("container-runtime-endpoint")
+	}
+	return platform
 }
 
 // RunsOn is the node's present Platform.
 func (h *Host) RunsOn() Platform {
 	if h.Kubelet == nil || h.Kubelet.Config == nil {
-		return Platform{}
+		return Platform{Runtime: host.Docker}
 	}
 	return PlatformOf(h.Kubelet.Config)
 }

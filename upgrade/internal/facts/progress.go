@@ -22,7 +22,7 @@ func (h *Host) MasterConverted() bool {
 
 // EtcdConverted reports whether the member runs as a static pod.
 func (h *Host) EtcdConverted() bool {
-	return h.Files[EtcdManifest].Exists() && !h.Units["etcd"].Loaded()
+	return h.Files[EtcdManifest].Exists() && !h.Units[h.EtcdUnit()].Loaded()
 }
 
 // Converted reports whether every role of the host has its 3.10 form. etcd on a host of its own
@@ -43,7 +43,7 @@ func (h *Host) NodeHalfway() bool {
 
 // EtcdHalfway reports whether a master's member is neither a service nor a pod.
 func (h *Host) EtcdHalfway() bool {
-	return h.Master && h.Etcd && h.NodeConverted() && !h.EtcdConverted() && (!h.Units["etcd"].Running() || h.Files[EtcdManifest].Exists())
+	return h.Master && h.Etcd && h.NodeConverted() && !h.EtcdConverted() && (!h.Units[h.EtcdUnit()].Running() || h.Files[EtcdManifest].Exists())
 }
 
 // MasterHalfway reports whether a master's services have begun to give way to pods.

@@ -20,7 +20,7 @@ import (
 // read takes three commands: the host's state, the files whose places are known, and the files
 // that those name. A cloud provider's files may name more.
 func (h *Host) read(ctx context.Context, conn *remote.Host, product templates.Product) error {
-	units := []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit(), "etcd", "openvswitch", "docker", "dnsmasq", "NetworkManager", "tuned"}
+	units := []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit(), "etcd", "openvswitch", "docker", "cri-o", EtcdContainer, "dnsmasq", "NetworkManager", "tuned"}
 	state, err := host.Observe(ctx, conn, append(units, host.Jobs...))
 	if err != nil {
 		return err

@@ -12,7 +12,12 @@ import (
 type Platform struct {
 	// Login is nil without oreg_auth_user.
 	Login *Login
+	// Docker is the version that an older Docker is updated to, or empty for no update.
+	Docker string
 }
+
+// OldestDocker is the first Docker that the target release runs on, and the last that EL7 has.
+const OldestDocker = "1.13"
 
 // Login is an account at the registry that the images come from.
 type Login struct {
@@ -26,7 +31,23 @@ type Login struct {
 var registryName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*(:\d+)?$`)
 
 func (r *reader) platform(h *inventory.Host) Platform {
-	return Platform{Login: r.login(h)}
+	return Platform{Login: r.login(h), Docker: r.docker(h)}
+}
+
+var dockerVersion = regexp.MustCompile(`^(\d+(?:\.\d+){1,2})(-[\w.]+)?$`)
+
+// docker drops a package's release, which openshift-ansible does not compare either.
+func (r *reader) docker(h *inventory.Host) string {
+	if !h.Bool("docker_upgrade", true) {
+		return ""
+	}
+	text := h.String("docker_version", OldestDocker)
+	match := dockerVersion.FindStringSubmatch(text)
+	if match == nil {
+		r.refuse("setting", h.Where("docker_version"), fmt.Sprintf("docker_version is %q, which is not a version", text), "write docker_version=1.13.1, or remove the line")
+		return ""
+	}
+	return match[1]
 }
 
 func (r *reader) login(h *inventory.Host) *Login {

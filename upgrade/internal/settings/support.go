@@ -25,10 +25,6 @@ var unsupported = []struct {
 	asked       predicate
 	variables   []string
 }{
-	{"crio", "CRI-O", isTrue, []string{"openshift_use_crio", "openshift_use_crio_only"}},
-	{"containerized", "containerized hosts", isTrue, []string{
-		"containerized", "openshift_use_system_containers", "openshift_use_etcd_system_container",
-	}},
 	{"network-plugin", "network plugins other than OpenShift SDN", isTrue, []string{
 		"openshift_use_flannel", "openshift_use_nuage", "openshift_use_contiv", "openshift_use_calico",
 		"openshift_use_kuryr", "openshift_use_nsx", "openshift_use_aci",
@@ -49,7 +45,6 @@ var skipped = []struct {
 	{"openshift_monitor_availability_install", "install the availability monitor", isTrue},
 	{"openshift_node_problem_detector_install", "install the node problem detector", isTrue},
 	{"openshift_crio_enable_docker_gc", "install the Docker garbage collector", isTrue},
-	{"docker_version", "change Docker's version", isSet},
 }
 
 func (r *reader) checkSupport(h *inventory.Host) {

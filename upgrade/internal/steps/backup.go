@@ -33,6 +33,9 @@ var archiveAll = Step{Name: "archive-config", Title: "Copy each host's configura
 		if h.Master {
 			paths = slices.Concat(paths, facts.UnitFiles(h.APIUnit())[1:], facts.UnitFiles(h.ControllersUnit())[1:])
 		}
+		if h.CRIO() {
+			paths = append(paths, "/etc/crio", facts.CRICtlConfig)
+		}
 		return []change.Change{paths}, nil
 	},
 }

@@ -25,15 +25,21 @@ var etcdPod = Step{Name: "etcd-pod", Title: "Move etcd into a static pod", Halfw
 			return nil, err
 		}
 		changes := append(install(h, templates.EtcdProfile()), change.PullImages{options.Image},
-			change.Remember{Paths: []string{facts.EtcdLocalUnit}, Units: []string{"etcd"}})
-		unit := h.Units["etcd"]
+			change.Remember{Paths: []string{facts.EtcdLocalUnit}, Units: []string{h.EtcdUnit()}})
+		name := h.EtcdUnit()
+		unit := h.Units[name]
 		// Once this member is down, its peers have nothing to gain from its waiting for them.
 		if unit.Running() {
 			changes = append(changes, change.AwaitPeers{})
 		}
 		if unit.Loaded() || unit.Running() {
-			changes = append(changes, change.Unit{Verb: "stop", Name: "etcd"}, change.Unit{Verb: "disable", Name: "etcd"})
+			changes = append(changes, change.Unit{Verb: "stop", Name: name})
+			// Until it reloads, systemd calls a unit loaded whose file is gone, and cannot disable it.
+			if name != facts.EtcdContainer || h.Files[facts.EtcdContainerUnit].Exists() {
+				changes = append(changes, change.Unit{Verb: "disable", Name: name})
+			}
 		}
+		changes = append(changes, retireEtcdContainer(h)...)
 		// The mask is a link in this file's place.
 		if h.Files[facts.EtcdLocalUnit].Kind == host.Regular {
 			changes = append(changes, change.RemoveFiles{facts.EtcdLocalUnit})

@@ -25,7 +25,7 @@ var csrSigning = Step{Name: "csr-signing", Title: "Let the controllers sign node
 		config.list("kubernetesMasterConfig.controllerArguments.cluster-signing-cert-file", facts.MasterCA)
 		config.list("kubernetesMasterConfig.controllerArguments.cluster-signing-key-file", facts.MasterCAKey)
 		edit, err := config.writeTo(facts.MasterConfig)
-		changes := install(h, templates.MasterTools()...)
+		changes := install(h, masterTools(h)...)
 		if !h.Files[facts.BootstrapperConfig].Exists() {
 			args := facts.OC("serviceaccounts", "create-kubeconfig", "node-bootstrapper", "-n", "openshift-infra")
 			changes = append(changes, change.SaveOutput{Path: facts.BootstrapperConfig, Args: args})
@@ -85,7 +85,7 @@ var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers 
 			}
 			oldFiles = slices.Concat(oldFiles, facts.UnitFiles(unit), []string{facts.Sysconfig(unit)})
 		}
-		changes = slices.Concat(changes, config, masterEnv(h), install(h, templates.MasterTools()...))
+		changes = slices.Concat(changes, config, masterEnv(h), install(h, masterTools(h)...))
 		if !h.Files[facts.MasterCABundle].Exists() {
 			changes = append(changes, copyFile(h, facts.MasterCA, facts.MasterCABundle, 0o644)...)
 		}

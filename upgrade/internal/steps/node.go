@@ -15,8 +15,10 @@ var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: tr
 			return nil, nil
 		}
 		// A cleaned yum cache or the kubelet's image collection may have undone the downloads.
-		changes := append(downloadNodePackages(in), change.PullImages{in.Images().Node, in.Images().Pod})
-		changes = append(changes, pullBuildImages(in, "pod")...)
+		changes := downloadNodePackages(in)
+		if canPullAhead(h) {
+			changes = slices.Concat(changes, []change.Change{change.PullImages{in.Images().Node, in.Images().Pod}}, pullBuildImages(in, "pod"))
+		}
 		if len(in.Nodes()) > 1 {
 			changes = append(changes, withPreDrainHook(in, evacuate(in))...)
 		}
@@ -50,7 +52,11 @@ var stopNode = Step{Name: "stop-node", Title: "Stop the 3.9 node service and Ope
 			changes = append(changes, change.Unit{Verb: "stop", Name: "openvswitch"})
 		}
 		// With 3.9's file still there, the new kubelet would report Ready before it has a network.
-		return append(changes, change.RemoveFiles{facts.CNIConfig}), nil
+		stale := change.RemoveFiles{facts.CNIConfig}
+		if h.CRIO() {
+			stale = append(stale, crioSDNConfig)
+		}
+		return append(append(changes, unhookFromDocker(h)...), stale), nil
 	},
 }
 
@@ -74,7 +80,7 @@ var updateNode = Step{Name: "update-node", Title: "Install the 3.10 packages, re
 		if h.Packages["openvswitch"].Installed() {
 			changes = append(changes, change.RemovePackage("openvswitch"))
 		}
-		return append(changes, remove(h, facts.DockerSDNUnit)...), nil
+		return slices.Concat(changes, remove(h, facts.DockerSDNUnit), removeContainerParts(h)), nil
 	},
 }
 
@@ -85,8 +91,9 @@ var startNode = Step{Name: "start-node", Title: "Start the 3.10 node and approve
 			return nil, nil
 		}
 		changes := []change.Change{change.Exec("systemctl", "daemon-reload")}
-		for _, unit := range []string{"NetworkManager", "dnsmasq"} {
-			if h.Units[unit].FileState != "enabled" {
+		for _, unit := range []string{"NetworkManager", "dnsmasq", h.NodeUnit()} {
+			// A container's unit is disabled by the time that this runs.
+			if h.Units[unit].FileState != "enabled" || h.InDocker(unit) {
 				changes = append(changes, change.Unit{Verb: "enable", Name: unit})
 			}
 		}

@@ -44,27 +44,35 @@ var download = Step{Name: "download", Title: "Download packages and images", Rec
 		if in.Done || h.Converted() {
 			return nil, nil
 		}
-		images := in.Images()
-		wanted, ofBuild := []string{images.Node, images.Pod}, []string{"pod"}
-		if h.Master {
-			wanted = append(wanted, images.ControlPlane)
+		if !canPullAhead(h) {
+			return downloadNodePackages(in), nil
 		}
-		if h.Master && h.Etcd {
-			wanted = append(wanted, images.Etcd)
-		}
-		for _, addOn := range in.AddOns() {
-			node := in.NodeOf(h)
-			if !addOn.Updated() || node == nil || !addOn.Spec.Template.Spec.Allows(node) {
-				continue
-			}
-			wanted = append(wanted, addOn.Target)
-			if addOn.Kind != facts.Console {
-				wanted, ofBuild = append(wanted, images.Deployer), []string{"pod", "deployer"}
-			}
-		}
-		slices.Sort(wanted)
-		return slices.Concat(downloadNodePackages(in), []change.Change{change.PullImages(slices.Compact(wanted))}, pullBuildImages(in, ofBuild...)), nil
+		return append(downloadNodePackages(in), pullImages(in)...), nil
 	},
+}
+
+// pullImages covers all that the host will run of the target release.
+func pullImages(in Input) []change.Change {
+	h, images := in.Host, in.Images()
+	wanted, ofBuild := []string{images.Node, images.Pod}, []string{"pod"}
+	if h.Master {
+		wanted = append(wanted, images.ControlPlane)
+	}
+	if h.Master && h.Etcd {
+		wanted = append(wanted, images.Etcd)
+	}
+	for _, addOn := range in.AddOns() {
+		node := in.NodeOf(h)
+		if !addOn.Updated() || node == nil || !addOn.Spec.Template.Spec.Allows(node) {
+			continue
+		}
+		wanted = append(wanted, addOn.Target)
+		if addOn.Kind != facts.Console {
+			wanted, ofBuild = append(wanted, images.Deployer), []string{"pod", "deployer"}
+		}
+	}
+	slices.Sort(wanted)
+	return append([]change.Change{change.PullImages(slices.Compact(wanted))}, pullBuildImages(in, ofBuild...)...)
 }
 
 // pullBuildImages covers the images that OpenShift names itself, with its full version as their tag.
@@ -87,6 +95,9 @@ func downloadNodePackages(in Input) []change.Change {
 	var packages change.DownloadPackages
 	for _, suffix := range facts.NodePackages {
 		packages = append(packages, in.Settings.Package(suffix))
+	}
+	for _, install := range runtimePackages(in.Host) {
+		packages = append(packages, install.Names[0]+install.Version)
 	}
 	return []change.Change{packages}
 }

@@ -32,7 +32,7 @@ var To310 = []Stage{
 	rolling(Nodes, workers, convertNode...),
 }
 
-var convertNode = []Step{drain, nodePreHook, stopNode, updateNode, bootstrapNode, nodeService, startNode, tuneNode, nodeHook, uncordon, nodePostHook}
+var convertNode = []Step{drain, nodePreHook, stopNode, updateRuntime, startRuntime, updateNode, bootstrapNode, nodeService, startNode, tuneNode, nodeHook, uncordon, nodePostHook}
 
 // Backup is the first two stages, on their own.
 var Backup = []Stage{

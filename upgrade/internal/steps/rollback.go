@@ -91,21 +91,28 @@ var stopControlPlane = Step{Name: stopControlPlaneName, Title: "Stop the API, th
 			return nil, nil
 		}
 		var changes []change.Change
-		stop := change.Units{Verb: "stop"}
 		if h.Master && in.nodeChanged() {
 			changes = stopPods(h)
 		}
-		if h.Master {
-			stop.Names = []string{h.ControllersUnit(), h.APIUnit()}
-		}
-		if h.Etcd {
-			stop.Names = append(stop.Names, "etcd")
-		}
-		return append(changes, stop), nil
+		return append(changes, stopServices(in)), nil
 	},
 }
 
+func stopServices(in Input) change.Change {
+	h, stop := in.Host, change.Units{Verb: "stop"}
+	if h.Master {
+		stop.Names = []string{h.ControllersUnit(), h.APIUnit()}
+	}
+	if h.Etcd {
+		stop.Names = append(stop.Names, in.oldEtcdUnit())
+	}
+	return stop
+}
+
 func stopPods(h *facts.Host) []change.Change {
+	if h.CRIO() {
+		return []change.Change{change.Units{Verb: "stop", Names: []string{h.NodeUnit(), "cri-o"}}, change.WipeCRIO{}}
+	}
 	return []change.Change{change.Units{Verb: "stop", Names: []string{h.NodeUnit()}}, change.StopContainers{}}
 }
 
@@ -144,9 +151,7 @@ var returnPackages = Step{Name: "return-packages", Title: "Install the 3.9 packa
 			return nil, nil
 		}
 		packages := change.ReturnPackages{
-			Remove: h.OwnPackages().Where(func(name string, _ host.Package) bool {
-				return in.nodeChanged() && !inspection.Before[name].Installed()
-			}),
+			Remove: h.AddedSince(inspection.Before).Where(func(string, host.Package) bool { return in.nodeChanged() }),
 			// A transaction that was cut short can leave a package in two versions, of which only one is seen.
 			Install: inspection.Before.Where(func(name string, before host.Package) bool {
 				return h.Packages[name] != before || in.nodeChanged() && inspection.Stores(name, before)
@@ -155,7 +160,7 @@ var returnPackages = Step{Name: "return-packages", Title: "Install the 3.9 packa
 		if len(packages.Remove)+len(packages.Install) == 0 {
 			return nil, nil
 		}
-		return []change.Change{packages}, nil
+		return aroundDocker(in, packages), nil
 	},
 }
 
@@ -191,7 +196,7 @@ var startEtcd = Step{Name: "start-etcd", Title: "Start etcd", Recorded: true,
 			return nil, nil
 		}
 		// A member is not ready before it has a quorum.
-		return []change.Change{change.Unit{Verb: "start", Name: "etcd", Background: true}}, nil
+		return []change.Change{change.Unit{Verb: "start", Name: in.oldEtcdUnit(), Background: true}}, nil
 	},
 }
 
@@ -244,6 +249,9 @@ var restartNode = Step{Name: restartNodeName, Title: "Start the 3.9 node service
 				change.Units{Verb: "restart", Names: []string{"dnsmasq"}},
 				change.Units{Verb: "start", Names: []string{"openvswitch"}},
 			}
+		}
+		if in.Host.CRIO() {
+			changes = append(changes, change.Unit{Verb: "start", Name: "cri-o"})
 		}
 		return append(changes, change.Unit{Verb: "restart", Name: in.Host.NodeUnit()}, change.AwaitOldNode{}), nil
 	},

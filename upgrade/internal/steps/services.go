@@ -15,7 +15,7 @@ var nodeService = Step{Name: "node-service", Title: "Write the kubelet's launche
 		if h.NodeConverted() {
 			return nil, nil
 		}
-		service, err := templates.NodeService(in.Settings.Product)
+		service, err := nodeServiceFiles(in)
 		if err != nil {
 			return nil, err
 		}

@@ -39,6 +39,7 @@ var subcommands = map[string]subcommand{
 	"rm":      {"f|force v|volumes", 1, (*call).rm},
 	"rmi":     {"f|force", 1, (*call).rmi},
 	"exec":    {"+i|interactive e|env=", 2, (*call).exec},
+	"run":     {runOptions, 1, (*call).run},
 	"version": {"f|format=", 0, (*call).version},
 	"info":    {"f|format=", 0, (*call).info},
 }

@@ -48,7 +48,7 @@ type Container struct {
 func (e *Engine) Run(spec Spec) (*Container, error) {
 	image := e.Image(spec.Image)
 	if !e.Running() {
-		return nil, ErrNotRunning
+		return nil, e.down
 	} else if image == nil {
 		return nil, fmt.Errorf("no such image: %s", spec.Image)
 	}
@@ -83,7 +83,7 @@ func (e *Engine) start(c *Container, args []string) (err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if !e.running() {
-		return ErrNotRunning
+		return e.down
 	}
 	e.created++
 	c.ID = digest(fmt.Sprint(e.kernel.FQDN, " ", e.created))

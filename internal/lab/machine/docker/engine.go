@@ -52,6 +52,8 @@ type Engine struct {
 	kernel   *proc.Kernel
 	registry Registry
 	base     []vfs.Entry
+	// down is the error of a daemon that is stopped.
+	down error
 
 	mu         sync.Mutex
 	daemon     *proc.Process
@@ -65,7 +67,7 @@ type Engine struct {
 // New returns an engine whose containers all have the base files. It registers
 // the client as "docker" and the daemon, which a unit must run, as "dockerd".
 func New(kernel *proc.Kernel, registry Registry, base []vfs.Entry) *Engine {
-	e := &Engine{kernel: kernel, registry: registry, base: base, images: map[string]*Image{}}
+	e := &Engine{kernel: kernel, registry: registry, base: base, down: ErrNotRunning, images: map[string]*Image{}}
 	kernel.Register("docker", proc.Abrupt(e.client))
 	kernel.Register("dockerd", e.serve)
 	kernel.Register("skopeo", proc.Abrupt(e.skopeo))
@@ -92,6 +94,21 @@ func (e *Engine) Running() bool {
 	return e.running()
 }
 
+// Version is the running daemon's, or empty.
+func (e *Engine) Version() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !e.running() {
+		return ""
+	}
+	return e.daemon.Version
+}
+
+// Busy reports whether the daemon or any of its containers runs.
+func (e *Engine) Busy() bool {
+	return e.Running() || slices.ContainsFunc(e.Containers(), (*Container).Running)
+}
+
 func (e *Engine) running() bool { return e.daemon != nil && e.daemon.Context().Err() == nil }
 
 // Load puts an image in the store under its own name.
@@ -111,7 +128,7 @@ func (e *Engine) Pull(name string, loginFile []byte) error {
 
 func (e *Engine) pull(by event.Actor, name string, loginFile []byte) error {
 	if !e.Running() {
-		return ErrNotRunning
+		return e.down
 	}
 	if name = Normalize(name); e.registry == nil {
 		return fmt.Errorf("no registry serves %s", name)

@@ -21,6 +21,7 @@ var systemTools = []Tool{
 	{Path: "/usr/sbin/getsebool", Package: "libselinux-utils", options: "a", run: getsebool},
 	{Path: "/usr/sbin/setsebool", Package: "policycoreutils", options: "P", minArgs: 1, run: setsebool},
 	{Path: "/usr/bin/update-ca-trust", Package: "ca-certificates", run: updateTrust},
+	{Path: "/usr/bin/umount", Package: "util-linux", minArgs: 1, run: umount},
 }
 
 func id(c *call) {
@@ -126,3 +127,17 @@ func updateTrust(c *call) {
 }
 
 const trustBundle = "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"
+
+// umount only takes the mount off the kernel's list.
+func umount(c *call) {
+	const table = "/proc/mounts"
+	for _, point := range c.Args {
+		content, _ := c.fs.ReadFile(table) // without it, nothing is mounted
+		mounts := slices.Collect(strings.Lines(string(content)))
+		if i := slices.IndexFunc(mounts, func(line string) bool { return strings.Contains(line, " "+point+" ") }); i >= 0 {
+			c.ok(c.fs.WriteFile(table, []byte(strings.Join(slices.Delete(mounts, i, i+1), "")), 0o644), "%s", point)
+		} else {
+			c.fail("%s: not mounted", point)
+		}
+	}
+}

@@ -1,0 +1,47 @@
+package host
+
+import "github.com/okdup/okdup/internal/remote"
+
+// Runtime is what runs a node's pods.
+type Runtime string
+
+// The runtimes.
+const (
+	Docker Runtime = "Docker"
+	CRIO   Runtime = "CRI-O"
+)
+
+// Pull makes sure that the runtime has the images.
+func (r Runtime) Pull(images ...string) remote.Command {
+	if r == CRIO {
+		return script("crio-pull", images...)
+	}
+	return PullImages(images...)
+}
+
+// Log prints the last lines that a pod's container logged.
+func (r Runtime) Log(name string) remote.Command {
+	command := script("container-log", name)
+	if r == CRIO {
+		command = script("crio-log", name)
+	}
+	command.ReadOnly = true
+	return command
+}
+
+// Stop stops the containers that have a name in their pod. Docker also takes no name, for all that
+// the kubelet started except GlusterFS.
+func (r Runtime) Stop(name string) remote.Command {
+	if r == CRIO {
+		return script("crio-stop", name)
+	}
+	return script("stop-containers", name)
+}
+
+// WipeCRIO ends a stopped CRI-O's containers, and deletes its images.
+func WipeCRIO() remote.Command { return script("crio-wipe") }
+
+// SnapshotInside runs a command that writes a snapshot where etcd's container can, and moves it to target.
+func SnapshotInside(written, target string, command []string) remote.Command {
+	return script("snapshot-inside", append([]string{written, target}, command...)...)
+}

@@ -1,0 +1,98 @@
+package facts
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// A containerized host runs etcd as this unit, and keeps the package's masked.
+const (
+	EtcdContainer     = "etcd_container"
+	EtcdContainerUnit = "/etc/systemd/system/" + EtcdContainer + ".service"
+)
+
+const packagedClient, copiedClient = "/usr/bin/oc", "/usr/local/bin/oc"
+
+// CopiedPrograms were taken out of 3.9's image for a containerized master, and would hide the packages'.
+var CopiedPrograms = []string{copiedClient, "/usr/local/bin/kubectl", "/usr/local/bin/oadm", "/usr/local/bin/openshift"}
+
+var execStart = regexp.MustCompile(`(?m)^ExecStart=(.*)$`)
+
+// startCommand is the words of the command that a unit under /etc runs.
+func (h *Host) startCommand(unit string) []string {
+	text := strings.ReplaceAll(string(h.Files[UnitFiles(unit)[0]].Content), "\\\n", " ")
+	if match := execStart.FindStringSubmatch(text); match != nil {
+		return strings.Fields(match[1])
+	}
+	return nil
+}
+
+// InDocker reports whether a unit is a "docker run".
+func (h *Host) InDocker(unit string) bool {
+	words := h.startCommand(unit)
+	return len(words) > 2 && strings.HasSuffix(words[0], "/docker") && words[1] == "run"
+}
+
+// SystemContainer reports whether a unit is one that "atomic install" made.
+func (h *Host) SystemContainer(unit string) bool {
+	return slices.ContainsFunc(h.startCommand(unit), func(word string) bool { return strings.HasSuffix(word, "/runc") })
+}
+
+// Containerized reports whether the node still has the unit of a 3.9 container.
+func (h *Host) Containerized() bool { return h.InDocker(h.NodeUnit()) }
+
+// ContainerUnitFiles are the units that a containerized node has beside its own.
+func (h *Host) ContainerUnitFiles() []string {
+	return []string{UnitFiles(h.NodeUnit() + "-dep")[0], UnitFiles("openvswitch")[0]}
+}
+
+// NodeVersion is that of the node's package, or of its image while it has none. It is empty if neither tells.
+func (h *Host) NodeVersion() string {
+	if installed := h.Package("-node"); installed.Installed() || !h.Containerized() {
+		return installed.Version
+	}
+	version, _, _ := strings.Cut(strings.TrimPrefix(h.Kubelet.Sysconfig.Get("IMAGE_VERSION"), "v"), "-")
+	if !strings.HasPrefix(version, settings.From[:2]) {
+		return ""
+	}
+	return version
+}
+
+// Runnable is a command line as this host can run it. A containerized master has no client package
+// until its node is converted.
+func (h *Host) Runnable(args []string) []string {
+	if len(args) == 0 || args[0] != packagedClient || h.Package("-clients").Installed() || !h.InDocker(h.APIUnit()) {
+		return args
+	}
+	return append([]string{copiedClient}, args[1:]...)
+}
+
+// EtcdUnit is the service of a member that is no pod.
+func (h *Host) EtcdUnit() string {
+	if unit := h.Units[EtcdContainer]; unit.Loaded() || unit.Running() {
+		return EtcdContainer
+	}
+	return "etcd"
+}
+
+// EtcdImage is the image that the member's unit runs, or empty.
+func (h *Host) EtcdImage() string {
+	if words := h.startCommand(EtcdContainer); h.InDocker(EtcdContainer) {
+		return words[len(words)-1]
+	}
+	return ""
+}
+
+// IntoEtcd is what leads a command into the member's container. It is nil on a host with an etcdctl of its own.
+func (h *Host) IntoEtcd() []string {
+	switch {
+	case h.EtcdUnit() == EtcdContainer:
+		return []string{"docker", "exec", EtcdContainer}
+	case h.EtcdConverted() && !h.Packages["etcd"].Installed():
+		return []string{"/usr/local/bin/master-exec", "etcd", "etcd"}
+	}
+	return nil
+}

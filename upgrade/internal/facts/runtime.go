@@ -1,0 +1,69 @@
+package facts
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// CRI-O's configuration, and its client's.
+const (
+	CRIOConfig   = "/etc/crio/crio.conf"
+	CRICtlConfig = "/etc/crictl.yaml"
+)
+
+// CRIO reports whether CRI-O runs the node's pods.
+func (h *Host) CRIO() bool { return h.RunsOn().Runtime == host.CRIO }
+
+// UpdatesCRIO reports whether CRI-O has still to follow the kubelet, whose release it must have.
+func (h *Host) UpdatesCRIO() bool {
+	installed := h.Packages["cri-o"]
+	return h.CRIO() && h.Follows() == "" && installed.Installed() && !installed.Is(settings.Kubernetes)
+}
+
+// UpdatesDocker reports whether the node's conversion has still to update Docker.
+func (h *Host) UpdatesDocker() bool {
+	return h.Node && h.Follows() == "" && VersionBefore(h.Packages["docker"].Version, h.Docker)
+}
+
+// NeedsDocker reports whether Docker has to run: for the pods, for the host's own services, or for builds.
+func (h *Host) NeedsDocker() bool {
+	return !h.CRIO() || h.Containerized() || h.Units["docker"].FileState == "enabled"
+}
+
+// VersionBefore compares two versions. What is no version is not before anything.
+func VersionBefore(a, b string) bool {
+	first, firstErr := version.ParseGeneric(a)
+	second, secondErr := version.ParseGeneric(b)
+	return firstErr == nil && secondErr == nil && first.LessThan(second)
+}
+
+// partOf reports whether a package is updated together with "docker" or with "cri-o".
+func (h *Host) partOf(runtime, name string) bool {
+	if runtime == "cri-o" {
+		return name == runtime || name == "cri-tools"
+	}
+	return strings.HasPrefix(name, runtime) && h.Packages[name].Version == h.Packages[runtime].Version
+}
+
+func (h *Host) ofProduct(name string) bool {
+	return name == h.prefix || strings.HasPrefix(name, h.prefix+"-")
+}
+
+// OwnPackages are the installed packages that the upgrade may update or remove.
+func (h *Host) OwnPackages() host.Packages {
+	return h.Packages.Where(func(name string, _ host.Package) bool {
+		return h.ofProduct(name) || name == "openvswitch" || h.UpdatesDocker() && h.partOf("docker", name) || h.UpdatesCRIO() && h.partOf("cri-o", name)
+	})
+}
+
+// AddedSince are the packages that the upgrade has added, given what OwnPackages were before it.
+func (h *Host) AddedSince(before host.Packages) host.Packages {
+	return h.Packages.Where(func(name string, _ host.Package) bool {
+		follows := func(runtime string) bool { return before[runtime].Installed() && h.partOf(runtime, name) }
+		return !before[name].Installed() && (h.ofProduct(name) || follows("docker") || follows("cri-o"))
+	})
+}
