@@ -58,6 +58,9 @@ type Inventory struct {
 	ini, encrypted map[string]bool
 	config         config
 	vaults         *vaults
+	// options are what it was loaded with, and edited holds the texts that an Editor put in the place of files.
+	options Options
+	edited  map[string]string
 
 	hosts       []*Host
 	hostsByName map[string]*Host
@@ -71,6 +74,7 @@ type Inventory struct {
 	// templates holds each parsed template by its text.
 	templates   sync.Map
 	groupsValue func() Value
+	names       func() map[string]bool
 }
 
 // Load reads an inventory. Its error is a diag.Findings.
@@ -104,7 +108,7 @@ func newLoader() *loader {
 	inv := &Inventory{hostsByName: map[string]*Host{}, groupByName: map[string]*group{}, extra: scope{},
 		ini: map[string]bool{}, encrypted: map[string]bool{}, vaults: newVaults(nil, nil)}
 	inv.usage.decrypted = map[string]bool{}
-	inv.groupsValue = sync.OnceValue(inv.listGroups)
+	inv.groupsValue, inv.names = sync.OnceValue(inv.listGroups), sync.OnceValue(inv.listNames)
 	l := &loader{Inventory: inv, listed: map[membership]bool{}, placeholders: map[string][]*group{}}
 	l.group(groupAll, Position{}).declared = true
 	l.group(groupUngrouped, Position{}).declared = true
@@ -112,6 +116,7 @@ func newLoader() *loader {
 }
 
 func (l *loader) load(options Options) (err error) {
+	l.options = options
 	if l.config, err = l.readConfig(); err != nil {
 		return err
 	}

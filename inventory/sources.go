@@ -121,7 +121,7 @@ func sameFile(a, b string) bool {
 }
 
 func (l *loader) readInventoryFile(path string) error {
-	text, err := textfile.Read(path)
+	text, err := l.read(path)
 	if info, errStat := os.Stat(path); errStat == nil && info.Mode()&0o111 != 0 && (strings.HasPrefix(text, "#!") || errors.Is(err, textfile.ErrBinary)) {
 		return refusal(checkUnsupported, Position{File: path}, "an executable (dynamic) inventory is not supported", makeStatic)
 	} else if err != nil {

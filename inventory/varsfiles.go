@@ -127,7 +127,7 @@ func (l *loader) readVariableTree(path string, into scope, depth int) error {
 }
 
 func (l *loader) readVariableFile(path string, into scope) error {
-	text, err := textfile.Read(path)
+	text, err := l.read(path)
 	if err != nil {
 		return unreadable(path, err)
 	} else if l.ignoring && vault.Is(text) {

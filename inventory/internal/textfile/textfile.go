@@ -103,6 +103,17 @@ func Decode(data []byte) (string, error) {
 	return mended.String(), nil
 }
 
+// AsSaved is text for an editor: it keeps the line ends and any Windows-1252, and drops only what
+// Ansible cannot read, which is wide encodings, byte-order marks and Ctrl-Z.
+func AsSaved(data []byte) string {
+	if wide := wideEncoding(data); wide != nil {
+		// What cannot be decoded has not been loaded either.
+		data, _ = wide.NewDecoder().Bytes(data)
+	}
+	text := strings.TrimLeft(strings.TrimRight(string(data), "\x1a"), "\ufeff")
+	return strings.NewReplacer("\n\ufeff", "\n", "\r\ufeff", "\r").Replace(text)
+}
+
 func wideEncoding(data []byte) encoding.Encoding {
 	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
 	unmarked := len(data) >= 4 && len(data)%2 == 0

@@ -1,0 +1,214 @@
+package inventory
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/inventory/internal/rewrite"
+	"github.com/okdup/okdup/inventory/internal/textfile"
+)
+
+// Editor changes variables in the text of an inventory's files, and writes none of them. It reads each
+// result again, and drops one in which anything else has changed. What it cannot do, as in an encrypted
+// file or on the command line, ByHand tells.
+type Editor struct {
+	original, now *Inventory
+	// left is asked at the end, when the lines have their last numbers.
+	left []func() diag.Findings
+	// unwritten is set once a value is left to be written by hand.
+	unwritten bool
+}
+
+// EditedFile is a file's text before and after. Both are without byte-order marks, which Ansible
+// misreads, and in UTF-8 if the file was in UTF-16 or UTF-32.
+type EditedFile struct{ Path, Before, After string }
+
+// Edit leaves the inventory itself as it is.
+func (inv *Inventory) Edit() *Editor { return &Editor{original: inv, now: inv} }
+
+// Result is the inventory as it is edited so far.
+func (e *Editor) Result() *Inventory { return e.now }
+
+// Files lists the files that changed, by path.
+func (e *Editor) Files() []EditedFile {
+	var files []EditedFile
+	for _, path := range slices.Sorted(maps.Keys(e.now.edited)) {
+		files = append(files, EditedFile{path, e.original.source(path), e.now.edited[path]})
+	}
+	return files
+}
+
+// Text is the edited inventory, if that is one file and not encrypted.
+func (e *Editor) Text() (text string, ok bool) {
+	if inv := e.now; len(inv.paths) == 1 && slices.Equal(inv.paths, inv.files) && inv.editable(inv.Path()) {
+		return inv.source(inv.Path()), true
+	}
+	return "", false
+}
+
+// ByHand tells of each edit that was not made.
+func (e *Editor) ByHand() diag.Findings {
+	var findings diag.Findings
+	for _, left := range e.left {
+		findings = append(findings, left()...)
+	}
+	return e.original.Conceal(findings)
+}
+
+func (inv *Inventory) editable(path string) bool {
+	return path != commandLine.File && !inv.encrypted[path]
+}
+
+// read gives the loader a file's text, as edited.
+func (inv *Inventory) read(path string) (string, error) {
+	if text, ok := inv.edited[path]; ok {
+		return textfile.Decode([]byte(text))
+	}
+	return textfile.Read(path)
+}
+
+// source is a file's text with its own line ends.
+func (inv *Inventory) source(path string) string {
+	if text, ok := inv.edited[path]; ok {
+		return text
+	}
+	// A file that has gone since it was loaded is empty here, and so takes no edit.
+	data, _ := textfile.ReadBytes(path)
+	return textfile.AsSaved(data)
+}
+
+// edits holds the changes of one kind, by file.
+type edits map[string][]func(rewrite.File)
+
+func (ed edits) add(path string, edit func(rewrite.File)) { ed[path] = append(ed[path], edit) }
+
+// touches says which variables of which hosts an edit may change.
+type touches func(host, name string) bool
+
+func only(names ...string) touches {
+	return func(_, name string) bool { return slices.Contains(names, name) }
+}
+
+// apply reports whether any file changed.
+func (e *Editor) apply(ed edits, touched touches) bool {
+	texts := map[string]string{}
+	for path, changes := range ed {
+		if !e.now.editable(path) {
+			continue
+		}
+		var file rewrite.File
+		if e.now.ini[path] {
+			file = rewrite.ParseINI(e.now.source(path))
+		} else {
+			file = rewrite.ParseYAML(e.now.source(path))
+		}
+		for _, change := range changes {
+			change(file)
+		}
+		texts[path] = file.String()
+	}
+	return e.accept(texts, touched)
+}
+
+// accept takes all the new texts, or else each that is sound on its own.
+func (e *Editor) accept(texts map[string]string, touched touches) (changed bool) {
+	maps.DeleteFunc(texts, func(path, text string) bool { return text == e.now.source(path) })
+	if len(texts) == 0 {
+		return false
+	}
+	if changed = e.try(texts, touched); !changed && len(texts) > 1 {
+		for _, path := range slices.Sorted(maps.Keys(texts)) {
+			changed = e.try(map[string]string{path: texts[path]}, touched) || changed
+		}
+	}
+	return changed
+}
+
+func (e *Editor) try(texts map[string]string, touched touches) bool {
+	l, options := newLoader(), e.now.options
+	l.edited, options.Keyring = map[string]string{}, e.now.vaults.keyring
+	maps.Copy(l.edited, e.now.edited)
+	maps.Copy(l.edited, texts)
+	if l.load(options) != nil || !sameBut(touched, e.now, l.Inventory) {
+		return false
+	}
+	e.now = l.Inventory
+	return true
+}
+
+// sameBut compares the hosts, their groups, their order and their variables.
+func sameBut(touched touches, a, b *Inventory) bool {
+	sameHosts := func(x, y *group) bool {
+		return x.name == y.name && slices.Equal(hostNames(x.members), hostNames(y.members))
+	}
+	if len(a.groups) != len(b.groups) || slices.ContainsFunc(a.groups, func(g *group) bool { return b.groupByName[g.name] == nil || !sameHosts(g, b.groupByName[g.name]) }) {
+		return false
+	}
+	return slices.EqualFunc(a.hosts, b.hosts, func(x, y *Host) bool { return x.Name == y.Name && x.within(y, touched) && y.within(x, touched) })
+}
+
+func (h *Host) within(other *Host, touched touches) bool {
+	for s := range h.scopes() {
+		for name := range s {
+			if touched(h.Name, name) {
+				continue
+			}
+			theirs := other.find(name)
+			if theirs == nil {
+				return false
+			}
+			// NaN is not equal to itself.
+			if x, y := h.stored(h.find(name)), other.stored(theirs); !x.Equal(y) && x.Repr() != y.Repr() {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// assignment is a variable with the scope that holds it, and the first host that the scope applies to.
+type assignment struct {
+	*variable
+	scope scope
+	host  *Host
+}
+
+// assignments lists by place those that match and apply to any host, also where a stronger one overrides them.
+func (inv *Inventory) assignments(match func(*variable) bool) []assignment {
+	var found []assignment
+	seen := map[*variable]bool{}
+	for _, h := range inv.hosts {
+		for s := range h.scopes() {
+			for _, v := range s {
+				for ; v != nil && !seen[v]; v = v.replaced {
+					if seen[v] = true; match(v) {
+						found = append(found, assignment{v, s, h})
+					}
+				}
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b assignment) int {
+		return cmp.Or(cmp.Compare(a.at.File, b.at.File), cmp.Compare(a.at.Line, b.at.Line), cmp.Compare(a.name, b.name))
+	})
+	return found
+}
+
+func (inv *Inventory) assignmentsOf(name string) []assignment {
+	if !inv.names()[name] {
+		return nil
+	}
+	return inv.assignments(func(v *variable) bool { return v.name == name })
+}
+
+// listNames finds every name that is set for any host.
+func (inv *Inventory) listNames() map[string]bool {
+	names := map[string]bool{}
+	inv.assignments(func(v *variable) bool {
+		names[v.name] = true
+		return false
+	})
+	return names
+}
