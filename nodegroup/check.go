@@ -64,11 +64,15 @@ func correctedEdit(key string, value pyvalue.Value) string {
 	if nodeconfig.IsSecret(key) || value.Contains(nodeconfig.HoldsSecret) {
 		value = list("...")
 	}
+	return exactEdit(key, value).Repr()
+}
+
+func exactEdit(key string, value pyvalue.Value) pyvalue.Value {
 	entry := editLiteral(key, value)
 	if e, err := yedit.Parse(entry); err != nil || e.Value.Kind() != value.Kind() || !e.Value.Equal(value) {
 		entry = entry.With("value_type", pyvalue.NewString("str"))
 	}
-	return entry.Repr()
+	return entry
 }
 
 // checkSteps reports edits that fail, do nothing, or undo other settings.
@@ -160,10 +164,12 @@ func (s *Set) checkOverridden(g *group, b built) diag.Findings {
 	return findings
 }
 
+var perNodeKeys = []string{"nodeName", "nodeIP", "kubeletArguments.hostname-override", "kubeletArguments.node-ip"}
+
 // checkPerNode refuses to give several nodes one identity.
 func (s *Set) checkPerNode(g *group) diag.Findings {
 	var findings diag.Findings
-	for _, key := range []string{"nodeName", "nodeIP", "kubeletArguments.hostname-override", "kubeletArguments.node-ip"} {
+	for _, key := range perNodeKeys {
 		if len(g.hosts) > 1 && get(g.config, key).Truth() {
 			findings = append(findings, s.about(g.name, checkEdit, diag.Error,
 				fmt.Sprintf("%s must differ from node to node, but the group has %d nodes", key, len(g.hosts)), "give each of these nodes a group of its own"))

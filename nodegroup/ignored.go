@@ -14,6 +14,8 @@ import (
 const (
 	labelsVariable      = "openshift_node_labels"
 	kubeletArgsVariable = "openshift_node_kubelet_args"
+
+	orSuggest = "run 'okdup groups suggest', or "
 )
 
 // retiredVariables each set one key of a 3.9 node's configuration, and nothing in 3.10.
@@ -45,12 +47,12 @@ func (s *Set) ignoredVariables(inv *inventory.Inventory, master *inventory.Host)
 		if value, ok := host.Peek(labelsVariable); ok {
 			if lost := slices.DeleteFunc(spelledLabels(value), func(l string) bool { return slices.Contains(labels, l) }); len(lost) > 0 {
 				warn(labelsVariable, "has no effect in 3.10: a node keeps the labels that it has, but only until its Node object is made anew",
-					fmt.Sprintf("add %s to the labels of %s", strings.Trim(list(lost...).Repr(), "[]"), target))
+					fmt.Sprintf(orSuggest+"add %s to the labels of %s", strings.Trim(list(lost...).Repr(), "[]"), target))
 			}
 		}
 		if value, ok := host.Peek(kubeletArgsVariable); ok && value.Truth() {
 			if edits := argumentEdits(structured(value), config); edits != "" {
-				warn(kubeletArgsVariable, "has no effect in 3.10, so the node loses these arguments", fmt.Sprintf("add to the edits of %s: %s", target, edits))
+				warn(kubeletArgsVariable, "has no effect in 3.10, so the node loses these arguments", fmt.Sprintf(orSuggest+"add to the edits of %s: %s", target, edits))
 			}
 		}
 		for _, v := range retiredVariables {
@@ -59,7 +61,7 @@ func (s *Set) ignoredVariables(inv *inventory.Inventory, master *inventory.Host)
 				value = pyvalue.NewList(value)
 			}
 			if ok && !value.Equal(get(config, v.key)) && !isStock(v.key, value) {
-				warn(v.name, "no longer reaches the node's configuration", fmt.Sprintf("add to the edits of %s: %s", target, editLiteral(v.key, value).Repr()))
+				warn(v.name, "no longer reaches the node's configuration", fmt.Sprintf(orSuggest+"add to the edits of %s: %s", target, editLiteral(v.key, value).Repr()))
 			}
 		}
 		// Only where the places differ can the values, and only then is the comparison paid for.

@@ -39,7 +39,7 @@ func (s *Set) assign(inv *inventory.Inventory) diag.Findings {
 		case !value.Truth():
 			report(host, checkMembership, diag.Error, cmp.Or(where, host.Position),
 				groupNameVariable+" is not set, and every 3.10 node takes its configuration and labels from a group",
-				"on the host's line in [nodes], add "+s.likelyGroup(host, len(nodes) == 1))
+				"run 'okdup groups suggest' for groups that keep each node's labels and settings, or add to the host's line "+s.likelyGroup(host, len(nodes) == 1))
 		case len(s.groups) == 0:
 			// Without the definitions there is nothing to compare the name with.
 		case g == nil:

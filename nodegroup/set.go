@@ -36,6 +36,8 @@ type Set struct {
 
 type group struct {
 	name string
+	// entry is the definition, as openshift_node_groups has it.
+	entry inventory.Value
 	// labels are KEY=VALUE, one label each.
 	labels      []string
 	labelValues map[string]string

@@ -63,6 +63,7 @@ type LabHost struct{ Address, HostKey string }
 // Client works on the cluster of one inventory. Its methods are not for concurrent use.
 type Client struct {
 	options   Options
+	inventory *inventory.Inventory
 	settings  *settings.Settings
 	procedure []steps.Stage
 	examples  examples.Set
@@ -93,7 +94,7 @@ func Open(options Options) (*Client, error) {
 		return nil, err
 	}
 	options.Inventory, options.MoreInventories, options.VaultIDs = inv.Path(), inv.Paths()[1:], inv.VaultIDs()
-	c := &Client{options: options, procedure: steps.To310, secrets: &remote.Redactor{}, lockSilence: lockSilence}
+	c := &Client{options: options, inventory: inv, procedure: steps.To310, secrets: &remote.Redactor{}, lockSilence: lockSilence}
 	c.aroundWrite = func(write func() error) error { return write() }
 	flags, err := options.connection()
 	if err != nil {

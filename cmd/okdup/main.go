@@ -20,6 +20,7 @@ func commands() []*cli.Command {
 		backupCommand(),
 		rollbackCommand(),
 		unlockCommand(),
+		groupsCommand(),
 		diffCommand(),
 		renderCommand(),
 		inventoryCommand(),

@@ -69,14 +69,16 @@ func (s sanity) on(name string, fallback bool) bool {
 	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(s.text(name)))
 }
 
+const onlyAnsibleMinds = "; okdup does not mind, but openshift-ansible " + To + " would refuse the inventory"
+
 func (s sanity) warn(check, variable, fault, fix string) {
-	s.add(diag.Warning, check, s.Where(variable), fault+"; okdup does not mind, but openshift-ansible "+To+" would refuse the inventory", fix)
+	s.add(diag.Warning, check, s.Where(variable), fault+onlyAnsibleMinds, fix)
 }
 
 func (s sanity) removedVariables() {
 	for _, old := range [][2]string{
-		{"openshift_hostname", "rename it to openshift_kubelet_name_override, keeping the value"},
-		{"openshift_set_node_ip", "remove it; a node that needs nodeIP needs a group of its own with that edit"},
+		{"openshift_hostname", "run 'okdup groups suggest', or rename it to openshift_kubelet_name_override, keeping the value"},
+		{"openshift_set_node_ip", "run 'okdup groups suggest', or remove it; a node that needs nodeIP needs a group of its own with that edit"},
 	} {
 		if s.Has(old[0]) {
 			s.refuse("removed-variable", s.Where(old[0]), old[0]+" no longer exists in "+To, old[1])

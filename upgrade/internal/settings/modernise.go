@@ -1,0 +1,113 @@
+package settings
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/inventory"
+)
+
+const (
+	hostnameVariable = "openshift_hostname"
+	overrideVariable = "openshift_kubelet_name_override"
+)
+
+// Modernise edits what else than its node groups keeps a 3.9 inventory from serving 3.10. nodeNames
+// has the name that each host's Node must keep, for the hosts that were read and need to be told it.
+func Modernise(editor *inventory.Editor, nodeNames map[string]string) diag.Findings {
+	keepNodeNames(editor, nodeNames)
+	liftPins(editor)
+	editor.Remove("openshift_set_node_ip")
+	dropHtpasswdPath(editor)
+	return dropRemoved(editor)
+}
+
+func keepNodeNames(editor *inventory.Editor, read map[string]string) {
+	editor.Rename(hostnameVariable, overrideVariable)
+	names := map[string]string{}
+	for _, h := range editor.Result().Hosts("nodes") {
+		// 3.9 put the name into lower case, and 3.10 does not.
+		if written, ok := h.Peek(overrideVariable); ok && written.Truth() {
+			names[h.Name] = strings.ToLower(written.Written())
+		}
+		if name := read[h.Name]; name != "" {
+			names[h.Name] = name
+		}
+	}
+	editor.SetOnHosts(overrideVariable, names, "openshift_node_group_name")
+}
+
+var (
+	// A later release is no pin to lift, but a sign of the wrong inventory.
+	oldRelease = regexp.MustCompile(`^[-v]?3\.[2-9]($|\D)`)
+	oldTag     = regexp.MustCompile(`:v?3\.[2-9]($|[.-][\w.-]*$)`)
+
+	formatVariables = []string{"oreg_url", "oreg_url_master", "oreg_url_node"}
+	// Logging, metrics and etcd keep their images.
+	taggedVariables = []string{
+		"osn_image", "osn_pod_image", "osm_image", "openshift_web_console_image", "openshift_hosted_router_registryurl", "openshift_hosted_registry_registryurl",
+		"openshift_service_catalog_image", "template_service_broker_image", "ansible_service_broker_image",
+	}
+)
+
+func liftPins(editor *inventory.Editor) {
+	for _, pin := range pins {
+		editor.Change(pin.name, func(written, expanded inventory.Value) (inventory.Value, bool) {
+			// Without quotes, Ansible takes 3.10 for 3.1.
+			misread := written.IsNumber() && strings.TrimPrefix(written.Written(), "-") == To
+			return pyvalue.NewString(pin.lifted), misread || oldRelease.MatchString(expanded.Written())
+		})
+	}
+	for _, name := range slices.Concat(formatVariables, taggedVariables) {
+		tag := ":v" + To
+		if slices.Contains(formatVariables, name) {
+			tag = ":${version}"
+		}
+		editor.Change(name, func(written, _ inventory.Value) (inventory.Value, bool) {
+			return pyvalue.NewString(oldTag.ReplaceAllLiteralString(written.String(), tag)), oldTag.MatchString(written.String())
+		})
+	}
+}
+
+func dropRemoved(editor *inventory.Editor) diag.Findings {
+	var findings diag.Findings
+	for _, old := range removedVariables {
+		fix := "none: nothing takes its place"
+		if old.Successor != "" {
+			fix = "if you need the setting, give it in " + old.Successor
+		}
+		for _, at := range editor.CommentOut(old.Name) {
+			findings = append(findings, diag.Finding{
+				Check: "suggest-not-carried", Severity: diag.Warning, File: at.File, Line: at.Line,
+				Message: fmt.Sprintf("%s no longer exists in %s, and is taken out", old.Name, To), Fix: fix,
+			})
+		}
+	}
+	return findings
+}
+
+// dropHtpasswdPath matters only where the operator manages the file: then openshift-ansible 3.10
+// refuses any path, even the one that it assumes.
+func dropHtpasswdPath(editor *inventory.Editor) {
+	if first := editor.Result().Hosts("masters")[0]; first.Bool("openshift_master_manage_htpasswd", true) {
+		return
+	}
+	editor.Change("openshift_master_identity_providers", func(written, _ inventory.Value) (inventory.Value, bool) {
+		providers, changed := written.Items(), false
+		for i, provider := range providers {
+			for _, key := range []string{"file", "fileName", "file_name", "filename"} {
+				if path, _ := provider.Get(key); path.String() == "/etc/origin/master/htpasswd" {
+					providers[i], changed = providers[i].Without(key), true
+				}
+			}
+		}
+		return pyvalue.NewList(providers...), changed && written.Kind() == pyvalue.List
+	})
+}
+
+// StopsAnsible reports whether a warning of Read is one that openshift-ansible would stop at.
+func StopsAnsible(f diag.Finding) bool { return strings.HasSuffix(f.Message, onlyAnsibleMinds) }

@@ -1,0 +1,149 @@
+package upgrade
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/secret"
+	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// Suggestion is node groups that keep what each node has, and the inventory with them.
+type Suggestion struct {
+	APIVersion string                `json:"apiVersion"`
+	Kind       string                `json:"kind"`
+	Groups     []nodegroup.Suggested `json:"groups"`
+	// Files are those that change.
+	Files []SuggestedFile `json:"files"`
+	// ByHand says that some edits are only told, in the findings.
+	ByHand   bool          `json:"byHand"`
+	Findings diag.Findings `json:"findings"`
+	// Inventory is the whole new text, with its secrets. It is empty unless the inventory is one file that is not encrypted.
+	Inventory string `json:"-"`
+}
+
+// SuggestedFile is one file of the inventory. Diff is without secrets, and Text has them.
+type SuggestedFile struct {
+	Path string `json:"path"`
+	Diff string `json:"diff"`
+	Text string `json:"-"`
+}
+
+// SuggestGroups reads the nodes, or if offline their 3.9 variables. It changes nothing. The error is
+// a diag.Findings if no groups can be suggested.
+func (c *Client) SuggestGroups(ctx context.Context, offline bool) (*Suggestion, error) {
+	var (
+		seen     presentNodes
+		waivable diag.Findings
+		firm     diag.Findings
+	)
+	if !offline {
+		cluster, unreadable, err := c.observe(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if cluster == nil {
+			return nil, c.conclude(c.inventory.Findings(), unreadable)
+		} else if cluster.API == nil {
+			firm = diag.Findings{{Check: "master-health", Severity: diag.Error, Message: "the Nodes' labels could not be read: " + cluster.APIErr.Error(), Fix: "repair the masters first, or use --offline"}}
+		}
+		for _, f := range unreadable {
+			f.Fix += "; or take the host to be as its variables say, with --skip-check " + f.Check
+			waivable = append(waivable, f)
+		}
+		seen = present(cluster)
+	}
+	groups, refused := nodegroup.Suggest(c.inventory, seen.live, seen.nodes)
+	c.secrets.Add(slices.Concat(c.inventory.Secrets(), groups.Secrets)...)
+	mistakes := slices.DeleteFunc(c.inventory.Findings(), func(f diag.Finding) bool { return f.Severity != diag.Error })
+	findings := c.conclude(slices.Concat(mistakes, waivable), slices.Concat(firm, refused))
+	if err := findings.Err(); err != nil {
+		return nil, err
+	}
+
+	editor := c.inventory.Edit()
+	groups.WriteTo(editor)
+	findings = append(findings, settings.Modernise(editor, seen.names)...)
+	byHand := editor.ByHand()
+	if len(byHand) == 0 {
+		findings = append(findings, c.stillRefused(editor.Result())...)
+	}
+	s := &Suggestion{APIVersion: diag.APIVersion, Kind: "GroupSuggestion", Groups: groups.Groups, Files: []SuggestedFile{}, ByHand: len(byHand) > 0}
+	s.Findings = c.conclude(nil, append(findings, byHand...))
+	s.Inventory, _ = editor.Text()
+	for _, g := range s.Groups {
+		for i, label := range g.Labels {
+			g.Labels[i] = c.secrets.Redact(label)
+		}
+	}
+	for _, file := range editor.Files() {
+		diff, err := maskedDiff(file)
+		if err != nil {
+			return nil, err
+		}
+		s.Files = append(s.Files, SuggestedFile{Path: file.Path, Diff: c.secrets.Redact(diff), Text: file.After})
+	}
+	return s, nil
+}
+
+// maskedDiff masks the whole texts, since a hunk may begin inside a secret, but compares them
+// unmasked, since a change may be in the hidden part of a line.
+func maskedDiff(file inventory.EditedFile) (string, error) {
+	plain := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
+	before, after := plain.Replace(file.Before), plain.Replace(file.After)
+	diff, err := udiff.ToUnifiedDiff(file.Path, file.Path, before, udiff.Lines(before, after), 1)
+	old, updated, added := strings.SplitAfter(secret.Mask(before), "\n"), strings.SplitAfter(secret.Mask(after), "\n"), 0
+	for _, hunk := range diff.Hunks {
+		at := hunk.FromLine - 1
+		hunk.ToLine = hunk.FromLine + added
+		for i, line := range hunk.Lines {
+			if line.Kind == udiff.Insert {
+				hunk.Lines[i].Content, added = updated[at+added], added+1
+				continue
+			}
+			if hunk.Lines[i].Content, at = old[at], at+1; line.Kind == udiff.Delete {
+				added--
+			}
+		}
+	}
+	return diff.String(), err
+}
+
+// presentNodes is keyed by host.
+type presentNodes struct {
+	live  nodegroup.Live
+	nodes map[string]nodegroup.Node
+	// names has the Nodes that 3.10 would not name so by itself.
+	names map[string]string
+}
+
+func present(cluster *facts.Cluster) presentNodes {
+	p := presentNodes{live: cluster.Live(), nodes: map[string]nodegroup.Node{}, names: map[string]string{}}
+	for _, h := range cluster.Nodes() {
+		p.nodes[h.Name] = cluster.Present(h)
+		if h.NeedsNameOverride() {
+			p.names[h.Name] = h.Kubelet.NodeName
+		}
+	}
+	return p
+}
+
+// stillRefused warns of what an offline plan, or openshift-ansible, would refuse in the new inventory.
+func (c *Client) stillRefused(inv *inventory.Inventory) diag.Findings {
+	_, findings := settings.Read(inv, inventory.Connection{})
+	findings = inv.Conceal(append(findings, inv.Findings()...)).Waive(c.options.SkipChecks)
+	findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return f.Severity != diag.Error && !settings.StopsAnsible(f) })
+	for i, f := range findings {
+		if f.Severity == diag.Error {
+			findings[i].Severity, findings[i].Message = diag.Warning, "plan will refuse the new inventory: "+f.Message
+		}
+	}
+	return findings
+}
