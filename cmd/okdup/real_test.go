@@ -2,15 +2,19 @@ package main
 
 import (
 	"bytes"
+	stdcmp "cmp"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/yaml"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/corpus"
@@ -23,12 +27,20 @@ var liftPins = []string{
 	"-e", "openshift_release=3.10", "-e", "openshift_version=3.10", "-e", "openshift_image_tag=v3.10", "-e", "openshift_pkg_version=-3.10*",
 }
 
-// TestRealInventories holds each public inventory to its outcome in testdata/real: it upgrades in the
-// lab, or is refused for the causes listed there.
+var allReal = flag.Bool("all-real", false, "upgrade every public inventory in the lab, and not just a sample")
+
+// realSample is small clusters: a pure 3.9 inventory, one with groups and 3.9's variables, and one for 3.10.
+var realSample = []string{"single-node-3-9", "kubelet-args-3-10", "all-in-one-3-10"}
+
+// fillIn does what the authors' own scripts do before they run Ansible.
+var fillIn = strings.NewReplacer("$GUID", "a1b2", "<GUID_TO_BE_REPLACED>", "a1b2", "%%LAB_DOMAIN%%", "lab.test")
+
+var groupName = regexp.MustCompile(`(?m)^[\w.-]+`)
+
+// TestRealInventories holds each public inventory to its story in testdata/real: what refuses it, what
+// mends it, and whether it passes in the end. One that passes upgrades in the lab, and loses nothing.
 func TestRealInventories(t *testing.T) {
-	if testing.Short() {
-		t.Skip("a lab for each inventory")
-	}
+	t.Parallel()
 	dir := corpus.Dir(t, "inventories", "real")
 	cases, err := os.ReadDir(dir)
 	if err != nil {
@@ -37,44 +49,145 @@ func TestRealInventories(t *testing.T) {
 	for _, entry := range cases {
 		t.Run(entry.Name(), func(t *testing.T) {
 			t.Parallel()
-			hosts := filepath.Join(dir, entry.Name(), "hosts")
-			findings := refusal(t, hosts)
-			outcome, lift := causes(findings), []string(nil)
-			if !slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Check != "version-pin" }) {
-				if len(findings) > 0 {
-					outcome, lift = outcome+"with the pins lifted, it ", liftPins
-				}
-				if code, output := okdup(t, slices.Concat([]string{"lab", "run", "-i", hosts}, lift)...); code != exitDone {
-					t.Fatalf("lab run ended with %d:\n%s", code, output)
-				}
-				outcome += "upgrades\n"
+			text, err := os.ReadFile(filepath.Join(dir, entry.Name(), "hosts"))
+			if err != nil {
+				t.Fatal(err)
 			}
-			compareWithFile(t, filepath.Join("testdata", "real", entry.Name()+".txt"), outcome)
+			r := &realCase{T: t, dir: t.TempDir()}
+			r.installed = r.save("hosts", string(text))
+			passes := r.mend(string(text))
+			compareWithFile(t, filepath.Join("testdata", "real", entry.Name()+".txt"), r.story.String())
+			if passes && !testing.Short() && (*allReal || slices.Contains(realSample, entry.Name())) {
+				r.upgrade()
+			}
 		})
 	}
 }
 
-// refusal is the errors of a plan on the inventory's own lab, or offline if no lab can be built from it.
-func refusal(t *testing.T, hosts string) diag.Findings {
-	dir, where := t.TempDir(), []string{"--offline"}
-	if inv, err := inventory.Load(inventory.Options{Path: hosts}); err == nil {
-		if running, err := lab.Start(t.Context(), inv, dir); err == nil {
-			defer running.Close()
-			where = []string{"--lab", dir}
+type realCase struct {
+	*testing.T
+	dir   string
+	story strings.Builder
+	// installed is the inventory that the cluster is built from, and suggested what 'groups suggest --offline' makes of it, if anything.
+	installed, suggested string
+	lift                 []string
+}
+
+func (r *realCase) save(name, text string) string {
+	path := filepath.Join(r.dir, name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		r.Fatal(err)
+	}
+	return path
+}
+
+// mend takes an operator's steps, offline, and reports whether the inventory then passes.
+func (r *realCase) mend(text string) bool {
+	refused := r.refusal(r.installed, "--offline")
+	then := func(step, hosts string) {
+		r.story.WriteString(causes(refused) + "then: " + step + "\n")
+		refused = r.refusal(hosts, "--offline")
+	}
+	if slices.ContainsFunc(refused, func(f diag.Finding) bool { return f.Check == "placeholder" }) {
+		then("the placeholders are filled in", r.save("hosts", fillIn.Replace(text)))
+	}
+	if code, result, groups := r.suggest(r.installed, "--offline"); code == exitPending {
+		r.suggested = r.save("hosts.offline", result)
+		summary, _, _ := strings.Cut(groups, "\n\n")
+		then("groups suggest gives "+strings.Join(groupName.FindAllString(summary, -1), ", "), r.suggested)
+		if code, again, _ := r.suggest(r.suggested, "--offline"); code != exitDone || again != result {
+			r.Errorf("a second suggest ended with %d:\n%s", code, cmp.Diff(result, again))
 		}
 	}
+	if len(refused) > 0 && !slices.ContainsFunc(refused, func(f diag.Finding) bool { return f.Check != "version-pin" }) {
+		r.lift = liftPins
+		then("the pins are lifted", stdcmp.Or(r.suggested, r.installed))
+	}
+	if r.story.WriteString(causes(refused)); len(refused) == 0 {
+		r.story.WriteString("passes\n")
+	}
+	return len(refused) == 0
+}
+
+func (r *realCase) suggest(hosts string, where ...string) (code int, result, said string) {
 	var stdout, stderr bytes.Buffer
-	args := append([]string{"plan", "-i", hosts, "-o", "json", "--out", filepath.Join(dir, "plan.json")}, where...)
-	code := run(t.Context(), args, nil, &stdout, &stderr)
+	code = run(r.Context(), append([]string{"groups", "suggest", "-i", hosts, "--detailed-exitcode"}, where...), nil, &stdout, &stderr)
+	return code, stdout.String(), stderr.String()
+}
+
+// refusal is the errors of a plan.
+func (r *realCase) refusal(hosts string, where ...string) diag.Findings {
+	var stdout, stderr bytes.Buffer
+	args := slices.Concat([]string{"plan", "-i", hosts, "-o", "json", "--out", filepath.Join(r.dir, "plan.json")}, where, r.lift)
+	code := run(rehearsing(r.Context(), r.dir), args, nil, &stdout, &stderr)
 	var document struct{ Findings diag.Findings }
 	if err := json.Unmarshal(stdout.Bytes(), &document); err != nil {
-		t.Fatalf("%v\n%s", err, &stderr)
+		r.Fatalf("%v\n%s", err, &stderr)
 	}
 	errors := slices.DeleteFunc(document.Findings, func(f diag.Finding) bool { return f.Severity != diag.Error })
 	if refused := len(errors) > 0; refused && code != exitRefused || !refused && code != exitDone {
-		t.Fatalf("exit code %d with %d errors", code, len(errors))
+		r.Fatalf("exit code %d with %d errors", code, len(errors))
 	}
 	return errors
+}
+
+func (r *realCase) upgrade() {
+	inv, err := inventory.Load(inventory.Options{Path: r.installed})
+	if err != nil {
+		r.Fatal(err)
+	}
+	dir := filepath.Join(r.dir, "lab")
+	running, err := lab.Start(r.Context(), inv, dir)
+	if err != nil {
+		r.Fatal(err)
+	}
+	defer running.Close()
+	plans := func(hosts string) {
+		if refused := r.refusal(hosts, "--lab", dir); len(refused) > 0 {
+			r.Fatalf("in the lab, %s is %s", filepath.Base(hosts), causes(refused))
+		}
+	}
+	plans(stdcmp.Or(r.suggested, r.installed))
+	if r.suggested != "" {
+		code, result, said := r.suggest(r.installed, "--lab", dir)
+		if code != exitPending {
+			r.Fatalf("suggest ended with %d:\n%s", code, said)
+		}
+		plans(r.save("hosts.live", result))
+	}
+	before := r.nodeSettings(running, inv)
+	var output bytes.Buffer
+	if code := run(rehearsing(r.Context(), r.dir), []string{"apply", filepath.Join(r.dir, "plan.json"), "--yes", "--lab", dir, "--backup-dir", filepath.Join(r.dir, "backups")}, nil, &output, &output); code != exitDone {
+		r.Fatalf("apply ended with %d:\n%s", code, &output)
+	}
+	after := r.nodeSettings(running, inv)
+	if lost := slices.DeleteFunc(before, func(setting string) bool { return slices.Contains(after, setting) }); len(lost) > 0 || len(running.Violations()) > 0 {
+		r.Errorf("lost: %q\nviolations: %v", lost, running.Violations())
+	}
+}
+
+// nodeSettings reads what the hosts' own files say, without the help of the code under test.
+func (r *realCase) nodeSettings(running *lab.Lab, inv *inventory.Inventory) (settings []string) {
+	for _, h := range inv.Hosts("nodes") {
+		text, _ := running.Exec(h.Name, "cat /etc/origin/node/node-config.yaml")
+		var config struct {
+			KubeletArguments                   map[string][]string
+			NetworkConfig                      map[string]any
+			DNSDomain, NodeIP, VolumeDirectory string
+		}
+		if err := yaml.Unmarshal([]byte(text), &config); err != nil || config.VolumeDirectory == "" {
+			r.Fatalf("%s: %v in:\n%s", h.Name, err, text)
+		}
+		settings = append(settings, fmt.Sprintln(h.Name, config.NetworkConfig, config.DNSDomain, config.NodeIP, config.VolumeDirectory))
+		// Only a container needs its own folder for these.
+		delete(config.KubeletArguments, "volume-plugin-dir")
+		for flag, values := range config.KubeletArguments {
+			for part := range strings.FieldsFuncSeq(strings.Join(values, ","), func(c rune) bool { return c == ',' }) {
+				settings = append(settings, fmt.Sprintln(h.Name, flag, part))
+			}
+		}
+	}
+	return settings
 }
 
 // causes gives each check's lines, and its first message and fix.
