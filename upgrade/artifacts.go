@@ -54,6 +54,19 @@ func (s *survey) needs(phases ...steps.Phase) map[string]facts.Needs {
 	return needs
 }
 
+// uncheckedNeeds is what no download has proven yet: the prepare phase's, and the images that CRI-O pulls later.
+func (s *survey) uncheckedNeeds() map[string]facts.Needs {
+	needs, all := s.needs(steps.Prepare), s.needs(steps.ControlPlane, steps.Nodes)
+	for _, h := range s.cluster.Where(func(h *facts.Host) bool { return h.CRIO() && h.Follows() == "" }) {
+		if later, found := all[h.Name]; found {
+			both := needs[h.Name]
+			both.Images, both.BuildImages = later.Images, later.BuildImages
+			needs[h.Name] = both
+		}
+	}
+	return needs
+}
+
 // Artifacts reads the cluster as Plan does, and lists every package and image that is still needed.
 func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 	s, err := c.survey(ctx, "")
@@ -75,7 +88,8 @@ func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 	}
 	for _, h := range s.cluster.Where(func(h *facts.Host) bool { return h.Node && h.Untouched() && s.job.Chosen(h) }) {
 		list.add(rpm, forRollback, h.OwnPackages().Builds()...)
-		list.addOldImages(s.cluster.LiveImageFormat(), "v"+cmp.Or(h.Package("-node").Version, settings.From+".0"))
+		list.addOldImages(s.cluster.LiveImageFormat(), "v"+cmp.Or(h.NodeVersion(), settings.From+".0"))
+		list.add(image, forRollback, h.ServiceImages()...)
 	}
 	for _, addOn := range s.cluster.AddOns() {
 		if addOn.Updated() && addOn.Image() != addOn.Target {

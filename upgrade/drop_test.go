@@ -68,6 +68,9 @@ func TestTheLabMissesEveryConvertingStep(t *testing.T) {
 			if seen[step.Name] || step.Only != nil || slices.Contains(convertNothing, step.Name) {
 				continue
 			}
+			if _, elsewhere := missedOn[step.Name]; elsewhere {
+				continue
+			}
 			seen[step.Name] = true
 			group.Go(func() {
 				slots <- struct{}{}

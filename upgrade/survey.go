@@ -102,7 +102,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		s.cluster, s.Partial = cluster, cluster.API == nil
 		s.work, firm = s.job.Forecast(cluster)
 		s.Steps = c.group(s.work, cluster, s.job)
-		s.supplies = c.observer.Supplies(ctx, cluster, s.needs(steps.Prepare))
+		s.supplies = c.observer.Supplies(ctx, cluster, s.uncheckedNeeds())
 		waivable = slices.Concat(waivable, c.judgeWork(s), checks.Supplies(c.checkInput(cluster, s.job.Chosen), s.supplies))
 		hooks, firmHooks := c.judgeHooks(ctx, s)
 		waivable = append(waivable, hooks...)

@@ -1,6 +1,10 @@
 package host
 
-import "github.com/okdup/okdup/internal/remote"
+import (
+	"strings"
+
+	"github.com/okdup/okdup/internal/remote"
+)
 
 // Runtime is what runs a node's pods.
 type Runtime string
@@ -44,4 +48,10 @@ func WipeCRIO() remote.Command { return script("crio-wipe") }
 // SnapshotInside runs a command that writes a snapshot where etcd's container can, and moves it to target.
 func SnapshotInside(written, target string, command []string) remote.Command {
 	return script("snapshot-inside", append([]string{written, target}, command...)...)
+}
+
+// MayStillPull covers what Docker knows and skopeo does not: its own list of registries, and those that it trusts.
+func MayStillPull(image, reason string) bool {
+	registry, _, _ := strings.Cut(image, "/")
+	return !strings.ContainsAny(registry, ".:") || strings.Contains(reason, "x509:") || strings.Contains(reason, "HTTP response to HTTPS client")
 }

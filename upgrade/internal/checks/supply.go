@@ -65,15 +65,18 @@ func (j *judge) packagesOffered(h *facts.Host, s *facts.Supply) {
 }
 
 func (j *judge) imagesOffered(h *facts.Host, s *facts.Supply) {
-	const later = "none: the prepare phase pulls the images before anything restarts"
+	doubt, later := diag.Info, "none: the prepare phase pulls the images before anything restarts"
+	if h.CRIO() {
+		doubt, later = diag.Warning, "make sure of them yourself: CRI-O pulls them only while the node is down"
+	}
 	if errors.Is(s.Err, host.ErrNoSkopeo) {
-		j.add(diag.Info, ImageAvailability, h, "the host has no skopeo, so its registries were not asked for the images", later)
+		j.add(doubt, ImageAvailability, h, "the host has no skopeo, so its registries were not asked for the images", later)
 	} else if s.Err != nil {
 		j.hinder("readiness", h, "the host's packages and images could not be checked: "+s.Err.Error(), "repair that, and plan again")
 	}
 	doubtful := map[string][]string{}
 	for _, image := range slices.Sorted(maps.Keys(s.Refused)) {
-		if reason := s.Refused[image]; mayStillPull(image, reason) || awaitsLogin(s, reason) {
+		if reason := s.Refused[image]; host.MayStillPull(image, reason) || awaitsLogin(s, reason) {
 			doubtful[reason] = append(doubtful[reason], image)
 		} else {
 			j.hinder(ImageAvailability, h, fmt.Sprintf("the host cannot get %s: %s", image, reason),
@@ -81,14 +84,8 @@ func (j *judge) imagesOffered(h *facts.Host, s *facts.Supply) {
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(doubtful)) {
-		j.add(diag.Info, ImageAvailability, h, fmt.Sprintf("skopeo could not confirm %s: %s", few(doubtful[reason]), reason), later)
+		j.add(doubt, ImageAvailability, h, fmt.Sprintf("skopeo could not confirm %s: %s", few(doubtful[reason]), reason), later)
 	}
-}
-
-// mayStillPull covers what Docker knows and skopeo does not: its own list of registries, and those that it trusts.
-func mayStillPull(image, reason string) bool {
-	registry, _, _ := strings.Cut(image, "/")
-	return !strings.ContainsAny(registry, ".:") || strings.Contains(reason, "x509:") || strings.Contains(reason, "HTTP response to HTTPS client")
 }
 
 // awaitsLogin covers a registry that refuses a host whose login okdup has yet to store.

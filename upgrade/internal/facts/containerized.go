@@ -86,6 +86,21 @@ func (h *Host) EtcdImage() string {
 	return ""
 }
 
+// ServiceImages are those that the host's units run.
+func (h *Host) ServiceImages() (images []string) {
+	for _, unit := range []string{h.NodeUnit(), "openvswitch", h.APIUnit(), h.ControllersUnit()} {
+		for _, word := range h.startCommand(unit) {
+			if name, isImage := strings.CutSuffix(word, ":${IMAGE_VERSION}"); isImage {
+				images = append(images, name+":"+h.Kubelet.Sysconfig.Get("IMAGE_VERSION"))
+			}
+		}
+	}
+	if h.EtcdImage() != "" {
+		images = append(images, h.EtcdImage())
+	}
+	return images
+}
+
 // IntoEtcd is what leads a command into the member's container. It is nil on a host with an etcdctl of its own.
 func (h *Host) IntoEtcd() []string {
 	switch {

@@ -56,6 +56,12 @@ func (h *Host) RunsOn() Platform {
 	if h.Kubelet == nil || h.Kubelet.Config == nil {
 		return Platform{Runtime: host.Docker}
 	}
+	// A rollback also takes a node whose present configuration is broken.
+	if h.lenient && h.Kubelet.Config.Text(yamledit.At("kind")) != "NodeConfig" {
+		if earlier, err := yamledit.Parse(h.Files[BootstrapNodeConfig].Content); err == nil {
+			return PlatformOf(earlier)
+		}
+	}
 	return PlatformOf(h.Kubelet.Config)
 }
 

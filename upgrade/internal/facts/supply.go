@@ -84,7 +84,10 @@ func (o *Observer) takeStock(ctx context.Context, h *Host, s *Supply) (err error
 		s.NodeVersion = h.Package("-node").Version
 	}
 	known := slices.DeleteFunc(s.AllImages(s.NodeVersion), func(image string) bool { return strings.Contains(image, "${") })
-	if len(known) > 0 && h.Minimums.Images {
+	if len(known) > 0 && h.Minimums.Images && h.CRIO() {
+		// Whatever the host has now is Docker's, or is about to be deleted.
+		s.lacking = known
+	} else if len(known) > 0 && h.Minimums.Images {
 		s.lacking, err = host.MissingImages(ctx, o.Conns[h.Name], known)
 	}
 	return err

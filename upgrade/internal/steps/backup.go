@@ -83,7 +83,7 @@ var keepPackages = Step{Name: keepPackagesName, Title: "Store the 3.9 packages f
 // nodeSideEffects is what the packages, the kubelet and its pods change when a node is converted.
 func nodeSideEffects(h *facts.Host) change.Remember {
 	return change.Remember{
-		Paths: slices.Concat(withRPMCopies(facts.Sysconfig(h.NodeUnit())), withRPMCopies(facts.Sysconfig("openvswitch")), []string{
+		Paths: slices.Concat(platformSideEffects(h), withRPMCopies(facts.Sysconfig(h.NodeUnit())), withRPMCopies(facts.Sysconfig("openvswitch")), []string{
 			facts.CNIConfig, facts.NodeConfig, facts.NodeKubeconfig, facts.NodeClientCA, facts.NodeCertificates, facts.PodsDir,
 			facts.NodeDir + "/volume-config.yaml", facts.NodeDir + "/tmp", "/etc/origin/openvswitch", "/etc/openvswitch",
 			registryTrust + "/node-client-ca.crt", registryTrust + "/client-ca.crt",

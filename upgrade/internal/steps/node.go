@@ -15,7 +15,7 @@ var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: tr
 			return nil, nil
 		}
 		// A cleaned yum cache or the kubelet's image collection may have undone the downloads.
-		changes := downloadNodePackages(in)
+		changes := append(downloadNodePackages(in), confirmImages(h, in.Images().Node, in.Images().Pod)...)
 		if canPullAhead(h) {
 			changes = slices.Concat(changes, []change.Change{change.PullImages{in.Images().Node, in.Images().Pod}}, pullBuildImages(in, "pod"))
 		}

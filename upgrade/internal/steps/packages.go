@@ -45,7 +45,7 @@ var download = Step{Name: "download", Title: "Download packages and images", Rec
 			return nil, nil
 		}
 		if !canPullAhead(h) {
-			return downloadNodePackages(in), nil
+			return append(downloadNodePackages(in), confirmImages(h, in.Images().Node, in.Images().Pod)...), nil
 		}
 		return append(downloadNodePackages(in), pullImages(in)...), nil
 	},

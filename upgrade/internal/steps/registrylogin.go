@@ -6,10 +6,11 @@ import (
 	"github.com/okdup/okdup/internal/dockerauth"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // The files are written directly: Docker 1.13's login takes a password only on its command line.
-var registryLogin = Step{Name: "registry-login", Title: "Store the login for the images' registry",
+var registryLogin = Step{Name: "registry-login", Title: "Store the login for the images' registry", Only: func(h *settings.Host) bool { return h.Login != nil },
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if h.Login == nil || h.Converted() {

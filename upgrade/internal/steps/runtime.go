@@ -40,12 +40,23 @@ func runtimePackages(h *facts.Host) (installs []change.InstallPackages) {
 	return installs
 }
 
-func packagedFiles(paths []string) change.Remember {
-	var remember change.Remember
-	for _, path := range paths {
-		remember.Paths = append(remember.Paths, withRPMCopies(path)...)
+// platformSideEffects are the paths that the runtimes' packages, or a rollback's, may change.
+func platformSideEffects(h *facts.Host) (paths []string) {
+	var packaged []string
+	if h.UpdatesDocker() {
+		packaged = dockerFiles
 	}
-	return remember
+	if h.CRIO() {
+		packaged = slices.Concat(packaged, crioFiles, crioNetworks)
+	}
+	for _, path := range packaged {
+		paths = append(paths, withRPMCopies(path)...)
+	}
+	// The sdn pod copies its plug-ins there, and no package of 3.9 would overwrite them.
+	if h.Containerized() {
+		paths = append(paths, "/opt/cni/bin")
+	}
+	return paths
 }
 
 var updateRuntime = Step{Name: "update-runtime", Title: "Stop and update the container runtime",
@@ -56,10 +67,10 @@ var updateRuntime = Step{Name: "update-runtime", Title: "Stop and update the con
 			if len(servicesInDocker(h)) > 0 && h.Units["docker"].Running() {
 				changes = append(changes, change.AwaitPeers{})
 			}
-			changes = append(changes, packagedFiles(dockerFiles), change.Unit{Verb: "stop", Name: "docker"})
+			changes = append(changes, change.Unit{Verb: "stop", Name: "docker"})
 		}
 		if h.UpdatesCRIO() {
-			changes = append(changes, packagedFiles(slices.Concat(crioFiles, crioNetworks)), change.Unit{Verb: "stop", Name: "cri-o"}, change.WipeCRIO{})
+			changes = append(changes, change.Unit{Verb: "stop", Name: "cri-o"}, change.WipeCRIO{})
 		}
 		for _, install := range runtimePackages(h) {
 			changes = append(changes, install)
@@ -139,6 +150,14 @@ func replaceOrAppend(text string, line *regexp.Regexp, with string) string {
 
 // canPullAhead is false for CRI-O, and for a Docker whose update was cut short.
 func canPullAhead(h *facts.Host) bool { return !h.CRIO() && h.Units["docker"].Running() }
+
+// confirmImages stands in for the pulls that CRI-O cannot make ahead.
+func confirmImages(h *facts.Host, images ...string) []change.Change {
+	if !h.CRIO() || !h.Minimums.Images || h.Follows() != "" {
+		return nil
+	}
+	return []change.Change{change.ConfirmImages(images)}
+}
 
 func masterTools(h *facts.Host) []templates.File {
 	if h.CRIO() {
