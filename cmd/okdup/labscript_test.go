@@ -28,6 +28,7 @@ type labsKey struct{}
 //	                          start it with these faults
 //	lab mend                  mend the faults that have struck
 //	lab on HOST SCRIPT        run a script as root; its output is stdout
+//	lab script HOST FILE      the same, from a file
 //	lab record                remember the state of every host and object
 //	lab unchanged             fail if that state has changed
 //	lab clean                 fail if the lab has seen a violation
@@ -46,7 +47,10 @@ func labCommandInScripts(ts *testscript.TestScript, negated bool, args []string)
 		ts.Check(err)
 		ts.Defer(func() { _ = started.Close() })
 		labs.byDir[dir] = started
-	case "on":
+	case "on", "script":
+		if args[0] == "script" {
+			args[2] = ts.ReadFile(args[2])
+		}
 		output, code := running.Exec(args[1], args[2])
 		fmt.Fprint(ts.Stdout(), output)
 		if failed := code != 0; failed != negated {

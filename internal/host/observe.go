@@ -140,3 +140,16 @@ func parseFiles(output string, paths []string) (Files, error) {
 	}
 	return files, nil
 }
+
+// ReadDropIns reads the files that an administrator has added to some units.
+func ReadDropIns(ctx context.Context, conn *remote.Host, units ...string) (Files, error) {
+	all, err := ask(ctx, conn, script("drop-ins", units...))
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, record := range all {
+		paths = append(paths, strings.Join(record, "\t"))
+	}
+	return ReadFiles(ctx, conn, paths)
+}

@@ -49,6 +49,10 @@ var dormant = []Fault{
 	{Name: "htpasswd-users", On: Cluster, Effect: "The first master alone has an htpasswd provider with a user; it shows with several masters", inject: addPasswordFile},
 	{Name: "admission-order", On: Master, Effect: "The master has a list of admission plug-ins of its own",
 		inject: setting(masterConfig, []string{"NamespaceLifecycle", "ServiceAccount"}, "admissionConfig", "pluginOrderOverride")},
+	{Name: "master-environment", On: Master, Effect: "The API and the controllers have different proxies",
+		inject: script("for part in api controllers; do echo HTTPS_PROXY=http://$part-proxy.example.com:3128 >>/etc/sysconfig/$prefix-master-$part; done")},
+	{Name: "master-unit-loss", On: Master, Effect: "A drop-in gives the API a variable", inject: script(
+		`mkdir -p /etc/systemd/system/$prefix-master-api.service.d; printf '[Service]\nEnvironment=GOGC=50\n' >/etc/systemd/system/$prefix-master-api.service.d/50-memory.conf`)},
 	{Name: "etcd-space", On: Member, Effect: "etcd.conf has a quota that the data exceeds",
 		inject: script("sed -i 's/^ETCD_QUOTA_BACKEND_BYTES=.*/ETCD_QUOTA_BACKEND_BYTES=16/' /etc/etcd/etcd.conf")},
 	{Name: "pending-requests", On: Cluster, Effect: "A certificate request has no answer", inject: fileRequest},

@@ -25,6 +25,7 @@ var (
 		hostKinds, platform, releases, doubledPackages, repositoryKey, masterHealth, etcdHealth, etcdVersion, masterConfig,
 		masterFiles, serviceOptions, bootstrapCredentials, mixedReleaseWindow, snapshotPossible, runningJobs,
 		readinessKnown, diskAvailability, memoryAvailability, kernel, clocks, nodeDNS, certificateExpiry, signingCA, missingFiles, passwordUsers, etcdRoom,
+		masterEnvironment, masterUnits,
 	}
 	beforeOnAPI = []func(*judge){
 		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, looseLabels, nodeFileLosses, aggregatedAPIs, sccDrift,

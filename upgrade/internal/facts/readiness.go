@@ -19,6 +19,8 @@ import (
 type Readiness struct {
 	// Vitals is keyed by host, and lacks those that did not answer.
 	Vitals map[string]host.Vitals
+	// DropIns maps each unconverted master to what was added to the units that become pods.
+	DropIns map[string]host.Files
 	// Loopback maps masters to why their own kubeconfig does not work.
 	Loopback map[string]error
 	// Unreached maps node names to the masters that cannot reach their kubelet, and those to the reason.
@@ -36,7 +38,7 @@ type Readiness struct {
 
 // ReadReadiness asks every host, and every master whose API is ready.
 func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
-	r := &Readiness{Vitals: map[string]host.Vitals{}, Loopback: map[string]error{}, Unreached: map[string]map[string]error{}}
+	r := &Readiness{Vitals: map[string]host.Vitals{}, DropIns: map[string]host.Files{}, Loopback: map[string]error{}, Unreached: map[string]map[string]error{}}
 	if !slices.ContainsFunc(c.Hosts, func(h *Host) bool { return !h.Converted() }) {
 		return r
 	}
@@ -54,13 +56,17 @@ func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
 	var failure error
 	o.each(c.Hosts, func(h *Host) {
 		vitals, err := host.ReadVitals(ctx, o.Conns[h.Name], h.APIName(), slices.Sorted(maps.Keys(h.Minimums.FreeSpace)))
+		var dropIns host.Files
+		if err == nil && h.Master && !h.MasterConverted() {
+			dropIns, err = host.ReadDropIns(ctx, o.Conns[h.Name], h.APIUnit(), h.ControllersUnit(), "etcd")
+		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if err != nil {
 			failure = err
 			return
 		}
-		r.Vitals[h.Name] = vitals
+		r.Vitals[h.Name], r.DropIns[h.Name] = vitals, dropIns
 	})
 	if r.Err = group.Wait(); r.Err == nil {
 		r.Err = failure

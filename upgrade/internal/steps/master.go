@@ -104,21 +104,21 @@ var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers 
 
 // masterEnv gathers both services' environment into the one file that the pods read.
 func masterEnv(h *facts.Host) []change.Change {
-	if h.Files[facts.MasterEnv].Exists() {
-		return nil
-	}
-	env := envfile.Parse(nil)
-	logLevel := ""
-	// The API's values win.
+	env := envfile.Parse(h.Files[facts.MasterEnv].Content)
+	present, logLevel := env.Keys(), ""
+	// What the file has wins, and then the API's values.
 	for _, unit := range []string{h.ControllersUnit(), h.APIUnit()} {
 		old := envfile.Parse(h.Files[facts.Sysconfig(unit)].Content)
 		for _, key := range old.Keys() {
-			if key != "OPTIONS" && key != "CONFIG_FILE" {
+			if key != "OPTIONS" && key != "CONFIG_FILE" && !slices.Contains(present, key) && (old.Get(key) != "" || env.Get(key) == "") {
 				env.Set(key, old.Get(key))
 			}
 		}
 		level, _ := facts.SplitOptions(old.Get("OPTIONS"))
 		logLevel = cmp.Or(level, logLevel)
+	}
+	if h.Files[facts.MasterEnv].Exists() && len(env.Keys()) == len(present) {
+		return nil
 	}
 	env.Set("DEBUG_LOGLEVEL", cmp.Or(env.Get("DEBUG_LOGLEVEL"), logLevel, "2"))
 	edits := []string{"from the services' environment: " + strings.Join(env.Keys(), ", ")}
