@@ -18,14 +18,14 @@ type rehearsal struct {
 // upgradeVars are what a cluster is upgraded with, and was not installed with.
 var upgradeVars = map[string][]string{"containerized.ini": {"docker_version=1.13.1"}}
 
-func rehearse(t *testing.T, name string) *rehearsal {
+func rehearse(t *testing.T, name string, faults ...string) *rehearsal {
 	t.Helper()
 	path, dir := filepath.Join("..", "cmd", "okdup", "testdata", "clusters", name), t.TempDir()
 	inv, err := inventory.Load(inventory.Options{Path: path})
 	if err != nil {
 		t.Fatal(err)
 	}
-	running, err := lab.Start(t.Context(), inv, dir)
+	running, err := lab.Start(t.Context(), inv, dir, faults...)
 	if err != nil {
 		t.Fatal(err)
 	}
