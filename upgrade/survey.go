@@ -95,6 +95,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		firm, waivable = c.spareLeftOut(firm, waivable)
 		c.observer.Inspect(ctx, cluster, s.keepsPackages(cluster))
 		cluster.Readiness = c.observer.ReadReadiness(ctx, cluster)
+		c.observer.InspectStorage(ctx, cluster, s.job.Chosen)
 		firm = append(firm, checks.Inspected(cluster)...)
 		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings))
 	}
@@ -148,6 +149,7 @@ func (c *Client) judgeWork(s *survey) diag.Findings {
 func (c *Client) job(chosen func(*facts.Host) bool) engine.Job {
 	return engine.Job{Procedure: c.procedure, Chosen: chosen, Options: steps.Options{
 		ForceDrain: c.options.ForceDrain, Examples: c.examples, Ansible: c.ansible, SnapshotOptional: slices.Contains(c.options.SkipChecks, "snapshot"),
+		HealOptional: slices.Contains(c.options.SkipChecks, checks.GlusterHealth),
 	}}
 }
 

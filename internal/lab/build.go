@@ -55,6 +55,7 @@ func (l *Lab) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	pools := l.addPools()
 	gateway, err := network.AddHost(blueprint.GatewayIP)
 	if err := errors.Join(err, l.nameAPI(network)); err != nil {
 		return err
@@ -76,7 +77,7 @@ func (l *Lab) build(ctx context.Context) error {
 	defer cancel()
 	err = l.faults.Inject(ctx, fault.Site{
 		Cluster: l.cluster, Store: l.store, Machines: l.machines, Mirror: mirror, Etcd: members, CA: installer.CA,
-		Await: func(pending func() string) error { return l.await(ctx, pending) }, Unsettled: l.workloadNotReady,
+		Await: func(pending func() string) error { return l.await(ctx, pending) }, Unsettled: l.workloadNotReady, Gluster: pools,
 	})
 	if err != nil {
 		return err

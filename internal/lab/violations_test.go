@@ -53,6 +53,12 @@ func TestEachViolationCanBeTriggered(t *testing.T) {
 			{"m1", fmt.Sprintf(`oc create -f - <<<'{apiVersion: certificates.k8s.io/v1beta1, kind: CertificateSigningRequest, metadata: {name: r},
 				spec: {request: %s, usages: [client auth]}}'`, base64.StdEncoding.EncodeToString(request))},
 			{"m1", "oc adm certificate approve r"}}},
+		audit.StorageDegraded: {"[masters]\nm1\n[nodes]\nm1\nn1\nn2\n[glusterfs]\nn1\nn2\nfar\n[all:vars]\nopenshift_storage_glusterfs_is_native=false\n", [][2]string{
+			{"n1", "systemctl stop glusterd"}, {"n2", "gluster volume heal heketidbstorage info | grep 'not connected'; systemctl stop glusterd"}}},
+		audit.StoreDegraded: {"[masters]\nm1\n[nodes]\nm1\nn1\n[all:vars]\nopenshift_metrics_install_metrics=true\nopenshift_metrics_cassandra_replicas=9\n", [][2]string{
+			{"m1", `oc get nodes -o json | sed 's/"externalID"/"unschedulable": true, &/; /resourceVersion/d' | oc replace -f -
+				oc delete pod -n openshift-infra $(oc get pods -n openshift-infra -o wide | grep " n1" | cut -d " " -f 1)`},
+			{"m1", "oc delete pod -n openshift-infra -l type=hawkular-cassandra"}}},
 		audit.LeftUndone: {"[masters]\nm1\n[nodes]\nm1\n", [][2]string{{"m1", install310 + restartAPI}, {"m1", `systemctl stop origin-node
 			systemd-run hyperkube kubelet --cgroup-driver=systemd --kubeconfig=/etc/origin/node/system:node:m1.kubeconfig`}}},
 	} {

@@ -84,6 +84,8 @@ func (c *call) serve() error {
 	switch subresource := c.path(); {
 	case subresource == "pods/eviction":
 		return c.only("create", c.evict)
+	case subresource == "pods/exec":
+		return c.only("create", c.exec)
 	case subresource == "deploymentconfigs/instantiate":
 		return c.only("create", c.instantiate)
 	case subresource == "nodes/proxy" && c.rest == "healthz":

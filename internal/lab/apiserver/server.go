@@ -19,6 +19,7 @@ type Config struct {
 	DefaultNodeSelector string
 	Etcd                func() error            // why etcd cannot be used; nil is always healthy
 	KubeletHealth       func(node Object) error // why a kubelet does not answer; with nil none does
+	KubeletExec         func(node, pod Object, command []string) ([]byte, error)
 }
 
 // Server is one master's API process.

@@ -26,6 +26,8 @@ const (
 	NodeRenamed        Rule = "node-renamed"
 	CloudLost          Rule = "cloud-lost"
 	StrangerCertified  Rule = "stranger-certified"
+	StorageDegraded    Rule = "storage-degraded"
+	StoreDegraded      Rule = "data-store-degraded"
 	LeftUndone         Rule = "left-undone"
 )
 

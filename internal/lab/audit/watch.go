@@ -29,6 +29,8 @@ type Watcher struct {
 
 	hosts   []*host
 	excused atomic.Int32
+	// movedFrom holds the node that each member of a database was last evicted from.
+	movedFrom sync.Map
 }
 
 type host struct {
@@ -61,6 +63,7 @@ func (w *Watcher) Watch(machines map[string]*machine.Machine) {
 		switch e.Resource {
 		case apiserver.Pods:
 			w.checkBudgets(e)
+			w.checkStores(e)
 		case apiserver.CSRs:
 			w.checkCertificate(e)
 		}

@@ -54,6 +54,7 @@ type Cluster struct {
 	// RegistryStorage is the kind of storage that the registry has, or "" for none.
 	RegistryStorage  string
 	RegistryReplicas int
+	Optional
 
 	// Groups are the node groups that 3.10 is to have.
 	Groups []Group

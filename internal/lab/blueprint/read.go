@@ -32,6 +32,7 @@ func Read(inv *inventory.Inventory) (*Cluster, error) {
 	c.readSources(inv)
 	c.readLogin(vars)
 	c.readAddons(vars)
+	c.readOptional(inv, vars)
 	c.readAudit(vars)
 	c.Groups = readGroups(vars)
 	if kind := vars.String("openshift_cloudprovider_kind", ""); slices.Contains([]string{"aws", "azure", "gce", "openstack", "vsphere"}, kind) {

@@ -73,6 +73,9 @@ func splitTag(name string) (repository, tag string) {
 
 // Pull finds an image by its full name.
 func (r *Registry) Pull(name string) (*docker.Image, error) {
+	if IsGlusterImage(name) {
+		return glusterServer(), nil
+	}
 	if image := r.containerImage(name); image != nil {
 		return image, nil
 	}

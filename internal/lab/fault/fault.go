@@ -58,7 +58,9 @@ func All() []Fault {
 		}
 		return faults
 	}
-	return slices.Concat(of(Standing, halfUpgrades), of(Once, strikes), of(Standing, inObjects), of(Standing, dormant), of(Standing, onPlatforms), of(Standing, onHosts))
+	return slices.Concat(of(Standing, halfUpgrades), of(Once, strikes),
+		of(Once, addOnStrikes), of(Standing, inAddOns),
+		of(Standing, inObjects), of(Standing, dormant), of(Standing, onPlatforms), of(Standing, onHosts))
 }
 
 // hosts lists those that can have a fault, with the default first. That is a worker if it can be, and

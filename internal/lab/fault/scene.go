@@ -15,6 +15,7 @@ import (
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/etcd"
+	"github.com/okdup/okdup/internal/lab/gluster"
 	"github.com/okdup/okdup/internal/lab/machine"
 	"github.com/okdup/okdup/internal/lab/machine/rpm"
 	"github.com/okdup/okdup/internal/lab/pki"
@@ -37,6 +38,7 @@ type Site struct {
 	Mirror   *rpm.Mirror
 	Etcd     *etcd.Cluster
 	CA       *pki.CA
+	Gluster  []*gluster.Pool
 	// Await returns once pending names nothing. Unsettled names a workload that is not ready.
 	Await     func(pending func() string) error
 	Unsettled func() string

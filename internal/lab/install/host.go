@@ -58,6 +58,7 @@ func (in *Installer) setUp(h *blueprint.Host) *hostSetup {
 	}
 	if h.Node {
 		s.node()
+		s.glusterd()
 	}
 	if h.Containerized && (h.Node || h.Etcd) {
 		s.containerize()

@@ -58,6 +58,9 @@ func (in *Installer) Workloads(store *apiserver.Store) error {
 	if err := in.create(admin, parts...); err != nil {
 		return err
 	}
+	if err := in.optional(admin); err != nil {
+		return err
+	}
 	return bindVolumes(store)
 }
 

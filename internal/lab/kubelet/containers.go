@@ -161,6 +161,7 @@ func (k *kubelet) startContainer(p *pod, c *container) (err error) {
 	if c.current, err = k.runtime().Run(spec); err != nil {
 		return err
 	}
+	k.running.Store(p.object.Key(), c.current)
 	c.starts++
 	c.started, c.probed, c.failures, c.waiting, c.message = time.Now(), time.Now(), 0, "", ""
 	return nil

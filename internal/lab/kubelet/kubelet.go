@@ -44,6 +44,8 @@ type Node struct {
 
 	// reports counts the heartbeats of all its kubelets.
 	reports atomic.Int64
+	// running holds the container that each pod started last, by the pod's key.
+	running sync.Map
 	// turn is held by the running kubelet, and guards the fields below it.
 	turn      sync.Mutex
 	pods      map[string]*pod
@@ -145,6 +147,10 @@ func (k *kubelet) listen() error {
 		http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if len(r.TLS.VerifiedChains) == 0 {
 				http.Error(w, "Forbidden (user=system:anonymous, verb=get, resource=nodes, subresource=proxy)", http.StatusForbidden)
+				return
+			}
+			if r.URL.Path == "/exec" {
+				k.serveExec(w, r)
 				return
 			}
 			healthy.ServeHTTP(w, r)

@@ -25,6 +25,8 @@ type pod struct {
 	static bool
 	// real pods run their commands. The others are applications, and only have a status.
 	real bool
+	// release is that of the kubelet that last looked after the pod.
+	release string
 
 	ip         string
 	admitted   time.Time
@@ -86,6 +88,7 @@ func (k *kubelet) admit(object apiserver.Object) *pod {
 	k.failed("Invalid pod "+object.Key(), object.Map("spec").Decode(&p.spec))
 	owner, _, _ := object.Controller()
 	p.real = p.static || owner == "DaemonSet" && slices.ContainsFunc(p.spec.Containers, func(c containerSpec) bool { return len(c.Command) > 0 })
+	p.real = p.real || p.servesBricks()
 	for _, spec := range p.spec.Containers {
 		p.containers = append(p.containers, &container{containerSpec: spec, waiting: "ContainerCreating"})
 	}
@@ -111,6 +114,7 @@ func (k *kubelet) run(p *pod, latest apiserver.Object, network podNetwork) {
 		return
 	}
 	if p.real {
+		k.restartBricks(p)
 		k.runContainers(p)
 		return
 	}
@@ -119,7 +123,7 @@ func (k *kubelet) run(p *pod, latest apiserver.Object, network podNetwork) {
 		if c.started.IsZero() && (!catalog.IsOpenShiftImage(c.Image) || k.pull(c, c.Image)) {
 			c.started, c.waiting = time.Now(), ""
 		}
-		c.ready = !c.started.IsZero() && k.passed(k.after(c.started, startDelay))
+		c.ready = !c.started.IsZero() && k.passed(k.after(c.started, p.startDelay()))
 	}
 }
 

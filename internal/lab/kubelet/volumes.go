@@ -35,7 +35,7 @@ func (k *kubelet) mounts(p *pod, c *container) (mounts []vfs.Mount, err error) {
 		return mounts, nil
 	}
 	token := k.Store.Token(p.object.Namespace(), p.spec.ServiceAccountName)
-	if token == "" {
+	if token == "" || k.api == nil {
 		return nil, fmt.Errorf("no API token found for service account %q", p.spec.ServiceAccountName)
 	}
 	dir := path.Join(k.podDir(p), "volumes", "token")

@@ -43,6 +43,7 @@ func (pl *Plane) API(p *proc.Process, host *blueprint.Host, args []string) error
 		Release: api.release, ClientCAs: api.tls.ClientCAs, DefaultNodeSelector: api.config.ProjectConfig.DefaultNodeSelector,
 		Etcd:          pl.Etcd.Quorum,
 		KubeletHealth: func(node apiserver.Object) error { return kubeletHealth(p, toKubelets, node) },
+		KubeletExec:   kubeletExec(p, toKubelets),
 	})
 	defer server.Close()
 	if _, err := link.Serve(p, api.address, pl.servingConfig(api.tls.Certificates[0]), server); err != nil {

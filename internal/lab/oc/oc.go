@@ -49,6 +49,7 @@ var commands = map[string]command{
 	"delete":                              remove,
 	"label":                               metadataEditor("labels", "labeled"),
 	"annotate":                            metadataEditor("annotations", "annotated"),
+	"exec":                                execute,
 	"extract":                             extract,
 	"config view":                         viewConfig,
 	"config current-context":              currentContext,

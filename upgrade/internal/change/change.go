@@ -53,6 +53,8 @@ type Run struct {
 	// evictions keeps two drains from each taking the pod that the other counts on.
 	evictions  sync.Mutex
 	workspaces sync.Map
+	// admitted holds the hosts whose drain Elasticsearch and Cassandra could spare.
+	admitted sync.Map
 }
 
 // Env is where a change is performed.

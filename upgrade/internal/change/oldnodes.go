@@ -120,7 +120,7 @@ func (AwaitOldNode) Apply(ctx context.Context, env *Env) error {
 		if err := env.Observer.API.Get(ctx, kube.Nodes.Ref("", env.nodeName()).Path(), &node); err != nil {
 			return err
 		}
-		if err := cmp.Or(pulse.fresh(&node), facts.OldNodeWorks(&node)); err != nil || !env.Host.Storage {
+		if err := cmp.Or(pulse.fresh(&node), facts.OldNodeWorks(&node)); err != nil || !env.Host.Storage() {
 			return err
 		}
 		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.OnNode(env.nodeName()))

@@ -50,8 +50,6 @@ var notUpgraded = []struct {
 	namespaces     []string
 }{
 	{"the service catalog and its brokers", "openshift-service-catalog", []string{"kube-service-catalog", "openshift-ansible-service-broker", "openshift-template-service-broker"}},
-	{"logging", "openshift-logging", []string{"logging", "openshift-logging"}},
-	{"metrics", "openshift-metrics", []string{"openshift-infra"}},
 }
 
 func addOnsLeft(j *judge) {

@@ -70,15 +70,17 @@ func (j Job) turns(stage steps.Stage, c *facts.Cluster) []*facts.Host {
 	if stage.On != nil {
 		hosts = c.Where(func(h *facts.Host) bool { return stage.On(h) && j.Chosen(h) })
 	}
-	var interrupted, others []*facts.Host
+	var interrupted, urgent, others []*facts.Host
 	for _, h := range hosts {
 		if stage.InTurn(c, h) {
 			interrupted = append(interrupted, h)
+		} else if first := stage.Steps[0].Urgent; first != nil && first(h) {
+			urgent = append(urgent, h)
 		} else if c.API != nil || j.WithoutAPI || stage.Guards() {
 			others = append(others, h)
 		}
 	}
-	return append(interrupted, others...)
+	return slices.Concat(interrupted, urgent, others)
 }
 
 func (j Job) changesControlPlane(c *facts.Cluster) bool {

@@ -19,6 +19,8 @@ type window struct {
 	keepsFailed bool
 	// canary keeps the window at one until a turn has succeeded.
 	canary bool
+	// alone, unless it is nil, picks the turns of which only one may be under way. If one fails, no more start.
+	alone func(int) bool
 }
 
 func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.Host) error {
@@ -32,6 +34,7 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 		rollout := c.Settings.Rollout
 		size := rollout.Window(len(c.Where(func(h *facts.Host) bool { return stage.On(h) && e.Job.Chosen(h) })))
 		w = window{size: size, tolerated: size * rollout.MaxFailPercent / 100, keepsFailed: true, canary: true}
+		w.alone = func(i int) bool { return c.Storage(hosts[i]) }
 	}
 	admit := func(i int) error { return e.admit(stage, hosts[i]) }
 	return w.run(ctx, len(hosts), admit, func(i int) error {
@@ -47,36 +50,51 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 // run starts the turns in order, each as soon as there is room and it is admitted, and waits for
 // those that it started. Running out of time is reported only if nothing failed.
 func (w window) run(ctx context.Context, turns int, admit, turn func(int) error) error {
-	results := make(chan error)
+	type result struct {
+		alone bool
+		err   error
+	}
+	results := make(chan result)
 	var failures []error
 	var late error
-	started, running, stopped := 0, 0, false
+	var waiting []int
+	for i := range turns {
+		waiting = append(waiting, i)
+	}
+	alone := func(i int) bool { return w.alone != nil && w.alone(i) }
+	running, stopped, oneAlone := 0, false, false
 	for {
-		for started < turns && !stopped && late == nil && ctx.Err() == nil && w.hasRoom(running, len(failures)) {
-			if late = admit(started); late == nil {
-				go func(i int) { results <- turn(i) }(started)
-				started++
+		for !stopped && late == nil && ctx.Err() == nil && w.hasRoom(running, len(failures)) {
+			next := slices.IndexFunc(waiting, func(i int) bool { return !oneAlone || !alone(i) })
+			if next < 0 {
+				break
+			}
+			i := waiting[next]
+			if late = admit(i); late == nil {
+				go func() { results <- result{alone(i), turn(i)} }()
+				waiting, oneAlone = slices.Delete(waiting, next, next+1), oneAlone || alone(i)
 				running++
 			}
 		}
 		if running == 0 {
-			if len(failures) == 0 && late == nil && started < turns {
+			if len(failures) == 0 && late == nil && len(waiting) > 0 {
 				return ctx.Err()
 			}
 			// An interrupt must not hide what went wrong beside it.
 			faults := slices.DeleteFunc(slices.Clone(failures), func(err error) bool { return errors.Is(err, context.Canceled) })
 			return cmp.Or(errors.Join(faults...), errors.Join(failures...), late)
 		}
-		err := <-results
+		ended := <-results
 		running--
-		switch {
+		oneAlone = oneAlone && !ended.alone
+		switch err := ended.err; {
 		case err == nil:
 			w.canary = false
 		case errors.Is(err, ErrOutOfTime):
 			late = err
 		default:
 			failures = append(failures, err)
-			stopped = stopped || len(failures) > w.tolerated || errors.Is(err, change.ErrDrain) || errors.Is(err, ErrNotApproved)
+			stopped = stopped || ended.alone || len(failures) > w.tolerated || errors.Is(err, change.ErrDrain) || errors.Is(err, ErrNotApproved)
 		}
 	}
 }

@@ -15,6 +15,8 @@ func TestWindow(t *testing.T) {
 	failed := errors.New("failed")
 	rolling := window{size: 3, keepsFailed: true, canary: true}
 	tolerant := window{size: 3, tolerated: 3, keepsFailed: true, canary: true}
+	storage := tolerant
+	storage.alone = func(i int) bool { return i < 9 }
 	for name, c := range map[string]struct {
 		window
 		results       map[int]error
@@ -29,6 +31,8 @@ func TestWindow(t *testing.T) {
 		"a tolerated failure goes on":    {window: tolerant, results: map[int]error{1: failed}, started: 10, most: 3, want: failed},
 		"a drain is never tolerated":     {window: tolerant, results: map[int]error{1: change.ErrDrain}, started: 4, most: 3, want: change.ErrDrain},
 		"an interrupt hides no failure":  {window: rolling, results: map[int]error{1: context.Canceled, 2: failed}, started: 4, most: 3, want: failed},
+		"storage nodes go singly":        {window: storage, started: 10, most: 2},
+		"a storage node may not fail":    {window: storage, results: map[int]error{1: failed}, started: 3, most: 2, want: failed},
 		"time runs out":                  {window: rolling, refused: 5, started: 5, most: 3, want: ErrOutOfTime},
 		"a failure outweighs the window": {window: rolling, refused: 3, results: map[int]error{2: failed}, started: 3, most: 2, want: failed},
 	} {

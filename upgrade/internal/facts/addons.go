@@ -87,3 +87,15 @@ func (c *Cluster) places(a AddOn) int {
 	}
 	return places
 }
+
+// AddOnImages lists the images that the add-ons get, and those that they run now.
+func (c *Cluster) AddOnImages() (target, present []string) {
+	for _, addOn := range c.AddOns() {
+		if present = append(present, addOn.Image()); addOn.Updated() {
+			target = append(target, addOn.Target)
+		}
+	}
+	slices.Sort(target)
+	slices.Sort(present)
+	return slices.Compact(target), slices.Compact(present)
+}

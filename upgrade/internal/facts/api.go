@@ -29,6 +29,7 @@ type API struct {
 	Templates         []kube.Object
 
 	nodeByName map[string]*kube.Node
+	stores     []StoreMember
 }
 
 // NodeDaemonSets are the DaemonSets that every 3.10 node runs a pod of.
@@ -57,6 +58,7 @@ func observeAPI(ctx context.Context, client *kube.Client, routers []settings.Rou
 		list(&api.Templates, kube.Templates.In(ExamplesNamespace), nil),
 		list(&configMaps, kube.ConfigMaps.In(NodeNamespace), nil),
 		list(&daemonSets, kube.DaemonSets.In(""), nil),
+		api.findStores,
 		find(&api.Registry, kube.DeploymentConfigs.Ref("default", "docker-registry")),
 		find(&api.Console, kube.Deployments.Ref("openshift-web-console", "webconsole")),
 		func(ctx context.Context, client *kube.Client) error { return api.findRouters(ctx, client, routers) },

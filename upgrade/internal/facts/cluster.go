@@ -30,6 +30,8 @@ type Cluster struct {
 	Inspections map[string]Inspection
 	// Readiness is nil unless an upgrade is being planned.
 	Readiness *Readiness
+	// Gluster is read once for each plan that converts a storage node.
+	Gluster []PoolHealth
 	// Groups are the ConfigMaps that the node groups should have. GroupFindings is what rendering them found.
 	Groups        []nodegroup.ConfigMap
 	GroupFindings diag.Findings

@@ -29,6 +29,8 @@ type Host struct {
 	Kubelet *Kubelet
 	// etcd facts, or nil.
 	Member *Member
+	// BricksAway is true on a storage node where no GlusterFS process runs.
+	BricksAway bool
 
 	prefix  string
 	lenient bool

@@ -21,7 +21,7 @@ import (
 // that those name. A cloud provider's files may name more.
 func (h *Host) read(ctx context.Context, conn *remote.Host, product templates.Product) error {
 	units := []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit(), "etcd", "openvswitch", "docker", "cri-o", EtcdContainer, "dnsmasq", "NetworkManager", "tuned"}
-	state, err := host.Observe(ctx, conn, append(units, host.Jobs...))
+	state, err := host.Observe(ctx, conn, slices.Concat(units, host.Jobs, []string{glusterUnit}))
 	if err != nil {
 		return err
 	}
@@ -34,6 +34,7 @@ func (h *Host) read(ctx context.Context, conn *remote.Host, product templates.Pr
 		return err
 	}
 	h.parse()
+	h.readBricks(ctx, conn)
 	for _, paths := range []func() []string{h.namedPaths, h.CloudFiles} {
 		named, err := host.ReadFiles(ctx, conn, paths())
 		if err != nil {
@@ -51,6 +52,7 @@ func (h *Host) knownPaths(product templates.Product) ([]string, error) {
 		paths = append(paths, NodeConfig, BootstrapNodeConfig, BootstrapKubeconfig, NodeKubeconfig, NodeCertificates, NameOverride,
 			Sysconfig(h.NodeUnit()), YumConfig, OriginKey, JournaldConfig, TunedProfile, DockerSDNUnit)
 		paths = append(paths, UnitOverride(h.NodeUnit()))
+		paths = append(paths, glusterIdentity)
 		for _, repository := range h.Repositories {
 			paths = append(paths, RepoFile(repository.Name))
 		}

@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/templates"
@@ -13,6 +14,8 @@ type AddOns struct {
 	Router, Registry, Console bool
 	// Routers are the ones that the inventory lists. Others are found by their label.
 	Routers []Router
+	// HealTimeout limits each wait for GlusterFS.
+	HealTimeout time.Duration
 
 	Streams bool
 	// StreamRegistry replaces Red Hat's registry in the image streams, unless it is empty.
@@ -27,7 +30,7 @@ type Router struct {
 	Namespace string `json:"namespace"`
 }
 
-func readAddOns(first *inventory.Host, product templates.Product) AddOns {
+func (r *reader) addOns(first *inventory.Host, product templates.Product) AddOns {
 	examples := first.Bool("openshift_install_examples", true)
 	load := func(what string, fallback bool) bool {
 		return examples && first.Bool("openshift_examples_load_"+what, fallback)
@@ -37,6 +40,8 @@ func readAddOns(first *inventory.Host, product templates.Product) AddOns {
 		Registry: first.Bool("openshift_hosted_manage_registry", true),
 		Console:  first.Bool("openshift_web_console_install", true),
 		Streams:  load("centos", true),
+
+		HealTimeout: r.healTimeout(first),
 	}
 	if product == templates.Enterprise {
 		addOns.Streams = load("rhel", true)

@@ -2,16 +2,22 @@ package settings
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/okdup/okdup/inventory"
 )
 
-func (r *reader) checkGluster(h *inventory.Host) {
-	for _, group := range []string{"glusterfs", "glusterfs_registry"} {
-		if h.InGroup(group) {
-			r.refuse("unsupported-glusterfs", r.inv.Hosts(group)[0].Position,
-				fmt.Sprintf("okdup does not support GlusterFS on nodes ([%s]): it would not wait for volumes to heal", group),
-				"upgrade this cluster with openshift-ansible")
+// healTimeout is how long a wait for GlusterFS may take. One wait covers every pool, so the longer limit counts.
+func (r *reader) healTimeout(first *inventory.Host) time.Duration {
+	const defaultSeconds, aWeek = 1200, 7 * 24 * 3600
+	seconds := func(name string, fallback int) int {
+		n := first.Int(name, fallback)
+		if n < 1 || n > aWeek {
+			r.refuse("setting", first.Where(name), fmt.Sprintf("%s is %d", name, n), fmt.Sprintf("set it to a number of seconds from 1 to %d", aWeek))
+			return fallback
 		}
+		return n
 	}
+	applications := seconds("openshift_storage_glusterfs_health_timeout", defaultSeconds)
+	return time.Duration(max(applications, seconds("openshift_storage_glusterfs_registry_health_timeout", applications))) * time.Second
 }

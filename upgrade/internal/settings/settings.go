@@ -49,8 +49,8 @@ type Settings struct {
 type Host struct {
 	Name               string
 	Master, Etcd, Node bool
-	// Storage marks a node that serves GlusterFS bricks.
-	Storage      bool
+	// InGluster is the inventory's word, for an offline plan. Otherwise the host tells.
+	InGluster    bool
 	Connection   inventory.Connection
 	Group        string
 	NameOverride string
@@ -112,7 +112,7 @@ func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag
 	s.PackageVersion = packageVersion(first)
 	s.images = r.images(first, s.Product)
 	s.Rollout = r.rollout(first)
-	s.AddOns = readAddOns(first, s.Product)
+	s.AddOns = r.addOns(first, s.Product)
 
 	seen := map[string]bool{}
 	for _, h := range slices.Concat(inv.Hosts("masters"), inv.Hosts("etcd"), inv.Hosts("nodes")) {
@@ -121,7 +121,6 @@ func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag
 			s.Hosts = append(s.Hosts, r.host(h, s, flags))
 			r.checkSupport(h)
 			r.checkSanity(h)
-			r.checkGluster(h)
 		}
 	}
 	r.readHooks(s.Hosts)
@@ -167,7 +166,7 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 		Master:       h.InGroup("masters"),
 		Etcd:         h.InGroup("etcd"),
 		Node:         h.InGroup("nodes"),
-		Storage:      h.InGroup("glusterfs") || h.InGroup("glusterfs_registry"),
+		InGluster:    h.InGroup("glusterfs") || h.InGroup("glusterfs_registry"),
 		Connection:   h.Connection(flags),
 		NameOverride: h.String("openshift_kubelet_name_override", ""),
 		Minimums:     r.minimums(h),

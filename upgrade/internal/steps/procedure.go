@@ -32,7 +32,7 @@ var To310 = []Stage{
 	rolling(Nodes, workers, convertNode...),
 }
 
-var convertNode = []Step{drain, nodePreHook, stopNode, updateRuntime, startRuntime, updateNode, bootstrapNode, nodeService, startNode, tuneNode, nodeHook, uncordon, nodePostHook}
+var convertNode = []Step{whenSettled(drain), nodePreHook, stopNode, updateRuntime, startRuntime, updateNode, bootstrapNode, nodeService, startNode, tuneNode, nodeHook, uncordon, awaitHeal, nodePostHook}
 
 // Backup is the first two stages, on their own.
 var Backup = []Stage{
@@ -53,6 +53,6 @@ var To39 = []Stage{
 	onCluster(Rollback, clearUpgrade),
 	onCluster(Rollback, cordonLeftOut),
 	together(Rollback, plainNodes, when(withTheRest, restartNode, readmit)...),
-	oneByOne(Rollback, storageNodes, when(withTheRest, restartNode, readmit)...),
-	oneByOne(Rollback, workers, when(singly, withdraw, returnPackages, returnFiles, restartNode, readmit)...),
+	oneByOne(Rollback, storageNodes, returnStorageNode...),
+	oneByOne(Rollback, plainWorkers, when(singly, whenStoresWhole(withdraw), returnPackages, returnFiles, restartNode, readmit)...),
 }

@@ -47,15 +47,16 @@ func (in Input) restoring() bool {
 // closes the host's record of that, and from then on the journal tells.
 func (in Input) nodeChanged() bool {
 	return slices.Contains(in.Inspection().Touched, facts.CNIConfig) || in.Journal.Has(journal.StepDone, stopAllName, in.Host.Name) ||
-		in.Journal.Has(journal.TurnBegun, withdrawName, in.Host.Name)
+		in.Journal.Has(journal.TurnBegun, withdrawName, in.Host.Name) || in.Journal.Has(journal.StepDone, withdrawName, in.Host.Name)
 }
 
 // singly picks the workers that go back one at a time under a working API, and not with the rest
-// while it is down: storage nodes, those named alone, and those that an earlier run left out.
+// while it is down: those named alone, those that an earlier run left out, and storage nodes whose
+// bricks would stop with their other pods.
 func singly(in Input) bool {
 	h := in.Host
 	return h.Worker() && in.nodeChanged() && !in.Journal.Has(journal.StepDone, stopAllName, h.Name) &&
-		(h.Storage || in.Restore == nil || Restored(in.Cluster) > 0)
+		(h.Storage() && h.CRIO() || in.Restore == nil || Restored(in.Cluster) > 0)
 }
 
 func withTheRest(in Input) bool { return !singly(in) }

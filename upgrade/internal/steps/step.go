@@ -93,7 +93,9 @@ type Step struct {
 	// Hook is the operator's hook that the step runs, if the host has it.
 	Hook settings.HookPoint
 	// Only, unless it is nil, picks the hosts for which an offline plan lists the step.
-	Only    func(*settings.Host) bool
+	Only func(*settings.Host) bool
+	// Urgent, in a stage's first step, picks the hosts that go before the others.
+	Urgent  func(*facts.Host) bool
 	Changes func(Input) ([]change.Change, error)
 }
 
@@ -105,6 +107,8 @@ type Options struct {
 	Ansible *hook.Ansible
 	// SnapshotOptional goes on if a snapshot fails.
 	SnapshotOptional bool
+	// HealOptional goes on if GlusterFS does not heal in time.
+	HealOptional bool
 	// Restore is nil unless a rollback restores etcd. LeftOut names the converted nodes that it does not take back.
 	Restore *Restore
 	LeftOut []string
@@ -158,5 +162,6 @@ func workers(h *facts.Host) bool       { return h.Worker() }
 func etcdOnMasters(h *facts.Host) bool { return h.Etcd && h.Master }
 func members(h *facts.Host) bool       { return h.Etcd }
 func controlPlane(h *facts.Host) bool  { return h.Etcd || h.Master }
-func storageNodes(h *facts.Host) bool  { return h.Node && h.Storage }
-func plainNodes(h *facts.Host) bool    { return h.Node && !h.Storage }
+func storageNodes(h *facts.Host) bool  { return h.Storage() }
+func plainNodes(h *facts.Host) bool    { return h.Node && !h.Storage() }
+func plainWorkers(h *facts.Host) bool  { return h.Worker() && !h.Storage() }

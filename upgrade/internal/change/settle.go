@@ -1,0 +1,153 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+)
+
+// notBegun is the failure of a wait that comes before a drain. It stops the run as the drain's own would.
+type notBegun struct {
+	error
+	// untouched ends the node's turn.
+	untouched bool
+}
+
+func (e notBegun) Unwrap() error { return e.error }
+
+func (e notBegun) Is(target error) bool {
+	return target == ErrDrain || target == ErrBackInService && e.untouched
+}
+
+func (e *Env) beforeDrain(err error) error {
+	if err == nil {
+		return nil
+	}
+	untouched := e.whole() && !e.Journal.Has(journal.Cordoned, "", e.nodeName()) && e.Journal.Rollback() == nil
+	if untouched && e.Journal.Has(journal.ReturnBegun, "", e.Host.Name) {
+		err = errors.Join(err, e.Journal.Record(context.Background(), journal.Entry{Event: journal.ReturnGivenUp, Host: e.Host.Name}))
+	}
+	return notBegun{err, untouched}
+}
+
+// AwaitHeal waits until every GlusterFS volume has all its bricks, and nothing to heal.
+type AwaitHeal struct {
+	Timeout time.Duration
+	// Leaving is set before the host's bricks go. Otherwise they are coming back.
+	Leaving bool
+	// Optional goes on when the time is up.
+	Optional bool
+}
+
+func (AwaitHeal) Describe() Description { return waitFor("until every GlusterFS volume is healed") }
+
+func (c AwaitHeal) Apply(ctx context.Context, env *Env) error {
+	watch := env.Observer.WatchHeals()
+	err := env.await(ctx, c.Timeout, func(ctx context.Context) error { return c.healed(ctx, env, watch) })
+	if c.Optional && errors.Is(err, errGaveUp) {
+		env.Emit(diag.Notice, "going on, as --skip-check allows, although okdup "+err.Error())
+		return nil
+	}
+	if c.Leaving {
+		return env.beforeDrain(err)
+	}
+	return err
+}
+
+func (c AwaitHeal) healed(ctx context.Context, env *Env, watch *facts.HealWatch) error {
+	pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.Labelled(facts.GlusterLabel))
+	if err != nil {
+		return err
+	}
+	for _, pod := range kube.NewPlacement(nil, pods).PodsOn(env.nodeName()) {
+		if !c.Leaving && !pod.Ready() {
+			return facts.UnreadyPod{Pod: pod}
+		}
+	}
+	var fault error
+	for _, pool := range env.Cluster.Pools(pods) {
+		health := watch.Ask(ctx, pool)
+		// With the host's kubelet stopped there may be no pod to ask, until the host is back.
+		if health.Err == nil || !c.Leaving || env.whole() {
+			fault = cmp.Or(fault, health.Fault())
+		}
+	}
+	return fault
+}
+
+// AwaitStores waits until Elasticsearch and Cassandra have their members back, and no other drain is
+// about to take one away.
+type AwaitStores struct {
+	Members []facts.StoreMember
+	Timeout time.Duration
+}
+
+func (AwaitStores) Describe() Description {
+	return waitFor("until the Elasticsearch and Cassandra pods are ready")
+}
+
+func (c AwaitStores) Apply(ctx context.Context, env *Env) error {
+	// The pods that an interrupted drain evicted may be waiting for this very node.
+	if env.Journal.Has(journal.Cordoned, "", env.nodeName()) {
+		return nil
+	}
+	return env.beforeDrain(env.await(ctx, c.Timeout, func(ctx context.Context) error {
+		env.evictions.Lock()
+		defer env.evictions.Unlock()
+		err := c.whole(ctx, env)
+		if err == nil {
+			env.admitted.Store(env.Host.Name, true)
+		}
+		return err
+	}))
+}
+
+func (c AwaitStores) whole(ctx context.Context, env *Env) error {
+	pods := map[string][]kube.Pod{}
+	for _, member := range c.Members {
+		var controller *kube.Workload
+		var err error
+		namespace := member.Ref.Namespace
+		if _, listed := pods[namespace]; !listed {
+			pods[namespace], err = kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(namespace), nil)
+		}
+		ready := member.Ready(pods[namespace])
+		// It may have been scaled down or deleted on purpose.
+		if err == nil && ready < member.Wanted {
+			controller, err = kube.Find[kube.Workload](ctx, env.Observer.API, member.Ref.Path())
+		}
+		if err != nil {
+			return err
+		}
+		lacking := controller != nil && ready < controller.Spec.Replicas
+		for i := range pods[namespace] {
+			switch pod := &pods[namespace][i]; {
+			case !member.Owns(pod):
+			case lacking && !pod.Ready():
+				return fmt.Errorf("%s is not whole: %w", member.Store, facts.UnreadyPod{Pod: pod})
+			case pod.Ready() && env.beingDrained(pod.Spec.NodeName):
+				return fmt.Errorf("%s is about to lose pod %s to the drain of %s", member.Store, pod.Metadata.ID(), pod.Spec.NodeName)
+			}
+		}
+		if lacking {
+			return fmt.Errorf("%s is not whole: %s has no pod", member.Store, member.Ref)
+		}
+	}
+	return nil
+}
+
+// beingDrained reports whether another node is in a turn that has got past AwaitStores.
+func (e *Env) beingDrained(node string) bool {
+	return node != e.nodeName() && slices.ContainsFunc(e.Cluster.Nodes(), func(h *facts.Host) bool {
+		_, admitted := e.admitted.Load(h.Name)
+		return h.Kubelet.NodeName == node && h.Worker() && e.Journal.InAnyTurn(h.Name) && (admitted || e.Journal.Has(journal.Cordoned, "", node))
+	})
+}
