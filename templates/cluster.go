@@ -29,6 +29,12 @@ func SDN(options DaemonSetOptions) ([]Object, error) {
 	return options.expand("cluster/sdn-access.yaml", "cluster/ovs.yaml", "cluster/sdn.yaml")
 }
 
+// ProxyAndDNS returns, in place of SDN's objects, the DaemonSet that runs the service proxy and
+// the node's DNS beside another network. The proxy account needs the privileged SCC.
+func ProxyAndDNS(options DaemonSetOptions) ([]Object, error) {
+	return options.expand("cluster/proxy-access.yaml", "cluster/proxy.yaml")
+}
+
 func (o DaemonSetOptions) expand(names ...string) ([]Object, error) {
 	service, err := o.Product.nodeService()
 	if err != nil {

@@ -79,6 +79,8 @@ func TestGolden(t *testing.T) {
 		"control-plane.txt":             showFiles(must(templates.ControlPlanePods(master))...),
 		"etcd.txt":                      showFiles(must(templates.EtcdPod(templates.EtcdOptions{Image: testImage, Settings: stockEtcd()}))),
 		"sync.yaml":                     showObjects(must(templates.Sync(origin))),
+		"proxy-and-dns.yaml":            showObjects(must(templates.ProxyAndDNS(origin))),
+		"vsphere.yaml":                  showObjects(must(templates.VSphereAccess())),
 		"sdn-origin.yaml":               showObjects(must(templates.SDN(origin))),
 		"sdn-enterprise.yaml":           showObjects(must(templates.SDN(enterprise))),
 		"image-streams-origin.yaml":     showStreams(must(templates.ImageStreams(templates.Origin, ""))),

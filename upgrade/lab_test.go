@@ -35,7 +35,7 @@ func rehearse(t *testing.T, name string, faults ...string) *rehearsal {
 		t.Fatal(err)
 	}
 	r := &rehearsal{Lab: running}
-	r.options = Options{Request: Request{Inventory: path, ExtraVars: upgradeVars[name], BackupDir: filepath.Join(t.TempDir(), "backups")}, Lab: &Lab{ID: access.ID, PrivateKey: access.PrivateKey, Hosts: map[string]LabHost{}}}
+	r.options = Options{Request: Request{Inventory: path, ExtraVars: upgradeVars[name], Reboot: name == "reboots.ini", BackupDir: filepath.Join(t.TempDir(), "backups")}, Lab: &Lab{ID: access.ID, PrivateKey: access.PrivateKey, Hosts: map[string]LabHost{}}}
 	for name, endpoint := range access.Hosts {
 		r.options.Lab.Hosts[name] = LabHost(endpoint)
 	}

@@ -27,6 +27,9 @@ func (c *Client) PlanOffline() *Plan {
 			continue
 		}
 		for _, step := range stage.Steps {
+			if step.Expected != nil && !step.Expected(c.job(nil).Options) {
+				continue
+			}
 			listed := c.newStep(stage, step, len(hosts))
 			if listed.Work = c.offlineWork(step, hosts); len(listed.Work) > 0 {
 				plan.Steps = append(plan.Steps, listed)

@@ -50,3 +50,15 @@ func TestResumesWhileTheOnlyMastersDockerIsDown(t *testing.T) {
 	}
 	r.mustBeAsBefore(t, before)
 }
+
+func TestRefusesToRebootItsOwnHost(t *testing.T) {
+	if ownBoot() == "" {
+		t.Skip("this system has no boot id")
+	}
+	t.Parallel()
+	r := rehearse(t, "reboots.ini")
+	r.must(t, "m1.test", "echo "+ownBoot()+" >/proc/sys/kernel/random/boot_id")
+	if err := r.plan(t).Findings.Err(); err == nil || !strings.Contains(err.Error(), "okdup runs on this host") {
+		t.Errorf("got %v", err)
+	}
+}

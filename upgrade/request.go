@@ -28,6 +28,8 @@ type Request struct {
 	SkipChecks []string `json:"skipChecks,omitempty"`
 	// ForceDrain lets a drain delete pods that nothing would recreate.
 	ForceDrain bool `json:"forceDrain,omitempty"`
+	// Reboot reboots each worker once it is converted, before its pods return.
+	Reboot bool `json:"reboot,omitempty"`
 	// Examples is a copy of openshift-ansible 3.10, for its templates. If empty, an installed one serves.
 	Examples string `json:"examples,omitempty"`
 	// RepoURL is a mirror of OKD 3.10's packages. If empty, a host without a repository gets the CentOS vault.

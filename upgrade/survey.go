@@ -3,7 +3,9 @@ package upgrade
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -148,13 +150,19 @@ func (c *Client) judgeWork(s *survey) diag.Findings {
 
 func (c *Client) job(chosen func(*facts.Host) bool) engine.Job {
 	return engine.Job{Procedure: c.procedure, Chosen: chosen, Options: steps.Options{
-		ForceDrain: c.options.ForceDrain, Examples: c.examples, Ansible: c.ansible, SnapshotOptional: slices.Contains(c.options.SkipChecks, "snapshot"),
+		ForceDrain: c.options.ForceDrain, Reboot: c.options.Reboot, Examples: c.examples, Ansible: c.ansible, SnapshotOptional: slices.Contains(c.options.SkipChecks, "snapshot"),
 		HealOptional: slices.Contains(c.options.SkipChecks, checks.GlusterHealth),
 	}}
 }
 
 func (c *Client) checkInput(cluster *facts.Cluster, chosen func(*facts.Host) bool) checks.Input {
-	return checks.Input{Cluster: cluster, Chosen: chosen, ForceDrain: c.options.ForceDrain, Now: time.Now()}
+	return checks.Input{Cluster: cluster, Chosen: chosen, ForceDrain: c.options.ForceDrain, Reboot: c.options.Reboot, OwnBoot: ownBoot(), Now: time.Now()}
+}
+
+// ownBoot is empty on a system that has no boot id, and so is none of the cluster's hosts.
+func ownBoot() string {
+	id, _ := os.ReadFile(facts.BootIDFile)
+	return strings.TrimSpace(string(id))
 }
 
 // conclude applies the waivers to the findings that allow them, and hides every secret.

@@ -48,6 +48,7 @@ func connectionFlags(more ...cli.Flag) []cli.Flag {
 func planFlags() []cli.Flag {
 	return []cli.Flag{
 		verboseFlag(), forceDrainFlag(),
+		&cli.BoolFlag{Name: "reboot", Usage: "reboot each worker while it is drained", DisableDefaultText: true},
 		&cli.StringFlag{Name: "repo-url", Usage: "take OKD 3.10's packages from the yum repository at `URL`", DefaultText: "the CentOS vault"},
 		&cli.StringFlag{Name: "examples", Usage: "load the default templates from openshift-ansible 3.10 in `DIR`", DefaultText: "an installed one", TakesFile: true},
 	}
@@ -72,6 +73,7 @@ func requestOf(c *cli.Context, request upgrade.Request) upgrade.Request {
 	request.ExtraVars = slices.Concat(request.ExtraVars, c.StringSlice("extra-vars"))
 	request.SkipChecks = slices.Concat(request.SkipChecks, waivers(c))
 	request.ForceDrain = request.ForceDrain || c.Bool("force-drain")
+	request.Reboot = request.Reboot || c.Bool("reboot")
 	request.Become = request.Become || c.Bool("become")
 	return request
 }

@@ -80,7 +80,7 @@ func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failu
 }
 
 func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) string {
-	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"limit", "examples", "repo-url", "snapshot", "force-drain"}, waysIn...)...)
+	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"limit", "examples", "repo-url", "snapshot", "force-drain", "reboot"}, waysIn...)...)
 	for _, waiver := range waivers(c) {
 		next = append(next, "--skip-check", waiver)
 	}

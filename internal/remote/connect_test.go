@@ -151,6 +151,12 @@ func TestPasswordLogin(t *testing.T) {
 		if tries := s.passwordTries.Load(); tries != 1 {
 			t.Errorf("%s: a wrong password was tried %d times", method, tries)
 		}
+		h.Retry()
+		wantProblem(t, ping(t, h), BadLogin)
+		wantProblem(t, ping(t, h), BadLogin)
+		if tries := s.passwordTries.Load(); tries != 2 {
+			t.Errorf("%s: %d tries with one retry", method, tries)
+		}
 		target.Password = "right"
 		must(t, ping(t, w.pool().Host(target)))
 

@@ -90,6 +90,8 @@ type link struct {
 	failures atomic.Int64
 	dialling semaphore
 	failure  *ConnectionError
+	// forgiven lets the next caller dial whatever the last failure was.
+	forgiven atomic.Bool
 }
 
 func (p *Pool) newLink(name string, connect func(context.Context) (*connection, error)) *link {
@@ -98,6 +100,17 @@ func (p *Pool) newLink(name string, connect func(context.Context) (*connection, 
 	defer p.linksMu.Unlock()
 	p.links = append(p.links, l)
 	return l
+}
+
+// Retry allows one more login after a refusal, which is otherwise final.
+func (h *Host) Retry() {
+	h.pool.linksMu.Lock()
+	defer h.pool.linksMu.Unlock()
+	for _, l := range h.pool.links {
+		if l.name == h.Name() {
+			l.forgiven.Store(true)
+		}
+	}
 }
 
 func (l *link) get(ctx context.Context) (*connection, error) {
@@ -109,7 +122,7 @@ func (l *link) get(ctx context.Context) (*connection, error) {
 	if c := l.current.Load(); c != nil && c.life.Err() == nil {
 		return c, nil
 	}
-	if l.failure != nil && (l.failure.permanent() || l.failures.Load() != failuresBefore) {
+	if !l.forgiven.Swap(false) && l.failure != nil && (l.failure.permanent() || l.failures.Load() != failuresBefore) {
 		return nil, l.failure
 	}
 	c, err := l.establish(ctx)

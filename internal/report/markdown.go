@@ -34,7 +34,7 @@ func PlanMarkdown(plan *upgrade.Plan, verbose bool) string {
 	section := func(title string, test func(diag.Finding) bool) {
 		fmt.Fprintf(&b, "\n## %s\n\n%s", title, findingList(slices.DeleteFunc(slices.Clone(plan.Findings), func(f diag.Finding) bool { return !test(f) })))
 	}
-	outage := func(f diag.Finding) bool { return f.Check == "outage" || f.Check == "no-room" }
+	outage := func(f diag.Finding) bool { return f.Check == "outage" || f.Check == "no-room" || f.Check == "reboot" }
 	if plan.Findings.Err() != nil {
 		section("Errors", func(f diag.Finding) bool { return f.Severity == diag.Error })
 	}

@@ -59,7 +59,7 @@ func (w *Watcher) lacks(h *host) (lacks []string) {
 	note(!m.SELinux.Bool("container_manage_cgroup"), "the SELinux boolean container_manage_cgroup is off")
 	note(!m.Systemd.Active("dnsmasq.service"), "dnsmasq is not running")
 	note(!startsAtBoot(prefix+"-node.service"), "the node service would not start after a reboot")
-	note(w.Cluster.OpenShiftSDN() && startsAtBoot("openvswitch.service"), "the host's own Open vSwitch would start after a reboot")
+	note(w.Cluster.OpenShiftSDN() && !w.Cluster.OwnOVS && startsAtBoot("openvswitch.service"), "the host's own Open vSwitch would start after a reboot")
 	w.platformLacks(h, note)
 	if h.Master {
 		for _, unit := range []string{prefix + "-master-api.service", prefix + "-master-controllers.service", "etcd.service"} {

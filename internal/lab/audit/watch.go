@@ -50,6 +50,14 @@ func (w *Watcher) Watch(machines map[string]*machine.Machine) {
 	for _, described := range w.Cluster.Hosts {
 		h := &host{Host: described, machine: machines[described.Name], candidates: map[string]bool{}}
 		w.hosts = append(w.hosts, h)
+		if reboot := h.machine.Systemd.Reboot; h.Node {
+			h.machine.Systemd.Reboot = func() error {
+				if w.excused.Load() == 0 {
+					w.checkReboot(h)
+				}
+				return reboot()
+			}
+		}
 		h.machine.Events.OnChange(func(c event.Change) {
 			w.checkBackup(h, c)
 			if h.Node {

@@ -22,8 +22,10 @@ type Cluster struct {
 	APIHost, PublicHost string
 	Subdomain           string
 
-	// NetworkPlugin is an OpenShift SDN plug-in, or "cni" where another product runs the network.
-	NetworkPlugin            string
+	// NetworkPlugin is an OpenShift SDN plug-in, "cni" where another product runs the network, or empty for flannel.
+	NetworkPlugin string
+	// OwnOVS says that the hosts' Open vSwitch is not OpenShift's.
+	OwnOVS                   bool
 	ClusterCIDR, ServiceCIDR string
 	HostSubnetLength         int
 	DNSDomain                string

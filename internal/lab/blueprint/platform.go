@@ -22,6 +22,12 @@ func (c *Cluster) readPlatform(vars *inventory.Host) {
 		}
 		c.Login = &Login{cmp.Or(vars.String("oreg_host", ""), registry), user, vars.String("oreg_auth_password", "")}
 	}
+	for _, product := range []string{"external_openvswitch", "nsx", "aci", "nuage", "contiv"} {
+		c.OwnOVS = c.OwnOVS || vars.Bool("openshift_use_"+product, false)
+	}
+	if !c.OpenShiftSDN() && vars.Bool("openshift_use_flannel", false) {
+		c.NetworkPlugin = ""
+	}
 	switch c.CloudProvider {
 	case "aws":
 		c.AWSKeys = AWSKeys{oneLine(vars.String("openshift_cloudprovider_aws_access_key", "")), oneLine(vars.String("openshift_cloudprovider_aws_secret_key", ""))}

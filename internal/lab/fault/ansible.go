@@ -37,6 +37,9 @@ func firstMaster(c *blueprint.Cluster) []*blueprint.Host { return c.Masters()[:1
 
 func upgradable(c *blueprint.Cluster) string {
 	for _, h := range c.Nodes() {
+		if h.Containerized || h.CRIO {
+			return "RPM hosts with Docker"
+		}
 		if !slices.ContainsFunc(c.Groups, func(g blueprint.Group) bool { return g.Name == h.Group }) {
 			return "an openshift_node_group_name for " + h.Name + " that names a group, as openshift-ansible does"
 		}

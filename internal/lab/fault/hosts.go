@@ -32,8 +32,6 @@ var onHosts = []Fault{
 	{Name: "bootstrap-credentials", On: Node, Effect: "The certificate in the node's kubeconfig has expired", inject: expireCredentials},
 	{Name: "unsupported-atomic", On: Node, Effect: "The host is an Atomic Host", inject: script("touch /run/ostree-booted")},
 	{Name: "unsupported-crio", On: Node, Effect: "The node is set to use a remote runtime, and has no package of CRI-O", inject: setting(nodeConfig, []string{"remote"}, "kubeletArguments", "container-runtime")},
-	{Name: "unsupported-network-plugin", On: Cluster, Effect: "The masters name another network plug-in",
-		inject: each((*blueprint.Cluster).Masters, setting(masterConfig, "cni", "networkConfig", "networkPluginName"))},
 	{Name: "storage-backend", On: Master, Effect: "The master is set to keep its data in etcd 2's format",
 		inject: setting(masterConfig, []string{"etcd2"}, "kubernetesMasterConfig", "apiServerArguments", "storage-backend")},
 	{Name: "loopback-kubeconfig", On: Master, Effect: "The master's own kubeconfig names no context",

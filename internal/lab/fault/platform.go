@@ -16,6 +16,10 @@ var onPlatforms = []Fault{
 	{Name: "cloud-files", On: Master, Effect: "The cloud provider's CA lies where no static pod sees it",
 		inject: script(`cp /etc/origin/master/ca.crt /etc/cloud-ca.crt; for file in /etc/origin/cloudprovider/*.conf; do echo 'ca-file = /etc/cloud-ca.crt' >>"$file"; done`),
 		needs:  requires("a cloud provider", func(c *blueprint.Cluster) bool { return c.CloudProvider != "" })},
+	{Name: "network-plugin", On: Worker, Effect: "The node names another network plug-in than the masters",
+		inject: setting(nodeConfig, "example/other", "networkConfig", "networkPluginName")},
+	{Name: "unsupported-network-plugin", On: Node, Effect: "The node is set to a network plug-in that brings its own service proxy", inject: inTurn(
+		setting(nodeConfig, "cni", "networkConfig", "networkPluginName"), script(`sed -i 's/^OPTIONS=.*/OPTIONS="--disable proxy"/' /etc/sysconfig/$prefix-node`))},
 	{Name: "container-runtime", On: Worker, Effect: "The node is set to use Docker, where its group has CRI-O",
 		inject: setting(nodeConfig, []string{"docker"}, "kubeletArguments", "container-runtime"), needs: onEveryNode("CRI-O", hasCRIO)},
 	{Name: "docker-upgrade", On: Node, Effect: "Docker is 1.12", inject: installOldDocker, needs: onEveryNode("Docker", hasDocker)},

@@ -65,6 +65,9 @@ func (s *hostSetup) node() {
 
 func (s *hostSetup) nodeNetwork() {
 	if !s.OpenShiftSDN() {
+		if s.OwnOVS {
+			s.service("openvswitch")
+		}
 		s.file("/etc/cni/net.d/10-other-network.conf", 0o644, "node/10-other-network.conf")
 		s.add(proc.Binary("/opt/cni/bin/other-network", "other-network", ""))
 		return

@@ -55,7 +55,7 @@ func (s *hostSetup) containerize() {
 	const units = "/etc/systemd/system/"
 	prefix := s.Product.Prefix
 	s.packages = slices.DeleteFunc(s.packages, func(name string) bool {
-		return name == "etcd" || name == "openvswitch" || strings.HasPrefix(name, prefix) && !strings.HasSuffix(name, "-excluder")
+		return name == "etcd" || name == "openvswitch" && !s.OwnOVS || strings.HasPrefix(name, prefix) && !strings.HasSuffix(name, "-excluder")
 	})
 	s.entries = slices.DeleteFunc(s.entries, func(e vfs.Entry) bool { return strings.HasPrefix(e.Path, "/usr/lib/systemd/system/") })
 	if !s.This.Node {
@@ -78,7 +78,7 @@ func (s *hostSetup) containerize() {
 		s.file(units+prefix+"-node.service", 0o644, "container/node.service")
 		s.file(units+prefix+"-node-dep.service", 0o644, "container/node-dep.service")
 	}
-	if slices.Contains(s.units, "openvswitch.service") {
+	if slices.Contains(s.units, "openvswitch.service") && !s.OwnOVS {
 		s.file(units+"openvswitch.service", 0o644, "container/openvswitch.service")
 		s.add(vfs.File("/etc/sysconfig/openvswitch", 0o644, "IMAGE_VERSION=v"+s.Product.Old+"\n"))
 	}

@@ -74,7 +74,7 @@ func (k *kubelet) pass(ready func()) {
 	var network podNetwork
 	if k.flags.Get("network-plugin", "") == "cni" {
 		if network.notReady = k.cni.Load(k.p); network.notReady == nil {
-			network.broken = k.cni.Check(k.p, k.release != oldRelease)
+			network.broken = k.cni.Check(k.p, k.release != oldRelease && !k.Cluster.OwnOVS)
 		}
 	}
 	k.syncPods(network)

@@ -64,7 +64,7 @@ func (h host) openshift(p *proc.Process) error {
 	case command("start", "node"):
 		return h.startNode(p, p.Args[3:])
 	case command("start", "network"):
-		config, options, err := readNodeConfig(p, p.Args[3:], "kubeconfig=")
+		config, options, err := readNodeConfig(p, p.Args[3:], "kubeconfig= enable= disable=")
 		if err != nil {
 			return err
 		}

@@ -7,28 +7,13 @@ set -euo pipefail
 
 #include env-file.sh
 
-node_config=/etc/origin/node/node-config.yaml
-node_kubeconfig=/etc/origin/node/node.kubeconfig
-pod_kubeconfig=/tmp/kubeconfig
+#include node-files.sh
 
 socket_is_free() {
   ! echo test | socat - UNIX-CONNECT:/var/run/openshift-sdn/cni-server.sock >/dev/null 2>&1
 }
 
-# A 3.9 node has a node-config.yaml too, but no node.kubeconfig.
-node_is_bootstrapped() {
-  [[ -f $node_config && -f $node_kubeconfig ]]
-}
-
-# The node's server and CA, with this pod's account as the user.
-write_pod_kubeconfig() {
-  local token context
-  token=$(cat /var/run/secrets/kubernetes.io/serviceaccount/token)
-  oc config "--config=$node_kubeconfig" view --flatten >"$pod_kubeconfig"
-  context=$(oc config "--config=$pod_kubeconfig" current-context)
-  oc config "--config=$pod_kubeconfig" set-credentials sa "--token=$token"
-  oc config "--config=$pod_kubeconfig" set-context "$context" --user=sa
-}
+#include pod-kubeconfig.sh
 
 # Other plugins' files stay. The SDN writes its CNI configuration once it is ready.
 install_plugins() {
@@ -44,4 +29,5 @@ install_plugins
 if [[ -f $NODE_SYSCONFIG ]]; then
   export_env_file "$NODE_SYSCONFIG"
 fi
+# shellcheck disable=SC2154 # node-files.sh sets them
 exec openshift start network "--config=$node_config" "--kubeconfig=$pod_kubeconfig" "--loglevel=${DEBUG_LOGLEVEL:-2}"

@@ -17,7 +17,10 @@ type Input struct {
 	// effects of a conversion only on the chosen ones.
 	Chosen     func(*facts.Host) bool
 	ForceDrain bool
-	Now        time.Time
+	// Reboot is steps.Options.Reboot. OwnBoot is the boot id of the machine that okdup runs on, or empty.
+	Reboot  bool
+	OwnBoot string
+	Now     time.Time
 }
 
 var (

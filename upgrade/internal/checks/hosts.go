@@ -37,9 +37,6 @@ func hostKinds(j *judge) {
 			j.refuse("unsupported-containerized", h, "etcd is a system container, which okdup does not support", useAnsible)
 		}
 	}
-	if plugin := j.Live().NetworkPlugin; !strings.HasPrefix(plugin, "redhat/") {
-		j.refuse("unsupported-network-plugin", j.FirstMaster(), fmt.Sprintf("the network plugin is %q, and okdup supports only OpenShift SDN", plugin), useAnsible)
-	}
 }
 
 func releases(j *judge) {

@@ -3,7 +3,9 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
+	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/dockerauth"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/yamledit"
@@ -13,7 +15,7 @@ import (
 
 // platform covers what the nodes run on.
 func platform(j *judge) {
-	j.run([]func(*judge){docker, crio, containerized, registryLogins, groupPlatforms, cloudFiles})
+	j.run([]func(*judge){otherNetwork, reboots, docker, crio, containerized, registryLogins, groupPlatforms, cloudFiles})
 }
 
 func registryLogins(j *judge) {
@@ -47,6 +49,10 @@ func groupPlatforms(j *judge) {
 			j.refuse("container-runtime", h, fmt.Sprintf("the node runs its pods with %s, and the group %s would use %s", now.Runtime, group.Name, after.Runtime),
 				fmt.Sprintf("give the node a group for %s, as 'okdup groups suggest' does; the stock groups for CRI-O end in -crio", now.Runtime))
 		}
+		if now.Network != after.Network {
+			j.refuse("network-plugin", h, fmt.Sprintf("the node's network plugin is %s, and the group %s has %s", named(now.Network), group.Name, named(after.Network)),
+				"make networkConfig.networkPluginName the same on the masters, on the node and in the group's edits")
+		}
 		switch {
 		case now.Cloud != after.Cloud:
 			j.refuse("cloud-provider", h,
@@ -69,5 +75,18 @@ func cloudFiles(j *judge) {
 					"before a playbook rewrites the pods, move the file into "+facts.CloudDir)
 			}
 		}
+	}
+}
+
+func otherNetwork(j *judge) {
+	for _, h := range j.nodesToConvert() {
+		if _, added := facts.SplitOptions(h.Kubelet.Sysconfig.Get("OPTIONS")); !h.SDN() && (slices.Contains(added, "--disable") || slices.Contains(added, "--enable")) {
+			j.refuse("unsupported-network-plugin", h, "the node's OPTIONS switch off parts of it for its network plugin, and okdup would run the service proxy and DNS regardless", useAnsible)
+		}
+	}
+	if first := j.FirstMaster(); !first.SDN() && len(j.mastersToConvert()) > 0 {
+		j.add(diag.Info, "other-network", nil,
+			"the pod network is not OpenShift SDN, and okdup leaves it alone; the service proxy and DNS move from the node service into the DaemonSet proxy-and-dns",
+			"see that your version of the network supports Kubernetes 1.10")
 	}
 }

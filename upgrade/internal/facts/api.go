@@ -20,7 +20,7 @@ type API struct {
 	APIServices []kube.APIService
 	// ConfigMaps are the node groups', by name.
 	ConfigMaps map[string]kube.ConfigMap
-	// DaemonSets holds sync, sdn and ovs, by name, where they exist.
+	// DaemonSets holds the NodeDaemonSets, by name, where they exist.
 	DaemonSets map[string]kube.DaemonSet
 	Routers    []kube.Workload
 	// Registry and Console are nil if they are not deployed.
@@ -30,11 +30,6 @@ type API struct {
 
 	nodeByName map[string]*kube.Node
 	stores     []StoreMember
-}
-
-// NodeDaemonSets are the DaemonSets that every 3.10 node runs a pod of.
-var NodeDaemonSets = []kube.Ref{
-	kube.DaemonSets.Ref(NodeNamespace, "sync"), kube.DaemonSets.Ref(SDNNamespace, "ovs"), kube.DaemonSets.Ref(SDNNamespace, "sdn"),
 }
 
 // RunsOnHeldNodes reports whether a DaemonSet exists and is openshift-ansible's, which keeps off no node.

@@ -27,7 +27,7 @@ func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, group kube.ConfigMap
 	if !node.Runs(settings.Kubernetes) {
 		return fmt.Errorf("the node reports kubelet %s, not %s", node.Status.NodeInfo.KubeletVersion, settings.Kubernetes)
 	}
-	for _, set := range NodeDaemonSets {
+	for _, set := range h.DaemonSets() {
 		if err := podReady(pods, set.Name, func(pod *kube.Pod) bool { return pod.BelongsTo(set) }); err != nil {
 			return err
 		}

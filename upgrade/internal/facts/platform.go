@@ -16,7 +16,7 @@ func (h *Host) platformPaths() []string {
 		paths = append(paths, LoginFiles...)
 	}
 	if h.Node {
-		paths = append(append(paths, CRIOConfig, CRICtlConfig), h.ContainerUnitFiles()...)
+		paths = append(append(paths, CRIOConfig, CRICtlConfig, BootIDFile), h.ContainerUnitFiles()...)
 	}
 	if h.Etcd {
 		paths = append(paths, EtcdContainerUnit)
@@ -37,6 +37,8 @@ type Platform struct {
 	Runtime host.Runtime
 	// Endpoint is the socket of a runtime other than Docker.
 	Endpoint string
+	// Network is the plugin, or empty.
+	Network string
 	// Cloud is the provider, or empty.
 	Cloud, CloudConfig string
 }
@@ -45,6 +47,7 @@ type Platform struct {
 func PlatformOf(config *yamledit.Document) Platform {
 	argument := func(name string) string { return lastValue(config, "kubeletArguments."+name) }
 	platform := Platform{Runtime: host.Docker, Cloud: argument("cloud-provider"), CloudConfig: argument("cloud-config")}
+	platform.Network = cmp.Or(config.Text(yamledit.At("networkConfig.networkPluginName")), config.Text(yamledit.At("networkPluginName")))
 	if argument("container-runtime") == "remote" {
 		platform.Runtime, platform.Endpoint = host.CRIO, argument("container-runtime-endpoint")
 	}
@@ -71,3 +74,9 @@ func lastValue(config *yamledit.Document, key string) string {
 	slices.Reverse(values)
 	return strings.TrimSpace(cmp.Or(values...))
 }
+
+// BootIDFile has a new content after each boot.
+const BootIDFile = "/proc/sys/kernel/random/boot_id"
+
+// BootID names the node's present boot.
+func (h *Host) BootID() string { return strings.TrimSpace(string(h.Files[BootIDFile].Content)) }

@@ -56,7 +56,7 @@ func (h *Host) ofProduct(name string) bool {
 // OwnPackages are the installed packages that the upgrade may update or remove.
 func (h *Host) OwnPackages() host.Packages {
 	return h.Packages.Where(func(name string, _ host.Package) bool {
-		return h.ofProduct(name) || name == "openvswitch" || h.UpdatesDocker() && h.partOf("docker", name) || h.UpdatesCRIO() && h.partOf("cri-o", name)
+		return h.ofProduct(name) || name == "openvswitch" && !h.KeepsOVS() || h.UpdatesDocker() && h.partOf("docker", name) || h.UpdatesCRIO() && h.partOf("cri-o", name)
 	})
 }
 

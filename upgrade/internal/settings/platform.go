@@ -8,12 +8,16 @@ import (
 	"github.com/okdup/okdup/inventory"
 )
 
-// Platform is what the inventory wants of a node's container runtime. What the node runs on is read from the node.
+// Platform is what the inventory wants of a node's platform. What the node runs on is read from the node.
 type Platform struct {
 	// Login is nil without oreg_auth_user.
 	Login *Login
 	// Docker is the version that an older Docker is updated to, or empty for no update.
 	Docker string
+	// ExternalOVS says that OpenShift SDN uses the host's own Open vSwitch, which no host can tell.
+	ExternalOVS bool
+	// RebootMaster reboots a master once it is converted.
+	RebootMaster bool
 }
 
 // OldestDocker is the first Docker that the target release runs on, and the last that EL7 has.
@@ -31,7 +35,20 @@ type Login struct {
 var registryName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*(:\d+)?$`)
 
 func (r *reader) platform(h *inventory.Host) Platform {
-	return Platform{Login: r.login(h), Docker: r.docker(h)}
+	return Platform{
+		Login: r.login(h), Docker: r.docker(h), RebootMaster: h.InGroup("masters") && r.restartsSystem(h),
+		// One DaemonSet serves every node.
+		ExternalOVS: r.inv.Hosts("masters")[0].Bool("openshift_use_external_openvswitch", false),
+	}
+}
+
+func (r *reader) restartsSystem(h *inventory.Host) bool {
+	const variable = "openshift_rolling_restart_mode"
+	mode := h.String(variable, "services")
+	if mode != "services" && mode != "system" {
+		r.refuse("setting", h.Where(variable), fmt.Sprintf("%s is %q", variable, mode), "set it to services or system")
+	}
+	return mode == "system"
 }
 
 var dockerVersion = regexp.MustCompile(`^(\d+(?:\.\d+){1,2})(-[\w.]+)?$`)

@@ -85,7 +85,7 @@ func nodeSideEffects(h *facts.Host) change.Remember {
 	return change.Remember{
 		Paths: slices.Concat(platformSideEffects(h), withRPMCopies(facts.Sysconfig(h.NodeUnit())), withRPMCopies(facts.Sysconfig("openvswitch")), []string{
 			facts.CNIConfig, facts.NodeConfig, facts.NodeKubeconfig, facts.NodeClientCA, facts.NodeCertificates, facts.PodsDir,
-			facts.NodeDir + "/volume-config.yaml", facts.NodeDir + "/tmp", "/etc/origin/openvswitch", "/etc/openvswitch",
+			facts.NodeDir + "/volume-config.yaml", facts.NodeDir + "/tmp", "/etc/origin/openvswitch",
 			registryTrust + "/node-client-ca.crt", registryTrust + "/client-ca.crt",
 		}),
 		Units: []string{h.NodeUnit(), "openvswitch", "dnsmasq", "NetworkManager"},

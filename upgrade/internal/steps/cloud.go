@@ -11,7 +11,7 @@ import (
 
 const vSphere = "vsphere"
 
-var vSphereRole = Step{Name: "vsphere-role", Title: "Let the vSphere provider read the nodes", Recorded: true,
+var vSphereRole = Step{Name: "vsphere-role", Title: "Let the vSphere provider read the nodes", Recorded: true, Expected: ifHostsNeedIt,
 	Changes: func(in Input) ([]change.Change, error) {
 		used := slices.ContainsFunc(in.Masters(), func(h *facts.Host) bool { return h.RunsOn().Cloud == vSphere || h.ControlPlane.Cloud() == vSphere })
 		if in.Done || !used || !in.Upgrading() {

@@ -10,7 +10,7 @@ import (
 // unhookFromDocker keeps a containerized node's stopped units from starting again with Docker.
 func unhookFromDocker(h *facts.Host) (changes []change.Change) {
 	for _, unit := range []string{h.NodeUnit(), "openvswitch"} {
-		if h.InDocker(unit) {
+		if h.InDocker(unit) && (unit != "openvswitch" || !h.KeepsOVS()) {
 			changes = append(changes, change.Unit{Verb: "disable", Name: unit})
 		}
 	}
@@ -23,6 +23,9 @@ func removeContainerParts(h *facts.Host) []change.Change {
 		return nil
 	}
 	paths := h.ContainerUnitFiles()
+	if h.KeepsOVS() {
+		paths = slices.DeleteFunc(paths, func(path string) bool { return path == facts.UnitFiles("openvswitch")[0] })
+	}
 	if h.Master {
 		paths = slices.Concat(paths, facts.CopiedPrograms)
 	}

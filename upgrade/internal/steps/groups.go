@@ -70,7 +70,7 @@ var daemonSets = Step{Name: "daemonsets", Title: "Deploy the sync, sdn and ovs D
 	Changes: func(in Input) ([]change.Change, error) {
 		var changes []change.Change
 		missing := false
-		for _, ref := range facts.NodeDaemonSets {
+		for _, ref := range in.FirstMaster().DaemonSets() {
 			set, exists := in.API.DaemonSets[ref.Name]
 			missing = missing || !exists
 			// A rolling update would take the network from nodes that are not drained.
@@ -82,13 +82,18 @@ var daemonSets = Step{Name: "daemonsets", Title: "Deploy the sync, sdn and ovs D
 		if !missing {
 			return changes, nil
 		}
-		options := templates.DaemonSetOptions{Product: in.Settings.Product, Image: in.Images().Node, DNSDomain: in.Live().DNSDomain}
+		options := templates.DaemonSetOptions{Product: in.Settings.Product, Image: in.Images().Node, DNSDomain: in.Live().DNSDomain, ExternalOVS: in.FirstMaster().ExternalOVS}
 		sync, err := templates.Sync(options)
 		if err != nil {
 			return nil, err
 		}
-		sdn, err := templates.SDN(options)
-		for _, object := range slices.Concat(sync, sdn) {
+		// 3.10's node is only a kubelet, so beside another network the service proxy and DNS need a pod.
+		networkObjects := templates.ProxyAndDNS
+		if in.FirstMaster().SDN() {
+			networkObjects = templates.SDN
+		}
+		network, err := networkObjects(options)
+		for _, object := range slices.Concat(sync, network) {
 			changes = append(changes, deploy(object)...)
 		}
 		return changes, err

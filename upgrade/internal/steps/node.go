@@ -32,6 +32,11 @@ func evacuate(in Input) []change.Change {
 	if h.Master && (h.Follows() != "" || !h.Units[h.NodeUnit()].Running()) {
 		return []change.Change{change.Cordon{}}
 	}
+	return cordonAndDrain(in)
+}
+
+func cordonAndDrain(in Input) []change.Change {
+	h := in.Host
 	drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: h.Master, MayBeDead: h.NodeHalfway()}
 	for _, addOn := range in.AddOns() {
 		if in.Redundant(addOn) {
@@ -48,7 +53,7 @@ var stopNode = Step{Name: "stop-node", Title: "Stop the 3.9 node service and Ope
 			return nil, nil
 		}
 		changes := []change.Change{nodeSideEffects(h), change.Unit{Verb: "stop", Name: h.NodeUnit()}}
-		if h.Units["openvswitch"].Loaded() {
+		if h.Units["openvswitch"].Loaded() && !h.KeepsOVS() {
 			changes = append(changes, change.Unit{Verb: "stop", Name: "openvswitch"})
 		}
 		// With 3.9's file still there, the new kubelet would report Ready before it has a network.
@@ -77,7 +82,7 @@ var updateNode = Step{Name: "update-node", Title: "Install the 3.10 packages, re
 		if h.SELinux {
 			changes = append(changes, change.Exec("setsebool", "-P", "container_manage_cgroup", "on"))
 		}
-		if h.Packages["openvswitch"].Installed() {
+		if h.Packages["openvswitch"].Installed() && !h.KeepsOVS() {
 			changes = append(changes, change.RemovePackage("openvswitch"))
 		}
 		return slices.Concat(changes, remove(h, facts.DockerSDNUnit), removeContainerParts(h)), nil
@@ -98,8 +103,8 @@ var startNode = Step{Name: "start-node", Title: "Start the 3.10 node and approve
 			}
 		}
 		// Such pods took over when the 3.9 service stopped, and removing its packages then took their plug-ins away.
-		if in.API != nil && in.API.RunsOnHeldNodes("sdn") {
-			changes = append(changes, change.DeleteNodePods{Sets: facts.NodeDaemonSets[1:]})
+		if in.API != nil && h.SDN() && in.API.RunsOnHeldNodes("sdn") {
+			changes = append(changes, change.DeleteNodePods{Sets: h.DaemonSets()[1:]})
 		}
 		return slices.Concat(changes, []change.Change{
 			change.Unit{Verb: "start", Name: "NetworkManager"},

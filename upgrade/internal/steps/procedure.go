@@ -20,7 +20,7 @@ var To310 = []Stage{
 	oneByOne(ControlPlane, etcdOnMasters, etcdPod),
 	onCluster(ControlPlane, migrateBefore),
 	onCluster(ControlPlane, vSphereRole),
-	oneByOne(ControlPlane, masters, masterPreHook, masterPods, masterPostHook),
+	oneByOne(ControlPlane, masters, masterPreHook, masterPods, whenSettled(rebootMaster), masterPostHook),
 	onCluster(ControlPlane, reconcileSCCs),
 	onCluster(ControlPlane, migrateAfter),
 	onCluster(ControlPlane, webConsole),
@@ -32,7 +32,7 @@ var To310 = []Stage{
 	rolling(Nodes, workers, convertNode...),
 }
 
-var convertNode = []Step{whenSettled(drain), nodePreHook, stopNode, updateRuntime, startRuntime, updateNode, bootstrapNode, nodeService, startNode, tuneNode, nodeHook, uncordon, awaitHeal, nodePostHook}
+var convertNode = []Step{whenSettled(drain), nodePreHook, stopNode, updateRuntime, startRuntime, updateNode, bootstrapNode, nodeService, startNode, tuneNode, nodeHook, rebootNode, uncordon, awaitHeal, nodePostHook}
 
 // Backup is the first two stages, on their own.
 var Backup = []Stage{

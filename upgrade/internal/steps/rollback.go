@@ -134,7 +134,7 @@ var withdraw = Step{Name: withdrawName, Title: "Cordon and drain the node, and s
 		drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, MayBeDead: true}
 		changes := append([]change.Change{change.Cordon{}, drain}, stopPods(in.Host)...)
 		if in.Restore == nil {
-			changes = append(changes, change.HoldNode{}, change.DeleteNodePods{Sets: facts.NodeDaemonSets})
+			changes = append(changes, change.HoldNode{}, change.DeleteNodePods{Sets: in.Host.DaemonSets()})
 		}
 		return changes, nil
 	},

@@ -40,7 +40,7 @@ func runtimePackages(h *facts.Host) (installs []change.InstallPackages) {
 	return installs
 }
 
-// platformSideEffects are the paths that the runtimes' packages, or a rollback's, may change.
+// platformSideEffects are the paths that change only on some platforms.
 func platformSideEffects(h *facts.Host) (paths []string) {
 	var packaged []string
 	if h.UpdatesDocker() {
@@ -52,14 +52,18 @@ func platformSideEffects(h *facts.Host) (paths []string) {
 	for _, path := range packaged {
 		paths = append(paths, withRPMCopies(path)...)
 	}
+	// A rollback must not replace the database of a switch that goes on running.
+	if !h.KeepsOVS() {
+		paths = append(paths, "/etc/openvswitch")
+	}
 	// The sdn pod copies its plug-ins there, and no package of 3.9 would overwrite them.
-	if h.Containerized() {
+	if h.Containerized() && h.SDN() {
 		paths = append(paths, "/opt/cni/bin")
 	}
 	return paths
 }
 
-var updateRuntime = Step{Name: "update-runtime", Title: "Stop and update the container runtime",
+var updateRuntime = Step{Name: "update-runtime", Title: "Stop and update the container runtime", Expected: ifHostsNeedIt,
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		var changes []change.Change
@@ -85,7 +89,7 @@ func servicesInDocker(h *facts.Host) []string {
 }
 
 // It comes before the node's packages, and not with the kubelet, so that a containerized master is down no longer than it must.
-var startRuntime = Step{Name: "start-runtime", Title: "Start the container runtime",
+var startRuntime = Step{Name: "start-runtime", Title: "Start the container runtime", Expected: ifHostsNeedIt,
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if h.Follows() != "" {

@@ -95,14 +95,18 @@ type Step struct {
 	// Only, unless it is nil, picks the hosts for which an offline plan lists the step.
 	Only func(*settings.Host) bool
 	// Urgent, in a stage's first step, picks the hosts that go before the others.
-	Urgent  func(*facts.Host) bool
-	Changes func(Input) ([]change.Change, error)
+	Urgent func(*facts.Host) bool
+	// Expected, unless it is nil, says whether an offline plan lists the step at all.
+	Expected func(Options) bool
+	Changes  func(Input) ([]change.Change, error)
 }
 
 // Options are the operator's choices that shape the changes.
 type Options struct {
 	ForceDrain bool
-	Examples   examples.Set
+	// Reboot reboots each worker while it is drained.
+	Reboot   bool
+	Examples examples.Set
 	// Ansible is nil if no task file is to be run.
 	Ansible *hook.Ansible
 	// SnapshotOptional goes on if a snapshot fails.
@@ -165,3 +169,6 @@ func controlPlane(h *facts.Host) bool  { return h.Etcd || h.Master }
 func storageNodes(h *facts.Host) bool  { return h.Storage() }
 func plainNodes(h *facts.Host) bool    { return h.Node && !h.Storage() }
 func plainWorkers(h *facts.Host) bool  { return h.Worker() && !h.Storage() }
+
+// ifHostsNeedIt is the Expected of a step that few clusters have, and that only their hosts can tell of.
+func ifHostsNeedIt(Options) bool { return false }

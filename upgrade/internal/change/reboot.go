@@ -1,0 +1,56 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// Reboot sets off the host's reboot.
+type Reboot struct{}
+
+func (Reboot) Describe() Description { return Description{Action: "reboot", Target: "the host"} }
+
+func (Reboot) Apply(ctx context.Context, env *Env) error {
+	if env.Host.BootID() == "" {
+		return errors.New("the host has no " + facts.BootIDFile + ", so okdup could not tell that it has rebooted")
+	}
+	err := env.run(ctx, host.Command("systemctl", "reboot"), 1)
+	// The shutdown may end the command or its connection before it reports.
+	const killed = 128
+	if exit, failed := errors.AsType[*remote.ExitError](err); failed && exit.Code > killed {
+		return nil
+	} else if failure, lost := errors.AsType[*remote.ConnectionError](err); lost && failure.Problem == remote.Lost {
+		return nil
+	}
+	return err
+}
+
+// AwaitBoot waits until the host answers from another boot than the one that it was observed in.
+type AwaitBoot struct{}
+
+func (AwaitBoot) Describe() Description { return waitFor("until the host is back") }
+
+func (AwaitBoot) Apply(ctx context.Context, env *Env) error {
+	// sshd turns users away until the boot is over. More frequent tries could lock their account.
+	const loginPause = 30 * time.Second
+	conn, tried := env.Observer.Conns[env.Host.Name], time.Now()
+	// The lock has a connection of its own, which may have been turned away too.
+	defer conn.Retry()
+	return env.Await(ctx, func(ctx context.Context) error {
+		if time.Since(tried) > loginPause {
+			conn.Retry()
+			tried = time.Now()
+		}
+		files, err := host.ReadFiles(ctx, conn, []string{facts.BootIDFile})
+		if now := strings.TrimSpace(string(files[facts.BootIDFile].Content)); err == nil && (now == "" || now == env.Host.BootID()) {
+			return errors.New("the host has not gone down yet")
+		}
+		return err
+	})
+}

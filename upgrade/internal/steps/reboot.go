@@ -1,0 +1,63 @@
+package steps
+
+import (
+	"slices"
+
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+const rebootMasterName, rebootNodeName = "reboot-master", "reboot-node"
+
+// Reboots reports whether the upgrade has still to reboot a host. workers is Options.Reboot.
+func Reboots(c *facts.Cluster, h *facts.Host, workers bool) bool {
+	if h.Master {
+		// A master's turn ends early if its drain fails, and its reboot is then still owed.
+		return h.RebootMaster && !c.Journal.Has(journal.StepDone, rebootMasterName, h.Name) && (!h.MasterConverted() || c.Journal.EverInTurn(h.Name))
+	}
+	if !workers || !h.Node || c.Journal.Has(journal.StepDone, rebootNodeName, h.Name) {
+		return false
+	}
+	node := c.NodeOf(h)
+	cordoned := c.Journal.Has(journal.Cordoned, "", h.Kubelet.NodeName) || node != nil && node.Spec.Unschedulable
+	return !h.NodeConverted() || c.Journal.InAnyTurn(h.Name) && cordoned
+}
+
+// reboot ends with the node, and the host's etcd member, back at work.
+func reboot(h *facts.Host) []change.Change {
+	changes := []change.Change{change.Reboot{}, change.AwaitBoot{}}
+	if h.Master || h.Etcd {
+		changes = slices.Insert(changes, 0, change.Change(change.AwaitPeers{}))
+	}
+	if h.Etcd {
+		changes = append(changes, change.AwaitEtcd{})
+	}
+	if h.Master {
+		changes = append(changes, change.AwaitMasterPods{})
+	}
+	return append(changes, change.AdmitNode{Restarted: true})
+}
+
+// A master reboots only as static pods: until then it has 3.10's packages under 3.9's services.
+var rebootMaster = Step{Name: rebootMasterName, Title: "Reboot the master", Recorded: true, Only: func(h *settings.Host) bool { return h.RebootMaster },
+	Changes: func(in Input) ([]change.Change, error) {
+		if !Reboots(in.Cluster, in.Host, false) {
+			return nil, nil
+		}
+		if len(in.Nodes()) == 1 {
+			return reboot(in.Host), nil
+		}
+		return slices.Concat(cordonAndDrain(in), reboot(in.Host), []change.Change{change.Uncordon{}}), nil
+	},
+}
+
+var rebootNode = Step{Name: rebootNodeName, Title: "Reboot the node", Recorded: true, Expected: func(o Options) bool { return o.Reboot },
+	Changes: func(in Input) ([]change.Change, error) {
+		if in.Host.Master || !Reboots(in.Cluster, in.Host, in.Reboot) {
+			return nil, nil
+		}
+		return reboot(in.Host), nil
+	},
+}
