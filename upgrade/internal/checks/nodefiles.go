@@ -2,12 +2,12 @@ package checks
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/okdup/okdup/internal/secret"
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
@@ -19,18 +19,25 @@ func nodeFileLosses(j *judge) {
 			continue
 		}
 		lose := func(file string, lines []string, fix string) {
+			// A value may be a secret.
+			for i := range lines {
+				lines[i], _, _ = strings.Cut(lines[i], "=")
+			}
 			if len(lines) > 0 {
-				j.refuse("node-file-loss", h, fmt.Sprintf("the upgrade replaces %s, which would lose %s", file, secret.Mask(few(lines))), fix)
+				j.refuse("node-file-loss", h, fmt.Sprintf("the upgrade replaces %s, which would lose what was added or changed in: %s", file, few(slices.Compact(lines))), fix)
 			}
 		}
 		if config := h.Kubelet.Sysconfig.Get("CONFIG_FILE"); config != "" && path.Clean(config) != facts.NodeConfig && config != h.Files[facts.NodeConfig].Resolved {
 			j.refuse("node-file-loss", h, fmt.Sprintf("the node runs on %s, and 3.10 reads only %s", config, facts.NodeConfig),
 				"copy it there, and change CONFIG_FILE in "+facts.Sysconfig(h.NodeUnit())+" to match")
 		}
-		unit, override := facts.UnitFiles(h.NodeUnit())[0], facts.UnitOverride(h.NodeUnit())
-		lose(unit, addedToUnit(string(h.Files[unit].Content)), "move them into "+override+", which stays, or a flag into an edit of the node's group")
-		if slices.ContainsFunc(directives(string(h.Files[override].Content)), func(line string) bool { return strings.HasPrefix(line, "ExecStart=") }) {
-			j.refuse("node-file-loss", h, override+" sets ExecStart, and so would keep 3.10's kubelet from starting", "give the node's group its flags as edits, and take ExecStart out")
+		unit := facts.UnitFiles(h.NodeUnit())[0]
+		lose(unit, addedToUnit(string(h.Files[unit].Content)), "move them into a drop-in, which stays (systemctl edit "+h.NodeUnit()+"), or a flag into an edit of the node's group")
+		dropIns := j.Readiness.NodeDropIns[h.Name]
+		for _, file := range slices.Sorted(maps.Keys(dropIns)) {
+			if slices.ContainsFunc(directives(string(dropIns[file].Content)), func(line string) bool { return strings.HasPrefix(line, "ExecStart=") }) {
+				j.refuse("node-file-loss", h, file+" sets ExecStart, and so would keep 3.10's kubelet from starting", "give the node's group its flags as edits, and take ExecStart out")
+			}
 		}
 		// Settings that cannot make profiles are refused where they are read.
 		profiles, _ := templates.Tuned(h.Tuned)

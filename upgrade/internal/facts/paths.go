@@ -65,11 +65,6 @@ func UnitFiles(unit string) []string {
 	return []string{"/etc/systemd/system/" + unit + ".service", "/usr/lib/systemd/system/" + unit + ".service"}
 }
 
-// UnitOverride is the drop-in that "systemctl edit" writes.
-func UnitOverride(unit string) string {
-	return "/etc/systemd/system/" + unit + ".service.d/override.conf"
-}
-
 // resolve reads a file name as OpenShift does: relative to the configuration's folder.
 func resolve(dir, name string) string {
 	if strings.HasPrefix(name, "/") {

@@ -51,7 +51,6 @@ func (h *Host) knownPaths(product templates.Product) ([]string, error) {
 	if h.Node {
 		paths = append(paths, NodeConfig, BootstrapNodeConfig, BootstrapKubeconfig, NodeKubeconfig, NodeCertificates, NameOverride,
 			Sysconfig(h.NodeUnit()), YumConfig, OriginKey, JournaldConfig, TunedProfile, DockerSDNUnit)
-		paths = append(paths, UnitOverride(h.NodeUnit()))
 		paths = append(paths, glusterIdentity)
 		for _, repository := range h.Repositories {
 			paths = append(paths, RepoFile(repository.Name))

@@ -21,6 +21,8 @@ type Readiness struct {
 	Vitals map[string]host.Vitals
 	// DropIns maps each unconverted master to what was added to the units that become pods.
 	DropIns map[string]host.Files
+	// NodeDropIns is the same for each unconverted node's unit.
+	NodeDropIns map[string]host.Files
 	// Loopback maps masters to why their own kubeconfig does not work.
 	Loopback map[string]error
 	// Unreached maps node names to the masters that cannot reach their kubelet, and those to the reason.
@@ -54,9 +56,13 @@ func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
 		})
 	}
 	var failure error
+	r.NodeDropIns = map[string]host.Files{}
 	o.each(c.Hosts, func(h *Host) {
 		vitals, err := host.ReadVitals(ctx, o.Conns[h.Name], h.APIName(), slices.Sorted(maps.Keys(h.Minimums.FreeSpace)))
-		var dropIns host.Files
+		var dropIns, nodeDropIns host.Files
+		if err == nil && h.Node && h.Follows() == "" {
+			nodeDropIns, err = host.ReadDropIns(ctx, o.Conns[h.Name], h.NodeUnit())
+		}
 		if err == nil && h.Master && !h.MasterConverted() {
 			dropIns, err = host.ReadDropIns(ctx, o.Conns[h.Name], h.APIUnit(), h.ControllersUnit(), "etcd")
 		}
@@ -66,7 +72,7 @@ func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
 			failure = err
 			return
 		}
-		r.Vitals[h.Name], r.DropIns[h.Name] = vitals, dropIns
+		r.Vitals[h.Name], r.DropIns[h.Name], r.NodeDropIns[h.Name] = vitals, dropIns, nodeDropIns
 	})
 	if r.Err = group.Wait(); r.Err == nil {
 		r.Err = failure
