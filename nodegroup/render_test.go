@@ -249,3 +249,8 @@ func FuzzEdits(f *testing.F) {
 		}
 	})
 }
+
+func TestDeploymentTypeIsCheckedBesideAnImageFormat(t *testing.T) {
+	_, findings := load(t, "", "oreg_url=mirror.test/ose-${component}:${version}", "[masters:vars]", "openshift_deployment_type=enterprise")
+	wantText(t, findings.Error(), `openshift_deployment_type is "enterprise", which is neither`)
+}

@@ -64,6 +64,9 @@ func Load(inv *inventory.Inventory) (*Set, diag.Findings) {
 	s := &Set{byName: map[string]*group{}, groupOf: map[string]string{}, where: master.Where(groupsVariable)}
 	s.settings, findings = readSettings(master)
 	findings = append(findings, s.settings.check()...)
+	// Where oreg_url names the images, the type still decides the packages.
+	_, unknownType := defaultImageFormat(master)
+	findings = append(findings, unknownType...)
 
 	entries, unusable := groupEntries(master)
 	findings = append(findings, unusable...)

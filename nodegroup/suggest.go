@@ -119,6 +119,10 @@ func (s *Set) members(inv *inventory.Inventory, live Live, nodes map[string]Node
 		if m.settings, err = m.node.settings(); err != nil {
 			refuse(checkLive, NodeConfigKey+" cannot be read: "+err.Error(), "mend the file on the node")
 		}
+		// No edit can take a runtime away.
+		if m.live && m.node.Follows == "" && m.own != nil && usesCRIO(m.own.config) && !usesCRIO(m.settings) {
+			m.own = nil
+		}
 		if m.node.Labels == nil {
 			// Without a Node, the file says what a new one would get.
 			m.node.Labels = labelsOf(m.settings)

@@ -111,3 +111,20 @@ func TestSuggestTellsWhatNoGroupCanCarry(t *testing.T) {
 	text, _, _, _ := suggested(t, t.TempDir(), fmt.Sprintf(bareCluster, 1), Live{}, nodes)
 	wantText(t, text, quotaVariable+"=1Gi\n")
 }
+
+func TestSuggestKeepsEachNodesRuntime(t *testing.T) {
+	const crio = "container-runtime: [remote], container-runtime-endpoint: [/var/run/crio/crio.sock], " +
+		"image-service-endpoint: ['unix:///var/run/crio/crio.sock'], runtime-request-timeout: [10m], node-labels:"
+	compute := map[string]string{rolePrefix + "/compute": "true"}
+	nodes := map[string]Node{
+		"n0": {Config: stockNode, Labels: map[string]string{}},
+		"n1": {Config: stockNode, Labels: compute},
+		"n2": {Config: strings.Replace(stockNode, "node-labels:", crio, 1), Labels: compute},
+	}
+	for name, node := range nodes {
+		node.Addresses = []string{"192.0.2.1"}
+		nodes[name] = node
+	}
+	text, _, _, _ := suggested(t, t.TempDir(), fmt.Sprintf(bareCluster, 0)+"n1 openshift_node_group_name=node-config-compute-crio\nn2\n", Live{}, nodes)
+	wantText(t, text, "n1 openshift_node_group_name=node-config-compute\nn2 openshift_node_group_name=node-config-compute-crio\n")
+}
