@@ -87,8 +87,9 @@ func split(pattern string, values []string) []piece {
 	}
 	head, items, step, rest := match[1], expand(match[2]), match[3], match[4]
 	each := len(values) / len(items)
-	for first, last := 0, 0; first < len(items); first = last + 1 {
-		for last = first; last+1 < len(items) && uniform(values[last*each:(last+2)*each]); {
+	for first := 0; first < len(items); {
+		last := first
+		for last+1 < len(items) && uniform(values[last*each:(last+2)*each]) {
 			last++
 		}
 		part := "[" + items[first] + ":" + items[last] + step + "]"
@@ -96,6 +97,7 @@ func split(pattern string, values []string) []piece {
 			part = items[first]
 		}
 		pieces = append(pieces, split(head+part+rest, values[first*each:(last+1)*each])...)
+		first = last + 1
 	}
 	return pieces
 }
