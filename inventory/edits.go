@@ -127,8 +127,9 @@ func (e *Editor) Rename(name, to string) {
 }
 
 // Change offers each assignment of a variable, as written and as expanded, for a new value. expanded
-// is written where a stronger assignment overrides it.
-func (e *Editor) Change(name string, change func(written, expanded Value) (Value, bool)) {
+// is written where a stronger assignment overrides it. how tells the change to a person, who is never
+// shown the new value: it may be made of a secret.
+func (e *Editor) Change(name, how string, change func(written, expanded Value) (Value, bool)) {
 	each := func(visit func(at Position, value Value)) {
 		for _, a := range e.now.assignmentsOf(name) {
 			expanded, ok := a.host.Peek(name)
@@ -148,13 +149,7 @@ func (e *Editor) Change(name string, change func(written, expanded Value) (Value
 	})
 	e.apply(ed, only(name))
 	e.left = append(e.left, func() (findings diag.Findings) {
-		each(func(at Position, value Value) {
-			fix := "write:\n" + e.spelled(at.File, name, value)
-			if e.now.encrypted[at.File] && value.Depth() > 0 {
-				fix = "change it as openshift-ansible 3.10 asks"
-			}
-			findings = append(findings, e.byHand(at, name+" has to change", fix))
-		})
+		each(func(at Position, _ Value) { findings = append(findings, e.byHand(at, name+" has to change", how)) })
 		return findings
 	})
 }

@@ -56,7 +56,7 @@ var (
 
 func liftPins(editor *inventory.Editor) {
 	for _, pin := range pins {
-		editor.Change(pin.name, func(written, expanded inventory.Value) (inventory.Value, bool) {
+		editor.Change(pin.name, "set it to '"+pin.lifted+"'", func(written, expanded inventory.Value) (inventory.Value, bool) {
 			// Without quotes, Ansible takes 3.10 for 3.1.
 			misread := written.IsNumber() && strings.TrimPrefix(written.Written(), "-") == To
 			return pyvalue.NewString(pin.lifted), misread || oldRelease.MatchString(expanded.Written())
@@ -67,7 +67,7 @@ func liftPins(editor *inventory.Editor) {
 		if slices.Contains(formatVariables, name) {
 			tag = ":${version}"
 		}
-		editor.Change(name, func(written, _ inventory.Value) (inventory.Value, bool) {
+		editor.Change(name, "end it with "+tag+" in place of its tag", func(written, _ inventory.Value) (inventory.Value, bool) {
 			return pyvalue.NewString(oldTag.ReplaceAllLiteralString(written.String(), tag)), oldTag.MatchString(written.String())
 		})
 	}
@@ -96,7 +96,7 @@ func dropHtpasswdPath(editor *inventory.Editor) {
 	if first := editor.Result().Hosts("masters")[0]; first.Bool("openshift_master_manage_htpasswd", true) {
 		return
 	}
-	editor.Change("openshift_master_identity_providers", func(written, _ inventory.Value) (inventory.Value, bool) {
+	editor.Change("openshift_master_identity_providers", "take the file's path out of the htpasswd provider", func(written, _ inventory.Value) (inventory.Value, bool) {
 		providers, changed := written.Items(), false
 		for i, provider := range providers {
 			for _, key := range []string{"file", "fileName", "file_name", "filename"} {
