@@ -130,6 +130,9 @@ func (r *applying) finish(ctx context.Context) error {
 		if err := r.awaitVerified(ctx, r.judgeConverted); err != nil {
 			return err
 		}
+		if whole {
+			r.awaitApplications(ctx)
+		}
 	}
 	if whole && r.outcome.Paused == "" && !r.workLeft() {
 		if err := r.begin(ctx); err != nil {

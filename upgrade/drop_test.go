@@ -53,7 +53,7 @@ var missed = map[string]string{
 
 // convertNothing are the steps without which a cluster still works at 3.10. They lower a risk or
 // update defaults, and the scripts in cmd/okdup check their effects.
-var convertNothing = []string{"keep-packages", "download", "migrate-early", "hold-nodes", "tune-node", "reboot-node", "image-streams", "templates"}
+var convertNothing = []string{"baseline", "keep-packages", "download", "migrate-early", "hold-nodes", "tune-node", "reboot-node", "image-streams", "templates"}
 
 func TestTheLabMissesEveryConvertingStep(t *testing.T) {
 	if testing.Short() {

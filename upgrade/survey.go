@@ -98,6 +98,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		c.observer.Inspect(ctx, cluster, s.keepsPackages(cluster))
 		cluster.Readiness = c.observer.ReadReadiness(ctx, cluster)
 		c.observer.InspectStorage(ctx, cluster, s.job.Chosen)
+		c.observer.InspectStores(ctx, cluster)
 		firm = append(firm, checks.Inspected(cluster)...)
 		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings))
 	}

@@ -1,7 +1,9 @@
 package upgrade
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/checks"
@@ -24,16 +26,52 @@ type Result struct {
 	OK    bool   `json:"ok"`
 }
 
-// Verify reads the cluster, and judges its control plane and the workers that the request chooses.
-// The error is a diag.Findings if the inventory is refused.
+// Account is a user of the cluster.
+type Account struct{ User, Password string }
+
+// VerifyOptions shape one run of VerifyWith.
+type VerifyOptions struct {
+	// Login, unless it is nil, is logged in and out through every master. Its first login creates its User.
+	Login *Account
+}
+
+// Verify reads the cluster, judges its control plane and the workers that the request chooses, and compares
+// its routes and workloads with how they were before the upgrade. The error is a diag.Findings if the inventory is refused.
 func (c *Client) Verify(ctx context.Context) (*Verification, error) {
+	return c.VerifyWith(ctx, VerifyOptions{})
+}
+
+// VerifyWith is Verify with options.
+func (c *Client) VerifyWith(ctx context.Context, options VerifyOptions) (*Verification, error) {
+	if options.Login != nil {
+		c.secrets.Add(options.Login.Password)
+	}
 	if findings := c.conclude(c.findings, nil); findings.Err() != nil {
 		return nil, findings
 	}
+	var aboutBaseline diag.Findings
 	verification, _, err := c.verify(ctx, func(cluster *facts.Cluster) []checks.Result {
-		return checks.After(c.checkInput(cluster, c.chosen(cluster)))
+		in := c.checkInput(cluster, c.chosen(cluster))
+		var compared, logins []checks.Result
+		if compared, aboutBaseline = c.compare(ctx, cluster); options.Login != nil {
+			logins = c.logIn(ctx, cluster, *options.Login)
+		}
+		return slices.Concat(checks.After(in), checks.NetworkPods(in), compared, logins)
 	})
-	return verification, err
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	verification.Findings = slices.Concat(verification.Findings, c.conclude(aboutBaseline, nil)).Sorted()
+	return verification, nil
+}
+
+// add lists results, and returns their findings.
+func (v *Verification) add(results []checks.Result) (findings diag.Findings) {
+	for _, result := range results {
+		v.Results = append(v.Results, Result{Name: result.Name, Claim: result.Claim, OK: result.Findings.Err() == nil})
+		findings = append(findings, result.Findings...)
+	}
+	return findings
 }
 
 func (c *Client) verify(ctx context.Context, judge func(*facts.Cluster) []checks.Result) (*Verification, *facts.Cluster, error) {
@@ -48,10 +86,7 @@ func (c *Client) verify(ctx context.Context, judge func(*facts.Cluster) []checks
 	v.Results = []Result{{Name: "hosts", Claim: "every host can be read", OK: len(unreadable) == 0}}
 	var findings diag.Findings
 	if cluster != nil {
-		for _, result := range judge(cluster) {
-			v.Results = append(v.Results, Result{Name: result.Name, Claim: result.Claim, OK: len(result.Findings) == 0})
-			findings = append(findings, result.Findings...)
-		}
+		findings = v.add(judge(cluster))
 	}
 	v.Findings = c.conclude(findings, unreadable)
 	return v, cluster, nil

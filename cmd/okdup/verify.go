@@ -12,20 +12,24 @@ import (
 func verifyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "verify",
-		Usage:     "check that the cluster works at 3.10",
+		Usage:     "check that the cluster works at 3.10, and that its applications are back",
 		UsageText: "okdup verify -i hosts",
-		Flags:     clusterFlags(outputFlag("text", "json")),
+		Flags:     clusterFlags(append(loginFlags(), outputFlag("text", "json"))...),
 		Action:    verify,
 	}
 }
 
 func verify(c *cli.Context) error {
+	account, err := testAccount(c)
+	if err != nil {
+		return err
+	}
 	client, err := openCluster(c, requestOf(c, upgrade.Request{}), nil)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	verification, err := client.Verify(c.Context)
+	verification, err := client.VerifyWith(c.Context, upgrade.VerifyOptions{Login: account})
 	if err != nil {
 		return err
 	}

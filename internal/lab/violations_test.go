@@ -59,6 +59,10 @@ func TestEachViolationCanBeTriggered(t *testing.T) {
 			{"m1", `oc get nodes -o json | sed 's/"externalID"/"unschedulable": true, &/; /resourceVersion/d' | oc replace -f -
 				oc delete pod -n openshift-infra $(oc get pods -n openshift-infra -o wide | grep " n1" | cut -d " " -f 1)`},
 			{"m1", "oc delete pod -n openshift-infra -l type=hawkular-cassandra"}}},
+		audit.DiskContended: {"[masters]\nm1\n[nodes]\nm1\nn1\n[all:vars]\nopenshift_hosted_registry_storage_kind=openstack\n", [][2]string{
+			{"m1", `node=$(oc get pods -l deploymentconfig=docker-registry -o 'jsonpath={.items[0].spec.nodeName}')
+				oc get node $node -o json | sed 's/"externalID"/"unschedulable": true, &/; /resourceVersion/d' | oc replace -f -`},
+			{"m1", "oc rollout latest dc/docker-registry"}}},
 		audit.LeftUndone: {"[masters]\nm1\n[nodes]\nm1\n", [][2]string{{"m1", install310 + restartAPI}, {"m1", `systemctl stop origin-node
 			systemd-run hyperkube kubelet --cgroup-driver=systemd --kubeconfig=/etc/origin/node/system:node:m1.kubeconfig`}}},
 	} {

@@ -28,6 +28,9 @@ const (
 	StrangerCertified  Rule = "stranger-certified"
 	StorageDegraded    Rule = "storage-degraded"
 	StoreDegraded      Rule = "data-store-degraded"
+	DiskContended      Rule = "disk-contended"
+	ImageOverwritten   Rule = "image-overwritten"
+	NetworkRestarted   Rule = "network-restarted"
 	LeftUndone         Rule = "left-undone"
 )
 

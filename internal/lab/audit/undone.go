@@ -22,6 +22,7 @@ func (w *Watcher) leftUndone() (violations []Violation) {
 	if stale := w.Store.Unmigrated(blueprint.NewRelease); len(stale) > 0 {
 		violations = append(violations, Violation{LeftUndone, "", fmt.Sprintf("3.10 has not rewritten %d stored objects, such as %s", len(stale), stale[0])})
 	}
+	violations = append(violations, w.addOnsLeftUndone()...)
 	for _, autoscaler := range w.Store.List(apiserver.Autoscalers, "") {
 		if target := autoscaler.Map("spec", "scaleTargetRef"); target.Kind() == "DeploymentConfig" && target.Str("apiVersion") != "apps.openshift.io/v1" {
 			violations = append(violations, Violation{LeftUndone, "", "3.10 cannot find the target of the autoscaler " + autoscaler.Key()})

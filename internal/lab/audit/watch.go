@@ -72,6 +72,9 @@ func (w *Watcher) Watch(machines map[string]*machine.Machine) {
 		case apiserver.Pods:
 			w.checkBudgets(e)
 			w.checkStores(e)
+			w.checkNetworkPod(e)
+		case apiserver.DeploymentConfigs:
+			w.checkImage(e)
 		case apiserver.CSRs:
 			w.checkCertificate(e)
 		}

@@ -16,6 +16,7 @@ type Optional struct {
 	Gluster []GlusterPool
 	// Elasticsearch and Cassandra have no members unless logging and metrics are installed.
 	Elasticsearch, Cassandra DataStore
+	ExtraRouters             []Router
 }
 
 // GlusterPool is the hosts of [glusterfs] or of [glusterfs_registry].
@@ -36,6 +37,17 @@ type DataStore struct {
 	Selector map[string]string
 }
 
+// Router is an entry of openshift_hosted_routers besides default/router. The lab chooses its ports.
+type Router struct {
+	Name, Namespace, Image string
+	Port                   int
+}
+
+// RegistryDisk says whether the registry's volume is one that only one node can attach.
+func (c *Cluster) RegistryDisk() bool {
+	return c.RegistryStorage == "openstack" || c.RegistryStorage == "vsphere"
+}
+
 // PoolOf is the pool that a host serves, or nil.
 func (c *Cluster) PoolOf(h *Host) *GlusterPool {
 	if i := slices.IndexFunc(c.Gluster, func(pool GlusterPool) bool { return slices.Contains(pool.Hosts, h) }); i >= 0 {
@@ -46,6 +58,10 @@ func (c *Cluster) PoolOf(h *Host) *GlusterPool {
 
 func (c *Cluster) readOptional(inv *inventory.Inventory, vars *inventory.Host) {
 	const prefix = "openshift_storage_glusterfs_"
+	c.readRouters(vars)
+	if c.RegistryDisk() {
+		c.RegistryReplicas = 1
+	}
 	native := vars.Bool(prefix+"is_native", true)
 	c.readPool(inv.Hosts("glusterfs"), GlusterPool{
 		Name: objectName(vars, prefix+"name", "storage"), Namespace: objectName(vars, prefix+"namespace", "glusterfs"), Native: native,
@@ -90,6 +106,23 @@ func (c *Cluster) readStore(vars *inventory.Host, prefix, size, selector string)
 		store.Selector = nil
 	}
 	return store
+}
+
+func (c *Cluster) readRouters(vars *inventory.Host) {
+	var listed []struct{ Name, Namespace, Images string }
+	vars.Decode("openshift_hosted_routers", &listed)
+	for i, entry := range listed {
+		router := Router{Name: entry.Name, Namespace: cmp.Or(entry.Namespace, "default"), Image: c.Image("haproxy-router"), Port: 10080 + 2*i}
+		if entry.Images != "" {
+			router.Image = strings.NewReplacer("${component}", "haproxy-router", "${version}", "v"+c.Product.Old).Replace(oneLine(entry.Images))
+		}
+		known := append(slices.Clone(c.ExtraRouters), Router{Name: "router", Namespace: "default"}, Router{Name: "docker-registry", Namespace: "default"})
+		taken := slices.ContainsFunc(known, func(other Router) bool { return other.Name == router.Name && other.Namespace == router.Namespace })
+		if c.Router && !taken && len(validation.IsDNS1123Label(router.Name))+len(validation.IsDNS1123Label(router.Namespace)) == 0 {
+			c.ExtraRouters = append(c.ExtraRouters, router)
+			c.OwnImages[router.Image] = cmp.Or(c.OwnImages[router.Image], "haproxy-router")
+		}
+	}
 }
 
 func objectName(vars *inventory.Host, setting, fallback string) string {

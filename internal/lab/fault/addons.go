@@ -2,6 +2,7 @@ package fault
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/blueprint"
@@ -29,6 +30,15 @@ var addOnStrikes = []Fault{
 }
 
 var inAddOns = []Fault{
+	{Name: "network-pods", On: Worker, Effect: "As half-upgraded, and the ovs DaemonSet has since been given another image", needs: upgradable, upgrades: true,
+		inject: inTurn(halfUpgrades[0].inject, retagOVS)},
+	{Name: "registry-volume", On: Cluster, Effect: "The registry has one pod, on a GCE persistent disk", needs: needsRegistry,
+		inject: inTurn(emptyRegistry, objects("registry-disk.yaml"), moveRegistryToDisk)},
+	{Name: "router-template", On: Cluster, Effect: "The router has an HAProxy template of the site's own", needs: needsRouter,
+		inject: router(func(config apiserver.Object) {
+			container := config.List("spec", "template", "spec", "containers")[0]
+			container.Set(append(container.List("env"), apiserver.Object{"name": "TEMPLATE_FILE", "value": "/var/lib/haproxy/conf/custom/haproxy-config.template"}), "env")
+		})},
 	{Name: "gluster-health", On: Cluster, Effect: "A GlusterFS volume has entries that do not heal", needs: needsGluster, Mend: enableSelfHeal, MendOnMaster: true,
 		inject: func(s *scene) error { s.pool().DisableSelfHeal(); return nil }},
 	{Name: "gluster-replicas", On: Cluster, Effect: "A GlusterFS volume keeps one copy of each file", needs: needsGluster,
@@ -45,4 +55,22 @@ func replicatedPods(pool blueprint.GlusterPool) bool { return pool.Native && len
 
 func (s *scene) pool() *gluster.Pool {
 	return s.Gluster[slices.IndexFunc(s.Cluster.Gluster, replicatedPods)]
+}
+
+func retagOVS(s *scene) error {
+	return s.update(apiserver.DaemonSets, "openshift-sdn", "ovs", func(set apiserver.Object) {
+		set.Remove("metadata", "annotations", "image.openshift.io/triggers")
+		setImage(set, strings.Replace(s.NewImage("node"), ":v"+blueprint.NewRelease, ":v"+s.Cluster.Product.New, 1))
+	})
+}
+
+func moveRegistryToDisk(s *scene) error {
+	return s.update(apiserver.DeploymentConfigs, "default", "docker-registry", func(config apiserver.Object) {
+		for _, volume := range config.List("spec", "template", "spec", "volumes") {
+			if volume.Str("name") == "registry-storage" {
+				volume.Remove("emptyDir")
+				volume.Set("registry-disk", "persistentVolumeClaim", "claimName")
+			}
+		}
+	})
 }

@@ -33,7 +33,10 @@ func (in *Installer) optional(admin *apiserver.Client) (err error) {
 			err = errors.Join(err, openProject(admin, namespace))
 		}
 	}
-	return errors.Join(err, in.create(admin, "gluster", "stores"))
+	for _, router := range in.ExtraRouters {
+		err = errors.Join(err, openProject(admin, router.Namespace), admin.GrantSCC("hostnetwork", "system:serviceaccount:"+router.Namespace+":default"))
+	}
+	return errors.Join(err, in.create(admin, "gluster", "stores", "routers"))
 }
 
 // openProject makes sure of a project whose pods may run on any node.

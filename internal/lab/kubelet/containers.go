@@ -180,6 +180,9 @@ func (k *kubelet) stopContainer(p *pod, c *container) {
 
 func (k *kubelet) stopContainers(p *pod) {
 	defer close(p.stopped)
+	if p.stopServing != nil {
+		p.stopServing()
+	}
 	for _, c := range p.containers {
 		if c.current != nil {
 			k.stopContainer(p, c)

@@ -27,6 +27,8 @@ type pod struct {
 	real bool
 	// release is that of the kubelet that last looked after the pod.
 	release string
+	// stopServing is nil unless the pod is a router's.
+	stopServing func()
 
 	ip         string
 	admitted   time.Time
@@ -120,8 +122,9 @@ func (k *kubelet) run(p *pod, latest apiserver.Object, network podNetwork) {
 	}
 	for _, c := range p.containers {
 		// The lab has no list of all applications, so only OpenShift's own images can be missing.
-		if c.started.IsZero() && (!catalog.IsOpenShiftImage(c.Image) || k.pull(c, c.Image)) {
+		if c.started.IsZero() && (!catalog.IsOpenShiftImage(c.Image) || k.pull(c, c.Image)) && !k.heldBack(p, c) {
 			c.started, c.waiting = time.Now(), ""
+			k.serveRoutes(p, c)
 		}
 		c.ready = !c.started.IsZero() && k.passed(k.after(c.started, p.startDelay()))
 	}

@@ -46,7 +46,7 @@ func (pl *Plane) API(p *proc.Process, host *blueprint.Host, args []string) error
 		KubeletExec:   kubeletExec(p, toKubelets),
 	})
 	defer server.Close()
-	if _, err := link.Serve(p, api.address, pl.servingConfig(api.tls.Certificates[0]), server); err != nil {
+	if _, err := link.Serve(p, api.address, pl.servingConfig(api.tls.Certificates[0]), pl.withLogin(api, server)); err != nil {
 		return err
 	}
 	pl.setServing(host.Name, api.release)

@@ -54,8 +54,9 @@ type config struct {
 		MasterCA          string
 		SessionConfig     struct{ SessionSecretsFile string }
 		IdentityProviders []struct {
-			Name     string
-			Provider struct {
+			Challenge bool
+			Name      string
+			Provider  struct {
 				certInfo
 				Kind, File, ClientCA string
 				// These two are a string, or an object that names a file.

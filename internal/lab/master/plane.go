@@ -37,6 +37,8 @@ type Plane struct {
 	// lead is the lock that the controllers elect their leader with.
 	lead   sync.Mutex
 	leader atomic.Pointer[controller.Manager]
+	// tokens holds the user of each OAuth token.
+	tokens sync.Map
 
 	mu       sync.Mutex
 	serving  map[string]string

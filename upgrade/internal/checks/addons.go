@@ -44,6 +44,26 @@ func registryStorage(j *judge) {
 	}
 }
 
+func registryVolume(j *judge) {
+	for _, addOn := range j.AddOns() {
+		rolled := addOn.Updated() && addOn.Image() != addOn.Target
+		if addOn.Disk == nil || addOn.Spec.Replicas == 0 || !rolled && len(j.drained) == 0 {
+			continue
+		}
+		lasting := "move it to shared or object storage"
+		if addOn.Disk.Source == "gcePersistentDisk" {
+			lasting = "move it to a bucket (openshift_hosted_registry_storage_provider=gcs)"
+		}
+		message := fmt.Sprintf("the registry is on a volume that only one node can have (%s)", addOn.Disk.Source)
+		if addOn.Spec.Replicas > 1 {
+			j.refuse("registry-volume", nil, fmt.Sprintf("%s, so its %d replicas cannot all start again", message, addOn.Spec.Replicas),
+				"run: oc scale -n default dc/docker-registry --replicas=1; or "+lasting)
+		} else if rolled {
+			j.warn("registry-volume", nil, message+", so it is down from when its old pod stops until the new one has the volume", "plan for the outage, or "+lasting)
+		}
+	}
+}
+
 // notUpgraded maps the namespaces of components that okdup leaves at 3.9 to their playbooks.
 var notUpgraded = []struct {
 	what, playbook string
@@ -57,9 +77,13 @@ func addOnsLeft(j *judge) {
 		return
 	}
 	for _, addOn := range j.AddOns() {
-		if room := j.Room(addOn); addOn.Updated() && room < addOn.Spec.Replicas {
+		if room := j.Room(addOn); addOn.Updated() && room < addOn.Spec.Replicas && addOn.Disk == nil {
 			j.warn("add-on-room", nil, fmt.Sprintf("the %s %s has room for %d of its %d replicas, so its rollout cannot complete, and okdup will not wait for it",
 				addOn.Kind, addOn.Metadata.ID(), room, addOn.Spec.Replicas), "scale it down, or give it more nodes")
+		}
+		if addOn.Updated() && addOn.OwnTemplate() {
+			j.warn("router-template", nil, fmt.Sprintf("the router %s keeps its own HAProxy template (TEMPLATE_FILE), which was written for another image", addOn.Metadata.ID()),
+				"compare it with /var/lib/haproxy/conf/haproxy-config.template in "+addOn.Target+", or set openshift_hosted_manage_router=false")
 		}
 		if addOn.Managed && addOn.Custom {
 			j.warn("custom-image", nil, fmt.Sprintf("the %s %s runs an image of your own, %s, and keeps it", addOn.Kind, addOn.Metadata.ID(), addOn.Image()),

@@ -11,7 +11,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-// Result is one aspect of an upgraded cluster. It is in order if it has no findings.
+// Result is one aspect of an upgraded cluster. It is in order if none of its findings is an error.
 type Result struct {
 	Name, Claim string
 	Findings    diag.Findings

@@ -1,9 +1,12 @@
 package facts
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // The kinds of add-on.
@@ -23,6 +26,8 @@ type AddOn struct {
 	// Managed is false where the inventory says to leave it alone, and Custom true where it runs an
 	// image of the operator's own.
 	Managed, Custom bool
+	// Disk is nil unless the add-on has a volume that only one node can attach.
+	Disk *Disk
 }
 
 // Updated reports whether okdup sets the add-on's image.
@@ -43,6 +48,28 @@ func (a AddOn) ForgetsImages() bool {
 	})
 }
 
+// OwnTemplate reports whether a router has an HAProxy template of the operator's own.
+func (a AddOn) OwnTemplate() bool { return a.Kind == Router && setsAny(a.Workload, "TEMPLATE_FILE") }
+
+func setsAny(w kube.Workload, prefix string) bool {
+	for _, container := range w.Spec.Template.Spec.Containers {
+		for _, variable := range container.Env {
+			if strings.HasPrefix(variable.Name, prefix) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var publishedTag = regexp.MustCompile(`^(|latest|sha256:.*|v?\d+(\.\d+)*(-(alpha|beta|rc|\d)[\d.]*)?)$`)
+
+// ownTag reports whether an image has a tag such as v3.9.0-patched, which no release was published under.
+func ownTag(image string) bool {
+	_, tag := settings.SplitImage(image)
+	return !publishedTag.MatchString(tag)
+}
+
 // AddOns lists the add-ons that exist.
 func (c *Cluster) AddOns() []AddOn {
 	if c.API == nil {
@@ -54,7 +81,7 @@ func (c *Cluster) AddOns() []AddOn {
 		if w != nil {
 			addOns = append(addOns, AddOn{
 				Workload: *w, Kind: kind, Ref: resource.Ref(w.Metadata.Namespace, w.Metadata.Name),
-				Target: target, Managed: managed, Custom: w.Image() != target && !images.Stock(w.Image(), component),
+				Target: target, Managed: managed, Custom: w.Image() != target && (!images.Stock(w.Image(), component) || ownTag(w.Image())),
 			})
 		}
 	}
@@ -63,15 +90,23 @@ func (c *Cluster) AddOns() []AddOn {
 		add(&c.API.Routers[i], Router, kube.DeploymentConfigs, "haproxy-router", images.Router, wanted.Router)
 	}
 	add(c.API.Registry, Registry, kube.DeploymentConfigs, "docker-registry", images.Registry, wanted.Registry)
+	if c.API.Registry != nil {
+		addOns[len(addOns)-1].Disk = c.API.registryDisk
+	}
 	return addOns
 }
 
 // Redundant reports whether an add-on can keep serving while any one node is out.
-func (c *Cluster) Redundant(a AddOn) bool { return a.Spec.Replicas > 1 && c.places(a) > 1 }
+func (c *Cluster) Redundant(a AddOn) bool {
+	return a.Spec.Replicas > 1 && a.Disk == nil && c.places(a) > 1
+}
 
 // Room is how many of an add-on's replicas can run. Pods that take the host's ports need a node each.
 func (c *Cluster) Room(a AddOn) int {
 	places := c.places(a)
+	if a.Disk != nil {
+		return min(1, places, a.Spec.Replicas)
+	}
 	if places == 0 || a.Spec.Template.Spec.HostNetwork {
 		return min(places, a.Spec.Replicas)
 	}
@@ -86,16 +121,4 @@ func (c *Cluster) places(a AddOn) int {
 		}
 	}
 	return places
-}
-
-// AddOnImages lists the images that the add-ons get, and those that they run now.
-func (c *Cluster) AddOnImages() (target, present []string) {
-	for _, addOn := range c.AddOns() {
-		if present = append(present, addOn.Image()); addOn.Updated() {
-			target = append(target, addOn.Target)
-		}
-	}
-	slices.Sort(target)
-	slices.Sort(present)
-	return slices.Compact(target), slices.Compact(present)
 }

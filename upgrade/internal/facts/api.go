@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,8 +29,9 @@ type API struct {
 	Streams           []kube.ImageStream
 	Templates         []kube.Object
 
-	nodeByName map[string]*kube.Node
-	stores     []StoreMember
+	nodeByName   map[string]*kube.Node
+	stores       []StoreMember
+	registryDisk *Disk
 }
 
 // RunsOnHeldNodes reports whether a DaemonSet exists and is openshift-ansible's, which keeps off no node.
@@ -54,6 +56,7 @@ func observeAPI(ctx context.Context, client *kube.Client, routers []settings.Rou
 		list(&configMaps, kube.ConfigMaps.In(NodeNamespace), nil),
 		list(&daemonSets, kube.DaemonSets.In(""), nil),
 		api.findStores,
+		api.findRegistryDisk,
 		find(&api.Registry, kube.DeploymentConfigs.Ref("default", "docker-registry")),
 		find(&api.Console, kube.Deployments.Ref("openshift-web-console", "webconsole")),
 		func(ctx context.Context, client *kube.Client) error { return api.findRouters(ctx, client, routers) },
@@ -97,6 +100,10 @@ func (api *API) findRouters(ctx context.Context, client *kube.Client, named []se
 	if err := list(&api.Routers, kube.DeploymentConfigs.In(""), kube.Labelled("router"))(ctx, client); err != nil {
 		return err
 	}
+	// Applications get that label too, for a router to pick their routes by.
+	api.Routers = slices.DeleteFunc(api.Routers, func(w kube.Workload) bool {
+		return !setsAny(w, "ROUTER_") && !strings.Contains(w.Image(), "haproxy-router")
+	})
 	for _, router := range named {
 		if slices.ContainsFunc(api.Routers, func(w kube.Workload) bool { return w.Metadata.ID() == router.Namespace+"/"+router.Name }) {
 			continue

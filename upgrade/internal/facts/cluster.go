@@ -35,6 +35,8 @@ type Cluster struct {
 	// Groups are the ConfigMaps that the node groups should have. GroupFindings is what rendering them found.
 	Groups        []nodegroup.ConfigMap
 	GroupFindings diag.Findings
+
+	readyBefore map[string]int
 }
 
 // With is the same cluster with newer facts about one host.

@@ -41,10 +41,27 @@ func (c *Cluster) StoreMembers() []StoreMember {
 	}
 	members := make([]StoreMember, len(c.API.stores))
 	for i, member := range c.API.stores {
-		member.Wanted = min(member.Replicas, member.Ready(c.API.Pods))
+		member.Wanted = min(member.Replicas, max(member.Ready(c.API.Pods), c.readyBefore[member.Ref.String()]))
 		members[i] = member
 	}
 	return members
+}
+
+// InspectStores settles which members are wanted back. Once the upgrade has begun, one that is not
+// ready may only be on its way to another node, and the baseline tells.
+func (o *Observer) InspectStores(ctx context.Context, c *Cluster) {
+	members, ready := c.StoreMembers(), map[string]int{}
+	if len(members) > 0 && !c.MastersUntouched() {
+		if before, _ := o.ReadBaseline(ctx, c); before != nil {
+			for _, workload := range before.Workloads {
+				ready[workload.Name] = workload.Ready
+			}
+		}
+	}
+	for _, member := range members {
+		ready[member.Ref.String()] = max(ready[member.Ref.String()], member.Wanted)
+	}
+	c.readyBefore = ready
 }
 
 func (api *API) findStores(ctx context.Context, client *kube.Client) error {

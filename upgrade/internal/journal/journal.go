@@ -124,3 +124,15 @@ func (j *Journal) ReopenUpgrade() (id string, rolledBack bool) {
 	}
 	return "", false
 }
+
+// LatestUpgrade is the id of the latest upgrade, finished or not, or empty.
+func (j *Journal) LatestUpgrade() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, o := range slices.Backward(j.all) {
+		if strings.HasPrefix(o.id, string(Upgrade)) {
+			return o.id
+		}
+	}
+	return ""
+}

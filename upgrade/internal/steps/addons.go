@@ -59,6 +59,12 @@ func updateImage(addOn facts.AddOn) []change.Change {
 			changes = []change.Change{change.Command{Args: grant, Tries: apiTries}}
 		}
 	}
+	// A new pod on another node would wait for the disk, and the old pod for the new one.
+	if addOn.Disk != nil && addOn.Disk.Surges {
+		const rolling = "/spec/strategy/rollingParams"
+		patch.Ops = append(patch.Ops, kube.PatchOp{Op: "add", Path: rolling + "/maxSurge", Value: 0}, kube.PatchOp{Op: "add", Path: rolling + "/maxUnavailable", Value: "100%"})
+		patch.Edits = append(patch.Edits, "set maxSurge to 0 and maxUnavailable to 100%, so that the old pod gives up its disk first")
+	}
 	changes = append(changes, patch)
 	triggered := slices.ContainsFunc(addOn.Spec.Triggers, func(trigger kube.Trigger) bool { return trigger.Type == "ConfigChange" })
 	if addOn.Ref.Resource == kube.DeploymentConfigs && !triggered {

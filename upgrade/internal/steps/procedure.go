@@ -7,6 +7,7 @@ package steps
 var To310 = []Stage{
 	onCluster(Prepare, snapshotEtcd),
 	onCluster(Prepare, saveSCCs),
+	onCluster(Prepare, saveBaseline),
 	together(Prepare, everyHost, archiveConfig),
 	together(Prepare, nodes, tryAnsible),
 	together(Prepare, nodes, repositories, keepPackages, excluders, registryLogin, download),
@@ -23,12 +24,14 @@ var To310 = []Stage{
 	oneByOne(ControlPlane, masters, masterPreHook, masterPods, whenSettled(rebootMaster), masterPostHook),
 	onCluster(ControlPlane, reconcileSCCs),
 	onCluster(ControlPlane, migrateAfter),
+	oneByOne(ControlPlane, masters, renewNetwork),
 	onCluster(ControlPlane, webConsole),
 	onCluster(ControlPlane, routers),
 	onCluster(ControlPlane, registry),
 	onCluster(ControlPlane, imageStreams),
 	onCluster(ControlPlane, exampleTemplates),
 
+	oneByOne(Nodes, workers, renewNetwork),
 	rolling(Nodes, workers, convertNode...),
 }
 

@@ -19,6 +19,21 @@ spec:
         image: docker-registry.default.svc:5000/shop/storefront:latest
         resources:
           requests: {cpu: 100m, memory: 128Mi}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: storefront, namespace: shop}
+spec:
+  selector: {app: storefront}
+  ports:
+  - port: 8080
+---
+apiVersion: route.openshift.io/v1
+kind: Route
+metadata: {name: storefront, namespace: shop}
+spec:
+  host: storefront-shop.{{.Subdomain}}
+  to: {kind: Service, name: storefront}
 {{- if gt $nodes 1}}
 ---
 # With one application node there is nowhere to move a pod, so no drain could honour a budget.

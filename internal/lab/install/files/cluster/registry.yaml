@@ -6,7 +6,7 @@ kind: PersistentVolume
 metadata: {name: registry-volume}
 spec:
   capacity: {storage: 5Gi}
-  accessModes: [ReadWriteMany]
+  accessModes: [{{if .RegistryDisk}}ReadWriteOnce{{else}}ReadWriteMany{{end}}]
   persistentVolumeReclaimPolicy: Retain
   claimRef: {namespace: default, name: registry-claim}
 {{- if eq .RegistryStorage "hostpath"}}
@@ -25,7 +25,7 @@ apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: registry-claim, namespace: default}
 spec:
-  accessModes: [ReadWriteMany]
+  accessModes: [{{if .RegistryDisk}}ReadWriteOnce{{else}}ReadWriteMany{{end}}]
   volumeName: registry-volume
   resources:
     requests: {storage: 5Gi}

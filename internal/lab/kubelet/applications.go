@@ -1,0 +1,59 @@
+package kubelet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/okdup/okdup/internal/lab/apiserver"
+	"github.com/okdup/okdup/internal/lab/audit"
+	"github.com/okdup/okdup/internal/lab/router"
+)
+
+// heldBack leaves an application's container waiting if something keeps it from starting.
+func (k *kubelet) heldBack(p *pod, c *container) bool {
+	holder := k.diskHolder(p.object)
+	if holder == nil {
+		return false
+	}
+	_, owner, _ := holder.Controller()
+	if _, own, _ := p.object.Controller(); own != owner && k.Store.Get(apiserver.ReplicationControllers, holder.Namespace(), owner).Int("spec", "replicas") > 0 {
+		k.Log.Record(audit.DiskContended, "", "pod %s waits for a disk that %s keeps until that very pod is ready", p.object.Key(), holder.Name())
+	}
+	c.waiting, c.message = "ContainerCreating", fmt.Sprintf("Multi-Attach error: the volume is attached to %s", holder.Str("spec", "nodeName"))
+	k.passed(k.after(time.Now(), 20*time.Second))
+	return true
+}
+
+// diskHolder is a running pod on another node with a disk that this one needs too.
+func (k *kubelet) diskHolder(pod apiserver.Object) apiserver.Object {
+	for _, volume := range pod.List("spec", "volumes") {
+		claim := volume.Str("persistentVolumeClaim", "claimName")
+		bound := k.Store.Get(apiserver.PersistentVolumes, "", k.Store.Get(apiserver.PersistentVolumeClaims, pod.Namespace(), claim).Str("spec", "volumeName"))
+		if !slices.ContainsFunc([]string{"gcePersistentDisk", "cinder", "vsphereVolume"}, func(source string) bool { return bound.Get("spec", source) != nil }) {
+			continue
+		}
+		for _, other := range k.Store.List(apiserver.Pods, pod.Namespace()) {
+			if other.Str("status", "phase") == "Running" && other.Str("spec", "nodeName") != k.name &&
+				slices.ContainsFunc(other.List("spec", "volumes"), func(v apiserver.Object) bool { return v.Str("persistentVolumeClaim", "claimName") == claim }) {
+				return other
+			}
+		}
+	}
+	return nil
+}
+
+// serveRoutes has a router's pod listen from its start until it is stopped.
+func (k *kubelet) serveRoutes(p *pod, c *container) {
+	env := map[string]string{}
+	for _, variable := range c.Env {
+		env[variable.Name] = variable.Value
+	}
+	if env["ROUTER_SERVICE_NAME"] == "" || !p.spec.HostNetwork {
+		return
+	}
+	stop := router.Serve(k.Machine.Net, k.Store, env)
+	forget := context.AfterFunc(k.p.Kernel.Context(), stop)
+	p.stopServing = func() { forget(); stop() }
+}
