@@ -34,7 +34,8 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 		rollout := c.Settings.Rollout
 		size := rollout.Window(len(c.Where(func(h *facts.Host) bool { return stage.On(h) && e.Job.Chosen(h) })))
 		w = window{size: size, tolerated: size * rollout.MaxFailPercent / 100, keepsFailed: true, canary: true}
-		w.alone = func(i int) bool { return c.Storage(hosts[i]) }
+		// A turn may reboot the host or stop its Docker, and two members down can cost etcd its quorum.
+		w.alone = func(i int) bool { return c.Storage(hosts[i]) || hosts[i].Etcd }
 	}
 	admit := func(i int) error { return e.admit(stage, hosts[i]) }
 	return w.run(ctx, len(hosts), admit, func(i int) error {
