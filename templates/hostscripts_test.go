@@ -97,6 +97,28 @@ func TestMasterToolsWithStaticPods(t *testing.T) {
 	s.wantExit(3, masterTool("master-restart"), "controllers")
 }
 
+func TestMasterToolsOnCRIO(t *testing.T) {
+	tool := func(name string) string { return contentOf(templates.CRIOMasterTools(), name) }
+	s := newSandbox(t)
+	s.write("/etc/origin/node/pods/apiserver.yaml", "")
+	s.stub("systemctl", "exit 1")
+	s.stub("crictl", `case $* in
+		pods*component=api) echo sandbox1 ;;
+		"inspectp sandbox1") echo '    "io.kubernetes.pod.uid": "uid1",' ;;
+		ps*name=api*pod.uid=uid1) echo container1 ;;
+	esac`)
+	s.wantExit(0, tool("master-restart"), "api")
+	s.wantCalls("crictl stopp", "crictl stopp sandbox1")
+	s.wantExit(0, tool("master-logs"), "api", "api", "--tail=5")
+	s.wantCalls("crictl logs", "crictl logs --tail=5 container1")
+	s.wantExit(0, tool("master-exec"), "api", "api", "ls", "-l")
+	s.wantCalls("crictl exec", "crictl exec container1 ls -l")
+
+	s.wantExit(1, tool("master-exec"), "api", "other", "ls")
+	s.wantExit(1, tool("master-logs"), "etcd", "etcd")
+	s.wantExit(1, tool("master-restart"), "controllers")
+}
+
 func TestEtcdProfile(t *testing.T) {
 	s := newSandbox(t)
 	s.write("/etc/etcd/etcd.conf", "#ETCD_PEER_KEY_FILE=old\nETCD_PEER_CERT_FILE=\"c\"\nETCD_PEER_KEY_FILE=k\n"+

@@ -47,6 +47,14 @@ func (h *Host) masterCloudConfigs() []string {
 // cloudSetting matches a line of a provider's file, which is INI, or on Azure YAML or JSON.
 var cloudSetting = regexp.MustCompile(`(?m)^[\s{]*"?([\w-]+)"?[ \t]*[=:][ \t]*["']?(.*?)["']?[ \t,}\r]*$`)
 
+// cloudSettings lists the keys and values of a provider's file, whatever section holds them.
+func cloudSettings(content []byte) (settings [][2]string) {
+	for _, match := range cloudSetting.FindAllStringSubmatch(string(content), -1) {
+		settings = append(settings, [2]string{match[1], match[2]})
+	}
+	return settings
+}
+
 var (
 	cloudFileKeys      = []string{"ca-file", "aadclientcertpath"}
 	cloudFileVariables = []string{"GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_CA_BUNDLE"}
@@ -60,9 +68,9 @@ func (h *Host) CloudFiles() []string {
 	}
 	var files []string
 	for _, config := range h.masterCloudConfigs() {
-		for _, setting := range cloudSetting.FindAllStringSubmatch(string(h.Files[config].Content), -1) {
-			if slices.Contains(cloudFileKeys, strings.ToLower(setting[1])) {
-				files = append(files, setting[2])
+		for _, setting := range cloudSettings(h.Files[config].Content) {
+			if slices.Contains(cloudFileKeys, strings.ToLower(setting[0])) {
+				files = append(files, setting[1])
 			}
 		}
 	}
@@ -80,10 +88,10 @@ func (h *Host) CloudFiles() []string {
 func (h *Host) cloudSecrets() []string {
 	var found []string
 	for _, config := range h.cloudConfigs() {
-		for _, setting := range cloudSetting.FindAllStringSubmatch(string(h.Files[config].Content), -1) {
+		for _, setting := range cloudSettings(h.Files[config].Content) {
 			// GCE's token-url is an address, or the word nil.
-			if !strings.HasSuffix(setting[1], "-url") {
-				found = append(found, secret.In(setting[1], setting[2])...)
+			if !strings.HasSuffix(setting[0], "-url") {
+				found = append(found, secret.In(setting[0], setting[1])...)
 			}
 		}
 	}
