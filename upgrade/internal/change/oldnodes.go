@@ -57,7 +57,7 @@ func (HoldNode) Apply(ctx context.Context, env *Env) error {
 type ClearUpgrade struct{ Cordoned []string }
 
 func (c ClearUpgrade) Describe() Description {
-	return Description{Action: "delete", Target: "the sync, sdn and ovs DaemonSets, their pods, and okdup's labels and cordons"}
+	return Description{Action: "delete", Target: "the sync and network DaemonSets, their pods, and okdup's labels and cordons"}
 }
 
 func (c ClearUpgrade) Apply(ctx context.Context, env *Env) error {

@@ -90,7 +90,7 @@ func AfterRollback(in Input, whole bool) []Result {
 		aspects = slices.Concat([]aspect{
 			{"etcd", "every etcd member is healthy", false, verifyEtcd},
 			{"masters", "every master's own API answers as " + settings.From + ", and its services run", false, verifyOldMasters},
-			{"daemonsets", "the sync, sdn and ovs DaemonSets are gone", true, verifyNoDaemonSets},
+			{"daemonsets", "the sync and network DaemonSets are gone", true, verifyNoDaemonSets},
 		}, aspects)
 	}
 	return in.verify(aspects)

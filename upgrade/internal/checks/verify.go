@@ -30,7 +30,7 @@ var after = []aspect{
 	{"etcd", "every etcd member is healthy", false, verifyEtcd},
 	{"masters", "every master's own API answers as " + settings.To, false, verifyMasters},
 	{"static-pods", "the control plane runs as static pods, and they are ready", true, verifyStaticPods},
-	{"nodes", "every node is Ready at " + settings.Kubernetes + " on its group's configuration, with sync, ovs and sdn pods", true, verifyNodes},
+	{"nodes", "every node is Ready at " + settings.Kubernetes + " on its group's configuration, with its sync and network pods", true, verifyNodes},
 	{"add-ons", "the routers, registry and web console are rolled out", true, verifyAddOns},
 	{"sccs", "the security context constraints have " + settings.To + "'s defaults", true, verifySCCs},
 }

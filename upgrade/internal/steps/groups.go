@@ -66,7 +66,7 @@ var holdNodes = Step{Name: "hold-nodes", Title: "Keep 3.10's pods off each node 
 	},
 }
 
-var daemonSets = Step{Name: "daemonsets", Title: "Deploy the sync, sdn and ovs DaemonSets", ReadsAPI: true,
+var daemonSets = Step{Name: "daemonsets", Title: "Deploy the sync and network DaemonSets", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		var changes []change.Change
 		missing := false

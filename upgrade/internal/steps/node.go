@@ -46,7 +46,7 @@ func cordonAndDrain(in Input) []change.Change {
 	return []change.Change{change.Cordon{}, drain}
 }
 
-var stopNode = Step{Name: "stop-node", Title: "Stop the 3.9 node service and Open vSwitch",
+var stopNode = Step{Name: "stop-node", Title: "Stop the 3.9 node's services",
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if h.Follows() != "" {
@@ -65,7 +65,7 @@ var stopNode = Step{Name: "stop-node", Title: "Stop the 3.9 node service and Ope
 	},
 }
 
-var updateNode = Step{Name: "update-node", Title: "Install the 3.10 packages, remove Open vSwitch",
+var updateNode = Step{Name: "update-node", Title: "Replace the node's packages with 3.10's",
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if h.NodeConverted() {
