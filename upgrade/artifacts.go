@@ -97,6 +97,15 @@ func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 			list.add(image, forRollback, addOn.Image())
 		}
 	}
+	for _, part := range s.cluster.CatalogParts() {
+		if part.Outdated() {
+			list.add(image, forUpgrade, part.Target)
+			list.add(image, forRollback, part.Image())
+		}
+		if etcd := s.cluster.API.Broker.Etcd; part.Outdated() && part.Ref == facts.AnsibleBroker && etcd != nil {
+			list.add(image, forRollback, etcd.Image())
+		}
+	}
 	return list.document(aboutSupply(s.Findings)), nil
 }
 
@@ -134,6 +143,11 @@ func (c *Client) ArtifactsOffline() *Artifacts {
 	for name, wanted := range map[string]bool{images.Router: addOns.Router, images.Registry: addOns.Registry, images.Console: addOns.Console} {
 		if wanted {
 			list.add(image, forUpgrade, name)
+		}
+	}
+	for component := range settings.CatalogSwitches {
+		if addOns.Catalog.Off[component] == "" {
+			list.add(image, forUpgrade, c.settings.CatalogImage(images, component))
 		}
 	}
 	return list.document(diag.Findings{{

@@ -88,6 +88,15 @@ func versions(cluster *facts.Cluster, chosen func(*facts.Host) bool) []Version {
 		}
 		rows = append(rows, row)
 	}
+	for _, part := range cluster.CatalogParts() {
+		row := Version{Component: strings.ReplaceAll(part.Component, "-", " "), Current: plain(tagOf(part.Image()))}
+		if row.Target = row.Current; part.Outdated() && chosen(cluster.FirstMaster()) {
+			row.Target = plain(tagOf(part.Target))
+		}
+		if part.Ref != facts.CatalogControllers {
+			rows = append(rows, row)
+		}
+	}
 	return rows
 }
 

@@ -55,6 +55,9 @@ var missed = map[string]string{
 // update defaults, and the scripts in cmd/okdup check their effects.
 var convertNothing = []string{"baseline", "keep-packages", "download", "migrate-early", "hold-nodes", "tune-node", "reboot-node", "image-streams", "templates"}
 
+// needCatalog have work only where it is deployed. The script add-ons.txtar in cmd/okdup has such a cluster.
+var needCatalog = []string{"service-catalog", "ansible-broker", "template-broker"}
+
 func TestTheLabMissesEveryConvertingStep(t *testing.T) {
 	if testing.Short() {
 		t.Skip("an upgrade for each step")
@@ -65,7 +68,7 @@ func TestTheLabMissesEveryConvertingStep(t *testing.T) {
 	slots, seen := make(chan struct{}, 4), map[string]bool{}
 	for _, stage := range steps.To310 {
 		for _, step := range stage.Steps {
-			if seen[step.Name] || step.Only != nil || slices.Contains(convertNothing, step.Name) {
+			if seen[step.Name] || step.Only != nil || slices.Contains(convertNothing, step.Name) || slices.Contains(needCatalog, step.Name) {
 				continue
 			}
 			if _, elsewhere := missedOn[step.Name]; elsewhere {

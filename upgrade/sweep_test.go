@@ -117,7 +117,7 @@ func TestSweep(t *testing.T) {
 	t.Parallel()
 	samples := map[string]int{"small.ini": 3, "three-masters.ini": 1}
 	if n := *sweepPlatforms; n > 0 {
-		maps.Copy(samples, map[string]int{"cloud.ini": n, "containerized.ini": n, "crio.ini": n, "other-network.ini": n, "reboots.ini": n})
+		maps.Copy(samples, map[string]int{"cloud.ini": n, "containerized.ini": n, "crio.ini": n, "other-network.ini": n, "reboots.ini": n, "storage.ini": n})
 	}
 	for cluster, sample := range samples {
 		t.Run(cluster, func(t *testing.T) {

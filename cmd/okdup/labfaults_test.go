@@ -25,7 +25,7 @@ var foundAs = map[string]string{
 
 // largerCluster is for the faults that one master and two workers cannot show.
 var largerCluster = map[string]string{
-	"gluster-health": "storage.ini", "gluster-replicas": "storage.ini", "data-store": "storage.ini",
+	"gluster-health": "storage.ini", "gluster-replicas": "storage.ini", "data-store": "storage.ini", "service-catalog": "add-ons.ini",
 	"one-cluster": "etcd-apart.ini", "etcd-members": "etcd-apart.ini", "htpasswd-users": "etcd-apart.ini", "batch-room": "two-at-once.ini",
 	"registry-login": "cloud.ini", "cloud-files": "cloud.ini",
 }

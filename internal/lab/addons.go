@@ -2,6 +2,7 @@ package lab
 
 import (
 	"github.com/okdup/okdup/internal/lab/gluster"
+	"github.com/okdup/okdup/internal/lab/servicecatalog"
 )
 
 // addPools must come before the hosts start anything.
@@ -14,4 +15,11 @@ func (l *Lab) addPools() (pools []*gluster.Pool) {
 		pools = append(pools, pool)
 	}
 	return pools
+}
+
+func (l *Lab) watchCatalog() {
+	if l.cluster.Catalog {
+		stop := servicecatalog.Start(l.store, l.plane.Log)
+		l.closers = append(l.closers, func() error { stop(); return nil })
+	}
 }

@@ -60,6 +60,7 @@ func (l *Lab) build(ctx context.Context) error {
 	if err := errors.Join(err, l.nameAPI(network)); err != nil {
 		return err
 	}
+	l.watchCatalog()
 	if err := l.boot(ctx, installer, units); err != nil {
 		return err
 	}

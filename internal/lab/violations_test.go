@@ -26,6 +26,7 @@ func TestEachViolationCanBeTriggered(t *testing.T) {
 		t.Fatal(err)
 	}
 	const restartAPI = "\nsystemctl restart origin-master-api"
+	const withCatalog = "[masters]\nm1 openshift_enable_service_catalog=true\n[nodes]\nm1\n"
 	// Each step is a host and its script. Only the last one may break the rule.
 	for rule, c := range map[audit.Rule]struct {
 		inventory string
@@ -63,6 +64,9 @@ func TestEachViolationCanBeTriggered(t *testing.T) {
 			{"m1", `node=$(oc get pods -l deploymentconfig=docker-registry -o 'jsonpath={.items[0].spec.nodeName}')
 				oc get node $node -o json | sed 's/"externalID"/"unschedulable": true, &/; /resourceVersion/d' | oc replace -f -`},
 			{"m1", "oc rollout latest dc/docker-registry"}}},
+		audit.CatalogBroken: {withCatalog, [][2]string{
+			{"m1", "oc get ds -n kube-service-catalog apiserver -o json | sed '/resourceVersion/d; s/:v3.9.0/:v3.10/' | oc replace -f -"}}},
+		audit.BrokerDataLost: {withCatalog, [][2]string{{"m1", "oc delete dc -n openshift-ansible-service-broker asb-etcd"}}},
 		audit.LeftUndone: {"[masters]\nm1\n[nodes]\nm1\n", [][2]string{{"m1", install310 + restartAPI}, {"m1", `systemctl stop origin-node
 			systemd-run hyperkube kubelet --cgroup-driver=systemd --kubeconfig=/etc/origin/node/system:node:m1.kubeconfig`}}},
 	} {

@@ -80,5 +80,14 @@ func (w *Watcher) addOnsLeftUndone() (violations []Violation) {
 			}
 		}
 	}
+	for namespace, deployed := range map[string]bool{
+		"kube-service-catalog": w.Cluster.Catalog, "openshift-ansible-service-broker": w.Cluster.AnsibleBroker, "openshift-template-service-broker": w.Cluster.TemplateBroker,
+	} {
+		for _, o := range slices.Concat(w.Store.List(apiserver.DaemonSets, namespace), w.Store.List(apiserver.DeploymentConfigs, namespace)) {
+			if image := o.List("spec", "template", "spec", "containers")[0].Str("image"); deployed && strings.Contains(image, ":v"+blueprint.OldRelease) {
+				violations = append(violations, Violation{LeftUndone, "", o.Key() + " still has 3.9's image"})
+			}
+		}
+	}
 	return violations
 }

@@ -31,6 +31,8 @@ const (
 	DiskContended      Rule = "disk-contended"
 	ImageOverwritten   Rule = "image-overwritten"
 	NetworkRestarted   Rule = "network-restarted"
+	CatalogBroken      Rule = "catalog-broken"
+	BrokerDataLost     Rule = "broker-data-lost"
 	LeftUndone         Rule = "left-undone"
 )
 

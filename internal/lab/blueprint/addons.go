@@ -17,6 +17,8 @@ type Optional struct {
 	// Elasticsearch and Cassandra have no members unless logging and metrics are installed.
 	Elasticsearch, Cassandra DataStore
 	ExtraRouters             []Router
+	// The installer deploys these unless it is told not to. The lab does only if it is told to.
+	Catalog, AnsibleBroker, TemplateBroker bool
 }
 
 // GlusterPool is the hosts of [glusterfs] or of [glusterfs_registry].
@@ -59,6 +61,7 @@ func (c *Cluster) PoolOf(h *Host) *GlusterPool {
 func (c *Cluster) readOptional(inv *inventory.Inventory, vars *inventory.Host) {
 	const prefix = "openshift_storage_glusterfs_"
 	c.readRouters(vars)
+	c.readCatalog(vars)
 	if c.RegistryDisk() {
 		c.RegistryReplicas = 1
 	}
@@ -123,6 +126,31 @@ func (c *Cluster) readRouters(vars *inventory.Host) {
 			c.OwnImages[router.Image] = cmp.Or(c.OwnImages[router.Image], "haproxy-router")
 		}
 	}
+}
+
+func (c *Cluster) readCatalog(vars *inventory.Host) {
+	asked := vars.Bool("ansible_service_broker_install", false) || vars.Bool("template_service_broker_install", false)
+	c.Catalog = vars.Bool("openshift_enable_service_catalog", asked)
+	c.AnsibleBroker = c.Catalog && vars.Bool("ansible_service_broker_install", true)
+	c.TemplateBroker = c.Catalog && vars.Bool("template_service_broker_install", true)
+	for name, component := range map[string]string{
+		"openshift_service_catalog_image": "service-catalog", "ansible_service_broker_image": "ansible-service-broker", "template_service_broker_image": "template-service-broker",
+	} {
+		if image := oneLine(vars.String(name, "")); image != "" {
+			c.OwnImages[image] = component
+		}
+	}
+}
+
+// CatalogImage is the 3.9 image of the catalog or a broker, which the installer named without regard to oreg_url.
+func (c *Cluster) CatalogImage(component string) string {
+	switch {
+	case c.Product.Enterprise:
+		return "registry.access.redhat.com/openshift3/ose-" + component + ":v" + c.Product.Old
+	case component == "ansible-service-broker":
+		return "ansibleplaybookbundle/origin-ansible-service-broker:v" + OldRelease
+	}
+	return "docker.io/openshift/origin-" + component + ":v" + c.Product.Old
 }
 
 func objectName(vars *inventory.Host, setting, fallback string) string {

@@ -14,7 +14,8 @@ import (
 )
 
 var (
-	components = []string{"control-plane", "node", "pod", "deployer", "haproxy-router", "docker-registry", "web-console"}
+	components = []string{"control-plane", "node", "pod", "deployer", "haproxy-router", "docker-registry", "web-console",
+		"service-catalog", "template-service-broker", "ansible-service-broker"}
 	etcdTag    = regexp.MustCompile(`^v?(3\.[123]\.\d+)$`)
 	releaseTag = regexp.MustCompile(`^v3\.(9|10)(\.\d+)?$`)
 )
@@ -33,6 +34,9 @@ type Registry struct {
 func NewRegistry(c *blueprint.Cluster) *Registry {
 	r := &Registry{product: c.Product, login: c.Login, repositories: map[string]string{}, ownTags: map[string]bool{}}
 	r.add(c.Product.ImageFormat, "")
+	// OKD's Ansible broker was published apart from the rest.
+	delete(r.repositories, "docker.io/openshift/origin-ansible-service-broker")
+	r.add("ansibleplaybookbundle/origin-ansible-service-broker", "ansible-service-broker")
 	r.add("quay.io/coreos/etcd", "etcd")
 	if c.Product.Enterprise {
 		for _, host := range []string{"registry.access.redhat.com/", "registry.redhat.io/"} {

@@ -7,7 +7,10 @@ import (
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/gluster"
+	"github.com/okdup/okdup/internal/lab/servicecatalog"
 )
+
+const brokerProject = "openshift-ansible-service-broker"
 
 const enableSelfHeal = "oc get pods --all-namespaces -l glusterfs-node=pod --no-headers | " +
 	"while read -r project pod rest; do oc exec -n $project $pod -- gluster volume heal " + gluster.DatabaseVolume + " enable; done"
@@ -15,9 +18,21 @@ const enableSelfHeal = "oc get pods --all-namespaces -l glusterfs-node=pod --no-
 var (
 	needsGluster = requires("GlusterFS in pods on two nodes or more", func(c *blueprint.Cluster) bool { return slices.ContainsFunc(c.Gluster, replicatedPods) })
 	needsLogging = requires("logging", func(c *blueprint.Cluster) bool { return len(c.Elasticsearch.Members) > 0 })
+	needsBroker  = requires("the Ansible service broker", func(c *blueprint.Cluster) bool { return c.AnsibleBroker })
 )
 
 var addOnStrikes = []Fault{
+	{Name: "migration-fails", On: Cluster, Effect: "The Ansible service broker's etcd has a record that cannot be migrated", needs: needsBroker, MendOnMaster: true,
+		Mend: "oc annotate -n " + brokerProject + " pvc etcd " + servicecatalog.DamageAnnotation + "-", inject: func(s *scene) error {
+			s.Store.OnWrite(func(e apiserver.Event) {
+				if e.Resource == apiserver.Jobs && e.Object.Condition("Failed") != nil {
+					s.strikes()
+				}
+			})
+			return s.update(apiserver.PersistentVolumeClaims, brokerProject, "etcd", func(claim apiserver.Object) {
+				claim.Set("a service instance cannot be read", "metadata", "annotations", servicecatalog.DamageAnnotation)
+			})
+		}},
 	{Name: "heal-stuck", On: Cluster, Effect: "A GlusterFS volume stops healing as the first brick comes back", needs: needsGluster, Mend: enableSelfHeal, MendOnMaster: true,
 		inject: func(s *scene) error {
 			s.pool().OnReturn(func() {
@@ -32,6 +47,12 @@ var addOnStrikes = []Fault{
 var inAddOns = []Fault{
 	{Name: "network-pods", On: Worker, Effect: "As half-upgraded, and the ovs DaemonSet has since been given another image", needs: upgradable, upgrades: true,
 		inject: inTurn(halfUpgrades[0].inject, retagOVS)},
+	{Name: "service-catalog", On: Cluster, Effect: "The Ansible service broker's etcd fits on no node", needs: needsBroker, inject: func(s *scene) error {
+		return s.update(apiserver.DeploymentConfigs, brokerProject, "asb-etcd", func(config apiserver.Object) {
+			config.Set(apiserver.Object{"type": "Recreate"}, "spec", "strategy")
+			config.Set("retired", "spec", "template", "spec", "nodeSelector", "disk")
+		})
+	}},
 	{Name: "registry-volume", On: Cluster, Effect: "The registry has one pod, on a GCE persistent disk", needs: needsRegistry,
 		inject: inTurn(emptyRegistry, objects("registry-disk.yaml"), moveRegistryToDisk)},
 	{Name: "router-template", On: Cluster, Effect: "The router has an HAProxy template of the site's own", needs: needsRouter,

@@ -36,7 +36,18 @@ func (in *Installer) optional(admin *apiserver.Client) (err error) {
 	for _, router := range in.ExtraRouters {
 		err = errors.Join(err, openProject(admin, router.Namespace), admin.GrantSCC("hostnetwork", "system:serviceaccount:"+router.Namespace+":default"))
 	}
-	return errors.Join(err, in.create(admin, "gluster", "stores", "routers"))
+	err = errors.Join(err, in.create(admin, "gluster", "stores", "routers"))
+	if in.Catalog {
+		const account = "system:serviceaccount:kube-service-catalog:service-catalog-apiserver"
+		err = errors.Join(err, openProject(admin, "kube-service-catalog"), admin.GrantSCC("hostmount-anyuid", account), in.create(admin, "catalog"))
+	}
+	if in.AnsibleBroker {
+		err = errors.Join(err, openProject(admin, "openshift-ansible-service-broker"), in.create(admin, "ansible-broker"))
+	}
+	if in.TemplateBroker {
+		err = errors.Join(err, openProject(admin, "openshift-template-service-broker"), in.create(admin, "template-broker"))
+	}
+	return err
 }
 
 // openProject makes sure of a project whose pods may run on any node.

@@ -9,10 +9,36 @@ import (
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/audit"
 	"github.com/okdup/okdup/internal/lab/router"
+	"github.com/okdup/okdup/internal/lab/servicecatalog"
 )
 
 // heldBack leaves an application's container waiting if something keeps it from starting.
 func (k *kubelet) heldBack(p *pod, c *container) bool {
+	held := k.lacksDisk(p, c) || p.ofCatalog() && k.cannotStart(p, c)
+	if held {
+		k.passed(k.after(time.Now(), 20*time.Second))
+	}
+	return held
+}
+
+func (p *pod) ofCatalog() bool {
+	return len(p.spec.Containers) > 0 && servicecatalog.ComponentOf(p.spec.Containers[0].Image) != ""
+}
+
+func (k *kubelet) cannotStart(p *pod, c *container) bool {
+	if secret := servicecatalog.MissingSecret(k.Store, p.object); secret != "" {
+		c.waiting, c.message = "ContainerCreating", fmt.Sprintf("secrets %q not found", secret)
+		return true
+	}
+	crash := servicecatalog.Crash(k.Store, p.object)
+	if crash != "" {
+		c.waiting, c.message = "CrashLoopBackOff", crash
+		k.Log.Record(audit.CatalogBroken, "", "pod %s cannot start: %s", p.object.Key(), crash)
+	}
+	return crash != ""
+}
+
+func (k *kubelet) lacksDisk(p *pod, c *container) bool {
 	holder := k.diskHolder(p.object)
 	if holder == nil {
 		return false
@@ -22,7 +48,6 @@ func (k *kubelet) heldBack(p *pod, c *container) bool {
 		k.Log.Record(audit.DiskContended, "", "pod %s waits for a disk that %s keeps until that very pod is ready", p.object.Key(), holder.Name())
 	}
 	c.waiting, c.message = "ContainerCreating", fmt.Sprintf("Multi-Attach error: the volume is attached to %s", holder.Str("spec", "nodeName"))
-	k.passed(k.after(time.Now(), 20*time.Second))
 	return true
 }
 

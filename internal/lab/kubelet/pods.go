@@ -90,7 +90,7 @@ func (k *kubelet) admit(object apiserver.Object) *pod {
 	k.failed("Invalid pod "+object.Key(), object.Map("spec").Decode(&p.spec))
 	owner, _, _ := object.Controller()
 	p.real = p.static || owner == "DaemonSet" && slices.ContainsFunc(p.spec.Containers, func(c containerSpec) bool { return len(c.Command) > 0 })
-	p.real = p.real || p.servesBricks()
+	p.real = p.real && !p.ofCatalog() || p.servesBricks()
 	for _, spec := range p.spec.Containers {
 		p.containers = append(p.containers, &container{containerSpec: spec, waiting: "ContainerCreating"})
 	}

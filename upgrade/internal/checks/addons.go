@@ -3,7 +3,6 @@ package checks
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
@@ -64,14 +63,6 @@ func registryVolume(j *judge) {
 	}
 }
 
-// notUpgraded maps the namespaces of components that okdup leaves at 3.9 to their playbooks.
-var notUpgraded = []struct {
-	what, playbook string
-	namespaces     []string
-}{
-	{"the service catalog and its brokers", "openshift-service-catalog", []string{"kube-service-catalog", "openshift-ansible-service-broker", "openshift-template-service-broker"}},
-}
-
 func addOnsLeft(j *judge) {
 	if len(j.mastersToConvert()) == 0 {
 		return
@@ -88,16 +79,6 @@ func addOnsLeft(j *judge) {
 		if addOn.Managed && addOn.Custom {
 			j.warn("custom-image", nil, fmt.Sprintf("the %s %s runs an image of your own, %s, and keeps it", addOn.Kind, addOn.Metadata.ID(), addOn.Image()),
 				"rebuild it on "+addOn.Target+" after the upgrade")
-		}
-	}
-	running := map[string]bool{}
-	for _, pod := range j.API.Pods {
-		running[pod.Metadata.Namespace] = true
-	}
-	for _, component := range notUpgraded {
-		if found := slices.DeleteFunc(slices.Clone(component.namespaces), func(name string) bool { return !running[name] }); len(found) > 0 {
-			j.warn("not-done", nil, fmt.Sprintf("okdup does not upgrade %s (%s)", component.what, strings.Join(found, ", ")),
-				"afterwards, run openshift-ansible 3.10's playbooks/"+component.playbook+"/config.yml")
 		}
 	}
 }

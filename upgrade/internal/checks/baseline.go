@@ -52,6 +52,7 @@ func (j *judge) compareWorkloads(before, now *baseline.Baseline) {
 		switch workload, exists := present[old.Name]; {
 		// The add-ons have a verification of their own, which knows how many have room.
 		case slices.ContainsFunc(addOns, func(a facts.AddOn) bool { return a.Ref.String() == old.Name }):
+		case !exists && old.Name == facts.BrokerEtcd.String():
 		case !exists:
 			gone = append(gone, old.Name)
 		case workload.Ready < min(old.Ready, workload.Wanted):

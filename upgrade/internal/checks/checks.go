@@ -34,7 +34,7 @@ var (
 		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, looseLabels, nodeFileLosses, aggregatedAPIs, sccDrift,
 		kubeletReach, pendingRequests, nodeSelectors, sharedBudgets, slowPods, batchRoom,
 		barePods, emptyDirs, budgets, room, outages, registryStorage, addOnsLeft,
-		registryVolume, networkPods, glusterVolumes, dataStores, loggingAndMetrics,
+		registryVolume, networkPods, glusterVolumes, dataStores, loggingAndMetrics, serviceCatalog,
 	}
 )
 

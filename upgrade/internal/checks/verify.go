@@ -36,7 +36,12 @@ var after = []aspect{
 }
 
 // After judges the control plane, and the workers that are chosen.
-func After(in Input) []Result { return in.verify(after) }
+func After(in Input) []Result {
+	if len(in.CatalogParts()) > 0 {
+		return append(in.verify(after), in.verify([]aspect{catalogAspect})...)
+	}
+	return in.verify(after)
+}
 
 func (in Input) verify(aspects []aspect) []Result {
 	var results []Result

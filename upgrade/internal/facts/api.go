@@ -28,9 +28,11 @@ type API struct {
 	Registry, Console *kube.Workload
 	Streams           []kube.ImageStream
 	Templates         []kube.Object
+	Broker            BrokerData
 
 	nodeByName   map[string]*kube.Node
 	stores       []StoreMember
+	catalog      map[kube.Ref]*Deployed
 	registryDisk *Disk
 }
 
@@ -56,6 +58,7 @@ func observeAPI(ctx context.Context, client *kube.Client, routers []settings.Rou
 		list(&configMaps, kube.ConfigMaps.In(NodeNamespace), nil),
 		list(&daemonSets, kube.DaemonSets.In(""), nil),
 		api.findStores,
+		api.findCatalog,
 		api.findRegistryDisk,
 		find(&api.Registry, kube.DeploymentConfigs.Ref("default", "docker-registry")),
 		find(&api.Console, kube.Deployments.Ref("openshift-web-console", "webconsole")),

@@ -16,6 +16,7 @@ type AddOns struct {
 	Routers []Router
 	// HealTimeout limits each wait for GlusterFS.
 	HealTimeout time.Duration
+	Catalog     Catalog
 
 	Streams bool
 	// StreamRegistry replaces Red Hat's registry in the image streams, unless it is empty.
@@ -42,6 +43,7 @@ func (r *reader) addOns(first *inventory.Host, product templates.Product) AddOns
 		Streams:  load("centos", true),
 
 		HealTimeout: r.healTimeout(first),
+		Catalog:     r.catalog(first),
 	}
 	if product == templates.Enterprise {
 		addOns.Streams = load("rhel", true)

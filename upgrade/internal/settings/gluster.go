@@ -7,9 +7,12 @@ import (
 	"github.com/okdup/okdup/inventory"
 )
 
+// aWeek, in seconds, bounds the inventory's time limits.
+const aWeek = 7 * 24 * 3600
+
 // healTimeout is how long a wait for GlusterFS may take. One wait covers every pool, so the longer limit counts.
 func (r *reader) healTimeout(first *inventory.Host) time.Duration {
-	const defaultSeconds, aWeek = 1200, 7 * 24 * 3600
+	const defaultSeconds = 1200
 	seconds := func(name string, fallback int) int {
 		n := first.Int(name, fallback)
 		if n < 1 || n > aWeek {

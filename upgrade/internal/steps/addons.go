@@ -43,16 +43,15 @@ var legacyRegistryEnv = []string{
 }
 
 func updateImage(addOn facts.AddOn) []change.Change {
-	const container = "/spec/template/spec/containers/0"
 	patch := change.PatchObject{
 		Ref:   addOn.Ref,
-		Ops:   []kube.PatchOp{{Op: "test", Path: container + "/image", Value: addOn.Image()}, {Op: "replace", Path: container + "/image", Value: addOn.Target}},
+		Ops:   []kube.PatchOp{{Op: "test", Path: firstContainer + "/image", Value: addOn.Image()}, {Op: "replace", Path: firstContainer + "/image", Value: addOn.Target}},
 		Edits: []string{"set the image to " + addOn.Target},
 	}
 	var changes []change.Change
 	for i, variable := range slices.Backward(addOn.Spec.Template.Spec.Containers[0].Env) {
 		if addOn.Kind == facts.Registry && slices.Contains(legacyRegistryEnv, variable.Name) {
-			path := fmt.Sprintf("%s/env/%d", container, i)
+			path := fmt.Sprintf("%s/env/%d", firstContainer, i)
 			patch.Ops = append(patch.Ops, kube.PatchOp{Op: "test", Path: path + "/name", Value: variable.Name}, kube.PatchOp{Op: "remove", Path: path})
 			patch.Edits = append(patch.Edits, "remove the variable "+variable.Name)
 			grant := facts.OC("adm", "policy", "add-cluster-role-to-user", "system:registry", "system:serviceaccount:default:registry")

@@ -71,6 +71,11 @@ func pullImages(in Input) []change.Change {
 			wanted, ofBuild = append(wanted, images.Deployer), []string{"pod", "deployer"}
 		}
 	}
+	for _, part := range in.CatalogParts() {
+		if node := in.NodeOf(h); part.Outdated() && node != nil && part.Spec.Template.Spec.Allows(node) {
+			wanted = append(wanted, part.Target)
+		}
+	}
 	slices.Sort(wanted)
 	return append([]change.Change{change.PullImages(slices.Compact(wanted))}, pullBuildImages(in, ofBuild...)...)
 }

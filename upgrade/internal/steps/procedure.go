@@ -30,6 +30,9 @@ var To310 = []Stage{
 	onCluster(ControlPlane, registry),
 	onCluster(ControlPlane, imageStreams),
 	onCluster(ControlPlane, exampleTemplates),
+	onCluster(ControlPlane, serviceCatalog),
+	onCluster(ControlPlane, ansibleBroker),
+	onCluster(ControlPlane, templateBroker),
 
 	oneByOne(Nodes, workers, renewNetwork),
 	rolling(Nodes, workers, convertNode...),

@@ -1,0 +1,220 @@
+package facts
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+const (
+	brokerNamespace = "openshift-ansible-service-broker"
+	// BrokerConfigKey is the broker's file in its ConfigMap.
+	BrokerConfigKey = "broker-config"
+	// StoppedAnnotation holds the replicas that the Ansible broker had, while okdup has it stopped.
+	StoppedAnnotation = "okdup/replicas"
+)
+
+// The objects of the service catalog and its brokers.
+var (
+	CatalogAPI         = kube.DaemonSets.Ref("kube-service-catalog", "apiserver")
+	CatalogControllers = kube.DaemonSets.Ref("kube-service-catalog", "controller-manager")
+	TemplateBroker     = kube.DaemonSets.Ref("openshift-template-service-broker", "apiserver")
+	AnsibleBroker      = kube.DeploymentConfigs.Ref(brokerNamespace, "asb")
+	BrokerEtcd         = kube.DeploymentConfigs.Ref(brokerNamespace, "asb-etcd")
+	BrokerConfig       = kube.ConfigMaps.Ref(brokerNamespace, "broker-config")
+)
+
+// Deployed is a DaemonSet or DeploymentConfig, with what kube.Workload leaves out.
+type Deployed struct {
+	kube.Workload
+	// PodSpec is the template's, whole.
+	PodSpec json.RawMessage
+	// Container is the first. Secrets has the secret of each volume, or nothing for another kind.
+	Container struct {
+		Args                          []string
+		Ports                         []struct{ ContainerPort int }
+		ReadinessProbe, LivenessProbe *struct{}
+	}
+	Secrets  []string
+	OnDelete bool
+
+	daemons *daemonStatus
+}
+
+type daemonStatus struct {
+	ObservedGeneration                                              int64
+	DesiredNumberScheduled, UpdatedNumberScheduled, NumberAvailable int
+}
+
+// ReadDeployed returns nil if there is no such object, or it has no container.
+func ReadDeployed(ctx context.Context, client *kube.Client, ref kube.Ref) (*Deployed, error) {
+	raw, err := kube.Find[json.RawMessage](ctx, client, ref.Path())
+	if raw == nil {
+		return nil, err
+	}
+	var object struct {
+		Spec struct {
+			UpdateStrategy struct{ Type string }
+			Template       struct{ Spec json.RawMessage }
+		}
+		Status daemonStatus
+	}
+	var pod struct {
+		Containers []json.RawMessage
+		Volumes    []struct{ Secret struct{ SecretName string } }
+	}
+	d := &Deployed{}
+	if err := errors.Join(json.Unmarshal(*raw, &d.Workload), json.Unmarshal(*raw, &object)); err != nil || d.Image() == "" {
+		return nil, err
+	}
+	if err := json.Unmarshal(object.Spec.Template.Spec, &pod); err != nil {
+		return nil, err
+	}
+	d.PodSpec, d.OnDelete = object.Spec.Template.Spec, object.Spec.UpdateStrategy.Type == "OnDelete"
+	for _, volume := range pod.Volumes {
+		d.Secrets = append(d.Secrets, volume.Secret.SecretName)
+	}
+	if ref.Resource == kube.DaemonSets {
+		d.daemons = &object.Status
+	}
+	return d, json.Unmarshal(pod.Containers[0], &d.Container)
+}
+
+// Available returns nil if it has all its pods, of whatever image.
+func (d *Deployed) Available() error {
+	available, wanted := d.Status.AvailableReplicas, d.Spec.Replicas
+	if d.daemons != nil {
+		available, wanted = d.daemons.NumberAvailable, d.daemons.DesiredNumberScheduled
+	}
+	if available < wanted {
+		return fmt.Errorf("%s has %d of %d pods available", d.Metadata.ID(), available, wanted)
+	}
+	return nil
+}
+
+// RolledOut returns nil once every pod is new and available.
+func (d *Deployed) RolledOut() error {
+	if d.daemons == nil {
+		return d.Workload.RolledOut()
+	}
+	if status := d.daemons; status.ObservedGeneration < d.Metadata.Generation || status.UpdatedNumberScheduled < status.DesiredNumberScheduled {
+		return fmt.Errorf("%s still has old pods", d.Metadata.ID())
+	}
+	return d.Available()
+}
+
+// Replicas is how many a DeploymentConfig has, unless okdup has stopped it: then, how many it had.
+func (d *Deployed) Replicas() (replicas int, stopped bool) {
+	if had, err := strconv.Atoi(d.Metadata.Annotations[StoppedAnnotation]); err == nil {
+		return had, true
+	}
+	return d.Spec.Replicas, false
+}
+
+// BrokerData is where the Ansible broker keeps its instances and bindings.
+type BrokerData struct {
+	Config *kube.ConfigMap
+	// Etcd is nil once it is gone. Bound says whether it ever got its volume.
+	Etcd  *Deployed
+	Bound bool
+}
+
+// Document is the broker's configuration, for the caller to keep or edit.
+func (b BrokerData) Document() (*yamledit.Document, error) {
+	if b.Config == nil {
+		return nil, errors.New("there is none")
+	}
+	return yamledit.Parse([]byte(b.Config.Data[BrokerConfigKey]))
+}
+
+// InEtcd reports whether the data is still where 3.9 keeps it.
+func (b BrokerData) InEtcd() bool {
+	config, err := b.Document()
+	return err == nil && config.Text(yamledit.At("dao.type")) != "crd"
+}
+
+// obstacle says why the data cannot be moved, if it has to be and cannot.
+func (b BrokerData) obstacle() string {
+	switch config, err := b.Document(); {
+	case err != nil:
+		// The parser's message could quote a registry's password.
+		return "its ConfigMap broker-config is missing or is not YAML"
+	case !b.InEtcd():
+	case b.Etcd == nil || b.Etcd.Spec.Replicas == 0 || !strings.HasPrefix(config.Text(yamledit.At("dao.etcd_host")), BrokerEtcd.Name):
+		return "its data is not in a running asb-etcd, from where it could be migrated"
+	case !b.Bound:
+		return "its etcd has no volume, so it cannot have run"
+	}
+	return ""
+}
+
+func (api *API) findCatalog(ctx context.Context, client *kube.Client) (err error) {
+	api.catalog = map[kube.Ref]*Deployed{}
+	for _, ref := range []kube.Ref{CatalogAPI, CatalogControllers, TemplateBroker, AnsibleBroker} {
+		if api.catalog[ref], err = ReadDeployed(ctx, client, ref); err != nil {
+			return err
+		}
+	}
+	if api.catalog[AnsibleBroker] == nil {
+		return nil
+	}
+	claim, claimErr := kube.Find[struct{ Status struct{ Phase string } }](ctx, client, claims.Ref(brokerNamespace, "etcd").Path())
+	// Without that claim, the etcd has some other volume.
+	api.Broker.Bound = claim == nil || claim.Status.Phase == "Bound"
+	api.Broker.Etcd, err = ReadDeployed(ctx, client, BrokerEtcd)
+	return errors.Join(claimErr, err, find(&api.Broker.Config, BrokerConfig)(ctx, client))
+}
+
+// CatalogPart is a deployed part of the service catalog, or a broker.
+type CatalogPart struct {
+	*Deployed
+	Ref               kube.Ref
+	Component, Target string
+	// Left says why the part stays as it is, or is empty.
+	Left string
+}
+
+// Outdated reports whether okdup sets the part's image. Any build of 3.10 may stay.
+func (p CatalogPart) Outdated() bool {
+	_, tag := settings.SplitImage(p.Image())
+	return p.Left == "" && p.Image() != p.Target && !strings.Contains(tag, settings.To)
+}
+
+// CatalogParts lists those that exist, in the order of their upgrade.
+func (c *Cluster) CatalogParts() (parts []CatalogPart) {
+	if c.API == nil {
+		return nil
+	}
+	images := c.Images()
+	add := func(ref kube.Ref, component string) {
+		live := c.API.catalog[ref]
+		if live == nil {
+			return
+		}
+		part := CatalogPart{Deployed: live, Ref: ref, Component: component, Target: c.Settings.CatalogImage(images, component)}
+		switch off := c.Settings.AddOns.Catalog.Off[component]; {
+		case off != "":
+			part.Left = off + " is false"
+		case live.Image() != part.Target && !c.Settings.StockCatalogImage(images, component, live.Image()):
+			part.Left = "it runs an image of your own, " + live.Image()
+		case slices.ContainsFunc(parts, func(p CatalogPart) bool { return p.Component == settings.ServiceCatalog && p.Left != "" }):
+			part.Left = "the service catalog stays"
+		case ref == AnsibleBroker:
+			part.Left = c.API.Broker.obstacle()
+		}
+		parts = append(parts, part)
+	}
+	add(CatalogAPI, settings.ServiceCatalog)
+	add(CatalogControllers, settings.ServiceCatalog)
+	add(AnsibleBroker, settings.AnsibleBroker)
+	add(TemplateBroker, settings.TemplateBroker)
+	return parts
+}
