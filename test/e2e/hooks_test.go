@@ -15,7 +15,9 @@ const tasked = "node2.lab.test"
 func (c *cluster) addHooks() {
 	c.t.Helper()
 	must(c.t, os.CopyFS(c.Dir, os.DirFS("hooks")))
-	must(c.t, os.WriteFile(filepath.Join(c.Home(), ".ansible.cfg"), []byte("[defaults]\nvault_password_file = "+filepath.Join(c.Dir, "vault-password")+"\n"), 0o600))
+	// The home's path is too long for the socket of a shared connection.
+	config := "[ssh_connection]\nssh_args = -o ControlMaster=no\npipelining = True\n[defaults]\nvault_password_file = " + filepath.Join(c.Dir, "vault-password")
+	must(c.t, os.WriteFile(filepath.Join(c.Home(), ".ansible.cfg"), []byte(config), 0o600))
 	c.locally(`echo opens-the-vault >vault-password
 printf %s token-of-the-balancer | ansible-vault encrypt_string --stdin-name balancer_token >>host_vars/` + tasked + ".yml")
 }
