@@ -9,6 +9,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/secret"
 	"github.com/okdup/okdup/inventory/internal/jinja"
 )
 
@@ -74,14 +75,19 @@ func (e *evaluation) variable(h *Host, name string) (v Value, found bool, err er
 		if encrypted {
 			e.noteDecrypted(h, name, v, false)
 		}
+		e.secrets += h.inventory.noteCredentials(name, v)
 		return v, true, nil
 	}
 	if err, ok := h.inventory.usage.exhausted.Load(assigned); ok {
 		return v, true, err.(error)
 	}
-	v, err = e.expandOnce(h, name, v)
+	// A password with {{ in the middle was not meant as a template.
+	private := encrypted || secret.Named(name) && v.Kind() == pyvalue.String && !strings.HasPrefix(v.String(), "{{")
+	if v, err = e.expandOnce(h, name, v); err == nil {
+		e.secrets += h.inventory.noteCredentials(name, v)
+	}
 	if _, blamed := errors.AsType[*expansionError](err); err != nil && !blamed {
-		err = blame(name, at, err, h.inventory.encrypted[at.File])
+		err = blame(name, at, err, private)
 	} else if err == nil && encrypted {
 		e.noteDecrypted(h, name, v, false)
 	}
@@ -91,7 +97,7 @@ func (e *evaluation) variable(h *Host, name string) (v Value, found bool, err er
 	return v, true, err
 }
 
-func blame(name string, at Position, err error, encrypted bool) error {
+func blame(name string, at Position, err error, private bool) error {
 	_, undefined := errors.AsType[*jinja.UndefinedError](err)
 	_, locked := errors.AsType[*vaultError](err)
 	if inline, ok := errors.AsType[*inlineVaultError](err); ok {
@@ -99,7 +105,7 @@ func blame(name string, at Position, err error, encrypted bool) error {
 			at.Line = inline.line
 		}
 		err = inline.vaultError
-	} else if encrypted && !locked && !errors.Is(err, jinja.ErrLimit) && (!undefined || looksSecret(name)) {
+	} else if private && !locked && !errors.Is(err, jinja.ErrLimit) && (!undefined || looksSecret(name)) {
 		// The cause would quote a piece of what may be a password.
 		err = errEncryptedTemplate
 	}

@@ -97,7 +97,7 @@ type usage struct {
 	names    map[string]bool
 	hosts    map[string]bool
 	failures map[diag.Finding]bool
-	// decrypted holds each text that was read from a vault: true if it is to be hidden.
+	// decrypted holds each text that was read from a vault or is a credential: true if it is to be hidden.
 	decrypted map[string]bool
 	// exhausted holds the failure of each variable that ran into a limit, so that it runs only once.
 	exhausted sync.Map

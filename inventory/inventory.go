@@ -72,9 +72,10 @@ type Inventory struct {
 	misreads []misread
 	usage    usage
 	// templates holds each parsed template by its text.
-	templates   sync.Map
-	groupsValue func() Value
-	names       func() map[string]bool
+	templates          sync.Map
+	groupsValue        func() Value
+	names              func() map[string]bool
+	writtenCredentials func() []string
 }
 
 // Load reads an inventory. Its error is a diag.Findings.
@@ -109,6 +110,7 @@ func newLoader() *loader {
 		ini: map[string]bool{}, encrypted: map[string]bool{}, vaults: newVaults(nil, nil)}
 	inv.usage.decrypted = map[string]bool{}
 	inv.groupsValue, inv.names = sync.OnceValue(inv.listGroups), sync.OnceValue(inv.listNames)
+	inv.writtenCredentials = sync.OnceValue(inv.listWrittenCredentials)
 	l := &loader{Inventory: inv, listed: map[membership]bool{}, placeholders: map[string][]*group{}}
 	l.group(groupAll, Position{}).declared = true
 	l.group(groupUngrouped, Position{}).declared = true

@@ -10,6 +10,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/secret"
 )
 
 // A text that is hidden wherever it occurs must be rare, or nobody could read the output.
@@ -27,14 +28,15 @@ var (
 	editKey = regexp.MustCompile(`^[a-z][A-Za-z]+(?:\.[A-Za-z][\w-]*)*$`)
 )
 
-// Secrets lists the vault passwords and each decrypted value that has been read so far, longest
-// first, but not those that are too short or too common to hide.
+// Secrets lists the vault passwords, each decrypted value that has been read so far, and what a
+// name or an address shows to be a credential. The longest come first, and those that are too short
+// or too common to hide are left out.
 func (inv *Inventory) Secrets() []string {
 	inv.usage.Lock()
 	secrets := maps.Clone(inv.usage.decrypted)
 	inv.usage.Unlock()
 	maps.DeleteFunc(secrets, func(_ string, hide bool) bool { return !hide })
-	list := slices.Collect(maps.Keys(secrets))
+	list := slices.AppendSeq(slices.Clone(inv.writtenCredentials()), maps.Keys(secrets))
 	inv.vaults.Lock()
 	defer inv.vaults.Unlock()
 	for _, password := range inv.vaults.keyring.Passwords {
@@ -52,6 +54,53 @@ func (inv *Inventory) isRare(text string, credential bool) bool {
 		return false
 	}
 	return credential && len(text) >= shortestCredential || len(text) >= shortestSecret && !systemPath.MatchString(text)
+}
+
+// credentials lists those of a value. Under a secret's name, as in a table of users, every text is one.
+func (inv *Inventory) credentials(name string, v Value) (found []string) {
+	switch {
+	case v.IsSequence():
+		for _, item := range v.Items() {
+			found = append(found, inv.credentials(name, item)...)
+		}
+	case v.Kind() == pyvalue.Dict:
+		for key, item := range v.All() {
+			if secret.Named(key.String()) || !secret.Named(name) {
+				found = append(found, inv.credentials(key.String(), item)...)
+			} else {
+				found = append(found, inv.credentials(name, item)...)
+			}
+		}
+	case v.Kind() == pyvalue.None || needsExpanding(v):
+	case secret.Holds(name, v.Written()) && inv.isRare(v.Written(), true):
+		found = append(found, v.Written())
+	default:
+		found = secret.Embedded(v.Written())
+	}
+	return found
+}
+
+// listWrittenCredentials covers the variables that are never read too, since a host may print their values.
+func (inv *Inventory) listWrittenCredentials() (found []string) {
+	inv.eachScope(func(s scope, _ []*Host) {
+		for name, v := range s {
+			for ; v != nil; v = v.replaced {
+				found = append(found, inv.credentials(name, v.value)...)
+			}
+		}
+	})
+	return slices.Compact(slices.Sorted(slices.Values(found)))
+}
+
+// noteCredentials records those of a value that was read, which a template may have made, and counts them.
+func (inv *Inventory) noteCredentials(name string, v Value) int {
+	found := inv.credentials(name, v)
+	for _, text := range found {
+		inv.usage.Lock()
+		inv.usage.decrypted[text] = true
+		inv.usage.Unlock()
+	}
+	return len(found)
 }
 
 // noteDecrypted records the scalars of a value that came out of a vault, and counts those to hide.
@@ -88,14 +137,14 @@ func (u *usage) wasDecrypted(text string) bool {
 
 // Conceal returns the findings without Secrets, and without what they quote from an encrypted file.
 func (inv *Inventory) Conceal(findings diag.Findings) diag.Findings {
-	var pairs []string
-	for _, secret := range inv.Secrets() {
-		pairs = append(pairs, secret, "[redacted]", strings.TrimSpace(secret), "[redacted]")
+	if len(findings) == 0 {
+		return findings
 	}
-	hide := strings.NewReplacer(pairs...)
+	var hide secret.Redactor
+	hide.Add(inv.Secrets()...)
 	findings = slices.Clone(findings)
 	for i, f := range findings {
-		findings[i].Message, findings[i].Fix = hide.Replace(f.Message), hide.Replace(f.Fix)
+		findings[i].Message, findings[i].Fix = hide.Redact(f.Message), hide.Redact(f.Fix)
 	}
 	return findings
 }
@@ -140,7 +189,7 @@ func (inv *Inventory) OpenVaults(use func(label, password string)) []string {
 	inv.vaults.Unlock()
 
 	// A scratch record keeps these out of Secrets, where they would hide the words of a plan.
-	scratch := &Inventory{hostsByName: inv.hostsByName, groupByName: inv.groupByName, vaults: inv.vaults}
+	scratch := &Inventory{hostsByName: inv.hostsByName, groupByName: inv.groupByName, vaults: inv.vaults, writtenCredentials: inv.writtenCredentials}
 	scratch.usage.decrypted = map[string]bool{}
 	inv.eachScope(func(s scope, _ []*Host) {
 		for name, v := range s {

@@ -52,7 +52,7 @@ func (c *Client) newAnsible(inv *inventory.Inventory) *hook.Ansible {
 	vaulted.Add(inv.OpenVaults(func(label, password string) {
 		a.Vaults = append(a.Vaults, hook.Vault{Label: label, Password: password})
 	})...)
-	a.Hide = func(line string) string { return c.hide(vaulted.Redact(line)) }
+	a.Hide = func(line string) string { return c.secrets.RedactOutput(vaulted.Redact(line)) }
 	return a
 }
 

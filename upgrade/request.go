@@ -50,14 +50,14 @@ const DefaultBackupDir = ".okdup/backups"
 func (r Request) backupDir() string { return cmp.Or(r.BackupDir, DefaultBackupDir) }
 
 // stored is the request without secrets, and with paths that hold in any working directory.
-func (r Request) stored() Request {
+func (r Request) stored(secrets *secret.Redactor) Request {
 	given := r.ExtraVars
 	r.ExtraVars, r.SecretVars = nil, 0
 	for _, vars := range given {
 		switch {
 		case strings.HasPrefix(vars, "@"):
 			r.ExtraVars = append(r.ExtraVars, "@"+absolute(vars[1:]))
-		case secret.Mask(vars) == vars:
+		case secret.Mask(secrets.Redact(vars)) == vars:
 			r.ExtraVars = append(r.ExtraVars, vars)
 		default:
 			r.SecretVars++

@@ -43,7 +43,7 @@ func (c *Client) Plan(ctx context.Context) (*Plan, error) {
 func (c *Client) newPlan() *Plan {
 	plan := &Plan{
 		APIVersion: diag.APIVersion, Kind: planKind, Created: time.Now().UTC().Truncate(time.Second),
-		Cluster: c.identity(nil), Request: c.options.stored(), Versions: []Version{}, Steps: []Step{},
+		Cluster: c.identity(nil), Request: c.options.stored(c.secrets), Versions: []Version{}, Steps: []Step{},
 	}
 	for _, h := range c.settings.Hosts {
 		plan.Hosts = append(plan.Hosts, Host{Name: h.Name, Roles: h.Roles(), Group: h.Group})

@@ -45,7 +45,8 @@ type Query struct {
 // Inspect reads the workspace, and what the query asks for.
 func (w Workspace) Inspect(ctx context.Context, query Query) (Inspection, error) {
 	command := script("inspect", append([]string{w.Dir, query.EtcdData, query.Retired, query.Dead}, query.Names...)...)
-	command.ReadOnly = true
+	// yum's words come in base64, where the password of a repository could not be hidden.
+	command.ReadOnly, command.SecretOutput = true, true
 	result, err := w.Conn.Run(ctx, command)
 	if err != nil {
 		return Inspection{}, err

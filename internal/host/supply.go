@@ -117,7 +117,8 @@ func skopeosReason(said string) string {
 }
 
 func ask(ctx context.Context, conn *remote.Host, command remote.Command) ([][]string, error) {
-	command.ReadOnly = true
+	// The reasons come in base64, where a proxy's password could not be hidden.
+	command.ReadOnly, command.SecretOutput = true, true
 	result, err := conn.Run(ctx, command)
 	if err != nil {
 		return nil, err

@@ -166,7 +166,7 @@ func TestPasswordLogin(t *testing.T) {
 		must(t, ping(t, h))
 		s.dropAll()
 		must(t, ping(t, h))
-		if len(typist.asked) != 2 || p.options.Redactor.Redact("right") != placeholder {
+		if len(typist.asked) != 2 || p.options.Redactor.Redact("right") != "[redacted]" {
 			t.Errorf("%s: asked %q, or the answer is not redacted", method, typist.asked)
 		}
 	}

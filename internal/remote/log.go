@@ -7,7 +7,12 @@ import (
 	"sync"
 	"time"
 	"unicode"
+
+	"github.com/okdup/okdup/internal/secret"
 )
+
+// Redactor hides secrets in the log and in errors.
+type Redactor = secret.Redactor
 
 // loggedOutputLimit is how much of one stream of one command the log keeps.
 const loggedOutputLimit = 256 << 10
@@ -48,7 +53,7 @@ func (l *logger) oneLine(text string) string {
 
 // indent redacts before it cuts or splits, which would disguise a secret.
 func (l *logger) indent(text *strings.Builder, stream string, output []byte) {
-	clean := l.redactor.Redact(string(output))
+	clean := l.redactor.RedactOutput(string(output))
 	if extra := len(clean) - loggedOutputLimit; extra > 0 {
 		half := loggedOutputLimit / 2
 		clean = fmt.Sprintf("%s\n[%d bytes left out]\n%s", clean[:half], extra, clean[half+extra:])

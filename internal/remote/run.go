@@ -52,8 +52,8 @@ func (h *Host) run(ctx context.Context, command Command, limit time.Duration) (R
 		return result, h.explain(name, err)
 	}
 	if code != 0 {
-		redact := h.pool.options.Redactor.Redact
-		return result, &ExitError{Host: h.Name(), Command: redact(name), Code: code, Stderr: redact(string(result.Stderr))}
+		secrets := h.pool.options.Redactor
+		return result, &ExitError{Host: h.Name(), Command: secrets.Redact(name), Code: code, Stderr: secrets.RedactOutput(string(result.Stderr))}
 	}
 	return result, nil
 }

@@ -1,4 +1,4 @@
-// Package secret tells credentials from other values by their names and their form.
+// Package secret tells credentials from other values by their names and their form, and hides them.
 package secret
 
 import (
@@ -31,12 +31,7 @@ func In(name, value string) []string {
 	if Named(name) {
 		found = append(found, value)
 	}
-	for _, pattern := range []*regexp.Regexp{urlPassword, proxyPassword} {
-		for _, match := range pattern.FindAllStringSubmatch(name+"="+value, -1) {
-			decoded, _ := url.PathUnescape(match[2])
-			found = append(found, match[2], decoded)
-		}
-	}
+	found = append(found, inAddresses(name+"="+value)...)
 	for _, start := range valueStarts(value) {
 		word := value[start:]
 		if end := strings.IndexAny(word, " \t\n"); end >= 0 {
@@ -45,6 +40,16 @@ func In(name, value string) []string {
 		found = append(found, strings.Trim(word, `"'`))
 	}
 	return slices.Compact(slices.DeleteFunc(found, func(s string) bool { return s == "" }))
+}
+
+func inAddresses(text string) (passwords []string) {
+	for _, pattern := range []*regexp.Regexp{urlPassword, proxyPassword} {
+		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+			decoded, _ := url.PathUnescape(match[2])
+			passwords = append(passwords, match[2], decoded)
+		}
+	}
+	return passwords
 }
 
 // valueStarts finds where the values of secrets' names begin.
@@ -58,7 +63,7 @@ func valueStarts(text string) []int {
 	return starts
 }
 
-// Mask hides the passwords in URLs, private keys, the rest of any line after a secret's name, and
+// Mask hides what has the form of a credential, the rest of any line after a secret's name, and
 // the YAML block under such a name. It keeps the number of lines, and works on unified diffs too.
 func Mask(text string) string {
 	lines := strings.Split(text, "\n")
@@ -93,8 +98,7 @@ func Mask(text string) string {
 
 // maskLine also reports whether the line names a secret whose value is on the lines below.
 func maskLine(line string) (masked string, opens bool) {
-	line = urlPassword.ReplaceAllString(line, "${1}"+hidden+"${3}")
-	line = proxyPassword.ReplaceAllString(line, "${1}"+hidden+"${3}")
+	line = maskForms(line)
 	starts := valueStarts(line)
 	if len(starts) == 0 {
 		return line, false

@@ -81,7 +81,7 @@ func (e *Env) withLog(ctx context.Context, err error, commands ...remote.Command
 	for _, command := range commands {
 		result, _ := e.Observer.Conns[e.Host.Name].Run(ctx, command)
 		if text := strings.TrimSpace(string(result.Stdout) + string(result.Stderr)); text != "" {
-			err = fmt.Errorf("%w\n$ %s\n%s", err, command, text)
+			err = fmt.Errorf("%w\n$ %s\n%s", err, command, e.Observer.Secrets.RedactOutput(text))
 		}
 	}
 	return err

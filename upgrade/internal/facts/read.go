@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -137,6 +138,12 @@ func (h *Host) namedPaths() []string {
 // secrets lists the values in the host's configuration that must never be shown or logged.
 func (h *Host) secrets() []string {
 	found := h.platformSecrets()
+	for path, file := range h.Files {
+		// A script's settings are code, and the journal is large and has none.
+		if path != journal.Path && !bytes.HasPrefix(file.Content, []byte("#!")) {
+			found = append(found, secret.InFile(string(file.Content))...)
+		}
+	}
 	for _, unit := range []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit()} {
 		file := envfile.Parse(h.Files[Sysconfig(unit)].Content)
 		for _, key := range file.Keys() {

@@ -33,7 +33,7 @@ type imageSettings struct {
 }
 
 var (
-	imageName = regexp.MustCompile(`^[A-Za-z0-9][\w./:@-]*$`)
+	imageName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*(:\d+)?(/[\w.-]+)*(:\w[\w.-]*)?(@sha256:[0-9a-f]+)?$`)
 
 	wholeImageVariables = []struct{ component, name string }{
 		{"node", "osn_image"}, {"pod", "osn_pod_image"}, {"control-plane", "osm_image"},

@@ -1,7 +1,8 @@
-package remote
+package secret
 
 import (
 	"encoding/base64"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -43,23 +44,40 @@ func TestRedactInsideBase64(t *testing.T) {
 	}
 }
 
-func TestLogRedactsBeforeItCuts(t *testing.T) {
-	var out strings.Builder
-	l := logger{out: &out, redactor: new(Redactor)}
-	l.redactor.Add("SECRET\nSECRET")
-	l.write(entry{stdout: []byte(strings.Repeat("SECRET\nSECRET.", loggedOutputLimit/8))})
-	if text := out.String(); strings.Contains(text, "SEC") || !strings.Contains(text, "bytes left out") {
-		t.Errorf("the log starts %.100q", text)
+func TestRedactGoesByFormAndInOutputByName(t *testing.T) {
+	var r *Redactor
+	const password = "s3cr3t-9f8e7d6c"
+	byForm := []string{
+		"GET https://me:%s@repo.test/ failed", "https://%s@repo.test", "https://repo.test/?a=1&access_token=%s&b=2",
+		"-----BEGIN EC PRIVATE KEY-----%s-----END EC PRIVATE KEY-----",
+	}
+	byName := []string{
+		"  bindPassword: %s\nurl: x", `+ export DB_PASSWORD='%s' && go`, `Environment="A=1 TOKEN=%s"`, `{"a":1,"clientSecret":"%s"}`,
+		`"{\"auth\": \"%s\"}"`, `- encryption: "%s"`, "SecretAccessKey = %s",
+	}
+	for i, carrier := range slices.Concat(byForm, byName) {
+		text, want := fmt.Sprintf(carrier, password), fmt.Sprintf(carrier, hidden)
+		if got := r.RedactOutput(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		if i < len(byForm) && r.Redact(text) != want || i >= len(byForm) && !slices.Contains(InFile(text), password) {
+			t.Errorf("in %q, Redact leaves %q and InFile finds %q", text, r.Redact(text), InFile(text))
+		}
+	}
+	for _, text := range append(harmless, "cannot read the secret: i/o timeout", "set openshift_master_manage_htpasswd=false", "ssh://git@git.test/okd",
+		"sessionSecretsFile: session-secrets.yaml", "accessTokenMaxAgeSeconds: 31536000", "unauthorized: authentication required") {
+		if got := r.RedactOutput(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
 	}
 }
 
-// checkRedaction holds for any input: no secret is left, and a stream gives
-// the same however it is split.
-func checkRedaction(t *testing.T, first, second, before, after string, chunk uint8) {
+// checkRedaction holds for any input: no secret is left.
+func checkRedaction(t *testing.T, first, second, before, after string) {
 	var r Redactor
 	r.Add(first, second)
 	text := before + first + after + second + shellescape.Quote(first) + before
-	want := r.Redact(text)
+	want := r.redactKnown(text)
 	for _, secret := range []string{first, second} {
 		for part := range strings.SplitSeq(want, placeholder) {
 			if strings.TrimSpace(secret) != "" && strings.Contains(part, secret) {
@@ -67,15 +85,8 @@ func checkRedaction(t *testing.T, first, second, before, after string, chunk uin
 			}
 		}
 	}
-	var got strings.Builder
-	w := r.Writer(&got)
-	for piece := range slices.Chunk([]byte(text), int(chunk)+1) {
-		if n, err := w.Write(piece); n != len(piece) || err != nil {
-			t.Fatalf("Write gave %d, %v", n, err)
-		}
-	}
-	if err := w.Close(); err != nil || got.String() != want {
-		t.Fatalf("in pieces %q (%v), whole %q", got.String(), err, want)
+	if r.RedactOutput(text); slices.Contains(slices.Concat(InFile(text), Embedded(text)), "") {
+		t.Fatalf("%q holds an empty secret", text)
 	}
 }
 
@@ -89,12 +100,13 @@ func TestRedactionProperties(t *testing.T) {
 		return string(letters)
 	}
 	for range 2000 {
-		checkRedaction(t, word(), word(), word(), word(), uint8(random.IntN(5)))
+		checkRedaction(t, word(), word(), word(), word())
 	}
 }
 
 func FuzzRedact(f *testing.F) {
-	f.Add("abab", "ba", "ab", "a", uint8(0))
-	f.Add("it's", "redacted", "[", "\xff", uint8(3))
+	f.Add("abab", "ba", "ab", "a")
+	f.Add("it's", "redacted", "[", "\xff")
+	f.Add("x", "y", `token="a=b`, "https://a:b@c")
 	f.Fuzz(checkRedaction)
 }
