@@ -23,7 +23,8 @@ timeout 20 df -P -k -l 2>/dev/null | while read -r device _ _ available _ folder
 	fi
 done
 if [[ -n $name ]]; then
-	timeout 60 getent hosts -- "$name" >/dev/null 2>&1
+	# "hosts" would first wait for DNS to give an IPv6 address, even for a name in /etc/hosts.
+	timeout 60 getent ahosts -- "$name" >/dev/null 2>&1
 	printf 'lookup\t%s\n' "$?"
 fi
 printf 'end\n'

@@ -40,13 +40,14 @@ func hostname(c *call) {
 }
 
 func getent(c *call) {
-	if c.Args[0] != "hosts" {
-		c.fail("the lab's getent knows only hosts")
+	format, known := map[string]string{"hosts": "%-15s %s\n", "ahosts": "%-15s STREAM %s\n%-15[1]s DGRAM  \n%-15[1]s RAW    \n"}[c.Args[0]]
+	if !known {
+		c.fail("the lab's getent knows only hosts and ahosts")
 		return
 	}
 	for _, name := range c.Args[1:] {
 		if address, found := c.p.Kernel.Net.Network().Lookup(name); found {
-			c.printf("%-15s %s\n", address, name)
+			c.printf(format, address, name)
 		} else {
 			c.status = 2
 		}
