@@ -94,8 +94,10 @@ func (l *loader) noteValue(v *variable, harms use, check, message, fix string) {
 type usage struct {
 	sync.Mutex
 	// names holds each name that was asked for: true if directly, false if only by a template.
-	names    map[string]bool
-	hosts    map[string]bool
+	names map[string]bool
+	hosts map[string]bool
+	// peeked holds the names that were looked at without being used.
+	peeked   sync.Map
 	failures map[diag.Finding]bool
 	// decrypted holds each text that was read from a vault or is a credential: true if it is to be hidden.
 	decrypted map[string]bool
@@ -110,6 +112,18 @@ func (u *usage) ask(h *Host, name string, directly bool) {
 		u.names, u.hosts = map[string]bool{}, map[string]bool{}
 	}
 	u.names[name], u.hosts[h.Name] = u.names[name] || directly, true
+}
+
+// Asked lists, in order, the variables that have been read or peeked at so far, whether or not they are set.
+func (inv *Inventory) Asked() []string {
+	inv.usage.Lock()
+	defer inv.usage.Unlock()
+	names := slices.Collect(maps.Keys(inv.usage.names))
+	for name := range inv.usage.peeked.Range {
+		names = append(names, name.(string))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (u *usage) fail(f diag.Finding) {

@@ -78,6 +78,7 @@ func (h *Host) Value(name string) (Value, error) {
 
 // Peek is Value for a variable that has no effect: it does not count as a use, and reports nothing.
 func (h *Host) Peek(name string) (Value, bool) {
+	h.inventory.usage.peeked.LoadOrStore(name, true)
 	v, found, err := (&evaluation{}).variable(h, name)
 	return v, found && err == nil
 }

@@ -1,6 +1,7 @@
 package templates_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -30,6 +31,11 @@ func TestLauncherStartsTheKubelet(t *testing.T) {
 	s.wantExit(0, launcher)
 	s.wantCalls("oc")
 	s.wantCalls("openshift-node-config", "openshift-node-config --config=/etc/origin/node/node-config.yaml")
+
+	const code = "--a=$(echo ran) `echo ran` \\$HOME \""
+	s.stub("/usr/bin/openshift-node-config", "printf %s '"+strconv.Quote(code)+"'")
+	s.wantExit(0, launcher)
+	s.wantCalls("hyperkube", "hyperkube kubelet --v=4 "+code)
 
 	s.stub("/usr/bin/openshift-node-config", "exit 255")
 	s.wantExit(255, launcher)

@@ -23,7 +23,7 @@ var (
 )
 
 // Named reports whether a variable or key of this name is likely to hold a credential.
-func Named(name string) bool { return secretName.MatchString(name) }
+func Named(name string) bool { return mayName(name) && secretName.MatchString(name) }
 
 // In lists the credentials in a named value.
 func In(name, value string) []string {

@@ -2,6 +2,7 @@ package nodeconfig
 
 import (
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
@@ -61,7 +62,7 @@ var nodeConfig = object(fields{
 		"execHandlerName":         text(optional(oneOf("native", "nsenter"))),
 	}),
 	"enableUnidling":     onOff,
-	"imageConfig":        required(object(fields{"format": required(text(word)), "latest": onOff})),
+	"imageConfig":        required(object(fields{"format": required(text(imageFormat)), "latest": onOff})),
 	"iptablesSyncPeriod": text(optional(duration)),
 	"kubeletArguments":   {kind: pyvalue.Dict, flags: kubeletFlags},
 	"masterClientConnectionOverrides": object(fields{
@@ -98,6 +99,15 @@ var volumeConfig = object(fields{
 	"apiVersion": required(text(oneOf("kubelet.config.openshift.io/v1"))),
 	"localQuota": quota,
 })
+
+var imageTemplate = regexp.MustCompile(`^(?:[A-Za-z0-9]|\$\{\w+\})(?:[\w./:@-]|\$\{\w+\})*$`)
+
+func imageFormat(format string) *flaw {
+	if f := word(format); f != nil || imageTemplate.MatchString(format) {
+		return f
+	}
+	return flawf("", "%q is not the name of an image", format)
+}
 
 // networkPlugin allows any vendor's plugin, but not a misspelling of OpenShift's own.
 func networkPlugin(name string) *flaw {

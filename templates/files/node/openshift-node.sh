@@ -26,7 +26,7 @@ fi
 node_config=$node_dir/node-config.yaml
 [[ -f $node_config ]] || node_config=$node_dir/bootstrap-node-config.yaml
 
-# The flags come as one line, quoted for a shell.
-quoted_flags=$(/usr/bin/openshift-node-config "--config=$node_config")
+# The flags come as one line, in Go's double quotes, within which a shell would still run $(...) and `...`.
+quoted_flags=$(/usr/bin/openshift-node-config "--config=$node_config" | sed 's/[$`]/\\&/g')
 eval "set -- $quoted_flags"
 exec /usr/bin/hyperkube kubelet "--v=${DEBUG_LOGLEVEL:-2}" "$@"

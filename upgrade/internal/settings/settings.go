@@ -2,7 +2,10 @@
 package settings
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/okdup/okdup/diag"
@@ -177,7 +180,7 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 	if s.Groups != nil {
 		host.Group = s.Groups.GroupOf(h.Name)
 	}
-	host.LogLevel = h.String("openshift_node_debug_level", h.String("debug_level", ""))
+	host.LogLevel = r.logLevel(h)
 	host.OriginRepo = s.Product == templates.Origin && h.Bool("openshift_enable_origin_repo", true)
 	host.Repositories = r.repositories(h)
 	host.Platform = r.platform(h)
@@ -207,4 +210,17 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 		MaxUserInstances: h.Int("openshift_fs_inotify_max_user_instances", 0),
 	}
 	return host
+}
+
+// logLevel matters because the kubelet does not start unless its --v is a number.
+func (r *reader) logLevel(h *inventory.Host) string {
+	for _, name := range []string{"openshift_node_debug_level", "debug_level"} {
+		if level := strings.TrimSpace(h.String(name, "")); level != "" {
+			if _, err := strconv.ParseUint(level, 10, 31); err != nil {
+				r.refuse("setting", h.Where(name), fmt.Sprintf("%s is %q, which is no log level", name, level), "set it to a number such as 2")
+			}
+			return level
+		}
+	}
+	return ""
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/settings"
@@ -83,14 +85,30 @@ func pullImages(in Input) []change.Change {
 // pullBuildImages covers the images that OpenShift names itself, with its full version as their tag.
 func pullBuildImages(in Input, components ...string) []change.Change {
 	format := in.Images().Format
-	if !strings.Contains(format, "${version}") {
+	pull := change.PullBuildImages{Package: in.Settings.Package("-node")}
+	if strings.Contains(format, "${version}") {
+		for _, component := range components {
+			pull.Formats = append(pull.Formats, strings.ReplaceAll(format, "${component}", component))
+		}
+	}
+	// No pod starts, not even etcd's, without the pod image that the node's group names.
+	if own := groupImageFormat(in); own != "" && own != format {
+		pull.Formats = append(pull.Formats, strings.ReplaceAll(own, "${component}", "pod"))
+	}
+	if len(pull.Formats) == 0 {
 		return nil
 	}
-	pull := change.PullBuildImages{Package: in.Settings.Package("-node")}
-	for _, component := range components {
-		pull.Formats = append(pull.Formats, strings.ReplaceAll(format, "${component}", component))
-	}
 	return []change.Change{pull}
+}
+
+// groupImageFormat is empty for a group that is missing or unreadable, which the checks report.
+func groupImageFormat(in Input) string {
+	group, _ := in.GroupOf(in.Host)
+	config, err := yamledit.Parse([]byte(group.Data[nodegroup.NodeConfigKey]))
+	if err != nil {
+		return ""
+	}
+	return config.Text(yamledit.At("imageConfig.format"))
 }
 
 func downloadNodePackages(in Input) []change.Change {
