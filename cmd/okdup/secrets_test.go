@@ -61,7 +61,7 @@ func TestNoSecretIsShown(t *testing.T) {
 	accepted := []string{"--skip-check=node-config-loss,node-file-loss", "-e", "api_token=planted-flag-50", "-e", "indirect=planted-flag-51", "-e", "ansible_ssh_pass={{ indirect }}"}
 	changing := append([]string{"--yes", "--backup-dir", t.TempDir()}, accepted...)
 
-	say(exitRefused, `would lose Environment="HTTP_PROXY`, "plan")
+	say(exitRefused, `node.service, which would lose .*Environment`, "plan")
 	say(exitDone, `set baseurl=https://me:`, "plan -v --out "+plan, accepted...)
 	say(exitDone, `set gpgkey=https://repo.test/key`, "plan -o json --out "+plan, accepted...)
 	say(exitDone, `manifest-url`, "plan -v -o markdown --out "+plan, accepted...)
