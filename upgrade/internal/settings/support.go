@@ -7,12 +7,9 @@ import (
 	"github.com/okdup/okdup/inventory"
 )
 
-const useAnsible = "upgrade this cluster with openshift-ansible, or remove the line if the cluster does not use it"
-
 type predicate func(h *inventory.Host, variable string) bool
 
 func isTrue(h *inventory.Host, variable string) bool { return h.Bool(variable, false) }
-func isSet(h *inventory.Host, variable string) bool  { return h.String(variable, "") != "" }
 
 // skipped lists what openshift-ansible would also do, and okdup leaves undone without harm.
 var skipped = []struct {
