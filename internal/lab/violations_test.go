@@ -59,7 +59,7 @@ func TestEachViolationCanBeTriggered(t *testing.T) {
 		audit.StoreDegraded: {"[masters]\nm1\n[nodes]\nm1\nn1\n[all:vars]\nopenshift_metrics_install_metrics=true\nopenshift_metrics_cassandra_replicas=9\n", [][2]string{
 			{"m1", `oc get nodes -o json | sed 's/"externalID"/"unschedulable": true, &/; /resourceVersion/d' | oc replace -f -
 				oc delete pod -n openshift-infra $(oc get pods -n openshift-infra -o wide | grep " n1" | cut -d " " -f 1)`},
-			{"m1", "oc delete pod -n openshift-infra -l type=hawkular-cassandra"}}},
+			{"m1", "oc delete pod -n openshift-infra -l type=hawkular-cassandra || true"}}},
 		audit.DiskContended: {"[masters]\nm1\n[nodes]\nm1\nn1\n[all:vars]\nopenshift_hosted_registry_storage_kind=openstack\n", [][2]string{
 			{"m1", `node=$(oc get pods -l deploymentconfig=docker-registry -o 'jsonpath={.items[0].spec.nodeName}')
 				oc get node $node -o json | sed 's/"externalID"/"unschedulable": true, &/; /resourceVersion/d' | oc replace -f -`},
