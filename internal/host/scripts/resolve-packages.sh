@@ -17,6 +17,6 @@ while read -r name content; do
 	printf '%s' "$content" | base64 -d >"$folder/$name"
 done
 
-# Without autosavets, yum 3 would leave the denied transaction in /tmp.
-LC_ALL=C timeout 600 yum --assumeno --disableexcludes=main --setopt=reposdir="$folder" --setopt=autosavets=false install "$@" 2>&1 ||
+# Without autosavets, yum 3 would leave the denied transaction in /tmp. Without alwaysprompt, it might not ask at all.
+LC_ALL=C timeout 600 yum --assumeno --disableexcludes=main --setopt=reposdir="$folder" --setopt=autosavets=false --setopt=alwaysprompt=true install "$@" 2>&1 ||
 	printf '\nstatus %s\n' "$?"
