@@ -32,6 +32,7 @@ func masterEnvironment(j *judge) {
 				j.otherConfig(h, values)
 			case len(values) > 1:
 				differing = append(differing, key)
+			case key == "AWS_SECRET_ACCESS_KEY": // base64, which may begin with a slash
 			case path.IsAbs(values[0]) && !facts.SeenByPods(path.Clean(values[0])) && !slices.Contains(h.CloudFiles(), values[0]):
 				unseen = append(unseen, key)
 			case strings.HasSuffix(strings.ToUpper(key), "_PROXY") && (api.Get(key) == "" || controllers.Get(key) == ""):

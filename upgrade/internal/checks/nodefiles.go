@@ -42,10 +42,11 @@ func nodeFileLosses(j *judge) {
 		// Settings that cannot make profiles are refused where they are read.
 		profiles, _ := templates.Tuned(h.Tuned)
 		for _, profile := range profiles {
-			if path.Base(profile.Path) == "tuned.conf" {
-				lose(profile.Path, addedToProfile(string(h.Files[profile.Path].Content), string(profile.Content)),
-					"move them into a profile of your own that includes this one, and pick it with tuned-adm")
+			fix := "move them into a profile of your own that includes this one, and pick it with tuned-adm"
+			if path.Base(profile.Path) == "recommend.conf" {
+				fix = "pick the node's profile with tuned-adm, and take the rule out"
 			}
+			lose(profile.Path, addedToProfile(string(h.Files[profile.Path].Content), string(profile.Content)), fix)
 		}
 	}
 }
@@ -76,8 +77,8 @@ var (
 		`Restart=always`, `RestartSec=5s`, `TimeoutStartSec=300`, `OOMScoreAdjust=-999`, `KillMode=process`,
 	}, "|") + `)$`)
 	runsContainer = regexp.MustCompile(`(?m)^ExecStart=\S*(docker run|runc) `)
-	// stockTuning matches where 3.9's profiles differ from okdup's.
-	stockTuning = regexp.MustCompile(`^(summary=.*|include=.*(virtual|atomic)-guest.*|kernel\.pid_max=131072|fs\.inotify\.max_user_(watches=65536|instances=8192))$`)
+	// stockTuning matches where 3.9's profiles and their rules differ from okdup's.
+	stockTuning = regexp.MustCompile(`^(summary=.*|include=.*(virtual|atomic)-guest.*|kernel\.pid_max=131072|fs\.inotify\.max_user_(watches=65536|instances=8192)|/etc/origin/node/node-config\.yaml=\.\*region=infra)$`)
 )
 
 // addedToUnit passes over a containerized node's unit, whose lines are about the container.

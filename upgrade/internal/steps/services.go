@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,13 +22,23 @@ var nodeService = Step{Name: "node-service", Title: "Write the kubelet's launche
 		}
 		dns, err := templates.DNS(h.DNS)
 		for i, file := range dns {
-			if strings.HasPrefix(file.Path, "/etc/dnsmasq.d/") {
-				dns[i].Content = withAddedOptions(file.Content, h.Files[file.Path].Content)
+			switch present := h.Files[file.Path]; {
+			case strings.HasPrefix(file.Path, "/etc/dnsmasq.d/"):
+				dns[i].Content = withAddedOptions(file.Content, present.Content)
+			case len(present.Content) == 0:
+			case strings.HasPrefix(file.Path, "/etc/systemd/") && !setsFileLimit.Match(present.Content):
+				// 3.9 writes no such drop-in, so this is one from "systemctl edit".
+				dns[i].Content = slices.Concat(present.Content, []byte("\n"), file.Content)
+			default:
+				// 3.9's hook for NetworkManager serves 3.10 too, and sites edit it.
+				dns[i].Content = present.Content
 			}
 		}
 		return install(h, slices.Concat(service, dns)...), err
 	},
 }
+
+var setsFileLimit = regexp.MustCompile(`(?m)^\s*LimitNOFILE\s*=`)
 
 // withAddedOptions carries over the dnsmasq options that an operator added to the present file.
 func withAddedOptions(ours, present []byte) []byte {
@@ -51,6 +62,8 @@ func withAddedOptions(ours, present []byte) []byte {
 	return merged
 }
 
+var stockProfiles = []string{"openshift", "openshift-node", "openshift-control-plane"}
+
 var tuneNode = Step{Name: "tune-node", Title: "Update the journald settings and tuned profiles", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
@@ -63,7 +76,7 @@ var tuneNode = Step{Name: "tune-node", Title: "Update the journald settings and 
 		}
 		profiles, err := templates.Tuned(h.Tuned)
 		// With no profile on record tuned follows the new rules. One that an operator picked stays.
-		if strings.HasPrefix(string(h.Files[facts.TunedProfile].Content), "openshift") {
+		if slices.Contains(stockProfiles, strings.TrimSpace(string(h.Files[facts.TunedProfile].Content))) {
 			changes = append(changes, change.RemoveFiles{facts.TunedProfile, "/etc/tuned/profile_mode"})
 		}
 		return slices.Concat(changes, install(h, profiles...), []change.Change{change.Unit{Verb: "try-restart", Name: "tuned"}}), err
