@@ -224,9 +224,9 @@ var clearUpgrade = Step{Name: "clear-upgrade", Title: "Remove what the snapshot 
 	},
 }
 
-var cordonLeftOut = Step{Name: "cordon-left-out", Title: "Cordon the 3.10 nodes that are left out", Recorded: true,
+var cordonLeftOut = Step{Name: "cordon-left-out", Title: "Cordon the 3.10 nodes that are left out, or go back later", Recorded: true,
 	Changes: func(in Input) (changes []change.Change, _ error) {
-		for _, node := range in.LeftOut {
+		for _, node := range slices.Concat(in.LeftOut, in.awaitingDrain()) {
 			if !in.Done && in.Restore != nil {
 				changes = append(changes, change.CordonNode(node))
 			}

@@ -70,6 +70,16 @@ var returnStorageNode = when(notBack, slices.Concat(
 	[]Step{restartNode, readmit, awaitHealBack},
 )...)
 
+// awaitingDrain names the storage workers that stay at 3.10 until their turn, Ready and without a network.
+func (in Input) awaitingDrain() (names []string) {
+	for _, in.Host = range in.Nodes() {
+		if h := in.Host; h.Storage() && h.CRIO() && singly(in) && !slices.Contains(in.LeftOut, h.Kubelet.NodeName) {
+			names = append(names, h.Kubelet.NodeName)
+		}
+	}
+	return names
+}
+
 func notBack(in Input) bool {
 	return in.InTurn || !Restarted(in.Journal, in.Host.Name)
 }
