@@ -115,6 +115,9 @@ var bareLogin = regexp.MustCompile(`^[\w.%+-]+:([^/\s]+)@([\w.-]+)`)
 
 // Embedded lists the credentials that are part of a value, such as the password of an address.
 func Embedded(value string) (found []string) {
+	if !strings.ContainsAny(value, ":=") {
+		return nil
+	}
 	if match := bareLogin.FindStringSubmatch(value); match != nil && match[2] != "sha256" {
 		found = append(found, match[1])
 	}

@@ -22,13 +22,14 @@ type lineWriter struct {
 	kept    []string
 }
 
-var banner = regexp.MustCompile(` \*{3,}$`)
+// decoration matches the stars of a heading, and what a pause prints to clear its line.
+var decoration = regexp.MustCompile(` \*{3,}$|\x1b\[[\rK]`)
 
 func (w *lineWriter) Write(data []byte) (int, error) {
 	w.pending = append(w.pending, data...)
 	end := bytes.LastIndexByte(w.pending, '\n') + 1
 	for line := range strings.Lines(string(w.pending[:end])) {
-		if line = w.hide(banner.ReplaceAllString(strings.TrimRight(line, " \r\n"), "")); line == "" {
+		if line = w.hide(decoration.ReplaceAllString(strings.TrimRight(line, " \r\n"), "")); line == "" {
 			continue
 		}
 		if len(line) > longestLine {
