@@ -68,6 +68,6 @@ func (r *applying) awaitApplications(ctx context.Context) {
 		}
 	}
 	v := r.outcome.Verification
-	v.add(results)
+	_ = v.add(results) // found has them, as warnings
 	v.Findings = slices.Concat(v.Findings, r.conclude(nil, found)).Sorted()
 }
