@@ -96,7 +96,7 @@ func (s *siege) variables() []string {
 			s.set(values)
 			inv, err := inventory.Load(inventory.Options{Path: s.options.Inventory, ExtraVars: s.options.ExtraVars})
 			s.check(err)
-			settings.Read(inv, inventory.Connection{})
+			_, _ = settings.Read(inv, inventory.Connection{}) // only what it asks for counts here
 			names = slices.Compact(slices.Sorted(slices.Values(append(names, inv.Asked()...))))
 		}
 	}
