@@ -18,7 +18,7 @@ import (
 
 // foundAs names the check for the standing faults that are not named after theirs.
 var foundAs = map[string]string{
-	"emptydir-registry": "registry-storage", "deployer-pod": "rollouts",
+	"emptydir-registry": "registry-storage", "deployer-pod": "rollouts", "unsupported-cloud-provider": "cloud-provider",
 	"no-old-packages": "rollback-packages", "dead-repository": "repositories", "disk-full": "disk-space",
 	"other-node-certificate": "node-name", "retired-mirror": "repositories", "loopback-identity": "loopback-kubeconfig", "pinned-budget": "disruption-budget",
 }
