@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // Outage is the check that names what cannot stay up.
@@ -66,6 +68,11 @@ func registryVolume(j *judge) {
 func addOnsLeft(j *judge) {
 	if len(j.mastersToConvert()) == 0 {
 		return
+	}
+	// OKD's is Cockpit's own image, which follows no release of OpenShift.
+	if j.API != nil && j.API.RegistryConsole != nil && j.Settings.Product == templates.Enterprise {
+		j.warn("not-done", nil, "okdup does not update the registry console, default/registry-console, which goes on at "+settings.From,
+			"after the upgrade, change its image's tag to "+j.Images().Tag+": oc edit -n default dc/registry-console")
 	}
 	for _, addOn := range j.AddOns() {
 		if room := j.Room(addOn); addOn.Updated() && room < addOn.Spec.Replicas && addOn.Disk == nil {

@@ -24,8 +24,9 @@ type API struct {
 	// DaemonSets holds the NodeDaemonSets, by name, where they exist.
 	DaemonSets map[string]kube.DaemonSet
 	Routers    []kube.Workload
-	// Registry and Console are nil if they are not deployed.
+	// Registry, Console and RegistryConsole are nil if they are not deployed.
 	Registry, Console *kube.Workload
+	RegistryConsole   *kube.Workload
 	Streams           []kube.ImageStream
 	Templates         []kube.Object
 	Broker            BrokerData
@@ -61,6 +62,7 @@ func observeAPI(ctx context.Context, client *kube.Client, routers []settings.Rou
 		api.findCatalog,
 		api.findRegistryDisk,
 		find(&api.Registry, kube.DeploymentConfigs.Ref("default", "docker-registry")),
+		find(&api.RegistryConsole, kube.DeploymentConfigs.Ref("default", "registry-console")),
 		find(&api.Console, kube.Deployments.Ref("openshift-web-console", "webconsole")),
 		func(ctx context.Context, client *kube.Client) error { return api.findRouters(ctx, client, routers) },
 	} {

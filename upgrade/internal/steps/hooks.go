@@ -13,7 +13,7 @@ import (
 // that openshift-ansible runs in the middle of a step are among that step's changes.
 var (
 	masterPreHook  = hookBefore("master-pre-hook", "Run the hook before the master's upgrade", settings.MasterPreHook, (*facts.Host).MasterConverted)
-	masterPostHook = hookAfter("master-post-hook", "Run the hook after the master's upgrade", settings.MasterPostHook, (*facts.Host).MasterConverted)
+	masterPostHook = hookStep("master-post-hook", "Run the hook after the master's upgrade", settings.MasterPostHook, masterInTurn)
 	nodePreHook    = hookBefore("node-pre-hook", "Run the hook before the node's upgrade", settings.NodePreHook, (*facts.Host).NodeConverted)
 	nodeHook       = hookAfter("node-hook", "Run the hook before pods return", settings.NodeHook, (*facts.Host).NodeConverted)
 	nodePostHook   = hookAfter("node-post-hook", "Run the hook after the node's upgrade", settings.NodePostHook, (*facts.Host).NodeConverted)
