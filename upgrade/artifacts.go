@@ -74,7 +74,7 @@ func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 		return nil, err
 	}
 	list := artifactSet{}
-	if s.cluster == nil || c.findings.Waive(c.options.SkipChecks).Err() != nil {
+	if s.cluster == nil || c.findings.Waive(c.options.SkipChecks).Count(diag.Error) > 0 {
 		return list.document(s.Findings), nil
 	}
 	var builds, versions []string

@@ -120,6 +120,7 @@ func TestRenderAcceptsHealthyInventories(t *testing.T) {
 		"jinja-to-json":                 {key},
 		"render-comment-kept-in-value":  {value},
 		"render-groups-from-group-vars": {kind},
+		"tutorial-crlf":                 {value}, // oreg_url still holds the tutorial's placeholder
 		"yedit-append":                  {kind, edit},
 		"yedit-dotted-keys":             {key, edit},
 		"yedit-index":                   {key},

@@ -96,7 +96,8 @@ func (l *Lab) workloadNotReady() string {
 	}
 	for _, pod := range l.store.List(apiserver.Pods, "") {
 		// On a 3.9 node, 3.10's network pods give up waiting and start again, for ever.
-		if pod.Str("spec", "nodeName") != "" && (!pod.Ready() || pod.Terminating()) && pod.Namespace() != "openshift-sdn" && !(pod.Terminating() && len(pod.Strings("metadata", "finalizers")) > 0) {
+		restless := pod.Namespace() == "openshift-sdn" || pod.Terminating() && len(pod.Strings("metadata", "finalizers")) > 0
+		if pod.Str("spec", "nodeName") != "" && (!pod.Ready() || pod.Terminating()) && !restless {
 			return "pod " + pod.Key()
 		}
 	}
