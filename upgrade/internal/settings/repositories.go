@@ -25,6 +25,8 @@ func (s *Settings) UseMirror(address string) diag.Findings {
 		return refuse(err.Error(), "give the address of the folder that holds repodata/")
 	} else if parsed, _ := url.Parse(address); parsed.User != nil {
 		return refuse("the address holds a login, which the plan would have to store", inInventory+", and set openshift_enable_origin_repo=false")
+	} else if parsed.Host == "" && parsed.Scheme != "file" {
+		return refuse("the address names no host", "give the address of the folder that holds repodata/")
 	} else if s.Product == templates.Enterprise {
 		return refuse("it is for OKD's packages, and this cluster runs OpenShift Container Platform", inInventory)
 	}
