@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,4 +26,22 @@ func withChangedLimits(ours, present []byte) []byte {
 		}
 		return line
 	})
+}
+
+var (
+	bindInterfaces = regexp.MustCompile(`(?m)^[ \t]*bind-interfaces\b`)
+	negativeTTL    = regexp.MustCompile(`(?m)^neg-ttl=\d+`)
+	noNegatives    = regexp.MustCompile(`(?m)^no-negcache\b`)
+)
+
+// withOwnAlternatives keeps the options that the present file has in the place of one of ours.
+func withOwnAlternatives(ours, present []byte) []byte {
+	// dnsmasq does not start with both.
+	if bindInterfaces.Match(present) {
+		ours = bytes.Replace(ours, []byte("\nbind-dynamic\n"), []byte("\nbind-interfaces\n"), 1)
+	}
+	if ttl := negativeTTL.Find(present); ttl != nil && !noNegatives.Match(present) {
+		ours = noNegatives.ReplaceAllLiteral(ours, ttl)
+	}
+	return ours
 }

@@ -46,6 +46,7 @@ func withAddedOptions(ours, present []byte) []byte {
 		name, _, _ := strings.Cut(strings.TrimSpace(line), "=")
 		return name
 	}
+	ours = withOwnAlternatives(ours, present)
 	// The inventory chooses between the first two.
 	managed := []string{"no-negcache", "neg-ttl", ""}
 	for line := range strings.Lines(string(ours)) {
