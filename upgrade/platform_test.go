@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,7 +93,46 @@ func TestRefusesToRebootItsOwnHost(t *testing.T) {
 	t.Parallel()
 	r := rehearse(t, "reboots.ini")
 	r.must(t, "m1.test", "echo "+ownBoot()+" >/proc/sys/kernel/random/boot_id")
-	if err := r.plan(t).Findings.Err(); err == nil || !strings.Contains(err.Error(), "okdup runs on this host") {
-		t.Errorf("got %v", err)
+	if findings := r.plan(t).Findings; findings.Err() == nil || !reports(findings, "reboot-self") {
+		t.Errorf("got %+v", []diag.Finding(findings))
+	}
+}
+
+func reports(findings diag.Findings, check string) bool {
+	return slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Check == check && f.Fix != "" })
+}
+
+func TestAPlatformIsReportedAndNotRefused(t *testing.T) {
+	t.Parallel()
+	clusters := map[string]string{"containerized": "containerized.ini", "crio-storage": "crio.ini", "other-network": "other-network.ini", "reboot": "reboots.ini"}
+	for own, cluster := range clusters {
+		t.Run(own, func(t *testing.T) {
+			t.Parallel()
+			findings := rehearse(t, cluster).plan(t).Findings
+			if err := findings.Err(); err != nil {
+				t.Error(err)
+			}
+			for check := range clusters {
+				if reports(findings, check) != (check == own) {
+					t.Errorf("%s reported: %t", check, check != own)
+				}
+			}
+		})
+	}
+}
+
+func TestPlansAroundAMastersOwnSettings(t *testing.T) {
+	t.Parallel()
+	r := rehearse(t, "containerized.ini")
+	r.must(t, "m1.test", `set -e; sed -i 's/^OPENSHIFT_DEFAULT_REGISTRY=.*/OPENSHIFT_DEFAULT_REGISTRY=images.test/' /etc/sysconfig/origin-master-api /etc/sysconfig/origin-master-controllers
+		printf 'auditConfig:\n  webHookKubeConfig: /dev/null\n' >>/etc/origin/master/master-config.yaml`)
+	plan := r.plan(t)
+	if err := plan.Findings.Err(); err != nil {
+		t.Fatal(err)
+	}
+	changes := spellOut(plan)
+	if !strings.Contains(changes, "remove kubernetesMasterConfig.controllerArguments.flex-volume-plugin-dir") ||
+		strings.Contains(changes, "internalRegistryHostname") || strings.Contains(changes, "webHookKubeConfig") {
+		t.Errorf("the plan has:\n%s", changes)
 	}
 }

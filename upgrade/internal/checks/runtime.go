@@ -65,6 +65,6 @@ func containerized(j *judge) {
 	}
 	if len(names) > 0 {
 		j.add(diag.Info, "containerized", nil, settings.To+" has no containerized install, so these hosts get its packages: "+few(names),
-			"afterwards, take containerized=true out of the inventory")
+			fmt.Sprintf("first copy any FlexVolume driver from %s to %s; afterwards, take containerized=true out of the inventory", facts.ContainerPluginDir, facts.PluginDir))
 	}
 }

@@ -49,6 +49,17 @@ func (c *ControlPlane) LoopbackKubeconfig() string {
 // AuditLogKey holds the one path in master-config.yaml that the master writes to.
 var AuditLogKey = yamledit.At("auditConfig.auditFilePath")
 
+// PluginDirKey names the controllers' folder of FlexVolume drivers.
+var PluginDirKey = yamledit.At("kubernetesMasterConfig.controllerArguments.flex-volume-plugin-dir")
+
+// ContainerPluginDir is the folder of drivers that 3.9 gives a containerized host, in the place of PluginDir.
+const ContainerPluginDir, PluginDir = "/etc/origin/kubelet-plugins/volume/exec", "/usr/libexec/kubernetes/kubelet-plugins/volume/exec"
+
+// UsesContainerPluginDir reports whether the controllers have that folder, which the upgrade takes from them.
+func (c *ControlPlane) UsesContainerPluginDir() bool {
+	return slices.Equal(c.Config.Strings(PluginDirKey), []string{ContainerPluginDir})
+}
+
 // Reference is a file that master-config.yaml names.
 type Reference struct {
 	Key  yamledit.Path
@@ -70,6 +81,9 @@ func (c *ControlPlane) References() []Reference {
 		last := key[len(key)-1]
 		namesFile := value != "" && (strings.HasSuffix(last, "File") || slices.Contains([]string{"file", "ca", "clientCA", "masterCA"}, last))
 		if !namesFile && !strings.HasPrefix(value, "/") && !strings.HasPrefix(value, "../") {
+			return
+		}
+		if value == "/dev/null" || c.UsesContainerPluginDir() && slices.Equal(key[:len(key)-1], PluginDirKey) {
 			return
 		}
 		isSecret := slices.Contains([]string{"bindPassword", "clientSecret", "value"}, last)

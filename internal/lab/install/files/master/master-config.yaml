@@ -101,6 +101,10 @@ kubernetesMasterConfig:
     - application/vnd.kubernetes.protobuf
   controllerArguments:
 {{- template "cloud/arguments.yaml" .}}
+{{- if .This.Containerized}}
+    flex-volume-plugin-dir:
+    - "/etc/origin/kubelet-plugins/volume/exec"
+{{- end}}
   masterCount: {{len .Masters}}
   masterIP: {{.This.IP}}
   podEvictionTimeout:
