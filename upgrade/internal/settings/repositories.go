@@ -41,6 +41,8 @@ func (s *Settings) UseMirror(address string) diag.Findings {
 type Repository struct {
 	Name    string
 	Options []Option
+	// Defaulted lists the options that the entry leaves out, and that therefore yield to a file's own.
+	Defaulted []string
 }
 
 // Option is one line of a section.
@@ -77,6 +79,11 @@ func (r *reader) repositories(h *inventory.Host) []Repository {
 			{"gpgcheck", yumBool(cmp.Or(text("gpgcheck"), "1"))},
 			{"sslverify", yumBool(cmp.Or(text("sslverify"), "1"))},
 		}}
+		for _, key := range []string{"enabled", "gpgcheck", "sslverify"} {
+			if text(key) == "" {
+				repository.Defaulted = append(repository.Defaulted, key)
+			}
+		}
 		for _, key := range []string{"gpgkey", "sslclientkey", "sslclientcert", "sslcacert"} {
 			if text(key) != "" {
 				repository.Options = append(repository.Options, Option{key, text(key)})

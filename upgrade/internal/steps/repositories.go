@@ -65,8 +65,13 @@ func repositoryFile(h *facts.Host, path string, repository settings.Repository) 
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	section := file.Section(repository.Name)
+	// To yum, an option that a section lacks has a value too.
+	present := len(section.Keys()) > 0
 	var edits []string
 	for _, option := range repository.Options {
+		if present && slices.Contains(repository.Defaulted, option.Key) {
+			continue
+		}
 		if key := section.Key(option.Key); key.Value() != option.Value {
 			key.SetValue(option.Value)
 			edits = append(edits, fmt.Sprintf("set %s=%s", option.Key, option.Value))
