@@ -20,7 +20,10 @@ var (
 // Match returns the hosts that an Ansible pattern selects, as --limit takes it: names, groups,
 // globs, ~regexps, group[0:2] and @file, joined by commas or colons, with & to intersect and ! to
 // exclude. A term that names nothing is an error, where Ansible only warns. The error is a diag.Findings.
-func (inv *Inventory) Match(pattern string) ([]*Host, error) {
+func (inv *Inventory) Match(pattern string) ([]*Host, error) { return inv.MatchWith(pattern, nil) }
+
+// MatchWith is Match with more groups, for the terms that name nothing in the inventory.
+func (inv *Inventory) MatchWith(pattern string, more map[string][]*Host) ([]*Host, error) {
 	terms, err := inv.splitPattern(pattern)
 	if err != nil {
 		return nil, err
@@ -30,7 +33,9 @@ func (inv *Inventory) Match(pattern string) ([]*Host, error) {
 	selects := false
 	for _, term := range terms {
 		hosts, err := inv.matchTerm(strings.TrimLeft(term, "&!"))
-		if err != nil {
+		if members, known := more[strings.TrimLeft(term, "&!")]; err != nil && known && strings.TrimLeft(term, "&!") != "" {
+			hosts = members
+		} else if err != nil {
 			return nil, err
 		}
 		if term[0] != '&' && term[0] != '!' {

@@ -27,6 +27,8 @@ type Live struct {
 	Observed bool
 	// ConfigMaps holds the data of the ConfigMaps that exist already, by name.
 	ConfigMaps map[string]map[string]string
+	// Records holds their RecordAnnotation.
+	Records map[string]string
 }
 
 // fact is one field of Live, as the node configuration holds it.
@@ -83,7 +85,7 @@ func (s *Set) Render(live Live) ([]ConfigMap, diag.Findings) {
 		maps.Copy(data, live.ConfigMaps[g.name])
 		if _, exists := data[NodeConfigKey]; exists {
 			var more diag.Findings
-			data[NodeConfigKey], more = s.renderOver(g, builds[i], base, facts, data[NodeConfigKey])
+			data[NodeConfigKey], more = s.renderOver(g, builds[i], base, facts, data[NodeConfigKey], live.Records[g.name])
 			findings = append(findings, more...)
 		} else {
 			data[NodeConfigKey], anyNew = nodeconfig.Format(builds[i].config), true
@@ -93,7 +95,7 @@ func (s *Set) Render(live Live) ([]ConfigMap, diag.Findings) {
 			existing, _ := nodeconfig.Parse(data[VolumeConfigKey])
 			data[VolumeConfigKey] = formatOver(data[VolumeConfigKey], existing, s.settings.volumeConfig(existing))
 		}
-		configMaps[i] = ConfigMap{Name: g.name, Data: data}
+		configMaps[i] = ConfigMap{Name: g.name, Data: data, Record: formatRecord(builds[i].claimed(g, base))}
 	}
 	if anyNew {
 		findings = append(findings, s.settings.assumed(live)...)
@@ -156,7 +158,7 @@ func spoken(value pyvalue.Value) string {
 }
 
 // renderOver is the new text of a node-config.yaml that the cluster already has.
-func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, text string) (string, diag.Findings) {
+func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, text, recorded string) (string, diag.Findings) {
 	var findings diag.Findings
 	report := func(check string, severity diag.Severity, message, fix string) {
 		findings = append(findings, finding(check, severity, inventory.Position{}, fmt.Sprintf("ConfigMap %s/%s: %s", Namespace, g.name, message), fix))
@@ -168,6 +170,12 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, te
 		return nodeconfig.Format(b.config), findings
 	}
 
+	record, err := parseRecord(recorded)
+	if err != nil {
+		report(checkLive, diag.Error, "the annotation "+RecordAnnotation+" "+err.Error(), "use a newer okdup, or remove the annotation; a removed edit then stays in the ConfigMap")
+	}
+	live := existing
+	existing = withdraw(live, record, b.claimed(g, base), b.config)
 	document := existing
 	for _, f := range facts {
 		switch value := get(existing, f.key); {
@@ -191,12 +199,27 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, te
 	}
 
 	// Gates set by hand win over the base's, and the edits' win over both.
-	gates := slices.Concat(gatesOf(base), gatesOf(existing), b.gates)
+	gates := slices.Concat(gatesOf(base), pairsByHand(live, record, gatesKey), b.gates)
 	document = g.finish(b.over(document, base), gates)
+	if record.Kind() != pyvalue.None {
+		document = g.withLabelsByHand(document, live, record)
+	}
 	for _, key := range []string{gatesKey, labelsKey} {
 		if old := get(existing, key); samePairs(old, get(document, key)) {
 			document = set(document, key, old)
 		}
+	}
+	explained := func(key string) bool {
+		_, fromVariable := s.settings.sources[key]
+		return fromVariable || slices.ContainsFunc(Live{Observed: true}.facts(), func(f fact) bool { return f.key == key && !b.decides(key) })
+	}
+	if keys := slices.DeleteFunc(overwritten(live, record, base, document), explained); len(keys) > 0 && record.Kind() != pyvalue.None {
+		report(checkDrift, diag.Error, "the inventory would overwrite what was changed by hand: "+strings.Join(keys, ", "),
+			"see it with 'okdup diff'; make the inventory agree, or overwrite it with --skip-check "+checkDrift)
+	}
+	if keys := slices.DeleteFunc(differing(document, b.config), explained); len(keys) > 0 {
+		report(checkDrift, diag.Warning, "these differ from what the inventory gives, and stay: "+strings.Join(keys, ", "),
+			"add them to the group's edits or labels; once that is applied, removing an edit removes its value")
 	}
 	for _, p := range without(nodeconfig.Check(document), nodeconfig.Check(b.config)) {
 		fix := "mend it with " + byHand
@@ -207,7 +230,7 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, te
 		p.Doubtful = p.Doubtful || p.Check == nodeconfig.CheckKey
 		report(p.Check, severityOf(p), p.Key+": "+p.Reason, fix)
 	}
-	return formatOver(text, existing, document), findings
+	return formatOver(text, live, document), findings
 }
 
 // samePairs reports whether old is a list of strings that sets the same NAME=VALUE pairs as wanted.

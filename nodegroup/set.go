@@ -22,6 +22,8 @@ const (
 type ConfigMap struct {
 	Name string
 	Data map[string]string
+	// Record belongs in the ConfigMap's RecordAnnotation.
+	Record string
 }
 
 // Set is the node groups of one inventory, and which host is in which.

@@ -96,7 +96,7 @@ func (r *applying) perform(ctx context.Context, s *survey) error {
 		return err
 	}
 	r.note(s.cluster)
-	if s.Empty() {
+	if r.outcome.Rollout = s.Rollout; s.Empty() {
 		return nil
 	}
 	// A saved plan is confirmed once. A fresh one is confirmed each time that it grows.
@@ -141,7 +141,9 @@ func (r *applying) finish(ctx context.Context) error {
 		if err := r.cluster.Journal.Record(ctx, journal.Entry{Event: journal.Closed}); err != nil {
 			return err
 		}
-		r.outcome.Complete, r.outcome.Renewal = true, checks.Renewal(r.cluster)
+		if r.outcome.Complete = true; !r.outcome.Rollout {
+			r.outcome.Renewal = checks.Renewal(r.cluster)
+		}
 	}
 	r.emit(diag.Event{Type: diag.RunFinished, Message: r.outcome.Operation})
 	return nil
@@ -156,7 +158,7 @@ func (r *applying) judgeConverted(cluster *facts.Cluster) []checks.Result {
 
 // workLeft looks past this run's phase and limit.
 func (r *applying) workLeft() bool {
-	job := r.job(func(*facts.Host) bool { return true })
+	job := r.job(r.cluster, func(*facts.Host) bool { return true })
 	work, _ := job.Forecast(r.cluster) // what cannot be worked out has stopped the run before
 	return len(work) > 0
 }

@@ -112,8 +112,13 @@ func Open(options Options) (*Client, error) {
 	}
 	c.ansible = c.newAnsible(inv)
 	c.secrets.Add(inv.Secrets()...)
-	if c.limit, err = matchLimit(inv, options.Limit); err != nil {
+	if c.limit, err = matchLimit(inv, c.settings, options.Limit); err != nil {
 		return nil, err
+	}
+	if options.MaxUnavailable != "" {
+		if err := c.settings.Rollout.SetWindow(options.MaxUnavailable).Err(); err != nil {
+			return nil, err
+		}
 	}
 	if options.RepoURL != "" {
 		if err := c.settings.UseMirror(options.RepoURL).Err(); err != nil {
@@ -135,11 +140,19 @@ func (c *Client) Close() {
 	c.pool.Close()
 }
 
-func matchLimit(inv *inventory.Inventory, pattern string) (map[string]bool, error) {
+// matchLimit also takes the names of node groups, where the inventory has no group or host of that name.
+func matchLimit(inv *inventory.Inventory, s *settings.Settings, pattern string) (map[string]bool, error) {
 	if pattern == "" {
 		return nil, nil
 	}
-	hosts, err := inv.Match(pattern)
+	nodeGroups := map[string][]*inventory.Host{}
+	for _, name := range s.Groups.Names() {
+		nodeGroups[name] = nil
+	}
+	for _, h := range s.Hosts {
+		nodeGroups[h.Group] = append(nodeGroups[h.Group], inv.Host(h.Name))
+	}
+	hosts, err := inv.MatchWith(pattern, nodeGroups)
 	limit := map[string]bool{}
 	for _, h := range hosts {
 		limit[h.Name] = true

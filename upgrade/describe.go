@@ -15,6 +15,10 @@ func (c *Client) describe(plan *Plan, cluster *facts.Cluster, job engine.Job) {
 	plan.Cluster = c.identity(cluster)
 	plan.Hosts = c.hostStates(cluster)
 	plan.Versions = versions(cluster, job.Chosen)
+	if plan.Rollout = !cluster.Upgrading(); plan.Rollout {
+		plan.Diffs = c.rolloutDiffs(cluster, job.Chosen)
+		return
+	}
 	plan.Diffs = c.diffs(cluster, func(h *facts.Host) bool { return job.Chosen(h) && !h.NodeConverted() }, false)
 }
 

@@ -56,6 +56,18 @@ func (c *Client) diffs(cluster *facts.Cluster, wanted func(*facts.Host) bool, wh
 	return diag.FoldDiffs(diffs)
 }
 
+// rolloutDiffs shows each group that changes, and beside those only the nodes that change in another way.
+func (c *Client) rolloutDiffs(cluster *facts.Cluster, chosen func(*facts.Host) bool) []diag.ConfigDiff {
+	otherwise := func(h *facts.Host) bool {
+		group, defined := cluster.GroupOf(h)
+		if !defined || cluster.API == nil || !chosen(h) || !cluster.Behind(h, group) {
+			return false
+		}
+		return h.Follows() != group.Name || h.SyncedContent(cluster.API.ConfigMaps[group.Name].Data[nodegroup.NodeConfigKey]) != string(h.Files[facts.NodeConfig].Content)
+	}
+	return c.diffs(cluster, otherwise, true)
+}
+
 var ownValue = regexp.MustCompile(`(?m)^((?:nodeName|nodeIP|dnsIP): "?|masterKubeConfig: "?system:node:)(\S+?)((?:\.kubeconfig)?"?)$`)
 
 // anonymous takes a node's own name and address out of its configuration, so that nodes that differ

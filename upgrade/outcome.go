@@ -37,6 +37,8 @@ type Outcome struct {
 	Refused *Plan
 	// Complete is true once every host is upgraded, or rolled back, and verified.
 	Complete bool
+	// Rollout is true if the run found the upgrade over, and worked on the node groups.
+	Rollout bool
 	// Renewal says, at the end of an upgrade, when the nodes need new certificates and who approves them.
 	Renewal string
 }

@@ -16,7 +16,9 @@ type Plan struct {
 	// Offline plans come from the inventory alone, and cannot be applied.
 	Offline bool `json:"offline,omitempty"`
 	// Partial plans were made while no master answered. They hold only the work that brings one back.
-	Partial  bool          `json:"partial,omitempty"`
+	Partial bool `json:"partial,omitempty"`
+	// Rollout plans are for a cluster whose upgrade is over. They change its node groups.
+	Rollout  bool          `json:"rollout,omitempty"`
 	Cluster  Identity      `json:"cluster"`
 	Request  Request       `json:"request"`
 	Findings diag.Findings `json:"findings"`

@@ -24,6 +24,8 @@ type Request struct {
 	SecretVars int `json:"secretVars,omitempty"`
 	// Limit is a host pattern. It narrows the changes, never the checks.
 	Limit string `json:"limit,omitempty"`
+	// MaxUnavailable is how many nodes are worked on at once: a count or a percentage. If empty, the inventory says.
+	MaxUnavailable string `json:"maxUnavailable,omitempty"`
 	// SkipChecks are waivers: NAME or NAME@HOST.
 	SkipChecks []string `json:"skipChecks,omitempty"`
 	// ForceDrain lets a drain delete pods that nothing would recreate.

@@ -124,7 +124,7 @@ func (r *rollback) forecast(s *survey, known diag.Findings) (waivable, firm diag
 	if r.restore != nil {
 		s.WayBack.Restores = r.restore.Path
 	}
-	s.job = r.job(r.limited)
+	s.job = r.job(s.cluster, r.limited)
 	s.job.Procedure, s.job.WithoutAPI, s.job.Options.Restore = steps.To39, true, r.restore
 	for _, h := range s.cluster.Nodes() {
 		if !r.limited(h) && !h.Untouched() {

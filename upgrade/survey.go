@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/engine"
 	"github.com/okdup/okdup/upgrade/internal/examples"
@@ -87,7 +88,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 	s := &survey{Plan: c.newPlan()}
 	waivable := slices.Clone(c.findings)
 	if cluster != nil {
-		s.job = c.job(c.chosen(cluster))
+		s.job = c.job(cluster, c.chosen(cluster))
 		s.job.Phase = phase
 		c.describe(s.Plan, cluster, s.job)
 		if unfinished := checks.UnfinishedRollback(cluster); len(unfinished) > 0 {
@@ -100,7 +101,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		c.observer.InspectStorage(ctx, cluster, s.job.Chosen)
 		c.observer.InspectStores(ctx, cluster)
 		firm = append(firm, checks.Inspected(cluster)...)
-		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings))
+		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings), c.judgeRollout(cluster, s.job.Chosen))
 	}
 	if len(firm) == 0 {
 		s.cluster, s.Partial = cluster, cluster.API == nil
@@ -149,8 +150,24 @@ func (c *Client) judgeWork(s *survey) diag.Findings {
 	return findings
 }
 
-func (c *Client) job(chosen func(*facts.Host) bool) engine.Job {
-	return engine.Job{Procedure: c.procedure, Chosen: chosen, Options: steps.Options{
+func (c *Client) judgeRollout(cluster *facts.Cluster, chosen func(*facts.Host) bool) diag.Findings {
+	if cluster.Upgrading() {
+		return nil
+	}
+	moves := map[*facts.Host]nodegroup.Impact{}
+	for _, move := range steps.PlanRollout(cluster, chosen).Moves {
+		moves[move.Host] = move.Impact
+	}
+	return checks.BeforeRollout(c.checkInput(cluster, chosen), moves)
+}
+
+// job is the upgrade until that is over, and from then on a rollout.
+func (c *Client) job(cluster *facts.Cluster, chosen func(*facts.Host) bool) engine.Job {
+	procedure := c.procedure
+	if !cluster.Upgrading() {
+		procedure = steps.Reconfigure(cluster, steps.PlanRollout(cluster, chosen))
+	}
+	return engine.Job{Procedure: procedure, Chosen: chosen, Options: steps.Options{
 		ForceDrain: c.options.ForceDrain, Reboot: c.options.Reboot, Examples: c.examples, Ansible: c.ansible, SnapshotOptional: slices.Contains(c.options.SkipChecks, "snapshot"),
 		HealOptional: slices.Contains(c.options.SkipChecks, checks.GlusterHealth),
 	}}

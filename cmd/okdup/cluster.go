@@ -49,6 +49,7 @@ func planFlags() []cli.Flag {
 	return []cli.Flag{
 		verboseFlag(), forceDrainFlag(),
 		&cli.BoolFlag{Name: "reboot", Usage: "reboot each worker while it is drained", DisableDefaultText: true},
+		&cli.StringFlag{Name: "max-unavailable", Usage: "work on `N` nodes at once, or on N% of them", DefaultText: "openshift_upgrade_nodes_serial, or 1"},
 		&cli.StringFlag{Name: "repo-url", Usage: "take OKD 3.10's packages from the yum repository at `URL`", DefaultText: "the CentOS vault"},
 		&cli.StringFlag{Name: "examples", Usage: "load the default templates from openshift-ansible 3.10 in `DIR`", DefaultText: "an installed one", TakesFile: true},
 	}
@@ -58,7 +59,7 @@ func planFlags() []cli.Flag {
 func requestOf(c *cli.Context, request upgrade.Request) upgrade.Request {
 	request.Inventory, request.BackupDir = report.Path(request.Inventory), report.Path(request.BackupDir)
 	for name, field := range map[string]*string{
-		"limit": &request.Limit, "examples": &request.Examples, "repo-url": &request.RepoURL, "backup-dir": &request.BackupDir,
+		"limit": &request.Limit, "examples": &request.Examples, "repo-url": &request.RepoURL, "max-unavailable": &request.MaxUnavailable, "backup-dir": &request.BackupDir,
 		"user": &request.User, "private-key": &request.PrivateKeyFile, "ssh-common-args": &request.SSHArgs,
 	} {
 		if c.IsSet(name) {

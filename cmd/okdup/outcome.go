@@ -40,7 +40,7 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 	if outcome.Renewal != "" && failure == nil {
 		b.WriteString(outcome.Renewal + "\n")
 	}
-	if !outcome.Complete {
+	if !outcome.Complete && !outcome.Rollout {
 		b.WriteString(report.States(outcome.Hosts))
 	}
 	if len(outcome.Cordoned) > 0 {
@@ -71,6 +71,10 @@ func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failu
 		return "\n" + style.Bold("Paused:") + " " + report.Harmless(outcome.Paused) + "\n"
 	case outcome.Complete && back:
 		return "\n" + style.Bold(style.Green("The cluster is back at 3.9.")) + "\n"
+	case outcome.Rollout && outcome.Complete:
+		return "\n" + style.Bold(style.Green("Every node is on its group's configuration.")) + "\n"
+	case outcome.Rollout:
+		return "\n" + style.Bold("Done.") + " The rollout is not complete yet.\n"
 	case outcome.Complete:
 		return "\n" + style.Bold(style.Green("The cluster is at 3.10.")) + "\n"
 	case back:
@@ -80,7 +84,7 @@ func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failu
 }
 
 func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) string {
-	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"limit", "examples", "repo-url", "snapshot", "force-drain", "reboot"}, waysIn...)...)
+	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"limit", "max-unavailable", "examples", "repo-url", "snapshot", "force-drain", "reboot"}, waysIn...)...)
 	for _, waiver := range waivers(c) {
 		next = append(next, "--skip-check", waiver)
 	}
@@ -102,7 +106,7 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) stri
 		return "Next: " + commandWith(c, next, c.IsSet("extra-vars")) + "\n"
 	}
 	text := "To go on from here: " + commandWith(c, next, c.IsSet("extra-vars")) + "\n"
-	if c.Command.Name == "apply" && outcome.Changed && outcome.Paused == "" {
+	if c.Command.Name == "apply" && outcome.Changed && outcome.Paused == "" && !outcome.Rollout {
 		text += "To go back to 3.9 instead: " + commandWith(c, withFlags(c, []string{"okdup", "rollback"}, waysIn...), c.IsSet("extra-vars")) + "\n"
 	}
 	return text

@@ -14,8 +14,9 @@ type Pod struct {
 		Phase             string
 		Conditions        Conditions
 		ContainerStatuses []struct {
-			Name  string
-			State struct {
+			Name         string
+			RestartCount int
+			State        struct {
 				Waiting *struct{ Reason, Message string }
 			}
 		}

@@ -12,11 +12,14 @@ import (
 
 // Plan is a plan as text. With verbose it lists every file, command and wait.
 func (s Style) Plan(plan *upgrade.Plan, verbose bool) string {
-	blocks := []string{s.cluster(plan), s.Findings(plan.Findings), s.versions(plan.Versions)}
+	blocks := []string{s.cluster(plan), s.Findings(plan.Findings)}
+	if !plan.Rollout || plan.Empty() {
+		blocks = append(blocks, s.versions(plan.Versions))
+	}
 	if plan.Findings.Err() == nil {
-		blocks = append(blocks, s.configDiffs(plan.Diffs), s.steps(plan, verbose))
-	} else if slices.ContainsFunc(plan.Findings, func(f diag.Finding) bool { return strings.HasPrefix(f.Check, "node-config") }) {
-		blocks = append(blocks, s.configDiffs(plan.Diffs))
+		blocks = append(blocks, s.configDiffs(plan), s.steps(plan, verbose))
+	} else if slices.ContainsFunc(plan.Findings, func(f diag.Finding) bool { return strings.HasPrefix(f.Check, "node-config") || f.Check == "node-drift" }) {
+		blocks = append(blocks, s.configDiffs(plan))
 	}
 	return paragraphs(blocks)
 }
@@ -101,12 +104,12 @@ func versionRow(v upgrade.Version) []string {
 	return row
 }
 
-func (s Style) configDiffs(diffs []diag.ConfigDiff) string {
+func (s Style) configDiffs(plan *upgrade.Plan) string {
 	var blocks []string
-	for _, d := range diffs {
+	for _, d := range plan.Diffs {
 		blocks = append(blocks, s.Bold("Configuration of "+diffSubject(d))+"\n"+s.Diff(d.Diff, "  "))
 	}
-	if len(blocks) > 0 {
+	if len(blocks) > 0 && !plan.Rollout {
 		blocks = append(blocks, s.Faint("Changes that every node gets at 3.10 are left out; 'okdup diff' shows the whole files.")+"\n")
 	}
 	return paragraphs(blocks)

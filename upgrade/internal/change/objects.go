@@ -12,10 +12,15 @@ import (
 type CreateObject struct {
 	Ref  kube.Ref
 	JSON json.RawMessage
+	// Content, if set, is the object without okdup's own notes, and is what a plan approves.
+	Content []byte
 }
 
 func (c CreateObject) Describe() Description {
-	return Description{Action: "create", Target: c.Ref.String(), Edits: []string{Digest(c.JSON)}}
+	if c.Content == nil {
+		c.Content = c.JSON
+	}
+	return Description{Action: "create", Target: c.Ref.String(), Edits: []string{Digest(c.Content)}}
 }
 
 func (c CreateObject) Apply(ctx context.Context, env *Env) error {

@@ -11,18 +11,21 @@ import (
 
 // groupsInUse refuses what would restart every kubelet of a group at once.
 func groupsInUse(j *judge) {
+	if !j.Upgrading() {
+		return
+	}
 	followed := map[string]bool{}
 	for _, h := range j.Nodes() {
 		followed[h.Follows()] = true
 		if h.Follows() != "" && h.Group != "" && h.Follows() != h.Group {
-			j.refuse("node-group-in-use", h, fmt.Sprintf("the node follows %s, and okdup does not move a converted node to %s", h.Follows(), h.Group),
+			j.refuse("node-group-in-use", h, fmt.Sprintf("the node follows %s, and okdup moves a converted node to %s only once the upgrade is over", h.Follows(), h.Group),
 				"set its openshift_node_group_name to "+h.Follows())
 		}
 	}
 	for _, group := range j.Groups {
 		if live, exists := j.API.ConfigMaps[group.Name]; exists && followed[group.Name] && !maps.Equal(live.Data, group.Data) {
 			j.refuse("node-group-in-use", nil, fmt.Sprintf("the inventory changes the group %s, and all of its converted nodes would restart at once", group.Name),
-				"see the change with 'okdup diff', and take it out of the inventory")
+				"see the change with 'okdup diff', and keep it for after the upgrade, when okdup rolls it out node by node")
 		}
 	}
 }

@@ -61,12 +61,15 @@ func kubeletsOwn(key string) bool {
 
 // nodeSelectors rests on this: the sync pod adds and overwrites a group's labels, and removes none.
 func nodeSelectors(j *judge) {
-	if len(j.drained) == 0 {
-		return
+	if len(j.drained) > 0 {
+		j.judgeSelectors(func(*facts.Host) map[string]string { return nil })
 	}
-	byNode := map[string]map[string]string{}
+}
+
+func (j *judge) judgeSelectors(droppedBy func(*facts.Host) map[string]string) {
+	byNode, dropped := map[string]map[string]string{}, map[string]map[string]string{}
 	for _, h := range j.Where(func(h *facts.Host) bool { return h.Node && h.Group != "" }) {
-		byNode[h.Kubelet.NodeName] = j.Settings.Groups.Labels(h.Group)
+		byNode[h.Kubelet.NodeName], dropped[h.Kubelet.NodeName] = j.Settings.Groups.Labels(h.Group), droppedBy(h)
 	}
 	var now, upgraded, remade []map[string]string
 	for _, node := range j.API.Nodes {
@@ -77,6 +80,10 @@ func nodeSelectors(j *judge) {
 				again[key] = value
 			}
 		}
+		maps.DeleteFunc(after, func(key, value string) bool {
+			gone, found := dropped[node.Metadata.Name][key]
+			return found && gone == value
+		})
 		maps.Copy(after, given)
 		maps.Copy(again, given)
 		now, upgraded, remade = append(now, node.Metadata.Labels), append(upgraded, after), append(remade, again)

@@ -123,7 +123,7 @@ func verifyNodes(j *judge) {
 			continue
 		}
 		_, held := node.Metadata.Labels[templates.HoldLabel]
-		switch err := h.NodeWorks(node, j.API.Placement.PodsOn(node.Metadata.Name), j.API.ConfigMaps[h.Group]); {
+		switch err := h.NodeWorks(node, j.API.Placement.PodsOn(node.Metadata.Name), j.API.ConfigMaps[h.Follows()]); {
 		case !h.NodeConverted() || held:
 			j.refuse("", h, "the node is not converted; it reports kubelet "+node.Status.NodeInfo.KubeletVersion, finish)
 		case err != nil:

@@ -36,6 +36,10 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 		w = window{size: size, tolerated: size * rollout.MaxFailPercent / 100, keepsFailed: true, canary: true}
 		// A turn may reboot the host or stop its Docker, and two members down can cost etcd its quorum.
 		w.alone = func(i int) bool { return c.Storage(hosts[i]) || hosts[i].Etcd }
+		// A configuration that one node fails on must reach no other.
+		if !c.Upgrading() {
+			w.tolerated = 0
+		}
 	}
 	admit := func(i int) error { return e.admit(stage, hosts[i]) }
 	return w.run(ctx, len(hosts), admit, func(i int) error {

@@ -123,9 +123,9 @@ func (c *Cluster) Live() nodegroup.Live {
 		live.ClusterCIDR = c.masterSetting("networkConfig.clusterNetworkCIDR")
 	}
 	if c.API != nil {
-		live.ConfigMaps = map[string]map[string]string{}
+		live.ConfigMaps, live.Records = map[string]map[string]string{}, map[string]string{}
 		for name, configMap := range c.API.ConfigMaps {
-			live.ConfigMaps[name] = configMap.Data
+			live.ConfigMaps[name], live.Records[name] = configMap.Data, configMap.Metadata.Annotations[nodegroup.RecordAnnotation]
 		}
 	}
 	return live

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"crypto/md5"
 	"fmt"
 	"slices"
@@ -24,6 +25,22 @@ func (e UnreadyPod) Error() string {
 // NodeWorks returns nil if the host's node works at 3.10, and otherwise the first thing that it
 // lacks, in the order in which they come about.
 func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, group kube.ConfigMap) error {
+	if err := h.nodeHasPods(node, pods); err != nil {
+		return err
+	}
+	wanted := fmt.Sprintf("%x", md5.Sum([]byte(h.SyncedContent(group.Data[nodegroup.NodeConfigKey]))))
+	if node.Metadata.Annotations[ChecksumAnnotation] != wanted {
+		return fmt.Errorf("the sync pod has not put the configuration of %s on the node", h.Group)
+	}
+	return nodeReady(node)
+}
+
+// NodeRuns is NodeWorks on whichever configuration.
+func (h *Host) NodeRuns(node *kube.Node, pods []*kube.Pod) error {
+	return cmp.Or(h.nodeHasPods(node, pods), nodeReady(node))
+}
+
+func (h *Host) nodeHasPods(node *kube.Node, pods []*kube.Pod) error {
 	if !node.Runs(settings.Kubernetes) {
 		return fmt.Errorf("the node reports kubelet %s, not %s", node.Status.NodeInfo.KubeletVersion, settings.Kubernetes)
 	}
@@ -32,11 +49,7 @@ func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, group kube.ConfigMap
 			return err
 		}
 	}
-	wanted := fmt.Sprintf("%x", md5.Sum([]byte(h.SyncedContent(group.Data[nodegroup.NodeConfigKey]))))
-	if node.Metadata.Annotations[ChecksumAnnotation] != wanted {
-		return fmt.Errorf("the sync pod has not put the configuration of %s on the node", h.Group)
-	}
-	return nodeReady(node)
+	return nil
 }
 
 // OldNodeWorks returns nil if a node works at 3.9.

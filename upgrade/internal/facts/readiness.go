@@ -42,6 +42,9 @@ type Readiness struct {
 func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
 	r := &Readiness{Vitals: map[string]host.Vitals{}, DropIns: map[string]host.Files{}, Loopback: map[string]error{}, Unreached: map[string]map[string]error{}}
 	if !slices.ContainsFunc(c.Hosts, func(h *Host) bool { return !h.Converted() }) {
+		if c.API != nil {
+			r.Err = r.readObjects(ctx, o.API)
+		}
 		return r
 	}
 	var group errgroup.Group

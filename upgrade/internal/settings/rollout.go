@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/inventory"
 )
 
@@ -33,6 +34,17 @@ func (r Rollout) Window(workers int) int {
 		return max(1, workers*r.serial/100)
 	}
 	return max(1, min(r.serial, workers))
+}
+
+// SetWindow takes the value of --max-unavailable.
+func (r *Rollout) SetWindow(text string) diag.Findings {
+	number, percent := strings.CutSuffix(text, "%")
+	n, err := strconv.Atoi(number)
+	if err != nil || n < 1 || percent && n > 100 {
+		return diag.Findings{{Check: "setting", Severity: diag.Error, Message: fmt.Sprintf("--max-unavailable is %q", text), Fix: "give a count such as 2, or a percentage such as 20%"}}
+	}
+	r.serial, r.percent = n, percent
+	return nil
 }
 
 func (r *reader) rollout(first *inventory.Host) Rollout {

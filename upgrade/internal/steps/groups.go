@@ -18,31 +18,44 @@ var nodeGroups = Step{Name: "node-groups", Title: "Create the node groups' Confi
 	Changes: func(in Input) ([]change.Change, error) {
 		var changes []change.Change
 		for _, group := range in.Groups {
-			ref := kube.ConfigMaps.Ref(nodegroup.Namespace, group.Name)
 			live, exists := in.API.ConfigMaps[group.Name]
-			if exists && maps.Equal(live.Data, group.Data) {
+			same := maps.Equal(live.Data, group.Data)
+			// An upgrade leaves a ConfigMap that is right, and a rollout writes those that nodes follow.
+			if exists && (same && (in.Upgrading() || live.Metadata.Annotations[nodegroup.RecordAnnotation] == group.Record) || !in.Upgrading() && in.Staged(group)) {
 				continue
 			}
-			metadata := map[string]string{"name": ref.Name, "namespace": ref.Namespace}
-			if exists {
-				metadata["resourceVersion"] = live.Metadata.ResourceVersion
+			if update := updateGroup(live, group); exists {
+				changes = append(changes, update)
+			} else {
+				changes = append(changes, change.CreateObject{Ref: update.Ref, JSON: update.Patch, Content: groupObject(group, nil)})
 			}
-			object, err := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": group.Data})
-			if err != nil {
-				return nil, err
-			}
-			if !exists {
-				changes = append(changes, change.CreateObject{Ref: ref, JSON: object})
-				continue
-			}
-			var edits []string
-			for _, file := range slices.Sorted(maps.Keys(group.Data)) {
-				edits = append(edits, file+" "+change.Digest([]byte(group.Data[file])))
-			}
-			changes = append(changes, change.MergeObject{Ref: ref, Patch: object, Edits: edits})
 		}
 		return changes, nil
 	},
+}
+
+// groupObject takes what its metadata needs beside the name.
+func groupObject(group nodegroup.ConfigMap, metadata map[string]any) []byte {
+	whole := map[string]any{"name": group.Name, "namespace": nodegroup.Namespace}
+	maps.Copy(whole, metadata)
+	object, _ := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": whole, "data": group.Data}) // nothing but strings
+	return object
+}
+
+func updateGroup(live kube.ConfigMap, group nodegroup.ConfigMap) change.MergeObject {
+	metadata := map[string]any{"annotations": map[string]string{nodegroup.RecordAnnotation: group.Record}}
+	if live.Metadata.ResourceVersion != "" {
+		metadata["resourceVersion"] = live.Metadata.ResourceVersion
+	}
+	update := change.MergeObject{Ref: kube.ConfigMaps.Ref(nodegroup.Namespace, group.Name), Patch: groupObject(group, metadata)}
+	if maps.Equal(live.Data, group.Data) {
+		update.Edits = []string{"note which values the inventory gives, which restarts nothing"}
+		return update
+	}
+	for _, file := range slices.Sorted(maps.Keys(group.Data)) {
+		update.Edits = append(update.Edits, file+" "+change.Digest([]byte(group.Data[file])))
+	}
+	return update
 }
 
 var holdNodes = Step{Name: "hold-nodes", Title: "Keep 3.10's pods off each node until its turn", ReadsAPI: true,

@@ -2,6 +2,12 @@
 // returns none when its work is done.
 package steps
 
+import (
+	"slices"
+
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
 // To310 takes a cluster from 3.9 to 3.10. Whatever stops, restarts or converts does so in
 // openshift-ansible's order, which is the one proven on real clusters.
 var To310 = []Stage{
@@ -39,6 +45,24 @@ var To310 = []Stage{
 }
 
 var convertNode = []Step{whenSettled(drain), nodePreHook, stopNode, updateRuntime, startRuntime, updateNode, bootstrapNode, nodeService, startNode, tuneNode, nodeHook, rebootNode, uncordon, awaitHeal, nodePostHook}
+
+// Reconfigure brings the nodes of an upgraded cluster to their groups' configuration. No node sees a
+// configuration before one has proven it, and a group's own ConfigMap changes only while none follows it.
+func Reconfigure(c *facts.Cluster, r Rollout) []Stage {
+	return slices.Concat(
+		[]Stage{
+			onCluster(Prepare, snapshotEtcd),
+			onCluster(Prepare, nodeGroups),
+			onCluster(Prepare, r.publish()),
+			onCluster(ControlPlane, daemonSets),
+			onCluster(ControlPlane, exampleTemplates),
+		},
+		byGroup(c, drainForConfig, moveNode, uncordonAfterMove),
+		[]Stage{onCluster(Nodes, r.writeGroups())},
+		byGroup(c, r.switchBack()),
+		[]Stage{onCluster(Nodes, r.deleteRendered())},
+	)
+}
 
 // Backup is the first two stages, on their own.
 var Backup = []Stage{

@@ -28,6 +28,7 @@ type Status struct {
 	Load, Active, Sub string
 	Result            string
 	MainPID           int
+	LastPID           int       // the main process, also after its end
 	ExitStatus        int       // of the last main process
 	Starts            int       // attempts to start it, automatic ones included
 	Since             time.Time // when it last became active

@@ -44,7 +44,7 @@ func (c *call) properties(name string) [][2]string {
 		{"MainPID", strconv.Itoa(status.MainPID)},
 		{"Result", status.Result},
 		{"ExecMainStartTimestamp", timestamp(status.Since)},
-		{"ExecMainPID", strconv.Itoa(status.MainPID)},
+		{"ExecMainPID", strconv.Itoa(status.LastPID)},
 		{"ExecMainStatus", strconv.Itoa(status.ExitStatus)},
 		{"Id", name},
 		{"Names", name},

@@ -229,7 +229,7 @@ func (s *supervisor) startMain(ctx context.Context, ready <-chan struct{}) (*pro
 	if main == nil {
 		return nil, resources
 	}
-	s.update(func(status *Status) { status.MainPID = main.PID })
+	s.update(func(status *Status) { status.MainPID, status.LastPID = main.PID, main.PID })
 	if s.config.kind() != "notify" {
 		return main, success
 	}

@@ -1,15 +1,21 @@
 #!/bin/bash
 # Behaves as openshift-ansible's sync pod: it idles until the node has a group, and then restarts the
-# kubelet at its own start and at each change of the group's ConfigMap.
+# kubelet at its own start and at each change of the group's ConfigMap. It ends when the group's name changes.
 set -euo pipefail
 unset KUBECONFIG
 dir=/etc/origin/node
 trap 'exit 0' TERM
-pause() { sleep "$1" & wait; }
+pause() { sleep "$1" & wait $!; }
 
 until group=$(cat /etc/sysconfig/*-node | sed -n 's/^BOOTSTRAP_CONFIG_NAME=//p') && [[ -n $group ]]; do
 	pause 15
 done
+(
+	while [[ $(cat /etc/sysconfig/*-node | sed -n 's/^BOOTSTRAP_CONFIG_NAME=//p') == "$group" ]]; do
+		sleep 15
+	done
+	kill $$
+) &
 mkdir -p $dir/tmp
 installed=
 while :; do

@@ -1,0 +1,224 @@
+package change
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/envfile"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// MoveNode has the host's node follow another ConfigMap, and waits until it works on that. If it does
+// not, the node gets back what it had, over SSH: a dead kubelet cannot run the sync pod.
+type MoveNode struct {
+	To   string
+	Data map[string]string
+	// Group is what the plan shows, since To is the group's own name once its ConfigMap is written.
+	Group  string
+	From   facts.NodeFiles
+	Impact nodegroup.Impact
+	// Renames is true if only the name changes.
+	Renames bool
+}
+
+func (c MoveNode) Describe() Description {
+	if c.Renames {
+		return Description{Action: "switch", Target: "the node back to the ConfigMap " + c.To}
+	}
+	description := Description{Action: "move", Target: "the node to the configuration of " + c.Group + ", or back if it fails on that"}
+	content, _ := json.Marshal(c.Data) // a map of strings
+	description.Edits = []string{Digest(content)}
+	for _, key := range slices.Sorted(maps.Keys(c.Impact.Dropped)) {
+		description.Edits = append(description.Edits, "remove the label "+key)
+	}
+	if c.Impact.Network {
+		description.Edits = append(description.Edits, "replace the node's sdn pod")
+	}
+	return description
+}
+
+func (c MoveNode) Apply(ctx context.Context, env *Env) error {
+	if !env.Host.Moving() && !c.Renames {
+		if err := env.run(ctx, host.TryNodeConfig([]byte(env.Host.SyncedContent(c.Data[nodegroup.NodeConfigKey]))), 1); err != nil {
+			return errors.Join(fmt.Errorf("OpenShift refuses the configuration, and the node keeps its own: %w", err), env.giveBack(ctx))
+		}
+	}
+	proof, err := env.beginProof(ctx, c.To, c.Data[nodegroup.NodeConfigKey])
+	if err != nil {
+		return err
+	}
+	if err := c.begin(ctx, env); err != nil {
+		return err
+	}
+	err = proof.await(ctx)
+	if err == nil && c.Impact.Network {
+		err = proof.replaceSDN(ctx)
+	}
+	if errors.Is(err, context.Canceled) {
+		return err
+	} else if err != nil {
+		return errors.Join(env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit())), c.undo(ctx, env))
+	}
+	if err := env.unlabel(ctx, c.Impact.Dropped); err != nil {
+		return err
+	}
+	return RemoveFiles{facts.PreviousConfig}.Apply(ctx, env)
+}
+
+func (c MoveNode) begin(ctx context.Context, env *Env) error {
+	if !env.Host.Moving() {
+		previous, err := json.Marshal(c.From)
+		if err != nil {
+			return err
+		}
+		if err := (WriteFile{Path: facts.PreviousConfig, Content: previous, Mode: 0o600}).Apply(ctx, env); err != nil {
+			return err
+		}
+	}
+	// The sync pod sets the checksum at the end of each pass, so its return shows that there has been one.
+	if err := env.forgetChecksum(ctx); err != nil {
+		return err
+	}
+	return env.followConfigMap(ctx, c.To)
+}
+
+func (e *Env) followConfigMap(ctx context.Context, configMap string) error {
+	if e.Host.Follows() == configMap {
+		return nil
+	}
+	file := facts.Sysconfig(e.Host.NodeUnit())
+	settings := envfile.Parse(e.Host.Files[file].Content)
+	settings.Set("BOOTSTRAP_CONFIG_NAME", configMap)
+	return WriteFile{Path: file, Content: settings.Bytes(), Mode: 0o644}.Apply(ctx, e)
+}
+
+// undo returns ErrBackInService if the node works again.
+func (c MoveNode) undo(ctx context.Context, env *Env) error {
+	env.Emit(diag.Notice, "the node does not work on the new configuration, and gets its old one back")
+	if err := c.restore(ctx, env); err != nil {
+		return fmt.Errorf("the node did not recover either; its old files are in %s: %w", facts.PreviousConfig, err)
+	}
+	return env.giveBack(ctx)
+}
+
+func (c MoveNode) restore(ctx context.Context, shared *Env) error {
+	env := *shared
+	if env.Host = env.Observer.Host(ctx, env.Host.Host); env.Host.Err != nil {
+		return env.Host.Err
+	}
+	// The name comes first, or the sync pod could put the bad file back.
+	if err := env.followConfigMap(ctx, c.From.Follows); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Data)) {
+		file := path.Join(facts.NodeDir, name)
+		var err error
+		if old, had := c.From.Files[name]; had {
+			err = env.overwrite(ctx, file, []byte(old))
+		} else if file == facts.VolumeConfig {
+			err = RemoveFiles{file}.Apply(ctx, &env)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// A unit that died often enough refuses to start until it is reset.
+	for _, unit := range []Unit{{Verb: "reset-failed", Name: env.Host.NodeUnit()}, {Verb: "restart", Name: env.Host.NodeUnit(), Background: true}} {
+		if err := unit.Apply(ctx, &env); err != nil {
+			return err
+		}
+	}
+	proof := &proof{env: &env, follows: c.From.Follows, recovering: true}
+	err := proof.await(ctx)
+	if err == nil && c.Impact.Network {
+		err = proof.replaceSDN(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(env.unlabel(ctx, c.Impact.Added), RemoveFiles{facts.PreviousConfig}.Apply(ctx, &env))
+}
+
+// overwrite reads the file just before, and again if the sync pod gets in between.
+func (e *Env) overwrite(ctx context.Context, file string, content []byte) (err error) {
+	workspace, err := e.workspace(ctx, e.Host.Name)
+	for try := 0; try < 3 && (try == 0) == (err == nil); try++ {
+		var present host.Files
+		if present, err = host.ReadFiles(ctx, workspace.Conn, []string{file}); err == nil {
+			err = workspace.Write(ctx, file, present[file], content, 0o600)
+		}
+	}
+	return err
+}
+
+func (e *Env) giveBack(ctx context.Context) error {
+	if e.cordoned() {
+		if err := (Uncordon{}).Apply(ctx, e); err != nil {
+			return err
+		}
+	}
+	return ErrBackInService
+}
+
+// unlabel leaves a label whose value somebody has changed.
+func (e *Env) unlabel(ctx context.Context, labels map[string]string) error {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		err := e.request(ctx, func(ctx context.Context, api *kube.Client) error {
+			var node kube.Node
+			if err := api.Get(ctx, kube.Nodes.Ref("", e.nodeName()).Path(), &node); err != nil {
+				return err
+			} else if value, has := node.Metadata.Labels[key]; !has || value != labels[key] {
+				return nil
+			}
+			return api.SetNodeLabel(ctx, e.nodeName(), key, nil)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Env) forgetChecksum(ctx context.Context) error {
+	return e.request(ctx, func(ctx context.Context, api *kube.Client) error {
+		return api.Merge(ctx, kube.Nodes.Ref("", e.nodeName()).Path(), map[string]any{"metadata": map[string]any{"annotations": map[string]any{facts.ChecksumAnnotation: nil}}})
+	})
+}
+
+// WriteGroup replaces a group's ConfigMap, provided that no node follows it any more.
+type WriteGroup struct{ MergeObject }
+
+func (c WriteGroup) Apply(ctx context.Context, env *Env) error {
+	if followers := env.Cluster.Followers(c.Ref.Name); len(followers) > 0 {
+		return fmt.Errorf("%s still follows %s, and would restart without a trial", followers[0].Name, c.Ref.Name)
+	}
+	return c.MergeObject.Apply(ctx, env)
+}
+
+// DeleteRendered deletes the ConfigMaps that okdup published and that no node follows.
+type DeleteRendered struct{}
+
+func (DeleteRendered) Describe() Description {
+	return Description{Action: "delete", Target: "each rendered-* ConfigMap of okdup's that no node follows"}
+}
+
+func (DeleteRendered) Apply(ctx context.Context, env *Env) error {
+	for _, name := range env.Cluster.UnusedRendered() {
+		err := env.request(ctx, func(ctx context.Context, api *kube.Client) error {
+			return api.Delete(ctx, kube.ConfigMaps.Ref(nodegroup.Namespace, name).Path(), kube.DeleteOptions{})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

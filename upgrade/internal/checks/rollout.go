@@ -1,0 +1,71 @@
+package checks
+
+import (
+	"crypto/md5"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// BeforeRollout judges a change to the node groups. moves says, for each host that gets a new
+// configuration, what that means for it.
+func BeforeRollout(in Input, moves map[*facts.Host]nodegroup.Impact) diag.Findings {
+	j := newJudge(in)
+	if j.API == nil {
+		return nil
+	}
+	j.drained = j.Where(func(h *facts.Host) bool { return len(moves[h].Disruptive) > 0 && !h.Moving() })
+	j.run([]func(*judge){barePods, emptyDirs, budgets, sharedBudgets, slowPods, room, unmanagedFollowers})
+	j.nodeDrift(moves)
+	if len(moves) > 0 {
+		j.judgeSelectors(func(h *facts.Host) map[string]string { return moves[h].Dropped })
+	}
+	return j.findings
+}
+
+// nodeDrift finds the nodes whose file is not that of the ConfigMap which they follow.
+func (j *judge) nodeDrift(moves map[*facts.Host]nodegroup.Impact) {
+	for _, h := range j.Nodes() {
+		live, exists := j.API.ConfigMaps[h.Follows()]
+		settled, _ := h.Settled()
+		_, moved := moves[h]
+		if h.Moving() || !exists {
+			continue
+		}
+		keys := nodegroup.ImpactOf(settled.Files, live.Data).Keys
+		switch message := fmt.Sprintf("the node's file differs from its ConfigMap, %s, in %s", h.Follows(), few(keys)); {
+		case len(keys) > 0 && moved:
+			j.refuse("node-drift", h, message+", and the rollout would overwrite it",
+				"see it with 'okdup diff'; carry it over in the group's edits, or give it up with --skip-check node-drift")
+		case len(keys) > 0:
+			j.warn("node-drift", h, message, "carry it over in the group's edits: the sync pod overwrites the file when it next starts")
+		}
+	}
+}
+
+// unmanagedFollowers goes by the checksum, since okdup cannot read a host that the inventory lacks.
+func unmanagedFollowers(j *judge) {
+	listed := map[string]bool{}
+	for _, h := range j.Nodes() {
+		listed[h.Kubelet.NodeName] = true
+	}
+	for _, group := range j.Groups {
+		live, exists := j.API.ConfigMaps[group.Name]
+		var names []string
+		for _, node := range j.API.Nodes {
+			config, name := live.Data[nodegroup.NodeConfigKey], node.Metadata.Name
+			sums := []string{fmt.Sprintf("%x", md5.Sum([]byte(config))), fmt.Sprintf("%x", md5.Sum([]byte(config+"nodeName: "+name+"\n")))}
+			if !listed[name] && slices.Contains(sums, node.Metadata.Annotations[facts.ChecksumAnnotation]) {
+				names = append(names, name)
+			}
+		}
+		if exists && len(names) > 0 && !maps.Equal(live.Data, group.Data) && len(j.Hosts) == len(j.Settings.Hosts) {
+			j.refuse("unmanaged-followers", nil, fmt.Sprintf("these Nodes follow %s and are not in the inventory, so they would restart together when it is written: %s", group.Name, few(names)),
+				"add them to [nodes], or accept that with --skip-check unmanaged-followers")
+		}
+	}
+}
