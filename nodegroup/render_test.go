@@ -155,7 +155,8 @@ func TestExistingConfigMapKeepsHandEdits(t *testing.T) {
 	text = strings.Replace(text, "kubeletArguments:\n", "kubeletArguments:\n  max-pods: ['30']\n  v: ['4']\n  kube-reserved: [cpu=1]\n", 1)
 
 	commented := "# by hand\n" + text
-	if got, messages := rendered(plain, Live{ConfigMaps: existing(commented)}); got != commented || messages != "" {
+	if got, messages := rendered(plain, Live{ConfigMaps: existing(commented)}); got != commented ||
+		!strings.HasSuffix(messages, "and stay: kubeletArguments.kube-reserved, kubeletArguments.max-pods, kubeletArguments.v\n") {
 		t.Errorf("an up-to-date ConfigMap was rewritten: %s\n%s", messages, got)
 	}
 

@@ -27,7 +27,7 @@ func (c *Client) PlanOffline() *Plan {
 			continue
 		}
 		for _, step := range stage.Steps {
-			if step.Expected != nil && !step.Expected(c.job(nil).Options) {
+			if step.Expected != nil && !step.Expected(c.stepOptions()) {
 				continue
 			}
 			listed := c.newStep(stage, step, len(hosts))

@@ -167,10 +167,14 @@ func (c *Client) job(cluster *facts.Cluster, chosen func(*facts.Host) bool) engi
 	if !cluster.Upgrading() {
 		procedure = steps.Reconfigure(cluster, steps.PlanRollout(cluster, chosen))
 	}
-	return engine.Job{Procedure: procedure, Chosen: chosen, Options: steps.Options{
+	return engine.Job{Procedure: procedure, Chosen: chosen, Options: c.stepOptions()}
+}
+
+func (c *Client) stepOptions() steps.Options {
+	return steps.Options{
 		ForceDrain: c.options.ForceDrain, Reboot: c.options.Reboot, Examples: c.examples, Ansible: c.ansible, SnapshotOptional: slices.Contains(c.options.SkipChecks, "snapshot"),
 		HealOptional: slices.Contains(c.options.SkipChecks, checks.GlusterHealth),
-	}}
+	}
 }
 
 func (c *Client) checkInput(cluster *facts.Cluster, chosen func(*facts.Host) bool) checks.Input {

@@ -91,6 +91,14 @@ func (f Flags) Gate(name string) bool {
 	return on
 }
 
+// CheckRuntime is what a kubelet finds out only on its host, where Docker uses systemd's cgroups.
+func (f Flags) CheckRuntime() error {
+	if driver := f.Get("cgroup-driver", "systemd"); driver != "systemd" && f.Get("container-runtime", "docker") == "docker" {
+		return fmt.Errorf(`failed to create kubelet: misconfiguration: kubelet cgroup driver: %q is different from docker cgroup driver: "systemd"`, driver)
+	}
+	return nil
+}
+
 func (f Flags) checkRanges() error {
 	high, low := f.Int("image-gc-high-threshold", 85), f.Int("image-gc-low-threshold", 80)
 	switch {

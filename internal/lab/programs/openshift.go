@@ -150,7 +150,7 @@ func (h host) hyperkube(p *proc.Process) error {
 		return nil
 	}
 	flags, err := nodeconfig.ParseFlags(p.Args[2:])
-	if err == nil {
+	if err = cmp.Or(err, flags.CheckRuntime()); err == nil {
 		err = h.node.Run(p, flags, p.Ready)
 	}
 	if err != nil {

@@ -57,7 +57,7 @@ func Reconfigure(c *facts.Cluster, r Rollout) []Stage {
 			onCluster(ControlPlane, daemonSets),
 			onCluster(ControlPlane, exampleTemplates),
 		},
-		byGroup(c, drainForConfig, moveNode, uncordonAfterMove),
+		byGroup(c, whenSettled(drainForConfig), moveNode, uncordonAfterMove, awaitHeal),
 		[]Stage{onCluster(Nodes, r.writeGroups())},
 		byGroup(c, r.switchBack()),
 		[]Stage{onCluster(Nodes, r.deleteRendered())},

@@ -108,7 +108,7 @@ func Hyperkube(ctx context.Context, version string, args []string) error {
 		return nil
 	}
 	flags, err := nodeconfig.ParseFlags(args[1:])
-	if err != nil {
+	if err = cmp.Or(err, flags.CheckRuntime()); err != nil {
 		return err
 	}
 	return runKubelet(ctx, version, flags, system.NotifyReady)

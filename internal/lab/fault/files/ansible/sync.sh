@@ -14,7 +14,7 @@ done
 	while [[ $(cat /etc/sysconfig/*-node | sed -n 's/^BOOTSTRAP_CONFIG_NAME=//p') == "$group" ]]; do
 		sleep 15
 	done
-	kill $$
+	kill "${$}" # the kubelet would turn two dollars into one
 ) &
 mkdir -p $dir/tmp
 installed=
