@@ -29,7 +29,7 @@ func without(name string) []steps.Stage {
 var missed = map[string]string{
 	"snapshot-etcd":  "before an etcd snapshot was saved",
 	"archive-config": "before the host's configuration was archived",
-	"repositories":   "no enabled yum repository offers",
+	"repositories":   "no repository offers",
 	"excluders":      "origin-excluder is not at 3.10",
 	"node-groups":    `configmaps "masters" not found`,
 	"csr-signing":    "the controllers have not signed it",
@@ -53,7 +53,7 @@ var missed = map[string]string{
 
 // convertNothing are the steps without which a cluster still works at 3.10. They lower a risk or
 // update defaults, and the scripts in cmd/okdup check their effects.
-var convertNothing = []string{"baseline", "keep-packages", "download", "migrate-early", "hold-nodes", "tune-node", "reboot-node", "image-streams", "templates"}
+var convertNothing = []string{"save-sccs", "baseline", "keep-packages", "download", "migrate-early", "hold-nodes", "tune-node", "reboot-node", "image-streams", "templates"}
 
 // needCatalog have work only where it is deployed. The script add-ons.txtar in cmd/okdup has such a cluster.
 var needCatalog = []string{"service-catalog", "ansible-broker", "template-broker"}

@@ -57,6 +57,7 @@ func Reconfigure(c *facts.Cluster, r Rollout) []Stage {
 			onCluster(ControlPlane, daemonSets),
 			onCluster(ControlPlane, exampleTemplates),
 		},
+		[]Stage{oneByOne(ControlPlane, masters, renewNetwork), oneByOne(Nodes, workers, renewNetwork)},
 		byGroup(c, whenSettled(drainForConfig), moveNode, uncordonAfterMove, awaitHeal),
 		[]Stage{onCluster(Nodes, r.writeGroups())},
 		byGroup(c, r.switchBack()),
