@@ -18,6 +18,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/fault"
 	"github.com/okdup/okdup/internal/report"
 	"github.com/okdup/okdup/inventory"
@@ -28,12 +29,12 @@ const labReady = "ready\n"
 func labCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "lab",
-		Usage: "rehearse on a simulated 3.9 cluster",
+		Usage: "rehearse on a simulated cluster",
 		Subcommands: []*cli.Command{
 			{
 				Name:   "up",
-				Usage:  "build an inventory's cluster at 3.9 and serve it on loopback",
-				Flags:  []cli.Flag{labInventoryFlag(), extraVarsFlag(), labDirFlag(), faultFlag()},
+				Usage:  "build an inventory's cluster and serve it on loopback",
+				Flags:  []cli.Flag{labInventoryFlag(), extraVarsFlag(), labDirFlag(), labReleaseFlag(), faultFlag()},
 				Action: labUp,
 			},
 			{
@@ -44,7 +45,7 @@ func labCommand() *cli.Command {
 			},
 			labRunCommand(),
 			labFaultsCommand(),
-			{Name: "serve", Hidden: true, Flags: []cli.Flag{labDirFlag(), faultFlag()}, Action: labServe},
+			{Name: "serve", Hidden: true, Flags: []cli.Flag{labDirFlag(), labReleaseFlag(), faultFlag()}, Action: labServe},
 		},
 	}
 }
@@ -53,6 +54,16 @@ func labInventoryFlag() cli.Flag {
 	flag := inventoryFlag().(*cli.StringSliceFlag)
 	flag.DefaultText = "the built-in example"
 	return flag
+}
+
+func labReleaseFlag() cli.Flag {
+	return &cli.StringFlag{Name: "release", Value: blueprint.OldRelease, Usage: "build the cluster as the installer of `RELEASE` left it: 3.9, 3.10 or 3.11",
+		Action: func(_ *cli.Context, release string) error {
+			if !slices.Contains(blueprint.Releases(), release) {
+				return usagef("--release takes 3.9, 3.10 or 3.11, not %q", release)
+			}
+			return nil
+		}}
 }
 
 func labDirFlag() cli.Flag {
@@ -73,7 +84,7 @@ func labUp(c *cli.Context) error {
 	}
 	options := inventoryOptions(c)
 	if options.Path == "" {
-		if options.Path, err = writeLabExample(dir); err != nil {
+		if options.Path, err = writeLabExample(dir, c.String("release")); err != nil {
 			return err
 		}
 	}
@@ -89,7 +100,7 @@ func labUp(c *cli.Context) error {
 	if err := lab.Reserve(dir, options.Path); err != nil {
 		return err
 	}
-	if err := startLabServer(c.Context, dir, options, faultSpecs(c)); err != nil {
+	if err := startLabServer(c.Context, dir, options, cluster.Release, faultSpecs(c)); err != nil {
 		return err
 	}
 
@@ -101,7 +112,7 @@ func labUp(c *cli.Context) error {
 	if len(options.ExtraVars) > 0 {
 		use = append(use, "-e", "...")
 	}
-	state := "at 3.9"
+	state := "at " + cluster.Release
 	if slices.ContainsFunc(faults, (*fault.Placed).Upgrades) {
 		state = "between 3.9 and 3.10"
 	}
@@ -118,20 +129,21 @@ func labUp(c *cli.Context) error {
 	return err
 }
 
-func writeLabExample(dir string) (string, error) {
+func writeLabExample(dir, release string) (string, error) {
 	if err := lab.Reserve(dir, ""); err != nil {
 		return "", err
 	}
 	file := filepath.Join(dir, lab.ExampleFile)
-	if earlier, err := os.ReadFile(file); err == nil && !bytes.Equal(earlier, lab.Example()) {
+	earlier, err := os.ReadFile(file)
+	if err == nil && !slices.ContainsFunc(blueprint.Releases(), func(other string) bool { return bytes.Equal(earlier, lab.ExampleAt(other)) }) {
 		return "", usagef("%s is no longer the built-in example; use it with '-i %[1]s', or remove it", file)
 	}
-	return file, os.WriteFile(file, lab.Example(), 0o644)
+	return file, os.WriteFile(file, lab.ExampleAt(release), 0o644)
 }
 
 // startLabServer runs "okdup lab serve" in the background and waits until it is ready. The options
 // travel on its standard input, because -e and the vault passwords are secrets.
-func startLabServer(ctx context.Context, dir string, options inventory.Options, faults []string) error {
+func startLabServer(ctx context.Context, dir string, options inventory.Options, release string, faults []string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -145,7 +157,7 @@ func startLabServer(ctx context.Context, dir string, options inventory.Options, 
 		return err
 	}
 	defer log.Close()
-	server := exec.Command(self, "lab", "serve", "--dir="+dir)
+	server := exec.Command(self, "lab", "serve", "--dir="+dir, "--release="+release)
 	for _, spec := range faults {
 		server.Args = append(server.Args, "--fault="+spec)
 	}
@@ -180,7 +192,7 @@ func labServe(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	running, err := lab.Start(c.Context, inv, dir, faultSpecs(c)...)
+	running, err := lab.StartAt(c.Context, inv, dir, c.String("release"), faultSpecs(c)...)
 	if err != nil {
 		return err
 	}

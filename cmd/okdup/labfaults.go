@@ -40,7 +40,7 @@ func faultSpecs(c *cli.Context) (specs []string) {
 
 // designLab refuses, before anything is started, an inventory or a fault that no lab can have.
 func designLab(c *cli.Context, inv *inventory.Inventory) (*blueprint.Cluster, []*fault.Placed, error) {
-	cluster, err := blueprint.Read(inv)
+	cluster, err := blueprint.ReadAt(inv, c.String("release"))
 	if err != nil {
 		return nil, nil, err
 	}

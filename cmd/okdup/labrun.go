@@ -24,8 +24,8 @@ func labRunCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "run",
 		Usage:     "rehearse the whole upgrade: lab up, plan, apply, verify, lab down",
-		UsageText: "okdup lab run [-i hosts] [--fault NAME[@HOST]]...",
-		Flags: slices.Concat([]cli.Flag{labInventoryFlag(), extraVarsFlag(), skipCheckFlag(), faultFlag(), &cli.DurationFlag{
+		UsageText: "okdup lab run [-i hosts] [--release RELEASE] [--fault NAME[@HOST]]...",
+		Flags: slices.Concat([]cli.Flag{labInventoryFlag(), extraVarsFlag(), skipCheckFlag(), labReleaseFlag(), faultFlag(), &cli.DurationFlag{
 			Name: "wait-timeout", Usage: "give up any one wait after `TIME`", DefaultText: "1m, or 15s while a fault has still to be mended",
 		}}, planFlags()),
 		Action: labRun,
@@ -43,7 +43,7 @@ func labRun(c *cli.Context) error {
 	defer os.RemoveAll(dir)
 	options := inventoryOptions(c)
 	if options.Path == "" {
-		if options.Path, err = writeLabExample(dir); err != nil {
+		if options.Path, err = writeLabExample(dir, c.String("release")); err != nil {
 			return err
 		}
 	}
@@ -57,7 +57,7 @@ func labRun(c *cli.Context) error {
 	}
 	announce(c, "lab up")
 	fmt.Fprint(c.App.Writer, describeFaults(faults, ""))
-	running, err := lab.Start(c.Context, inv, dir, faultSpecs(c)...)
+	running, err := lab.StartAt(c.Context, inv, dir, c.String("release"), faultSpecs(c)...)
 	if err != nil {
 		return err
 	}

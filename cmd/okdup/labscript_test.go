@@ -26,6 +26,8 @@ type labsKey struct{}
 //	lab up INVENTORY [DIR]    start it
 //	lab faulty INVENTORY FAULT...
 //	                          start it with these faults
+//	lab at RELEASE INVENTORY [FAULT...]
+//	                          start it as installed at that release
 //	lab mend                  mend the faults that have struck
 //	lab on HOST SCRIPT        run a script as root; its output is stdout
 //	lab script HOST FILE      the same, from a file
@@ -36,14 +38,18 @@ func labCommandInScripts(ts *testscript.TestScript, negated bool, args []string)
 	labs := ts.Value(labsKey{}).(*scriptLabs)
 	running := labs.byDir["lab"]
 	switch args[0] {
-	case "up", "faulty":
+	case "up", "faulty", "at":
+		release := "3.9"
+		if args[0] == "at" {
+			release, args = args[1], append([]string{"faulty"}, args[2:]...)
+		}
 		dir, faults := append(args, "lab")[2], []string(nil)
 		if args[0] == "faulty" {
 			dir, faults = "lab", args[2:]
 		}
 		inv, err := inventory.Load(inventory.Options{Path: ts.MkAbs(args[1])})
 		ts.Check(err)
-		started, err := lab.Start(context.Background(), inv, ts.MkAbs(dir), faults...)
+		started, err := lab.StartAt(context.Background(), inv, ts.MkAbs(dir), release, faults...)
 		ts.Check(err)
 		ts.Defer(func() { _ = started.Close() })
 		labs.byDir[dir] = started

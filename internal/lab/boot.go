@@ -50,6 +50,14 @@ func (l *Lab) boot(ctx context.Context, installer *install.Installer, units map[
 	if err := l.await(ctx, l.nodeNotReady); err != nil {
 		return err
 	}
+	if l.cluster.Bootstrapped() {
+		if err := l.await(ctx, l.workloadNotReady); err != nil {
+			return err
+		}
+		if err := installer.ShareBootstrapToken(l.store, l.machines); err != nil {
+			return err
+		}
+	}
 	if err := installer.Workloads(l.store); err != nil {
 		return err
 	}
@@ -75,8 +83,13 @@ func (l *Lab) await(ctx context.Context, pending func() string) error {
 
 func (l *Lab) nodeNotReady() string {
 	for _, h := range l.cluster.Nodes() {
-		if !l.store.Get(apiserver.Nodes, "", h.NodeName).Ready() {
+		node := l.store.Get(apiserver.Nodes, "", h.NodeName)
+		if !node.Ready() {
 			return "node " + h.NodeName
+		}
+		// A sync pod annotates its node after it has restarted the kubelet.
+		if l.cluster.Bootstrapped() && (node.Annotation("node.openshift.io/md5sum") == "" || !l.machines[h.Name].Systemd.Active(l.cluster.Product.Prefix+"-node.service")) {
+			return "the sync pod of " + h.NodeName
 		}
 	}
 	return ""
@@ -96,7 +109,7 @@ func (l *Lab) workloadNotReady() string {
 	}
 	for _, pod := range l.store.List(apiserver.Pods, "") {
 		// On a 3.9 node, 3.10's network pods give up waiting and start again, for ever.
-		restless := pod.Namespace() == "openshift-sdn" || pod.Terminating() && len(pod.Strings("metadata", "finalizers")) > 0
+		restless := pod.Namespace() == "openshift-sdn" && !l.cluster.Bootstrapped() || pod.Terminating() && len(pod.Strings("metadata", "finalizers")) > 0
 		if pod.Str("spec", "nodeName") != "" && (!pod.Ready() || pod.Terminating()) && !restless {
 			return "pod " + pod.Key()
 		}

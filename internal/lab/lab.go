@@ -1,8 +1,9 @@
-// Package lab simulates the OKD 3.9 cluster that an inventory describes, and serves it over real
+// Package lab simulates the OKD cluster that an inventory describes, and serves it over real
 // SSH, SFTP and HTTPS on loopback. docs/lab.md says what it simulates and what it records.
 package lab
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"fmt"
@@ -26,6 +27,14 @@ var example []byte
 
 // Example is the built-in example inventory.
 func Example() []byte { return slices.Clone(example) }
+
+// ExampleAt is the example for a lab that starts at this release.
+func ExampleAt(release string) []byte {
+	if release != blueprint.LastRelease {
+		return Example()
+	}
+	return bytes.Replace(example, []byte(`openshift_release="3.10"`), []byte(`openshift_release="3.11"`), 1)
+}
 
 // Violation is something that a real cluster would have let happen, and suffered from.
 type Violation = audit.Violation
@@ -59,7 +68,12 @@ type Lab struct {
 //
 // The lab reads many settings, and inv then counts them as used. Give it an Inventory of its own.
 func Start(ctx context.Context, inv *inventory.Inventory, dir string, faults ...string) (*Lab, error) {
-	cluster, err := blueprint.Read(inv)
+	return StartAt(ctx, inv, dir, blueprint.OldRelease, faults...)
+}
+
+// StartAt is Start for a cluster that was installed at "3.9", "3.10" or "3.11".
+func StartAt(ctx context.Context, inv *inventory.Inventory, dir, release string, faults ...string) (*Lab, error) {
+	cluster, err := blueprint.ReadAt(inv, release)
 	if err != nil {
 		return nil, err
 	}

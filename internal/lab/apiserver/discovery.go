@@ -9,16 +9,22 @@ import (
 
 // KubernetesVersion returns the version of Kubernetes in an OpenShift release.
 func KubernetesVersion(release string) string {
-	if release == "3.9" {
+	switch release {
+	case "3.9":
 		return "v1.9.1+a0ce1bc657"
+	case "3.11":
+		return "v1.11.0+d4cacc0"
 	}
 	return "v1.10.0+b81c8f8"
 }
 
 // OpenShiftVersion returns the full version of a release's programs.
 func OpenShiftVersion(release string) string {
-	if release == "3.9" {
+	switch release {
+	case "3.9":
 		return "v3.9.0+ba7faec-1"
+	case "3.11":
+		return "v3.11.0+62803d0-1"
 	}
 	return "v3.10.0+0c4577e-1"
 }

@@ -14,7 +14,7 @@ import (
 
 // Config describes one master's API process.
 type Config struct {
-	Release             string // "3.9" or "3.10"
+	Release             string // "3.9", "3.10" or "3.11"
 	ClientCAs           *x509.CertPool
 	DefaultNodeSelector string
 	Etcd                func() error            // why etcd cannot be used; nil is always healthy

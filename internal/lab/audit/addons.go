@@ -75,7 +75,7 @@ func (w *Watcher) checkNetworkPod(e apiserver.Event) {
 func (w *Watcher) addOnsLeftUndone() (violations []Violation) {
 	for _, router := range w.Cluster.ExtraRouters {
 		for _, container := range w.Store.Get(apiserver.DeploymentConfigs, router.Namespace, router.Name).List("spec", "template", "spec", "containers") {
-			if container.Str("image") == w.Cluster.Image("haproxy-router") {
+			if container.Str("image") == w.Cluster.Image("haproxy-router") && !w.Cluster.Bootstrapped() {
 				violations = append(violations, Violation{LeftUndone, "", "the router " + router.Name + " still has 3.9's image"})
 			}
 		}

@@ -10,16 +10,19 @@ import (
 )
 
 // leftUndone lists what an upgrade that looks finished still lacks. Until every kubelet and every
-// API runs 3.10 it lists nothing.
+// API runs 3.10, or the later release that it was installed at, it lists nothing.
 func (w *Watcher) leftUndone() (violations []Violation) {
-	serving := w.Serving()
+	serving, release := w.Serving(), blueprint.NewRelease
+	if w.Cluster.Bootstrapped() {
+		release = w.Cluster.Release
+	}
 	for _, h := range w.hosts {
 		version := w.Store.Get(apiserver.Nodes, "", h.NodeName).Str("status", "nodeInfo", "kubeletVersion")
-		if h.Master && serving[h.Name] != blueprint.NewRelease || h.Node && version != blueprint.Kubernetes(blueprint.NewRelease) {
+		if h.Master && serving[h.Name] != release || h.Node && version != blueprint.Kubernetes(release) {
 			return nil
 		}
 	}
-	if stale := w.Store.Unmigrated(blueprint.NewRelease); len(stale) > 0 {
+	if stale := w.Store.Unmigrated(blueprint.NewRelease); len(stale) > 0 && !w.Cluster.Bootstrapped() {
 		violations = append(violations, Violation{LeftUndone, "", fmt.Sprintf("3.10 has not rewritten %d stored objects, such as %s", len(stale), stale[0])})
 	}
 	violations = append(violations, w.addOnsLeftUndone()...)

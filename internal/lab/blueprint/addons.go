@@ -117,7 +117,7 @@ func (c *Cluster) readRouters(vars *inventory.Host) {
 	for i, entry := range listed {
 		router := Router{Name: entry.Name, Namespace: cmp.Or(entry.Namespace, "default"), Image: c.Image("haproxy-router"), Port: 10080 + 2*i}
 		if entry.Images != "" {
-			router.Image = strings.NewReplacer("${component}", "haproxy-router", "${version}", "v"+c.Product.Old).Replace(oneLine(entry.Images))
+			router.Image = strings.NewReplacer("${component}", "haproxy-router", "${version}", c.Product.Tag(c.Release)).Replace(oneLine(entry.Images))
 		}
 		known := append(slices.Clone(c.ExtraRouters), Router{Name: "router", Namespace: "default"}, Router{Name: "docker-registry", Namespace: "default"})
 		taken := slices.ContainsFunc(known, func(other Router) bool { return other.Name == router.Name && other.Namespace == router.Namespace })

@@ -1,4 +1,4 @@
-// Package blueprint works out which 3.9 cluster an inventory would have built. It is pure data:
+// Package blueprint works out which cluster an inventory would have built. It is pure data:
 // other packages turn it into hosts, files and API objects.
 package blueprint
 
@@ -11,9 +11,11 @@ import (
 	"strings"
 )
 
-// Cluster is a 3.9 cluster as its installer saw it.
+// Cluster is a cluster as its installer saw it.
 type Cluster struct {
 	Product Product
+	// Release is the one that it was installed at.
+	Release string
 	// Hosts holds masters first, then etcd hosts, load balancers and nodes, each once.
 	Hosts []*Host
 
@@ -58,7 +60,7 @@ type Cluster struct {
 	RegistryReplicas int
 	Optional
 
-	// Groups are the node groups that 3.10 is to have.
+	// Groups are the node groups that it has from 3.10 on.
 	Groups []Group
 }
 
@@ -90,16 +92,6 @@ type Host struct {
 	Schedulable          bool
 	// Group names the host's node group at 3.10.
 	Group string
-}
-
-// Group is an entry of openshift_node_groups.
-type Group struct {
-	Name   string
-	Labels []string
-	Edits  []struct {
-		Key, Action string
-		Value       any
-	}
 }
 
 // Proxy holds the cluster-wide HTTP proxy.
@@ -161,10 +153,8 @@ func (c *Cluster) URL(host string) string {
 	return "https://" + net.JoinHostPort(host, strconv.Itoa(c.APIPort))
 }
 
-// Image is a component's 3.9 image.
-func (c *Cluster) Image(component string) string {
-	return strings.NewReplacer("${component}", component, "${version}", "v"+c.Product.Old).Replace(c.ImageFormat)
-}
+// Image is a component's image, as it was installed.
+func (c *Cluster) Image(component string) string { return c.ImageAt(c.Release, component) }
 
 // OpenShiftSDN says whether OpenShift itself runs the pod network.
 func (c *Cluster) OpenShiftSDN() bool {

@@ -120,18 +120,6 @@ func ownLabels(vars *inventory.Host) map[string]string {
 	return labels
 }
 
-func readGroups(vars *inventory.Host) (groups []Group) {
-	if vars.Decode("openshift_node_groups", &groups); len(groups) > 0 {
-		return groups
-	}
-	master, infra, compute := masterRole+"=true", infraRole+"=true", computeRole+"=true"
-	return []Group{
-		{Name: "node-config-master", Labels: []string{master}}, {Name: "node-config-infra", Labels: []string{infra}},
-		{Name: "node-config-compute", Labels: []string{compute}}, {Name: "node-config-master-infra", Labels: []string{master, infra}},
-		{Name: "node-config-all-in-one", Labels: []string{master, infra, compute}},
-	}
-}
-
 func groupLabels(vars *inventory.Host) map[string]string {
 	name := vars.String("openshift_node_group_name", "")
 	for _, g := range readGroups(vars) {

@@ -18,7 +18,7 @@ func (c *Cluster) readPlatform(vars *inventory.Host) {
 	if user := vars.String("oreg_auth_user", ""); user != "" {
 		registry, _, _ := strings.Cut(c.ImageFormat, "/")
 		if !strings.ContainsAny(registry, ".:") {
-			registry = map[bool]string{false: "docker.io", true: "registry.access.redhat.com"}[c.Product.Enterprise]
+			registry = c.Product.Registry(c.Release)
 		}
 		c.Login = &Login{cmp.Or(vars.String("oreg_host", ""), registry), user, vars.String("oreg_auth_password", "")}
 	}

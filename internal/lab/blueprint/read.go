@@ -2,6 +2,7 @@ package blueprint
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"path"
 	"slices"
@@ -13,7 +14,13 @@ import (
 
 // Read describes the cluster that the inventory would have installed at 3.9. A setting that is
 // missing or broken gets the installer's default, and version pins are ignored.
-func Read(inv *inventory.Inventory) (*Cluster, error) {
+func Read(inv *inventory.Inventory) (*Cluster, error) { return ReadAt(inv, OldRelease) }
+
+// ReadAt is Read for any of the Releases.
+func ReadAt(inv *inventory.Inventory, release string) (*Cluster, error) {
+	if !slices.Contains(Releases(), release) {
+		return nil, fmt.Errorf("the lab has no release %q", release)
+	}
 	masters := inv.Hosts("masters")
 	if len(masters) == 0 {
 		return nil, diag.Findings{{
@@ -23,7 +30,10 @@ func Read(inv *inventory.Inventory) (*Cluster, error) {
 		}}
 	}
 	vars := masters[0]
-	c := &Cluster{Product: origin, Hosts: readHosts(inv)}
+	c := &Cluster{Product: origin, Release: release, Hosts: readHosts(inv)}
+	if c.Bootstrapped() {
+		c.bootstrapHosts(inv)
+	}
 	if cmp.Or(vars.String("openshift_deployment_type", ""), vars.String("deployment_type", "")) == "openshift-enterprise" {
 		c.Product = enterprise
 	}
@@ -39,6 +49,12 @@ func Read(inv *inventory.Inventory) (*Cluster, error) {
 		c.CloudProvider = kind
 	}
 	c.readPlatform(vars)
+	if c.Bootstrapped() {
+		c.bootstrapMasters()
+		if findings := c.uninstallable(inv); len(findings) > 0 {
+			return nil, findings
+		}
+	}
 	return c, nil
 }
 
@@ -151,7 +167,7 @@ func (c *Cluster) readAddons(vars *inventory.Host) {
 	c.Registry = vars.Bool("openshift_hosted_manage_registry", true)
 	c.Console = vars.Bool("openshift_web_console_install", true)
 
-	// The cluster worked at 3.9, so each selector is the first candidate that some node matched.
+	// The cluster worked, so each selector is the first candidate that some node matched.
 	selector := func(fallback string, settings ...string) map[string]string {
 		var candidates []string
 		for _, name := range settings {
@@ -164,9 +180,13 @@ func (c *Cluster) readAddons(vars *inventory.Host) {
 		}
 		return nil
 	}
+	infra := "region=infra"
+	if c.Bootstrapped() {
+		infra = infraRole + "=true"
+	}
 	c.DefaultSelector = selector(computeRole+"=true", "osm_default_node_selector")
-	c.RouterSelector = selector("region=infra", "openshift_hosted_router_selector", "openshift_router_selector", "openshift_hosted_infra_selector")
-	c.RegistrySelector = selector("region=infra", "openshift_hosted_registry_selector", "openshift_registry_selector", "openshift_hosted_infra_selector")
+	c.RouterSelector = selector(infra, "openshift_hosted_router_selector", "openshift_router_selector", "openshift_hosted_infra_selector")
+	c.RegistrySelector = selector(infra, "openshift_hosted_registry_selector", "openshift_registry_selector", "openshift_hosted_infra_selector")
 
 	c.RegistryReplicas = 1
 	kinds := []string{"nfs", "glusterfs", "hostpath", "openstack", "vsphere", "object"}

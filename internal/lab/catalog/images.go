@@ -37,6 +37,7 @@ func NewRegistry(c *blueprint.Cluster) *Registry {
 	// OKD's Ansible broker was published apart from the rest.
 	delete(r.repositories, "docker.io/openshift/origin-ansible-service-broker")
 	r.add("ansibleplaybookbundle/origin-ansible-service-broker", "ansible-service-broker")
+	r.add(c.ImageFormatAt(blueprint.LastRelease), "")
 	r.add("quay.io/coreos/etcd", "etcd")
 	if c.Product.Enterprise {
 		for _, host := range []string{"registry.access.redhat.com/", "registry.redhat.io/"} {
@@ -124,6 +125,8 @@ func (r *Registry) version(name, component, tag string) string {
 	}
 	match := releaseTag.FindStringSubmatch(tag)
 	switch {
+	case lastTag.MatchString(tag):
+		return r.product.Last
 	case match == nil && r.ownTags[name]:
 		return r.product.New
 	// OKD published each release once, as .0.

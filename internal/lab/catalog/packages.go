@@ -45,6 +45,7 @@ func Mirror(c *blueprint.Cluster) *rpm.Mirror {
 		}
 		mirror.Serve(rpm.Anywhere("centos-openshift-origin310"), releases["3.10"]...)
 	}
+	serveLast(mirror, c.Product)
 	for _, url := range c.OwnRepositories {
 		mirror.Serve(url, releases["3.10"]...)
 	}
@@ -116,7 +117,7 @@ func OpenShift(product blueprint.Product, version string) []*rpm.Package {
 		{Name: name + "-sdn-ovs", Requires: []string{locked("-node"), "openvswitch >= 2.6.1"}, Files: cniFiles(version)},
 		excluder(name+"-excluder", version), excluder(name+"-docker-excluder", version),
 	}
-	if blueprint.Release(version) == blueprint.NewRelease {
+	if blueprint.Release(version) != blueprint.OldRelease {
 		node.Requires = append(node.Requires, locked("-hyperkube"))
 		node.Files[0].Data = []byte("OPTIONS=\nDEBUG_LOGLEVEL=2\n")
 		node.Files = append(node.Files, proc.Binary("/usr/bin/openshift-node-config", "openshift-node-config", version))

@@ -64,7 +64,7 @@ func runc() *rpm.Package {
 
 // CRIO lists the packages of the CRI-O that goes with a release. Each brings networks of its own.
 func CRIO(release string) []*rpm.Package {
-	version := map[string]string{blueprint.OldRelease: "1.9.13", blueprint.NewRelease: "1.10.6"}[release]
+	version := map[string]string{blueprint.OldRelease: "1.9.13", blueprint.NewRelease: "1.10.6", blueprint.LastRelease: "1.11.16"}[release]
 	crio := service(&rpm.Package{Name: "cri-o", Version: version, Release: "1.el7", Requires: []string{"runc"}, Files: []vfs.Entry{
 		proc.Binary("/usr/bin/crio", "crio", version),
 		vfs.File("/etc/crio/crio.conf", 0o644, "# CRI-O "+version+"\n[crio.image]\npause_image = \"kubernetes/pause\"\n"),

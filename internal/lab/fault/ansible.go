@@ -2,15 +2,12 @@ package fault
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/internal/lab/ansible"
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/blueprint"
-	"github.com/okdup/okdup/internal/lab/catalog"
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
 )
 
 // These do to the cluster what openshift-ansible 3.10 does, in its order, and stop part of the way.
@@ -36,11 +33,14 @@ var (
 func firstMaster(c *blueprint.Cluster) []*blueprint.Host { return c.Masters()[:1] }
 
 func upgradable(c *blueprint.Cluster) string {
+	if c.Bootstrapped() {
+		return "a lab at 3.9"
+	}
 	for _, h := range c.Nodes() {
 		if h.Containerized || h.CRIO {
 			return "RPM hosts with Docker"
 		}
-		if !slices.ContainsFunc(c.Groups, func(g blueprint.Group) bool { return g.Name == h.Group }) {
+		if _, defined := c.Group(h.Group); !defined {
 			return "an openshift_node_group_name for " + h.Name + " that names a group, as openshift-ansible does"
 		}
 	}
@@ -55,47 +55,19 @@ func upgradable(c *blueprint.Cluster) string {
 	return ""
 }
 
-// ImageFormat is 3.10's image pattern.
-func (s *scene) ImageFormat() string {
-	switch c := s.Cluster; {
-	case c.ImageFormat != c.Product.ImageFormat:
-		return c.ImageFormat
-	case c.Product.Enterprise:
-		return "registry.access.redhat.com/" + c.ImageFormat
-	default:
-		return "docker.io/" + c.ImageFormat
-	}
+// play is openshift-ansible 3.10 on this host.
+func (s *scene) play() ansible.Play {
+	return ansible.Play{Cluster: s.Cluster, Host: s.Host, Release: blueprint.NewRelease}
 }
 
 // NewImage is a component's 3.10 image.
-func (s *scene) NewImage(component string) string {
-	return strings.NewReplacer("${component}", component, "${version}", "v"+blueprint.NewRelease).Replace(s.ImageFormat())
-}
+func (s *scene) NewImage(component string) string { return s.play().Image(component) }
 
-// EtcdImage is what etcd's static pod runs.
-func (s *scene) EtcdImage() string {
-	if s.Cluster.Product.Enterprise {
-		return "registry.access.redhat.com/rhel7/etcd:" + catalog.EtcdVersion
+func staticPod(name string) func(*scene) error {
+	return func(s *scene) error {
+		manifest, err := s.play().StaticPod(name)
+		return errors.Join(err, s.machine.FS.Put(manifest))
 	}
-	return "quay.io/coreos/etcd:v" + catalog.EtcdVersion
-}
-
-// Trigger ties a DaemonSet's container to the node image.
-func (s *scene) Trigger(container string) string {
-	return fmt.Sprintf(`[{"from":{"kind":"ImageStreamTag","name":"node:v3.10"},"fieldPath":"spec.template.spec.containers[?(@.name==\"%s\")].image"}]`, container)
-}
-
-// AuditsToHost says whether the API's pod gets a mount for its audit log.
-func (s *scene) AuditsToHost() bool {
-	return strings.Contains(fmt.Sprint(s.Cluster.Audit["auditFilePath"]), "/var/log/origin")
-}
-
-func (s *scene) install(file string, mode fs.FileMode, source string) error {
-	text, err := s.render("ansible/" + source)
-	if err != nil {
-		return err
-	}
-	return s.machine.FS.Put(vfs.File(file, mode, text))
 }
 
 // addRepository also updates the excluders, and leaves OpenShift's off.
@@ -127,7 +99,7 @@ func convertEtcd(s *scene) error {
 	}
 	return inTurn(
 		script("systemctl stop etcd; systemctl -q disable etcd; systemctl mask etcd etcd_container; systemctl daemon-reload"),
-		func(s *scene) error { return s.install("/etc/origin/node/pods/etcd.yaml", 0o600, "etcd.yaml") },
+		staticPod("etcd"),
 		func(s *scene) error { return s.awaitStaticPod("master-etcd") },
 	)(s)
 }
@@ -141,9 +113,7 @@ func convertMaster(s *scene) error {
 			yum -q -y remove $prefix-master
 			rm -f /etc/sysconfig/$prefix-master-controllers /usr/lib/systemd/system/$prefix-master-{api,controllers}.service
 			systemctl daemon-reload`),
-		func(s *scene) error {
-			return errors.Join(s.install("/etc/origin/node/pods/apiserver.yaml", 0o600, "apiserver.yaml"), s.install("/etc/origin/node/pods/controller.yaml", 0o600, "controller.yaml"))
-		},
+		staticPod("apiserver"), staticPod("controller"),
 		func(s *scene) error { return s.awaitStaticPod("master-api") },
 		func(s *scene) error { return s.awaitStaticPod("master-controllers") },
 	)(s)

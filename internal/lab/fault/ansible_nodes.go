@@ -5,25 +5,19 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/blueprint"
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
 )
 
-// setBootstrapKeys makes a node's configuration ask for its certificates.
-func setBootstrapKeys(config apiserver.Object) {
-	for key, value := range map[string]string{"certFile": "", "keyFile": "", "clientCA": "client-ca.crt"} {
-		config.Set(value, "servingInfo", key)
-	}
-	for key, value := range map[string]string{
-		"pod-manifest-path": "/etc/origin/node/pods", "bootstrap-kubeconfig": "/etc/origin/node/bootstrap.kubeconfig", "cert-dir": "/etc/origin/node/certificates",
-		"feature-gates": "RotateKubeletClientCertificate=true,RotateKubeletServerCertificate=true", "rotate-certificates": "true",
-	} {
-		config.Set([]string{value}, "kubeletArguments", key)
-	}
-	config.Set("node.kubeconfig", "masterKubeConfig")
+// bootstrapEdits make a node's configuration ask for its certificates.
+var bootstrapEdits = []blueprint.Edit{
+	{Key: "servingInfo.certFile", Value: ""}, {Key: "servingInfo.keyFile", Value: ""}, {Key: "servingInfo.clientCA", Value: "client-ca.crt"},
+	{Key: "kubeletArguments.pod-manifest-path", Value: []string{"/etc/origin/node/pods"}},
+	{Key: "kubeletArguments.bootstrap-kubeconfig", Value: []string{"/etc/origin/node/bootstrap.kubeconfig"}},
+	{Key: "kubeletArguments.cert-dir", Value: []string{"/etc/origin/node/certificates"}},
+	{Key: "kubeletArguments.feature-gates", Value: []string{"RotateKubeletClientCertificate=true,RotateKubeletServerCertificate=true"}},
+	{Key: "kubeletArguments.rotate-certificates", Value: []string{"true"}},
+	{Key: "masterKubeConfig", Value: "node.kubeconfig"},
 }
 
 func createGroups(s *scene) error {
@@ -35,44 +29,11 @@ func createGroups(s *scene) error {
 	return nil
 }
 
-// createGroup knows only the edits that set a dotted key.
 func (s *scene) createGroup(group blueprint.Group) error {
-	stock, err := s.render("ansible/node-config.yaml")
-	if err != nil {
-		return err
-	}
-	text, err := editedYAML([]byte(stock), func(config apiserver.Object) {
-		for _, edit := range group.Edits {
-			if text, isText := edit.Value.(string); isText && text != "" {
-				_ = yaml.Unmarshal([]byte(text), &edit.Value) // what is not YAML stays text
-			}
-			if edit.Action == "" && !strings.Contains(edit.Key, "[") {
-				config.Set(edit.Value, strings.Split(edit.Key, ".")...)
-			}
-		}
-		config.Set([]string{strings.Join(group.Labels, ",")}, "kubeletArguments", "node-labels")
-		setBootstrapKeys(config)
-	})
-	if err == nil {
-		_, err = s.admin.Create(apiserver.Object{"apiVersion": "v1", "kind": "ConfigMap",
-			"metadata": apiserver.Object{"name": group.Name, "namespace": "openshift-node"}, "data": apiserver.Object{"node-config.yaml": string(text)}})
-	}
-	return err
+	return s.play().CreateGroup(s.admin, group, bootstrapEdits...)
 }
 
-// createDaemonSets puts their pods on every node, converted or not.
-func createDaemonSets(s *scene) error {
-	anywhere := func(project apiserver.Object) {
-		project.Set("", "metadata", "annotations", "openshift.io/node-selector")
-	}
-	project := apiserver.Object{"apiVersion": "v1", "kind": "Namespace", "metadata": apiserver.Object{"name": "openshift-sdn"}}
-	anywhere(project)
-	_, created := s.admin.Create(project)
-	_, updated := s.admin.Update(apiserver.Namespaces, "", "openshift-node", anywhere)
-	return errors.Join(created, updated,
-		s.admin.GrantSCC("privileged", "system:serviceaccount:openshift-node:sync"), s.admin.GrantSCC("privileged", "system:serviceaccount:openshift-sdn:sdn"),
-		s.create("ansible/daemonsets.yaml"))
-}
+func createDaemonSets(s *scene) error { return s.play().CreateDaemonSets(s.admin) }
 
 func drain(s *scene) error {
 	evictable := func() []apiserver.Object {
@@ -118,18 +79,13 @@ var convertNode = inTurn(
 )
 
 func installNodeService(s *scene) error {
-	files := []vfs.Entry{
-		vfs.File("/usr/local/bin/openshift-node", 0o500, embedded("ansible/launcher.sh")),
-		vfs.File("/etc/tmpfiles.d/cleanup-cni.conf", 0o644, "r /etc/cni/net.d/80-openshift-network.conf\nr /etc/origin/openvswitch/conf.db\n"),
-	}
-	if s.Host.NodeName != s.Host.Hostname {
-		files = append(files, vfs.File("/etc/sysconfig/KUBELET_HOSTNAME_OVERRIDE", 0o644, s.Host.NodeName+"\n"))
-	}
-	return errors.Join(s.machine.FS.Put(files...),
-		s.install("/etc/systemd/system/"+s.Cluster.Product.Prefix+"-node.service", 0o644, "node.service"),
+	files, err := s.play().NodeService()
+	return errors.Join(err, s.machine.FS.Put(files...),
 		s.editYAML("/etc/origin/node/bootstrap-node-config.yaml", func(config apiserver.Object) {
-			config.Set(strings.ReplaceAll(s.ImageFormat(), "${version}", "v"+blueprint.NewRelease), "imageConfig", "format")
-			setBootstrapKeys(config)
+			config.Set(strings.ReplaceAll(s.play().ImageFormat(), "${version}", "v"+blueprint.NewRelease), "imageConfig", "format")
+			for _, edit := range bootstrapEdits {
+				config.Set(edit.Value, strings.Split(edit.Key, ".")...)
+			}
 		}))
 }
 
@@ -154,7 +110,7 @@ func admitNode(s *scene) error {
 
 // followOtherGroup names a copy of the host's group, so nothing else about the node changes.
 func followOtherGroup(s *scene) error {
-	group := s.Cluster.Groups[slices.IndexFunc(s.Cluster.Groups, func(g blueprint.Group) bool { return g.Name == s.Host.Group })]
+	group, _ := s.Cluster.Group(s.Host.Group) // the fault needs it
 	group.Name = "made-by-hand"
 	return errors.Join(s.createGroup(group), s.run("sed -i 's/^BOOTSTRAP_CONFIG_NAME=.*/BOOTSTRAP_CONFIG_NAME=made-by-hand/' /etc/sysconfig/$prefix-node"))
 }

@@ -10,8 +10,8 @@ import (
 	"text/template"
 
 	"al.essio.dev/pkg/shellescape"
-	"sigs.k8s.io/yaml"
 
+	"github.com/okdup/okdup/internal/lab/ansible"
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/etcd"
@@ -88,24 +88,10 @@ func (s *scene) editYAML(file string, change func(apiserver.Object)) error {
 	if err != nil {
 		return err
 	}
-	if content, err = editedYAML(content, change); err != nil {
+	if content, err = ansible.EditedYAML(content, change); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	return s.machine.FS.WriteFile(file, content, 0o600)
-}
-
-// editedYAML sorts keys and drops comments, as openshift-ansible's editor does.
-func editedYAML(content []byte, change func(apiserver.Object)) ([]byte, error) {
-	asJSON, err := yaml.YAMLToJSON(content)
-	if err != nil {
-		return nil, err
-	}
-	document, err := apiserver.ParseJSON(asJSON)
-	if err != nil {
-		return nil, err
-	}
-	change(document)
-	return yaml.JSONToYAML(document.JSON())
 }
 
 // setting makes a fault of one changed key. Nothing is restarted.

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/catalog"
 	"github.com/okdup/okdup/internal/lab/etcd"
 	"github.com/okdup/okdup/internal/lab/machine"
+	"github.com/okdup/okdup/internal/lab/machine/event"
 	"github.com/okdup/okdup/internal/lab/machine/rpm"
 	"github.com/okdup/okdup/internal/lab/machine/vfs"
 	"github.com/okdup/okdup/internal/lab/pki"
@@ -70,7 +72,7 @@ func (in *Installer) setUp(h *blueprint.Host) *hostSetup {
 // of which it starts.
 func (in *Installer) Host(h *blueprint.Host, m *machine.Machine) (units []string, err error) {
 	s := in.setUp(h)
-	if h.Etcd && h.Containerized {
+	if h.Etcd && (h.Containerized || s.etcdInPod()) {
 		s.add(etcd.DataFiles(h)...)
 	} else if h.Etcd {
 		s.etcdAccountAndData(m.FS)
@@ -81,6 +83,9 @@ func (in *Installer) Host(h *blueprint.Host, m *machine.Machine) (units []string
 	err = errors.Join(s.err, m.Packages.Install(s.resolvePackages()...), m.FS.Put(s.entries...))
 	for _, name := range s.removed {
 		err = errors.Join(err, m.FS.Remove(name))
+	}
+	if h.Node && in.Bootstrapped() {
+		m.SELinux.SetBool(event.Actor{}, "container_manage_cgroup", true, true)
 	}
 	m.Systemd.Reload()
 	for _, unit := range s.units {
@@ -93,7 +98,7 @@ func (in *Installer) Host(h *blueprint.Host, m *machine.Machine) (units []string
 }
 
 func (s *hostSetup) resolvePackages() (packages []*rpm.Package) {
-	own := slices.Concat(catalog.Base(), catalog.OpenShift(s.Product, s.Product.Old), catalog.CRIO(blueprint.OldRelease), []*rpm.Package{catalog.Docker(s.This.Docker)})
+	own := slices.Concat(catalog.Base(), catalog.OpenShift(s.Product, s.Product.Version(s.Release)), catalog.CRIO(s.Release), []*rpm.Package{catalog.Docker(s.This.Docker)})
 	for _, name := range s.packages {
 		if i := slices.IndexFunc(own, func(p *rpm.Package) bool { return p.Name == name }); i >= 0 {
 			packages = append(packages, own[i])
@@ -113,9 +118,12 @@ func (s *hostSetup) common() {
 		s.file("/etc/pki/rpm-gpg/RPM-GPG-KEY-redhat-release", 0o644, "repos/signing-key")
 		return
 	}
-	s.file("/etc/yum.repos.d/CentOS-OpenShift-Origin39.repo", 0o644, "repos/origin39.repo")
+	s.file("/etc/yum.repos.d/CentOS-OpenShift-Origin"+s.ShortRelease()+".repo", 0o644, "repos/origin.repo")
 	s.file("/etc/pki/rpm-gpg/RPM-GPG-KEY-CentOS-SIG-PaaS", 0o644, "repos/signing-key")
 }
+
+// ShortRelease is the release as the names of CentOS's repositories have it.
+func (s *hostSetup) ShortRelease() string { return strings.ReplaceAll(s.Release, ".", "") }
 
 func (s *hostSetup) install(names ...string) { s.packages = append(s.packages, names...) }
 

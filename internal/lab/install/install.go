@@ -1,4 +1,4 @@
-// Package install leaves on hosts and in the API what the 3.9 installer would have left.
+// Package install leaves on hosts and in the API what the installer of the cluster's release would have left.
 package install
 
 import (
@@ -59,10 +59,10 @@ func New(c *blueprint.Cluster) *Installer {
 	}
 }
 
-// ConsoleImage is the web console's 3.9 image, which the installer named with its registry.
+// ConsoleImage is the web console's image, which even the 3.9 installer named with its registry.
 func (in *Installer) ConsoleImage() string {
 	switch image := in.Image("web-console"); {
-	case in.ImageFormat != in.Product.ImageFormat:
+	case in.ImageFormat != in.Product.ImageFormat || in.Bootstrapped():
 		return image
 	case in.Product.Enterprise:
 		return "registry.access.redhat.com/" + image

@@ -29,13 +29,12 @@ func (s *hostSetup) ServerNames() []string {
 }
 
 func (s *hostSetup) master() {
-	prefix := s.Product.Prefix + "-master"
-	s.install(prefix, "bash-completion")
-	s.add(vfs.Dir(masterDir, 0o700), vfs.Link("/etc/systemd/system/"+prefix+".service", "/dev/null"))
-	for _, part := range []string{"api", "controllers"} {
-		s.file("/usr/lib/systemd/system/"+prefix+"-"+part+".service", 0o644, "master/"+part+".service")
-		s.file("/etc/sysconfig/"+prefix+"-"+part, 0o644, "master/"+part+".env")
-		s.units = append(s.units, prefix+"-"+part+".service")
+	s.install("bash-completion")
+	s.add(vfs.Dir(masterDir, 0o700))
+	if s.Bootstrapped() {
+		s.masterPods()
+	} else {
+		s.masterServices()
 	}
 	s.file(masterDir+"master-config.yaml", 0o600, "master/master-config.yaml")
 	s.file(masterDir+"session-secrets.yaml", 0o600, "master/session-secrets.yaml")
@@ -43,6 +42,17 @@ func (s *hostSetup) master() {
 	s.file(masterDir+"policy.json", 0o644, "master/policy.json")
 	s.masterCertificates()
 	s.masterExtras()
+}
+
+func (s *hostSetup) masterServices() {
+	prefix := s.Product.Prefix + "-master"
+	s.install(prefix)
+	s.add(vfs.Link("/etc/systemd/system/"+prefix+".service", "/dev/null"))
+	for _, part := range []string{"api", "controllers"} {
+		s.file("/usr/lib/systemd/system/"+prefix+"-"+part+".service", 0o644, "master/"+part+".service")
+		s.file("/etc/sysconfig/"+prefix+"-"+part, 0o644, "master/"+part+".env")
+		s.units = append(s.units, prefix+"-"+part+".service")
+	}
 }
 
 func (s *hostSetup) masterCertificates() {
@@ -124,9 +134,17 @@ func (s *hostSetup) etcdAccountAndData(host *vfs.FS) {
 	}
 }
 
+func (s *hostSetup) etcdInPod() bool { return s.This.Master && s.Bootstrapped() }
+
 func (s *hostSetup) etcd() {
 	const dir = "/etc/etcd"
-	s.service("etcd")
+	owner := catalog.EtcdUser
+	if s.etcdInPod() {
+		owner = 0
+		s.staticPod("etcd")
+	} else {
+		s.service("etcd")
+	}
 	s.file("/etc/profile.d/etcdctl.sh", 0o755, "etcd/etcdctl.sh")
 
 	first := len(s.entries)
@@ -138,7 +156,7 @@ func (s *hostSetup) etcd() {
 	subject.Client = true
 	s.pair(dir+"/peer", s.etcdCA.Issue(subject))
 	for i := range s.entries[first:] {
-		s.entries[first+i].UID, s.entries[first+i].GID = catalog.EtcdUser, catalog.EtcdUser
+		s.entries[first+i].UID, s.entries[first+i].GID = owner, owner
 	}
 	if s.This == s.EtcdMembers()[0] {
 		s.add(vfs.Dir(dir+"/ca", 0o700), vfs.Dir(dir+"/generated_certs", 0o700))

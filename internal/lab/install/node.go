@@ -37,21 +37,17 @@ func (s *hostSetup) node() {
 		s.install(prefix + "-docker-excluder")
 	}
 	s.add(vfs.Dir("/etc/origin", 0o700), vfs.Dir(nodeDir, 0o700), vfs.Dir("/var/lib/origin", 0o755), vfs.Dir(s.This.DataDir+"/openshift.local.volumes", 0o750))
-	s.file(nodeDir+"node-config.yaml", 0o600, "node/node-config.yaml")
 	s.file("/etc/NetworkManager/dispatcher.d/99-origin-dns.sh", 0o755, "node/99-origin-dns.sh")
 	for path, source := range map[string]string{
-		"/etc/systemd/system/" + prefix + "-node.service": "node.service",
-		"/etc/sysconfig/" + prefix + "-node":              "node.env",
-		nodeDir + "node-dnsmasq.conf":                     "node-dnsmasq.conf",
-		nodeDir + "resolv.conf":                           "upstream-resolv.conf",
-		"/etc/resolv.conf":                                "resolv.conf",
-		"/etc/dnsmasq.d/origin-dns.conf":                  "origin-dns.conf",
-		"/etc/dnsmasq.d/origin-upstream-dns.conf":         "origin-upstream-dns.conf",
-		"/etc/sysctl.d/99-openshift.conf":                 "99-openshift.conf",
-		"/etc/tuned/recommend.conf":                       "recommend.conf",
-		"/etc/tuned/openshift/tuned.conf":                 "tuned-openshift.conf",
-		"/etc/tuned/openshift-node/tuned.conf":            "tuned-role.conf",
-		"/etc/tuned/openshift-control-plane/tuned.conf":   "tuned-role.conf",
+		nodeDir + "resolv.conf":                         "upstream-resolv.conf",
+		"/etc/resolv.conf":                              "resolv.conf",
+		"/etc/dnsmasq.d/origin-dns.conf":                "origin-dns.conf",
+		"/etc/dnsmasq.d/origin-upstream-dns.conf":       "origin-upstream-dns.conf",
+		"/etc/sysctl.d/99-openshift.conf":               "99-openshift.conf",
+		"/etc/tuned/recommend.conf":                     "recommend.conf",
+		"/etc/tuned/openshift/tuned.conf":               "tuned-openshift.conf",
+		"/etc/tuned/openshift-node/tuned.conf":          "tuned-role.conf",
+		"/etc/tuned/openshift-control-plane/tuned.conf": "tuned-role.conf",
 	} {
 		s.file(path, 0o644, "node/"+source)
 	}
@@ -59,6 +55,15 @@ func (s *hostSetup) node() {
 		s.file(s.cloudConfig(), 0o660, "cloud/provider.conf")
 	}
 	s.registryLogin()
+	s.certificate("/etc/pki/ca-trust/source/anchors/openshift-ca.crt", s.CA.Cert)
+	if s.Bootstrapped() {
+		s.bootstrappedNode()
+		return
+	}
+	s.file(nodeDir+"node-config.yaml", 0o600, "node/node-config.yaml")
+	s.file(nodeDir+"node-dnsmasq.conf", 0o644, "node/node-dnsmasq.conf")
+	s.file("/etc/systemd/system/"+prefix+"-node.service", 0o644, "node/node.service")
+	s.file("/etc/sysconfig/"+prefix+"-node", 0o644, "node/node.env")
 	s.nodeNetwork()
 	s.nodeCertificates()
 }
@@ -84,5 +89,4 @@ func (s *hostSetup) nodeCertificates() {
 	s.add(vfs.File(nodeDir+user+".kubeconfig", 0o600, s.kubeconfig(s.APIHost, user, client)))
 	s.pair(nodeDir+"server", s.CA.Issue(pki.Subject{CommonName: s.This.IP, Hosts: append(s.This.Names(), s.This.IP), Server: true}))
 	s.certificate(nodeDir+"ca.crt", s.CA.Cert)
-	s.certificate("/etc/pki/ca-trust/source/anchors/openshift-ca.crt", s.CA.Cert)
 }

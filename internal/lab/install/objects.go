@@ -11,7 +11,10 @@ func (in *Installer) Network(store *apiserver.Store) error {
 	if err := store.Seed(apiserver.StockConfig{ServiceCIDR: in.ServiceCIDR}); err != nil || !in.OpenShiftSDN() {
 		return err
 	}
-	return in.SDN(store)
+	if err := in.SDN(store); err != nil || !in.Bootstrapped() {
+		return err
+	}
+	return in.nodeObjects(store.As(apiserver.Admin))
 }
 
 // SDN creates the cluster's network and each node's subnet.

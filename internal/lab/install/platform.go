@@ -31,9 +31,12 @@ func (s *hostSetup) runtimes() {
 	}
 	s.install("runc")
 	s.service("cri-o")
+	if s.Bootstrapped() {
+		s.install("cri-tools")
+	}
 	s.file("/etc/crio/crio.conf", 0o644, "node/crio.conf")
 	s.removed = append(s.removed, "/etc/cni/net.d/100-crio-bridge.conf", "/etc/cni/net.d/200-loopback.conf")
-	if s.OpenShiftSDN() {
+	if s.OpenShiftSDN() && !s.Bootstrapped() {
 		s.add(vfs.File("/etc/cni/net.d/openshift-sdn.conf", 0o644, `{"cniVersion": "0.1.0", "name": "openshift-sdn", "type": "openshift-sdn"}`+"\n"))
 	}
 }

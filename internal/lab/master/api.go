@@ -145,7 +145,7 @@ func (pl *Plane) auditStart(api *process) {
 	first := !pl.upgraded
 	pl.upgraded = true
 	pl.mu.Unlock()
-	if stale := pl.Store.Unmigrated(blueprint.OldRelease); first && len(stale) > 0 {
+	if stale := pl.Store.Unmigrated(blueprint.OldRelease); first && len(stale) > 0 && !pl.Cluster.Bootstrapped() {
 		pl.Log.Record(audit.UnmigratedStorage, "", "a 3.10 API started on %s while 3.9 had not yet rewritten %d objects, such as %s", api.host.Name, len(stale), stale[0])
 	}
 }

@@ -33,7 +33,7 @@ type Process struct {
 	Getenv         func(string) string
 	Files          Files
 	Dial           func(ctx context.Context, network, address string) (net.Conn, error)
-	Release        string // "3.9" or "3.10"
+	Release        string // "3.9", "3.10" or "3.11"
 }
 
 // A command declares its flags and returns the function that runs it.

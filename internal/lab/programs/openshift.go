@@ -61,7 +61,7 @@ func (h host) openshift(p *proc.Process) error {
 		return h.plane.API(p, h.node.Host, p.Args[4:])
 	case command("start", "master", "controllers"):
 		return h.plane.Controllers(p, h.node.Host, p.Args[4:])
-	case command("start", "node"):
+	case command("start", "node") && release != blueprint.LastRelease:
 		return h.startNode(p, p.Args[3:])
 	case command("start", "network"):
 		config, options, err := readNodeConfig(p, p.Args[3:], "kubeconfig= enable= disable=")
@@ -75,7 +75,7 @@ func (h host) openshift(p *proc.Process) error {
 
 // buildOf adds the commit that OKD's own builds carry.
 func buildOf(version string) string {
-	return version + map[string]string{"3.9.0": "+ba7faec-1", "3.10.0": "+0c4577e-1"}[version]
+	return version + map[string]string{"3.9.0": "+ba7faec-1", "3.10.0": "+0c4577e-1", "3.11.0": "+62803d0-1"}[version]
 }
 
 func readNodeConfig(p *proc.Process, args []string, moreFlags string) (*nodeconfig.Config, *getopt.Options, error) {

@@ -68,7 +68,7 @@ kind: HorizontalPodAutoscaler
 metadata: {name: orders, namespace: shop}
 spec:
   maxReplicas: 4
-  scaleTargetRef: {apiVersion: v1, kind: DeploymentConfig, name: orders}
+  scaleTargetRef: {apiVersion: {{if .Bootstrapped}}apps.openshift.io/{{end}}v1, kind: DeploymentConfig, name: orders}
 ---
 apiVersion: apps/v1
 kind: Deployment

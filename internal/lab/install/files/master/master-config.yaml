@@ -12,11 +12,13 @@ admissionConfig:
       configuration:
         apiVersion: v1
         kind: BuildOverridesConfig
+{{- if not .Bootstrapped}}
     PodPreset:
       configuration:
         apiVersion: v1
         disable: false
         kind: DefaultAdmissionConfig
+{{- end}}
     openshift.io/ImagePolicy:
       configuration:
         apiVersion: v1
@@ -82,8 +84,12 @@ etcdStorageConfig:
   openShiftStoragePrefix: openshift.io
   openShiftStorageVersion: v1
 imageConfig:
-  format: {{yaml 0 .ImageFormat}}
+  format: {{yaml 0 (.ImageFormatAt .Release)}}
   latest: false
+{{- if .Bootstrapped}}
+imagePolicyConfig:
+  internalRegistryHostname: docker-registry.default.svc:5000
+{{- end}}
 kind: MasterConfig
 kubeletClientInfo:
   ca: ca-bundle.crt
@@ -93,8 +99,10 @@ kubeletClientInfo:
 kubernetesMasterConfig:
   apiServerArguments:
 {{- template "cloud/arguments.yaml" .}}
+{{- if not .Bootstrapped}}
     runtime-config:
     - apis/settings.k8s.io/v1alpha1=true
+{{- end}}
     storage-backend:
     - etcd3
     storage-media-type:
@@ -104,6 +112,12 @@ kubernetesMasterConfig:
 {{- if .This.Containerized}}
     flex-volume-plugin-dir:
     - "/etc/origin/kubelet-plugins/volume/exec"
+{{- end}}
+{{- if .Bootstrapped}}
+    cluster-signing-cert-file:
+    - /etc/origin/master/ca.crt
+    cluster-signing-key-file:
+    - /etc/origin/master/ca.key
 {{- end}}
   masterCount: {{len .Masters}}
   masterIP: {{.This.IP}}
@@ -131,13 +145,17 @@ masterClients:
   openshiftLoopbackKubeConfig: openshift-master.kubeconfig
 masterPublicURL: {{.URL .PublicHost}}
 networkConfig:
+{{- if not .Bootstrapped}}
   clusterNetworkCIDR: {{.ClusterCIDR}}
+{{- end}}
   clusterNetworks:
   - cidr: {{.ClusterCIDR}}
     hostSubnetLength: {{.HostSubnetLength}}
   externalIPNetworkCIDRs:
   - 0.0.0.0/0
+{{- if not .Bootstrapped}}
   hostSubnetLength: {{.HostSubnetLength}}
+{{- end}}
   networkPluginName: {{.NetworkPlugin}}
   serviceNetworkCIDR: {{.ServiceCIDR}}
 oauthConfig:

@@ -8,9 +8,12 @@ metadata:
 spec:
   hostNetwork: true
   restartPolicy: Always
+{{- if .Last}}
+  priorityClassName: system-node-critical
+{{- end}}
   containers:
   - name: controllers
-    image: {{json (.NewImage "control-plane")}}
+    image: {{json (.Image "control-plane")}}
     command:
     - /bin/bash
     - -c

@@ -1,7 +1,9 @@
 #!/bin/bash
 # Behaves as openshift-ansible's sync pod: it idles until the node has a group, and then restarts the
-# kubelet at its own start and at each change of the group's ConfigMap. It ends when the group's name changes.
+# kubelet at each change of the group's ConfigMap. It ends when the group's name changes. 3.10's also
+# restarts the kubelet at its own start, and 3.11's only if the node has a volume-config.yaml.
 set -euo pipefail
+release='{{.Release}}'
 unset KUBECONFIG
 dir=/etc/origin/node
 trap 'exit 0' TERM
@@ -18,6 +20,11 @@ done
 ) &
 mkdir -p $dir/tmp
 installed=
+print_flags=(openshift start node --write-flags)
+if [[ $release == 3.11 ]]; then
+	print_flags=(openshift-node-config)
+	[[ ! -f $dir/node-config.yaml || -f $dir/volume-config.yaml ]] || installed=$(md5sum <$dir/node-config.yaml | cut -d' ' -f1)
+fi
 while :; do
 	token=$(cat /var/run/secrets/kubernetes.io/serviceaccount/token)
 	if ! oc extract "configmaps/$group" -n openshift-node --to=$dir/tmp --confirm --config=$dir/node.kubeconfig --token="$token" >/dev/null; then
@@ -28,9 +35,17 @@ while :; do
 		echo "nodeName: $(cat /etc/sysconfig/KUBELET_HOSTNAME_OVERRIDE)" >>$dir/tmp/node-config.yaml
 	fi
 	sum=$(md5sum <$dir/tmp/node-config.yaml | cut -d' ' -f1)
+	if [[ -f $dir/tmp/volume-config.yaml ]] && ! cmp -s $dir/tmp/volume-config.yaml $dir/volume-config.yaml; then
+		mv $dir/tmp/volume-config.yaml $dir/volume-config.yaml
+		installed=
+	fi
 	if [[ $sum != "$installed" || ! -f $dir/node-config.yaml ]]; then
 		mv $dir/tmp/node-config.yaml $dir/node-config.yaml
-		read -ra labels <<<"$(openshift start node --write-flags --config=$dir/node-config.yaml | tr -d "'\"" | tr ' ' '\n' | sed -n 's/^--node-labels=//p' | tr ',\n' '  ')"
+		if ! flags=$("${print_flags[@]}" --config=$dir/node-config.yaml); then
+			pause 10
+			continue
+		fi
+		read -ra labels <<<"$(echo "$flags" | tr -d "'\"" | tr ' ' '\n' | sed -n 's/^--node-labels=//p' | tr ',\n' '  ')"
 		if ((${#labels[@]})) && ! oc label --config=$dir/node.kubeconfig "node/$NODE_NAME" "${labels[@]}" --overwrite || ! pkill -f '^/usr/bin/hyperkube kubelet'; then
 			pause 10
 			continue

@@ -16,7 +16,9 @@ rounds=0
 until [[ -f $dir/node-config.yaml ]]; do
 	another_round "the node still has no configuration"
 done
-rm -rf /etc/cni/net.d/* /host/opt/cni/bin/*
+release='{{.Release}}'
+rm -f /etc/cni/net.d/80-openshift-network.conf
+[[ $release == 3.11 ]] || rm -rf /etc/cni/net.d/* /host/opt/cni/bin/*
 cp /opt/cni/bin/* /host/opt/cni/bin/
 
 identity=$dir/node.kubeconfig

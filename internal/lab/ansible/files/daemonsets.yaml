@@ -1,7 +1,7 @@
 {{- define "tag"}}
 apiVersion: image.openshift.io/v1
 kind: ImageStreamTag
-metadata: {name: "node:v3.10", namespace: {{index . 0}}}
+metadata: {name: "node:v{{index . 2}}", namespace: {{index . 0}}}
 tag:
   reference: true
   from: {kind: DockerImage, name: {{json (index . 1)}}}
@@ -9,14 +9,17 @@ tag:
 {{- define "pod"}}
       hostNetwork: true
       hostPID: true
+{{- if .Last}}
+      priorityClassName: system-node-critical
+{{- end}}
       tolerations: [{operator: Exists}]
       containers:
       - image: " "
         securityContext: {runAsUser: 0, privileged: true}
 {{- end}}
-{{- template "tag" (list "openshift-node" (.NewImage "node"))}}
+{{- template "tag" (list "openshift-node" (.Image "node") .Release)}}
 ---
-{{- template "tag" (list "openshift-sdn" (.NewImage "node"))}}
+{{- template "tag" (list "openshift-sdn" (.Image "node") .Release)}}
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -31,7 +34,7 @@ kind: RoleBinding
 metadata: {name: sync-node-config-reader-binding, namespace: openshift-node}
 roleRef: {name: "system:node-config-reader", namespace: openshift-node}
 subjects: [{kind: ServiceAccount, name: sync}]
-{{- range list (list "sdn-cluster-reader" "cluster-reader") (list "sdn-reader" "system:sdn-reader")}}
+{{- define "binding"}}
 ---
 apiVersion: authorization.openshift.io/v1
 kind: ClusterRoleBinding
@@ -39,6 +42,9 @@ metadata: {name: {{index . 0}}}
 roleRef: {name: {{json (index . 1)}}}
 subjects: [{kind: ServiceAccount, name: sdn, namespace: openshift-sdn}]
 {{- end}}
+{{- template "binding" (list "sdn-cluster-reader" "cluster-reader")}}
+{{- template "binding" (list "sdn-reader" "system:sdn-reader")}}
+{{- if .Last}}{{template "binding" (list "sdn-node-proxier" "system:node-proxier")}}{{end}}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -56,9 +62,9 @@ spec:
     spec:
       serviceAccountName: sync
       terminationGracePeriodSeconds: 1
-{{- template "pod"}}
+{{- template "pod" .}}
         name: sync
-        command: [/bin/bash, -c, {{json (file "ansible/sync.sh")}}]
+        command: [/bin/bash, -c, {{json (.Text "sync.sh")}}]
         env: [{name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]
         volumeMounts:
         - {name: host-config, mountPath: /etc/origin/node}
@@ -88,14 +94,18 @@ spec:
       annotations: {scheduler.alpha.kubernetes.io/critical-pod: ""}
     spec:
       serviceAccountName: sdn
-{{- template "pod"}}
+{{- template "pod" .}}
         name: openvswitch
-        command: [/bin/bash, -c, {{json (file "ansible/ovs.sh")}}]
+        command: [/bin/bash, -c, {{json (.Text "ovs.sh")}}]
+{{- if .Last}}
+        resources: {requests: {cpu: 100m, memory: 300Mi}}
+{{- else}}
         resources: {requests: {cpu: 200m, memory: 400Mi}}
         livenessProbe:
           exec: {command: [/usr/share/openvswitch/scripts/ovs-ctl, status]}
           initialDelaySeconds: 15
           periodSeconds: 5
+{{- end}}
         volumeMounts:
         - {name: host-run-ovs, mountPath: /run/openvswitch}
         - {name: host-run-ovs, mountPath: /var/run/openvswitch}
@@ -119,9 +129,9 @@ spec:
       annotations: {scheduler.alpha.kubernetes.io/critical-pod: ""}
     spec:
       serviceAccountName: sdn
-{{- template "pod"}}
+{{- template "pod" .}}
         name: sdn
-        command: [/bin/bash, -c, {{json (file "ansible/sdn.sh")}}]
+        command: [/bin/bash, -c, {{json (.Text "sdn.sh")}}]
         env: [{name: OPENSHIFT_DNS_DOMAIN, value: cluster.local}]
         ports: [{name: healthz, containerPort: 10256}]
         resources: {requests: {cpu: 100m, memory: 200Mi}}

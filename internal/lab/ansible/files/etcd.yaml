@@ -8,6 +8,9 @@ metadata:
 spec:
   hostNetwork: true
   restartPolicy: Always
+{{- if .Last}}
+  priorityClassName: system-node-critical
+{{- end}}
   containers:
   - name: etcd
     image: {{json .EtcdImage}}
