@@ -27,7 +27,7 @@ var foundAs = map[string]string{
 var largerCluster = map[string]string{
 	"gluster-health": "storage.ini", "gluster-replicas": "storage.ini", "data-store": "storage.ini", "service-catalog": "add-ons.ini",
 	"one-cluster": "etcd-apart.ini", "etcd-members": "etcd-apart.ini", "htpasswd-users": "etcd-apart.ini", "batch-room": "two-at-once.ini",
-	"registry-login": "cloud.ini", "cloud-files": "cloud.ini",
+	"registry-login": "cloud.ini", "cloud-files": "cloud.ini", "flex-volumes": "containerized.ini",
 }
 
 var foundByNoCheck = []string{"half-upgraded", "half-upgraded-masters"}

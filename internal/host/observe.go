@@ -153,3 +153,13 @@ func ReadDropIns(ctx context.Context, conn *remote.Host, units ...string) (Files
 	}
 	return ReadFiles(ctx, conn, paths)
 }
+
+// DriversOnlyIn names the FlexVolume drivers that one folder has and another lacks.
+func DriversOnlyIn(ctx context.Context, conn *remote.Host, folder, other string) ([]string, error) {
+	all, err := ask(ctx, conn, script("drivers", folder, other))
+	names := make([]string, len(all))
+	for i, record := range all {
+		names[i] = strings.Join(record, "\t")
+	}
+	return names, err
+}

@@ -37,6 +37,7 @@ type PodSpec struct {
 	Volumes []struct {
 		Name     string
 		EmptyDir *struct{}
+		Secret   struct{ SecretName string }
 	}
 	Affinity struct {
 		NodeAffinity struct {

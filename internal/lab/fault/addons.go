@@ -1,12 +1,15 @@
 package fault
 
 import (
+	"encoding/base64"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/gluster"
+	"github.com/okdup/okdup/internal/lab/pki"
 	"github.com/okdup/okdup/internal/lab/servicecatalog"
 )
 
@@ -55,6 +58,8 @@ var inAddOns = []Fault{
 	}},
 	{Name: "registry-volume", On: Cluster, Effect: "The registry has one pod, on a GCE persistent disk", needs: needsRegistry,
 		inject: inTurn(emptyRegistry, objects("registry-disk.yaml"), moveRegistryToDisk)},
+	{Name: "registry-name", On: Cluster, Effect: "The masters know the registry by its address, and its certificate, which ends tomorrow, has no name", needs: needsRegistry,
+		inject: inTurn(certifyRegistryAddress, each((*blueprint.Cluster).Masters, script("sed -i /^OPENSHIFT_DEFAULT_REGISTRY=/d /etc/sysconfig/$prefix-master-*")))},
 	{Name: "router-template", On: Cluster, Effect: "The router has an HAProxy template of the site's own", needs: needsRouter,
 		inject: router(func(config apiserver.Object) {
 			container := config.List("spec", "template", "spec", "containers")[0]
@@ -82,6 +87,14 @@ func retagOVS(s *scene) error {
 	return s.update(apiserver.DaemonSets, "openshift-sdn", "ovs", func(set apiserver.Object) {
 		set.Remove("metadata", "annotations", "image.openshift.io/triggers")
 		setImage(set, strings.Replace(s.NewImage("node"), ":v"+blueprint.NewRelease, ":v"+s.Cluster.Product.New, 1))
+	})
+}
+
+func certifyRegistryAddress(s *scene) error {
+	pair := s.CA.Issue(pki.Subject{CommonName: "172.30.0.2", Hosts: []string{"172.30.0.2"}, Server: true, Lifetime: 24 * time.Hour})
+	return s.update(apiserver.Secrets, "default", "registry-certificates", func(secret apiserver.Object) {
+		secret.Set(base64.StdEncoding.EncodeToString(pair.Cert), "data", "registry.crt")
+		secret.Set(base64.StdEncoding.EncodeToString(pair.Key), "data", "registry.key")
 	})
 }
 

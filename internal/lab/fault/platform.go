@@ -25,6 +25,8 @@ var onPlatforms = []Fault{
 		setting(nodeConfig, "cni", "networkConfig", "networkPluginName"), script(`sed -i 's/^OPTIONS=.*/OPTIONS="--disable proxy"/' /etc/sysconfig/$prefix-node`))},
 	{Name: "container-runtime", On: Worker, Effect: "The node is set to use Docker, where its group has CRI-O",
 		inject: setting(nodeConfig, []string{"docker"}, "kubeletArguments", "container-runtime"), needs: onEveryNode("CRI-O", hasCRIO)},
+	{Name: "flex-volumes", On: Node, Effect: "The node's container has a FlexVolume driver", inject: script("mkdir -p /etc/origin/kubelet-plugins/volume/exec/example.com~cifs"),
+		needs: onEveryNode("containerized=true", func(h *blueprint.Host) bool { return h.Containerized })},
 	{Name: "docker-upgrade", On: Node, Effect: "Docker is 1.12", inject: installOldDocker, needs: onEveryNode("Docker", hasDocker)},
 	{Name: "docker", On: Node, Effect: "Docker is stopped", inject: script("systemctl stop docker"), needs: onEveryNode("Docker", hasDocker)},
 	{Name: "crio", On: Node, Effect: "CRI-O is stopped", inject: script("systemctl stop cri-o"), needs: onEveryNode("CRI-O", hasCRIO)},

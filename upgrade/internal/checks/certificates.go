@@ -55,6 +55,22 @@ func certificateExpiry(j *judge) {
 	}
 }
 
+func servedCertificates(j *judge) {
+	byAddress := slices.ContainsFunc(j.masters, func(h *facts.Host) bool {
+		return h.ControlPlane.Config.Text(facts.RegistryNameKey) == "" && len(h.RegistryNames()) == 0
+	})
+	for _, served := range j.Readiness.Served {
+		if j.endsSoon(served.NotAfter) {
+			j.warn("certificate-expiry", nil, fmt.Sprintf("the %s's certificate in %s ends on %s", served.Kind, served.Secret, served.NotAfter.UTC().Format(time.DateOnly)),
+				"replace it; the upgrade does not depend on it")
+		}
+		if served.Kind == facts.Registry && byAddress && served.VerifyHostname(facts.RegistryHost) != nil {
+			j.refuse("registry-name", nil, fmt.Sprintf("builds push to the registry's address now, and will use %s, which its certificate in %s lacks", facts.RegistryHost, served.Secret),
+				"renew it with openshift-ansible 3.9's playbooks/openshift-hosted/redeploy-registry-certificates.yml; or keep the address, as "+facts.RegistryNameKey.String()+" in master-config.yaml")
+		}
+	}
+}
+
 // signingCA matters because from now on each master's controllers sign with these two files.
 func signingCA(j *judge) {
 	for _, h := range j.masters {

@@ -32,7 +32,7 @@ var (
 	}
 	beforeOnAPI = []func(*judge){
 		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, looseLabels, nodeFileLosses, aggregatedAPIs, sccDrift,
-		kubeletReach, pendingRequests, nodeSelectors, sharedBudgets, slowPods, batchRoom,
+		kubeletReach, pendingRequests, servedCertificates, nodeSelectors, sharedBudgets, slowPods, batchRoom,
 		barePods, emptyDirs, budgets, room, outages, registryStorage, addOnsLeft,
 		registryVolume, networkPods, glusterVolumes, dataStores, loggingAndMetrics, serviceCatalog,
 	}

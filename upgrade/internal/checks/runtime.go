@@ -62,9 +62,13 @@ func containerized(j *judge) {
 		if h.Containerized() {
 			names = append(names, h.Name)
 		}
+		if drivers := j.Readiness.Drivers[h.Name]; len(drivers) > 0 {
+			j.refuse("flex-volumes", h, fmt.Sprintf("these FlexVolume drivers are in %s, where %s will not look: %s", facts.ContainerPluginDir, settings.To, few(drivers)),
+				"copy them to "+facts.PluginDir)
+		}
 	}
 	if len(names) > 0 {
 		j.add(diag.Info, "containerized", nil, settings.To+" has no containerized install, so these hosts get its packages: "+few(names),
-			fmt.Sprintf("first copy any FlexVolume driver from %s to %s; afterwards, take containerized=true out of the inventory", facts.ContainerPluginDir, facts.PluginDir))
+			"afterwards, take containerized=true out of the inventory")
 	}
 }

@@ -23,6 +23,8 @@ type Readiness struct {
 	DropIns map[string]host.Files
 	// NodeDropIns is the same for each unconverted node's unit.
 	NodeDropIns map[string]host.Files
+	// Drivers maps each containerized node to the FlexVolume drivers that its packages would not find.
+	Drivers map[string][]string
 	// Loopback maps masters to why their own kubeconfig does not work.
 	Loopback map[string]error
 	// Unreached maps node names to the masters that cannot reach their kubelet, and those to the reason.
@@ -32,6 +34,7 @@ type Readiness struct {
 	// Workloads holds all that have a pod template of their own.
 	Workloads []kube.Workload
 	Requests  []kube.SigningRequest
+	Served    []Served
 	// Err is why something could not be read.
 	Err error
 
@@ -50,6 +53,10 @@ func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
 	var group errgroup.Group
 	if c.API != nil {
 		group.Go(func() error { return r.readObjects(ctx, o.API) })
+		group.Go(func() (err error) {
+			r.Served, err = readServed(ctx, o.API, c.AddOns())
+			return err
+		})
 	}
 	for _, master := range c.Where(func(h *Host) bool { return h.Master && h.ControlPlane.APIErr == nil && c.API != nil && !c.PartWay(h) }) {
 		group.Go(func() error {
@@ -59,7 +66,7 @@ func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
 		})
 	}
 	var failure error
-	r.NodeDropIns = map[string]host.Files{}
+	r.NodeDropIns, r.Drivers = map[string]host.Files{}, map[string][]string{}
 	o.each(c.Hosts, func(h *Host) {
 		vitals, err := host.ReadVitals(ctx, o.Conns[h.Name], h.APIName(), slices.Sorted(maps.Keys(h.Minimums.FreeSpace)))
 		var dropIns, nodeDropIns host.Files
@@ -69,9 +76,13 @@ func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
 		if err == nil && h.Master && !h.MasterConverted() {
 			dropIns, err = host.ReadDropIns(ctx, o.Conns[h.Name], h.APIUnit(), h.ControllersUnit(), "etcd")
 		}
+		var drivers []string
+		if err == nil && h.Node && h.Containerized() {
+			drivers, err = host.DriversOnlyIn(ctx, o.Conns[h.Name], ContainerPluginDir, PluginDir)
+		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if err != nil {
+		if r.Drivers[h.Name] = drivers; err != nil {
 			failure = err
 			return
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/okdup/okdup/internal/envfile"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -16,17 +15,6 @@ type clusterNetwork struct {
 	HostSubnetLength int    `json:"hostSubnetLength" yaml:"hostSubnetLength"`
 }
 
-const registryName = "docker-registry.default.svc:5000"
-
-// namesOwnRegistry reports whether the master's environment gives the registry another name, which
-// internalRegistryHostname would override.
-func namesOwnRegistry(h *facts.Host) bool {
-	return slices.ContainsFunc([]string{facts.MasterEnv, facts.Sysconfig(h.APIUnit()), facts.Sysconfig(h.ControllersUnit())}, func(file string) bool {
-		name := envfile.Parse(h.Files[file].Content).Get("OPENSHIFT_DEFAULT_REGISTRY")
-		return name != "" && name != registryName
-	})
-}
-
 // migrateMasterConfig makes master-config.yaml fit for 3.10 and for a pod, and changes nothing else in it.
 func migrateMasterConfig(in Input) ([]change.Change, error) {
 	h, at := in.Host, yamledit.At
@@ -34,8 +22,9 @@ func migrateMasterConfig(in Input) ([]change.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	if key := at("imagePolicyConfig.internalRegistryHostname"); config.Text(key) == "" && !namesOwnRegistry(h) {
-		config.text(key, registryName)
+	ownName := slices.ContainsFunc(h.RegistryNames(), func(name string) bool { return name != facts.RegistryName })
+	if config.Text(facts.RegistryNameKey) == "" && !ownName {
+		config.text(facts.RegistryNameKey, facts.RegistryName)
 	}
 	if in.Settings.NamesImageFormat() {
 		config.text(at("imageConfig.format"), in.Images().Format)
