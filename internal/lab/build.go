@@ -50,8 +50,8 @@ func (l *Lab) build(ctx context.Context) error {
 		return err
 	}
 
-	network, mirror := vnet.New(), catalog.Mirror(l.cluster)
-	units, err := l.addMachines(network, mirror, installer)
+	network, mirror, registry := vnet.New(), catalog.Mirror(l.cluster), catalog.NewRegistry(l.cluster)
+	units, err := l.addMachines(network, mirror, registry, installer)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (l *Lab) build(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, bootLimit)
 	defer cancel()
 	err = l.faults.Inject(ctx, fault.Site{
-		Cluster: l.cluster, Store: l.store, Machines: l.machines, Mirror: mirror, Etcd: members, CA: installer.CA,
+		Cluster: l.cluster, Store: l.store, Machines: l.machines, Mirror: mirror, Registry: registry, Etcd: members, CA: installer.CA,
 		Await: func(pending func() string) error { return l.await(ctx, pending) }, Unsettled: l.workloadNotReady, Gluster: pools,
 	})
 	if err != nil {
@@ -89,8 +89,7 @@ func (l *Lab) build(ctx context.Context) error {
 }
 
 // addMachines returns the units that each host starts at boot.
-func (l *Lab) addMachines(network *vnet.Network, mirror *rpm.Mirror, installer *install.Installer) (map[string][]string, error) {
-	registry := catalog.NewRegistry(l.cluster)
+func (l *Lab) addMachines(network *vnet.Network, mirror *rpm.Mirror, registry *catalog.Registry, installer *install.Installer) (map[string][]string, error) {
 	nodes, units := l.cluster.Nodes(), map[string][]string{}
 	for _, h := range l.cluster.Hosts {
 		m, err := machine.New(machine.Config{

@@ -161,3 +161,14 @@ func TestHalfUpgraded(t *testing.T) {
 		})
 	}
 }
+
+func TestNewerBuildComesOnceEveryNodeHas310(t *testing.T) {
+	t.Parallel()
+	const list, pull = "yum -q --disableexcludes=main list origin-node-3.10.1", "docker pull openshift/origin-node:v3.10.1"
+	l := start(t, oneMaster, "newer-build")
+	for _, h := range l.cluster.Nodes() {
+		wantFailure(t, l, "m1", pull, "not found")
+		run(t, l, h.Name, "systemctl stop origin-node"+install310+"rpm -q origin-node-3.10.0")
+	}
+	run(t, l, "m1", list+" && "+pull)
+}

@@ -54,6 +54,9 @@ func (s *Server) document(path string) Object {
 	case "/version":
 		return versionDocument(KubernetesVersion(s.config.Release))
 	case "/version/openshift":
+		if build := s.config.Build; build != "" && build != s.config.Release+".0" {
+			return versionDocument("v" + build)
+		}
 		return versionDocument(OpenShiftVersion(s.config.Release))
 	case "/api", "/oapi":
 		return Object{"kind": "APIVersions", "versions": []string{"v1"}}

@@ -17,6 +17,7 @@ type Config struct {
 	Release             string // "3.9", "3.10" or "3.11"
 	ClientCAs           *x509.CertPool
 	DefaultNodeSelector string
+	Build               string                  // such as "3.10.1"; empty is the release's first
 	Etcd                func() error            // why etcd cannot be used; nil is always healthy
 	KubeletHealth       func(node Object) error // why a kubelet does not answer; with nil none does
 	KubeletExec         func(node, pod Object, command []string) ([]byte, error)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/machine/docker"
@@ -27,7 +28,8 @@ type Registry struct {
 	// repositories maps each known image name, without a tag, to its component.
 	repositories map[string]string
 	// ownTags holds the images that the inventory names with a tag of its own choosing.
-	ownTags map[string]bool
+	ownTags  map[string]bool
+	hasNewer atomic.Bool
 }
 
 // NewRegistry serves the product's stock images, and the same under the inventory's own names.
@@ -122,6 +124,9 @@ func (r *Registry) version(name, component, tag string) string {
 			return EtcdVersion
 		}
 		return ""
+	}
+	if newer := Newer(r.product); tag == "v"+newer && r.hasNewer.Load() {
+		return newer
 	}
 	match := releaseTag.FindStringSubmatch(tag)
 	switch {

@@ -14,6 +14,7 @@ import (
 	"github.com/okdup/okdup/internal/lab/ansible"
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/internal/lab/catalog"
 	"github.com/okdup/okdup/internal/lab/etcd"
 	"github.com/okdup/okdup/internal/lab/gluster"
 	"github.com/okdup/okdup/internal/lab/machine"
@@ -36,6 +37,7 @@ type Site struct {
 	// Machines is keyed by inventory name.
 	Machines map[string]*machine.Machine
 	Mirror   *rpm.Mirror
+	Registry *catalog.Registry
 	Etcd     *etcd.Cluster
 	CA       *pki.CA
 	Gluster  []*gluster.Pool

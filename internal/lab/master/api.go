@@ -40,7 +40,7 @@ func (pl *Plane) API(p *proc.Process, host *blueprint.Host, args []string) error
 
 	pl.auditStart(api)
 	server := apiserver.NewServer(pl.Store, apiserver.Config{
-		Release: api.release, ClientCAs: api.tls.ClientCAs, DefaultNodeSelector: api.config.ProjectConfig.DefaultNodeSelector,
+		Release: api.release, Build: p.Version, ClientCAs: api.tls.ClientCAs, DefaultNodeSelector: api.config.ProjectConfig.DefaultNodeSelector,
 		Etcd:          pl.Etcd.Quorum,
 		KubeletHealth: func(node apiserver.Object) error { return kubeletHealth(p, toKubelets, node) },
 		KubeletExec:   kubeletExec(p, toKubelets),

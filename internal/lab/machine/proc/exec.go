@@ -186,6 +186,24 @@ func (p *Process) become(loaded image) {
 	p.FS = p.FS.As(p.Group.Actor(path.Base(loaded.args[0])))
 }
 
+// Executable is the target of a link such as /proc/1042/exe, which tells if the file has since been replaced.
+func (k *Kernel) Executable(link string) (target string, ok bool) {
+	for _, p := range k.Processes() {
+		if link != fmt.Sprint("/proc/", p.PID, "/exe") {
+			continue
+		}
+		p.mu.Lock()
+		file, running, view := p.Path, p.Version, p.FS
+		p.mu.Unlock()
+		content, err := view.ReadFile(file)
+		if _, version, _ := ProgramIn(content); err != nil || version != running {
+			return file + " (deleted)", true
+		}
+		return file, true
+	}
+	return "", false
+}
+
 func (p *Process) run(program Program) {
 	defer func() {
 		// A crash ends one simulated process, not the whole lab.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -43,6 +44,18 @@ func (m *Mirror) Serve(baseURL string, packages ...*Package) {
 	m.repos[canonical(baseURL)] = append(kept, packages...)
 	for _, p := range packages {
 		m.published[string(packageFile("", p).Data)] = p
+	}
+}
+
+// ServeBeside adds packages to each repository that has one which passes a test.
+func (m *Mirror) ServeBeside(test func(*Package) bool, packages ...*Package) {
+	m.mu.Lock()
+	repos := maps.Clone(m.repos)
+	m.mu.Unlock()
+	for url, served := range repos {
+		if slices.ContainsFunc(served, test) {
+			m.Serve(url, packages...)
+		}
 	}
 }
 

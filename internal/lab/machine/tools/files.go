@@ -124,7 +124,9 @@ func readlink(c *call) {
 		resolve = c.fs.RealPath
 	}
 	for _, name := range c.Args {
-		if target, err := resolve(name); err != nil || c.Has("e") && !c.fs.Exists(name) {
+		if program, isProgram := c.p.Kernel.Executable(name); isProgram {
+			c.println(program)
+		} else if target, err := resolve(name); err != nil || c.Has("e") && !c.fs.Exists(name) {
 			c.status = 1
 		} else {
 			c.println(target)
