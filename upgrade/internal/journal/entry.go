@@ -52,6 +52,21 @@ type Entry struct {
 	Name   string  `json:"name,omitempty"`
 	Host   string  `json:"host,omitempty"`
 	Backup *Backup `json:"backup,omitempty"`
+	// From and To are builds, such as 3.9.0 or 3.10.0-2.el7. Opened has both, unless the operation changes
+	// no build or an earlier okdup wrote it. An upgrade opens with the bare release as To, and Closed has the build.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+	// Images is in the entry that opens a ZStream.
+	Images *Images `json:"images,omitempty"`
+}
+
+// Images is what a ZStream does to the cluster's images, and so what its rollback has to undo.
+type Images struct {
+	Tag string `json:"tag"`
+	// Before has the image of each static pod and workload that gets another.
+	Before map[string]string `json:"before,omitempty"`
+	// Rolling names the DaemonSets that replace their own pods, except during the operation.
+	Rolling []string `json:"rolling,omitempty"`
 }
 
 // Backup is one file of a backup.

@@ -22,10 +22,11 @@ const Path = host.StateDir + "/journal.jsonl"
 // Kind is what an operation does. It is the first word of the operation's id.
 type Kind string
 
-// An Update changes a cluster that is at the target release already.
+// An Update changes the configuration of a cluster that is at the target release already, and a ZStream its build.
 const (
 	Upgrade Kind = "upgrade"
 	Update  Kind = "update"
+	ZStream Kind = "zstream"
 )
 
 // Journal answers for the open operation, if there is one. It is safe for concurrent use.
