@@ -14,6 +14,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/engine"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
@@ -120,7 +121,7 @@ func (r *applying) perform(ctx context.Context, s *survey) error {
 
 // finish verifies what should be converted by now, and closes the operation once that is everything.
 func (r *applying) finish(ctx context.Context) error {
-	whole := len(r.cluster.Hosts) == len(r.settings.Hosts) && !slices.ContainsFunc(r.cluster.Hosts, func(h *facts.Host) bool { return !h.Converted() })
+	whole := len(r.cluster.Hosts) == len(r.settings.Hosts) && len(r.cluster.Left()) == 0
 	unverified := whole && r.cluster.Journal.Operation() != ""
 	if !r.outcome.Changed && !unverified {
 		r.outcome.Complete = whole
@@ -138,10 +139,17 @@ func (r *applying) finish(ctx context.Context) error {
 		if err := r.begin(ctx); err != nil {
 			return err
 		}
-		if err := r.cluster.Journal.Record(ctx, journal.Entry{Event: journal.Closed}); err != nil {
+		closing := journal.Entry{Event: journal.Closed}
+		if r.cluster.Advancing() {
+			closing.To = cmp.Or(r.cluster.Journal.Opening().To, settings.To)
+		}
+		if closing.To == settings.To {
+			closing.To = settings.VersionOf(r.cluster.OldestBuild())
+		}
+		if err := r.cluster.Journal.Record(ctx, closing); err != nil {
 			return err
 		}
-		if r.outcome.Complete = true; !r.outcome.Rollout {
+		if r.outcome.Complete = true; !r.outcome.Rollout && r.outcome.Update == nil {
 			r.outcome.Renewal = checks.Renewal(r.cluster)
 		}
 	}
@@ -152,7 +160,7 @@ func (r *applying) finish(ctx context.Context) error {
 func (r *applying) judgeConverted(cluster *facts.Cluster) []checks.Result {
 	chosen := r.chosen(cluster)
 	return checks.After(r.checkInput(cluster, func(h *facts.Host) bool {
-		return h.NodeConverted() || chosen(h) && r.phase != steps.ControlPlane
+		return cluster.NodeDone(h) || chosen(h) && r.phase != steps.ControlPlane
 	}))
 }
 

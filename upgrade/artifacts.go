@@ -91,6 +91,17 @@ func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 		list.addOldImages(s.cluster.LiveImageFormat(), "v"+cmp.Or(h.NodeVersion(), settings.From+".0"))
 		list.add(image, forRollback, h.ServiceImages()...)
 	}
+	if u := s.cluster.Update; u != nil {
+		for _, h := range s.cluster.Where(s.keepsPackages(s.cluster)) {
+			list.add(rpm, forRollback, h.OwnPackages().Builds()...)
+			list.addOldImages(s.cluster.LiveImageFormat(), "v"+h.NodeVersion())
+		}
+		for _, use := range s.cluster.ImageUses() {
+			if before := u.Before[use.Key]; before != "" && use.Component != "" {
+				list.add(image, forRollback, before)
+			}
+		}
+	}
 	for _, addOn := range s.cluster.AddOns() {
 		if addOn.Updated() && addOn.Image() != addOn.Target {
 			list.add(image, forUpgrade, addOn.Target)

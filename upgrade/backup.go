@@ -89,7 +89,7 @@ func (c *Client) Backup(ctx context.Context, events func(diag.Event)) (*Backup, 
 	// The upgrade's journal is not this backup's business, and may be why it is wanted.
 	missing = slices.DeleteFunc(missing, func(f diag.Finding) bool { return f.Check == "journal" })
 	cluster.Journal, _ = journal.Parse()
-	if err := cluster.Journal.Open(ctx, "backup", time.Now().UTC().Format("20060102T150405.000Z"), func(context.Context, []byte) error { return nil }); err != nil {
+	if err := cluster.Journal.Open(ctx, "backup", time.Now().UTC().Format("20060102T150405.000Z"), journal.Entry{}, func(context.Context, []byte) error { return nil }); err != nil {
 		return nil, err
 	}
 	c.observer.Inspect(ctx, cluster, never)

@@ -120,6 +120,11 @@ func Open(options Options) (*Client, error) {
 			return nil, err
 		}
 	}
+	if options.To != "" {
+		if err := c.settings.AskFor(options.To).Err(); err != nil {
+			return nil, err
+		}
+	}
 	if options.RepoURL != "" {
 		if err := c.settings.UseMirror(options.RepoURL).Err(); err != nil {
 			return nil, err

@@ -15,11 +15,25 @@ func (c *Client) describe(plan *Plan, cluster *facts.Cluster, job engine.Job) {
 	plan.Cluster = c.identity(cluster)
 	plan.Hosts = c.hostStates(cluster)
 	plan.Versions = versions(cluster, job.Chosen)
+	if plan.Update = updateOf(cluster); plan.Update != nil {
+		return
+	}
 	if plan.Rollout = !cluster.Upgrading(); plan.Rollout {
 		plan.Diffs = c.rolloutDiffs(cluster, job.Chosen)
 		return
 	}
 	plan.Diffs = c.diffs(cluster, func(h *facts.Host) bool { return job.Chosen(h) && !h.NodeConverted() }, false)
+}
+
+func updateOf(cluster *facts.Cluster) *Update {
+	switch u := cluster.Update; {
+	case u == nil:
+		return nil
+	case u.Back:
+		return &Update{From: u.To, To: u.From}
+	default:
+		return &Update{From: u.From, To: u.To}
+	}
 }
 
 // identity takes nil for a cluster that has not been read.
@@ -35,11 +49,16 @@ func (c *Client) identity(cluster *facts.Cluster) Identity {
 }
 
 func (c *Client) hostStates(cluster *facts.Cluster) []Host {
-	states := map[string]State{}
+	states, builds := map[string]State{}, map[State]string{}
+	if u := updateOf(cluster); u != nil {
+		builds[Old], builds[New] = u.From, u.To
+	}
 	for _, h := range cluster.Hosts {
 		switch {
-		case h.Converted() && !cluster.PartWay(h):
+		case cluster.Done(h) && !cluster.PartWay(h):
 			states[h.Name] = New
+		case cluster.Update != nil && !cluster.PartWay(h) && !cluster.NodeDone(h):
+			states[h.Name] = Old
 		case cluster.PartWay(h) || !h.Untouched():
 			states[h.Name] = PartWay
 		default:
@@ -48,7 +67,7 @@ func (c *Client) hostStates(cluster *facts.Cluster) []Host {
 	}
 	var hosts []Host
 	for _, h := range c.settings.Hosts {
-		hosts = append(hosts, Host{Name: h.Name, Roles: h.Roles(), Group: h.Group, State: states[h.Name]})
+		hosts = append(hosts, Host{Name: h.Name, Roles: h.Roles(), Group: h.Group, State: states[h.Name], Build: builds[states[h.Name]]})
 	}
 	return hosts
 }
@@ -68,13 +87,26 @@ func versions(cluster *facts.Cluster, chosen func(*facts.Host) bool) []Version {
 	}
 	images := cluster.Images()
 	for _, h := range cluster.Masters() {
+		if cluster.Update != nil {
+			add("API and controllers", h, plain(h.ControlPlane.Version), settings.VersionOf(cluster.Update.To), cluster.MasterDone(h))
+			continue
+		}
 		add("API and controllers", h, plain(h.ControlPlane.Version), plain(tagOf(images.ControlPlane))+" in static pods", h.MasterConverted())
 	}
 	for _, h := range cluster.Members() {
 		add("etcd", h, h.Member.Status.Version, plain(tagOf(images.Etcd))+" in a static pod", !h.Master || h.EtcdConverted())
 	}
 	for _, h := range cluster.Nodes() {
-		add("node", h, h.NodeVersion(), strings.Trim(cluster.Settings.PackageVersion, "-*"), h.HasTargetPackages())
+		if u := cluster.Update; u != nil && u.To != settings.VersionOf(u.To) {
+			add("node", h, h.Build(), u.To, cluster.HasWantedPackages(h))
+			continue
+		}
+		add("node", h, h.NodeVersion(), strings.Trim(cluster.PackageVersion(), "-*"), cluster.HasWantedPackages(h))
+	}
+	for _, set := range cluster.NodeSets() {
+		if use := cluster.SetImage(set); cluster.Update != nil {
+			rows = append(rows, Version{Component: set.Metadata.Name + " pods", Current: plain(tagOf(use.Now)), Target: plain(tagOf(use.Wanted))})
+		}
 	}
 	for _, h := range cluster.Where((*facts.Host).UpdatesDocker) {
 		add("Docker", h, h.Packages["docker"].Version, h.Docker, false)

@@ -59,7 +59,7 @@ func (c *Client) newAnsible(inv *inventory.Inventory) *hook.Ansible {
 // judgeHooks checks the hooks of the hosts that have work left. No waiver helps against the firm findings.
 func (c *Client) judgeHooks(ctx context.Context, s *survey) (waivable, firm diag.Findings) {
 	var hosts []*settings.Host
-	for _, h := range s.cluster.Where(func(h *facts.Host) bool { return s.job.Chosen(h) && (!h.Converted() || s.cluster.PartWay(h)) }) {
+	for _, h := range s.cluster.Where(func(h *facts.Host) bool { return s.job.Chosen(h) && (!s.cluster.Done(h) || s.cluster.PartWay(h)) }) {
 		hosts = append(hosts, h.Host)
 	}
 	waivable, firm = c.judgeHookFiles(ctx, hosts, c.options.Prompt != nil)

@@ -18,7 +18,9 @@ type Plan struct {
 	// Partial plans were made while no master answered. They hold only the work that brings one back.
 	Partial bool `json:"partial,omitempty"`
 	// Rollout plans are for a cluster whose upgrade is over. They change its node groups.
-	Rollout  bool          `json:"rollout,omitempty"`
+	Rollout bool `json:"rollout,omitempty"`
+	// Update is set in a plan that takes a cluster from one build of 3.10 to another.
+	Update   *Update       `json:"update,omitempty"`
 	Cluster  Identity      `json:"cluster"`
 	Request  Request       `json:"request"`
 	Findings diag.Findings `json:"findings"`
@@ -29,6 +31,12 @@ type Plan struct {
 	Steps []Step            `json:"steps"`
 	// WayBack is set in the plan of a rollback, which is never saved.
 	WayBack *WayBack `json:"wayBack,omitempty"`
+}
+
+// Update names two builds of 3.10. In a rollback, From is the newer.
+type Update struct {
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // Identity tells one cluster from another.
@@ -57,6 +65,8 @@ type Host struct {
 	Group string   `json:"group,omitempty"`
 	// State is empty if the host was not read.
 	State State `json:"state,omitempty"`
+	// Build is set during an update, and is the one that the State stands for.
+	Build string `json:"build,omitempty"`
 }
 
 // Version is what a component runs now, and what it will run.

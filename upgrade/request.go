@@ -22,6 +22,8 @@ type Request struct {
 	ExtraVars []string            `json:"extraVars,omitempty"`
 	// SecretVars counts the extra variables that a plan left out because they hold secrets.
 	SecretVars int `json:"secretVars,omitempty"`
+	// To is the build of 3.10 that a cluster at 3.10 is to get, such as 3.10.45. If empty, the inventory's pins say.
+	To string `json:"to,omitempty"`
 	// Limit is a host pattern. It narrows the changes, never the checks.
 	Limit string `json:"limit,omitempty"`
 	// MaxUnavailable is how many nodes are worked on at once: a count or a percentage. If empty, the inventory says.

@@ -21,29 +21,34 @@ type RollbackOptions struct {
 	// Snapshot is the file name of one of the upgrade's snapshots. If empty, it is the last one from
 	// before any master changed.
 	Snapshot string
+	// To is the release or build that the rollback has to lead to. It is needed for any step back but the first.
+	To string
+	// Planned is the plan that was saved last, or nil. If it is an update that has not begun, what came before is not undone.
+	Planned *Plan
 }
 
 // WayBack is the part of a rollback's Plan that an upgrade's does not have.
 type WayBack struct {
-	// Operation is the upgrade that is undone.
+	// Operation is the upgrade or update that is undone.
 	Operation string       `json:"operation"`
 	Snapshots []BackupFile `json:"snapshots"`
 	// Restores is the path of one of those, or empty if etcd is left alone.
 	Restores string `json:"restores,omitempty"`
 }
 
-// Rollback takes the latest upgrade back, finished or not. With a Limit that names no master, it
-// returns those workers and leaves etcd alone. The Outcome is never nil. An error that is a
+// Rollback takes the latest upgrade or update back, finished or not. With a Limit that names no master, it
+// returns those workers from an upgrade and leaves etcd alone. The Outcome is never nil. An error that is a
 // diag.Findings means that nothing was changed.
 func (c *Client) Rollback(ctx context.Context, options RollbackOptions) (*Outcome, error) {
-	r := &rollback{run: c.newRun(options.RunOptions), snapshot: options.Snapshot}
+	r := &rollback{run: c.newRun(options.RunOptions), snapshot: options.Snapshot, to: options.To, planned: options.Planned}
 	c.observer.Lenient = true
 	return r.result(r.locked(ctx, "rollback", r.rollBack))
 }
 
 type rollback struct {
 	*run
-	snapshot string
+	snapshot, to string
+	planned      *Plan
 	// whole is false for workers on their own.
 	whole   bool
 	restore *steps.Restore
@@ -51,12 +56,24 @@ type rollback struct {
 
 func (r *rollback) rollBack(ctx context.Context) error {
 	s, err := r.whenIdle(ctx, r.survey)
+	if err == nil && s.Partial {
+		if err = r.perform(ctx, s); err == nil {
+			s, err = r.surveyOnceAnswering(ctx)
+		}
+	}
 	if err != nil {
 		return err
 	} else if s.cluster == nil {
 		r.outcome.Complete = s.Findings.Err() == nil
 		return s.Findings.Err()
 	}
+	if err := r.perform(ctx, s); err != nil || !r.outcome.Changed {
+		return err
+	}
+	return r.finish(ctx)
+}
+
+func (r *rollback) perform(ctx context.Context, s *survey) error {
 	r.note(s.cluster)
 	if err := cmp.Or(s.Findings.Err(), r.unlocked.Err()); err != nil {
 		r.outcome.Refused = s.Plan
@@ -74,10 +91,8 @@ func (r *rollback) rollBack(ctx context.Context) error {
 		return err
 	}
 	r.changing = r.recordStart(s.cluster.Journal)
-	if _, err := r.execute(ctx, s.job, len(s.work), r.approves(s.Plan)); err != nil {
-		return err
-	}
-	return r.finish(ctx)
+	_, err := r.execute(ctx, s.job, len(s.work), r.approves(s.Plan))
+	return err
 }
 
 // survey leaves the cluster out if it is refused before it is known, or has been rolled back already.
@@ -94,8 +109,8 @@ func (r *rollback) survey(ctx context.Context) (*survey, error) {
 	if s.Findings = r.conclude(nil, firm); len(firm) > 0 {
 		return s, nil
 	}
-	operation, rolledBack := cluster.Journal.ReopenUpgrade()
-	if operation == "" {
+	operation, rolledBack, refusal := r.chooseOperation(cluster)
+	if s.Findings = refusal; operation == "" && refusal == nil {
 		s.Findings = diag.Findings{{
 			Check: "rollback-snapshot", Severity: diag.Error, Message: "the masters' journal has no upgrade by okdup, and so no snapshot to go back to",
 			Fix: "check the inventory; an upgrade by openshift-ansible is undone by hand, from your own backups",
@@ -106,6 +121,10 @@ func (r *rollback) survey(ctx context.Context) (*survey, error) {
 	}
 	r.observer.Inspect(ctx, cluster, never)
 	s.cluster, s.Cluster, s.Hosts, s.WayBack = cluster, r.identity(cluster), r.hostStates(cluster), &WayBack{Operation: operation, Snapshots: []BackupFile{}}
+	if cluster.Update != nil {
+		r.surveyUpdate(s)
+		return s, ctx.Err()
+	}
 	for _, snapshot := range cluster.Journal.Snapshots() {
 		s.WayBack.Snapshots = append(s.WayBack.Snapshots, backupFile(snapshot.File))
 	}
@@ -186,6 +205,9 @@ func (r *rollback) finish(ctx context.Context) error {
 	log := r.cluster.Journal
 	err := r.awaitVerified(ctx, func(cluster *facts.Cluster) []checks.Result {
 		cluster.Inspections = r.cluster.Inspections
+		if r.cluster.Update != nil {
+			return r.judgeReturned(cluster)
+		}
 		return checks.AfterRollback(r.checkInput(cluster, r.limited), r.whole)
 	})
 	if err != nil {
@@ -195,6 +217,9 @@ func (r *rollback) finish(ctx context.Context) error {
 	leftOut := slices.ContainsFunc(r.settings.Hosts, func(h *settings.Host) bool {
 		return h.Node && !r.limited(&facts.Host{Host: h}) && !steps.Restarted(log, h.Name)
 	})
+	if r.cluster.Update != nil {
+		leftOut = r.leavesOut()
+	}
 	if r.whole && !leftOut {
 		entries = []journal.Entry{{Event: journal.RolledBack}}
 	} else if !r.whole {

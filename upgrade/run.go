@@ -69,16 +69,24 @@ func (r *run) begin(ctx context.Context) error {
 	}
 	r.pool.AllowWrites()
 	r.observer.API.AllowWrites()
-	kind := journal.Update
-	if r.cluster.Upgrading() {
-		kind = journal.Upgrade
-	}
-	if err := r.cluster.Journal.Open(ctx, string(kind)+"-"+settings.To, time.Now().UTC().Format("20060102T150405Z"), r.appendToJournals); err != nil {
+	name, opening := openingOf(r.cluster)
+	if err := r.cluster.Journal.Open(ctx, name, time.Now().UTC().Format("20060102T150405Z"), opening, r.appendToJournals); err != nil {
 		return err
 	}
 	r.outcome.Changed = true
 	r.note(r.cluster)
 	return nil
+}
+
+// openingOf names the operation that the cluster is due for, and says between which builds it goes.
+func openingOf(cluster *facts.Cluster) (name string, opening journal.Entry) {
+	switch u := cluster.Update; {
+	case u != nil:
+		return string(journal.ZStream) + "-" + settings.VersionOf(u.To), journal.Entry{From: u.From, To: u.To, Images: &u.Images}
+	case cluster.Upgrading():
+		return string(journal.Upgrade) + "-" + settings.To, journal.Entry{From: cmp.Or(settings.VersionOf(cluster.OldestBuild()), settings.From), To: settings.To}
+	}
+	return string(journal.Update) + "-" + settings.To, journal.Entry{}
 }
 
 // appendToJournals needs most masters, so that one that is down does not stop the record of its repair.
@@ -127,12 +135,16 @@ func (r *run) execute(ctx context.Context, job engine.Job, steps int, approve fu
 		Run: &change.Run{Observer: r.observer, Journal: r.cluster.Journal, Backups: folder, WaitTimeout: r.WaitTimeout, Stopping: ctx.Done()},
 	}
 	cluster, err := executor.Execute(ctx, r.cluster)
+	// Only the API tells which pods an update has replaced.
+	if cluster.Update != nil && ctx.Err() == nil {
+		cluster = r.observer.WithFreshAPI(ctx, cluster)
+	}
 	r.note(cluster)
 	return folder, err
 }
 
 func (r *run) note(cluster *facts.Cluster) {
-	r.cluster = cluster
+	r.cluster, r.outcome.Update = cluster, updateOf(cluster)
 	r.outcome.Hosts, r.outcome.Cordoned = r.hostStates(cluster), cluster.Journal.Hosts(journal.Cordoned)
 	if operation := cluster.Journal.Operation(); operation != "" {
 		r.outcome.Operation, r.outcome.BackupDir = operation, filepath.Join(r.options.backupDir(), operation)

@@ -95,13 +95,17 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 			s.Findings = c.conclude(nil, unfinished)
 			return s, nil
 		}
+		if impossible := checks.UpdateTarget(c.checkInput(cluster, s.job.Chosen)); len(impossible) > 0 {
+			s.Findings, s.Versions = c.conclude(waivable, impossible), []Version{}
+			return s, nil
+		}
 		firm, waivable = c.spareLeftOut(firm, waivable)
 		c.observer.Inspect(ctx, cluster, s.keepsPackages(cluster))
 		cluster.Readiness = c.observer.ReadReadiness(ctx, cluster)
 		c.observer.InspectStorage(ctx, cluster, s.job.Chosen)
 		c.observer.InspectStores(ctx, cluster)
 		firm = append(firm, checks.Inspected(cluster)...)
-		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings), c.judgeRollout(cluster, s.job.Chosen))
+		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings), c.judgeAt310(cluster, s.job.Chosen))
 	}
 	if len(firm) == 0 {
 		s.cluster, s.Partial = cluster, cluster.API == nil
@@ -144,27 +148,37 @@ func (c *Client) judgeWork(s *survey) diag.Findings {
 		return nil
 	}
 	findings := checks.Backups(c.checkInput(s.cluster, s.job.Chosen), c.store(), s.keepsPackages(s.cluster))
-	if len(c.examples.Templates) == 0 && len(c.settings.AddOns.TemplateFolders) > 0 && !c.examples.Asked && s.changes(steps.ControlPlane) {
+	if len(c.examples.Templates) == 0 && len(c.settings.AddOns.TemplateFolders) > 0 && !c.examples.Asked && s.Update == nil && s.changes(steps.ControlPlane) {
 		findings = append(findings, examples.Skipped())
 	}
 	return findings
 }
 
-func (c *Client) judgeRollout(cluster *facts.Cluster, chosen func(*facts.Host) bool) diag.Findings {
+// judgeAt310 makes the checks of an update or a rollout.
+func (c *Client) judgeAt310(cluster *facts.Cluster, chosen func(*facts.Host) bool) diag.Findings {
 	if cluster.Upgrading() {
 		return nil
+	}
+	in := c.checkInput(cluster, chosen)
+	if cluster.Update != nil {
+		return append(checks.Pins(in), checks.BeforeUpdate(in)...)
 	}
 	moves := map[*facts.Host]nodegroup.Impact{}
 	for _, move := range steps.PlanRollout(cluster, chosen).Moves {
 		moves[move.Host] = move.Impact
 	}
-	return checks.BeforeRollout(c.checkInput(cluster, chosen), moves)
+	return append(checks.Pins(in), checks.BeforeRollout(in, moves)...)
 }
 
-// job is the upgrade until that is over, and from then on a rollout.
+// job is the upgrade until that is over, and from then on an update if one is wanted, or else a rollout.
 func (c *Client) job(cluster *facts.Cluster, chosen func(*facts.Host) bool) engine.Job {
 	procedure := c.procedure
-	if !cluster.Upgrading() {
+	switch {
+	case cluster.Updating():
+		procedure = steps.Update(cluster, chosen)
+	case cluster.Update != nil:
+		procedure = steps.UndoUpdate(cluster, chosen)
+	case !cluster.Upgrading():
 		procedure = steps.Reconfigure(cluster, steps.PlanRollout(cluster, chosen))
 	}
 	return engine.Job{Procedure: procedure, Chosen: chosen, Options: c.stepOptions()}
@@ -223,7 +237,7 @@ func (s *survey) outOfOrder() diag.Findings {
 	finding := diag.Finding{Check: "order", Severity: diag.Error}
 	chosen := s.cluster.Where(func(h *facts.Host) bool { return h.Master && s.job.Chosen(h) })
 	switch phase, unready := s.job.Unready(s.cluster, s.work); {
-	case len(chosen) > 0 && len(chosen) < len(s.cluster.Masters()) && slices.ContainsFunc(chosen, func(h *facts.Host) bool { return !h.Converted() }):
+	case len(chosen) > 0 && len(chosen) < len(s.cluster.Masters()) && slices.ContainsFunc(chosen, func(h *facts.Host) bool { return !s.cluster.Done(h) }):
 		finding.Message, finding.Fix = "--limit names only some of the masters, and they can only be upgraded together", "name all of them, or none"
 	case unready && s.job.Phase != "":
 		finding.Message, finding.Fix = fmt.Sprintf("the %s phase has work left, and comes before %s", phase, s.job.Phase), "run it first, with --phase "+string(phase)

@@ -50,7 +50,7 @@ func apply(c *cli.Context) (err error) {
 	if !options.StopBy.IsZero() {
 		fmt.Fprintf(c.App.ErrWriter, "The window ends at %s, in %s.\n", options.StopBy.Format(time.RFC3339), time.Until(options.StopBy).Round(time.Second))
 	}
-	return changeCluster(c, requestOf(c, request), func(client *upgrade.Client, run upgrade.RunOptions) (*upgrade.Outcome, error) {
+	return changeCluster(c, planRequest(c, request), func(client *upgrade.Client, run upgrade.RunOptions) (*upgrade.Outcome, error) {
 		options.RunOptions = run
 		return client.Apply(c.Context, approved, options)
 	})

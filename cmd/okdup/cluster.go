@@ -48,6 +48,7 @@ func connectionFlags(more ...cli.Flag) []cli.Flag {
 func planFlags() []cli.Flag {
 	return []cli.Flag{
 		verboseFlag(), forceDrainFlag(),
+		&cli.StringFlag{Name: "to", Usage: "update a cluster at 3.10 to `BUILD`, such as 3.10.45", DefaultText: "a newer one that the inventory pins"},
 		&cli.BoolFlag{Name: "reboot", Usage: "reboot each worker while it is drained", DisableDefaultText: true},
 		&cli.StringFlag{Name: "max-unavailable", Usage: "work on `N` nodes at once, or on N% of them", DefaultText: "openshift_upgrade_nodes_serial, or 1"},
 		&cli.StringFlag{Name: "repo-url", Usage: "take OKD 3.10's packages from the yum repository at `URL`", DefaultText: "the CentOS vault"},
@@ -79,12 +80,20 @@ func requestOf(c *cli.Context, request upgrade.Request) upgrade.Request {
 	return request
 }
 
+// planRequest is requestOf for the commands that have planFlags.
+func planRequest(c *cli.Context, request upgrade.Request) upgrade.Request {
+	if c.IsSet("to") {
+		request.To = c.String("to")
+	}
+	return requestOf(c, request)
+}
+
 // recoveryRequest is the command line, over the saved plan's way to the hosts if it names no inventory.
 func recoveryRequest(c *cli.Context) upgrade.Request {
 	var request upgrade.Request
 	if saved, err := upgrade.LoadPlan(defaultPlanFile); err == nil && !c.IsSet("inventory") && (saved.Cluster.Lab != "") == c.IsSet("lab") {
 		request = saved.Request
-		request.Limit, request.SkipChecks, request.ForceDrain, request.Examples, request.RepoURL = "", nil, false, "", ""
+		request.Limit, request.SkipChecks, request.ForceDrain, request.Examples, request.RepoURL, request.To = "", nil, false, "", "", ""
 	}
 	return requestOf(c, request)
 }

@@ -69,6 +69,12 @@ func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failu
 		return "Nothing to change.\n"
 	case outcome.Paused != "":
 		return "\n" + style.Bold("Paused:") + " " + report.Harmless(outcome.Paused) + "\n"
+	case outcome.Update != nil && outcome.Complete && back:
+		return "\n" + style.Bold(style.Green("The cluster is back at "+report.Harmless(outcome.Update.To)+".")) + "\n"
+	case outcome.Update != nil && outcome.Complete:
+		return "\n" + style.Bold(style.Green("Every host runs "+report.Harmless(outcome.Update.To)+".")) + "\n"
+	case outcome.Update != nil:
+		return "\n" + style.Bold("Done.") + " Not every host is at " + report.Harmless(outcome.Update.To) + " yet.\n"
 	case outcome.Complete && back:
 		return "\n" + style.Bold(style.Green("The cluster is back at 3.9.")) + "\n"
 	case outcome.Rollout && outcome.Complete:
@@ -84,7 +90,7 @@ func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failu
 }
 
 func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) string {
-	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"limit", "max-unavailable", "examples", "repo-url", "snapshot", "force-drain", "reboot"}, waysIn...)...)
+	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"to", "limit", "max-unavailable", "examples", "repo-url", "snapshot", "force-drain", "reboot"}, waysIn...)...)
 	for _, waiver := range waivers(c) {
 		next = append(next, "--skip-check", waiver)
 	}
@@ -107,7 +113,11 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) stri
 	}
 	text := "To go on from here: " + commandWith(c, next, c.IsSet("extra-vars")) + "\n"
 	if c.Command.Name == "apply" && outcome.Changed && outcome.Paused == "" && !outcome.Rollout {
-		text += "To go back to 3.9 instead: " + commandWith(c, withFlags(c, []string{"okdup", "rollback"}, waysIn...), c.IsSet("extra-vars")) + "\n"
+		back := "3.9"
+		if outcome.Update != nil {
+			back = report.Harmless(outcome.Update.From)
+		}
+		text += "To go back to " + back + " instead: " + commandWith(c, withFlags(c, []string{"okdup", "rollback"}, waysIn...), c.IsSet("extra-vars")) + "\n"
 	}
 	return text
 }

@@ -22,7 +22,7 @@ func planCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "plan",
 		Usage:     "read and check the cluster, and show and save every change that the upgrade would make",
-		UsageText: "okdup plan -i hosts [-v] [--out FILE]\nokdup plan -i hosts --offline",
+		UsageText: "okdup plan -i hosts [-v] [--out FILE]\nokdup plan -i hosts --to BUILD\nokdup plan -i hosts --offline",
 		Flags: clusterFlags(append(planFlags(),
 			outputFlag("text", "json", "markdown"), detailedExitCodeFlag(), backupDirFlag(),
 			&cli.StringFlag{Name: "out", Usage: "save the plan as `FILE`", Value: defaultPlanFile, TakesFile: true},
@@ -34,7 +34,10 @@ func planCommand() *cli.Command {
 }
 
 func plan(c *cli.Context) error {
-	client, err := openCluster(c, requestOf(c, upgrade.Request{}), nil)
+	if c.IsSet("to") && c.Bool("offline") {
+		return usagef("--to needs the cluster, to see what it runs; leave out --offline")
+	}
+	client, err := openCluster(c, planRequest(c, upgrade.Request{}), nil)
 	if err != nil {
 		return err
 	}

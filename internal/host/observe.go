@@ -65,6 +65,8 @@ func parseState(output string, units []string) (State, error) {
 		switch kind, value := record[0], record[1]; {
 		case kind == "hostname":
 			state.Hostname = value
+		case kind == "program":
+			state.Program = value
 		case kind == "fqdn":
 			state.FQDN = value
 		case kind == "address":

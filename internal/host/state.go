@@ -18,6 +18,8 @@ type State struct {
 	Doubled []string
 	Units   map[string]Unit
 	Files   Files
+	// Program is the file that the first unit's main process runs, as /proc names it, or empty.
+	Program string
 }
 
 // Package is an installed RPM. The zero Package is one that is not installed.
@@ -25,6 +27,9 @@ type Package struct{ Version, Release string }
 
 // Installed reports whether any version is there.
 func (p Package) Installed() bool { return p.Version != "" }
+
+// Build is VERSION-RELEASE, or empty.
+func (p Package) Build() string { return strings.Trim(p.Version+"-"+p.Release, "-") }
 
 // Is reports whether the version belongs to a release such as "3.10".
 func (p Package) Is(release string) bool {

@@ -19,10 +19,30 @@ the cluster down, and loses whatever was written to it since the snapshot. ` + "
 worker, and loses nothing.
 `
 
+const wayBackFromUpdate = `Before any other change, okdup takes an etcd snapshot and verifies its checksum, archives each host's
+configuration, and stores the present packages on each node.
+
+A run that stops is finished by running ` + "`okdup apply`" + ` again. ` + "`okdup rollback`" + ` returns the present build from any point,
+one host at a time. It does not restore etcd, so nothing that was written to the cluster is lost.
+`
+
+const wayBackFromRollout = `Before any other change, okdup takes an etcd snapshot and verifies its checksum. A node that fails on its new
+configuration gets its old one back, and the run stops there.
+
+A run that stops is finished by running ` + "`okdup apply`" + ` again. A rollout is undone by another: put the inventory back as it
+was, and plan and apply. ` + "`okdup rollback`" + ` is not for this.
+`
+
 // PlanMarkdown is a plan for a change board.
 func PlanMarkdown(plan *upgrade.Plan, verbose bool) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "# Upgrade to OKD 3.10\n\n| | |\n|---|---|\n")
+	title, back := "Upgrade to OKD 3.10", wayBack
+	if u := plan.Update; u != nil {
+		title, back = inline("Update from "+u.From+" to "+u.To), wayBackFromUpdate
+	} else if plan.Rollout {
+		title, back = "Change of the node groups", wayBackFromRollout
+	}
+	fmt.Fprintf(&b, "# %s\n\n| | |\n|---|---|\n", title)
 	for _, row := range [][2]string{
 		{"Cluster", plan.Cluster.URL}, {"CA", plan.Cluster.CA}, {"Lab", plan.Cluster.Lab}, {"Inventory", plan.Request.Inventory},
 		{"Hosts", size(plan.Hosts)}, {"Limited to", plan.Request.Limit}, {"Planned", plan.Created.Format(time.RFC3339)}, {"Verdict", verdict(plan)},
@@ -56,7 +76,7 @@ func PlanMarkdown(plan *upgrade.Plan, verbose bool) string {
 	for _, d := range plan.Diffs {
 		fmt.Fprintf(&b, "\n## Configuration of %s\n\n%s", inline(diffSubject(d)), fenced("diff", d.Diff))
 	}
-	return b.String() + "\n## The way back\n\n" + wayBack
+	return b.String() + "\n## The way back\n\n" + back
 }
 
 func verdict(plan *upgrade.Plan) string {

@@ -42,6 +42,11 @@ func (s Style) cluster(plan *upgrade.Plan) string {
 		name += " (lab)"
 	}
 	text := s.Bold(Harmless(name)) + ": " + size(plan.Hosts) + "\n"
+	if u := plan.Update; u != nil && plan.WayBack != nil {
+		text += Harmless("Back from "+u.From+" to "+u.To) + ". etcd is not restored, so nothing that was written since is lost.\n"
+	} else if u != nil {
+		text += Harmless("Update from "+u.From+" to "+u.To) + "\n"
+	}
 	if states := States(plan.Hosts); slices.ContainsFunc(plan.Hosts, func(h upgrade.Host) bool { return h.State == upgrade.PartWay }) || strings.Count(states, "\n") > 1 {
 		text += states
 	}
@@ -69,6 +74,9 @@ func States(hosts []upgrade.Host) string {
 		for _, h := range hosts {
 			if h.State == state.State && slices.Contains(h.Roles, "node") {
 				names = append(names, h.Name)
+				if h.Build != "" {
+					state.label = "at " + Harmless(h.Build) + ":"
+				}
 			}
 		}
 		if len(names) > 0 {

@@ -22,4 +22,7 @@ printf '%s\n' "$units" | while IFS= read -r property; do
 	printf 'unit\t%s\n' "$property"
 done
 
+main=$(systemctl show -p MainPID -- "$1")
+printf 'program\t%s\n' "$(readlink "/proc/${main#*=}/exe" 2>/dev/null)"
+
 printf 'end\n'

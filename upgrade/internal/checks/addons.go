@@ -14,20 +14,26 @@ const Outage = "outage"
 
 func outages(j *judge) {
 	const fix = "plan for the outage"
-	if len(j.mastersToConvert()) > 0 {
+	if len(j.masters) > 0 {
 		switch members := len(j.Members()); {
+		case len(j.Masters()) == 1 && j.Update != nil:
+			j.warn(Outage, nil, "there is one master, so the API is down while it restarts; running pods go on", fix)
 		case len(j.Masters()) == 1:
 			j.warn(Outage, nil, "there is one master, so the API is down while it restarts and while it is converted; running pods go on", fix)
 		case members < 3 && slices.ContainsFunc(j.Members(), func(h *facts.Host) bool { return h.Master && !h.EtcdConverted() }):
 			j.warn(Outage, nil, "etcd has fewer than three members, so the API is down while one moves into its pod; running pods go on", fix)
 		}
 	}
-	if len(j.nodesToConvert()) == 0 {
+	if len(j.drained) == 0 {
 		return
+	}
+	treated := "converted"
+	if j.Update != nil {
+		treated = "drained"
 	}
 	for _, addOn := range j.AddOns() {
 		if addOn.Spec.Replicas > 0 && !j.Redundant(addOn) {
-			j.warn(Outage, nil, fmt.Sprintf("the %s %s has one pod or one node to run on, so it is down while that node is converted", addOn.Kind, addOn.Metadata.ID()),
+			j.warn(Outage, nil, fmt.Sprintf("the %s %s has one pod or one node to run on, so it is down while that node is %s", addOn.Kind, addOn.Metadata.ID(), treated),
 				"give it a second replica and a second node, or "+fix)
 		}
 	}
@@ -36,8 +42,8 @@ func outages(j *judge) {
 // registryStorage singles out the emptyDir whose loss few expect.
 func registryStorage(j *judge) {
 	for _, addOn := range j.AddOns() {
-		replaced := addOn.Updated() && addOn.Image() != addOn.Target && len(j.mastersToConvert()) > 0 ||
-			slices.ContainsFunc(j.nodesToConvert(), func(h *facts.Host) bool { return slices.ContainsFunc(j.evicted(h), addOn.Owns) })
+		replaced := addOn.Updated() && addOn.Image() != addOn.Target && len(j.masters) > 0 ||
+			slices.ContainsFunc(j.drained, func(h *facts.Host) bool { return slices.ContainsFunc(j.evicted(h), addOn.Owns) })
 		if addOn.Kind == facts.Registry && addOn.Spec.Replicas > 0 && addOn.ForgetsImages() && replaced {
 			j.warn("registry-storage", nil, "the registry keeps its images in an emptyDir, so the upgrade, which replaces its pod, deletes every image that was pushed to it",
 				"give it a persistent volume and copy the images over, or be ready to build and push them again")

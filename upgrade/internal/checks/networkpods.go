@@ -13,6 +13,9 @@ func (j *judge) oldNetworkPods(h *facts.Host) []string {
 }
 
 func networkPods(j *judge) {
+	if j.Update != nil {
+		return
+	}
 	drains := &judge{Input: j.Input}
 	for _, h := range j.Where(j.Chosen) {
 		if old := j.oldNetworkPods(h); len(old) > 0 {

@@ -26,7 +26,7 @@ func (j *judge) hinder(check string, h *facts.Host, message, fix string) {
 
 // belowMinimum refuses only an upgrade that has not begun, since its own downloads take space.
 func (j *judge) belowMinimum(check string, h *facts.Host, message, fix string) {
-	if j.Journal.Kind() == journal.Upgrade {
+	if j.Journal.Kind() == journal.Upgrade || j.Journal.Kind() == journal.ZStream {
 		j.warn(check, h, message, fix)
 		return
 	}
@@ -37,7 +37,7 @@ func (j *judge) belowMinimum(check string, h *facts.Host, message, fix string) {
 func (j *judge) measured() []*facts.Host {
 	return j.Where(func(h *facts.Host) bool {
 		_, known := j.Readiness.Vitals[h.Name]
-		return known && (h.Node && !h.Converted() && j.Chosen(h) || !h.Node && len(j.masters) > 0)
+		return known && (h.Node && !j.Done(h) && j.Chosen(h) || !h.Node && len(j.masters) > 0)
 	})
 }
 

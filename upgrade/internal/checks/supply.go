@@ -23,7 +23,11 @@ const (
 // Supplies judges whether each host, by name, can get its packages and images.
 func Supplies(in Input, supplies map[string]*facts.Supply) diag.Findings {
 	j := newJudge(in)
-	j.oneBuild(supplies)
+	if j.Updating() {
+		j.sameBuild(supplies)
+	} else {
+		j.oneBuild(supplies)
+	}
 	for _, h := range j.Hosts {
 		s := supplies[h.Name]
 		if s == nil {
@@ -54,7 +58,9 @@ func (j *judge) packagesOffered(h *facts.Host, s *facts.Supply) {
 	if h.OriginRepo {
 		fix = "name a mirror of OKD " + settings.To + " with --repo-url"
 	}
-	if len(s.Missing) > 0 {
+	if len(s.Missing) > 0 && j.Updating() {
+		j.hinder(PackageAvailability, h, "no repository offers "+few(s.Missing), "choose a build that they have, or "+fix)
+	} else if len(s.Missing) > 0 {
 		j.hinder(PackageAvailability, h, "no repository offers "+few(s.Missing), fix+"; check openshift_pkg_version too")
 	} else if s.Failure != "" {
 		j.hinder(PackageAvailability, h, "yum could not install "+settings.To+": "+s.Failure, fix+", and make sure that it has what these packages require")

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/diag"
@@ -37,10 +38,14 @@ var after = []aspect{
 
 // After judges the control plane, and the workers that are chosen.
 func After(in Input) []Result {
+	aspects := slices.Clone(after)
 	if len(in.CatalogParts()) > 0 {
-		return append(in.verify(after), in.verify([]aspect{catalogAspect})...)
+		aspects = append(aspects, catalogAspect)
 	}
-	return in.verify(after)
+	if in.provesBuild() {
+		aspects = append(aspects, buildAspect)
+	}
+	return in.verify(aspects)
 }
 
 func (in Input) verify(aspects []aspect) []Result {

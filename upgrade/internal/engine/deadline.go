@@ -28,12 +28,15 @@ func (e *Executor) admit(stage steps.Stage, h *facts.Host) error {
 		return nil
 	}
 	what, needed := "the "+string(stage.Phase)+" phase", time.Duration(0)
-	unconverted := slices.DeleteFunc(c.Masters(), (*facts.Host).Converted)
+	unconverted := slices.DeleteFunc(c.Masters(), c.Done)
 	switch {
+	// What follows the last node only tidies up.
+	case stage.Phase == steps.Nodes && h == nil:
+		return nil
 	case stage.Phase == steps.Nodes:
 		what, needed = h.Name, e.hostTime()
 	// There is no stable point inside this phase: masters have 3.10's packages under 3.9's services.
-	case e.inControlPlane && stage.Phase == steps.ControlPlane, len(unconverted) > 0 && !c.MastersUntouched():
+	case e.inControlPlane && stage.Phase == steps.ControlPlane, len(unconverted) > 0 && !c.MastersUntouched() && c.Update == nil:
 		e.inControlPlane = true
 		return nil
 	case stage.Phase == steps.ControlPlane:

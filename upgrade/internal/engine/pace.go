@@ -37,7 +37,7 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 		// A turn may reboot the host or stop its Docker, and two members down can cost etcd its quorum.
 		w.alone = func(i int) bool { return c.Storage(hosts[i]) || hosts[i].Etcd }
 		// A configuration that one node fails on must reach no other.
-		if !c.Upgrading() {
+		if !c.Advancing() {
 			w.tolerated = 0
 		}
 	}

@@ -79,9 +79,10 @@ func (c *Cluster) AddOns() []AddOn {
 	var addOns []AddOn
 	add := func(w *kube.Workload, kind string, resource kube.Resource, component, target string, managed bool) {
 		if w != nil {
+			ref := resource.Ref(w.Metadata.Namespace, w.Metadata.Name)
 			addOns = append(addOns, AddOn{
-				Workload: *w, Kind: kind, Ref: resource.Ref(w.Metadata.Namespace, w.Metadata.Name),
-				Target: target, Managed: managed, Custom: w.Image() != target && (!images.Stock(w.Image(), component) || ownTag(w.Image())),
+				Workload: *w, Kind: kind, Ref: ref, Target: c.aim(ref.String(), w.Image(), target),
+				Managed: managed, Custom: w.Image() != target && (!images.Stock(w.Image(), component) || ownTag(w.Image())) && !c.moves(ref, w.Image()),
 			})
 		}
 	}

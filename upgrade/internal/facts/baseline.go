@@ -13,12 +13,13 @@ import (
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/baseline"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
-// ReadBaseline finds the newest of the masters' copies of the latest upgrade's baseline. It is nil if
+// ReadBaseline finds the newest of the masters' copies of the latest upgrade's or update's baseline. It is nil if
 // there is none. If the only copies cannot be read, the findings say why.
 func (o *Observer) ReadBaseline(ctx context.Context, c *Cluster) (newest *baseline.Baseline, faults diag.Findings) {
-	operation := c.Journal.LatestUpgrade()
+	operation := c.Journal.Latest(journal.Upgrade, journal.ZStream)
 	if operation == "" {
 		return nil, nil
 	}

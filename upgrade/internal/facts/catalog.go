@@ -180,12 +180,14 @@ type CatalogPart struct {
 	Component, Target string
 	// Left says why the part stays as it is, or is empty.
 	Left string
+
+	exact bool
 }
 
-// Outdated reports whether okdup sets the part's image. Any build of 3.10 may stay.
+// Outdated reports whether okdup sets the part's image. Any build of 3.10 may stay, except in an update.
 func (p CatalogPart) Outdated() bool {
 	_, tag := settings.SplitImage(p.Image())
-	return p.Left == "" && p.Image() != p.Target && !strings.Contains(tag, settings.To)
+	return p.Left == "" && p.Image() != p.Target && (p.exact || !strings.Contains(tag, settings.To))
 }
 
 // CatalogParts lists those that exist, in the order of their upgrade.
@@ -199,7 +201,8 @@ func (c *Cluster) CatalogParts() (parts []CatalogPart) {
 		if live == nil {
 			return
 		}
-		part := CatalogPart{Deployed: live, Ref: ref, Component: component, Target: c.Settings.CatalogImage(images, component)}
+		part := CatalogPart{Deployed: live, Ref: ref, Component: component, Target: c.Settings.CatalogImage(images, component), exact: c.Update != nil}
+		part.Target = c.aim(ref.String(), live.Image(), part.Target)
 		switch off := c.Settings.AddOns.Catalog.Off[component]; {
 		case off != "":
 			part.Left = off + " is false"
@@ -207,6 +210,8 @@ func (c *Cluster) CatalogParts() (parts []CatalogPart) {
 			part.Left = "it runs an image of your own, " + live.Image()
 		case slices.ContainsFunc(parts, func(p CatalogPart) bool { return p.Component == settings.ServiceCatalog && p.Left != "" }):
 			part.Left = "the service catalog stays"
+		case part.exact && strings.Contains(live.Image(), ":v"+settings.From):
+			part.Left = "it is still at " + settings.From
 		case ref == AnsibleBroker:
 			part.Left = c.API.Broker.obstacle()
 		}

@@ -26,6 +26,8 @@ type Cluster struct {
 	Journal    *journal.Journal
 	JournalErr error
 	SCCs       SCCs
+	// Update is nil unless a cluster at 3.10 is to get another build.
+	Update *Update
 	// Inspections is keyed by host.
 	Inspections map[string]Inspection
 	// Readiness is nil unless an upgrade is being planned.
@@ -89,7 +91,7 @@ func (h *Host) Fingerprint() string {
 
 // Images names the target's images.
 func (c *Cluster) Images() settings.Images {
-	return c.Settings.Images(c.LiveImageFormat())
+	return c.Settings.ImagesAt(c.LiveImageFormat(), c.imageTag())
 }
 
 func (c *Cluster) masterSetting(key string) string {

@@ -17,10 +17,15 @@ import (
 type ControlPlane struct {
 	Config    *yamledit.Document
 	ConfigErr error
+	// Images has that of each of the MasterManifests that can be read.
+	Images map[string]string
 	// Version is what this master's API reports, if it is ready. Otherwise APIErr says why not.
 	Version string
 	APIErr  error
 }
+
+// ImageFormat is how the master names images.
+func (c *ControlPlane) ImageFormat() string { return c.Config.Text(yamledit.At("imageConfig.format")) }
 
 // Address is where the master's own host reaches its API.
 func (c *ControlPlane) Address() string { return c.AddressOn(c.Port()) }

@@ -184,7 +184,7 @@ func (w *HealWatch) gluster(ctx context.Context, server glusterServer, args ...s
 func (o *Observer) InspectStorage(ctx context.Context, c *Cluster, chosen func(*Host) bool) {
 	// Entries that come and go are the writes of the moment.
 	const looks = 3
-	if c.API == nil || !slices.ContainsFunc(c.Hosts, func(h *Host) bool { return c.Storage(h) && chosen(h) && !h.NodeConverted() }) {
+	if c.API == nil || !slices.ContainsFunc(c.Hosts, func(h *Host) bool { return c.Storage(h) && chosen(h) && !c.NodeDone(h) }) {
 		return
 	}
 	watch := o.WatchHeals()

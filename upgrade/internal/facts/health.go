@@ -75,6 +75,17 @@ func StaticPodReady(pods []*kube.Pod, component string) error {
 	})
 }
 
+// StaticPodRuns returns nil if the node's pod of one of the MasterManifests has an image.
+func StaticPodRuns(pods []*kube.Pod, manifest, image string) error {
+	name := map[string]string{APIManifest: "master-api", ControllersManifest: "master-controllers"}[manifest]
+	for _, pod := range pods {
+		if pod.Metadata.ID() == "kube-system/"+name+"-"+pod.Spec.NodeName && pod.Spec.Image() == image {
+			return nil
+		}
+	}
+	return fmt.Errorf("the node has no %s pod of %s", name, image)
+}
+
 func podReady(pods []*kube.Pod, name string, is func(*kube.Pod) bool) error {
 	i := slices.IndexFunc(pods, is)
 	if i < 0 {

@@ -39,8 +39,8 @@ func (o *Observer) inspect(ctx context.Context, c *Cluster, h *Host, asksYum boo
 	if asksYum {
 		query.Names = slices.Sorted(maps.Keys(h.OwnPackages()))
 	}
-	if url, file := o.Settings.RepositoryURL, h.Files[OriginRepository]; url != "" && file.Exists() && !h.HasTargetPackages() && !bytes.Contains(file.Content, []byte("="+url+"\n")) {
-		if i.OwnRepositoryWorks, i.Err = host.Offers(ctx, o.Conns[h.Name], o.Settings.Package("-node")); i.Err != nil {
+	if url, file := o.Settings.RepositoryURL, h.Files[OriginRepository]; url != "" && file.Exists() && !c.HasWantedPackages(h) && !bytes.Contains(file.Content, []byte("="+url+"\n")) {
+		if i.OwnRepositoryWorks, i.Err = host.Offers(ctx, o.Conns[h.Name], c.Package("-node")); i.Err != nil {
 			return i
 		} else if !i.OwnRepositoryWorks {
 			query.Dead = settings.OriginRepository

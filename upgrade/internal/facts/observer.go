@@ -62,11 +62,13 @@ func (o *Observer) Observe(ctx context.Context) (*Cluster, error) {
 	if !slices.ContainsFunc(c.Masters(), func(h *Host) bool { return h.ControlPlane.APIErr == nil }) {
 		c.APIErr = c.FirstMaster().ControlPlane.APIErr
 		c.Groups, c.GroupFindings = o.Settings.Groups.Render(c.Live())
+		c.Update = c.findUpdate()
 		return c, ctx.Err()
 	}
 	if c = o.WithFreshAPI(ctx, c); c.API != nil {
 		c.SCCs = o.compareSCCs(ctx, c)
 	}
+	c.Update = c.findUpdate()
 	return c, ctx.Err()
 }
 

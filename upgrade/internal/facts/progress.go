@@ -61,6 +61,9 @@ func (c *Cluster) PartWay(h *Host) bool {
 
 // MastersUntouched reports whether no master has been restarted or converted.
 func (c *Cluster) MastersUntouched() bool {
+	if c.Update != nil {
+		return len(c.Journal.Begun()) == 0
+	}
 	return !slices.ContainsFunc(c.Masters(), func(h *Host) bool { return !h.Untouched() || c.Journal.EverInTurn(h.Name) })
 }
 

@@ -83,7 +83,12 @@ func (h *Host) knownPaths(product templates.Product) ([]string, error) {
 
 func (h *Host) parse() {
 	if h.Master {
-		h.ControlPlane = &ControlPlane{}
+		h.ControlPlane = &ControlPlane{Images: map[string]string{}}
+		for _, manifest := range MasterManifests {
+			if pod, err := h.parseYAML(manifest); err == nil {
+				h.ControlPlane.Images[manifest] = pod.Text(yamledit.At("spec.containers.0.image"))
+			}
+		}
 		h.ControlPlane.Config, h.ControlPlane.ConfigErr = h.parseYAML(MasterConfig)
 	}
 	if h.Etcd {

@@ -44,7 +44,7 @@ type Readiness struct {
 // ReadReadiness asks every host, and every master whose API is ready.
 func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
 	r := &Readiness{Vitals: map[string]host.Vitals{}, DropIns: map[string]host.Files{}, Loopback: map[string]error{}, Unreached: map[string]map[string]error{}}
-	if !slices.ContainsFunc(c.Hosts, func(h *Host) bool { return !h.Converted() }) {
+	if len(c.Left()) == 0 {
 		if c.API != nil {
 			r.Err = r.readObjects(ctx, o.API)
 		}

@@ -53,7 +53,7 @@ func (o *Observer) Supplies(ctx context.Context, c *Cluster, needs map[string]Ne
 	for _, h := range hosts {
 		supplies[h.Name] = &Supply{Needs: needs[h.Name]}
 	}
-	o.each(hosts, func(h *Host) { supplies[h.Name].Err = o.takeStock(ctx, h, supplies[h.Name]) })
+	o.each(hosts, func(h *Host) { supplies[h.Name].Err = o.takeStock(ctx, c, h, supplies[h.Name]) })
 
 	// Registries limit requests. So one host asks for each image, and the others only show that they reach its registry.
 	questions, taken := map[string][]string{}, map[string]bool{}
@@ -73,14 +73,14 @@ func (o *Observer) Supplies(ctx context.Context, c *Cluster, needs map[string]Ne
 	return supplies
 }
 
-func (o *Observer) takeStock(ctx context.Context, h *Host, s *Supply) (err error) {
+func (o *Observer) takeStock(ctx context.Context, c *Cluster, h *Host, s *Supply) (err error) {
 	// A job of an earlier run holds yum's lock.
 	if len(s.Needs.Packages) > 0 && h.Job() == "" {
 		if s.Resolution, err = host.ResolvePackages(ctx, o.Conns[h.Name], s.Repositories, s.Needs.Packages); err != nil {
 			return err
 		}
 	}
-	if s.NodeVersion = s.Resolution.Packages[h.NodeUnit()].Version; h.HasTargetPackages() {
+	if s.NodeVersion = s.Resolution.Packages[h.NodeUnit()].Version; c.HasWantedPackages(h) {
 		s.NodeVersion = h.Package("-node").Version
 	}
 	known := slices.DeleteFunc(s.AllImages(s.NodeVersion), func(image string) bool { return strings.Contains(image, "${") })

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -78,8 +77,8 @@ func (j *Journal) find(id string) *operation {
 }
 
 // Open lets entries be added through write. Unless an operation is open, it starts one whose id is
-// made of name and stamp.
-func (j *Journal) Open(ctx context.Context, name, stamp string, write func(ctx context.Context, line []byte) error) error {
+// made of name and stamp, and whose first entry has what opening has.
+func (j *Journal) Open(ctx context.Context, name, stamp string, opening Entry, write func(ctx context.Context, line []byte) error) error {
 	j.write = write
 	if j.Operation() != "" {
 		return nil
@@ -88,7 +87,8 @@ func (j *Journal) Open(ctx context.Context, name, stamp string, write func(ctx c
 	if j.find(id) != nil {
 		id += fmt.Sprint("-", len(j.all))
 	}
-	return j.Record(ctx, Entry{Event: Opened, Operation: id})
+	opening.Event, opening.Operation = Opened, id
+	return j.Record(ctx, opening)
 }
 
 // Record returns once the entry is on disk.
@@ -110,28 +110,39 @@ func (j *Journal) Record(ctx context.Context, entry Entry) error {
 	return nil
 }
 
-// ReopenUpgrade makes the latest upgrade the open operation, finished or not. It returns that
-// upgrade's id, if there is one, and leaves it closed if it has been rolled back.
-func (j *Journal) ReopenUpgrade() (id string, rolledBack bool) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, o := range slices.Backward(j.all) {
-		if strings.HasPrefix(o.id, string(Upgrade)) {
-			if rolledBack = o.holds[mark{event: RolledBack}]; !rolledBack {
-				j.open = o
-			}
-			return o.id, rolledBack
-		}
-	}
-	return "", false
+// Advance is an operation that a rollback can undo: the upgrade, or an update to another build.
+type Advance struct {
+	ID         string
+	Kind       Kind
+	From, To   string
+	RolledBack bool
 }
 
-// LatestUpgrade is the id of the latest upgrade, finished or not, or empty.
-func (j *Journal) LatestUpgrade() string {
+// Advances lists them, finished or not, oldest first.
+func (j *Journal) Advances() (all []Advance) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, o := range j.all {
+		if kind := kindOf(o.id); kind == Upgrade || kind == ZStream {
+			all = append(all, Advance{ID: o.id, Kind: kind, From: o.opening.From, To: o.opening.To, RolledBack: o.holds[mark{event: RolledBack}]})
+		}
+	}
+	return all
+}
+
+// Reopen makes one of the Advances the open operation, finished or not.
+func (j *Journal) Reopen(id string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.open = cmp.Or(j.find(id), j.open)
+}
+
+// Latest is the id of the latest operation of some kinds, finished or not, or empty.
+func (j *Journal) Latest(kinds ...Kind) string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, o := range slices.Backward(j.all) {
-		if strings.HasPrefix(o.id, string(Upgrade)) {
+		if slices.Contains(kinds, kindOf(o.id)) {
 			return o.id
 		}
 	}

@@ -51,7 +51,7 @@ func TestMostCopiesTellTheWholeStory(t *testing.T) {
 			return nil
 		}
 		written, _ := Parse()
-		if err := written.Open(t.Context(), "upgrade", "1", write); err != nil {
+		if err := written.Open(t.Context(), "upgrade", "1", Entry{}, write); err != nil {
 			t.Fatal(err)
 		}
 		kinds := []Event{TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, ReturnBegun, Returned}

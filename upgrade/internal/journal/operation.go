@@ -11,6 +11,7 @@ import (
 // operation is what the entries of one operation add up to.
 type operation struct {
 	id        string
+	opening   Entry
 	holds     map[mark]bool
 	snapshots []Backup
 	// rollback is the latest RollbackBegun, or nil.
@@ -35,6 +36,8 @@ type mark struct {
 
 func (o *operation) replay(entry Entry) {
 	switch entry.Event {
+	case Opened:
+		o.opening = entry
 	case TurnEnded:
 		delete(o.holds, mark{TurnBegun, entry.Name, entry.Host})
 		maps.DeleteFunc(o.holds, func(m mark, _ bool) bool { return m.host == entry.Host && strings.HasPrefix(m.name, hookPrefix) })
@@ -73,10 +76,15 @@ func read[T any](j *Journal, from func(*operation) T) T {
 func (j *Journal) Operation() string { return read(j, func(o *operation) string { return o.id }) }
 
 // Kind is that of the open operation, or empty.
-func (j *Journal) Kind() Kind {
-	kind, _, _ := strings.Cut(j.Operation(), "-")
+func (j *Journal) Kind() Kind { return kindOf(j.Operation()) }
+
+func kindOf(id string) Kind {
+	kind, _, _ := strings.Cut(id, "-")
 	return Kind(kind)
 }
+
+// Opening is the entry that began the open operation.
+func (j *Journal) Opening() Entry { return read(j, func(o *operation) Entry { return o.opening }) }
 
 // Has reports whether the open operation recorded an event that no later one has undone.
 func (j *Journal) Has(event Event, name, host string) bool {

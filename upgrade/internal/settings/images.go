@@ -83,8 +83,12 @@ func (r *reader) image(first *inventory.Host, name string, ofTarget bool) string
 
 // Images names every image. A format of the operator's own in the live master-config.yaml stands in
 // for oreg_url, so that a cluster on a mirror stays on it.
-func (s *Settings) Images(liveFormat string) Images {
+func (s *Settings) Images(liveFormat string) Images { return s.ImagesAt(liveFormat, "") }
+
+// ImagesAt is Images with a tag in place of the inventory's, unless it is empty.
+func (s *Settings) ImagesAt(liveFormat, tag string) Images {
 	in := s.images
+	in.tag = cmp.Or(tag, in.tag)
 	_, withoutRegistry, _ := strings.Cut(in.defaultFormat, "/")
 	format := in.format
 	if format == "" && liveFormat != withoutRegistry && strings.HasSuffix(liveFormat, ":${version}") {

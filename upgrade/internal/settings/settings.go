@@ -29,6 +29,7 @@ type Settings struct {
 	Prefix string
 	// PackageVersion follows a package's name, as in "-3.10*".
 	PackageVersion string
+	Builds         Builds
 	// RepositoryURL is empty unless the operator names a mirror.
 	RepositoryURL string
 	// Hosts lists masters, then etcd hosts, then workers, each in inventory order.
@@ -112,7 +113,7 @@ func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag
 	s.Product, s.Prefix = product(first)
 	r.checkPins(first)
 	r.checkNewHosts()
-	s.PackageVersion = packageVersion(first)
+	s.PackageVersion, s.Builds = packageVersion(first), builds(first)
 	s.images = r.images(first, s.Product)
 	s.Rollout = r.rollout(first)
 	s.AddOns = r.addOns(first, s.Product)

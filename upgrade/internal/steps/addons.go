@@ -21,7 +21,7 @@ func addOnStep(name, title, kind string) Step {
 		var changes []change.Change
 		for _, addOn := range in.AddOns() {
 			outdated := addOn.Image() != addOn.Target
-			if addOn.Kind != kind || !addOn.Updated() || !in.Upgrading() || !outdated && !in.InTurn {
+			if addOn.Kind != kind || !addOn.Updated() || !in.Upgrading() && in.Update == nil || !outdated && !in.InTurn {
 				continue
 			}
 			if outdated {

@@ -42,7 +42,7 @@ var archiveAll = Step{Name: "archive-config", Title: "Copy each host's configura
 
 var archiveConfig = Step{Name: archiveAll.Name, Title: archiveAll.Title, Recorded: true, Guard: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		if in.Done || !in.Upgrading() {
+		if in.Done || !in.Advancing() {
 			return nil, nil
 		}
 		return archiveAll.Changes(in)
@@ -61,9 +61,9 @@ var saveSCCs = Step{Name: "save-sccs", Title: "Save the security context constra
 
 const keepPackagesName = "keep-packages"
 
-// KeepsPackages reports whether the host's 3.9 packages are still to be stored.
+// KeepsPackages reports whether the host's present packages are still to be stored.
 func KeepsPackages(c *facts.Cluster, h *facts.Host) bool {
-	return h.Node && h.Untouched() && !c.Journal.Has(journal.StepDone, keepPackagesName, h.Name)
+	return h.Node && (h.Untouched() || c.Updating() && !c.HasWantedPackages(h)) && !c.Journal.Has(journal.StepDone, keepPackagesName, h.Name)
 }
 
 var keepPackages = Step{Name: keepPackagesName, Title: "Store the 3.9 packages for a rollback", Recorded: true,
@@ -79,6 +79,8 @@ var keepPackages = Step{Name: keepPackagesName, Title: "Store the 3.9 packages f
 		return []change.Change{change.KeepPackages{Installed: installed, Store: store}}, nil
 	},
 }
+
+var keepBuild = Step{Name: keepPackagesName, Title: "Store the present packages for a rollback", Recorded: true, Changes: keepPackages.Changes}
 
 // nodeSideEffects is what the packages, the kubelet and its pods change when a node is converted.
 func nodeSideEffects(h *facts.Host) change.Remember {

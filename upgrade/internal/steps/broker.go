@@ -32,24 +32,28 @@ var ansibleBroker = Step{Name: "ansible-broker", Title: "Migrate and update the 
 			patch.set("/spec/replicas", replicas, "start it again")
 			patch.Ops = append(patch.Ops, kube.PatchOp{Op: "remove", Path: "/metadata/annotations/" + strings.ReplaceAll(facts.StoppedAnnotation, "/", "~1")})
 		}
-		image := broker.Image()
 		if len(patch.Edits) > 0 {
 			changes = append(changes, patch.PatchObject)
 		} else if !in.InTurn {
 			return nil, nil
 		}
-		if broker.Outdated() {
-			image = broker.Target
-			if !slices.Contains(broker.Spec.Triggers, kube.Trigger{Type: "ConfigChange"}) {
-				changes = append(changes, change.Exec(facts.OC("rollout", "latest", "dc/"+broker.Ref.Name, "-n", broker.Ref.Namespace)...))
-			}
-		}
-		changes = append(changes, change.AwaitRollout{Ref: broker.Ref, Image: image})
+		changes = append(changes, rollOutBroker(broker)...)
 		if etcd := facts.BrokerEtcd; data.Etcd != nil {
 			changes = append(changes, change.DeleteObject{Ref: services.Ref(etcd.Namespace, etcd.Name)}, change.DeleteObject{Ref: etcd})
 		}
 		return changes, nil
 	},
+}
+
+func rollOutBroker(broker facts.CatalogPart) (changes []change.Change) {
+	image := broker.Image()
+	if broker.Outdated() {
+		image = broker.Target
+		if !slices.Contains(broker.Spec.Triggers, kube.Trigger{Type: "ConfigChange"}) {
+			changes = append(changes, change.Exec(facts.OC("rollout", "latest", "dc/"+broker.Ref.Name, "-n", broker.Ref.Namespace)...))
+		}
+	}
+	return append(changes, change.AwaitRollout{Ref: broker.Ref, Image: image})
 }
 
 func migrateBroker(in Input, broker facts.CatalogPart) ([]change.Change, error) {

@@ -12,19 +12,19 @@ import (
 // A hook is a step of its own where it can be, so that the host is read again after it. The two
 // that openshift-ansible runs in the middle of a step are among that step's changes.
 var (
-	masterPreHook  = hookBefore("master-pre-hook", "Run the hook before the master's upgrade", settings.MasterPreHook, (*facts.Host).MasterConverted)
+	masterPreHook  = hookBefore("master-pre-hook", "Run the hook before the master's upgrade", settings.MasterPreHook, (*facts.Cluster).MasterDone)
 	masterPostHook = hookStep("master-post-hook", "Run the hook after the master's upgrade", settings.MasterPostHook, masterInTurn)
-	nodePreHook    = hookBefore("node-pre-hook", "Run the hook before the node's upgrade", settings.NodePreHook, (*facts.Host).NodeConverted)
-	nodeHook       = hookAfter("node-hook", "Run the hook before pods return", settings.NodeHook, (*facts.Host).NodeConverted)
-	nodePostHook   = hookAfter("node-post-hook", "Run the hook after the node's upgrade", settings.NodePostHook, (*facts.Host).NodeConverted)
+	nodePreHook    = hookBefore("node-pre-hook", "Run the hook before the node's upgrade", settings.NodePreHook, (*facts.Cluster).NodeDone)
+	nodeHook       = hookAfter("node-hook", "Run the hook before pods return", settings.NodeHook, (*facts.Cluster).NodeDone)
+	nodePostHook   = hookAfter("node-post-hook", "Run the hook after the node's upgrade", settings.NodePostHook, (*facts.Cluster).NodeDone)
 )
 
-func hookBefore(name, title string, point settings.HookPoint, converted func(*facts.Host) bool) Step {
-	return hookStep(name, title, point, func(in Input) bool { return !converted(in.Host) })
+func hookBefore(name, title string, point settings.HookPoint, done func(*facts.Cluster, *facts.Host) bool) Step {
+	return hookStep(name, title, point, func(in Input) bool { return !done(in.Cluster, in.Host) })
 }
 
-func hookAfter(name, title string, point settings.HookPoint, converted func(*facts.Host) bool) Step {
-	return hookStep(name, title, point, func(in Input) bool { return !converted(in.Host) || in.InTurn })
+func hookAfter(name, title string, point settings.HookPoint, done func(*facts.Cluster, *facts.Host) bool) Step {
+	return hookStep(name, title, point, func(in Input) bool { return !done(in.Cluster, in.Host) || in.InTurn })
 }
 
 func hookStep(name, title string, point settings.HookPoint, due func(Input) bool) Step {
@@ -54,9 +54,9 @@ func withPreDrainHook(in Input, evacuation []change.Change) []change.Change {
 	return slices.Insert(evacuation, 1, runHook(in, settings.NodePreDrainHook)...)
 }
 
-// hookBeforePods runs while the master has neither its 3.9 services nor its pods.
+// hookBeforePods runs while the master has neither its 3.9 services nor its pods, or in an update its old pods.
 func hookBeforePods(in Input) []change.Change {
-	if in.Host.MasterConverted() {
+	if in.MasterDone(in.Host) {
 		return nil
 	}
 	return runHook(in, settings.MasterHook)
@@ -65,7 +65,7 @@ func hookBeforePods(in Input) []change.Change {
 // Ansible logs in by itself and needs Python. If it cannot, that should show before anything is stopped.
 var tryAnsible = Step{Name: "try-ansible", Title: "See that Ansible can run the hooks there", Recorded: true, Only: (*settings.Host).NeedsAnsible,
 	Changes: func(in Input) ([]change.Change, error) {
-		if in.Ansible == nil || !in.Host.NeedsAnsible() || in.Done || in.Host.Converted() {
+		if in.Ansible == nil || !in.Host.NeedsAnsible() || in.Done || in.Cluster.Done(in.Host) {
 			return nil, nil
 		}
 		return []change.Change{change.TryAnsible{Ansible: in.Ansible}}, nil

@@ -49,7 +49,7 @@ var csrSigning = Step{Name: "csr-signing", Title: "Let the controllers sign node
 
 // masterInTurn also holds for a converted master that is owed its reboot, since that opens its turn again.
 func masterInTurn(in Input) bool {
-	return !in.Host.MasterConverted() || in.InTurn || Reboots(in.Cluster, in.Host, false)
+	return !in.MasterDone(in.Host) || in.InTurn || Reboots(in.Cluster, in.Host, false)
 }
 
 var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers into 3.10 static pods", Halfway: (*facts.Host).MasterHalfway, Hook: settings.MasterHook,

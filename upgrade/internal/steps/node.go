@@ -37,7 +37,7 @@ func evacuate(in Input) []change.Change {
 
 func cordonAndDrain(in Input) []change.Change {
 	h := in.Host
-	drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: h.Master, MayBeDead: h.NodeHalfway()}
+	drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: h.Master, MayBeDead: h.NodeHalfway() || in.Update != nil && in.InTurn}
 	for _, addOn := range in.AddOns() {
 		if in.Redundant(addOn) {
 			drain.Redundant = append(drain.Redundant, addOn.Ref)
@@ -73,11 +73,7 @@ var updateNode = Step{Name: "update-node", Title: "Replace the node's packages w
 		}
 		var changes []change.Change
 		if !h.HasTargetPackages() {
-			packages := change.InstallPackages{Version: in.Settings.PackageVersion, Release: settings.To}
-			for _, suffix := range facts.NodePackages {
-				packages.Names = append(packages.Names, in.Settings.Prefix+suffix)
-			}
-			changes = append(changes, packages)
+			changes = append(changes, installNodePackages(in))
 		}
 		if h.SELinux {
 			changes = append(changes, change.Exec("setsebool", "-P", "container_manage_cgroup", "on"))
@@ -122,7 +118,7 @@ var startNode = Step{Name: "start-node", Title: "Start the 3.10 node and approve
 
 var uncordon = Step{Name: "uncordon", Title: "Uncordon the node",
 	Changes: func(in Input) ([]change.Change, error) {
-		if in.Host.NodeConverted() && !in.InTurn || len(in.Nodes()) == 1 {
+		if in.NodeDone(in.Host) && !in.InTurn || len(in.Nodes()) == 1 {
 			return nil, nil
 		}
 		return []change.Change{change.Uncordon{}}, nil

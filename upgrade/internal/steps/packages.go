@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,10 +16,16 @@ import (
 var excluders = Step{Name: "excluders", Title: "Update the excluders and keep them on",
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
-		if !in.Upgrading() {
+		if !in.Advancing() {
 			return nil, nil
 		}
-		old := slices.DeleteFunc(slices.Clone(h.Excluders), func(name string) bool { return h.Packages[name].Is(settings.To) })
+		old := slices.DeleteFunc(slices.Clone(h.Excluders), func(name string) bool {
+			// Only what keepPackages has stored may change, and that leaves out a host which has the build already.
+			if in.Updating() && !in.HasWantedPackages(h) {
+				return facts.AtBuild(h.Packages[name], in.Update.To)
+			}
+			return h.Packages[name].Is(settings.To)
+		})
 		var exclude []change.Command
 		for _, name := range h.Excluders {
 			if slices.Contains(old, name) || !h.Excluding(name) {
@@ -31,7 +38,7 @@ var excluders = Step{Name: "excluders", Title: "Update the excluders and keep th
 		changes := []change.Change{change.Remember{Paths: []string{facts.YumConfig}}}
 		if len(old) > 0 {
 			// An excluder lifts itself for the time of its own update.
-			changes = append(changes, change.InstallPackages{Names: old, Version: in.Settings.PackageVersion, Release: settings.To, Mend: exclude})
+			changes = append(changes, change.InstallPackages{Names: old, Version: in.PackageVersion(), Release: settings.To, Mend: exclude})
 		}
 		for _, command := range exclude {
 			changes = append(changes, command)
@@ -43,10 +50,10 @@ var excluders = Step{Name: "excluders", Title: "Update the excluders and keep th
 var download = Step{Name: "download", Title: "Download packages and images", Recorded: true, ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
-		if in.Done || h.Converted() {
+		if in.Done || in.Cluster.Done(h) {
 			return nil, nil
 		}
-		if !canPullAhead(h) {
+		if !canPullAhead(h) && !in.Updating() {
 			return append(downloadNodePackages(in), confirmImages(h, in.Images().Node, in.Images().Pod)...), nil
 		}
 		return append(downloadNodePackages(in), pullImages(in)...), nil
@@ -60,7 +67,7 @@ func pullImages(in Input) []change.Change {
 	if h.Master {
 		wanted = append(wanted, images.ControlPlane)
 	}
-	if h.Master && h.Etcd {
+	if h.Master && h.Etcd && !in.Updating() {
 		wanted = append(wanted, images.Etcd)
 	}
 	for _, addOn := range in.AddOns() {
@@ -98,11 +105,22 @@ func pullBuildImages(in Input, components ...string) []change.Change {
 	if len(pull.Formats) == 0 {
 		return nil
 	}
+	if in.Update != nil {
+		version := settings.VersionOf(in.Update.To)
+		if in.Update.Back {
+			version = cmp.Or(in.Inspection().Before[in.Host.NodeUnit()], in.Host.Package("-node")).Version
+		}
+		return []change.Change{change.PullImages(facts.Needs{BuildImages: pull.Formats}.AllImages(version))}
+	}
 	return []change.Change{pull}
 }
 
 // groupImageFormat is empty for a group that is missing or unreadable, which the checks report.
 func groupImageFormat(in Input) string {
+	// An update leaves the node on the configuration that it has.
+	if in.Update != nil {
+		return in.Host.Kubelet.Config.Text(yamledit.At("imageConfig.format"))
+	}
 	group, _ := in.GroupOf(in.Host)
 	config, err := yamledit.Parse([]byte(group.Data[nodegroup.NodeConfigKey]))
 	if err != nil {
@@ -111,13 +129,24 @@ func groupImageFormat(in Input) string {
 	return config.Text(yamledit.At("imageConfig.format"))
 }
 
+func installNodePackages(in Input) change.Change {
+	packages := change.InstallPackages{Version: in.PackageVersion(), Release: settings.To}
+	if in.Updating() {
+		packages.Release = settings.VersionOf(in.Update.To)
+	}
+	for _, suffix := range facts.NodePackages {
+		packages.Names = append(packages.Names, in.Settings.Prefix+suffix)
+	}
+	return packages
+}
+
 func downloadNodePackages(in Input) []change.Change {
-	if in.Host.HasTargetPackages() {
+	if in.HasWantedPackages(in.Host) {
 		return nil
 	}
 	var packages change.DownloadPackages
 	for _, suffix := range facts.NodePackages {
-		packages = append(packages, in.Settings.Package(suffix))
+		packages = append(packages, in.Package(suffix))
 	}
 	for _, install := range runtimePackages(in.Host) {
 		packages = append(packages, install.Names[0]+install.Version)

@@ -46,6 +46,54 @@ var To310 = []Stage{
 
 var convertNode = []Step{whenSettled(drain), nodePreHook, stopNode, updateRuntime, startRuntime, updateNode, bootstrapNode, nodeService, startNode, tuneNode, nodeHook, rebootNode, uncordon, awaitHeal, nodePostHook}
 
+// Update takes a cluster from one build of 3.10 to a newer one, in the order of the same playbooks.
+func Update(c *facts.Cluster, chosen func(*facts.Host) bool) []Stage {
+	return []Stage{
+		onCluster(Prepare, snapshotEtcd),
+		onCluster(Prepare, saveBaseline),
+		together(Prepare, everyHost, archiveConfig),
+		together(Prepare, nodes, tryAnsible),
+		together(Prepare, nodes, repositories, keepBuild, excluders, registryLogin, download),
+
+		onCluster(ControlPlane, daemonSetImages),
+		oneByOne(ControlPlane, masters, updateBuild...),
+		onCluster(ControlPlane, migrateBefore),
+		oneByOne(ControlPlane, masters, masterPreHook, masterImages, whenSettled(rebootMaster), masterPostHook),
+		onCluster(ControlPlane, reconcileSCCs),
+		onCluster(ControlPlane, migrateAfter),
+		onCluster(ControlPlane, webConsole),
+		onCluster(ControlPlane, routers),
+		onCluster(ControlPlane, registry),
+		onCluster(ControlPlane, exampleTemplates),
+		onCluster(ControlPlane, catalogImages),
+
+		rolling(Nodes, workers, updateBuild...),
+		onCluster(Nodes, releaseDaemonSets(c, chosen)),
+	}
+}
+
+var updateBuild = []Step{whenSettled(drainForBuild), nodePreHook, replaceBuild, proveBuild, nodeHook, rebootNode, uncordon, awaitHeal, nodePostHook}
+
+// UndoUpdate undoes Update from any point, one host at a time, and leaves etcd's data alone. The API
+// comes first, since all else needs it; the rest goes back in reverse, and so begins where an update stopped.
+func UndoUpdate(c *facts.Cluster, chosen func(*facts.Host) bool) []Stage {
+	return []Stage{
+		onCluster(Rollback, snapshotEtcd),
+		oneByOne(Rollback, masters, masterImages),
+		onCluster(Rollback, daemonSetImages),
+		rolling(Rollback, workers, returnBuild...),
+		onCluster(Rollback, catalogImages),
+		onCluster(Rollback, registry),
+		onCluster(Rollback, routers),
+		onCluster(Rollback, webConsole),
+		oneByOne(Rollback, masters, returnBuild...),
+		together(Rollback, nodes, returnExcluders),
+		onCluster(Rollback, releaseDaemonSets(c, chosen)),
+	}
+}
+
+var returnBuild = []Step{whenSettled(drainForBuild), replaceBuild, proveReturn, uncordon, awaitHeal}
+
 // Reconfigure brings the nodes of an upgraded cluster to their groups' configuration. No node sees a
 // configuration before one has proven it, and a group's own ConfigMap changes only while none follows it.
 func Reconfigure(c *facts.Cluster, r Rollout) []Stage {

@@ -15,18 +15,19 @@ const rebootMasterName, rebootNodeName = "reboot-master", "reboot-node"
 func Reboots(c *facts.Cluster, h *facts.Host, workers bool) bool {
 	if h.Master {
 		// A master's turn ends early if its drain fails, and its reboot is then still owed.
-		return h.RebootMaster && !c.Journal.Has(journal.StepDone, rebootMasterName, h.Name) && (!h.MasterConverted() || c.Journal.EverInTurn(h.Name))
+		return h.RebootMaster && !c.Journal.Has(journal.StepDone, rebootMasterName, h.Name) && (!c.MasterDone(h) || c.Journal.EverInTurn(h.Name))
 	}
 	if !workers || !h.Node || c.Journal.Has(journal.StepDone, rebootNodeName, h.Name) {
 		return false
 	}
 	node := c.NodeOf(h)
 	cordoned := c.Journal.Has(journal.Cordoned, "", h.Kubelet.NodeName) || node != nil && node.Spec.Unschedulable
-	return !h.NodeConverted() || c.Journal.InAnyTurn(h.Name) && cordoned
+	return !c.NodeDone(h) || c.Journal.InAnyTurn(h.Name) && cordoned
 }
 
 // reboot ends with the node, and the host's etcd member, back at work.
-func reboot(h *facts.Host) []change.Change {
+func reboot(in Input) []change.Change {
+	h := in.Host
 	changes := []change.Change{change.Reboot{}, change.AwaitBoot{}}
 	if h.Master || h.Etcd {
 		changes = slices.Insert(changes, 0, change.Change(change.AwaitPeers{}))
@@ -36,6 +37,9 @@ func reboot(h *facts.Host) []change.Change {
 	}
 	if h.Master {
 		changes = append(changes, change.AwaitMasterPods{})
+	}
+	if in.Updating() {
+		return append(changes, change.ProveNode{})
 	}
 	return append(changes, change.AdmitNode{Restarted: true})
 }
@@ -47,9 +51,9 @@ var rebootMaster = Step{Name: rebootMasterName, Title: "Reboot the master", Reco
 			return nil, nil
 		}
 		if len(in.Nodes()) == 1 {
-			return reboot(in.Host), nil
+			return reboot(in), nil
 		}
-		return slices.Concat(cordonAndDrain(in), reboot(in.Host), []change.Change{change.Uncordon{}}), nil
+		return slices.Concat(cordonAndDrain(in), reboot(in), []change.Change{change.Uncordon{}}), nil
 	},
 }
 
@@ -58,6 +62,6 @@ var rebootNode = Step{Name: rebootNodeName, Title: "Reboot the node", Recorded: 
 		if in.Host.Master || !Reboots(in.Cluster, in.Host, in.Reboot) {
 			return nil, nil
 		}
-		return reboot(in.Host), nil
+		return reboot(in), nil
 	},
 }

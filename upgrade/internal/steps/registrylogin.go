@@ -13,7 +13,7 @@ import (
 var registryLogin = Step{Name: "registry-login", Title: "Store the login for the images' registry", Only: func(h *settings.Host) bool { return h.Login != nil },
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
-		if h.Login == nil || h.Converted() {
+		if h.Login == nil || in.Cluster.Done(h) {
 			return nil, nil
 		}
 		registry := in.LoginRegistry(h)

@@ -16,7 +16,7 @@ import (
 var repositories = Step{Name: "repositories", Title: "Add the 3.10 yum repositories",
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
-		if h.HasTargetPackages() {
+		if in.HasWantedPackages(h) {
 			return nil, nil
 		}
 		changes, err := originRepository(in)
@@ -40,7 +40,8 @@ func originRepository(in Input) ([]change.Change, error) {
 	h, url := in.Host, in.Settings.RepositoryURL
 	fresh, err := templates.OriginRepository(url)
 	switch present := h.Files[fresh.Path]; {
-	case err != nil || !h.OriginRepo:
+	// A host at 3.10 has found its packages somewhere.
+	case err != nil || !h.OriginRepo || in.Updating() && url == "":
 		return nil, err
 	case !present.Exists() && url == "":
 		return install(h, fresh), nil

@@ -55,7 +55,7 @@ func (in Input) healWait(leaving bool) []change.Change {
 var awaitHeal = Step{Name: "await-heal", Title: "Wait for GlusterFS to heal, before the next storage node",
 	Only: func(h *settings.Host) bool { return h.InGluster },
 	Changes: func(in Input) ([]change.Change, error) {
-		if !in.Storage(in.Host) || in.Host.NodeConverted() && !in.InTurn {
+		if !in.Storage(in.Host) || in.NodeDone(in.Host) && !in.InTurn {
 			return nil, nil
 		}
 		return in.healWait(false), nil

@@ -27,7 +27,13 @@ var migrateEarly = Step{Name: "migrate-early", Title: "Migrate stored objects wi
 
 var migrateBefore = Step{Name: "migrate-before", Title: "Migrate stored objects before the masters change", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		if in.Done || slices.ContainsFunc(in.Masters(), func(h *facts.Host) bool { return !h.Units[h.APIUnit()].Loaded() }) {
+		changed := func(h *facts.Host) bool {
+			if in.Updating() {
+				return in.MasterDone(h)
+			}
+			return !h.Units[h.APIUnit()].Loaded()
+		}
+		if in.Done || slices.ContainsFunc(in.Masters(), changed) {
 			return nil, nil
 		}
 		return migrate(in.Settings.MigrateBefore, storage, facts.OC("adm", "migrate", "legacy-hpa", "--confirm")), nil
@@ -36,7 +42,7 @@ var migrateBefore = Step{Name: "migrate-before", Title: "Migrate stored objects 
 
 var migrateAfter = Step{Name: "migrate-after", Title: "Migrate stored objects to 3.10's formats", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		if in.Done || !in.Upgrading() {
+		if in.Done || !in.Advancing() {
 			return nil, nil
 		}
 		return migrate(in.Settings.MigrateAfter, storage), nil
@@ -61,7 +67,7 @@ func migrate(migration settings.Migration, commands ...[]string) []change.Change
 
 var reconcileSCCs = Step{Name: "sccs", Title: "Add 3.10's defaults to the security context constraints", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		if in.Done || !in.Upgrading() {
+		if in.Done || !in.Advancing() {
 			return nil, nil
 		}
 		args := facts.OC("adm", "policy", "reconcile-sccs", "--confirm", "--additive-only=true", "-o", "name")

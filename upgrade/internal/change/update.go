@@ -1,0 +1,159 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+const triggersAnnotation = "image.openshift.io/triggers"
+
+// SetDaemonImage gives a DaemonSet another image. openshift-ansible's take theirs from an image
+// stream's tag, which would put the old one back, and so gets the image too.
+type SetDaemonImage struct {
+	Ref   kube.Ref
+	Image string
+}
+
+func (c SetDaemonImage) Describe() Description {
+	return Description{Action: "update", Target: c.Ref.String(), Edits: []string{"set the image, and any image stream tag that it follows, to " + c.Image}}
+}
+
+func (c SetDaemonImage) Apply(ctx context.Context, env *Env) error {
+	api := env.Observer.API
+	return env.Await(ctx, func(ctx context.Context) error {
+		var set kube.DaemonSet
+		if err := api.Get(ctx, c.Ref.Path(), &set); err != nil {
+			return err
+		}
+		if err := c.retag(ctx, api, set); err != nil || set.Spec.Template.Spec.Image() == c.Image {
+			return err
+		}
+		err := api.Patch(ctx, c.Ref.Path(), []kube.PatchOp{{Op: "replace", Path: "/spec/template/spec/containers/0/image", Value: c.Image}})
+		return cmp.Or(err, fmt.Errorf("%s does not keep the image %s", c.Ref, c.Image))
+	})
+}
+
+func (c SetDaemonImage) retag(ctx context.Context, api *kube.Client, set kube.DaemonSet) error {
+	var triggers []struct {
+		From struct{ Kind, Name, Namespace string }
+	}
+	_ = json.Unmarshal([]byte(set.Metadata.Annotations[triggersAnnotation]), &triggers) // OpenShift ignores what it cannot read, too
+	for _, trigger := range triggers {
+		name, tag, _ := strings.Cut(trigger.From.Name, ":")
+		path := kube.ImageStreams.Ref(cmp.Or(trigger.From.Namespace, c.Ref.Namespace), name).Path()
+		stream, err := kube.Find[kube.ImageStream](ctx, api, path)
+		if err != nil {
+			return err
+		} else if stream == nil {
+			continue
+		}
+		i := slices.IndexFunc(stream.Spec.Tags, func(t kube.StreamTag) bool { return t.Name == tag })
+		if i < 0 || stream.Spec.Tags[i].From.Name == c.Image {
+			continue
+		}
+		at := fmt.Sprint("/spec/tags/", i)
+		from := map[string]string{"kind": "DockerImage", "name": c.Image}
+		if err := api.Patch(ctx, path, []kube.PatchOp{{Op: "test", Path: at + "/name", Value: tag}, {Op: "add", Path: at + "/from", Value: from}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RenewNodePods replaces the node's sync and network pods that have another image than their DaemonSet.
+type RenewNodePods struct{}
+
+func (RenewNodePods) Describe() Description {
+	return Description{Action: "delete", Target: "the node's sync and network pods that run another image than their DaemonSet names"}
+}
+
+func (RenewNodePods) Apply(ctx context.Context, env *Env) error {
+	return env.request(ctx, func(ctx context.Context, api *kube.Client) error {
+		old, err := env.oldNodePods(ctx)
+		for _, pod := range old {
+			if meta := pod.Metadata; err == nil && meta.DeletionTimestamp == "" {
+				err = api.Delete(ctx, kube.Pods.Ref(meta.Namespace, meta.Name).Path(), kube.DeleteOptions{Only: kube.Preconditions{UID: meta.UID}})
+			}
+		}
+		return err
+	})
+}
+
+func (e *Env) oldNodePods(ctx context.Context) ([]kube.Pod, error) {
+	pods, err := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In(""), kube.OnNode(e.nodeName()))
+	return slices.DeleteFunc(pods, func(pod kube.Pod) bool {
+		return !pod.BelongsTo(e.Host.DaemonSets()...) || pod.Spec.Image() == e.Cluster.SetImage(e.Cluster.API.DaemonSets[pod.Controller().Name]).Wanted
+	}), err
+}
+
+// ProveNode waits until a node that was restarted works, on the configuration that it had.
+type ProveNode struct{}
+
+func (ProveNode) Describe() Description {
+	return waitFor("until the node's new pods run, and one kubelet has kept it Ready for three heartbeats")
+}
+
+func (ProveNode) Apply(ctx context.Context, env *Env) error {
+	follows := env.Host.Follows()
+	p := &proof{env: env, follows: follows, config: env.Cluster.API.ConfigMaps[follows].Data[nodegroup.NodeConfigKey]}
+	err := env.Await(ctx, func(ctx context.Context) error {
+		old, err := env.oldNodePods(ctx)
+		if err == nil && len(old) > 0 {
+			return fmt.Errorf("pod %s still runs %s", old[0].Metadata.ID(), old[0].Spec.Image())
+		}
+		return err
+	})
+	if err == nil {
+		err = p.await(ctx)
+	}
+	if pod, unready := errors.AsType[facts.UnreadyPod](err); unready && len(pod.Spec.Containers) > 0 {
+		err = env.withLog(ctx, err, env.Host.RunsOn().Runtime.Log(pod.Spec.Containers[0].Name))
+	}
+	return env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit()))
+}
+
+// AwaitMasterBuild waits until the host's API and controllers work, in pods of the images that its manifests name.
+type AwaitMasterBuild struct {
+	// Version is what the API has to answer as, unless it is empty.
+	Version string
+}
+
+func (AwaitMasterBuild) Describe() Description {
+	return waitFor("until this master's API and controllers run their new image, and are healthy")
+}
+
+func (c AwaitMasterBuild) Apply(ctx context.Context, env *Env) error {
+	err := env.Await(ctx, func(ctx context.Context) error {
+		version, err := facts.ProbeMaster(ctx, env.own(env.Host.Name))
+		if err != nil {
+			return err
+		}
+		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In("kube-system"), kube.OnNode(env.nodeName()))
+		if err != nil {
+			return err
+		}
+		for _, manifest := range facts.MasterManifests {
+			if err := facts.StaticPodRuns(kube.NewPlacement(nil, pods).PodsOn(env.nodeName()), manifest, env.Cluster.ManifestImage(env.Host, manifest).Wanted); err != nil {
+				return err
+			}
+		}
+		if c.Version != "" && facts.PlainVersion(version) != c.Version {
+			return fmt.Errorf("the API answers as %s, not as %s", version, c.Version)
+		}
+		return nil
+	})
+	if err != nil {
+		return env.withLog(ctx, err, podLog("api"), podLog("controllers"))
+	}
+	return AwaitMasterPods{}.Apply(ctx, env)
+}
