@@ -30,7 +30,7 @@ var largerCluster = map[string]string{
 	"registry-login": "cloud.ini", "cloud-files": "cloud.ini", "flex-volumes": "containerized.ini",
 }
 
-var foundByNoCheck = []string{"half-upgraded", "half-upgraded-masters", "newer-build"}
+var foundByNoCheck = []string{"half-upgraded", "half-upgraded-masters", "newer-build", "bad-build"}
 
 // Each standing fault has to change what its check says of a cluster that is otherwise the same.
 func TestPlanFindsEachStandingFault(t *testing.T) {
