@@ -28,9 +28,9 @@ func (s *Set) checkGroup(g *group, b built) diag.Findings {
 			document = set(document, parent, value)
 		}
 	}
-	problems := without(nodeconfig.Check(document), nodeconfig.Check(s.settings.base))
+	problems := without(s.settings.release.check(document), s.settings.release.check(s.settings.base))
 	if !slices.ContainsFunc(problems, func(p nodeconfig.Problem) bool { return p.Key == gatesKey }) {
-		problems = append(problems, slices.DeleteFunc(nodeconfig.Check(b.config), func(p nodeconfig.Problem) bool { return p.Key != gatesKey })...)
+		problems = append(problems, slices.DeleteFunc(s.settings.release.check(b.config), func(p nodeconfig.Problem) bool { return p.Key != gatesKey })...)
 	}
 	for _, p := range problems {
 		fix := "correct the edit of " + p.Key + ", or remove it"

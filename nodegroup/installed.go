@@ -66,7 +66,7 @@ func (s *Set) installedSettings(host *inventory.Host, own *group) (pyvalue.Value
 		findings diag.Findings
 	)
 	// The first master's values reach every group, but 3.9 gave each node its own.
-	mine, _ := readSettings(host)
+	mine, _ := readSettings(host, s.settings.release)
 	for _, key := range slices.Sorted(maps.Keys(mine.sources)) {
 		wanted = append(wanted, setting{key, get(mine.base, key)})
 	}

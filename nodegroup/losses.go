@@ -31,7 +31,7 @@ var stock39 = map[string][]string{
 	"imageConfig.latest":     {"False"},
 	"iptablesSyncPeriod":     {"30s"},
 	imageFormatKey: {"openshift/origin-${component}:${version}", "openshift3/ose-${component}:${version}",
-		imageFormats["origin"], imageFormats["openshift-enterprise"]},
+		imageFormats[Release310]["origin"], imageFormats[Release310]["openshift-enterprise"]},
 
 	"masterClientConnectionOverrides.acceptContentTypes": {"application/vnd.kubernetes.protobuf,application/json"},
 	"masterClientConnectionOverrides.contentType":        {"application/vnd.kubernetes.protobuf"},

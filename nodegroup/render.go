@@ -10,6 +10,7 @@ import (
 	"github.com/okdup/okdup/internal/pyvalue"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
+	"github.com/okdup/okdup/nodegroup/internal/yedit"
 )
 
 // Live is what the cluster says. It wins over the inventory's variables, and a group's edits win over
@@ -25,6 +26,8 @@ type Live struct {
 	CloudProvider, CloudConfig string
 	// Observed says that hosts were read, so that an empty NetworkPlugin, CloudProvider or CloudConfig means none.
 	Observed bool
+	// Upgraded says that every node runs on its ConfigMap, which then changes only where the inventory asks for it.
+	Upgraded bool
 	// ConfigMaps holds the data of the ConfigMaps that exist already, by name.
 	ConfigMaps map[string]map[string]string
 	// Records holds their RecordAnnotation.
@@ -85,7 +88,7 @@ func (s *Set) Render(live Live) ([]ConfigMap, diag.Findings) {
 		maps.Copy(data, live.ConfigMaps[g.name])
 		if _, exists := data[NodeConfigKey]; exists {
 			var more diag.Findings
-			data[NodeConfigKey], more = s.renderOver(g, builds[i], base, facts, data[NodeConfigKey], live.Records[g.name])
+			data[NodeConfigKey], more = s.renderOver(g, builds[i], base, facts, live)
 			findings = append(findings, more...)
 		} else {
 			data[NodeConfigKey], anyNew = nodeconfig.Format(builds[i].config), true
@@ -158,7 +161,8 @@ func spoken(value pyvalue.Value) string {
 }
 
 // renderOver is the new text of a node-config.yaml that the cluster already has.
-func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, text, recorded string) (string, diag.Findings) {
+func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, cluster Live) (string, diag.Findings) {
+	text, recorded := cluster.ConfigMaps[g.name][NodeConfigKey], cluster.Records[g.name]
 	var findings diag.Findings
 	report := func(check string, severity diag.Severity, message, fix string) {
 		findings = append(findings, finding(check, severity, inventory.Position{}, fmt.Sprintf("ConfigMap %s/%s: %s", Namespace, g.name, message), fix))
@@ -180,7 +184,7 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, te
 	for _, f := range facts {
 		switch value := get(existing, f.key); {
 		case value.Equal(f.value) || b.decides(f.key):
-		case value.Equal(get(s.settings.base, f.key)):
+		case value.Equal(get(s.settings.base, f.key)) && !cluster.Upgraded:
 			// This is how openshift-ansible's playbook leaves it when the inventory lacks a variable.
 			document = f.into(document)
 			report(checkLive, diag.Warning, fmt.Sprintf("%s is %s, but the cluster has %s, which replaces it", f.key, spoken(value), spoken(f.value)),
@@ -209,6 +213,18 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, te
 			document = set(document, key, old)
 		}
 	}
+	// An installer leaves out the empty ones, which means the same.
+	for _, forced := range bootstrapKeys {
+		if !forced.value.Truth() && get(live, forced.key).Kind() == pyvalue.None && cluster.Upgraded {
+			document = remove(document, yedit.Dotted(forced.key))
+		}
+	}
+	needed := onlyForced(live, document, b)
+	if len(needed) > 0 && cluster.Upgraded {
+		document = live
+		report(checkLive, diag.Warning, "these lack what the kubelet needs to renew its certificates: "+strings.Join(needed, ", "),
+			"none: okdup restarts no node for that alone, and sets them with the group's next change")
+	}
 	explained := func(key string) bool {
 		_, fromVariable := s.settings.sources[key]
 		return fromVariable || slices.ContainsFunc(Live{Observed: true}.facts(), func(f fact) bool { return f.key == key && !b.decides(key) })
@@ -217,11 +233,14 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, te
 		report(checkDrift, diag.Error, "the inventory would overwrite what was changed by hand: "+strings.Join(keys, ", "),
 			"see it with 'okdup diff'; make the inventory agree, or overwrite it with --skip-check "+checkDrift)
 	}
-	if keys := slices.DeleteFunc(differing(document, b.config), explained); len(keys) > 0 {
+	inherited := func(key string) bool {
+		return explained(key) || slices.Contains(needed, key) || s.settings.release.olderDefault(document, key)
+	}
+	if keys := slices.DeleteFunc(differing(document, b.config), inherited); len(keys) > 0 {
 		report(checkDrift, diag.Warning, "these differ from what the inventory gives, and stay: "+strings.Join(keys, ", "),
 			"add them to the group's edits or labels; once that is applied, removing an edit removes its value")
 	}
-	for _, p := range without(nodeconfig.Check(document), nodeconfig.Check(b.config)) {
+	for _, p := range without(s.settings.release.check(document), s.settings.release.check(b.config)) {
 		fix := "mend it with " + byHand
 		if p.MeantKey == p.Key && p.MeantValue.Kind() != pyvalue.None {
 			fix += ", or add the edit " + correctedEdit(p.Key, p.MeantValue)
@@ -231,6 +250,24 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, te
 		report(p.Check, severityOf(p), p.Key+": "+p.Reason, fix)
 	}
 	return formatOver(text, live, document), findings
+}
+
+// onlyForced lists the keys that okdup forces into every group and a live configuration lacks, provided
+// that nothing else has to change.
+func onlyForced(live, document pyvalue.Value, b built) (keys []string) {
+	for _, forced := range bootstrapKeys {
+		if wanted := get(document, forced.key); !get(live, forced.key).Equal(wanted) {
+			keys, live = append(keys, forced.key), set(live, forced.key, wanted)
+		}
+	}
+	// Under openshift-ansible, an edit of the gates replaces the template's.
+	if old, wanted := get(live, gatesKey), get(document, gatesKey); !old.Equal(wanted) && samePairs(old, get(b.edited, gatesKey)) {
+		keys, live = append(keys, gatesKey), set(live, gatesKey, wanted)
+	}
+	if nodeconfig.Format(live) != nodeconfig.Format(document) {
+		return nil
+	}
+	return keys
 }
 
 // samePairs reports whether old is a list of strings that sets the same NAME=VALUE pairs as wanted.

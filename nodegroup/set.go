@@ -1,5 +1,5 @@
-// Package nodegroup turns an inventory's node groups into the ConfigMaps that OKD 3.10 nodes read their
-// configuration from. It validates, renders and compares them, and does no I/O.
+// Package nodegroup turns an inventory's node groups into the ConfigMaps that OKD 3.10 and 3.11 nodes read
+// their configuration from. It validates, renders and compares them, and does no I/O.
 package nodegroup
 
 import (
@@ -58,16 +58,23 @@ type edit struct {
 // Load reads and validates the groups, their edits and their members, reporting every fault at once.
 // The Set is nil only if there is no list of groups to work from. Inventory.Findings, called
 // afterwards, adds whatever Ansible would misread in the variables that Load used.
-func Load(inv *inventory.Inventory) (*Set, diag.Findings) {
+// The groups are for the release that the inventory names.
+func Load(inv *inventory.Inventory) (*Set, diag.Findings) { return LoadFor(inv, ReleaseOf(inv)) }
+
+// LoadFor is Load for a cluster whose release is known.
+func LoadFor(inv *inventory.Inventory, release Release) (*Set, diag.Findings) {
+	if imageFormats[release] == nil {
+		return nil, diag.Findings{finding(checkSetting, diag.Error, inventory.Position{}, fmt.Sprintf("okdup knows no node groups of the release %q", release), "name 3.10 or 3.11")}
+	}
 	master, findings := firstMaster(inv)
 	if master == nil {
 		return nil, findings
 	}
 	s := &Set{byName: map[string]*group{}, groupOf: map[string]string{}, where: master.Where(groupsVariable)}
-	s.settings, findings = readSettings(master)
+	s.settings, findings = readSettings(master, release)
 	findings = append(findings, s.settings.check()...)
 	// Where oreg_url names the images, the type still decides the packages.
-	_, unknownType := defaultImageFormat(master)
+	_, unknownType := defaultImageFormat(master, release)
 	findings = append(findings, unknownType...)
 
 	entries, unusable := groupEntries(master)

@@ -33,6 +33,7 @@ const (
 
 // settings is what the first master's variables contribute to every group.
 type settings struct {
+	release Release
 	// base is node-config.yaml before any group's edits.
 	base pyvalue.Value
 	// sources names the variable behind each key of base that is not a default.
@@ -50,14 +51,14 @@ type source struct {
 // templateVariables are pasted into the YAML text by openshift-ansible, so YAML gives them their type.
 var templateVariables = []struct {
 	key string
-	// names are tried in order.
+	// names are tried in order. Those of the image format are the release's.
 	names []string
 	// yaml surrounds the variable's text.
 	yaml string
 	// list wraps the result; omitEmpty skips an empty variable.
 	list, omitEmpty bool
 }{
-	{key: imageFormatKey, yaml: `"%s"`, names: []string{"openshift_imageconfig_format", "oreg_url"}},
+	{key: imageFormatKey, yaml: `"%s"`},
 	{key: "iptablesSyncPeriod", yaml: `"%s"`, names: []string{"openshift_node_iptables_sync_period"}},
 	{key: mtuKey, yaml: "%s", omitEmpty: true, names: []string{"openshift_node_sdn_mtu"}},
 	{key: pluginKey, yaml: "%s", names: []string{"openshift_node_group_network_plugin", "openshift_node_group_network_plugin_default", "os_sdn_network_plugin_name"}},
@@ -69,11 +70,6 @@ var templateVariables = []struct {
 
 var cloudVariables = []string{"openshift_node_group_cloud_provider", "openshift_cloudprovider_kind"}
 
-var imageFormats = map[string]string{
-	"origin":               "docker.io/openshift/origin-${component}:${version}",
-	"openshift-enterprise": "registry.access.redhat.com/openshift3/ose-${component}:${version}",
-}
-
 func defaultConfig() pyvalue.Value {
 	// The file is part of the binary, and every test of rendering reads it.
 	document, _ := nodeconfig.Parse(templates.NodeConfig())
@@ -81,10 +77,13 @@ func defaultConfig() pyvalue.Value {
 }
 
 // readSettings fails only where openshift-ansible would. What else is wrong with the result is for check.
-func readSettings(master *inventory.Host) (settings, diag.Findings) {
-	s := settings{base: defaultConfig(), sources: map[string]source{}}
+func readSettings(master *inventory.Host, release Release) (settings, diag.Findings) {
+	s := settings{release: release, base: release.template(), sources: map[string]source{}}
 	var findings diag.Findings
 	for _, t := range templateVariables {
+		if t.key == imageFormatKey {
+			t.names = release.imageVariables()
+		}
 		from, ok := firstSet(master, t.names...)
 		if !ok {
 			continue
@@ -99,7 +98,7 @@ func readSettings(master *inventory.Host) (settings, diag.Findings) {
 		s.base, s.sources[t.key] = set(s.base, t.key, value), from
 	}
 	if _, ok := s.sources[imageFormatKey]; !ok {
-		format, unknown := defaultImageFormat(master)
+		format, unknown := defaultImageFormat(master, release)
 		s.base, findings = set(s.base, imageFormatKey, pyvalue.NewString(format)), append(findings, unknown...)
 	}
 	if from, ok := firstSet(master, "openshift_node_group_use_persistentlocalvolumes", "openshift_persistentlocalstorage_enabled"); ok && master.Bool(from.variable, false) {
@@ -139,15 +138,16 @@ func pasted(host *inventory.Host, from source, yaml string, omitEmpty bool) (pyv
 	return get(document, "value"), nil
 }
 
-func defaultImageFormat(master *inventory.Host) (string, diag.Findings) {
+func defaultImageFormat(master *inventory.Host, release Release) (string, diag.Findings) {
+	formats := imageFormats[release]
 	from, ok := firstSet(master, "openshift_deployment_type", "deployment_type")
 	if !ok {
-		return imageFormats["origin"], diag.Findings{finding(checkSetting, diag.Error, inventory.Position{File: master.Position.File},
+		return formats["origin"], diag.Findings{finding(checkSetting, diag.Error, inventory.Position{File: master.Position.File},
 			"openshift_deployment_type is not set for the first master, "+master.Name+", and it decides which images the nodes run",
 			"add openshift_deployment_type=origin (or openshift-enterprise) to [OSEv3:vars], and masters to [OSEv3:children]")}
 	}
 	kind, findings := read(master, from.variable)
-	if format, ok := imageFormats[kind.String()]; ok {
+	if format, ok := formats[kind.String()]; ok {
 		return format, nil
 	}
 	if findings == nil {
@@ -159,7 +159,7 @@ func defaultImageFormat(master *inventory.Host) (string, diag.Findings) {
 		findings = diag.Findings{finding(checkSetting, diag.Error, from.where,
 			fmt.Sprintf("%s is %q, which is neither origin nor openshift-enterprise", from.variable, kind.String()), "write "+from.variable+"="+meant)}
 	}
-	return imageFormats["origin"], findings
+	return formats["origin"], findings
 }
 
 // check reports once, at the variable, what would otherwise be wrong with every group.
@@ -175,7 +175,7 @@ func (s settings) check() diag.Findings {
 		}
 		findings = append(findings, finding(p.Check, severityOf(p), from.where, fmt.Sprintf("%s sets %s: %s", from.variable, p.Key, p.Reason), fix))
 	}
-	for _, p := range nodeconfig.Check(s.base) {
+	for _, p := range s.release.check(s.base) {
 		report(s.sources[p.Key], p)
 	}
 	if s.quota.Kind() != pyvalue.None {

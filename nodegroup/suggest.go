@@ -244,7 +244,7 @@ func (s *Set) settle(d *draft, live Live, quota pyvalue.Value) diag.Findings {
 		g := d.group()
 		b := g.build(base)
 		if text, exists := existing[NodeConfigKey]; exists {
-			text, _ = s.renderOver(g, b, base, nil, text, "")
+			text, _ = s.renderOver(g, b, base, nil, Live{ConfigMaps: map[string]map[string]string{g.name: {NodeConfigKey: text}}})
 			b.config, _ = nodeconfig.Parse(text)
 		}
 		return b.config

@@ -74,6 +74,9 @@ func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 		return nil, err
 	}
 	list := artifactSet{}
+	if refused := checks.NotAtLast(s.cluster, "okdup installs no package or image there"); refused != nil {
+		return list.document(refused), nil
+	}
 	if s.cluster == nil || c.findings.Waive(c.options.SkipChecks).Count(diag.Error) > 0 {
 		return list.document(s.Findings), nil
 	}
@@ -122,6 +125,7 @@ func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 
 // ArtifactsOffline lists what the inventory alone tells: no dependencies, and no exact versions.
 func (c *Client) ArtifactsOffline() *Artifacts {
+	c.assumeUpgrade()
 	list := artifactSet{}
 	if findings := c.conclude(c.findings, nil); findings.Err() != nil {
 		return list.document(findings)

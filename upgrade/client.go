@@ -15,6 +15,7 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/examples"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/hook"
@@ -106,11 +107,28 @@ func Open(options Options) (*Client, error) {
 	}
 	c.unreachable = options.Lab == nil && inv.Findings().Err() != nil
 
-	c.settings, c.findings = settings.Read(inv, flags)
+	if _, err := c.readSettings(string(nodegroup.ReleaseOf(inv))); err != nil {
+		return nil, err
+	}
+	c.ansible = c.newAnsible(inv)
+	if err := c.connect(cmp.Or(options.Forks, inv.Forks(), defaultForks)); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// readSettings reads the inventory and the options for a release. That is the inventory's own, until the
+// cluster says otherwise.
+func (c *Client) readSettings(release string) (*settings.Settings, error) {
+	inv, options := c.inventory, c.options
+	flags, err := options.connection()
+	if err != nil {
+		return nil, err
+	}
+	c.settings, c.findings = settings.ReadFor(inv, flags, release)
 	if c.findings = append(c.findings, inv.Findings()...); c.settings == nil || c.settings.Groups == nil {
 		return nil, inv.Conceal(c.findings).Sorted()
 	}
-	c.ansible = c.newAnsible(inv)
 	c.secrets.Add(inv.Secrets()...)
 	if c.limit, err = matchLimit(inv, c.settings, options.Limit); err != nil {
 		return nil, err
@@ -133,10 +151,21 @@ func Open(options Options) (*Client, error) {
 	var faults diag.Findings
 	c.examples, faults = examples.Load(options.Examples, c.settings.AddOns.TemplateFolders)
 	c.findings = append(c.findings, faults...)
-	if err := c.connect(cmp.Or(options.Forks, inv.Forks(), defaultForks)); err != nil {
-		return nil, err
+	return c.settings, nil
+}
+
+// assumeUpgrade is for what works offline, and knows only the way from 3.9 to 3.10.
+func (c *Client) assumeUpgrade() {
+	if c.settings.Release == settings.To {
+		return
 	}
-	return c, nil
+	// Nothing that fails there depends on the release, and Open has been through it.
+	c.observer.Settings, _ = c.readSettings(settings.To)
+	for i, f := range c.findings {
+		if f.Check == "version-pin" {
+			c.findings[i].Fix += "; if the cluster runs " + settings.Last + " already, use 'okdup render', or plan without --offline"
+		}
+	}
 }
 
 // Close ends every connection.
@@ -169,7 +198,7 @@ func matchLimit(inv *inventory.Inventory, s *settings.Settings, pattern string) 
 func (c *Client) connect(forks int) error {
 	log := &sharedLog{to: c.options.Log, secrets: c.secrets}
 	c.pool = remote.NewPool(remote.Options{Log: log, Redactor: c.secrets, AcceptNewHostKeys: c.options.AcceptNewHostKeys, Prompt: c.options.Prompt})
-	c.observer = &facts.Observer{Settings: c.settings, Conns: map[string]*remote.Host{}, Forks: forks, Log: log, Secrets: c.secrets, API: kube.NewClient(log)}
+	c.observer = &facts.Observer{Settings: c.settings, ReadSettings: c.readSettings, Conns: map[string]*remote.Host{}, Forks: forks, Log: log, Secrets: c.secrets, API: kube.NewClient(log)}
 	var missing diag.Findings
 	for _, h := range c.settings.Hosts {
 		way := h.Connection

@@ -20,12 +20,17 @@ var upgradeVars = map[string][]string{"containerized.ini": {"docker_version=1.13
 
 func rehearse(t *testing.T, name string, faults ...string) *rehearsal {
 	t.Helper()
+	return rehearseAt(t, "3.9", name, faults...)
+}
+
+func rehearseAt(t *testing.T, release, name string, faults ...string) *rehearsal {
+	t.Helper()
 	path, dir := filepath.Join("..", "cmd", "okdup", "testdata", "clusters", name), t.TempDir()
 	inv, err := inventory.Load(inventory.Options{Path: path})
 	if err != nil {
 		t.Fatal(err)
 	}
-	running, err := lab.Start(t.Context(), inv, dir, faults...)
+	running, err := lab.StartAt(t.Context(), inv, dir, release, faults...)
 	if err != nil {
 		t.Fatal(err)
 	}

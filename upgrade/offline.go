@@ -11,6 +11,7 @@ import (
 
 // PlanOffline checks the inventory alone, and lists every step that a cluster at 3.9 goes through.
 func (c *Client) PlanOffline() *Plan {
+	c.assumeUpgrade()
 	plan := c.newPlan()
 	plan.Offline = true
 	_, assumed := c.settings.Groups.Render(nodegroup.Live{})

@@ -104,7 +104,7 @@ func (r *rollback) survey(ctx context.Context) (*survey, error) {
 	s := &survey{Plan: r.newPlan()}
 	r.whole = slices.ContainsFunc(r.settings.Hosts, func(h *settings.Host) bool { return h.Master && r.limited(&facts.Host{Host: h}) })
 	if cluster != nil {
-		firm = r.aboutLimited(firm)
+		firm = append(r.aboutLimited(firm), checks.NotAtLast(cluster, "okdup takes back only its own work on "+settings.To)...)
 	}
 	if s.Findings = r.conclude(nil, firm); len(firm) > 0 {
 		return s, nil

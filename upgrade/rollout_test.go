@@ -25,15 +25,13 @@ var (
 	startsOf  = regexp.MustCompile(`started (\d+) times`)
 )
 
-// upgraded is a cluster at 3.10, with okdup's sync pods or with openshift-ansible's.
+// upgraded is a cluster that okdup took to 3.10, or that openshift-ansible installed at a release.
 func upgraded(t *testing.T, sync string) *rehearsal {
 	t.Helper()
-	r := rehearse(t, "one-master.ini", map[string][]string{"ansible": {"half-upgraded"}}[sync]...)
-	// The second run notes the inventory's values in ConfigMaps that openshift-ansible made.
-	for range 2 {
-		if err := applyAll(t.Context(), r.open(t)); err != nil {
-			t.Fatal(err)
-		}
+	r := rehearseAt(t, map[string]string{"okdup": "3.9", "ansible": "3.10", "ansible-3.11": "3.11"}[sync], "one-master.ini")
+	// On an installed cluster this only notes the inventory's values in the ConfigMaps.
+	if err := applyAll(t.Context(), r.open(t)); err != nil {
+		t.Fatal(err)
 	}
 	return r
 }
@@ -57,7 +55,7 @@ func (r *rehearsal) mustRun(t *testing.T, flag string, hosts ...string) {
 
 func TestRolloutRestartsEachKubeletAsOftenAsItMust(t *testing.T) {
 	t.Parallel()
-	for sync, restarts := range map[string]int{"okdup": 1, "ansible": 2} {
+	for sync, restarts := range map[string]int{"okdup": 1, "ansible": 2, "ansible-3.11": 1} {
 		t.Run(sync, func(t *testing.T) {
 			if testing.Short() && sync == "okdup" {
 				t.Skip("the command script has these")

@@ -86,7 +86,7 @@ func openingOf(cluster *facts.Cluster) (name string, opening journal.Entry) {
 	case cluster.Upgrading():
 		return string(journal.Upgrade) + "-" + settings.To, journal.Entry{From: cmp.Or(settings.VersionOf(cluster.OldestBuild()), settings.From), To: settings.To}
 	}
-	return string(journal.Update) + "-" + settings.To, journal.Entry{}
+	return string(journal.Update) + "-" + cluster.Settings.Release, journal.Entry{}
 }
 
 // appendToJournals needs most masters, so that one that is down does not stop the record of its repair.

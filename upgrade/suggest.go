@@ -11,6 +11,7 @@ import (
 	"github.com/okdup/okdup/internal/secret"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
@@ -44,10 +45,15 @@ func (c *Client) SuggestGroups(ctx context.Context, offline bool) (*Suggestion, 
 		waivable diag.Findings
 		firm     diag.Findings
 	)
-	if !offline {
+	if offline {
+		c.assumeUpgrade()
+	} else {
 		cluster, unreadable, err := c.observe(ctx)
 		if err != nil {
 			return nil, err
+		}
+		if refused := checks.NotAtLast(cluster, "groups are suggested only for the nodes of an upgrade from "+settings.From); refused != nil {
+			return nil, refused
 		}
 		if cluster == nil {
 			return nil, c.conclude(c.inventory.Findings(), unreadable)

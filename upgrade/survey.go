@@ -104,7 +104,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		cluster.Readiness = c.observer.ReadReadiness(ctx, cluster)
 		c.observer.InspectStorage(ctx, cluster, s.job.Chosen)
 		c.observer.InspectStores(ctx, cluster)
-		firm = append(firm, checks.Inspected(cluster)...)
+		firm = slices.Concat(firm, checks.Inspected(cluster), checks.Stragglers(cluster))
 		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings), c.judgeAt310(cluster, s.job.Chosen))
 	}
 	if len(firm) == 0 {

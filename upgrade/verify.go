@@ -10,7 +10,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// Verification says whether a cluster works at 3.10. It does if Findings holds no error.
+// Verification says whether a cluster works at 3.10, or at 3.11 if it runs that. It does if Findings holds no error.
 type Verification struct {
 	APIVersion string        `json:"apiVersion"`
 	Kind       string        `json:"kind"`
@@ -60,6 +60,10 @@ func (c *Client) VerifyWith(ctx context.Context, options VerifyOptions) (*Verifi
 	})
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
+	}
+	// The cluster may have turned out to run another release than the inventory names.
+	if findings := c.conclude(c.findings, nil); findings.Err() != nil {
+		return nil, findings
 	}
 	verification.Findings = slices.Concat(verification.Findings, c.conclude(aboutBaseline, nil)).Sorted()
 	return verification, nil

@@ -30,6 +30,9 @@ var largerCluster = map[string]string{
 	"registry-login": "cloud.ini", "cloud-files": "cloud.ini", "flex-volumes": "containerized.ini",
 }
 
+// atRelease is for the faults that need node groups.
+var atRelease = map[string]string{"node-drift": "3.10", "node-config-drift": "3.11", "unmanaged-followers": "3.10"}
+
 var foundByNoCheck = []string{"half-upgraded", "half-upgraded-masters", "newer-build", "bad-build"}
 
 // Each standing fault has to change what its check says of a cluster that is otherwise the same.
@@ -75,7 +78,7 @@ func findingsWith(t *testing.T, cluster string, faults ...string) diag.Findings 
 	if err != nil {
 		t.Fatal(err)
 	}
-	running, err := lab.Start(t.Context(), inv, dir, faults...)
+	running, err := lab.StartAt(t.Context(), inv, dir, cmp.Or(atRelease[strings.Join(faults, "")], "3.9"), faults...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,7 +20,7 @@ func renderCommand() *cli.Command {
 		Flags: []cli.Flag{
 			inventoryFlag(), extraVarsFlag(), outputFlag("yaml", "json"), skipCheckFlag(),
 			&cli.StringSliceFlag{Name: "group", Usage: "print only the group `NAME`; all are still checked"},
-			&cli.BoolFlag{Name: "as-ansible", Usage: "no checks and no additions: just what openshift-ansible 3.10 makes", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "as-ansible", Usage: "no checks and no additions: just what openshift-ansible makes", DisableDefaultText: true},
 		},
 		Action: render,
 	}

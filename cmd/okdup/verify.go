@@ -12,7 +12,7 @@ import (
 func verifyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "verify",
-		Usage:     "check that the cluster works at 3.10, and that its applications are back",
+		Usage:     "check that the cluster works at 3.10 or 3.11, and that its applications are back",
 		UsageText: "okdup verify -i hosts",
 		Flags:     clusterFlags(append(loginFlags(), outputFlag("text", "json"))...),
 		Action:    verify,

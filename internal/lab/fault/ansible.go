@@ -33,8 +33,8 @@ var (
 func firstMaster(c *blueprint.Cluster) []*blueprint.Host { return c.Masters()[:1] }
 
 func upgradable(c *blueprint.Cluster) string {
-	if c.Bootstrapped() {
-		return "a lab at 3.9"
+	if lacks := needsOld(c); lacks != "" {
+		return lacks
 	}
 	for _, h := range c.Nodes() {
 		if h.Containerized || h.CRIO {

@@ -25,9 +25,9 @@ var dormant = []Fault{
 		inject: script("echo 'Red Hat Enterprise Linux Server release 7.5 (Maipo)' >/etc/redhat-release; echo 3.10.0-862.el7.x86_64 >" + tools.KernelFile)},
 	{Name: "clock-skew", On: Worker, Effect: "date is 20 minutes behind", inject: func(s *scene) error { s.machine.Skew.Store(int64(-20 * time.Minute)); return nil }},
 	{Name: "node-dns", On: Node, Effect: "dnsmasq is masked", inject: script("systemctl stop dnsmasq; systemctl mask dnsmasq")},
-	{Name: "api-name", On: Worker, Effect: "The node's kubeconfig names a host that has left the DNS",
+	{Name: "api-name", On: Worker, Effect: "The node's kubeconfig names a host that has left the DNS", needs: needsOld,
 		inject: script(`sed -i 's|server: https://[^:]*|server: https://retired-api.example.com|' /etc/origin/node/system:node:*.kubeconfig`)},
-	{Name: "kubelet-reach", On: Worker, Effect: "The node's name has left the DNS", inject: func(s *scene) error { s.machine.Net.Network().AddName(s.Host.NodeName, ""); return nil }},
+	{Name: "kubelet-reach", On: Worker, Effect: "The node's name has left the DNS", needs: needsOld, inject: func(s *scene) error { s.machine.Net.Network().AddName(s.Host.NodeName, ""); return nil }},
 	{Name: "other-node-certificate", On: Worker, Effect: "The node's kubeconfig has a certificate for its short name", inject: certifyOtherName},
 	{Name: "package-availability", On: Cluster, Effect: "The repositories lack 3.10's hyperkube", inject: func(s *scene) error {
 		s.Mirror.Retire(func(p *rpm.Package) bool { return p.Name == s.Cluster.Product.Prefix+"-hyperkube" })

@@ -49,6 +49,9 @@ func (s *hostSetup) bootstrappedNode() {
 	s.err = errors.Join(s.err, serviceErr, firstErr, dataErr)
 
 	s.install(s.Product.Prefix + "-hyperkube")
+	if s.OwnOVS {
+		s.service("openvswitch")
+	}
 	s.add(service...)
 	s.file("/etc/sysconfig/"+s.Product.Prefix+"-node", 0o644, "node/bootstrapped.env")
 	s.add(vfs.Dir(nodeDir+"pods", 0o755), vfs.File(nodeDir+"bootstrap-node-config.yaml", 0o600, first))
@@ -105,7 +108,7 @@ func (in *Installer) ShareBootstrapToken(store *apiserver.Store, machines map[st
 	return err
 }
 
-// nodeObjects creates the groups' ConfigMaps and the DaemonSets.
+// nodeObjects creates the groups' ConfigMaps, the DaemonSets, and the rights of vSphere's provider.
 func (in *Installer) nodeObjects(admin *apiserver.Client) error {
 	play := in.play(in.Masters()[0])
 	for i, group := range in.Groups {
@@ -116,5 +119,8 @@ func (in *Installer) nodeObjects(admin *apiserver.Client) error {
 			return fmt.Errorf("creating the node group %s: %w", group.Name, err)
 		}
 	}
-	return play.CreateDaemonSets(admin)
+	if err := play.CreateDaemonSets(admin); err != nil || in.CloudProvider != "vsphere" {
+		return err
+	}
+	return in.create(admin, "vsphere")
 }

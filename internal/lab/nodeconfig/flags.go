@@ -99,6 +99,20 @@ func (f Flags) CheckRuntime() error {
 	return nil
 }
 
+// CheckRelease refuses the flags that came or went with 3.11.
+func (f Flags) CheckRelease(release string) error {
+	foreign := "allowed-unsafe-sysctls node-status-max-images qos-reserved redirect-container-streaming"
+	if release == "3.11" {
+		foreign = "enable-custom-metrics experimental-allowed-unsafe-sysctls experimental-qos-reserved rkt-api-endpoint rkt-path rkt-stage1-image"
+	}
+	for name := range strings.FieldsSeq(foreign) {
+		if _, given := f[name]; given {
+			return fmt.Errorf("unknown flag: --%s", name)
+		}
+	}
+	return nil
+}
+
 func (f Flags) checkRanges() error {
 	high, low := f.Int("image-gc-high-threshold", 85), f.Int("image-gc-low-threshold", 80)
 	switch {

@@ -136,6 +136,9 @@ func (h host) startNode(p *proc.Process, args []string) error {
 func (h host) nodeConfig(p *proc.Process) error {
 	config, _, err := readNodeConfig(p, p.Args[1:], "")
 	if err == nil {
+		err = h.flags(p, config).CheckRelease(blueprint.Release(p.Version))
+	}
+	if err == nil {
 		p.Println(h.flags(p, config).Line())
 	}
 	return err
@@ -150,7 +153,7 @@ func (h host) hyperkube(p *proc.Process) error {
 		return nil
 	}
 	flags, err := nodeconfig.ParseFlags(p.Args[2:])
-	if err = cmp.Or(err, flags.CheckRuntime()); err == nil {
+	if err = cmp.Or(err, flags.CheckRelease(blueprint.Release(p.Version)), flags.CheckRuntime()); err == nil {
 		err = h.node.Run(p, flags, p.Ready)
 	}
 	if err != nil {

@@ -30,10 +30,12 @@ type Problem struct {
 	MeantValue pyvalue.Value
 }
 
-// Check finds all the problems of a node-config.yaml.
-func Check(document pyvalue.Value) []Problem {
-	var c checker
-	c.field("", nodeConfig, document)
+// Check finds all the problems of a 3.10 node's node-config.yaml.
+func Check(document pyvalue.Value) []Problem { return check(nodeConfig, "1.10", document) }
+
+func check(schema field, kubernetes string, document pyvalue.Value) []Problem {
+	c := checker{kubernetes: kubernetes}
+	c.field("", schema, document)
 	c.kubeletRelations(document)
 	return c.problems
 }
@@ -45,7 +47,10 @@ func CheckVolume(document pyvalue.Value) []Problem {
 	return c.problems
 }
 
-type checker struct{ problems []Problem }
+type checker struct {
+	kubernetes string
+	problems   []Problem
+}
 
 // add notes a problem. A corrected value of None means that there is none to offer.
 func (c *checker) add(p Problem) {
@@ -210,7 +215,7 @@ func (c *checker) flag(parent, name string, known flagSet, value pyvalue.Value) 
 	if !ok {
 		f = flag{rule: anyText, repeats: true}
 		p := Problem{Check: CheckFlagName, Key: key, Doubtful: true,
-			Reason: "Kubernetes 1.10 has no such flag, and a node does not start with a flag that it lacks"}
+			Reason: "Kubernetes " + c.kubernetes + " has no such flag, and a node does not start with a flag that it lacks"}
 		if meant := suggest.Closest(strings.TrimLeft(name, "-"), sortedKeys(known)); meant != "" {
 			p.Reason += fmt.Sprintf("; did you mean %s?", meant)
 			p.MeantKey, p.MeantValue = join(parent, meant), AsStrings(value)

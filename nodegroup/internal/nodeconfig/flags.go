@@ -39,8 +39,10 @@ var (
 		"imagefs.inodesFree", "allocatableMemory.available", "allocatableNodeFs.available", "pid.available")
 	tlsVersion  = optional(oneOf("VersionTLS10", "VersionTLS11", "VersionTLS12"))
 	cipherSuite = oneOf(cipherSuites()...)
-	gates       = pairs("=", doubtful(oneOf(strings.Fields(gateNames)...)), boolean)
+	gates       = gatesNamed(strings.Fields(gateNames))
 )
+
+func gatesNamed(names []string) rule { return pairs("=", doubtful(oneOf(names...)), boolean) }
 
 const gateNames = `APIListChunking APIResponseCompression Accelerators AdvancedAuditing AllAlpha AppArmor BlockVolume
 	CPUManager CRIContainerLogRotation CSIPersistentVolume CustomPodDNS CustomResourceSubresources

@@ -197,7 +197,7 @@ func oneOf(names ...string) rule {
 			return nil
 		}
 		if len(names) > 8 {
-			return flawf(suggest.Closest(text, names), "%q is not a name that OKD 3.10 knows", text)
+			return flawf(suggest.Closest(text, names), "%q is not a name that this release of OKD knows", text)
 		}
 		return flawf(suggest.Closest(text, names), "%q is not one of %s", text, strings.Join(names, ", "))
 	}

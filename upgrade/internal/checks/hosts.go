@@ -40,6 +40,9 @@ func hostKinds(j *judge) {
 }
 
 func releases(j *judge) {
+	if j.AtLast() {
+		return
+	}
 	for _, h := range j.Nodes() {
 		if installed := (host.Package{Version: h.NodeVersion()}); installed.Installed() && !installed.Is(settings.From) && !installed.Is(settings.To) {
 			j.refuse("release", h, fmt.Sprintf("the host has %s %s, and okdup upgrades %s to %s", h.NodeUnit(), installed.Version, settings.From, settings.To),

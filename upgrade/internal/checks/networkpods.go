@@ -34,7 +34,7 @@ func networkPods(j *judge) {
 
 // NetworkPods is apart from After, since a run that leaves a converted node out has not failed by that.
 func NetworkPods(in Input) []Result {
-	if in.API == nil || !slices.ContainsFunc(facts.NetworkSets, func(set kube.Ref) bool { _, exists := in.API.DaemonSets[set.Name]; return exists }) {
+	if in.API == nil || in.AtLast() || !slices.ContainsFunc(facts.NetworkSets, func(set kube.Ref) bool { _, exists := in.API.DaemonSets[set.Name]; return exists }) {
 		return nil
 	}
 	return in.verify([]aspect{{"network-pods", "no sdn or ovs pod runs an older image than its DaemonSet", true, func(j *judge) {

@@ -22,6 +22,8 @@ func UpdateTarget(in Input) diag.Findings {
 	asked, u := in.Settings.Builds.Asked, in.Update
 	open := in.Journal.Operation() != ""
 	switch {
+	case asked != "" && in.AtLast():
+		return NotAtLast(in.Cluster, "--to updates a cluster only within "+settings.To)
 	case asked != "" && in.Upgrading():
 		j.refuse(updateTarget, nil, "--to updates a cluster within "+settings.To+", and this one's upgrade from "+settings.From+" is not finished",
 			fmt.Sprintf("upgrade it without --to; to go straight to that build, add -e 'openshift_pkg_version=%s openshift_image_tag=v%s'", settings.PackagePattern(asked), settings.VersionOf(asked)))
@@ -176,7 +178,7 @@ func BeforeReturn(in Input) (waivable, firm diag.Findings) {
 
 // provesBuild holds from a cluster's first update on.
 func (in Input) provesBuild() bool {
-	return in.Update != nil || in.Journal.Latest(journal.ZStream) != "" && !in.Upgrading()
+	return in.Update != nil || in.Journal.Latest(journal.ZStream) != "" && !in.Upgrading() && !in.AtLast()
 }
 
 var buildAspect = aspect{"build", "every host runs one build: its packages, kubelet, static pods, and sync and network pods", true, verifyBuild}

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/diag"
@@ -26,19 +25,21 @@ type aspect struct {
 	check       func(*judge)
 }
 
-var after = []aspect{
-	{"packages", "every node has " + settings.To + "'s packages, and its excluders are on", false, verifyPackages},
-	{"etcd", "every etcd member is healthy", false, verifyEtcd},
-	{"masters", "every master's own API answers as " + settings.To, false, verifyMasters},
-	{"static-pods", "the control plane runs as static pods, and they are ready", true, verifyStaticPods},
-	{"nodes", "every node is Ready at " + settings.Kubernetes + " on its group's configuration, with its sync and network pods", true, verifyNodes},
-	{"add-ons", "the routers, registry and web console are rolled out", true, verifyAddOns},
-	{"sccs", "the security context constraints have " + settings.To + "'s defaults", true, verifySCCs},
+func after(release string) []aspect {
+	return []aspect{
+		{"packages", "every node has " + release + "'s packages, and its excluders are on", false, verifyPackages},
+		{"etcd", "every etcd member is healthy", false, verifyEtcd},
+		{"masters", "every master's own API answers as " + release, false, verifyMasters},
+		{"static-pods", "the control plane runs as static pods, and they are ready", true, verifyStaticPods},
+		{"nodes", "every node is Ready at " + settings.KubernetesOf(release) + " on its group's configuration, with its sync and network pods", true, verifyNodes},
+		{"add-ons", "the routers, registry and web console are rolled out", true, verifyAddOns},
+		{"sccs", "the security context constraints have " + release + "'s defaults", true, verifySCCs},
+	}
 }
 
 // After judges the control plane, and the workers that are chosen.
 func After(in Input) []Result {
-	aspects := slices.Clone(after)
+	aspects := after(in.Settings.Release)
 	if len(in.CatalogParts()) > 0 {
 		aspects = append(aspects, catalogAspect)
 	}
@@ -72,13 +73,13 @@ func (j *judge) expected() []*facts.Host {
 func verifyPackages(j *judge) {
 	for _, h := range j.expected() {
 		if !h.HasTargetPackages() {
-			j.refuse("", h, fmt.Sprintf("the host has %s %s", h.NodeUnit(), h.Package("-node").Version), finish)
+			j.refuse("", h, fmt.Sprintf("the host has %s %s", h.NodeUnit(), h.Package("-node").Version), j.finish())
 			continue
 		}
 		for _, excluder := range h.Excluders {
-			if !h.Packages[excluder].Is(settings.To) || !h.Excluding(excluder) {
-				j.refuse("", h, fmt.Sprintf("%s is not at %s and switched on, so 'yum update' could change the cluster", excluder, settings.To),
-					fmt.Sprintf("install %s-%s*, then run: %[1]s exclude", excluder, settings.To))
+			if !h.Packages[excluder].Is(j.Settings.Release) || !h.Excluding(excluder) {
+				j.refuse("", h, fmt.Sprintf("%s is not at %s and switched on, so 'yum update' could change the cluster", excluder, j.Settings.Release),
+					fmt.Sprintf("install %s-%s*, then run: %[1]s exclude", excluder, j.Settings.Release))
 			}
 		}
 	}
@@ -96,8 +97,8 @@ func verifyMasters(j *judge) {
 	for _, h := range j.Masters() {
 		if err := h.ControlPlane.APIErr; err != nil {
 			j.refuse("", h, "the API is not ready: "+err.Error(), "read its log: master-logs api api")
-		} else if !facts.IsRelease(h.ControlPlane.Version, settings.To) {
-			j.refuse("", h, "the API answers as "+h.ControlPlane.Version, finish)
+		} else if !facts.IsRelease(h.ControlPlane.Version, j.Settings.Release) {
+			j.refuse("", h, "the API answers as "+h.ControlPlane.Version, j.finish())
 		}
 	}
 }
@@ -109,7 +110,7 @@ func verifyStaticPods(j *judge) {
 			components = append(components, "etcd")
 		}
 		if !h.MasterConverted() || h.Etcd && !h.EtcdConverted() {
-			j.refuse("", h, "the master still has systemd services where static pods belong", finish)
+			j.refuse("", h, "the master still has systemd services where static pods belong", j.finish())
 			continue
 		}
 		for _, component := range components {
@@ -130,7 +131,7 @@ func verifyNodes(j *judge) {
 		_, held := node.Metadata.Labels[templates.HoldLabel]
 		switch err := h.NodeWorks(node, j.API.Placement.PodsOn(node.Metadata.Name), j.API.ConfigMaps[h.Follows()]); {
 		case !h.NodeConverted() || held:
-			j.refuse("", h, "the node is not converted; it reports kubelet "+node.Status.NodeInfo.KubeletVersion, finish)
+			j.refuse("", h, "the node is not converted; it reports kubelet "+node.Status.NodeInfo.KubeletVersion, j.finish())
 		case err != nil:
 			j.refuse("", h, err.Error(), "read the node's log: journalctl -u "+h.NodeUnit())
 		case node.Spec.Unschedulable && j.Journal.Has(journal.Cordoned, "", node.Metadata.Name):
@@ -145,8 +146,11 @@ func verifyAddOns(j *judge) {
 		// Replicas that had no room before the upgrade have none after it.
 		room := j.Room(addOn)
 		full := room < addOn.Spec.Replicas && addOn.Status.AvailableReplicas >= room
-		if addOn.Updated() && addOn.Image() != addOn.Target {
-			j.refuse("", nil, fmt.Sprintf("the %s runs %s, not %s", name, addOn.Image(), addOn.Target), finish)
+		// An installer may have named any build of the release.
+		_, tag := settings.SplitImage(addOn.Image())
+		installed := !j.Upgrading() && facts.IsRelease(tag+".", j.Settings.Release)
+		if addOn.Updated() && addOn.Image() != addOn.Target && !installed {
+			j.refuse("", nil, fmt.Sprintf("the %s runs %s, not %s", name, addOn.Image(), addOn.Target), j.finish())
 		} else if err := addOn.RolledOut(); err != nil && !full {
 			j.refuse("", nil, fmt.Sprintf("the %s is not rolled out: %v", addOn.Kind, err), "look at its pods: oc get pods -n "+addOn.Metadata.Namespace)
 		}
@@ -157,7 +161,7 @@ func verifySCCs(j *judge) {
 	const fix = "run on a master: oc adm policy reconcile-sccs --additive-only=true --confirm"
 	switch {
 	case !j.FirstMaster().HasTargetPackages():
-		j.refuse("", nil, "the first master has no "+settings.To+" client to compare them with", finish)
+		j.refuse("", nil, "the first master has no "+j.Settings.Release+" client to compare them with", j.finish())
 	case j.SCCs.Err != nil:
 		j.refuse("", nil, "they could not be compared: "+j.SCCs.Err.Error(), fix)
 	case len(j.SCCs.Differing) > 0:

@@ -23,7 +23,7 @@ type AddOn struct {
 	Ref  kube.Ref
 	// Target is its 3.10 image.
 	Target string
-	// Managed is false where the inventory says to leave it alone, and Custom true where it runs an
+	// Managed is false where the inventory says to leave it alone or the cluster runs 3.11, and Custom true where it runs an
 	// image of the operator's own.
 	Managed, Custom bool
 	// Disk is nil unless the add-on has a volume that only one node can attach.
@@ -82,7 +82,7 @@ func (c *Cluster) AddOns() []AddOn {
 			ref := resource.Ref(w.Metadata.Namespace, w.Metadata.Name)
 			addOns = append(addOns, AddOn{
 				Workload: *w, Kind: kind, Ref: ref, Target: c.aim(ref.String(), w.Image(), target),
-				Managed: managed, Custom: w.Image() != target && (!images.Stock(w.Image(), component) || ownTag(w.Image())) && !c.moves(ref, w.Image()),
+				Managed: managed && !c.AtLast(), Custom: w.Image() != target && (!images.Stock(w.Image(), component) || ownTag(w.Image())) && !c.moves(ref, w.Image()),
 			})
 		}
 	}

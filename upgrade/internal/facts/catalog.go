@@ -190,9 +190,9 @@ func (p CatalogPart) Outdated() bool {
 	return p.Left == "" && p.Image() != p.Target && (p.exact || !strings.Contains(tag, settings.To))
 }
 
-// CatalogParts lists those that exist, in the order of their upgrade.
+// CatalogParts lists those that exist, in the order of their upgrade. On 3.11 they are none of okdup's business.
 func (c *Cluster) CatalogParts() (parts []CatalogPart) {
-	if c.API == nil {
+	if c.API == nil || c.AtLast() {
 		return nil
 	}
 	images := c.Images()

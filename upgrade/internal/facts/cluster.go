@@ -81,7 +81,7 @@ func (c *Cluster) FirstMaster() *Host { return c.Hosts[0] }
 
 // Upgrading reports whether the upgrade is still to come or under way.
 func (c *Cluster) Upgrading() bool {
-	return c.Journal.Kind() == journal.Upgrade || slices.ContainsFunc(c.Hosts, func(h *Host) bool { return !h.Converted() })
+	return !c.AtLast() && (c.Journal.Kind() == journal.Upgrade || slices.ContainsFunc(c.Hosts, func(h *Host) bool { return !h.Converted() }))
 }
 
 // Fingerprint identifies the cluster by its CA.
@@ -117,6 +117,7 @@ func (c *Cluster) Live() nodegroup.Live {
 		CloudProvider:   c.sharedArgument("cloud-provider"),
 		CloudConfig:     c.sharedArgument("cloud-config"),
 		Observed:        true,
+		Upgraded:        c.AtLast() || !slices.ContainsFunc(c.Hosts, func(h *Host) bool { return h.Readable() && !h.Converted() }),
 	}
 	if live.NetworkPlugin == "" {
 		live.NetworkPlugin = node("networkConfig.networkPluginName")

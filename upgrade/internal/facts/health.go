@@ -22,7 +22,7 @@ func (e UnreadyPod) Error() string {
 	return fmt.Sprintf("pod %s is %s", e.Metadata.ID(), strings.TrimSpace(e.State()))
 }
 
-// NodeWorks returns nil if the host's node works at 3.10, and otherwise the first thing that it
+// NodeWorks returns nil if the host's node works at its Release, and otherwise the first thing that it
 // lacks, in the order in which they come about.
 func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, group kube.ConfigMap) error {
 	if err := h.nodeHasPods(node, pods); err != nil {
@@ -41,8 +41,8 @@ func (h *Host) NodeRuns(node *kube.Node, pods []*kube.Pod) error {
 }
 
 func (h *Host) nodeHasPods(node *kube.Node, pods []*kube.Pod) error {
-	if !node.Runs(settings.Kubernetes) {
-		return fmt.Errorf("the node reports kubelet %s, not %s", node.Status.NodeInfo.KubeletVersion, settings.Kubernetes)
+	if wanted := settings.KubernetesOf(h.Release()); !node.Runs(wanted) {
+		return fmt.Errorf("the node reports kubelet %s, not %s", node.Status.NodeInfo.KubeletVersion, wanted)
 	}
 	for _, set := range h.DaemonSets() {
 		if err := podReady(pods, set.Name, func(pod *kube.Pod) bool { return pod.BelongsTo(set) }); err != nil {

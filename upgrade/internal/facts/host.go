@@ -32,8 +32,8 @@ type Host struct {
 	// BricksAway is true on a storage node where no GlusterFS process runs.
 	BricksAway bool
 
-	prefix  string
-	lenient bool
+	prefix, release string
+	lenient         bool
 }
 
 // Kubelet is a host's side of a node.
@@ -115,10 +115,10 @@ func (h *Host) Package(suffix string) host.Package { return h.Packages[h.prefix+
 // NodePackages are the suffixes of the packages that a 3.10 node needs.
 var NodePackages = []string{"", "-hyperkube", "-node", "-clients"}
 
-// HasTargetPackages reports whether all of a node's packages are at 3.10.
+// HasTargetPackages reports whether all of a node's packages are at its Release.
 func (h *Host) HasTargetPackages() bool {
 	for _, suffix := range NodePackages {
-		if !h.Package(suffix).Is(settings.To) {
+		if !h.Package(suffix).Is(h.Release()) {
 			return false
 		}
 	}

@@ -22,9 +22,11 @@ import (
 // Observer holds the connections to one cluster.
 type Observer struct {
 	Settings *settings.Settings
-	Conns    map[string]*remote.Host
-	Forks    int
-	Log      io.Writer
+	// ReadSettings, unless it is nil, reads the same inventory for another release.
+	ReadSettings func(release string) (*settings.Settings, error)
+	Conns        map[string]*remote.Host
+	Forks        int
+	Log          io.Writer
 	// Secrets learns each secret that is read from a host.
 	Secrets *remote.Redactor
 
@@ -50,6 +52,9 @@ func (o *Observer) Observe(ctx context.Context) (*Cluster, error) {
 		})
 	}
 	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if err := o.followRelease(c); err != nil {
 		return nil, err
 	}
 
@@ -97,7 +102,7 @@ func (o *Observer) WithFreshAPI(ctx context.Context, c *Cluster) *Cluster {
 
 // Host reads one host, and asks its own API and etcd member how they are.
 func (o *Observer) Host(ctx context.Context, wanted *settings.Host) *Host {
-	h := &Host{Host: wanted, prefix: o.Settings.Prefix, lenient: o.Lenient}
+	h := &Host{Host: wanted, prefix: o.Settings.Prefix, release: o.Settings.Release, lenient: o.Lenient}
 	conn := o.Conns[h.Name]
 	if h.Err = h.read(ctx, conn, o.Settings.Product); h.Err != nil {
 		return h

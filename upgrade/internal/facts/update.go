@@ -45,7 +45,7 @@ func OpenUpdate(j *journal.Journal) *Update {
 // findUpdate lets whatever operation is open come first.
 func (c *Cluster) findUpdate() *Update {
 	readable := *c
-	if readable.Hosts = c.Where((*Host).Readable); c.JournalErr != nil || readable.Upgrading() {
+	if readable.Hosts = c.Where((*Host).Readable); c.JournalErr != nil || c.AtLast() || readable.Upgrading() {
 		return nil
 	}
 	if c.Journal.Operation() != "" {

@@ -44,7 +44,7 @@ var (
 
 func (r *reader) images(first *inventory.Host, product templates.Product) imageSettings {
 	s := imageSettings{
-		tag:           first.String("openshift_image_tag", "v"+To),
+		tag:           first.String("openshift_image_tag", "v"+r.release),
 		defaultFormat: "docker.io/openshift/origin-${component}:${version}",
 		etcd:          "quay.io/coreos/etcd:v3.2.22",
 		whole:         map[string]string{},
@@ -52,6 +52,10 @@ func (r *reader) images(first *inventory.Host, product templates.Product) imageS
 	if product == templates.Enterprise {
 		s.defaultFormat = "registry.access.redhat.com/openshift3/ose-${component}:${version}"
 		s.etcd = "registry.access.redhat.com/rhel7/etcd:3.2.22"
+	}
+	if r.release == Last {
+		moved := strings.NewReplacer("docker.io/", "quay.io/", "registry.access.redhat.com/", "registry.redhat.io/")
+		s.defaultFormat, s.etcd = moved.Replace(s.defaultFormat), moved.Replace(s.etcd)
 	}
 	s.format = r.image(first, "oreg_url", true)
 	s.masterFormat = r.image(first, "oreg_url_master", true)
@@ -69,14 +73,14 @@ func (r *reader) image(first *inventory.Host, name string, ofTarget bool) string
 	if format == "" {
 		return ""
 	}
-	image := expand(format, "node", "v"+To)
+	image := expand(format, "node", "v"+r.release)
 	switch _, tag := SplitImage(image); {
 	case !imageName.MatchString(image):
 		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s is %q, which is not an image name", name, format), "write it as REGISTRY/NAMESPACE/NAME:TAG")
 	case tag == "":
-		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s names no tag, and 3.10 would take it as \"latest\"", name), "add the tag, or remove the line")
-	case ofTarget && !strings.Contains(tag, To) && !strings.Contains(image, "@"):
-		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but okdup upgrades %s to %s", name, tag, From, To), "change the tag to v"+To)
+		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s names no tag, and %s would take it as \"latest\"", name, r.release), "add the tag, or remove the line")
+	case ofTarget && !strings.Contains(tag, r.release) && !strings.Contains(image, "@"):
+		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but %s", name, tag, r.whyNot(tag)), "change the tag to v"+r.release)
 	}
 	return format
 }

@@ -46,7 +46,7 @@ func (r *reader) checkNewHosts() {
 				r.findings = append(r.findings, diag.Finding{
 					Check: "new-hosts", Severity: diag.Warning, Host: h.Name, File: h.Position.File, Line: h.Position.Line,
 					Message: fmt.Sprintf("the host is in [%s], and okdup neither adds nor upgrades such hosts", group),
-					Fix:     fmt.Sprintf("if it has joined the cluster, move it to [%s]; if not, add it with openshift-ansible 3.10 after the upgrade", old),
+					Fix:     fmt.Sprintf("if it has joined the cluster, move it to [%s]; if not, add it with openshift-ansible %s after the upgrade", old, r.release),
 				})
 			}
 		}
@@ -72,7 +72,7 @@ func (s sanity) on(name string, fallback bool) bool {
 const onlyAnsibleMinds = "; okdup does not mind, but openshift-ansible " + To + " would refuse the inventory"
 
 func (s sanity) warn(check, variable, fault, fix string) {
-	s.add(diag.Warning, check, s.Where(variable), fault+onlyAnsibleMinds, fix)
+	s.add(diag.Warning, check, s.Where(variable), fault+strings.Replace(onlyAnsibleMinds, To, s.release, 1), fix)
 }
 
 func (s sanity) removedVariables() {
@@ -81,7 +81,7 @@ func (s sanity) removedVariables() {
 		{"openshift_set_node_ip", "run 'okdup groups suggest', or remove it; a node that needs nodeIP needs a group of its own with that edit"},
 	} {
 		if s.Has(old[0]) {
-			s.refuse("removed-variable", s.Where(old[0]), old[0]+" no longer exists in "+To, old[1])
+			s.refuse("removed-variable", s.Where(old[0]), old[0]+" no longer exists in "+s.release, old[1])
 		}
 	}
 	for _, old := range removedVariables {

@@ -20,10 +20,17 @@ const (
 	To             = "3.10"
 	FromKubernetes = "1.9"
 	Kubernetes     = "1.10"
+	// Last is the release after To. okdup changes its node groups, and does not upgrade to it.
+	Last = "3.11"
 )
+
+// KubernetesOf is the Kubernetes release in one of those.
+func KubernetesOf(release string) string { return "1." + strings.TrimPrefix(release, "3.") }
 
 // Settings is the wanted state. Cluster-wide values are the first master's.
 type Settings struct {
+	// Release is To or Last: the one that the inventory has been read for.
+	Release string
 	Product templates.Product
 	// Prefix starts the name of each package and unit.
 	Prefix string
@@ -95,13 +102,19 @@ func (s *Settings) Package(suffix string) string { return s.Prefix + suffix + s.
 // Read returns nil only if the inventory describes no cluster. The inventory's own findings are
 // not included: they are complete only once everything has been read.
 func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag.Findings) {
-	groups, findings := nodegroup.Load(inv)
-	r := &reader{inv: inv, findings: findings}
+	return ReadFor(inv, flags, To)
+}
+
+// ReadFor is Read for a cluster at To or at Last.
+func ReadFor(inv *inventory.Inventory, flags inventory.Connection, release string) (*Settings, diag.Findings) {
+	groups, findings := nodegroup.LoadFor(inv, nodegroup.Release(release))
+	r := &reader{inv: inv, release: release, findings: findings}
 	if r.checkGroups(); len(inv.Hosts("masters")) == 0 {
 		return nil, r.findings
 	}
 	first := inv.Hosts("masters")[0]
 	s := &Settings{
+		Release:             release,
 		Groups:              groups,
 		MigrateBefore:       migration(first, "pre", true),
 		MigrateAfter:        migration(first, "post", false),
@@ -113,7 +126,7 @@ func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag
 	s.Product, s.Prefix = product(first)
 	r.checkPins(first)
 	r.checkNewHosts()
-	s.PackageVersion, s.Builds = packageVersion(first), builds(first)
+	s.PackageVersion, s.Builds = r.packageVersion(first), builds(first)
 	s.images = r.images(first, s.Product)
 	s.Rollout = r.rollout(first)
 	s.AddOns = r.addOns(first, s.Product)
@@ -133,6 +146,7 @@ func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag
 
 type reader struct {
 	inv      *inventory.Inventory
+	release  string
 	findings diag.Findings
 }
 

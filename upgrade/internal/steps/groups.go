@@ -34,6 +34,8 @@ var nodeGroups = Step{Name: "node-groups", Title: "Create the node groups' Confi
 	},
 }
 
+var quietGroups = Step{Name: nodeGroups.Name, Title: "Bring the groups' ConfigMaps up to date, where that restarts no node", ReadsAPI: true, Changes: nodeGroups.Changes}
+
 // groupObject takes what its metadata needs beside the name.
 func groupObject(group nodegroup.ConfigMap, metadata map[string]any) []byte {
 	whole := map[string]any{"name": group.Name, "namespace": nodegroup.Namespace}

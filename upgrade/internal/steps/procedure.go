@@ -100,10 +100,11 @@ func Reconfigure(c *facts.Cluster, r Rollout) []Stage {
 	return slices.Concat(
 		[]Stage{
 			onCluster(Prepare, snapshotEtcd),
-			onCluster(Prepare, nodeGroups),
+			together(Prepare, nodes, archiveBeforeMove),
+			onCluster(Prepare, quietGroups),
 			onCluster(Prepare, r.publish()),
-			onCluster(ControlPlane, daemonSets),
-			onCluster(ControlPlane, exampleTemplates),
+			onCluster(ControlPlane, at310(missingDaemonSets)),
+			onCluster(ControlPlane, at310(exampleTemplates)),
 		},
 		[]Stage{oneByOne(ControlPlane, masters, renewNetwork), oneByOne(Nodes, workers, renewNetwork)},
 		byGroup(c, whenSettled(drainForConfig), moveNode, uncordonAfterMove, awaitHeal),

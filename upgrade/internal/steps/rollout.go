@@ -77,6 +77,40 @@ func byGroup(c *facts.Cluster, steps ...Step) []Stage {
 	return stages
 }
 
+// at310 keeps a step that installs something of 3.10's away from a 3.11 cluster.
+func at310(step Step) Step {
+	changes := step.Changes
+	step.Changes = func(in Input) ([]change.Change, error) {
+		if in.AtLast() {
+			return nil, nil
+		}
+		return changes(in)
+	}
+	return step
+}
+
+// missingDaemonSets leaves a complete set alone, whoever made it and however it updates.
+var missingDaemonSets = Step{Name: daemonSets.Name, Title: daemonSets.Title, ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		for _, ref := range in.FirstMaster().DaemonSets() {
+			if _, exists := in.API.DaemonSets[ref.Name]; !exists {
+				return daemonSets.Changes(in)
+			}
+		}
+		return nil, nil
+	},
+}
+
+var archiveBeforeMove = Step{Name: archiveAll.Name, Title: archiveAll.Title, Recorded: true, Guard: true, ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		group, defined := in.GroupOf(in.Host)
+		if in.Done || !defined || !in.Behind(in.Host, group) && in.Host.Follows() == group.Name {
+			return nil, nil
+		}
+		return archiveAll.Changes(in)
+	},
+}
+
 func (r Rollout) publish() Step {
 	return Step{Name: "publish-config", Title: "Publish each new configuration under a name of its own", ReadsAPI: true,
 		Changes: func(in Input) ([]change.Change, error) {

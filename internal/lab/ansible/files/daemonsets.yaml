@@ -78,6 +78,7 @@ spec:
       - {name: host-sysconfig-node, hostPath: {path: /etc/sysconfig}}
       - {name: var-run-dbus, hostPath: {path: /var/run/dbus}}
       - {name: run-systemd-system, hostPath: {path: /run/systemd/system}}
+{{- if not .Cluster.OwnOVS}}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -113,6 +114,7 @@ spec:
       volumes:
       - {name: host-run-ovs, hostPath: {path: /run/openvswitch}}
       - {name: host-config-openvswitch, hostPath: {path: /etc/origin/openvswitch}}
+{{- end}}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
