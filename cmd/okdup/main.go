@@ -17,6 +17,7 @@ func commands() []*cli.Command {
 		planCommand(),
 		applyCommand(),
 		verifyCommand(),
+		updatesCommand(),
 		backupCommand(),
 		rollbackCommand(),
 		unlockCommand(),
