@@ -46,6 +46,10 @@ func (k *kubelet) subject() pki.Subject {
 	return pki.Subject{CommonName: "system:node:" + k.name, Groups: []string{"system:nodes"}}
 }
 
+func (k *kubelet) newClientRequest() *request {
+	return &request{kind: "client", key: pki.NewKey(), subject: k.subject()}
+}
+
 func (k *kubelet) newServingRequest() *request {
 	r := &request{kind: "server", key: pki.NewKey(), subject: k.subject()}
 	r.subject.Hosts = []string{k.name, k.Host.IP}
@@ -66,7 +70,7 @@ func (k *kubelet) loadIdentity() error {
 	if _, ok := k.storedPair("client"); ok {
 		return k.adoptClientCertificate()
 	}
-	k.clientRequest = &request{kind: "client", key: pki.NewKey(), subject: k.subject()}
+	k.clientRequest = k.newClientRequest()
 	if k.BackgroundBootstrap {
 		return k.writeKubeconfig()
 	}
@@ -100,6 +104,7 @@ func (k *kubelet) requestCertificates() {
 		k.failed("Unable to use the new client certificate", k.adoptClientCertificate())
 		k.connect()
 	}
+	k.renewClient()
 	requester := k.api
 	if requester == nil && k.BackgroundBootstrap {
 		requester = k.bootstrap

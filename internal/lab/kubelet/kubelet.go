@@ -68,6 +68,7 @@ type kubelet struct {
 
 	bootstrap                     *link.Client
 	clientRequest, servingRequest *request
+	renewal                       *request
 
 	cni       sdn.Plugin
 	manifests map[string]manifest
@@ -100,6 +101,7 @@ func (n *Node) Run(p *proc.Process, flags nodeconfig.Flags, ready func()) error 
 		n.pods = map[string]*pod{}
 	}
 	defer k.fallSilent()
+	k.planRenewals()
 	k.loop(sync.OnceFunc(ready))
 	return nil
 }

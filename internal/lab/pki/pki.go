@@ -38,6 +38,7 @@ type Subject struct {
 	Hosts          []string // DNS names and IP addresses
 	Client, Server bool
 	Lifetime       time.Duration // zero is 730 days; negative has already expired
+	Age            time.Duration // how long ago it was issued; Lifetime counts from now
 }
 
 func (s Subject) name() pkix.Name {
@@ -97,7 +98,7 @@ func LoadCA(certPEM, keyPEM []byte) (*CA, error) {
 func (ca *CA) Issue(subject Subject) Pair {
 	key, keyPEM := generateKey()
 	template := validFor(subject.Lifetime)
-	template.Subject = subject.name()
+	template.Subject, template.NotBefore = subject.name(), template.NotBefore.Add(-subject.Age)
 	names, addresses := subject.alternativeNames()
 	template.IPAddresses = addresses
 	for _, name := range names {
