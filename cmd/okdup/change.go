@@ -60,10 +60,15 @@ func confirm(c *cli.Context, answers *bufio.Reader, left *upgrade.Plan) error {
 	if _, rehearsed := rehearsal(c.Context); !rehearsed {
 		fmt.Fprintln(out, report.StyleOf(out).Summary(left, c.Bool("verbose")))
 	}
+	return ask(c, answers, "Run "+report.Extent(left))
+}
+
+// ask returns errDeclined unless the answer is yes.
+func ask(c *cli.Context, answers *bufio.Reader, question string) error {
 	if c.Bool("yes") {
 		return nil
 	}
-	fmt.Fprintf(c.App.ErrWriter, "Run %s? Type yes to go on: ", report.Extent(left))
+	fmt.Fprintf(c.App.ErrWriter, "%s? Type yes to go on: ", question)
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := answers.ReadString('\n') // the end of input is a no

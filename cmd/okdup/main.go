@@ -17,6 +17,8 @@ func commands() []*cli.Command {
 		planCommand(),
 		applyCommand(),
 		verifyCommand(),
+		statusCommand(),
+		approveCommand(),
 		updatesCommand(),
 		backupCommand(),
 		rollbackCommand(),

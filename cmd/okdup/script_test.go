@@ -68,6 +68,8 @@ var unsteady = []struct {
 	{regexp.MustCompile(`\d{8}T\d{6}(\.\d+)?Z(-\d+)?|\d{4}-\d\d-\d\dT[\d:.]+Z|\b\d\d:\d\d:\d\d\b`), "TIME"},
 	{regexp.MustCompile(`(content|sha256:) ?[0-9a-f]{12,}`), "$1 DIGEST"},
 	{regexp.MustCompile(`(/[a-z-]+-[0-9]+)-[a-z0-9]{5}\b`), "$1-XXXXX"},
+	{regexp.MustCompile(`\bcsr-[a-z0-9]{5} `), "csr-XXXXX "},
+	{regexp.MustCompile(`(?m)^(Next certificate expiry: TIME \(in \d+ days\)), .*`), "$1, FILE on HOST"},
 	{regexp.MustCompile(`revision \d+, \d+ keys`), "revision N, N keys"},
 	{regexp.MustCompile(`\.db +\d+m +\d+ +\d+ +`), ".db   AGE   N   N   "},
 	{regexp.MustCompile(`\| Lab \| \w+`), "| Lab | ID"},

@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"net/url"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -17,14 +18,34 @@ func updatesCommand() *cli.Command {
 		Usage:     "list what the cluster can move to, or find a way through an OKD 4 update graph",
 		UsageText: "okdup updates -i hosts\nokdup updates --graph FILE|URL --from VERSION [--to VERSION]",
 		Flags: connectionFlags(outputFlag("text", "json"),
+			&cli.StringFlag{Name: "limit", Aliases: []string{"l"}, Usage: "ask yum only on the nodes that match `PATTERN`"},
 			&cli.StringFlag{Name: "graph", Usage: "read the Cincinnati graph in `FILE`, or at a URL", Category: graph, TakesFile: true},
 			&cli.StringFlag{Name: "from", Usage: "list the updates of `VERSION`", Category: graph},
 			&cli.StringFlag{Name: "to", Usage: "find the shortest recommended path to `VERSION`", Category: graph},
 			&cli.StringFlag{Name: "channel", Usage: "ask the URL for the channel `NAME`", Category: graph},
 			&cli.StringFlag{Name: "arch", Usage: "ask the URL for the architecture `NAME`", Category: graph},
 		),
-		Action: graphUpdates,
+		Action: updates,
 	}
+}
+
+func updates(c *cli.Context) error {
+	if slices.ContainsFunc([]string{"graph", "from", "to", "channel", "arch"}, c.IsSet) {
+		return graphUpdates(c)
+	}
+	client, err := openCluster(c, recoveryRequest(c), nil)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	found, err := client.Updates(c.Context)
+	if err != nil {
+		return err
+	}
+	if err = show(c, found, report.Style.Updates); err == nil && found.Findings.Err() != nil {
+		return exitStatus(exitFailed)
+	}
+	return err
 }
 
 func graphUpdates(c *cli.Context) error {

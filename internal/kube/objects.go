@@ -15,6 +15,7 @@ type Meta struct {
 	UID               string
 	ResourceVersion   string
 	Generation        int64
+	CreationTimestamp string
 	DeletionTimestamp string
 	Labels            map[string]string
 	Annotations       map[string]string

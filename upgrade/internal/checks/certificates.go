@@ -93,7 +93,7 @@ func pendingRequests(j *judge) {
 	}
 	if len(names) > 0 && !j.interrupted {
 		j.warn("pending-requests", nil, "nobody has answered these certificate requests: "+few(names),
-			"read them with 'oc describe csr', and approve or deny them; okdup approves only a node's own, in its turn")
+			"'okdup approve' approves the nodes' own renewals; read any others with 'oc describe csr', and approve or deny them")
 	}
 }
 
@@ -105,5 +105,5 @@ func Renewal(c *facts.Cluster) string {
 	if c.API != nil && slices.ContainsFunc(c.API.Pods, func(pod kube.Pod) bool { return pod.Controller().Name == "bootstrap-autoapprover" }) {
 		return notice + "The auto-approver is running, and will answer them."
 	}
-	return notice + "Nothing approves those by itself, and a node whose certificate ends goes NotReady: watch 'oc get csr'."
+	return notice + "Nothing approves those by itself, and a node whose certificate ends goes NotReady: run 'okdup approve --yes' daily, as from cron."
 }

@@ -18,6 +18,8 @@ type Certificate struct {
 	End  time.Time
 	// Public is true for one that only users or an identity provider meet, and none of the cluster's own parts.
 	Public bool
+	// Rotated is true for one that a kubelet renews, by a request that somebody has to approve.
+	Rotated bool
 }
 
 // ParseCertificates skips whatever in a PEM file is no certificate.
@@ -64,11 +66,11 @@ func (h *Host) Certificates() []Certificate {
 	for _, path := range slices.Sorted(maps.Keys(public)) {
 		content := h.Files[path].Content
 		if end, found := endOf(content); found {
-			certificates = append(certificates, Certificate{path, end, public[path]})
+			certificates = append(certificates, Certificate{Path: path, End: end, Public: public[path]})
 		} else if !strings.HasSuffix(path, "kubeconfig") {
 			continue
 		} else if identity, err := kube.ParseKubeconfig(content); err == nil {
-			certificates = append(certificates, Certificate{path, identity.Certificate.Leaf.NotAfter, public[path]})
+			certificates = append(certificates, Certificate{Path: path, End: identity.Certificate.Leaf.NotAfter, Public: public[path]})
 		}
 	}
 	return certificates

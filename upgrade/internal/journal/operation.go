@@ -18,6 +18,7 @@ type operation struct {
 	rollback *Entry
 	// begun holds the stages that any host has ever begun.
 	begun []string
+	span  Span
 }
 
 // everInTurn is a mark that no entry has, and that the end of a turn leaves.
@@ -35,6 +36,7 @@ type mark struct {
 }
 
 func (o *operation) replay(entry Entry) {
+	o.span.replay(entry)
 	switch entry.Event {
 	case Opened:
 		o.opening = entry

@@ -1,0 +1,73 @@
+package checks
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// Renewals picks the pending requests that a chosen node in service has filed for itself, and reports the others.
+func Renewals(g *facts.Glance, claimants map[string][]*facts.Host, chosen func(*facts.Host) bool) (vetted []kube.SigningRequest, findings diag.Findings) {
+	j := &judge{Input: Input{Cluster: g.Cluster}}
+	var foreign []string
+	unplaced := false
+	for _, request := range g.Pending() {
+		name, hosts := request.Metadata.Name, claimants[request.NodeName()]
+		if request.NodeName() == "" {
+			foreign = append(foreign, name)
+			continue
+		} else if len(hosts) > 0 && !slices.ContainsFunc(hosts, chosen) {
+			continue
+		}
+		err := vetRenewal(g, &request, hosts)
+		if unplaced = unplaced || len(hosts) == 0; err == nil {
+			vetted = append(vetted, request)
+			continue
+		}
+		var h *facts.Host
+		if len(hosts) == 1 {
+			h = hosts[0]
+		}
+		j.refuse("request-refused", h, fmt.Sprintf("%s, for the node %s, stays pending: %v", name, request.NodeName(), err),
+			fmt.Sprintf("read it with 'oc describe csr %s', and answer it with 'oc adm certificate deny' or 'approve'", name))
+	}
+	if len(foreign) > 0 {
+		j.add(diag.Info, "pending-requests", nil, "these requests are for no node, and are left alone: "+few(foreign), "answer them with 'oc adm certificate'")
+	}
+	if unplaced {
+		j.findings = append(j.findings, Unread(g)...)
+	}
+	return vetted, j.findings
+}
+
+func vetRenewal(g *facts.Glance, request *kube.SigningRequest, hosts []*facts.Host) error {
+	switch {
+	case len(hosts) == 0 && len(g.Unread) > 0:
+		return errors.New("no host that could be read is that node")
+	case len(hosts) == 0:
+		return errors.New("no host of the inventory is that node")
+	case len(hosts) > 1:
+		return fmt.Errorf("%d hosts of the inventory say that they are that node", len(hosts))
+	case !hosts[0].Readable():
+		return fmt.Errorf("the host could not be read: %w", hosts[0].Unreadable())
+	case hosts[0].Follows() == "":
+		return errors.New("the node is not upgraded, and so asks for no certificates")
+	case g.NodeOf(hosts[0]) == nil:
+		return errors.New("the API has no such Node, so it is no renewal")
+	}
+	return hosts[0].Identity().Vet(request)
+}
+
+// Unread says why each host could not be read.
+func Unread(g *facts.Glance) diag.Findings { return Readable(&facts.Cluster{Hosts: g.Unread}) }
+
+// NoAPI says why no request can be read.
+func NoAPI(g *facts.Glance) diag.Findings {
+	j := &judge{findings: Unread(g)}
+	j.refuse("master-health", nil, "the certificate requests cannot be read: "+g.APIErr.Error(), "see why with: okdup status")
+	return j.findings
+}

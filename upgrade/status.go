@@ -1,0 +1,164 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// Status is how a cluster is at one moment.
+type Status struct {
+	APIVersion string    `json:"apiVersion"`
+	Kind       string    `json:"kind"`
+	Time       time.Time `json:"time"`
+	Cluster    Identity  `json:"cluster"`
+	// Healthy is true if the cluster is Available and not Failing.
+	Healthy bool `json:"healthy"`
+	// Version is the oldest build that a node has, and Builds counts the nodes of each.
+	Version string         `json:"version"`
+	Builds  map[string]int `json:"builds"`
+	// Conditions are Available, Progressing and Failing, in that order.
+	Conditions []Condition `json:"conditions"`
+	// Unfinished is true while an upgrade, update or rollout has work left, whether or not a run is at it.
+	Unfinished bool `json:"unfinished"`
+	// Run describes the one that holds the lock, if any does.
+	Run string `json:"run,omitempty"`
+	// History has what okdup has done to the cluster, newest first.
+	History         []Operation          `json:"history"`
+	Groups          []GroupStatus        `json:"groups"`
+	UnmanagedNodes  []string             `json:"unmanagedNodes"`
+	PendingRequests []CertificateRequest `json:"pendingRequests"`
+	// NextExpiry is nil if no host could be read.
+	NextExpiry *Expiry       `json:"nextExpiry,omitempty"`
+	Findings   diag.Findings `json:"findings"`
+}
+
+// Condition has the form of those of OKD 4's ClusterVersion. Its Status is True, False or Unknown.
+type Condition struct {
+	Type    string `json:"type"`
+	Status  string `json:"status"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
+
+// Expiry is the end of one certificate.
+type Expiry struct {
+	Time time.Time `json:"time"`
+	Host string    `json:"host"`
+	File string    `json:"file"`
+}
+
+const isTrue, isFalse, isUnknown = "True", "False", "Unknown"
+
+func truth(holds bool) string {
+	if holds {
+		return isTrue
+	}
+	return isFalse
+}
+
+// Status reads as much as answers, takes no lock and changes nothing. It can be called again and again. Of
+// the inventory it needs only the hosts and the way to them, and fails with diag.Findings if that is in doubt.
+func (c *Client) Status(ctx context.Context) (*Status, error) {
+	if c.unreachable {
+		return nil, c.conclude(c.findings, notConnected)
+	}
+	g, err := c.observer.Glance(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Status{
+		APIVersion: diag.APIVersion, Kind: "Status", Time: time.Now().UTC().Truncate(time.Second), Cluster: c.glancedIdentity(g), Builds: map[string]int{},
+		History: history(g), UnmanagedNodes: append([]string{}, g.Unmanaged()...), PendingRequests: describeRequests(g.Pending()), NextExpiry: nextExpiry(g),
+	}
+	for build, hosts := range g.Builds() {
+		s.Builds[build] = len(hosts)
+	}
+	if len(s.Builds) > 0 {
+		s.Version = slices.MinFunc(slices.Collect(maps.Keys(s.Builds)), compareBuilds)
+	}
+	if g.Run != nil {
+		s.Run = g.Run.String()
+	}
+	findings := checks.Health(g, s.Time).Waive(c.options.SkipChecks)
+	s.Groups = groupStatuses(g, findings)
+	progress, left := s.progressing(g)
+	s.Findings = c.conclude(slices.Concat(findings, left, c.unapplied(g, s.Unfinished)), nil)
+	s.Conditions = []Condition{c.available(g), progress, failing(s.Findings)}
+	s.Healthy = g.API != nil && s.Findings.Err() == nil
+	return s, nil
+}
+
+func (c *Client) glancedIdentity(g *facts.Glance) Identity {
+	if len(g.Masters()) == 0 {
+		return c.identity(nil)
+	}
+	return c.identity(g.Cluster)
+}
+
+func (c *Client) available(g *facts.Glance) Condition {
+	switch {
+	case len(g.Masters()) == 0:
+		return Condition{"Available", isUnknown, "MastersUnreadable", "No master could be read"}
+	case g.API == nil:
+		return Condition{"Available", isFalse, "APIDown", "The API cannot be read: " + c.secrets.Redact(g.APIErr.Error())}
+	}
+	ready := g.Where(func(h *facts.Host) bool { return h.Master && h.ControlPlane.APIErr == nil })
+	return Condition{"Available", isTrue, "AsExpected", fmt.Sprintf("The API is ready on %d of %d masters", len(ready), len(c.masters()))}
+}
+
+func failing(findings diag.Findings) Condition {
+	var names []string
+	for _, f := range findings {
+		if f.Severity == diag.Error && !slices.Contains(names, f.Check) {
+			names = append(names, f.Check)
+		}
+	}
+	if len(names) == 0 {
+		return Condition{"Failing", isFalse, "AsExpected", "No check fails"}
+	}
+	return Condition{"Failing", isTrue, "ChecksFail", "These checks fail: " + strings.Join(names, ", ")}
+}
+
+func nextExpiry(g *facts.Glance) (next *Expiry) {
+	for _, h := range g.Hosts {
+		for _, certificate := range g.CertificatesOf(h) {
+			if next == nil || certificate.End.Before(next.Time) {
+				next = &Expiry{Time: certificate.End.UTC(), Host: h.Name, File: certificate.Path}
+			}
+		}
+	}
+	return next
+}
+
+// unapplied names the groups that the inventory would change, as far as it can be understood.
+func (c *Client) unapplied(g *facts.Glance, unfinished bool) diag.Findings {
+	if unfinished || g.Groups == nil || g.Upgrading() || c.findings.Err() != nil || g.GroupFindings.Err() != nil {
+		return nil
+	}
+	changed := map[string]bool{}
+	for _, h := range g.Nodes() {
+		if group, defined := g.GroupOf(h); defined && !changed[h.Group] && (h.Follows() != h.Group || g.Behind(h, group)) {
+			changed[h.Group] = true
+		}
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	return diag.Findings{{
+		Check: "unapplied", Severity: diag.Info, Fix: "see them with: okdup plan",
+		Message: "the inventory has changes that are not applied, for " + strings.Join(slices.Sorted(maps.Keys(changed)), ", "),
+	}}
+}
+
+// compareBuilds orders any two builds.
+func compareBuilds(a, b string) int { return cmp.Or(settings.CompareBuilds(a, b), cmp.Compare(a, b)) }

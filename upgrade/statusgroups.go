@@ -1,0 +1,83 @@
+package upgrade
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// GroupStatus is a node group, in the terms of OKD 4's machine config pools.
+type GroupStatus struct {
+	Name string `json:"name"`
+	// Config is the ConfigMap that its nodes are on or on their way to. It is empty if there is none, as at 3.9.
+	Config string `json:"config"`
+	// Updated, Updating and Degraded are True, False or Unknown.
+	Updated  string `json:"updated"`
+	Updating string `json:"updating"`
+	Degraded string `json:"degraded"`
+
+	NodeCount int `json:"nodeCount"`
+	// ReadyCount and UpdatedCount are nil while the API cannot be read.
+	ReadyCount    *int `json:"readyCount"`
+	UpdatedCount  *int `json:"updatedCount"`
+	DegradedCount int  `json:"degradedCount"`
+	// Outdated and DegradedHosts name the hosts that are not updated, and those with an error.
+	Outdated      []string `json:"outdatedHosts"`
+	DegradedHosts []string `json:"degradedHosts"`
+
+	// staged is true while the group's rollout has not ended.
+	staged bool
+}
+
+func groupStatuses(g *facts.Glance, findings diag.Findings) []GroupStatus {
+	degraded, members := map[string]bool{}, map[string][]*facts.Host{}
+	for _, f := range findings {
+		degraded[f.Host] = degraded[f.Host] || f.Severity == diag.Error
+	}
+	for _, h := range slices.Concat(g.Hosts, g.Unread) {
+		if h.Node {
+			members[h.LiveGroup()] = append(members[h.LiveGroup()], h)
+		}
+	}
+	rows, nodes := []GroupStatus{}, g.NodesByHost()
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		row := GroupStatus{Name: name, Updated: isUnknown, Updating: isUnknown, NodeCount: len(members[name]), Outdated: []string{}, DegradedHosts: []string{}}
+		ready := 0
+		for _, h := range members[name] {
+			if degraded[h.Name] {
+				row.DegradedHosts = append(row.DegradedHosts, h.Name)
+			}
+			if node := nodes[h.Name]; node != nil && node.Ready() {
+				ready++
+			}
+		}
+		row.DegradedCount, row.Degraded = len(row.DegradedHosts), truth(len(row.DegradedHosts) > 0)
+		if g.API != nil {
+			row.ReadyCount = &ready
+			row.measure(g, members[name])
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// measure counts the nodes that have proven the configuration which their group is heading for.
+func (row *GroupStatus) measure(g *facts.Glance, members []*facts.Host) {
+	heading, exists := g.API.Heading(row.Name)
+	row.Config, row.staged = heading.Metadata.Name, facts.IsRendered(heading)
+	for _, h := range members {
+		if !h.Readable() || h.Follows() == "" {
+			row.Outdated = append(row.Outdated, h.Name)
+			continue
+		}
+		row.staged = row.staged || h.Follows() != row.Name
+		if !exists || g.Unsettled(h) || len(h.Differences(heading)) > 0 || awaitsUpdate(g, h) {
+			row.Outdated = append(row.Outdated, h.Name)
+		}
+	}
+	updated := len(members) - len(row.Outdated)
+	left := len(row.Outdated) > 0 || row.staged
+	row.UpdatedCount, row.Updated, row.Updating = &updated, truth(!left && *row.ReadyCount == len(members)), truth(left && g.AtWork())
+}
