@@ -30,8 +30,12 @@ func (s *hostSetup) masterPods() {
 	s.staticPod("apiserver")
 	s.staticPod("controller")
 	s.file(masterDir+"master.env", 0o644, "master/master.env")
+	runtime := "docker"
+	if s.This.CRIO {
+		runtime = "crio"
+	}
 	for _, command := range []string{"master-exec", "master-logs", "master-restart"} {
-		s.file("/usr/local/bin/"+command, 0o500, "master/"+command+".sh")
+		s.file("/usr/local/bin/"+command, 0o500, "master/"+runtime+"/"+command+".sh")
 	}
 }
 

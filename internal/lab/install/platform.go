@@ -33,6 +33,7 @@ func (s *hostSetup) runtimes() {
 	s.service("cri-o")
 	if s.Bootstrapped() {
 		s.install("cri-tools")
+		s.add(vfs.File("/etc/crictl.yaml", 0o644, "runtime-endpoint: unix://"+docker.CRIOSocket+"\n"))
 	}
 	s.file("/etc/crio/crio.conf", 0o644, "node/crio.conf")
 	s.removed = append(s.removed, "/etc/cni/net.d/100-crio-bridge.conf", "/etc/cni/net.d/200-loopback.conf")
