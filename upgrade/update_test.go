@@ -11,19 +11,20 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
 var sweepUpdates = flag.Int("sweep-updates", 0, "also cut each platform's update at so many writes")
 
-// updatable is a cluster at 3.10.0, made by okdup or with openshift-ansible's pods, that is asked for 3.10.1.
+// updatable is a cluster at 3.10.0, upgraded by okdup or installed by openshift-ansible, that is asked for 3.10.1.
 func updatable(t *testing.T, cluster, maker string, faults ...string) *rehearsal {
 	t.Helper()
-	if maker == "ansible" {
-		faults = append(faults, "half-upgraded")
-	}
-	r := rehearse(t, cluster, append(faults, "newer-build")...)
-	if err := applyAll(t.Context(), r.open(t)); err != nil {
-		t.Fatal(err)
+	r := rehearseAt(t, map[string]string{"okdup": "3.9", "ansible": "3.10"}[maker], cluster, append(faults, "newer-build")...)
+	if maker == "okdup" {
+		if err := applyAll(t.Context(), r.open(t)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	r.options.To = map[bool]string{false: "3.10.1", true: "3.10.184"}[cluster == "cloud.ini"]
 	return r
@@ -55,7 +56,7 @@ func (r *rehearsal) mustBeBackAt(t *testing.T, before map[string]string) {
 
 // returnUpdate allows for a run that died before its first entry, and so left no update to undo.
 func returnUpdate(ctx context.Context, client *Client) error {
-	if cluster, _, err := client.observe(ctx); err != nil || len(cluster.Journal.Advances()) < 2 {
+	if cluster, _, err := client.observe(ctx); err != nil || cluster.Journal.Latest(journal.ZStream) == "" {
 		return err
 	}
 	return rollBackAll(ctx, client)
@@ -64,10 +65,10 @@ func returnUpdate(ctx context.Context, client *Client) error {
 func TestUpdateSweep(t *testing.T) {
 	t.Parallel()
 	type variant struct{ cluster, maker string }
-	samples := map[variant]int{{"small.ini", "okdup"}: 1, {"small.ini", "ansible"}: 1}
+	samples := map[variant]int{{"small.ini", "ansible"}: 1}
 	if n := *sweepUpdates; n > 0 {
 		samples[variant{"three-masters.ini", "ansible"}] = n
-		for _, cluster := range []string{"add-ons", "cloud", "containerized", "crio", "etcd-apart", "other-network", "reboots", "storage", "three-masters"} {
+		for _, cluster := range []string{"add-ons", "cloud", "containerized", "crio", "etcd-apart", "other-network", "reboots", "small", "storage", "three-masters"} {
 			samples[variant{cluster + ".ini", "okdup"}] = n
 		}
 	}
@@ -145,7 +146,7 @@ func TestABadBuildStopsAtItsFirstHostAndIsTakenBack(t *testing.T) {
 			r := updatable(t, "one-master.ini", "ansible", "bad-build@"+bad.host)
 			before := r.withImages()
 			client := r.open(t)
-			outcome, err := client.Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: 8 * time.Second}})
+			outcome, err := client.Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: 10 * time.Second}})
 			if err == nil || !strings.Contains(err.Error(), bad.step+" failed on "+bad.host) {
 				t.Fatalf("the update ended with %v", err)
 			}

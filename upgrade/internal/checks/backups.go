@@ -63,7 +63,8 @@ func (j *judge) oldPackages(h *facts.Host) {
 	missing := h.OwnPackages().Where(func(name string, p host.Package) bool {
 		return !inspection.Offers(name, p) && !inspection.Stores(name, p)
 	})
-	if len(missing) > 0 {
+	// The prepare phase finds out, before anything restarts.
+	if len(missing) > 0 && !inspection.AwaitsMirror {
 		j.refuse("rollback-packages", h, "no repository has these installed packages, and a rollback would need them: "+few(missing.Builds()),
 			"enable the repository that they came from, or give up the automatic way back with --skip-check rollback-packages")
 	}

@@ -16,7 +16,9 @@ type Inspection struct {
 	host.Inspection
 	// OwnRepositoryWorks is true if a mirror was named, and the host finds 3.10 with the file that it has.
 	OwnRepositoryWorks bool
-	Err                error
+	// AwaitsMirror is true in an update if only the mirror that was named can have the host's present packages.
+	AwaitsMirror bool
+	Err          error
 }
 
 // Inspect adds every host's Inspection. Only the hosts that pass asksYum are asked what their repositories offer.
@@ -46,6 +48,16 @@ func (o *Observer) inspect(ctx context.Context, c *Cluster, h *Host, asksYum boo
 			query.Dead = settings.OriginRepository
 		}
 	}
-	i.Inspection, i.Err = host.NewWorkspace(o.Conns[h.Name], c.Journal.Operation()).Inspect(ctx, query)
+	workspace := host.NewWorkspace(o.Conns[h.Name], c.Journal.Operation())
+	// The repository that an update leaves is the one that its rollback's packages come from, if it still answers.
+	if c.Updating() && asksYum && query.Dead != "" {
+		present := query
+		present.Dead = ""
+		if i.Inspection, i.Err = workspace.Inspect(ctx, present); i.Err != nil || i.Offers(h.NodeUnit(), h.Package("-node")) {
+			return i
+		}
+		i.AwaitsMirror = true
+	}
+	i.Inspection, i.Err = workspace.Inspect(ctx, query)
 	return i
 }

@@ -74,13 +74,20 @@ var keepPackages = Step{Name: keepPackagesName, Title: "Store the 3.9 packages f
 		installed, inspection := in.Host.OwnPackages(), in.Inspection()
 		// The checks refuse what cannot be had, unless that is waived.
 		store := installed.Where(func(name string, p host.Package) bool {
-			return inspection.Offers(name, p) && !inspection.Stores(name, p)
+			return (inspection.Offers(name, p) || inspection.AwaitsMirror) && !inspection.Stores(name, p)
 		})
 		return []change.Change{change.KeepPackages{Installed: installed, Store: store}}, nil
 	},
 }
 
-var keepBuild = Step{Name: keepPackagesName, Title: "Store the present packages for a rollback", Recorded: true, Changes: keepPackages.Changes}
+// An update stores the packages before it changes the repositories, unless only the new ones can have them.
+var keepBuild, keepBuildFromMirror = keepBuildStep(false), keepBuildStep(true)
+
+func keepBuildStep(fromMirror bool) Step {
+	step := keepPackages
+	step.Title = "Store the present packages for a rollback"
+	return when(func(in Input) bool { return in.Inspection().AwaitsMirror == fromMirror }, step)[0]
+}
 
 // nodeSideEffects is what the packages, the kubelet and its pods change when a node is converted.
 func nodeSideEffects(h *facts.Host) change.Remember {

@@ -53,7 +53,7 @@ func Update(c *facts.Cluster, chosen func(*facts.Host) bool) []Stage {
 		onCluster(Prepare, saveBaseline),
 		together(Prepare, everyHost, archiveConfig),
 		together(Prepare, nodes, tryAnsible),
-		together(Prepare, nodes, repositories, keepBuild, excluders, registryLogin, download),
+		together(Prepare, nodes, keepBuild, repositories, keepBuildFromMirror, excluders, registryLogin, download),
 
 		onCluster(ControlPlane, daemonSetImages),
 		oneByOne(ControlPlane, masters, updateBuild...),
