@@ -67,7 +67,7 @@ func TestUpdateSweep(t *testing.T) {
 	type variant struct{ cluster, maker string }
 	samples := map[variant]int{{"small.ini", "ansible"}: 1}
 	if n := *sweepUpdates; n > 0 {
-		samples[variant{"three-masters.ini", "ansible"}] = n
+		samples[variant{"small.ini", "ansible"}], samples[variant{"three-masters.ini", "ansible"}] = n, n
 		for _, cluster := range []string{"add-ons", "cloud", "containerized", "crio", "etcd-apart", "other-network", "reboots", "small", "storage", "three-masters"} {
 			samples[variant{cluster + ".ini", "okdup"}] = n
 		}

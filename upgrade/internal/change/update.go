@@ -109,7 +109,9 @@ func (ProveNode) Apply(ctx context.Context, env *Env) error {
 	err := env.Await(ctx, func(ctx context.Context) error {
 		old, err := env.oldNodePods(ctx)
 		if err == nil && len(old) > 0 {
-			return fmt.Errorf("pod %s still runs %s", old[0].Metadata.ID(), old[0].Spec.Image())
+			// Only a kubelet that runs can end them.
+			_, err = p.works(ctx)
+			return cmp.Or(err, fmt.Errorf("pod %s still runs %s", old[0].Metadata.ID(), old[0].Spec.Image()))
 		}
 		return err
 	})
