@@ -14,6 +14,8 @@ const (
 	Notice      EventType = "notice"
 	StepDone    EventType = "step-done"
 	StepFailed  EventType = "step-failed"
+	// Estimate follows each node of a rolling stage but the last.
+	Estimate EventType = "estimate"
 	// RunPaused says why a run with a time limit ends early. RunFinished follows it.
 	RunPaused   EventType = "run-paused"
 	RunFinished EventType = "run-finished"
@@ -31,4 +33,6 @@ type Event struct {
 	Message    string    `json:"message,omitempty"`
 	// Total is how many steps the run expects, counting each host's. Only RunStarted has it.
 	Total int `json:"total,omitempty"`
+	// SecondsLeft is how long the stage's other nodes are expected to take. Only Estimate has it.
+	SecondsLeft int `json:"secondsLeft,omitempty"`
 }

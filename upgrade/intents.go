@@ -30,10 +30,14 @@ func (c *Client) newStep(stage steps.Stage, step steps.Step, hosts int) Step {
 func (c *Client) group(all []engine.Work, cluster *facts.Cluster, job engine.Job) []Step {
 	listed := []Step{}
 	var alike map[string]int
-	for _, work := range all {
-		if n := len(listed); n == 0 || listed[n-1].Name != work.Step.Name || listed[n-1].Phase != string(work.Stage.Phase) {
+	for i, work := range all {
+		if newStage := i == 0 || all[i-1].Position != work.Position; newStage || all[i-1].Step.Name != work.Step.Name {
 			hosts := cluster.Where(func(h *facts.Host) bool { return work.Stage.On != nil && work.Stage.On(h) && job.Chosen(h) })
 			listed, alike = append(listed, c.newStep(work.Stage, work.Step, len(hosts))), map[string]int{}
+			if step := &listed[len(listed)-1]; newStage && work.Stage.Pace == steps.Rolling && step.AtOnce > 1 {
+				schedule := job.Expect(cluster, all, work.Position, step.AtOnce)
+				step.Order, step.Apart = schedule.Order, schedule.Apart
+			}
 		}
 		step, changes := &listed[len(listed)-1], c.show(work.Changes)
 		key := fmt.Sprintf("%q", changes)

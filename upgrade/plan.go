@@ -87,6 +87,11 @@ type Step struct {
 	// AtOnce is how many hosts take their turn at a time. It is 0 for a step on the cluster.
 	AtOnce int    `json:"atOnce"`
 	Work   []Work `json:"work"`
+	// Order is the order in which a stage's hosts are expected to start. Only the first step of a stage
+	// that takes several out of service at once has it.
+	Order []string `json:"order,omitempty"`
+	// Apart names the budgets, routers, zones and the like that keep some of those hosts from going together.
+	Apart []string `json:"apart,omitempty"`
 }
 
 // Work is the changes that a step makes alike on some hosts, or on the cluster if Hosts is empty.

@@ -100,8 +100,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 			return s, nil
 		}
 		firm, waivable = c.spareLeftOut(firm, waivable)
-		c.observer.Inspect(ctx, cluster, s.keepsPackages(cluster))
-		cluster.Readiness = c.observer.ReadReadiness(ctx, cluster)
+		c.observer.Examine(ctx, cluster, s.keepsPackages(cluster))
 		c.observer.InspectStorage(ctx, cluster, s.job.Chosen)
 		c.observer.InspectStores(ctx, cluster)
 		firm = slices.Concat(firm, checks.Inspected(cluster), checks.Stragglers(cluster))

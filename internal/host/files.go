@@ -31,8 +31,13 @@ func NewWorkspace(conn *remote.Host, operation string) Workspace {
 
 // Create makes the folder.
 func (w Workspace) Create(ctx context.Context) error {
-	_, err := w.Conn.Run(ctx, Command("mkdir", "-p", "-m", "0700", StateDir, w.Dir))
+	_, err := w.Conn.Run(ctx, w.Creating())
 	return err
+}
+
+// Creating is the command of Create.
+func (w Workspace) Creating() remote.Command {
+	return Command("mkdir", "-p", "-m", "0700", StateDir, w.Dir)
 }
 
 // Delete removes the folder, with all that it keeps.
@@ -48,46 +53,70 @@ func (w Workspace) originals() string { return path.Join(w.Dir, "originals") }
 
 // Write replaces a file atomically, provided that it is still as it was read. A new file gets mode.
 func (w Workspace) Write(ctx context.Context, target string, read File, content []byte, mode fs.FileMode) error {
+	upload, place, err := w.placing(target, read, mode)
+	if err != nil {
+		return err
+	}
+	if err := w.Conn.Upload(ctx, upload, content); err != nil {
+		return err
+	}
+	_, err = w.Conn.Run(ctx, place)
+	return err
+}
+
+// Writing is Write as commands. They are only for RunAll, which never passes on half of the content.
+func (w Workspace) Writing(target string, read File, content []byte, mode fs.FileMode) ([]remote.Command, error) {
+	upload, place, err := w.placing(target, read, mode)
+	return []remote.Command{appending(upload, content), place}, err
+}
+
+func (w Workspace) placing(target string, read File, mode fs.FileMode) (upload string, place remote.Command, err error) {
 	expected := "absent"
 	if read.Kind == Regular {
 		expected = fmt.Sprintf("%x", sha256.Sum256(read.Content))
 		// Renaming over a link would cut it, and leave the real file behind unchanged.
 		target = read.Resolved
 	}
-	target, err := w.changeable(target)
-	if err != nil {
-		return err
-	}
-	upload := path.Join(w.Dir, "upload-"+rand.Text())
-	if err := w.Conn.Upload(ctx, upload, content); err != nil {
-		return err
-	}
-	_, err = w.Conn.Run(ctx, keepingScript("place-file", upload, target, fmt.Sprintf("%04o", mode.Perm()), expected, w.originals()))
-	return err
+	target, err = w.changeable(target)
+	upload = path.Join(w.Dir, "upload-"+rand.Text())
+	return upload, keepingScript("place-file", upload, target, fmt.Sprintf("%04o", mode.Perm()), expected, w.originals()), err
 }
 
 // Remove takes away files or folders.
 func (w Workspace) Remove(ctx context.Context, paths ...string) error {
+	command, err := w.Removing(paths...)
+	if err == nil {
+		_, err = w.Conn.Run(ctx, command)
+	}
+	return err
+}
+
+// Removing is the command of Remove.
+func (w Workspace) Removing(paths ...string) (remote.Command, error) {
 	args := []string{w.originals()}
 	for _, target := range paths {
 		target, err := w.changeable(target)
 		if err != nil {
-			return err
+			return remote.Command{}, err
 		}
 		args = append(args, target)
 	}
-	_, err := w.Conn.Run(ctx, keepingScript("retire", args...))
-	return err
+	return keepingScript("retire", args...), nil
 }
 
 // Remember keeps paths that something else is about to change, and the links that enable units.
 func (w Workspace) Remember(ctx context.Context, paths, units []string) error {
+	_, err := w.Conn.Run(ctx, w.Remembering(paths, units))
+	return err
+}
+
+// Remembering is the command of Remember.
+func (w Workspace) Remembering(paths, units []string) remote.Command {
 	args := slices.Concat([]string{w.originals()}, paths)
 	for _, unit := range units {
 		args = append(args, unit+".service")
 	}
-	_, err := w.Conn.Run(ctx, keepingScript("remember", args...))
-	return err
+	return keepingScript("remember", args...)
 }
 
 // PutBack makes every path that was written, removed or remembered as it first was. What it replaces
@@ -139,8 +168,12 @@ func (w Workspace) Archive(ctx context.Context, name string, paths []string) (ar
 
 // Append adds to a private file, durably.
 func Append(ctx context.Context, conn *remote.Host, file string, content []byte) error {
+	_, err := conn.Run(ctx, appending(file, content))
+	return err
+}
+
+func appending(file string, content []byte) remote.Command {
 	command := script("append", file)
 	command.Stdin = content
-	_, err := conn.Run(ctx, command)
-	return err
+	return command
 }

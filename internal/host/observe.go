@@ -15,9 +15,7 @@ import (
 
 // Observe reads a host's names, packages and the given units in one command.
 func Observe(ctx context.Context, conn *remote.Host, units []string) (State, error) {
-	command := script("observe", units...)
-	command.ReadOnly = true
-	result, err := conn.Run(ctx, command)
+	result, err := conn.Run(ctx, observing(units))
 	if err != nil {
 		return State{}, err
 	}
@@ -29,13 +27,41 @@ func ReadFiles(ctx context.Context, conn *remote.Host, paths []string) (Files, e
 	if len(paths) == 0 {
 		return Files{}, nil
 	}
-	command := script("read-files", paths...)
-	command.ReadOnly, command.SecretOutput = true, true
-	result, err := conn.Run(ctx, command)
+	result, err := conn.Run(ctx, reading(paths))
 	if err != nil {
 		return nil, err
 	}
 	return parseFiles(string(result.Stdout), paths)
+}
+
+func observing(units []string) remote.Command {
+	command := script("observe", units...)
+	command.ReadOnly = true
+	return command
+}
+
+func reading(paths []string) remote.Command {
+	command := script("read-files", paths...)
+	command.ReadOnly, command.SecretOutput = true, true
+	return command
+}
+
+// Look is Observe and ReadFiles, for a batch.
+type Look struct{ Units, Paths []string }
+
+// Commands only read.
+func (l Look) Commands() []remote.Command {
+	return []remote.Command{observing(l.Units), reading(l.Paths)}
+}
+
+// Parse takes the results of all of the Commands.
+func (l Look) Parse(results []remote.Result) (State, Files, error) {
+	state, err := parseState(string(results[0].Stdout), l.Units)
+	if err != nil {
+		return State{}, nil, err
+	}
+	files, err := parseFiles(string(results[1].Stdout), l.Paths)
+	return state, files, err
 }
 
 // records splits a script's output, which counts only if it ran to its end.

@@ -24,6 +24,9 @@ const (
 	pageSize       = "500"
 )
 
+// RequestsAtOnce is how many connections to a server are kept open, and so how many requests a task should have under way.
+const RequestsAtOnce = 32
+
 // ErrReadOnly refuses a write while planning. The server cannot: 1.9 ignores dryRun.
 var ErrReadOnly = errors.New("okdup is only planning, and refused to write to the API")
 
@@ -47,7 +50,7 @@ func NewServer(name, address string, dial Dialer, identity *Identity) *Server {
 			Certificates: []tls.Certificate{identity.Certificate},
 			MinVersion:   tls.VersionTLS12,
 		},
-		MaxIdleConnsPerHost: 8,
+		MaxIdleConnsPerHost: RequestsAtOnce,
 		IdleConnTimeout:     30 * time.Second,
 	}
 	return &Server{name: name, address: address, http: &http.Client{

@@ -32,7 +32,6 @@ func (h *Host) Run(ctx context.Context, command Command) (result Result, err err
 }
 
 func (h *Host) run(ctx context.Context, command Command, limit time.Duration) (Result, error) {
-	name := command.String()
 	ctx, done := h.pool.bound(ctx, limit)
 	defer done()
 
@@ -41,21 +40,28 @@ func (h *Host) run(ctx context.Context, command Command, limit time.Duration) (R
 	err := h.persist(ctx, func() bool { return command.ReadOnly }, func() (err error) {
 		began := time.Now()
 		result, code, err = h.runOnce(ctx, command)
-		logged := entry{began, h.Name(), "run " + name, outcomeOf(err, "exit "+strconv.Itoa(code)), result.Stdout, result.Stderr}
-		if command.SecretOutput {
-			logged.stdout = nil
-		}
-		h.pool.log.write(logged)
+		h.logRun(began, command, result, outcomeOf(err, "exit "+strconv.Itoa(code)))
 		return err
 	})
 	if err != nil {
-		return result, h.explain(name, err)
+		return result, h.explain(command.String(), err)
 	}
 	if code != 0 {
-		secrets := h.pool.options.Redactor
-		return result, &ExitError{Host: h.Name(), Command: secrets.Redact(name), Code: code, Stderr: secrets.RedactOutput(string(result.Stderr))}
+		return result, h.exitError(command, result, code)
 	}
 	return result, nil
+}
+
+func (h *Host) logRun(began time.Time, command Command, result Result, outcome string) {
+	if command.SecretOutput {
+		result.Stdout = nil
+	}
+	h.pool.log.write(entry{began, h.Name(), "run " + command.String(), outcome, result.Stdout, result.Stderr})
+}
+
+func (h *Host) exitError(command Command, result Result, code int) error {
+	secrets := h.pool.options.Redactor
+	return &ExitError{Host: h.Name(), Command: secrets.Redact(command.String()), Code: code, Stderr: secrets.RedactOutput(string(result.Stderr))}
 }
 
 // longestLine is Linux's limit for one argument, which the line is to the shell.

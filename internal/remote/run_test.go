@@ -88,6 +88,8 @@ func checkHost(w *world, h *Host) {
 		}
 	}
 
+	checkBatch(w, h, data)
+
 	old := w.write("old file", strings.Repeat("x", 300_000))
 	must(t, os.Chmod(old, 0o644))
 	must(t, h.Upload(t.Context(), old, data))

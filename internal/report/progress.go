@@ -58,7 +58,7 @@ func (p *lineProgress) Show(event diag.Event) {
 		}
 	case diag.Waiting:
 		p.line(event, "  "+p.style.Yellow("waiting")+" ", event.Message)
-	case diag.Notice:
+	case diag.Notice, diag.Estimate:
 		p.line(event, "  ", event.Message)
 	case diag.StepFailed:
 		p.line(event, "  "+p.style.Red("failed")+" ", event.Step)

@@ -20,7 +20,7 @@ func passages(steps []upgrade.Step) []passage {
 	var all []passage
 	for i, step := range steps {
 		if i == 0 || !continues(steps[i-1], step) {
-			all = append(all, passage{phase: step.Phase, atOnce: step.AtOnce})
+			all = append(all, passage{phase: step.Phase, atOnce: step.AtOnce, hosts: step.Order})
 		}
 		last := &all[len(all)-1]
 		last.steps, last.hosts = append(last.steps, step), Union(last.hosts, step.Hosts())
@@ -31,7 +31,9 @@ func passages(steps []upgrade.Step) []passage {
 func continues(previous, step upgrade.Step) bool {
 	// Hosts that go together, like the cluster, have no turns that a new stage could start.
 	together := step.AtOnce == previous.AtOnce && (step.AtOnce == 0 || step.Phase == "prepare" || step.Phase == "rollback") && slices.Equal(sorted(previous.Hosts()), sorted(step.Hosts()))
-	return previous.Phase == step.Phase && (previous.Stage == step.Stage || together)
+	// A rollout has the same stage once for each group.
+	again := step.Order != nil || step.AtOnce != previous.AtOnce
+	return previous.Phase == step.Phase && (previous.Stage == step.Stage && !again || together)
 }
 
 func (p passage) heading() string {
@@ -67,7 +69,7 @@ func (s Style) steps(plan *upgrade.Plan, verbose bool) string {
 			phase = p.phase
 			b.WriteString(s.Bold("Phase "+phase) + "\n")
 		}
-		b.WriteString("  " + s.Cyan(p.heading()) + "\n")
+		b.WriteString("  " + s.Cyan(p.heading()) + "\n" + s.schedule(p.steps[0], verbose))
 		for _, step := range p.steps {
 			b.WriteString("    " + Harmless(step.Title))
 			if !verbose {
@@ -84,6 +86,18 @@ func (s Style) steps(plan *upgrade.Plan, verbose bool) string {
 		}
 	}
 	return b.String()
+}
+
+// schedule adds to a heading, which has the first hosts of the order.
+func (s Style) schedule(first upgrade.Step, verbose bool) string {
+	text := ""
+	if len(first.Apart) > 0 {
+		text = "    " + s.Faint("Some wait for each other, to spare: "+Names(first.Apart)) + "\n"
+	}
+	if whole := Harmless(strings.Join(first.Order, ", ")); verbose && whole != Names(first.Order) {
+		text += "    " + s.Faint("Expected order: "+whole) + "\n"
+	}
+	return text
 }
 
 // byTally joins the work that differs only in what a short listing does not show.

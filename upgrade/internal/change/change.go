@@ -66,6 +66,8 @@ type Env struct {
 	// DrainBy is when a drain has to give up, whatever its own limit. It is zero for never.
 	DrainBy time.Time
 	Emit    func(kind diag.EventType, message string)
+	// After is the host as the step's last change left it, if that change could tell.
+	After *facts.Host
 }
 
 // workspace makes the operation's folder on a host, the first time that it is needed.

@@ -50,11 +50,15 @@ type Unit struct {
 func (c Unit) Describe() Description { return Description{Action: c.Verb, Target: c.Name} }
 
 func (c Unit) Apply(ctx context.Context, env *Env) error {
+	return env.withLog(ctx, env.run(ctx, c.command(), 1), host.UnitLog(c.Name))
+}
+
+func (c Unit) command() remote.Command {
 	args := []string{"systemctl", c.Verb, c.Name}
 	if c.Background {
 		args = slices.Insert(args, 1, "--no-block")
 	}
-	return env.withLog(ctx, env.run(ctx, host.Command(args...), 1), host.UnitLog(c.Name))
+	return host.Command(args...)
 }
 
 // Mirrors and registries drop requests now and then.

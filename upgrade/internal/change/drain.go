@@ -82,13 +82,14 @@ func (c Drain) drain(ctx context.Context, env *Env) error {
 			return err
 		}
 	}
+	evictions := &evictions{Drain: c, env: env}
 	return env.await(ctx, c.Timeout, func(ctx context.Context) error {
 		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.OnNode(env.nodeName()))
 		if err != nil {
 			return err
 		}
 		dead := c.MayBeDead && !env.nodeAlive(ctx)
-		return c.evictAll(ctx, env, slices.DeleteFunc(pods, func(pod kube.Pod) bool {
+		return evictions.round(ctx, slices.DeleteFunc(pods, func(pod kube.Pod) bool {
 			return !pod.Drains() || staying[pod.Metadata.UID] || dead && pod.Metadata.DeletionTimestamp != ""
 		}))
 	})
@@ -127,64 +128,4 @@ func (c Drain) findStaying(ctx context.Context, env *Env, staying map[string]boo
 // spares reports whether the pod would be lost for good, without leave to do that.
 func (c Drain) spares(pod *kube.Pod) bool {
 	return !c.Force && pod.Drains() && pod.Controller().Kind == "" && !pod.Deploys() && pod.Metadata.DeletionTimestamp == ""
-}
-
-// evictAll returns nil only when there are no pods left.
-func (c Drain) evictAll(ctx context.Context, env *Env, pods []kube.Pod) error {
-	for i := range pods {
-		if c.spares(&pods[i]) {
-			return hopeless{fmt.Errorf("pod %s has no controller to recreate it; move it, or plan with --force-drain", pods[i].Metadata.ID())}
-		}
-	}
-	var blocked, leaving []string
-	for i := range pods {
-		pod := &pods[i]
-		var err error
-		if pod.Deploys() && !c.Force {
-			err = errors.New("it is carrying out a rollout, which has to end first")
-		} else if pod.Metadata.DeletionTimestamp == "" {
-			err = c.evict(ctx, env, pod)
-		}
-		if err != nil {
-			blocked = append(blocked, fmt.Sprintf("pod %s cannot be evicted: %v", pod.Metadata.ID(), err))
-		} else {
-			leaving = append(leaving, pod.Metadata.ID())
-		}
-	}
-	if len(blocked) > 0 {
-		return errors.New(strings.Join(blocked, "; "))
-	}
-	if len(leaving) > 0 {
-		return fmt.Errorf("still terminating: %s", strings.Join(leaving, ", "))
-	}
-	return nil
-}
-
-func (c Drain) evict(ctx context.Context, env *Env, pod *kube.Pod) error {
-	api := env.Observer.API
-	owner := kube.DeploymentConfigs.Ref(pod.Metadata.Namespace, pod.Metadata.Labels["deploymentconfig"])
-	env.evictions.Lock()
-	defer env.evictions.Unlock()
-	if slices.Contains(c.Redundant, owner) && pod.Ready() {
-		siblings, err := kube.List[kube.Pod](ctx, api, kube.Pods.In(owner.Namespace), kube.Labelled("deploymentconfig="+owner.Name))
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(siblings, func(other kube.Pod) bool { return other.Ready() && other.Metadata.UID != pod.Metadata.UID }) {
-			return fmt.Errorf("it is the last ready pod of %s", owner)
-		}
-	}
-	if c.MayBeDead && !pod.Ready() {
-		// It counts for nothing in its budget, which would still refuse until the pod is replaced.
-		same := kube.DeleteOptions{Only: kube.Preconditions{UID: pod.Metadata.UID}}
-		return api.Delete(ctx, kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path(), same)
-	}
-	if err := api.Spare(ctx, pod); err != nil {
-		return err
-	}
-	err := api.Evict(ctx, pod)
-	if refusal, ok := errors.AsType[*kube.StatusError](err); ok {
-		return errors.New(refusal.Message)
-	}
-	return err
 }

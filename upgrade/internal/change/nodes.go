@@ -3,6 +3,8 @@ package change
 import (
 	"context"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/templates"
@@ -17,15 +19,16 @@ func (c HoldNodes) Describe() Description {
 }
 
 func (c HoldNodes) Apply(ctx context.Context, env *Env) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(env.Observer.Forks, kube.RequestsAtOnce))
 	for _, node := range c {
-		err := env.request(ctx, func(ctx context.Context, api *kube.Client) error {
-			return api.SetNodeLabel(ctx, node, templates.HoldLabel, new("true"))
+		group.Go(func() error {
+			return env.request(ctx, func(ctx context.Context, api *kube.Client) error {
+				return api.SetNodeLabel(ctx, node, templates.HoldLabel, new("true"))
+			})
 		})
-		if err != nil {
-			return err
-		}
 	}
-	return nil
+	return group.Wait()
 }
 
 // ReleaseNode lets the 3.10 DaemonSets onto the host's node.

@@ -14,7 +14,7 @@ import (
 
 const (
 	firstPause   = 10 * time.Millisecond
-	longestPause = 3 * time.Second
+	longestPause = 2 * time.Second
 	// A wait that ends sooner than this is not worth a line.
 	quietFor    = 2 * time.Second
 	repeatAfter = 30 * time.Second
@@ -36,7 +36,7 @@ func (e *Env) await(ctx context.Context, timeout time.Duration, check func(conte
 	defer cancel()
 	stuck := errors.New("no answer came")
 	nextReport := time.Now().Add(quietFor)
-	for pause := firstPause; ; pause = min(pause*5/4, longestPause) {
+	for pause := firstPause; ; pause = min(pause*9/8, longestPause) {
 		err := check(limited)
 		var stop hopeless
 		switch {

@@ -113,7 +113,7 @@ func (e *Executor) turn(ctx context.Context, stage steps.Stage, h *facts.Host) e
 			h, err = e.observe(ctx, h)
 		}
 		if err == nil {
-			stale, err = e.step(ctx, stage, step, h)
+			h, stale, err = e.step(ctx, stage, step, h)
 		}
 		if errors.Is(err, change.ErrBackInService) {
 			err = errors.Join(err, e.record(ctx, journal.TurnEnded, stage.Name(), h))
@@ -159,58 +159,73 @@ func (e *Executor) observe(ctx context.Context, h *facts.Host) (*facts.Host, err
 	if !fresh.Readable() {
 		return h, errors.Join(ctx.Err(), fresh.Unreadable())
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.cluster = e.cluster.With(fresh)
+	e.learn(fresh)
 	return fresh, nil
 }
 
-// step reports whether it changed anything.
-func (e *Executor) step(ctx context.Context, stage steps.Stage, step steps.Step, h *facts.Host) (bool, error) {
+func (e *Executor) learn(fresh *facts.Host) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.cluster = e.cluster.With(fresh)
+}
+
+// step returns the newest facts of the host, and whether it has changed since.
+func (e *Executor) step(ctx context.Context, stage steps.Stage, step steps.Step, h *facts.Host) (_ *facts.Host, stale bool, _ error) {
 	changes, err := e.Job.changes(stage, step, e.facts(), h)
 	if err != nil || len(changes) == 0 {
-		return false, err
+		return h, false, err
 	}
 	work := Work{Stage: stage, Step: step, Host: steps.NameOf(h), Changes: describe(changes)}
 	if err := errors.Join(ctx.Err(), e.Approve(work)); err != nil {
-		return false, err
+		return h, false, err
 	}
 	env := e.env(stage, step, h)
 	env.Emit(diag.StepStarted, step.Title)
 	if e.Changing != nil && !step.Guard {
 		if err := e.Changing(context.WithoutCancel(ctx), work.Host); err != nil {
-			return false, err
+			return h, false, err
 		}
 	}
 	if stage.Journaled() && !e.begun(stage, h) {
 		if err := e.record(ctx, journal.TurnBegun, stage.Name(), h); err != nil {
-			return false, err
+			return h, false, err
 		}
 	}
 	e.mu.Lock()
 	e.apiStale = true
 	e.mu.Unlock()
-	for i, c := range changes {
-		if err := perform(ctx, env, c, work.Changes[i]); err != nil {
-			return true, err
+	// The control plane's hosts are few, and their changes are shown and can be stopped one by one.
+	if h != nil && h.Worker() && !h.Etcd {
+		changes = change.Batched(changes)
+	}
+	for _, c := range changes {
+		if err := perform(ctx, env, c); err != nil {
+			return h, true, err
 		}
 	}
 	if step.Recorded {
 		if err := e.record(ctx, journal.StepDone, step.Name, h); err != nil {
-			return true, err
+			return h, true, err
 		}
 	}
 	env.Emit(diag.StepDone, step.Title)
-	return true, nil
+	if env.After == nil {
+		return h, true, nil
+	}
+	e.learn(env.After)
+	return env.After, false, nil
 }
 
 // perform lets an interrupt end a wait, but never a write.
-func perform(ctx context.Context, env *change.Env, c change.Change, d change.Description) error {
+func perform(ctx context.Context, env *change.Env, c change.Change) error {
+	d := c.Describe()
 	// A drain that is interrupted gives its node back, also before it has begun.
 	if err := ctx.Err(); err != nil && d.Action != change.ActionDrain {
 		return err
 	}
-	env.Emit(diag.Changing, strings.TrimSpace(d.Action+" "+d.Target))
+	for _, part := range change.Parts(c) {
+		env.Emit(diag.Changing, strings.TrimSpace(part.Action+" "+part.Target))
+	}
 	if !d.Interruptible() {
 		ctx = context.WithoutCancel(ctx)
 	}

@@ -25,10 +25,12 @@ type Job struct {
 
 // Work is what one step would change on one host, or on the cluster if Host is empty.
 type Work struct {
-	Stage   steps.Stage
-	Step    steps.Step
-	Host    string
-	Changes []change.Description
+	Stage steps.Stage
+	// Position is the stage's in the procedure. Only a forecast has it.
+	Position int
+	Step     steps.Step
+	Host     string
+	Changes  []change.Description
 	// Data is what the descriptions were made of. Only a forecast has it.
 	Data []change.Change
 }
@@ -38,7 +40,7 @@ type Work struct {
 func (j Job) Forecast(c *facts.Cluster) ([]Work, diag.Findings) {
 	var all []Work
 	var findings diag.Findings
-	for _, stage := range j.Procedure {
+	for position, stage := range j.Procedure {
 		turns := j.turns(stage, c)
 		for _, step := range stage.Steps {
 			for _, h := range turns {
@@ -49,7 +51,7 @@ func (j Job) Forecast(c *facts.Cluster) ([]Work, diag.Findings) {
 						Message: fmt.Sprintf("the step %s cannot be worked out: %v", step.Name, err), Fix: "correct the file or the setting that it names",
 					})
 				} else if len(changes) > 0 {
-					all = append(all, Work{Stage: stage, Step: step, Host: steps.NameOf(h), Changes: describe(changes), Data: changes})
+					all = append(all, Work{Stage: stage, Position: position, Step: step, Host: steps.NameOf(h), Changes: describe(changes), Data: changes})
 				}
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/steps"
@@ -19,12 +20,10 @@ type window struct {
 	keepsFailed bool
 	// canary keeps the window at one until a turn has succeeded.
 	canary bool
-	// alone, unless it is nil, picks the turns of which only one may be under way. If one fails, no more start.
-	alone func(int) bool
 }
 
 func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.Host) error {
-	w := window{size: 1}
+	w, q := window{size: 1}, newQueue(make([]facts.Claims, len(hosts)))
 	switch c := e.facts(); {
 	case stage.On == nil:
 	case stage.Pace == steps.Together:
@@ -34,55 +33,75 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 		rollout := c.Settings.Rollout
 		size := rollout.Window(len(c.Where(func(h *facts.Host) bool { return stage.On(h) && e.Job.Chosen(h) })))
 		w = window{size: size, tolerated: size * rollout.MaxFailPercent / 100, keepsFailed: true, canary: true}
-		// A turn may reboot the host or stop its Docker, and two members down can cost etcd its quorum.
-		w.alone = func(i int) bool { return c.Storage(hosts[i]) || hosts[i].Etcd }
+		q = e.rollingQueue(ctx, stage, hosts, size)
 		// A configuration that one node fails on must reach no other.
 		if !c.Advancing() {
 			w.tolerated = 0
 		}
 	}
 	admit := func(i int) error { return e.admit(stage, hosts[i]) }
-	return w.run(ctx, len(hosts), admit, func(i int) error {
+	progress := estimate{turns: len(hosts), size: w.size}
+	return w.run(ctx, q, admit, func(i int) error {
 		began, resumed := time.Now(), stage.InTurn(e.facts(), hosts[i])
 		err := e.turn(ctx, stage, hosts[i])
-		if err == nil && !resumed && stage.Pace == steps.Rolling {
+		if err != nil || stage.Pace != steps.Rolling {
+			return err
+		}
+		if !resumed {
 			e.timed(time.Since(began))
 		}
-		return err
+		if event, more := progress.after(time.Since(began)); more {
+			event.Phase = string(stage.Phase)
+			e.Emit(event)
+		}
+		return nil
 	})
+}
+
+func (e *Executor) rollingQueue(ctx context.Context, stage steps.Stage, hosts []*facts.Host, size int) *queue {
+	c := e.facts()
+	shares := c.Shares()
+	q := newQueue(claimsOf(shares, hosts))
+	if size == 1 || !shares.FollowPods() {
+		return q
+	}
+	// Evicted pods land on nodes whose turn is still to come.
+	q.renew = func(i int) facts.Claims {
+		name := hosts[i].Kubelet.NodeName
+		pods, err := kube.List[kube.Pod](ctx, e.Run.Observer.API, kube.Pods.In(""), kube.OnNode(name))
+		if err != nil || stage.InTurn(c, hosts[i]) {
+			return q.claims[i]
+		}
+		return shares.With(hosts[i], kube.NewPlacement(nil, pods).PodsOn(name))
+	}
+	return q
 }
 
 // run starts the turns in order, each as soon as there is room and it is admitted, and waits for
 // those that it started. Running out of time is reported only if nothing failed.
-func (w window) run(ctx context.Context, turns int, admit, turn func(int) error) error {
+func (w window) run(ctx context.Context, q *queue, admit, turn func(int) error) error {
 	type result struct {
-		alone bool
-		err   error
+		turn int
+		err  error
 	}
 	results := make(chan result)
 	var failures []error
 	var late error
-	var waiting []int
-	for i := range turns {
-		waiting = append(waiting, i)
-	}
-	alone := func(i int) bool { return w.alone != nil && w.alone(i) }
-	running, stopped, oneAlone := 0, false, false
+	running, stopped := 0, false
 	for {
 		for !stopped && late == nil && ctx.Err() == nil && w.hasRoom(running, len(failures)) {
-			next := slices.IndexFunc(waiting, func(i int) bool { return !oneAlone || !alone(i) })
-			if next < 0 {
+			i, found := q.next()
+			if !found {
 				break
 			}
-			i := waiting[next]
 			if late = admit(i); late == nil {
-				go func() { results <- result{alone(i), turn(i)} }()
-				waiting, oneAlone = slices.Delete(waiting, next, next+1), oneAlone || alone(i)
+				q.start(i)
+				go func() { results <- result{i, turn(i)} }()
 				running++
 			}
 		}
 		if running == 0 {
-			if len(failures) == 0 && late == nil && len(waiting) > 0 {
+			if len(failures) == 0 && late == nil && len(q.waiting) > 0 {
 				return ctx.Err()
 			}
 			// An interrupt must not hide what went wrong beside it.
@@ -91,15 +110,15 @@ func (w window) run(ctx context.Context, turns int, admit, turn func(int) error)
 		}
 		ended := <-results
 		running--
-		oneAlone = oneAlone && !ended.alone
 		switch err := ended.err; {
 		case err == nil:
 			w.canary = false
+			q.finish(ended.turn)
 		case errors.Is(err, ErrOutOfTime):
 			late = err
 		default:
 			failures = append(failures, err)
-			stopped = stopped || ended.alone || len(failures) > w.tolerated || errors.Is(err, change.ErrDrain) || errors.Is(err, ErrNotApproved)
+			stopped = stopped || q.fragile(ended.turn) || len(failures) > w.tolerated || errors.Is(err, change.ErrDrain) || errors.Is(err, ErrNotApproved)
 		}
 	}
 }

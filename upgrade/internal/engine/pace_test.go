@@ -3,22 +3,25 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
 func TestWindow(t *testing.T) {
 	failed := errors.New("failed")
 	rolling := window{size: 3, keepsFailed: true, canary: true}
 	tolerant := window{size: 3, tolerated: 3, keepsFailed: true, canary: true}
-	storage := tolerant
-	storage.alone = func(i int) bool { return i < 9 }
+	storage := slices.Repeat([]facts.Claims{{&facts.Share{Spare: 1, Fragile: true}: 1}}, 9)
+	budget := slices.Repeat([]facts.Claims{{&facts.Share{Spare: 2}: 1}}, 10)
 	for name, c := range map[string]struct {
 		window
+		claims        []facts.Claims
 		results       map[int]error
 		refused       int
 		started, most int
@@ -31,8 +34,10 @@ func TestWindow(t *testing.T) {
 		"a tolerated failure goes on":    {window: tolerant, results: map[int]error{1: failed}, started: 10, most: 3, want: failed},
 		"a drain is never tolerated":     {window: tolerant, results: map[int]error{1: change.ErrDrain}, started: 4, most: 3, want: change.ErrDrain},
 		"an interrupt hides no failure":  {window: rolling, results: map[int]error{1: context.Canceled, 2: failed}, started: 4, most: 3, want: failed},
-		"storage nodes go singly":        {window: storage, started: 10, most: 2},
-		"a storage node may not fail":    {window: storage, results: map[int]error{1: failed}, started: 3, most: 2, want: failed},
+		"storage nodes go singly":        {window: tolerant, claims: storage, started: 10, most: 2},
+		"a storage node may not fail":    {window: tolerant, claims: storage, results: map[int]error{1: failed}, started: 3, most: 2, want: failed},
+		"a budget spares two":            {window: tolerant, claims: budget, started: 10, most: 2},
+		"failed nodes keep their share":  {window: tolerant, claims: budget, results: map[int]error{1: failed, 3: failed}, started: 4, most: 2, want: failed},
 		"time runs out":                  {window: rolling, refused: 5, started: 5, most: 3, want: ErrOutOfTime},
 		"a failure outweighs the window": {window: rolling, refused: 3, results: map[int]error{2: failed}, started: 3, most: 2, want: failed},
 	} {
@@ -45,7 +50,7 @@ func TestWindow(t *testing.T) {
 				}
 				return nil
 			}
-			err := c.run(t.Context(), 10, admit, func(i int) error {
+			err := c.run(t.Context(), newQueue(append(c.claims, make([]facts.Claims, 10-len(c.claims))...)), admit, func(i int) error {
 				mu.Lock()
 				started, running, most = started+1, running+1, max(most, running+1)
 				mu.Unlock()
@@ -59,5 +64,44 @@ func TestWindow(t *testing.T) {
 				t.Errorf("%s: %d started, at most %d at once, ending with %v", name, started, most, err)
 			}
 		})
+	}
+}
+
+func TestASlotIsRefilledAsSoonAsItFrees(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		minutes, began := []time.Duration{1, 6, 1, 2, 3}, time.Now()
+		err := window{size: 2, canary: true}.run(t.Context(), newQueue(make([]facts.Claims, len(minutes))), func(int) error { return nil }, func(i int) error {
+			time.Sleep(minutes[i] * time.Minute)
+			return nil
+		})
+		// Batches would take 1+6+3.
+		if took := time.Since(began); err != nil || took != 7*time.Minute {
+			t.Errorf("it took %s, and ended with %v", took, err)
+		}
+	})
+}
+
+func TestATurnWaitsForThePodsThatCameToItsNode(t *testing.T) {
+	budget := facts.Claims{&facts.Share{Spare: 1}: 1}
+	q := newQueue([]facts.Claims{budget, nil, nil})
+	q.start(0)
+	q.renew = func(turn int) facts.Claims { return map[int]facts.Claims{1: budget}[turn] }
+	if turn, found := q.next(); !found || turn != 2 {
+		t.Errorf("the next turn is %d (%t), want 2", turn, found)
+	}
+}
+
+func TestEstimate(t *testing.T) {
+	e := estimate{turns: 21, size: 10}
+	for _, c := range []struct {
+		turn time.Duration
+		want string
+	}{
+		{45 * time.Minute, "1 of 21 nodes are done, and the others will take about 1h30m"},
+		{15 * time.Minute, "2 of 21 nodes are done, and the others will take about 57m"},
+	} {
+		if event, more := e.after(c.turn); !more || event.Message != c.want {
+			t.Errorf("got %q, want %q", event.Message, c.want)
+		}
 	}
 }

@@ -23,10 +23,17 @@ type Inspection struct {
 
 // Inspect adds every host's Inspection. Only the hosts that pass asksYum are asked what their repositories offer.
 func (o *Observer) Inspect(ctx context.Context, c *Cluster, asksYum func(*Host) bool) {
+	o.inspectBeside(ctx, c, asksYum, func(*Host) {})
+}
+
+func (o *Observer) inspectBeside(ctx context.Context, c *Cluster, asksYum func(*Host) bool, other func(*Host)) {
 	var mu sync.Mutex
 	c.Inspections = map[string]Inspection{}
 	o.each(c.Hosts, func(h *Host) {
+		var beside sync.WaitGroup
+		beside.Go(func() { other(h) })
 		inspection := o.inspect(ctx, c, h, asksYum(h))
+		beside.Wait()
 		mu.Lock()
 		defer mu.Unlock()
 		c.Inspections[h.Name] = inspection

@@ -36,6 +36,9 @@ type Observer struct {
 	// API reaches any master whose credentials have been read.
 	API *kube.Client
 
+	// named maps each host to the paths that its files named when it was last read.
+	named sync.Map
+
 	mu      sync.Mutex
 	servers map[string]*kube.Server
 }
@@ -102,11 +105,44 @@ func (o *Observer) WithFreshAPI(ctx context.Context, c *Cluster) *Cluster {
 
 // Host reads one host, and asks its own API and etcd member how they are.
 func (o *Observer) Host(ctx context.Context, wanted *settings.Host) *Host {
+	h, _ := o.readAfter(ctx, wanted, nil)
+	return h
+}
+
+// HostAfter runs commands as RunAll does, and reads the host in the same round trip. The host is nil if
+// that failed, which is no failure of the commands.
+func (o *Observer) HostAfter(ctx context.Context, wanted *settings.Host, commands ...remote.Command) (*Host, []remote.Result, error) {
+	h, results := o.readAfter(ctx, wanted, commands)
+	switch {
+	case len(results) < len(commands):
+		return nil, results, h.Err
+	case !h.Readable():
+		return nil, results, nil
+	}
+	return h, results, nil
+}
+
+func (o *Observer) readAfter(ctx context.Context, wanted *settings.Host, first []remote.Command) (*Host, []remote.Result) {
 	h := &Host{Host: wanted, prefix: o.Settings.Prefix, release: o.Settings.Release, lenient: o.Lenient}
 	conn := o.Conns[h.Name]
-	if h.Err = h.read(ctx, conn, o.Settings.Product); h.Err != nil {
-		return h
+	last, _ := o.named.Load(h.Name)
+	foreseen, _ := last.([]string)
+	var r reading
+	if r, h.Err = h.newReading(o.Settings.Product, foreseen); h.Err != nil {
+		return h, nil
 	}
+	var results []remote.Result
+	if results, h.Err = conn.RunAll(ctx, slices.Concat(first, r.Commands())...); h.Err == nil {
+		foreseen, h.Err = h.finish(ctx, conn, r, results[len(first):])
+	}
+	if h.Err == nil {
+		o.named.Store(h.Name, foreseen)
+		o.probe(ctx, h)
+	}
+	return h, results[:min(len(first), len(results))]
+}
+
+func (o *Observer) probe(ctx context.Context, h *Host) {
 	o.Secrets.Add(h.secrets()...)
 	if h.Etcd {
 		h.Member.Status, h.Member.Err = etcd.Probe(ctx, o.EtcdAccess(h))
@@ -116,7 +152,6 @@ func (o *Observer) Host(ctx context.Context, wanted *settings.Host) *Host {
 			h.ControlPlane.Version, h.ControlPlane.APIErr = ProbeMaster(ctx, kube.NewClient(o.Log, o.Server(h.Name)))
 		}
 	}
-	return h
 }
 
 // EtcdAccess reaches a member from its own host.

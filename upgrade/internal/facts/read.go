@@ -18,32 +18,50 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
-// read takes three commands: the host's state, the files whose places are known, and the files
-// that those name. A cloud provider's files may name more.
-func (h *Host) read(ctx context.Context, conn *remote.Host, product templates.Product) error {
+// reading is one look at a host. It takes one round trip if the paths that the host's files name were foreseen.
+type reading struct {
+	host.Look
+	known []string
+}
+
+func (h *Host) newReading(product templates.Product, foreseen []string) (reading, error) {
 	units := []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit(), "etcd", "openvswitch", "docker", "cri-o", EtcdContainer, "dnsmasq", "NetworkManager", "tuned"}
-	state, err := host.Observe(ctx, conn, slices.Concat(units, host.Jobs, []string{glusterUnit}))
-	if err != nil {
-		return err
-	}
-	h.State = state
 	known, err := h.knownPaths(product)
-	if err != nil {
-		return err
+	if foreseen == nil && h.Node {
+		foreseen = []string{NodeDir + "/system:node:" + strings.ToLower(h.Name) + ".kubeconfig", NodeDir + "/server.crt"}
 	}
-	if h.Files, err = host.ReadFiles(ctx, conn, known); err != nil {
-		return err
+	return reading{host.Look{Units: slices.Concat(units, host.Jobs, []string{glusterUnit}), Paths: slices.Concat(known, foreseen)}, known}, err
+}
+
+// finish takes the results of the reading's commands, and reads the files that those files name, which it
+// also returns. A cloud provider's files may name more.
+func (h *Host) finish(ctx context.Context, conn *remote.Host, r reading, results []remote.Result) (named []string, err error) {
+	var found host.Files
+	if h.State, found, err = r.Parse(results); err != nil {
+		return nil, err
 	}
+	h.Files = host.Files{}
+	take := func(paths []string) {
+		for _, path := range paths {
+			if file, exists := found[path]; exists {
+				h.Files[path] = file
+			}
+		}
+	}
+	take(r.known)
 	h.parse()
 	h.readBricks(ctx, conn)
-	for _, paths := range []func() []string{h.namedPaths, h.CloudFiles} {
-		named, err := host.ReadFiles(ctx, conn, paths())
+	for _, more := range []func() []string{h.namedPaths, h.CloudFiles} {
+		paths := more()
+		unforeseen, err := host.ReadFiles(ctx, conn, slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return slices.Contains(r.Paths, path) }))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		maps.Copy(h.Files, named)
+		take(paths)
+		maps.Copy(h.Files, unforeseen)
+		named = append(named, paths...)
 	}
-	return nil
+	return named, nil
 }
 
 func (h *Host) knownPaths(product templates.Product) ([]string, error) {

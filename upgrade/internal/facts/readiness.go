@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/remote"
 )
 
 // Readiness is what only the checks before an upgrade need, and so is read once for each plan.
@@ -41,14 +43,18 @@ type Readiness struct {
 	mu sync.Mutex
 }
 
-// ReadReadiness asks every host, and every master whose API is ready.
-func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
-	r := &Readiness{Vitals: map[string]host.Vitals{}, DropIns: map[string]host.Files{}, Loopback: map[string]error{}, Unreached: map[string]map[string]error{}}
-	if len(c.Left()) == 0 {
+// Examine is Inspect, and adds the Readiness in the same visit to each host.
+func (o *Observer) Examine(ctx context.Context, c *Cluster, asksYum func(*Host) bool) {
+	r := &Readiness{
+		Vitals: map[string]host.Vitals{}, DropIns: map[string]host.Files{}, NodeDropIns: map[string]host.Files{}, Drivers: map[string][]string{},
+		Loopback: map[string]error{}, Unreached: map[string]map[string]error{},
+	}
+	if c.Readiness = r; len(c.Left()) == 0 {
+		o.Inspect(ctx, c, asksYum)
 		if c.API != nil {
 			r.Err = r.readObjects(ctx, o.API)
 		}
-		return r
+		return
 	}
 	var group errgroup.Group
 	if c.API != nil {
@@ -65,33 +71,37 @@ func (o *Observer) ReadReadiness(ctx context.Context, c *Cluster) *Readiness {
 			return nil
 		})
 	}
-	var failure error
-	r.NodeDropIns, r.Drivers = map[string]host.Files{}, map[string][]string{}
-	o.each(c.Hosts, func(h *Host) {
-		vitals, err := host.ReadVitals(ctx, o.Conns[h.Name], h.APIName(), slices.Sorted(maps.Keys(h.Minimums.FreeSpace)))
-		var dropIns, nodeDropIns host.Files
-		if err == nil && h.Node && h.Follows() == "" {
-			nodeDropIns, err = host.ReadDropIns(ctx, o.Conns[h.Name], h.NodeUnit())
+	o.inspectBeside(ctx, c, asksYum, func(h *Host) { r.readHost(ctx, o.Conns[h.Name], h) })
+	r.Err = cmp.Or(group.Wait(), r.Err)
+}
+
+func (r *Readiness) readHost(ctx context.Context, conn *remote.Host, h *Host) {
+	var vitals host.Vitals
+	var dropIns, nodeDropIns host.Files
+	var drivers []string
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		vitals, err = host.ReadVitals(ctx, conn, h.APIName(), slices.Sorted(maps.Keys(h.Minimums.FreeSpace)))
+		return err
+	})
+	group.Go(func() (err error) {
+		if h.Node && h.Follows() == "" {
+			nodeDropIns, err = host.ReadDropIns(ctx, conn, h.NodeUnit())
 		}
 		if err == nil && h.Master && !h.MasterConverted() {
-			dropIns, err = host.ReadDropIns(ctx, o.Conns[h.Name], h.APIUnit(), h.ControllersUnit(), "etcd")
+			dropIns, err = host.ReadDropIns(ctx, conn, h.APIUnit(), h.ControllersUnit(), "etcd")
 		}
-		var drivers []string
 		if err == nil && h.Node && h.Containerized() {
-			drivers, err = host.DriversOnlyIn(ctx, o.Conns[h.Name], ContainerPluginDir, PluginDir)
+			drivers, err = host.DriversOnlyIn(ctx, conn, ContainerPluginDir, PluginDir)
 		}
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.Drivers[h.Name] = drivers; err != nil {
-			failure = err
-			return
-		}
-		r.Vitals[h.Name], r.DropIns[h.Name], r.NodeDropIns[h.Name] = vitals, dropIns, nodeDropIns
+		return err
 	})
-	if r.Err = group.Wait(); r.Err == nil {
-		r.Err = failure
+	err := group.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.Err = cmp.Or(r.Err, err); err == nil {
+		r.Vitals[h.Name], r.DropIns[h.Name], r.NodeDropIns[h.Name], r.Drivers[h.Name] = vitals, dropIns, nodeDropIns, drivers
 	}
-	return r
 }
 
 // each works on as many hosts at a time as the forks allow.

@@ -5,13 +5,10 @@ package journal
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
 )
 
@@ -36,6 +33,9 @@ type Journal struct {
 	// open has no id while no operation is open.
 	open  *operation
 	write func(ctx context.Context, line []byte) error
+	// next gathers the entries that come in while writing is held.
+	next    *flush
+	writing sync.Mutex
 }
 
 // Parse merges the masters' copies, any of which may have missed entries. Its error is a diag.Findings.
@@ -89,25 +89,6 @@ func (j *Journal) Open(ctx context.Context, name, stamp string, opening Entry, w
 	}
 	opening.Event, opening.Operation = Opened, id
 	return j.Record(ctx, opening)
-}
-
-// Record returns once the entry is on disk.
-func (j *Journal) Record(ctx context.Context, entry Entry) error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.sequence++
-	entry.APIVersion, entry.Sequence, entry.Time = diag.APIVersion, j.sequence, time.Now().UTC()
-	entry.Operation = cmp.Or(entry.Operation, j.open.id)
-	line, err := json.Marshal(entry)
-	if err != nil {
-		return err
-	}
-	// The leading newline parts this entry from half of an earlier one.
-	if err := j.write(ctx, slices.Concat([]byte("\n"), line, []byte("\n"))); err != nil {
-		return fmt.Errorf("write the journal: %w", err)
-	}
-	j.replay(entry)
-	return nil
 }
 
 // Advance is an operation that a rollback can undo: the upgrade, or an update to another build.

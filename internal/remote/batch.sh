@@ -1,0 +1,21 @@
+#!/bin/bash
+# Runs commands until one fails. After the output of each come the mark, its status, its errors and the mark.
+# Arguments: the mark; then for each command the number of its words, and the words.
+# Standard input: a line for each command, with a colon and its input in base64; then "end".
+set -uf
+mark=$1
+shift
+
+# If the connection drops before all has arrived, nothing is begun.
+inputs=$(cat)
+[[ $inputs == *$'\n'end ]] || exit 1
+
+for input in ${inputs%end}; do
+	count=$1
+	shift
+	{ said=$(printf %s "${input#:}" | base64 -d 2>/dev/null | "${@:1:count}" 2>&1 >&3 3>&-); } 3>&1
+	status=$?
+	printf '%s%s %s%s' "$mark" "$status" "$said" "$mark"
+	[[ $status == 0 ]] || exit 0
+	shift "$count"
+done

@@ -1,0 +1,107 @@
+package change
+
+import (
+	"context"
+	"slices"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/remote"
+)
+
+// plain is a change that comes down to a few short commands on its host.
+type plain interface {
+	Change
+	commands(env *Env, workspace host.Workspace) ([]remote.Command, error)
+}
+
+// Batch makes plain changes in one round trip, in order, and none after one that fails.
+type Batch struct {
+	changes []plain
+	// last also reads the host again, into Env.After.
+	last bool
+}
+
+// Batched joins a step's plain changes that follow each other.
+func Batched(changes []Change) []Change {
+	var joined []Change
+	var open *Batch
+	for _, c := range changes {
+		simple, isPlain := c.(plain)
+		if command, is := c.(Command); !isPlain || is && (command.Tries > 1 || command.Optional || command.Job != "") {
+			joined, open = append(joined, c), nil
+			continue
+		}
+		if open == nil {
+			open = &Batch{}
+			joined = append(joined, open)
+		}
+		open.changes = append(open.changes, simple)
+	}
+	if open != nil {
+		open.last = true
+	}
+	return joined
+}
+
+// Parts describes a change, or each one of a Batch.
+func Parts(c Change) []Description {
+	batch, is := c.(*Batch)
+	if !is {
+		return []Description{c.Describe()}
+	}
+	parts := make([]Description, len(batch.changes))
+	for i, part := range batch.changes {
+		parts[i] = part.Describe()
+	}
+	return parts
+}
+
+func (b *Batch) Describe() Description { return b.changes[0].Describe() }
+
+func (b *Batch) Apply(ctx context.Context, env *Env) error {
+	workspace := host.NewWorkspace(env.Observer.Conns[env.Host.Name], env.Journal.Operation())
+	// owners has the change of each command.
+	commands, owners := []remote.Command{workspace.Creating()}, []plain{nil}
+	for _, c := range b.changes {
+		more, err := c.commands(env, workspace)
+		if err != nil {
+			return err
+		}
+		commands, owners = append(commands, more...), append(owners, slices.Repeat([]plain{c}, len(more))...)
+	}
+	var results []remote.Result
+	var err error
+	if b.last {
+		env.After, results, err = env.Observer.HostAfter(ctx, env.Host.Host, commands...)
+	} else {
+		results, err = workspace.Conn.RunAll(ctx, commands...)
+	}
+	if err == nil {
+		return nil
+	}
+	if unit, is := owners[len(results)].(Unit); is {
+		return env.withLog(ctx, err, host.UnitLog(unit.Name))
+	}
+	return err
+}
+
+func (c Command) commands(env *Env, _ host.Workspace) ([]remote.Command, error) {
+	return []remote.Command{host.Command(env.Host.Runnable(c.Args)...)}, nil
+}
+
+func (c Unit) commands(*Env, host.Workspace) ([]remote.Command, error) {
+	return []remote.Command{c.command()}, nil
+}
+
+func (c WriteFile) commands(env *Env, workspace host.Workspace) ([]remote.Command, error) {
+	return workspace.Writing(c.Path, env.Host.Files[c.Path], c.Content, c.Mode)
+}
+
+func (c RemoveFiles) commands(_ *Env, workspace host.Workspace) ([]remote.Command, error) {
+	command, err := workspace.Removing(c...)
+	return []remote.Command{command}, err
+}
+
+func (c Remember) commands(_ *Env, workspace host.Workspace) ([]remote.Command, error) {
+	return []remote.Command{workspace.Remembering(c.Paths, c.Units)}, nil
+}

@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// queue hands out turns in order, passing over those that would take too much of a share out of service.
+type queue struct {
+	waiting []int
+	claims  []facts.Claims
+	out     facts.Claims
+	// renew, unless it is nil, reads a turn's claims again just before it starts.
+	renew func(turn int) facts.Claims
+}
+
+// newQueue takes nil claims for turns that have none.
+func newQueue(claims []facts.Claims) *queue {
+	q := &queue{claims: claims, out: facts.Claims{}}
+	for turn := range claims {
+		q.waiting = append(q.waiting, turn)
+	}
+	return q
+}
+
+// next finds the first turn that can start.
+func (q *queue) next() (turn int, found bool) {
+	for _, turn := range q.waiting {
+		if !q.fits(turn) {
+			continue
+		}
+		if q.renew != nil {
+			q.claims[turn] = q.renew(turn)
+		}
+		if q.fits(turn) {
+			return turn, true
+		}
+	}
+	return 0, false
+}
+
+// fits lets one node have a share to itself, however much of it that node holds: its drain goes pod by pod.
+func (q *queue) fits(turn int) bool {
+	for share, parts := range q.claims[turn] {
+		if out := q.out[share]; out > 0 && out+parts > share.Spare {
+			return false
+		}
+	}
+	return true
+}
+
+func (q *queue) start(turn int) {
+	i := slices.Index(q.waiting, turn)
+	q.waiting = slices.Delete(q.waiting, i, i+1)
+	for share, parts := range q.claims[turn] {
+		q.out[share] += parts
+	}
+}
+
+// finish is for a node that is back in service.
+func (q *queue) finish(turn int) {
+	for share, parts := range q.claims[turn] {
+		q.out[share] -= parts
+	}
+}
+
+func (q *queue) fragile(turn int) bool {
+	for share := range q.claims[turn] {
+		if share.Fragile {
+			return true
+		}
+	}
+	return false
+}
+
+// Schedule is what a rolling stage would do if every node took equally long and no pod moved.
+type Schedule struct {
+	Order []string
+	// Apart names the shares that may hold a node back.
+	Apart []string
+}
+
+// Expect works out the Schedule of the stage at a position, from the job's forecast and the window's size.
+func (j Job) Expect(c *facts.Cluster, forecast []Work, position, size int) Schedule {
+	busy := map[string]bool{}
+	for _, work := range forecast {
+		busy[work.Host] = busy[work.Host] || work.Position == position
+	}
+	hosts := slices.DeleteFunc(j.turns(j.Procedure[position], c), func(h *facts.Host) bool { return !busy[h.Name] })
+	q := newQueue(claimsOf(c.Shares(), hosts))
+	schedule := Schedule{Apart: binding(q.claims, size)}
+	for room := 1; len(q.waiting) > 0; room = size {
+		for range room {
+			if turn, found := q.next(); found {
+				q.start(turn)
+				schedule.Order = append(schedule.Order, hosts[turn].Name)
+			}
+		}
+		clear(q.out)
+	}
+	return schedule
+}
+
+func claimsOf(shares *facts.Shares, hosts []*facts.Host) []facts.Claims {
+	claims := make([]facts.Claims, len(hosts))
+	for i, h := range hosts {
+		claims[i] = shares.Of(h)
+	}
+	return claims
+}
+
+// binding names the shares of which a full window could hold more than they can spare.
+func binding(all []facts.Claims, size int) []string {
+	holders := map[*facts.Share][]int{}
+	for _, claims := range all {
+		for share, parts := range claims {
+			holders[share] = append(holders[share], parts)
+		}
+	}
+	var names []string
+	for share, parts := range holders {
+		slices.Sort(parts)
+		most := 0
+		for _, n := range parts[max(0, len(parts)-size):] {
+			most += n
+		}
+		if len(parts) > 1 && most > share.Spare {
+			names = append(names, share.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
