@@ -13,14 +13,14 @@ import (
 	"github.com/okdup/okdup/nodegroup/internal/yedit"
 )
 
-// RenderAsAnsible returns what the node group role of the inventory's openshift-ansible makes for a cluster
+// RenderAsAnsible returns what the node group role of openshift-ansible 3.10 makes for a cluster
 // that has no ConfigMaps yet, mistakes included. It fails, with diag.Findings, only where that role does.
 func RenderAsAnsible(inv *inventory.Inventory) ([]ConfigMap, error) {
 	master, findings := firstMaster(inv)
 	if master == nil {
 		return nil, findings
 	}
-	settings, findings := readSettings(master, ReleaseOf(inv))
+	settings, findings := readSettings(master, Release310)
 	entries, unusable := groupEntries(master)
 	findings = append(findings, unusable...)
 
