@@ -27,6 +27,7 @@ func commands() []*cli.Command {
 		diffCommand(),
 		renderCommand(),
 		inventoryCommand(),
+		checkCommand(),
 		labCommand(),
 	}
 }

@@ -1,0 +1,108 @@
+package manifest
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+)
+
+// Object is one Kubernetes object.
+type Object struct {
+	APIVersion, Kind, Namespace, Name string
+	File                              string
+	// Line is that of its apiVersion.
+	Line int
+	// Parent is the List or Template that holds it, or nil.
+	Parent *Object
+	Body   Value
+}
+
+// String is "Deployment shop/web".
+func (o Object) String() string {
+	if o.Namespace != "" && o.Name != "" {
+		return o.Kind + " " + o.Namespace + "/" + o.Name
+	}
+	return strings.TrimSpace(o.Kind + " " + o.Name)
+}
+
+// IsList is true for a List, a DeploymentList and the like, and not for a custom kind that is only named so.
+func (o Object) IsList() bool {
+	return o.Kind == "List" || strings.HasSuffix(o.Kind, "List") && o.Body.Get("items").Exists()
+}
+
+// IsTemplate is true for OpenShift's Template, with or without its group.
+func (o Object) IsTemplate() bool {
+	return o.Kind == "Template" && (o.APIVersion == "v1" || o.APIVersion == "template.openshift.io/v1")
+}
+
+// collect adds the objects in v. It takes an aliased one once, which also ends loops.
+func (f *File) collect(v Value, parent *Object, seen map[Value]bool) {
+	if seen[v] {
+		return
+	}
+	seen[v] = true
+	for _, item := range v.Items() {
+		f.collect(item, parent, seen)
+	}
+	o, ok := f.object(v, parent)
+	if !ok {
+		return
+	}
+	f.Objects = append(f.Objects, o)
+	key := "items"
+	if o.IsTemplate() {
+		key = "objects"
+	} else if !o.IsList() {
+		return
+	}
+	if held := v.Get(key); held.IsList() {
+		f.collect(held, &o, seen)
+	} else if !held.IsNull() {
+		f.report(diag.Error, held.Line(), "the "+key+" of "+o.String()+" are not a list, and were not checked", `begin each of them with "- "`)
+	}
+}
+
+func (f *File) object(v Value, parent *Object) (Object, bool) {
+	version, kind, metadata := v.Get("apiVersion"), v.Get("kind"), v.Get("metadata")
+	o := Object{
+		APIVersion: version.Text(), Kind: kind.Text(), Namespace: metadata.Get("namespace").Text(),
+		Name: cmp.Or(metadata.Get("name").Text(), metadata.Get("generateName").Text()),
+		File: f.Name, Line: cmp.Or(version.Line(), v.Line()), Parent: parent, Body: v,
+	}
+	if parent != nil && parent.IsList() && parent.Kind != "List" && v.IsMap() {
+		// The server leaves both out of the items of a typed list.
+		o.APIVersion, o.Kind = cmp.Or(o.APIVersion, parent.APIVersion), cmp.Or(o.Kind, strings.TrimSuffix(parent.Kind, "List"))
+	}
+	if line := repeatedHead(v); line > 0 {
+		f.report(diag.Error, line, "apiVersion or kind is given twice in one object, so that only the last counts", `put a line "---" between two objects`)
+	}
+	switch head := o.APIVersion + o.Kind; {
+	case version.Exists() && kind.Exists() && (version.IsMap() || kind.IsMap() || strings.Contains(head, "{{")):
+		f.report(diag.Error, o.Line, "the apiVersion or kind is not plain text, so the object was not checked", renderFix)
+	case strings.ContainsFunc(head, func(r rune) bool { return r <= ' ' || r > '~' }) && version.Exists() && kind.Exists():
+		f.report(diag.Error, o.Line, "the apiVersion or kind holds a space, a curly quote or another character that none has, so the object was not checked", "type it again in plain ASCII")
+	case o.APIVersion != "" && o.Kind != "":
+		return o, true
+	case parent != nil && v.IsMap(), head != "" && (metadata.Exists() || v.Get("spec").Exists() || v.Get("items").Exists()):
+		f.report(diag.Warning, o.Line, "this looks like an object, but lacks apiVersion or kind, and was not checked", "give it both, spelt just so")
+	}
+	return o, false
+}
+
+// repeatedHead is the line of a second apiVersion or kind, or 0.
+func repeatedHead(v Value) int {
+	if !v.IsMap() {
+		return 0
+	}
+	given := map[string]bool{}
+	for i := 0; i < len(v.node.Content); i += 2 {
+		if key := v.node.Content[i]; key.Value == "apiVersion" || key.Value == "kind" {
+			if given[key.Value] {
+				return key.Line
+			}
+			given[key.Value] = true
+		}
+	}
+	return 0
+}
