@@ -3,10 +3,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 
 	"github.com/urfave/cli/v2"
 )
@@ -29,6 +27,10 @@ func commands() []*cli.Command {
 		inventoryCommand(),
 		checkCommand(),
 		labCommand(),
+		versionCommand(),
+		manualCommand(),
+		completionCommand(),
+		completeCommand(),
 	}
 }
 
@@ -63,20 +65,4 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		err = app.RunContext(withKeyring(ctx), append([]string{app.Name}, line.args()...))
 	}
 	return finish(ctx, err, line, stdout, stderr)
-}
-
-func showVersionOrHelp(c *cli.Context) error {
-	if c.Bool("version") {
-		_, err := fmt.Fprintln(c.App.Writer, "okdup", version())
-		return err
-	}
-	return cli.ShowAppHelp(c)
-}
-
-// version is the module's version as the Go tool recorded it, which names the commit between releases.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
