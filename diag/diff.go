@@ -11,7 +11,9 @@ const (
 
 // ConfigDiff is one change of node configuration, and the groups or nodes that get it.
 type ConfigDiff struct {
-	Kind  DiffKind `json:"kind"`
+	// Kind says whether this is a group's ConfigMap or the files that a node runs with.
+	Kind DiffKind `json:"kind"`
+	// Names lists the groups or nodes that get the change.
 	Names []string `json:"names"`
 	// Diff is in unified format.
 	Diff string `json:"diff"`

@@ -22,17 +22,24 @@ const (
 	RunFailed   EventType = "run-failed"
 )
 
-// Event is one thing that happened during an apply. It never holds a secret.
+// Event is one thing that happened during an apply or a rollback. It never holds a secret.
 type Event struct {
-	APIVersion string    `json:"apiVersion"`
-	Time       time.Time `json:"time"`
-	Type       EventType `json:"type"`
-	Phase      string    `json:"phase,omitempty"`
-	Step       string    `json:"step,omitempty"`
-	Host       string    `json:"host,omitempty"`
-	Message    string    `json:"message,omitempty"`
-	// Total is how many steps the run expects, counting each host's. Only RunStarted has it.
+	// APIVersion is the format, which later releases only add to.
+	APIVersion string `json:"apiVersion"`
+	// Time is when it happened, in UTC.
+	Time time.Time `json:"time"`
+	// Type says what happened. A step starts, reports its changes and waits, and is done or failed.
+	Type EventType `json:"type"`
+	// Phase is the part of the procedure that the step belongs to.
+	Phase string `json:"phase,omitempty"`
+	// Step is the step's name, as in the plan.
+	Step string `json:"step,omitempty"`
+	// Host is absent for a step on the cluster as a whole.
+	Host string `json:"host,omitempty"`
+	// Message is for people, and its wording may change.
+	Message string `json:"message,omitempty"`
+	// Total is how many steps the run expects, counting each host's. Only run-started has it.
 	Total int `json:"total,omitempty"`
-	// SecondsLeft is how long the stage's other nodes are expected to take. Only Estimate has it.
+	// SecondsLeft is how long the stage's other nodes are expected to take. Only an estimate has it.
 	SecondsLeft int `json:"secondsLeft,omitempty"`
 }

@@ -25,15 +25,19 @@ const (
 // Finding is one thing that a check found. It never holds a secret.
 type Finding struct {
 	// Check names the rule, as --skip-check takes it.
-	Check    string   `json:"check"`
+	Check string `json:"check"`
+	// Severity is error if the finding stops the run.
 	Severity Severity `json:"severity"`
 	// Message gives the cause.
 	Message string `json:"message"`
 	// Fix says what to do about it.
-	Fix  string `json:"fix"`
+	Fix string `json:"fix"`
+	// Host is the inventory's name of the host concerned.
 	Host string `json:"host,omitempty"`
+	// File is the file concerned, or -e for a variable on the command line.
 	File string `json:"file,omitempty"`
-	Line int    `json:"line,omitempty"`
+	// Line is the line in that file, counted from 1.
+	Line int `json:"line,omitempty"`
 	// Waived is set on an error that --skip-check turned into a warning.
 	Waived bool `json:"waived,omitempty"`
 }

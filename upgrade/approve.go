@@ -18,10 +18,13 @@ import (
 
 // CertificateRequest is a CertificateSigningRequest.
 type CertificateRequest struct {
-	Name    string    `json:"name"`
+	// Name is that of the CertificateSigningRequest.
+	Name string `json:"name"`
+	// Created is when it was filed.
 	Created time.Time `json:"created"`
-	// Subject is the common name that it asks for, and Requester the user who filed it.
-	Subject   string `json:"subject"`
+	// Subject is the common name that it asks for.
+	Subject string `json:"subject"`
+	// Requester is the user who filed it.
 	Requester string `json:"requester"`
 	// Purpose is client, serving or other.
 	Purpose string `json:"purpose"`

@@ -38,13 +38,19 @@ type BackupFile struct {
 	// Kind is "etcd" or "config".
 	Kind string `json:"kind"`
 	// Path is relative to the backup's folder.
-	Path     string    `json:"path"`
-	Host     string    `json:"host"`
-	Taken    time.Time `json:"taken"`
-	Size     int64     `json:"size"`
-	SHA256   string    `json:"sha256"`
-	Revision int64     `json:"revision,omitempty"`
-	Keys     int       `json:"keys,omitempty"`
+	Path string `json:"path"`
+	// Host is where the file was made.
+	Host string `json:"host"`
+	// Taken is when it was made.
+	Taken time.Time `json:"taken"`
+	// Size is in bytes.
+	Size int64 `json:"size"`
+	// SHA256 is its checksum, in hexadecimal.
+	SHA256 string `json:"sha256"`
+	// Revision is etcd's revision in a snapshot.
+	Revision int64 `json:"revision,omitempty"`
+	// Keys counts the keys in a snapshot.
+	Keys int `json:"keys,omitempty"`
 	// BeforeMasters marks a snapshot from before any master was changed.
 	BeforeMasters bool `json:"beforeMasters,omitempty"`
 }

@@ -10,37 +10,48 @@ import (
 // Plan is what an operator approves: which cluster, and every change that may be made to it. It holds
 // no secrets, and once saved no file's content.
 type Plan struct {
-	APIVersion string    `json:"apiVersion"`
-	Kind       string    `json:"kind"`
-	Created    time.Time `json:"created"`
-	// Offline plans come from the inventory alone, and cannot be applied.
+	// APIVersion is the format, which later releases only add to.
+	APIVersion string `json:"apiVersion"`
+	// Kind says which document this is.
+	Kind string `json:"kind"`
+	// Created is when the plan was made, in UTC.
+	Created time.Time `json:"created"`
+	// Offline is set in a plan that comes from the inventory alone, and cannot be applied.
 	Offline bool `json:"offline,omitempty"`
-	// Partial plans were made while no master answered. They hold only the work that brings one back.
+	// Partial is set in a plan that was made while no master answered. It holds only the work that brings one back.
 	Partial bool `json:"partial,omitempty"`
-	// Rollout plans are for a cluster whose upgrade is over. They change its node groups.
+	// Rollout is set in a plan for a cluster whose upgrade is over. It changes the node groups.
 	Rollout bool `json:"rollout,omitempty"`
 	// Update is set in a plan that takes a cluster from one build of 3.10 to another.
-	Update   *Update       `json:"update,omitempty"`
-	Cluster  Identity      `json:"cluster"`
-	Request  Request       `json:"request"`
+	Update *Update `json:"update,omitempty"`
+	// Cluster is the only one that the plan can be applied to.
+	Cluster Identity `json:"cluster"`
+	Request Request  `json:"request"`
+	// Findings lists what the checks found. A plan with an error is refused.
 	Findings diag.Findings `json:"findings"`
-	Hosts    []Host        `json:"hosts"`
-	Versions []Version     `json:"versions"`
+	// Hosts lists the masters, etcd members and nodes.
+	Hosts []Host `json:"hosts"`
+	// Versions lists what each component runs now, and what it will run.
+	Versions []Version `json:"versions"`
 	// Diffs show what each node's configuration gains and loses, beyond what every conversion changes. They are not saved.
 	Diffs []diag.ConfigDiff `json:"diffs,omitempty"`
-	Steps []Step            `json:"steps"`
+	// Steps lists the work in order. It is empty if there is nothing to change.
+	Steps []Step `json:"steps"`
 	// WayBack is set in the plan of a rollback, which is never saved.
 	WayBack *WayBack `json:"wayBack,omitempty"`
 }
 
-// Update names two builds of 3.10. In a rollback, From is the newer.
+// Update names two builds of 3.10.
 type Update struct {
+	// From is the build that the cluster leaves. In a rollback it is the newer.
 	From string `json:"from"`
-	To   string `json:"to"`
+	// To is the build that the cluster gets.
+	To string `json:"to"`
 }
 
 // Identity tells one cluster from another.
 type Identity struct {
+	// URL is the cluster's public address.
 	URL string `json:"url,omitempty"`
 	// CA is the SHA-256 of the masters' CA certificate.
 	CA string `json:"ca,omitempty"`
@@ -60,33 +71,44 @@ const (
 
 // Host is one master, etcd member or node.
 type Host struct {
-	Name  string   `json:"name"`
+	// Name is the host's name in the inventory.
+	Name string `json:"name"`
+	// Roles holds one or more of etcd, master and node.
 	Roles []string `json:"roles"`
-	Group string   `json:"group,omitempty"`
-	// State is empty if the host was not read.
+	// Group is its node group.
+	Group string `json:"group,omitempty"`
+	// State is how far the host has come. It is absent if the host was not read.
 	State State `json:"state,omitempty"`
-	// Build is set during an update, and is the one that the State stands for.
+	// Build is set during an update, and is the one that the state stands for.
 	Build string `json:"build,omitempty"`
 }
 
 // Version is what a component runs now, and what it will run.
 type Version struct {
-	Component string   `json:"component"`
-	Hosts     []string `json:"hosts,omitempty"`
-	Current   string   `json:"current"`
-	Target    string   `json:"target"`
+	// Component is a part of the cluster, such as etcd.
+	Component string `json:"component"`
+	// Hosts lists the hosts that run it.
+	Hosts []string `json:"hosts,omitempty"`
+	// Current is its version now.
+	Current string `json:"current"`
+	// Target is its version after the plan.
+	Target string `json:"target"`
 }
 
 // Step is one step of the procedure that has work to do.
 type Step struct {
+	// Phase is the part of the procedure that the step belongs to, as --phase takes it.
 	Phase string `json:"phase"`
 	// Stage is shared by the steps that each host goes through in one turn.
 	Stage string `json:"stage"`
-	Name  string `json:"name"`
+	// Name identifies the step in events and in the journal.
+	Name string `json:"name"`
+	// Title says what the step does, for people.
 	Title string `json:"title"`
 	// AtOnce is how many hosts take their turn at a time. It is 0 for a step on the cluster.
-	AtOnce int    `json:"atOnce"`
-	Work   []Work `json:"work"`
+	AtOnce int `json:"atOnce"`
+	// Work lists the changes, with the hosts that get the same ones together.
+	Work []Work `json:"work"`
 	// Order is the order in which a stage's hosts are expected to start. Only the first step of a stage
 	// that takes several out of service at once has it.
 	Order []string `json:"order,omitempty"`
@@ -94,18 +116,23 @@ type Step struct {
 	Apart []string `json:"apart,omitempty"`
 }
 
-// Work is the changes that a step makes alike on some hosts, or on the cluster if Hosts is empty.
+// Work is the changes that a step makes alike on some hosts, or on the cluster.
 type Work struct {
-	Hosts   []string `json:"hosts,omitempty"`
+	// Hosts lists the hosts that get the changes. It is absent for work on the cluster as a whole.
+	Hosts []string `json:"hosts,omitempty"`
+	// Changes lists the writes and waits, in order.
 	Changes []Change `json:"changes"`
 }
 
 // Change is one write or wait.
 type Change struct {
-	Action string   `json:"action"`
-	Target string   `json:"target"`
-	Edits  []string `json:"edits,omitempty"`
-	// Diff is not saved.
+	// Action is a verb, such as run or snapshot.
+	Action string `json:"action"`
+	// Target is the file, command, object or condition that is acted on.
+	Target string `json:"target"`
+	// Edits lists the details, such as the keys that change. They hold no secrets.
+	Edits []string `json:"edits,omitempty"`
+	// Diff shows a file's change in unified format. It is printed, and not saved.
 	Diff string `json:"diff,omitempty"`
 }
 

@@ -18,8 +18,9 @@ type Request struct {
 	// MoreInventories holds each further -i.
 	MoreInventories []string `json:"moreInventories,omitempty"`
 	// VaultIDs name the files and prompts that vault passwords come from, and hold no password.
-	VaultIDs  []inventory.VaultID `json:"vaultIDs,omitempty"`
-	ExtraVars []string            `json:"extraVars,omitempty"`
+	VaultIDs []inventory.VaultID `json:"vaultIDs,omitempty"`
+	// ExtraVars holds each -e that has no secret.
+	ExtraVars []string `json:"extraVars,omitempty"`
 	// SecretVars counts the extra variables that a plan left out because they hold secrets.
 	SecretVars int `json:"secretVars,omitempty"`
 	// To is the build of 3.10 that a cluster at 3.10 is to get, such as 3.10.45. If empty, the inventory's pins say.
@@ -38,14 +39,17 @@ type Request struct {
 	Examples string `json:"examples,omitempty"`
 	// RepoURL is a mirror of OKD 3.10's packages. If empty, a host without a repository gets the CentOS vault.
 	RepoURL string `json:"repoURL,omitempty"`
-	// BackupDir gets a folder for each operation. If empty, it is DefaultBackupDir.
+	// BackupDir gets a folder for each operation. If empty, it is .okdup/backups.
 	BackupDir string `json:"backupDir,omitempty"`
 
-	// The inventory's own connection settings win over these, as with Ansible.
-	User           string `json:"user,omitempty"`
+	// User is -u. The inventory's own connection settings win over the command line's, as with Ansible.
+	User string `json:"user,omitempty"`
+	// PrivateKeyFile is --private-key.
 	PrivateKeyFile string `json:"privateKeyFile,omitempty"`
-	Become         bool   `json:"become,omitempty"`
-	SSHArgs        string `json:"sshArgs,omitempty"`
+	// Become is -b, which runs commands through sudo.
+	Become bool `json:"become,omitempty"`
+	// SSHArgs is --ssh-common-args.
+	SSHArgs string `json:"sshArgs,omitempty"`
 }
 
 // DefaultBackupDir is relative to the working directory.

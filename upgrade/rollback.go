@@ -30,9 +30,10 @@ type RollbackOptions struct {
 // WayBack is the part of a rollback's Plan that an upgrade's does not have.
 type WayBack struct {
 	// Operation is the upgrade or update that is undone.
-	Operation string       `json:"operation"`
+	Operation string `json:"operation"`
+	// Snapshots lists the etcd snapshots that could be restored.
 	Snapshots []BackupFile `json:"snapshots"`
-	// Restores is the path of one of those, or empty if etcd is left alone.
+	// Restores is the path of the snapshot to restore. It is absent if etcd is left alone.
 	Restores string `json:"restores,omitempty"`
 }
 

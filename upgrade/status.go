@@ -17,15 +17,19 @@ import (
 
 // Status is how a cluster is at one moment.
 type Status struct {
-	APIVersion string    `json:"apiVersion"`
-	Kind       string    `json:"kind"`
-	Time       time.Time `json:"time"`
-	Cluster    Identity  `json:"cluster"`
+	// APIVersion is the format, which later releases only add to.
+	APIVersion string `json:"apiVersion"`
+	// Kind says which document this is.
+	Kind string `json:"kind"`
+	// Time is when the cluster was read, in UTC.
+	Time    time.Time `json:"time"`
+	Cluster Identity  `json:"cluster"`
 	// Healthy is true if the cluster is Available and not Failing.
 	Healthy bool `json:"healthy"`
-	// Version is the oldest build that a node has, and Builds counts the nodes of each.
-	Version string         `json:"version"`
-	Builds  map[string]int `json:"builds"`
+	// Version is the oldest build that a node has.
+	Version string `json:"version"`
+	// Builds counts the nodes of each build.
+	Builds map[string]int `json:"builds"`
 	// Conditions are Available, Progressing and Failing, in that order.
 	Conditions []Condition `json:"conditions"`
 	// Unfinished is true while an upgrade, update or rollout has work left, whether or not a run is at it.
@@ -33,28 +37,39 @@ type Status struct {
 	// Run describes the one that holds the lock, if any does.
 	Run string `json:"run,omitempty"`
 	// History has what okdup has done to the cluster, newest first.
-	History         []Operation          `json:"history"`
-	Groups          []GroupStatus        `json:"groups"`
-	UnmanagedNodes  []string             `json:"unmanagedNodes"`
+	History []Operation `json:"history"`
+	// Groups has the state of each node group.
+	Groups []GroupStatus `json:"groups"`
+	// UnmanagedNodes lists the Nodes that are no host of the inventory.
+	UnmanagedNodes []string `json:"unmanagedNodes"`
+	// PendingRequests lists the certificate requests that wait for approval.
 	PendingRequests []CertificateRequest `json:"pendingRequests"`
-	// NextExpiry is nil if no host could be read.
-	NextExpiry *Expiry       `json:"nextExpiry,omitempty"`
-	Findings   diag.Findings `json:"findings"`
+	// NextExpiry is the certificate that ends first. It is absent if no host could be read.
+	NextExpiry *Expiry `json:"nextExpiry,omitempty"`
+	// Findings lists what the checks found. An error makes the cluster Failing.
+	Findings diag.Findings `json:"findings"`
 }
 
-// Condition has the form of those of OKD 4's ClusterVersion. Its Status is True, False or Unknown.
+// Condition has the form of those of OKD 4's ClusterVersion.
 type Condition struct {
-	Type    string `json:"type"`
-	Status  string `json:"status"`
-	Reason  string `json:"reason"`
+	// Type is Available, Progressing or Failing.
+	Type string `json:"type"`
+	// Status is True, False or Unknown.
+	Status string `json:"status"`
+	// Reason is one word for programs, such as AsExpected.
+	Reason string `json:"reason"`
+	// Message says the same for people.
 	Message string `json:"message"`
 }
 
 // Expiry is the end of one certificate.
 type Expiry struct {
+	// Time is when the certificate ends.
 	Time time.Time `json:"time"`
-	Host string    `json:"host"`
-	File string    `json:"file"`
+	// Host is the host that has it.
+	Host string `json:"host"`
+	// File is its path there.
+	File string `json:"file"`
 }
 
 const isTrue, isFalse, isUnknown = "True", "False", "Unknown"

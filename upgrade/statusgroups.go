@@ -10,21 +10,28 @@ import (
 
 // GroupStatus is a node group, in the terms of OKD 4's machine config pools.
 type GroupStatus struct {
+	// Name is the group's name in the inventory.
 	Name string `json:"name"`
 	// Config is the ConfigMap that its nodes are on or on their way to. It is empty if there is none, as at 3.9.
 	Config string `json:"config"`
-	// Updated, Updating and Degraded are True, False or Unknown.
-	Updated  string `json:"updated"`
+	// Updated says whether all its nodes are on that configuration: True, False or Unknown.
+	Updated string `json:"updated"`
+	// Updating says whether its nodes are on their way there: True, False or Unknown.
 	Updating string `json:"updating"`
+	// Degraded says whether one of its nodes has an error: True, False or Unknown.
 	Degraded string `json:"degraded"`
 
+	// NodeCount counts its nodes.
 	NodeCount int `json:"nodeCount"`
-	// ReadyCount and UpdatedCount are nil while the API cannot be read.
-	ReadyCount    *int `json:"readyCount"`
-	UpdatedCount  *int `json:"updatedCount"`
-	DegradedCount int  `json:"degradedCount"`
-	// Outdated and DegradedHosts name the hosts that are not updated, and those with an error.
-	Outdated      []string `json:"outdatedHosts"`
+	// ReadyCount counts those that are ready. It is null while the API cannot be read.
+	ReadyCount *int `json:"readyCount"`
+	// UpdatedCount counts those that are updated. It is null while the API cannot be read.
+	UpdatedCount *int `json:"updatedCount"`
+	// DegradedCount counts those with an error.
+	DegradedCount int `json:"degradedCount"`
+	// Outdated names the hosts that are not updated.
+	Outdated []string `json:"outdatedHosts"`
+	// DegradedHosts names the hosts with an error.
 	DegradedHosts []string `json:"degradedHosts"`
 
 	// staged is true while the group's rollout has not ended.

@@ -14,15 +14,18 @@ import (
 
 // Operation is one upgrade, update or rollout, however many runs it took.
 type Operation struct {
+	// ID names the operation in the journal and among the backups.
 	ID string `json:"id"`
 	// Kind is upgrade, update (to another build) or rollout (of node configuration).
 	Kind string `json:"kind"`
 	// Version is what it leads to. A rollout has none.
 	Version string `json:"version,omitempty"`
 	// State is Completed, Partial or RolledBack.
-	State   string    `json:"state"`
+	State string `json:"state"`
+	// Started is when its first run began.
 	Started time.Time `json:"started"`
-	Ended   time.Time `json:"ended,omitzero"`
+	// Ended is absent until it has ended.
+	Ended time.Time `json:"ended,omitzero"`
 }
 
 func history(g *facts.Glance) []Operation {

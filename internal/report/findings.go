@@ -15,13 +15,19 @@ func Findings(w io.Writer, findings diag.Findings) error {
 	return err
 }
 
+// FindingsDocument is what a refused command prints in the place of its result, and what a check prints.
+type FindingsDocument struct {
+	// APIVersion is the format, which later releases only add to.
+	APIVersion string `json:"apiVersion"`
+	// Kind says which document this is.
+	Kind string `json:"kind"`
+	// Findings lists what was found, errors first, with one entry for each host.
+	Findings diag.Findings `json:"findings"`
+}
+
 // FindingsJSON writes findings as a versioned document, one entry for each host.
 func FindingsJSON(w io.Writer, findings diag.Findings) error {
-	return JSON(w, struct {
-		APIVersion string        `json:"apiVersion"`
-		Kind       string        `json:"kind"`
-		Findings   diag.Findings `json:"findings"`
-	}{diag.APIVersion, "Findings", findings.Sorted()})
+	return JSON(w, FindingsDocument{diag.APIVersion, "Findings", findings.Sorted()})
 }
 
 // Findings is the text that the function of the same name writes.

@@ -23,18 +23,24 @@ const (
 
 // File is one file of a backup.
 type File struct {
+	// Kind is etcd for a snapshot, and config for a gzipped tar archive of one host's configuration.
 	Kind Kind `json:"kind"`
 	// Path is relative to the backup's folder.
 	Path string `json:"path"`
-	// Host is where the file was made, and OnHost is its path there.
-	Host   string    `json:"host"`
-	OnHost string    `json:"onHost"`
-	Taken  time.Time `json:"taken"`
-	Size   int64     `json:"size"`
-	SHA256 string    `json:"sha256"`
-	// Revision and Keys are a snapshot's.
+	// Host is where the file was made.
+	Host string `json:"host"`
+	// OnHost is its path on that host.
+	OnHost string `json:"onHost"`
+	// Taken is when it was made.
+	Taken time.Time `json:"taken"`
+	// Size is in bytes.
+	Size int64 `json:"size"`
+	// SHA256 is its checksum, in hexadecimal.
+	SHA256 string `json:"sha256"`
+	// Revision is etcd's revision in a snapshot.
 	Revision int64 `json:"revision,omitempty"`
-	Keys     int   `json:"keys,omitempty"`
+	// Keys counts the keys in a snapshot.
+	Keys int `json:"keys,omitempty"`
 	// BeforeMasters marks a snapshot from before any master was changed.
 	BeforeMasters bool `json:"beforeMasters,omitempty"`
 }

@@ -18,17 +18,23 @@ const (
 
 // Manifest lists the files of one operation's backup.
 type Manifest struct {
-	APIVersion string  `json:"apiVersion"`
-	Kind       string  `json:"kind"`
-	Operation  string  `json:"operation"`
-	Cluster    Cluster `json:"cluster"`
-	Files      []File  `json:"files"`
+	// APIVersion is the format, which later releases only add to.
+	APIVersion string `json:"apiVersion"`
+	// Kind says which document this is.
+	Kind string `json:"kind"`
+	// Operation is the id of the operation that the backup belongs to.
+	Operation string  `json:"operation"`
+	Cluster   Cluster `json:"cluster"`
+	// Files lists the snapshots and archives in the folder.
+	Files []File `json:"files"`
 }
 
-// Cluster is whose backup it is. CA is the SHA-256 of the masters' CA certificate.
+// Cluster is whose backup it is.
 type Cluster struct {
+	// URL is the cluster's public address.
 	URL string `json:"url"`
-	CA  string `json:"ca"`
+	// CA is the SHA-256 of the masters' CA certificate.
+	CA string `json:"ca"`
 }
 
 func (m Manifest) write(dir string) error {

@@ -41,27 +41,36 @@ const (
 
 var events = []Event{Opened, Closed, TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, BackedUp, RollbackBegun, RolledBack, ReturnBegun, Returned, ReturnGivenUp}
 
-// Entry is one line.
+// Entry is one line of the journal on each master, which records what the hosts cannot tell.
 type Entry struct {
-	APIVersion string    `json:"apiVersion"`
-	Sequence   int       `json:"sequence"`
-	Time       time.Time `json:"time"`
-	Operation  string    `json:"operation"`
-	Event      Event     `json:"event"`
+	// APIVersion is the format, which later releases only add to.
+	APIVersion string `json:"apiVersion"`
+	// Sequence orders the entries of all masters' copies, from 1.
+	Sequence int `json:"sequence"`
+	// Time is when the entry was written, in UTC.
+	Time time.Time `json:"time"`
+	// Operation is the id of the upgrade, update or rollout.
+	Operation string `json:"operation"`
+	// Event says what is recorded. A turn is one host's passage through a stage, and a return is one worker's rollback.
+	Event Event `json:"event"`
 	// Name is the stage of a turn, the step that is done, or the kind of a backup.
-	Name   string  `json:"name,omitempty"`
-	Host   string  `json:"host,omitempty"`
+	Name string `json:"name,omitempty"`
+	// Host is the inventory's name of the host concerned.
+	Host string `json:"host,omitempty"`
+	// Backup is the file that was made, or the snapshot that a rollback restores.
 	Backup *Backup `json:"backup,omitempty"`
-	// From and To are builds, such as 3.9.0 or 3.10.0-2.el7. Opened has both, unless the operation changes
-	// no build or an earlier okdup wrote it. An upgrade opens with the bare release as To, and Closed has the build.
+	// From is the build that the operation leaves, such as 3.9.0 or 3.10.0-2.el7. The opening entry has it, unless the operation
+	// changes no build or an earlier okdup wrote it.
 	From string `json:"from,omitempty"`
-	To   string `json:"to,omitempty"`
-	// Images is in the entry that opens a ZStream.
+	// To is the build that the operation leads to. An upgrade opens with the bare release, and closes with the build.
+	To string `json:"to,omitempty"`
+	// Images is in the entry that opens an update: what it does to the cluster's images, and so what its rollback has to undo.
 	Images *Images `json:"images,omitempty"`
 }
 
 // Images is what a ZStream does to the cluster's images, and so what its rollback has to undo.
 type Images struct {
+	// Tag is the one that the images get.
 	Tag string `json:"tag"`
 	// Before has the image of each static pod and workload that gets another.
 	Before map[string]string `json:"before,omitempty"`
