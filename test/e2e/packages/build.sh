@@ -20,3 +20,4 @@ build() {
 build os distribution.spec
 build openshift-origin39 origin.spec --define 'minor 9'
 build openshift-origin310 origin.spec --define 'minor 10'
+build openshift-origin3101 origin.spec --define 'minor 10' --define 'micro 1'

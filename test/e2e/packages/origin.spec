@@ -3,7 +3,7 @@
 %global locked = %{version}-%{release}
 
 Name: origin
-Version: 3.%{minor}.0
+Version: 3.%{minor}.%{?micro}%{!?micro:0}
 Release: 1.el7
 Summary: The lab's OpenShift
 License: Apache-2.0

@@ -92,7 +92,7 @@ func openshift(ctx context.Context, version string, args []string) error {
 		fmt.Printf("openshift %s\nkubernetes %s\netcd 3.2.16\n", apiserver.OpenShiftVersion(release), apiserver.KubernetesVersion(release))
 		return nil
 	case command("start", "master", "api"):
-		return master.API(ctx, release, args[3:])
+		return master.API(ctx, version, args[3:])
 	case command("start", "master", "controllers"):
 		return master.Controllers(ctx, args[3:])
 	case command("start", "node"):

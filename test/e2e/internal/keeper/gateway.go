@@ -37,6 +37,7 @@ func (k *keeper) serveGateway() error {
 		}
 	})
 	registry := catalog.NewRegistry(k.Cluster)
+	registry.PublishNewer()
 	mux.HandleFunc(docker.RegistryPath, func(w http.ResponseWriter, r *http.Request) {
 		image, err := registry.Pull(r.URL.Query().Get("name"))
 		if err != nil {

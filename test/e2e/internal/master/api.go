@@ -21,12 +21,12 @@ import (
 const backendPort = "18443"
 
 // API is "openshift start master api". It ends when kube-apiserver does.
-func API(ctx context.Context, release string, args []string) error {
+func API(ctx context.Context, version string, args []string) error {
 	config, _, err := load(args)
 	if err != nil {
 		return err
 	}
-	f, err := newFront(config, release)
+	f, err := newFront(config, version)
 	if err != nil {
 		return err
 	}

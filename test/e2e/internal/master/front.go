@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	api "github.com/okdup/okdup/internal/lab/apiserver"
+	"github.com/okdup/okdup/internal/lab/blueprint"
 	simulated "github.com/okdup/okdup/internal/lab/master"
 	"github.com/okdup/okdup/internal/lab/pki"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
@@ -38,7 +39,7 @@ type front struct {
 	own             *kubeapi.Client
 }
 
-func newFront(config *simulated.Config, release string) (*front, error) {
+func newFront(config *simulated.Config, version string) (*front, error) {
 	clientCAs, clientErr := pool(config.Resolve(config.ServingInfo.ClientCA))
 	serverCAs, serverErr := pool(config.Resolve(config.ServiceAccountConfig.MasterCA))
 	proxy := config.AggregatorConfig.ProxyClientInfo
@@ -51,7 +52,7 @@ func newFront(config *simulated.Config, release string) (*front, error) {
 			TLSClientConfig: &tls.Config{RootCAs: serverCAs, ServerName: "kubernetes", Certificates: certificates, MinVersion: tls.VersionTLS12}}
 	}
 	f := &front{
-		settings: api.Config{Release: release, ClientCAs: clientCAs, DefaultNodeSelector: config.ProjectConfig.DefaultNodeSelector},
+		settings: api.Config{Release: blueprint.Release(version), Build: version, ClientCAs: clientCAs, DefaultNodeSelector: config.ProjectConfig.DefaultNodeSelector},
 		vouching: transport(certificate), plain: transport(),
 	}
 	f.own = caller{front: f, user: masterUser}.client()
