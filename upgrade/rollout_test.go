@@ -79,6 +79,9 @@ func TestRolloutRestartsEachKubeletAsOftenAsItMust(t *testing.T) {
 				t.Fatalf("the rollout ended with: %v", err)
 			}
 			r.await(t, "n1.test", "pgrep -f 'hyperkube kubelet.*system-reserved'")
+			if s := r.status(t); s.Healthy || !hasFinding(s.Findings, "turn-failed", "n1.test") || s.Groups[1].Degraded != isTrue {
+				t.Errorf("the status is %+v", s)
+			}
 			if got := r.kubeletStarts()["n2.test"]; got != want["n2.test"] {
 				t.Errorf("n2's kubelet started %d times, not %d", got, want["n2.test"])
 			}

@@ -63,6 +63,10 @@ func (j *healthJudge) node(h *facts.Host) {
 	if j.glance.Unsettled(h) {
 		j.refuse("part-way", h, "a run stopped in the middle of this host's turn", "go on with: okdup apply")
 	}
+	if j.Journal.Failed(h.Name) {
+		j.refuse("turn-failed", h, "the last run failed on this host, and put it back in service as it was",
+			"read why in that run's log and mend the cause; then run it again, or put the inventory back as it was and apply")
+	}
 	if !h.Node {
 		return
 	}

@@ -116,7 +116,9 @@ func (e *Executor) turn(ctx context.Context, stage steps.Stage, h *facts.Host) e
 			h, stale, err = e.step(ctx, stage, step, h)
 		}
 		if errors.Is(err, change.ErrBackInService) {
-			err = errors.Join(err, e.record(ctx, journal.TurnEnded, stage.Name(), h))
+			failed := !errors.Is(err, context.Canceled) && !errors.Is(err, change.ErrLate)
+			ended := journal.Entry{Event: journal.TurnEnded, Name: stage.Name(), Host: steps.NameOf(h), Failed: failed}
+			err = errors.Join(err, e.Run.Journal.Record(context.WithoutCancel(ctx), ended))
 		}
 		if err != nil {
 			return e.fail(stage, step, h, err)

@@ -57,6 +57,8 @@ type Entry struct {
 	Name string `json:"name,omitempty"`
 	// Host is the inventory's name of the host concerned.
 	Host string `json:"host,omitempty"`
+	// Failed is set at the end of a turn that failed, and left its host in service as it was.
+	Failed bool `json:"failed,omitempty"`
 	// Backup is the file that was made, or the snapshot that a rollback restores.
 	Backup *Backup `json:"backup,omitempty"`
 	// From is the build that the operation leaves, such as 3.9.0 or 3.10.0-2.el7. The opening entry has it, unless the operation

@@ -18,7 +18,9 @@ type operation struct {
 	rollback *Entry
 	// begun holds the stages that any host has ever begun.
 	begun []string
-	span  Span
+	// failed holds the hosts whose turn ended as Failed, since the last turn began.
+	failed []string
+	span   Span
 }
 
 // everInTurn is a mark that no entry has, and that the end of a turn leaves.
@@ -40,7 +42,12 @@ func (o *operation) replay(entry Entry) {
 	switch entry.Event {
 	case Opened:
 		o.opening = entry
+	case Closed:
+		o.failed = nil
 	case TurnEnded:
+		if entry.Failed {
+			o.failed = append(o.failed, entry.Host)
+		}
 		delete(o.holds, mark{TurnBegun, entry.Name, entry.Host})
 		maps.DeleteFunc(o.holds, func(m mark, _ bool) bool { return m.host == entry.Host && strings.HasPrefix(m.name, hookPrefix) })
 		return
@@ -54,6 +61,7 @@ func (o *operation) replay(entry Entry) {
 		maps.DeleteFunc(o.holds, func(m mark, _ bool) bool { return m.host == entry.Host && m.event != Cordoned })
 		return
 	case TurnBegun:
+		o.failed = nil
 		if !slices.Contains(o.begun, entry.Name) {
 			o.begun = append(o.begun, entry.Name)
 		}
@@ -111,6 +119,11 @@ func (j *Journal) InAnyTurn(host string) bool {
 	return read(j, func(o *operation) bool {
 		return slices.ContainsFunc(o.begun, func(stage string) bool { return o.holds[mark{TurnBegun, stage, host}] })
 	})
+}
+
+// Failed reports whether the operation stopped at a failure that the host recovered from, and has not gone on since.
+func (j *Journal) Failed(host string) bool {
+	return read(j, func(o *operation) bool { return slices.Contains(o.failed, host) })
 }
 
 // EverInTurn reports whether the host has had a turn, finished or not.
