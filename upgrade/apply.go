@@ -159,9 +159,11 @@ func (r *applying) finish(ctx context.Context) error {
 
 func (r *applying) judgeConverted(cluster *facts.Cluster) []checks.Result {
 	chosen := r.chosen(cluster)
-	return checks.After(r.checkInput(cluster, func(h *facts.Host) bool {
+	results := checks.After(r.checkInput(cluster, func(h *facts.Host) bool {
 		return cluster.NodeDone(h) || chosen(h) && r.phase != steps.ControlPlane
 	}))
+	// Only an update mends mixed builds, and that has to wait until the rollout has ended.
+	return slices.DeleteFunc(results, func(result checks.Result) bool { return r.outcome.Rollout && result.Name == checks.Build })
 }
 
 // workLeft looks past this run's phase and limit.

@@ -134,7 +134,7 @@ func (r *rollback) survey(ctx context.Context) (*survey, error) {
 		waivable, firm = r.chooseSnapshot(ctx, cluster)
 	}
 	if len(firm) == 0 {
-		waivable, firm = r.forecast(s, waivable)
+		waivable, firm = r.forecast(s, append(waivable, rolloutSince(cluster.Journal)...))
 	}
 	s.Findings = r.conclude(waivable, firm)
 	return s, ctx.Err()

@@ -14,6 +14,19 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
+const undoRollout = "to undo that change, put the inventory back as it was, and plan and apply"
+
+// rolloutSince warns an operator who may have meant to undo a rollout.
+func rolloutSince(log *journal.Journal) diag.Findings {
+	if log.Latest(journal.Upgrade, journal.Update) == log.Operation() {
+		return nil
+	}
+	return diag.Findings{{
+		Check: "rollback-target", Severity: diag.Warning, Fix: undoRollout,
+		Message: "this undoes the upgrade from " + settings.From + ", and not just the later change of the node groups",
+	}}
+}
+
 func refuseRollback(message, fix string) diag.Findings {
 	return diag.Findings{{Check: "rollback-target", Severity: diag.Error, Message: message, Fix: fix}}
 }
@@ -26,6 +39,10 @@ func (r *rollback) chooseOperation(cluster *facts.Cluster) (id string, rolledBac
 		return "", false, nil
 	}
 	chosen := all[len(all)-1]
+	// A second step back that was begun is finished without being named again.
+	if i := slices.IndexFunc(all, func(a journal.Advance) bool { return a.ID == log.Operation() }); i >= 0 && len(checks.UnfinishedRollback(cluster)) > 0 {
+		chosen = all[i]
+	}
 	if r.to != "" {
 		if i := slices.IndexFunc(all, func(a journal.Advance) bool { return !a.RolledBack }); i >= 0 && (!chosen.RolledBack || !r.leadsTo(chosen)) {
 			standing := slices.DeleteFunc(slices.Clone(all), func(a journal.Advance) bool { return a.RolledBack })
@@ -39,8 +56,11 @@ func (r *rollback) chooseOperation(cluster *facts.Cluster) (id string, rolledBac
 	switch open := log.Operation(); {
 	case chosen.RolledBack:
 		return chosen.ID, true, nil
-	case chosen.Kind == journal.ZStream && open != "" && open != chosen.ID:
-		return "", false, refuseRollback("a change of the node groups was begun and is not finished", "finish it first: okdup apply")
+	case log.Kind() == journal.Update && (chosen.Kind == journal.ZStream || !r.whole):
+		return "", false, refuseRollback("a change of the node groups was begun and is not finished", "finish it first: okdup apply; "+undoRollout)
+	case log.Kind() == journal.Update && r.to == "":
+		return "", false, refuseRollback("a change of the node groups is not finished, and a rollback would not undo that but the upgrade, and take the cluster to "+settings.From,
+			undoRollout+". To go back all the same, add --to "+settings.From)
 	case open == "" && r.to == "" && (cluster.Update != nil || r.planned != nil && r.planned.Cluster.CA == r.identity(cluster).CA && !begun(r.planned, all)):
 		return "", false, refuseRollback(
 			fmt.Sprintf("the update that is planned or pinned has not begun, so a rollback would undo %s and take the cluster to %s", chosen.ID, origin(chosen)),

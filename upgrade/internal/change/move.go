@@ -52,6 +52,10 @@ func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 			return errors.Join(fmt.Errorf("OpenShift refuses the configuration, and the node keeps its own: %w", err), env.giveBack(ctx))
 		}
 	}
+	if node := env.Cluster.NodeOf(env.Host); node != nil && !env.Host.Moving() {
+		c.From.Labels = maps.Clone(node.Metadata.Labels)
+		maps.DeleteFunc(c.From.Labels, func(key, _ string) bool { _, added := c.Impact.Added[key]; return !added })
+	}
 	proof, err := env.beginProof(ctx, c.To, c.Data[nodegroup.NodeConfigKey])
 	if err != nil {
 		return err
@@ -68,7 +72,7 @@ func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 	} else if err != nil {
 		return errors.Join(env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit())), c.undo(ctx, env))
 	}
-	if err := env.unlabel(ctx, c.Impact.Dropped); err != nil {
+	if err := env.unlabel(ctx, c.Impact.Dropped, nil); err != nil {
 		return err
 	}
 	return RemoveFiles{facts.PreviousConfig}.Apply(ctx, env)
@@ -145,7 +149,7 @@ func (c MoveNode) restore(ctx context.Context, shared *Env) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(env.unlabel(ctx, c.Impact.Added), RemoveFiles{facts.PreviousConfig}.Apply(ctx, &env))
+	return errors.Join(env.unlabel(ctx, c.Impact.Added, c.From.Labels), RemoveFiles{facts.PreviousConfig}.Apply(ctx, &env))
 }
 
 // overwrite reads the file just before, and again if the sync pod gets in between.
@@ -169,8 +173,8 @@ func (e *Env) giveBack(ctx context.Context) error {
 	return ErrBackInService
 }
 
-// unlabel leaves a label whose value somebody has changed.
-func (e *Env) unlabel(ctx context.Context, labels map[string]string) error {
+// unlabel removes labels, or gives them the value that they had before. It leaves one whose value somebody has changed.
+func (e *Env) unlabel(ctx context.Context, labels, before map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		err := e.request(ctx, func(ctx context.Context, api *kube.Client) error {
 			var node kube.Node
@@ -178,6 +182,9 @@ func (e *Env) unlabel(ctx context.Context, labels map[string]string) error {
 				return err
 			} else if value, has := node.Metadata.Labels[key]; !has || value != labels[key] {
 				return nil
+			}
+			if old, had := before[key]; had {
+				return api.SetNodeLabel(ctx, e.nodeName(), key, &old)
 			}
 			return api.SetNodeLabel(ctx, e.nodeName(), key, nil)
 		})

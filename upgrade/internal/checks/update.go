@@ -181,7 +181,10 @@ func (in Input) provesBuild() bool {
 	return in.Update != nil || in.Journal.Latest(journal.ZStream) != "" && !in.Upgrading() && !in.AtLast()
 }
 
-var buildAspect = aspect{"build", "every host runs one build: its packages, kubelet, static pods, and sync and network pods", true, verifyBuild}
+// Build names the Result that says whether every host runs one build.
+const Build = "build"
+
+var buildAspect = aspect{Build, "every host runs one build: its packages, kubelet, static pods, and sync and network pods", true, verifyBuild}
 
 func verifyBuild(j *judge) {
 	const fix = "run 'okdup plan --to BUILD' and 'okdup apply'"

@@ -41,6 +41,8 @@ type NodeFiles struct {
 	// Follows names the ConfigMap, and Files has its keys.
 	Follows string            `json:"follows"`
 	Files   map[string]string `json:"files"`
+	// Labels is what the Node had already under the keys that the new configuration adds.
+	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // Settled is the last configuration that the node proved. It is the present one unless a move is under way.
@@ -94,8 +96,11 @@ func (c *Cluster) Behind(h *Host, group nodegroup.ConfigMap) bool {
 // changes ConfigMap and restart the kubelet as they start again.
 func (api *API) SyncRestartsKubelet() bool { return api.RunsOnHeldNodes("sync") }
 
-// UnusedRendered lists the published ConfigMaps that no node follows.
+// UnusedRendered lists the published ConfigMaps that no node follows. A host that could not be read may follow any.
 func (c *Cluster) UnusedRendered() []string {
+	if len(c.Hosts) < len(c.Settings.Hosts) {
+		return nil
+	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.API.ConfigMaps)), func(name string) bool {
 		return !IsRendered(c.API.ConfigMaps[name]) || len(c.Followers(name)) > 0
 	})

@@ -1,0 +1,116 @@
+package upgrade
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// This file has rollouts, updates and rollbacks meet each other.
+
+func (r *rehearsal) mustApply(t *testing.T) {
+	t.Helper()
+	if err := applyAll(t.Context(), r.open(t)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestRollbacksDuringARollout(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the upgrade's")
+	}
+	t.Parallel()
+	r := upgraded(t, "okdup")
+	run := RunOptions{WaitTimeout: patientWait}
+	r.options.ExtraVars, r.options.Limit = reserving, "n1.test"
+	if _, err := r.open(t).Apply(t.Context(), nil, ApplyOptions{RunOptions: run}); err != nil {
+		t.Fatal(err)
+	}
+	for limit, to := range map[string]string{"": "", "n2.test": "3.9"} {
+		r.options.Limit = limit
+		_, err := r.open(t).Rollback(t.Context(), RollbackOptions{RunOptions: run, To: to})
+		if refusal, _ := errors.AsType[diag.Findings](err); !hasFinding(refusal, "rollback-target", "") {
+			t.Fatalf("a rollback with the limit %q met the unfinished rollout with: %v", limit, err)
+		}
+	}
+
+	r.options.Limit = ""
+	r.must(t, "n1.test", "echo {} >/var/lib/okdup/previous-config.json")
+	run.Confirm = func(plan *Plan) error {
+		if !hasFinding(plan.Findings, "rollback-target", "") {
+			t.Errorf("no warning is among %v", plan.Findings)
+		}
+		return nil
+	}
+	if outcome, err := r.open(t).Rollback(t.Context(), RollbackOptions{RunOptions: run, To: "3.9"}); err != nil || !outcome.Complete {
+		t.Fatalf("the rollback to 3.9: %+v, %v", outcome, err)
+	}
+	r.must(t, "n1.test", "rpm -q origin-node-3.9.0 && ! test -e /var/lib/okdup/previous-config.json")
+}
+
+func TestARolloutOnAnUpdatedCluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the upgrade's")
+	}
+	t.Parallel()
+	r := updatable(t, "one-master.ini", "ansible")
+	r.mustApply(t)
+	r.options.To = ""
+	if err := rollBackAll(t.Context(), r.open(t)); err != nil {
+		t.Fatal(err)
+	}
+	// Builds that differ must not keep a rollout from ending, since an update waits for that.
+	r.must(t, "n2.test", "yum -q -y --disableexcludes=main update 'origin*'")
+	r.mustApply(t)
+
+	r.must(t, "m1.test", "oc label node n1.test rack=own")
+	r.options.ExtraVars = []string{strings.Replace(fatal[0], `compute=true"`, `compute=true", "rack=new", "row=new"`, 1)}
+	if err := applyFatal(t.Context(), r.open(t)); err != nil {
+		t.Fatal(err)
+	}
+	if node := r.must(t, "m1.test", "oc get node n1.test -o yaml"); !strings.Contains(node, "rack: own") || strings.Contains(node, "row: new") {
+		t.Errorf("the Node does not have its old labels:\n%s", node)
+	}
+	r.options.ExtraVars = nil
+	r.mustApply(t)
+	if s := r.status(t); !s.Healthy || s.Unfinished {
+		t.Errorf("with the inventory put back: %+v", s)
+	}
+}
+
+func TestASecondStepBackIsFinishedWithoutBeingNamed(t *testing.T) {
+	var lines []byte
+	for i, entry := range [][2]string{
+		{"upgrade-1", "opened"}, {"upgrade-1", "closed"}, {"zstream-2", "opened"}, {"zstream-2", "rolled-back"}, {"upgrade-1", "rollback-begun"},
+	} {
+		lines = fmt.Appendf(lines, `{"apiVersion":"okdup/v1","sequence":%d,"operation":%q,"event":%q}`+"\n", i+1, entry[0], entry[1])
+	}
+	log, err := journal.Parse(journal.Copy{Content: lines})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, to := range []string{"", "3.9"} {
+		if id, rolledBack, refusal := (&rollback{whole: true, to: to}).chooseOperation(&facts.Cluster{Journal: log}); id != "upgrade-1" || rolledBack || refusal != nil {
+			t.Errorf("with --to %q it chose %q, rolled back: %v, refusal: %v", to, id, rolledBack, refusal)
+		}
+	}
+}
+
+func TestAHostThatCannotBeReadKeepsThePublishedConfigurations(t *testing.T) {
+	published := kube.ConfigMap{Metadata: kube.Meta{Labels: map[string]string{facts.RenderedLabel: "true"}}}
+	c := &facts.Cluster{Settings: &settings.Settings{}, API: &facts.API{ConfigMaps: map[string]kube.ConfigMap{"rendered-workers-1": published}}}
+	if unused := c.UnusedRendered(); len(unused) != 1 {
+		t.Errorf("with every host read, these are unused: %v", unused)
+	}
+	c.Settings.Hosts = []*settings.Host{{Name: "n1.test"}}
+	if unused := c.UnusedRendered(); len(unused) > 0 {
+		t.Errorf("with a host unread, these are unused: %v", unused)
+	}
+}
