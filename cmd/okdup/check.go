@@ -4,14 +4,30 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/okd4/release"
 )
 
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "check",
 		Usage:       "find what will not carry over to OKD 4",
-		Subcommands: []*cli.Command{},
+		Subcommands: []*cli.Command{checkAPIsCommand(), checkBundlesCommand()},
 	}
+}
+
+func targetFlag() cli.Flag {
+	return &cli.StringFlag{Name: "to", Usage: "check against `RELEASE`, such as 4.16"}
+}
+
+func targetRelease(c *cli.Context) (release.Release, error) {
+	if !c.IsSet("to") {
+		return 0, usagef("name the release to check against, as in --to 4.16")
+	}
+	target, err := release.ParseTarget(c.String("to"))
+	if err != nil {
+		return 0, usagef("--to: %v", err)
+	}
+	return target, nil
 }
 
 // waived applies --skip-check to the findings of a check, and sorts them.

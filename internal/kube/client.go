@@ -166,8 +166,13 @@ func (c *Client) Patch(ctx context.Context, path string, ops []PatchOp) error {
 	return c.write(ctx, http.MethodPatch, path, "application/json-patch+json", ops)
 }
 
+// Getter is the reading part of a Client.
+type Getter interface {
+	Get(ctx context.Context, path string, into any) error
+}
+
 // List reads a collection in pages.
-func List[T any](ctx context.Context, c *Client, collection string, filter url.Values) ([]T, error) {
+func List[T any](ctx context.Context, c Getter, collection string, filter url.Values) ([]T, error) {
 	query := url.Values{"limit": {pageSize}}
 	for key, values := range filter {
 		query[key] = values

@@ -67,6 +67,15 @@ func (o *Observer) GlanceAtRequests(ctx context.Context) (*Glance, error) {
 	return g, ctx.Err()
 }
 
+// GlanceAtControlPlane is Glance without the workers.
+func (o *Observer) GlanceAtControlPlane(ctx context.Context) (*Glance, error) {
+	g := o.newGlance()
+	g.Hosts = slices.DeleteFunc(g.Hosts, plainWorker)
+	o.glanceAtControlPlane(ctx, g)
+	g.setUnreadAside()
+	return g, ctx.Err()
+}
+
 func plainWorker(h *Host) bool { return !h.Master && !h.Etcd }
 
 func (o *Observer) newGlance() *Glance {
