@@ -78,6 +78,11 @@ func TestARolloutOnAnUpdatedCluster(t *testing.T) {
 	if node := r.must(t, "m1.test", "oc get node n1.test -o yaml"); !strings.Contains(node, "rack: own") || strings.Contains(node, "row: new") {
 		t.Errorf("the Node does not have its old labels:\n%s", node)
 	}
+	r.must(t, "n2.test", `echo '{"apiVersion":"okdup/v1","follows":"workers","files":{"node-config.yaml":"kind: NodeConfig"}}' >/var/lib/okdup/previous-config.json`)
+	if findings := r.plan(t).Findings; !hasFinding(findings, "node-undrained", "n2.test") || hasFinding(findings, "node-undrained", "n1.test") {
+		t.Errorf("with n2's move cut short: %v", findings)
+	}
+	r.must(t, "n2.test", "rm /var/lib/okdup/previous-config.json")
 	r.options.ExtraVars = nil
 	r.mustApply(t)
 	if s := r.status(t); !s.Healthy || s.Unfinished {

@@ -21,10 +21,21 @@ func BeforeRollout(in Input, moves map[*facts.Host]nodegroup.Impact) diag.Findin
 	j.drained = j.Where(func(h *facts.Host) bool { return len(moves[h].Disruptive) > 0 && !h.Moving() })
 	j.run([]func(*judge){barePods, emptyDirs, budgets, sharedBudgets, slowPods, room, unmanagedFollowers})
 	j.nodeDrift(moves)
+	j.undrained(moves)
 	if len(moves) > 0 {
 		j.judgeSelectors(func(h *facts.Host) map[string]string { return moves[h].Dropped })
 	}
 	return j.findings
+}
+
+// undrained finds the moves that were begun without a drain and need one now. Their kubelets may be dead, and could not finish it.
+func (j *judge) undrained(moves map[*facts.Host]nodegroup.Impact) {
+	for _, h := range j.Where((*facts.Host).Moving) {
+		if node, keys := j.NodeOf(h), moves[h].Disruptive; len(keys) > 0 && node != nil && !node.Spec.Unschedulable && len(j.Nodes()) > 1 {
+			j.refuse("node-undrained", h, "a run stopped while it moved the node without a drain, and these changes need one: "+few(keys),
+				"apply the inventory without them first, or drain the node yourself")
+		}
+	}
 }
 
 // nodeDrift finds the nodes whose file is not that of the ConfigMap which they follow.
