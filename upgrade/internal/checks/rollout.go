@@ -64,6 +64,14 @@ func unmanagedFollowers(j *judge) {
 	for _, h := range j.Nodes() {
 		listed[h.Kubelet.NodeName] = true
 	}
+	// A group is not written while one of its hosts is unread.
+	unread := map[string]int{}
+	for _, h := range j.Settings.Hosts {
+		unread[h.Group]++
+	}
+	for _, h := range j.Hosts {
+		unread[h.Group]--
+	}
 	for _, group := range j.Groups {
 		live, exists := j.API.ConfigMaps[group.Name]
 		var names []string
@@ -74,7 +82,7 @@ func unmanagedFollowers(j *judge) {
 				names = append(names, name)
 			}
 		}
-		if exists && len(names) > 0 && !maps.Equal(live.Data, group.Data) && len(j.Hosts) == len(j.Settings.Hosts) {
+		if exists && len(names) > 0 && !maps.Equal(live.Data, group.Data) && unread[group.Name] == 0 {
 			j.refuse("unmanaged-followers", nil, fmt.Sprintf("these Nodes follow %s and are not in the inventory, so they would restart together when it is written: %s", group.Name, few(names)),
 				"add them to [nodes], or accept that with --skip-check unmanaged-followers")
 		}
