@@ -39,6 +39,7 @@ func TestAnAPIIsAnErrorFromTheReleaseThatRemovesIt(t *testing.T) {
 		{"storage.k8s.io/v1beta1", "CSIStorageCapacity", 14, "storage.k8s.io/v1", true},
 		{"policy/v1beta1", "PodSecurityPolicy", 12, "", false},
 		{"admissionregistration.k8s.io/v1beta1", "ValidatingAdmissionPolicy", 20, "admissionregistration.k8s.io/v1", true},
+		{"Batch/V1beta1.", "cronjob", 12, "batch/v1", true},
 		{"v1", "DeploymentConfig", 11, "apps.openshift.io/v1", true},
 		{"v1", "RouteList", 11, "route.openshift.io/v1", true},
 		{"v1", "RoleBinding", 11, "authorization.openshift.io/v1", true},
@@ -57,7 +58,7 @@ func TestNoReplacementIsRemovedToo(t *testing.T) {
 	for target := release.First; target <= release.Last; target++ {
 		for api := range removals {
 			r, _ := Find(api, target)
-			if next, found := removals[API{r.Replacement, api.Kind}]; found && next.In <= target {
+			if next, found := removals[API{r.Replacement, api.Kind}.key()]; found && next.In <= target {
 				t.Errorf("on %s, %s is replaced by %s", target, api, next.API)
 			}
 			if r.Replacement == "" && r.Changes == "" {

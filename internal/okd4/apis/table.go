@@ -116,6 +116,12 @@ type API struct{ APIVersion, Kind string }
 
 func (a API) String() string { return a.APIVersion + " " + a.Kind }
 
+// key lets no slip of case, or stop after a word, hide a removed API: the object would fail either way.
+func (a API) key() API {
+	fold := func(text string) string { return strings.ToLower(strings.TrimRight(text, ".,;")) }
+	return API{fold(a.APIVersion), fold(a.Kind)}
+}
+
 // Removal is the end of an API.
 type Removal struct {
 	API
@@ -129,7 +135,7 @@ var removals = func() map[API]Removal {
 	add := func(r row) {
 		for kind := range strings.FieldsSeq(r.kinds) {
 			api := API{r.apiVersion, kind}
-			all[api] = Removal{api, release.Four(r.minor), r.replacement, r.changes}
+			all[api.key()] = Removal{api, release.Four(r.minor), r.replacement, r.changes}
 		}
 	}
 	for _, r := range kubernetesRows {
@@ -147,9 +153,9 @@ var removals = func() map[API]Removal {
 
 // Find returns the removal of an API in any release, with a replacement that the target has not removed as well.
 func Find(api API, target release.Release) (Removal, bool) {
-	r, found := removals[api]
+	r, found := removals[api.key()]
 	for found {
-		next, alsoRemoved := removals[API{r.Replacement, api.Kind}]
+		next, alsoRemoved := removals[API{r.Replacement, api.Kind}.key()]
 		if !alsoRemoved || next.In > target {
 			break
 		}

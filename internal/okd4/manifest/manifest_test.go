@@ -32,6 +32,7 @@ var parseCases = map[string]struct{ content, want string }{
 	"loops":            {"&a\napiVersion: v1\nkind: List\n<<: *a\nitems: [*a]\n", "2 v1 List"},
 	"typed list":       {"apiVersion: apps/v1\nkind: DeploymentList\nitems:\n- metadata: {name: a, namespace: n}\n", "1 apps/v1 DeploymentList; 4 apps/v1 Deployment n/a"},
 	"nested":           {"apiVersion: v1\nkind: List\nitems:\n- apiVersion: v1\n  kind: Template\n  objects:\n  - {apiVersion: v1, kind: Route}\n", "1 v1 List; 4 v1 Template; 7 v1 Route"},
+	"misspelt holders": {"apiVersion: v1\nkind: list\nitems:\n- {apiVersion: v1, kind: template, objects: [{apiVersion: v1, kind: Route}]}\n", "1 v1 list; 4 v1 template; 4 v1 Route"},
 	"items as a map":   {"apiVersion: v1\nkind: List\nitems:\n  kind: Pod\n", "1 v1 List; 4 error"},
 	"JSON stream":      {"{\"kind\":\"Pod\",\"x\":\"\\ud83d\\ude00\",\n\t\"apiVersion\":\"v1\"}\n[{\"apiVersion\":\"apps\\/v1\",\"kind\":\"Job\"}]", "2 v1 Pod; 3 apps/v1 Job"},
 	"flow YAML":        {"{apiVersion: v1, kind: Pod}", "1 v1 Pod"},
@@ -54,6 +55,16 @@ func TestParse(t *testing.T) {
 	for name, c := range parseCases {
 		if f := Parse(name, []byte(c.content)); summary(f) != c.want {
 			t.Errorf("%s: got %q, want %q\n%v", name, summary(f), c.want, f.Findings)
+		}
+	}
+}
+
+func TestAFixNamesTheCause(t *testing.T) {
+	for content, want := range map[string]string{
+		"```yaml\n" + pod: "Markdown", "a:\n\tb: c\n": "never with tabs", "{{- if .On }}\n" + pod: "render the template", "a:\u00a0b\nc: d\n": "no-break",
+	} {
+		if f := Parse("f", []byte(content)); len(f.Findings) != 1 || !strings.Contains(f.Findings[0].Fix, want) {
+			t.Errorf("%q: got %+v, want %q", content, f.Findings, want)
 		}
 	}
 }

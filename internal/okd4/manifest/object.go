@@ -26,14 +26,16 @@ func (o Object) String() string {
 	return strings.TrimSpace(o.Kind + " " + o.Name)
 }
 
-// IsList is true for a List, a DeploymentList and the like, and not for a custom kind that is only named so.
+// IsList goes by the items, as oc does, so it is false for a custom kind that is only named like a list.
 func (o Object) IsList() bool {
-	return o.Kind == "List" || strings.HasSuffix(o.Kind, "List") && o.Body.Get("items").Exists()
+	items := o.Body.Get("items")
+	return o.Kind == "List" || items.IsList() || strings.HasSuffix(o.Kind, "List") && items.Exists()
 }
 
-// IsTemplate is true for OpenShift's Template, with or without its group.
+// IsTemplate is true for OpenShift's Template, with or without its group, and for a misspelt one that has objects.
 func (o Object) IsTemplate() bool {
-	return o.Kind == "Template" && (o.APIVersion == "v1" || o.APIVersion == "template.openshift.io/v1")
+	return o.Body.Get("objects").IsList() && strings.HasPrefix(strings.ToLower(o.Kind), "template") ||
+		o.Kind == "Template" && (o.APIVersion == "v1" || o.APIVersion == "template.openshift.io/v1")
 }
 
 // collect adds the objects in v. It takes an aliased one once, which also ends loops.
@@ -70,7 +72,7 @@ func (f *File) object(v Value, parent *Object) (Object, bool) {
 		Name: cmp.Or(metadata.Get("name").Text(), metadata.Get("generateName").Text()),
 		File: f.Name, Line: cmp.Or(version.Line(), v.Line()), Parent: parent, Body: v,
 	}
-	if parent != nil && parent.IsList() && parent.Kind != "List" && v.IsMap() {
+	if parent != nil && strings.HasSuffix(parent.Kind, "List") && parent.Kind != "List" && v.IsMap() {
 		// The server leaves both out of the items of a typed list.
 		o.APIVersion, o.Kind = cmp.Or(o.APIVersion, parent.APIVersion), cmp.Or(o.Kind, strings.TrimSuffix(parent.Kind, "List"))
 	}

@@ -140,12 +140,18 @@ func explain(err error, text []byte) (line int, cause, fix string) {
 
 const renderFix = "render the template first, and check the result: helm template CHART | okdup check apis --to 4.N -"
 
+var tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+
 func syntaxFix(text []byte) string {
 	switch {
+	case bytes.HasPrefix(text, []byte("```")) || bytes.Contains(text, []byte("\n```")):
+		return "remove the lines with ```, which are Markdown"
 	case bytes.Contains(text, []byte("{{")) || bytes.Contains(text, []byte("{%")):
 		return "correct it at or just after this line; or " + renderFix
 	case bytes.Contains(text, []byte("\u00a0")):
 		return "replace its no-break spaces with plain ones"
+	case tabIndent.Match(text) && !bytes.HasPrefix(text, []byte("{")):
+		return "correct it at or just after this line; YAML is indented with spaces, never with tabs"
 	}
 	return "correct it at or just after this line"
 }
