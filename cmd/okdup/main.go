@@ -25,6 +25,7 @@ func commands() []*cli.Command {
 		diffCommand(),
 		renderCommand(),
 		inventoryCommand(),
+		exportCommand(),
 		checkCommand(),
 		labCommand(),
 		versionCommand(),

@@ -49,10 +49,15 @@ func render(c *cli.Context) error {
 	if err := report.Findings(c.App.ErrWriter, findings); err != nil {
 		return err
 	}
+	return printList(c, listOf(configMaps))
+}
+
+// printList prints manifests as YAML, or as -o says.
+func printList(c *cli.Context, list any) error {
 	if wantsJSON(c) {
-		return report.JSON(c.App.Writer, listOf(configMaps))
+		return report.JSON(c.App.Writer, list)
 	}
-	text, err := yaml.Marshal(listOf(configMaps))
+	text, err := yaml.Marshal(list)
 	if err == nil {
 		_, err = c.App.Writer.Write(text)
 	}

@@ -1,0 +1,192 @@
+package nodegroup
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
+	"github.com/okdup/okdup/nodegroup/internal/yedit"
+)
+
+// Profile is what an inventory gives some nodes, beyond what every node gets.
+type Profile struct {
+	// Group is theirs, or the one that Suggest would give them. Several profiles may share it.
+	Group string
+	// Hosts is empty for a group that the inventory defines and does not use.
+	Hosts  []string
+	Labels map[string]string
+	// Choices are sorted by key.
+	Choices []Choice
+	// Where is the place of the labels, if the inventory has one.
+	Where inventory.Position
+}
+
+// Choice is a key of node-config.yaml that is not at its default.
+type Choice struct {
+	// Key is dotted, as in an edit.
+	Key string
+	// Values has the elements of a list, or else the one value.
+	Values []string
+	// Secret says that the values may be credentials.
+	Secret bool
+	Where  inventory.Position
+}
+
+// Profiles reads an inventory of any 3.x release. A node with a group is as the group says, and one without as
+// its 3.9 variables say. The findings leave out what only 3.10 demands. There are no profiles if no groups can be read.
+func Profiles(inv *inventory.Inventory) ([]Profile, diag.Findings) {
+	s, findings := Load(inv)
+	master, _ := firstMaster(inv)
+	if s == nil {
+		return nil, findings
+	}
+	var all, ungrouped []*member
+	seen := map[string]bool{}
+	for _, host := range slices.Concat(inv.Hosts("nodes"), inv.Hosts("new_nodes")) {
+		if seen[host.Name] {
+			continue
+		}
+		seen[host.Name] = true
+		name := host.String(groupNameVariable, "")
+		m := &member{host: host, own: s.byName[name], labels: map[string]string{}}
+		if name == "" {
+			var more diag.Findings
+			m.node, more = s.installed(host, nil)
+			findings = append(findings, slices.DeleteFunc(more, func(f diag.Finding) bool { return f.Check == checkNotCarried })...)
+			// The text was made a moment ago, from a map.
+			m.settings, _ = m.node.settings()
+			m.labels, ungrouped = m.node.ownLabels(m.settings), append(ungrouped, m)
+		} else if m.own == nil && !host.InGroup("nodes") {
+			f := finding(checkMembership, diag.Error, host.Where(groupNameVariable), groupNameVariable+" names no group that is defined", s.unknownGroupFix(name))
+			f.Host = host.Name
+			findings = append(findings, f)
+		}
+		all = append(all, m)
+	}
+	giveRoles(master, all)
+
+	_, untyped := defaultImageFormat(master, s.settings.release)
+	findings = slices.DeleteFunc(findings, func(f diag.Finding) bool {
+		if f.Host == "" {
+			return f.Check == checkRole || slices.Contains(untyped, f)
+		}
+		named := inv.Host(f.Host).String(groupNameVariable, "") != ""
+		return f.Check == checkMembership && (!named || !seen[f.Host]) || f.Check == checkIgnored && !named
+	})
+	profiles := s.groupProfiles(all)
+	for _, d := range s.sortInto(ungrouped, s.settings.base, s.settings.base, s.settings.quota, inv.Secrets()) {
+		for _, m := range d.members {
+			profile, faults := s.variableProfile(d.name, m)
+			profiles, findings = append(profiles, profile), append(findings, faults...)
+		}
+	}
+	return profiles, findings
+}
+
+// groupProfiles leaves out the stock groups that no host is in.
+func (s *Set) groupProfiles(members []*member) []Profile {
+	hosts := map[*group][]string{}
+	for _, m := range members {
+		hosts[m.own] = append(hosts[m.own], m.host.Name)
+	}
+	profiles := []Profile{}
+	for _, g := range s.groups {
+		if len(hosts[g]) == 0 && s.where == (inventory.Position{}) {
+			continue
+		}
+		choices := s.choices(g.config, func(key string) inventory.Position {
+			if from, ok := s.settings.sources[key]; ok && get(g.config, key).Equal(get(s.settings.base, key)) {
+				return from.where
+			}
+			return s.where
+		})
+		profiles = append(profiles, Profile{Group: g.name, Hosts: hosts[g], Labels: maps.Clone(g.labelValues), Choices: choices, Where: s.where})
+	}
+	return profiles
+}
+
+// variableProfile also checks the node's settings, which no group has vouched for.
+func (s *Set) variableProfile(group string, m *member) (Profile, diag.Findings) {
+	where := func(key string) inventory.Position {
+		arguments, _ := m.host.Peek(kubeletArgsVariable)
+		if _, named := structured(arguments).Get(strings.TrimPrefix(key, "kubeletArguments.")); named {
+			return m.host.Where(kubeletArgsVariable)
+		}
+		for _, v := range retiredVariables {
+			if v.key == key {
+				return m.host.Where(v.name)
+			}
+		}
+		if key == quotaKey {
+			return m.host.Where(quotaVariable)
+		}
+		return cmp.Or(m.host.Where(s.settings.sources[key].variable), m.host.Position)
+	}
+	config := overlay(s.settings.base, m.settings)
+	var findings diag.Findings
+	for _, p := range without(s.settings.release.check(config), s.settings.release.check(s.settings.base)) {
+		if p.Doubtful {
+			// Earlier releases had flags that 3.10 lacks.
+			continue
+		}
+		fix := "correct it"
+		if p.MeantKey != "" && !nodeconfig.IsSecret(p.Key) {
+			fix = "write " + p.MeantValue.Repr()
+		}
+		f := finding(p.Check, diag.Error, where(p.Key), p.Key+": "+p.Reason, fix)
+		f.Host = m.host.Name
+		findings = append(findings, f)
+	}
+	labelled := cmp.Or(m.host.Where(labelsVariable), m.host.Position)
+	return Profile{Group: group, Hosts: []string{m.host.Name}, Labels: m.labels, Choices: s.choices(config, where), Where: labelled}, findings
+}
+
+func overlay(under, over pyvalue.Value) pyvalue.Value {
+	if under.Kind() != pyvalue.Dict || over.Kind() != pyvalue.Dict {
+		return over
+	}
+	for name, value := range over.All() {
+		if old, _ := under.Lookup(name); value.Kind() != pyvalue.None {
+			under = yedit.Path{{Name: name.String()}}.Set(under, overlay(old, value))
+		}
+	}
+	return under
+}
+
+// choices compares a configuration with that of a group with no edits, in an inventory with no variables.
+func (s *Set) choices(config pyvalue.Value, where func(key string) inventory.Position) []Choice {
+	stock := (&group{}).finish(s.settings.release.template(), nil)
+	var choices []Choice
+	var walk func(prefix string, values, defaults pyvalue.Value)
+	walk = func(prefix string, values, defaults pyvalue.Value) {
+		for name, value := range values.All() {
+			key := prefix + name.String()
+			usual, _ := defaults.Lookup(name)
+			texts := nodeconfig.Strings(nodeconfig.AsStrings(value))
+			if key == gatesKey {
+				texts = slices.DeleteFunc(flagParts(key, value), func(gate string) bool { return slices.Contains(flagParts(key, usual), gate) })
+			} else if len(texts) == 0 && value.Truth() {
+				texts = []string{value.String()}
+			}
+			switch {
+			case value.Kind() == pyvalue.Dict:
+				walk(key+".", value, usual)
+			case key == labelsKey || len(texts) == 0 || value.Equal(usual) || isStock(key, value):
+			case key == imageFormatKey && s.settings.sources[key].variable == "" && value.Equal(get(s.settings.base, key)):
+			default:
+				choices = append(choices, Choice{Key: key, Values: texts, Secret: nodeconfig.IsSecret(key), Where: where(key)})
+			}
+		}
+	}
+	walk("", config, stock)
+	if quota := s.settings.quota; quota.Truth() && !get(config, quotaKey).Truth() {
+		choices = append(choices, Choice{Key: quotaKey, Values: []string{quota.String()}, Where: s.settings.quotaSource.where})
+	}
+	slices.SortFunc(choices, func(a, b Choice) int { return strings.Compare(a.Key, b.Key) })
+	return choices
+}
