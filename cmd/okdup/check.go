@@ -11,7 +11,7 @@ func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "check",
 		Usage:       "find what will not carry over to OKD 4",
-		Subcommands: []*cli.Command{checkAPIsCommand(), checkBundlesCommand()},
+		Subcommands: []*cli.Command{checkAPIsCommand(), checkBundlesCommand(), checkCRDsCommand()},
 	}
 }
 
