@@ -26,6 +26,7 @@ func commands() []*cli.Command {
 		renderCommand(),
 		inventoryCommand(),
 		exportCommand(),
+		explainCommand(),
 		checkCommand(),
 		labCommand(),
 		versionCommand(),

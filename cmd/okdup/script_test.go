@@ -28,7 +28,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata/script",
 		UpdateScripts: *update,
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "lab": labCommandInScripts, "steady": steady},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fits": fits, "lab": labCommandInScripts, "steady": steady},
 		Setup: func(env *testscript.Env) error {
 			// Under the race detector every process would sleep for a second as it ends.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")

@@ -15,7 +15,7 @@ func Findings(w io.Writer, findings diag.Findings) error {
 	return err
 }
 
-// FindingsDocument is what a refused command prints in the place of its result, and what a check prints.
+// FindingsDocument is what check crds prints, and what any refused command prints in the place of its result.
 type FindingsDocument struct {
 	// APIVersion is the format, which later releases only add to.
 	APIVersion string `json:"apiVersion"`
