@@ -39,6 +39,8 @@ type Outcome struct {
 	Complete bool
 	// Rollout is true if the run found the upgrade over, and worked on the node groups.
 	Rollout bool
+	// Rejected is true if a node failed on the configuration that a rollout brought it.
+	Rejected bool
 	// Update is set if the run worked on another build of 3.10.
 	Update *Update
 	// Renewal says, at the end of an upgrade, when the nodes need new certificates and who approves them.

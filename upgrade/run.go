@@ -135,6 +135,7 @@ func (r *run) execute(ctx context.Context, job engine.Job, steps int, approve fu
 		Run: &change.Run{Observer: r.observer, Journal: r.cluster.Journal, Backups: folder, WaitTimeout: r.WaitTimeout, Stopping: ctx.Done()},
 	}
 	cluster, err := executor.Execute(ctx, r.cluster)
+	_, r.outcome.Rejected = errors.AsType[change.Rejected](err)
 	// Only the API tells which pods an update has replaced.
 	if cluster.Update != nil && ctx.Err() == nil {
 		cluster = r.observer.WithFreshAPI(ctx, cluster)

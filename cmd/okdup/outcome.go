@@ -111,7 +111,11 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) stri
 	if !unfinished {
 		return "Next: " + commandWith(c, next, c.IsSet("extra-vars")) + "\n"
 	}
-	text := "To go on from here: " + commandWith(c, next, c.IsSet("extra-vars")) + "\n"
+	again := commandWith(c, next, c.IsSet("extra-vars")) + "\n"
+	if outcome.Rejected {
+		return "Next: correct the inventory, or put it back as it was, and plan again.\nIf the fault was the host's own, mend it and run: " + again
+	}
+	text := "To go on from here: " + again
 	if c.Command.Name == "apply" && outcome.Changed && outcome.Paused == "" && !outcome.Rollout {
 		back := "3.9"
 		if outcome.Update != nil {

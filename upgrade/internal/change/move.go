@@ -30,6 +30,11 @@ type MoveNode struct {
 	Renames bool
 }
 
+// Rejected is the failure of a node on a new configuration.
+type Rejected struct{ error }
+
+func (e Rejected) Unwrap() error { return e.error }
+
 func (c MoveNode) Describe() Description {
 	if c.Renames {
 		return Description{Action: "switch", Target: "the node back to the ConfigMap " + c.To}
@@ -49,7 +54,7 @@ func (c MoveNode) Describe() Description {
 func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 	if !env.Host.Moving() && !c.Renames {
 		if err := env.run(ctx, host.TryNodeConfig([]byte(env.Host.SyncedContent(c.Data[nodegroup.NodeConfigKey]))), 1); err != nil {
-			return errors.Join(fmt.Errorf("OpenShift refuses the configuration, and the node keeps its own: %w", err), env.giveBack(ctx))
+			return Rejected{errors.Join(fmt.Errorf("OpenShift refuses the configuration, and the node keeps its own: %w", err), env.giveBack(ctx))}
 		}
 	}
 	if node := env.Cluster.NodeOf(env.Host); node != nil && !env.Host.Moving() {
@@ -70,7 +75,7 @@ func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	} else if err != nil {
-		return errors.Join(env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit())), c.undo(ctx, env))
+		return Rejected{errors.Join(env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit())), c.undo(ctx, env))}
 	}
 	if err := env.unlabel(ctx, c.Impact.Dropped, nil); err != nil {
 		return err
