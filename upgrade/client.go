@@ -32,6 +32,7 @@ type Options struct {
 	Password, BecomePassword string
 	AcceptNewHostKeys        bool
 	// Forks is how many hosts are read or prepared at once. Zero leaves it to ansible.cfg, or means 20.
+	// It is lowered to fit the limit on open files.
 	Forks int
 	// Lab replaces the way to every host, if it is not nil.
 	Lab *Lab
@@ -111,7 +112,7 @@ func Open(options Options) (*Client, error) {
 		return nil, err
 	}
 	c.ansible = c.newAnsible(inv)
-	if err := c.connect(cmp.Or(options.Forks, inv.Forks(), defaultForks)); err != nil {
+	if err := c.connect(min(cmp.Or(options.Forks, inv.Forks(), defaultForks), remote.MostHosts())); err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/secret"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/engine"
@@ -30,6 +31,7 @@ func (c *Client) newStep(stage steps.Stage, step steps.Step, hosts int) Step {
 func (c *Client) group(all []engine.Work, cluster *facts.Cluster, job engine.Job) []Step {
 	listed := []Step{}
 	var alike map[string]int
+	keys := map[*change.Description]string{}
 	for i, work := range all {
 		if newStage := i == 0 || all[i-1].Position != work.Position; newStage || all[i-1].Step.Name != work.Step.Name {
 			hosts := cluster.Where(func(h *facts.Host) bool { return work.Stage.On != nil && work.Stage.On(h) && job.Chosen(h) })
@@ -39,11 +41,16 @@ func (c *Client) group(all []engine.Work, cluster *facts.Cluster, job engine.Job
 				step.Order, step.Apart = schedule.Order, schedule.Apart
 			}
 		}
-		step, changes := &listed[len(listed)-1], c.show(work.Changes)
-		key := fmt.Sprintf("%q", changes)
-		if _, seen := alike[key]; !seen {
-			alike[key] = len(step.Work)
-			step.Work = append(step.Work, Work{Changes: changes})
+		// Hiding secrets is slow, and a forecast gives equal changes the same slice.
+		step, key := &listed[len(listed)-1], keys[&work.Changes[0]]
+		if key == "" {
+			changes := c.show(work.Changes)
+			key = fmt.Sprintf("%q", changes)
+			keys[&work.Changes[0]] = key
+			if _, seen := alike[key]; !seen {
+				alike[key] = len(step.Work)
+				step.Work = append(step.Work, Work{Changes: changes})
+			}
 		}
 		if work.Host != "" {
 			step.Work[alike[key]].Hosts = append(step.Work[alike[key]].Hosts, work.Host)
@@ -63,7 +70,9 @@ func (c *Client) show(descriptions []change.Description) []Change {
 	return changes
 }
 
-func (c *Client) hide(text string) string { return secret.Mask(c.secrets.Redact(text)) }
+var masked = memo.New(secret.Mask)
+
+func (c *Client) hide(text string) string { return masked.Of(c.secrets.Redact(text)) }
 
 // approval is the changes that a plan holds, by step and host.
 type approval map[turn][]Change

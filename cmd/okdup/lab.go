@@ -34,7 +34,7 @@ func labCommand() *cli.Command {
 			{
 				Name:   "up",
 				Usage:  "build an inventory's cluster and serve it on loopback",
-				Flags:  []cli.Flag{labInventoryFlag(), extraVarsFlag(), labDirFlag(), labReleaseFlag(), faultFlag()},
+				Flags:  append([]cli.Flag{labInventoryFlag(), extraVarsFlag(), labDirFlag(), labReleaseFlag(), faultFlag()}, labSizeFlags()...),
 				Action: labUp,
 			},
 			{
@@ -45,7 +45,7 @@ func labCommand() *cli.Command {
 			},
 			labRunCommand(),
 			labFaultsCommand(),
-			{Name: "serve", Hidden: true, Flags: []cli.Flag{labDirFlag(), labReleaseFlag(), faultFlag()}, Action: labServe},
+			{Name: "serve", Hidden: true, Flags: []cli.Flag{labDirFlag()}, Action: labServe},
 		},
 	}
 }
@@ -82,14 +82,8 @@ func labUp(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	options := inventoryOptions(c)
-	if options.Path == "" {
-		if options.Path, err = writeLabExample(dir, c.String("release")); err != nil {
-			return err
-		}
-	}
 	// What can be refused is refused here, where the operator sees it.
-	inv, err := inventory.Load(options)
+	options, inv, err := labInventory(c, dir)
 	if err != nil {
 		return err
 	}
@@ -100,7 +94,7 @@ func labUp(c *cli.Context) error {
 	if err := lab.Reserve(dir, options.Path); err != nil {
 		return err
 	}
-	if err := startLabServer(c.Context, dir, options, cluster.Release, faultSpecs(c)); err != nil {
+	if err := startLabServer(c.Context, dir, labOrder{options, labOptions(c)}); err != nil {
 		return err
 	}
 
@@ -129,26 +123,20 @@ func labUp(c *cli.Context) error {
 	return err
 }
 
-func writeLabExample(dir, release string) (string, error) {
-	if err := lab.Reserve(dir, ""); err != nil {
-		return "", err
-	}
-	file := filepath.Join(dir, lab.ExampleFile)
-	earlier, err := os.ReadFile(file)
-	if err == nil && !slices.ContainsFunc(blueprint.Releases(), func(other string) bool { return bytes.Equal(earlier, lab.ExampleAt(other)) }) {
-		return "", usagef("%s is no longer the built-in example; use it with '-i %[1]s', or remove it", file)
-	}
-	return file, os.WriteFile(file, lab.ExampleAt(release), 0o644)
+// labOrder is what "lab up" asks of "lab serve".
+type labOrder struct {
+	Inventory inventory.Options
+	Lab       lab.Options
 }
 
 // startLabServer runs "okdup lab serve" in the background and waits until it is ready. The options
 // travel on its standard input, because -e and the vault passwords are secrets.
-func startLabServer(ctx context.Context, dir string, options inventory.Options, release string, faults []string) error {
+func startLabServer(ctx context.Context, dir string, order labOrder) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	input, err := json.Marshal(options)
+	input, err := json.Marshal(order)
 	if err != nil {
 		return err
 	}
@@ -157,10 +145,7 @@ func startLabServer(ctx context.Context, dir string, options inventory.Options, 
 		return err
 	}
 	defer log.Close()
-	server := exec.Command(self, "lab", "serve", "--dir="+dir, "--release="+release)
-	for _, spec := range faults {
-		server.Args = append(server.Args, "--fault="+spec)
-	}
+	server := exec.Command(self, "lab", "serve", "--dir="+dir)
 	server.Stdin, server.Stderr, server.SysProcAttr = bytes.NewReader(input), log, detached()
 	output, err := server.StdoutPipe()
 	if err == nil {
@@ -184,15 +169,15 @@ func labServe(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	var options inventory.Options
-	if err := json.NewDecoder(c.App.Reader).Decode(&options); err != nil {
+	var order labOrder
+	if err := json.NewDecoder(c.App.Reader).Decode(&order); err != nil {
 		return usagef("this command is for 'okdup lab up' to run")
 	}
-	inv, err := inventory.Load(options)
+	inv, err := inventory.Load(order.Inventory)
 	if err != nil {
 		return err
 	}
-	running, err := lab.StartAt(c.Context, inv, dir, c.String("release"), faultSpecs(c)...)
+	running, err := lab.StartWith(c.Context, inv, dir, order.Lab)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/okdup/okdup/internal/lab"
 	"github.com/okdup/okdup/internal/lab/fault"
 	"github.com/okdup/okdup/internal/report"
-	"github.com/okdup/okdup/inventory"
 )
 
 // doomedWait is how long a rehearsal waits for what a fault keeps from happening.
@@ -27,7 +26,7 @@ func labRunCommand() *cli.Command {
 		UsageText: "okdup lab run [-i hosts] [--release RELEASE] [--fault NAME[@HOST]]...",
 		Flags: slices.Concat([]cli.Flag{labInventoryFlag(), extraVarsFlag(), skipCheckFlag(), labReleaseFlag(), faultFlag(), &cli.DurationFlag{
 			Name: "wait-timeout", Usage: "give up any one wait after `TIME`", DefaultText: "1m, or 15s while a fault has still to be mended",
-		}}, planFlags()),
+		}}, labSizeFlags(), planFlags()),
 		Action: labRun,
 	}
 }
@@ -41,13 +40,7 @@ func labRun(c *cli.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	options := inventoryOptions(c)
-	if options.Path == "" {
-		if options.Path, err = writeLabExample(dir, c.String("release")); err != nil {
-			return err
-		}
-	}
-	inv, err := inventory.Load(options)
+	_, inv, err := labInventory(c, dir)
 	if err != nil {
 		return err
 	}
@@ -57,7 +50,7 @@ func labRun(c *cli.Context) error {
 	}
 	announce(c, "lab up")
 	fmt.Fprint(c.App.Writer, describeFaults(faults, ""))
-	running, err := lab.StartAt(c.Context, inv, dir, c.String("release"), faultSpecs(c)...)
+	running, err := lab.StartWith(c.Context, inv, dir, labOptions(c))
 	if err != nil {
 		return err
 	}

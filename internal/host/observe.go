@@ -155,7 +155,8 @@ func parseFiles(output string, paths []string) (Files, error) {
 		link, linkErr := base64.StdEncoding.DecodeString(record[4])
 		resolved, resolvedErr := base64.StdEncoding.DecodeString(record[5])
 		content, contentErr := base64.StdEncoding.DecodeString(record[6])
-		kind := Kind(record[2])
+		// A copy, or each file would keep the whole output in memory.
+		kind := Kind(strings.Clone(record[2]))
 		if errors.Join(linkErr, resolvedErr, contentErr) != nil || kind != Regular && kind != Directory && kind != Other {
 			return nil, garbled
 		}

@@ -13,8 +13,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync/atomic"
 	"time"
+
+	quickjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -79,11 +83,15 @@ type Client struct {
 	log       *log.Logger
 	preferred atomic.Int32
 	writable  atomic.Bool
+
+	// watching is a lock for requests.
+	watching chan struct{}
+	requests *requestWatch
 }
 
 // NewClient logs a line for each request, without bodies.
 func NewClient(requests io.Writer, servers ...*Server) *Client {
-	c := &Client{log: log.New(requests, "", 0)}
+	c := &Client{log: log.New(requests, "", 0), watching: make(chan struct{}, 1)}
 	c.SetServers(servers)
 	return c
 }
@@ -103,7 +111,7 @@ func (c *Client) Get(ctx context.Context, path string, into any) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(body, into); err != nil {
+	if err := unmarshal(body, into); err != nil {
 		return fmt.Errorf("GET %s: %w", path, err)
 	}
 	return nil
@@ -171,35 +179,57 @@ type Getter interface {
 	Get(ctx context.Context, path string, into any) error
 }
 
-// List reads a collection in pages.
+// List reads a collection in pages. Pods share their maps and slices, which must not be changed.
 func List[T any](ctx context.Context, c Getter, collection string, filter url.Values) ([]T, error) {
+	all, _, err := listAt[T](ctx, c, collection, filter)
+	return all, err
+}
+
+type page[T any] struct {
+	Metadata struct{ Continue, ResourceVersion string }
+	Items    []T
+}
+
+// asEncodingJSON has the quicker decoder, which 150,000 pods need, accept what encoding/json does.
+var asEncodingJSON = quickjson.JoinOptions(quickjson.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+func unmarshal(body []byte, into any) error {
+	if _, pods := into.(*page[Pod]); pods {
+		return quickjson.Unmarshal(body, into, asEncodingJSON)
+	}
+	return json.Unmarshal(body, into)
+}
+
+// listAt also returns the version that the list stands at.
+func listAt[T any](ctx context.Context, c Getter, collection string, filter url.Values) ([]T, string, error) {
 	query := url.Values{"limit": {pageSize}}
 	for key, values := range filter {
 		query[key] = values
 	}
-	var all []T
+	var pages [][]T
 	restarted := false
 	for {
-		var page struct {
-			Metadata struct{ Continue string }
-			Items    []T
-		}
+		var page page[T]
 		err := c.Get(ctx, collection+"?"+query.Encode(), &page)
 		if HasStatus(err, http.StatusGone) && !restarted {
 			// etcd has compacted away the revision of the first page.
-			all, restarted = nil, true
+			pages, restarted = nil, true
 			query.Del("continue")
 			continue
 		}
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
-		all = append(all, page.Items...)
-		if page.Metadata.Continue == "" {
-			return all, nil
+		if pods, are := any(page.Items).([]Pod); are {
+			for i := 1; i < len(pods); i++ {
+				pods[i].shareWith(&pods[i-1])
+			}
+		}
+		if pages = append(pages, page.Items); page.Metadata.Continue == "" {
+			return slices.Concat(pages...), page.Metadata.ResourceVersion, nil
 		}
 		if page.Metadata.Continue == query.Get("continue") {
-			return nil, fmt.Errorf("GET %s: the API sends the same page again", collection)
+			return nil, "", fmt.Errorf("GET %s: the API sends the same page again", collection)
 		}
 		query.Set("continue", page.Metadata.Continue)
 	}
@@ -266,7 +296,7 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	return nil, failure
 }
 
-func (s *Server) send(ctx context.Context, method, path, contentType string, body []byte) ([]byte, error) {
+func (s *Server) open(ctx context.Context, method, path, contentType string, body []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, "https://"+s.address+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -280,13 +310,21 @@ func (s *Server) send(ctx context.Context, method, path, contentType string, bod
 	if err != nil {
 		return nil, &unreachableError{server: s, cause: errors.Unwrap(err)}
 	}
+	return response, nil
+}
+
+func (s *Server) send(ctx context.Context, method, path, contentType string, body []byte) ([]byte, error) {
+	response, err := s.open(ctx, method, path, contentType, body)
+	if err != nil {
+		return nil, err
+	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
 	if err != nil {
 		return nil, &unreachableError{server: s, cause: err}
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, newStatusError(method, request.URL.Path, response.StatusCode, answer)
+		return nil, newStatusError(method, response.Request.URL.Path, response.StatusCode, answer)
 	}
 	return answer, nil
 }

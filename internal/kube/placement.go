@@ -2,10 +2,11 @@ package kube
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 )
@@ -99,6 +100,13 @@ func (s PodSpec) Chooses(nodeLabels map[string]string) bool {
 type Placement struct {
 	nodes  []Node
 	onNode map[string][]*Pod
+
+	// mu guards what is worked out on first use.
+	mu sync.Mutex
+	// loads is in the order of nodes.
+	loads []load
+	// admitting lists the indexes of the nodes in service that a way of choosing nodes admits.
+	admitting map[string][]int
 }
 
 // NewPlacement indexes the running pods by node.
@@ -117,67 +125,55 @@ func (p *Placement) PodsOn(node string) []*Pod { return p.onNode[node] }
 
 // Stranded lists the pods that a drain of the nodes, all at once, would leave with nowhere to go.
 func (p *Placement) Stranded(nodes ...string) []*Pod {
-	var leaving, stranded []*Pod
-	moved, out := map[string][]*Pod{}, map[string]bool{}
-	for _, node := range nodes {
-		leaving, out[node] = append(leaving, p.onNode[node]...), true
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.loads == nil {
+		p.admitting = map[string][]int{}
+		for i := range p.nodes {
+			p.loads = append(p.loads, loadOf(&p.nodes[i], p.onNode[p.nodes[i].Metadata.Name]))
+		}
 	}
+	var leaving, stranded []*Pod
+	for _, node := range nodes {
+		leaving = append(leaving, p.onNode[node]...)
+	}
+	fuller := map[int]*load{}
 	for _, pod := range leaving {
 		if !pod.Drains() {
 			continue
 		}
-		i := slices.IndexFunc(p.nodes, func(other Node) bool {
-			name := other.Metadata.Name
-			return !out[name] && other.Ready() && !other.Spec.Unschedulable && pod.Spec.Allows(&other) &&
-				fits(pod, &other, slices.Concat(p.onNode[name], moved[name]))
+		candidates, wanted := p.nodesFor(&pod.Spec), requested(pod)
+		at := slices.IndexFunc(candidates, func(i int) bool {
+			return cmp.Or(fuller[i], &p.loads[i]).fits(pod, wanted) && !slices.Contains(nodes, p.nodes[i].Metadata.Name)
 		})
-		if i < 0 {
+		if at < 0 {
 			stranded = append(stranded, pod)
 			continue
 		}
-		name := p.nodes[i].Metadata.Name
-		moved[name] = append(moved[name], pod)
+		i := candidates[at]
+		if fuller[i] == nil {
+			fuller[i] = p.loads[i].clone()
+		}
+		fuller[i].add(pod, wanted)
 	}
 	return stranded
 }
 
-func fits(pod *Pod, node *Node, neighbours []*Pod) bool {
-	if slices.ContainsFunc(neighbours, func(other *Pod) bool { return clash(pod, other) }) {
-		return false
+func (p *Placement) nodesFor(spec *PodSpec) []int {
+	way := spec.NodeChoice()
+	if required := spec.Affinity.NodeAffinity.Required; required != nil || len(spec.Tolerations) > 0 {
+		way += fmt.Sprintf(" %t %q", required != nil, spec.Tolerations)
 	}
-	if most, err := resource.ParseQuantity(node.Status.Allocatable["pods"]); err == nil && most.CmpInt64(int64(len(neighbours))) <= 0 {
-		return false
+	admitted, known := p.admitting[way]
+	if !known {
+		for i := range p.nodes {
+			if node := &p.nodes[i]; node.Ready() && !node.Spec.Unschedulable && spec.Allows(node) {
+				admitted = append(admitted, i)
+			}
+		}
+		p.admitting[way] = admitted
 	}
-	for _, name := range []string{"cpu", "memory"} {
-		free, err := resource.ParseQuantity(node.Status.Allocatable[name])
-		wanted := requested(pod, name)
-		if err != nil || wanted.IsZero() {
-			continue
-		}
-		for _, other := range neighbours {
-			free.Sub(requested(other, name))
-		}
-		if free.Cmp(wanted) < 0 {
-			return false
-		}
-	}
-	return true
-}
-
-func requested(pod *Pod, name string) resource.Quantity {
-	var sum resource.Quantity
-	for _, container := range pod.Spec.Containers {
-		if quantity, err := resource.ParseQuantity(container.Resources.Requests[name]); err == nil {
-			sum.Add(quantity)
-		}
-	}
-	// Init containers run one at a time, before the others.
-	for _, container := range pod.Spec.InitContainers {
-		if quantity, err := resource.ParseQuantity(container.Resources.Requests[name]); err == nil && quantity.Cmp(sum) > 0 {
-			sum = quantity
-		}
-	}
-	return sum
+	return admitted
 }
 
 func clash(pod, other *Pod) bool {

@@ -106,7 +106,7 @@ func (l *Lab) serveSSH() (*Access, error) {
 	}
 	access := &Access{ID: strings.ToLower(rand.Text()), PrivateKey: pem.EncodeToMemory(block), Hosts: map[string]Endpoint{}}
 	for name, m := range l.machines {
-		server, err := m.ServeSSH(authorized)
+		server, err := m.ServeSSH(authorized, l.options.Latency)
 		if err != nil {
 			return nil, err
 		}

@@ -13,11 +13,13 @@ import (
 )
 
 // bootLimit is far more than a boot needs. It is there so that one that cannot finish says why.
-const bootLimit = 90 * time.Second
+func (l *Lab) bootLimit() time.Duration {
+	return 90*time.Second + time.Duration(len(l.cluster.Hosts))*time.Second/2
+}
 
 // boot starts etcd and the hosts' plain services, then the masters, then the nodes, then the workloads.
 func (l *Lab) boot(ctx context.Context, installer *install.Installer, units map[string][]string) error {
-	ctx, cancel := context.WithTimeout(ctx, bootLimit)
+	ctx, cancel := context.WithTimeout(ctx, l.bootLimit())
 	defer cancel()
 	stageOf := func(unit string) int {
 		switch prefix := l.cluster.Product.Prefix; {
@@ -30,6 +32,8 @@ func (l *Lab) boot(ctx context.Context, installer *install.Installer, units map[
 	}
 	for stage := range 3 {
 		group, ctx := errgroup.WithContext(ctx)
+		// More at once would only run into each other's time limits.
+		group.SetLimit(64)
 		for name, m := range l.machines {
 			group.Go(func() error {
 				for _, unit := range units[name] {
@@ -61,12 +65,18 @@ func (l *Lab) boot(ctx context.Context, installer *install.Installer, units map[
 	if err := installer.Workloads(l.store); err != nil {
 		return err
 	}
+	if err := l.await(ctx, l.workloadNotReady); err != nil || l.options.PodsPerNode == 0 {
+		return err
+	}
+	if err := installer.Tenants(ctx, l.store, l.options.PodsPerNode); err != nil {
+		return err
+	}
 	return l.await(ctx, l.workloadNotReady)
 }
 
 // await returns once pending names nothing.
 func (l *Lab) await(ctx context.Context, pending func() string) error {
-	ticker := time.NewTicker(5 * time.Millisecond)
+	ticker := time.NewTicker(5*time.Millisecond + time.Duration(len(l.cluster.Hosts))*time.Millisecond/4)
 	defer ticker.Stop()
 	for {
 		what := pending()
@@ -99,7 +109,7 @@ func (l *Lab) workloadNotReady() string {
 	if !l.plane.Settle() {
 		return "the controllers"
 	}
-	revision := l.store.Revision()
+	revision := l.store.News()
 	for _, resource := range []*apiserver.Resource{apiserver.Deployments, apiserver.DeploymentConfigs} {
 		for _, o := range l.store.List(resource, "") {
 			if o.Int("status", "availableReplicas") < o.Int("spec", "replicas") && !l.unschedulable(o.Namespace()) {
@@ -114,7 +124,7 @@ func (l *Lab) workloadNotReady() string {
 			return "pod " + pod.Key()
 		}
 	}
-	if !l.plane.Settle() || l.store.Revision() != revision {
+	if !l.plane.Settle() || l.store.News() != revision {
 		return "the controllers"
 	}
 	return ""

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/audit"
@@ -19,7 +20,6 @@ import (
 	"github.com/okdup/okdup/internal/lab/install"
 	"github.com/okdup/okdup/internal/lab/kubelet"
 	"github.com/okdup/okdup/internal/lab/machine"
-	"github.com/okdup/okdup/internal/lab/machine/proc"
 	"github.com/okdup/okdup/internal/lab/machine/rpm"
 	"github.com/okdup/okdup/internal/lab/machine/vnet"
 	"github.com/okdup/okdup/internal/lab/master"
@@ -28,12 +28,8 @@ import (
 	"github.com/okdup/okdup/internal/lab/pulse"
 )
 
-const (
-	// timeScale makes a simulated minute pass in 60 milliseconds.
-	timeScale = 0.001
-	// vxlanOverhead is what the overlay takes from an interface's MTU.
-	vxlanOverhead = 50
-)
+// vxlanOverhead is what the overlay takes from an interface's MTU.
+const vxlanOverhead = 50
 
 func (l *Lab) build(ctx context.Context) error {
 	installer := install.New(l.cluster)
@@ -74,7 +70,7 @@ func (l *Lab) build(ctx context.Context) error {
 	}, apiserver.ConfigMaps)
 	l.closers = append(l.closers, func() error { unsubscribe(); return nil })
 
-	ctx, cancel := context.WithTimeout(ctx, bootLimit)
+	ctx, cancel := context.WithTimeout(ctx, l.bootLimit())
 	defer cancel()
 	err = l.faults.Inject(ctx, fault.Site{
 		Cluster: l.cluster, Store: l.store, Machines: l.machines, Mirror: mirror, Registry: registry, Etcd: members, CA: installer.CA,
@@ -93,7 +89,7 @@ func (l *Lab) addMachines(network *vnet.Network, mirror *rpm.Mirror, registry *c
 	nodes, units := l.cluster.Nodes(), map[string][]string{}
 	for _, h := range l.cluster.Hosts {
 		m, err := machine.New(machine.Config{
-			Name: h.Hostname, IP: h.IP, Network: network, Mirror: mirror, Registry: registry, Clock: proc.Clock{Scale: timeScale},
+			Name: h.Hostname, IP: h.IP, Network: network, Mirror: mirror, Registry: registry, Clock: l.clockOf(h.Name),
 			MTU: h.MTU + vxlanOverhead, CPUs: blueprint.CPUs, MemoryMB: blueprint.MemoryMB, RHEL: l.cluster.Product.Enterprise,
 		})
 		if err != nil {
@@ -104,7 +100,7 @@ func (l *Lab) addMachines(network *vnet.Network, mirror *rpm.Mirror, registry *c
 		number := max(slices.Index(nodes, h), 0)
 		programs.Register(l.plane, &kubelet.Node{
 			Cluster: l.cluster, Host: h, Machine: m, Store: l.store, Log: l.plane.Log, ControlPlane: l.plane.Changed,
-			PodSubnet: l.cluster.Subnet(number), BackgroundBootstrap: number%2 == 1,
+			PodSubnet: l.cluster.Subnet(number), BackgroundBootstrap: number%2 == 1, Built: time.Now(),
 		})
 		if units[h.Name], err = installer.Host(h, m); err != nil {
 			return nil, err

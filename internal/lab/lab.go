@@ -42,6 +42,7 @@ type Violation = audit.Violation
 // Lab is a running cluster.
 type Lab struct {
 	dir      string
+	options  Options
 	cluster  *blueprint.Cluster
 	store    *apiserver.Store
 	plane    *master.Plane
@@ -73,12 +74,17 @@ func Start(ctx context.Context, inv *inventory.Inventory, dir string, faults ...
 
 // StartAt is Start for a cluster that was installed at "3.9", "3.10" or "3.11".
 func StartAt(ctx context.Context, inv *inventory.Inventory, dir, release string, faults ...string) (*Lab, error) {
-	cluster, err := blueprint.ReadAt(inv, release)
+	return StartWith(ctx, inv, dir, Options{Release: release, Faults: faults})
+}
+
+// StartWith is Start with every option.
+func StartWith(ctx context.Context, inv *inventory.Inventory, dir string, options Options) (*Lab, error) {
+	cluster, err := blueprint.ReadAt(inv, options.Release)
 	if err != nil {
 		return nil, err
 	}
-	l := &Lab{cluster: cluster, store: apiserver.NewStore(), machines: map[string]*machine.Machine{}, done: make(chan struct{})}
-	if l.faults, err = fault.Choose(cluster, faults); err != nil {
+	l := &Lab{options: options, cluster: cluster, store: apiserver.NewStore(), machines: map[string]*machine.Machine{}, done: make(chan struct{})}
+	if l.faults, err = fault.Choose(cluster, options.Faults); err != nil {
 		return nil, err
 	}
 	if l.dir, err = claim(dir); err != nil {
@@ -93,14 +99,15 @@ func StartAt(ctx context.Context, inv *inventory.Inventory, dir, release string,
 	return l, nil
 }
 
-// SpareCPU lets the whole process's heap grow to five times what is live, unless GOGC is set. A lab
-// keeps little and allocates much, so collecting takes a fifth of its CPU otherwise.
+// SpareCPU lets the whole process's heap grow to five times what is live, unless GOGC is set or that is
+// gigabytes. A lab keeps little and allocates much, so collecting takes a fifth of its CPU otherwise.
 func SpareCPU() (undo func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	before := debug.SetGCPercent(400)
-	return func() { debug.SetGCPercent(before) }
+	percent, limit := debug.SetGCPercent(400), debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(limit, 8<<30))
+	return func() { debug.SetGCPercent(percent); debug.SetMemoryLimit(limit) }
 }
 
 // Close ends the lab and removes its credentials from its folder.

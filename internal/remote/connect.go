@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -23,12 +24,21 @@ type route struct {
 	// password and keyFile come from the inventory, and are not for jump hosts.
 	password, keyFile string
 	jumps             int // how many servers lie behind this one
+	// last is shared by the route's copies.
+	last *atomic.Pointer[visit]
+}
+
+// visit is what a login that worked has found out. It saves the next one `ssh -G` and two readings of known_hosts.
+type visit struct {
+	settings   *settings
+	algorithms []string
+	hostKey    ssh.PublicKey
 }
 
 // connector returns the function that logs in to a target. As with Ansible,
 // the target's own fields win over SSHArgs, and those over ssh_config.
 func (p *Pool) connector(target Target) func(context.Context) (*connection, error) {
-	r := route{alias: cmp.Or(target.Address, target.Name), password: target.Password, keyFile: expandHome(target.PrivateKeyFile, homeDir())}
+	r := route{last: new(atomic.Pointer[visit]), alias: cmp.Or(target.Address, target.Name), password: target.Password, keyFile: expandHome(target.PrivateKeyFile, homeDir())}
 	if target.Port != 0 {
 		r.args = append(r.args, "-p", strconv.Itoa(target.Port))
 	}
@@ -42,24 +52,34 @@ func (p *Pool) connector(target Target) func(context.Context) (*connection, erro
 	return func(ctx context.Context) (*connection, error) { return p.connect(ctx, r) }
 }
 
-func (p *Pool) connect(ctx context.Context, r route) (*connection, error) {
+// prepare forgets the last visit, so that a failed login is followed by a fresh look at the files.
+func (p *Pool) prepare(ctx context.Context, r route) (visit, error) {
+	if last := r.last.Swap(nil); last != nil {
+		return *last, nil
+	}
 	s, err := p.resolve(ctx, r.alias, r.args)
 	if err != nil {
-		return nil, err
+		return visit{}, err
 	}
 	if r.keyFile != "" {
 		s.identityFiles = slices.Insert(s.identityFiles, 0, r.keyFile)
 	}
+	known, err := p.knownKeys(s)
+	return visit{settings: s, algorithms: known.algorithms()}, err
+}
+
+func (p *Pool) connect(ctx context.Context, r route) (*connection, error) {
+	v, err := p.prepare(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	s := v.settings
 	// Before taking a place among the dials, of which the jump host needs one too.
 	jump, err := p.jumpHost(ctx, r, s)
 	if err != nil {
 		return nil, err
 	}
-	known, err := p.knownKeys(s)
-	if err != nil {
-		return nil, err
-	}
-	h := &handshake{address: s.address(), timeout: s.timeout, keepAliveInterval: s.keepAliveInterval, keepAliveCount: s.keepAliveCount}
+	h := &handshake{hostKey: v.hostKey, address: s.address(), timeout: s.timeout, keepAliveInterval: s.keepAliveInterval, keepAliveCount: s.keepAliveCount}
 	auth := &login{pool: p, ctx: ctx, settings: s, handshake: h, password: r.password}
 	if _, err := os.Stat(r.keyFile); r.keyFile != "" && err != nil {
 		auth.note("%v", err) // like ssh, go on: another key may do
@@ -67,7 +87,7 @@ func (p *Pool) connect(ctx context.Context, r route) (*connection, error) {
 	h.config = ssh.ClientConfig{
 		User:              s.user,
 		Auth:              auth.methods(),
-		HostKeyAlgorithms: known.algorithms(),
+		HostKeyAlgorithms: v.algorithms,
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) (err error) {
 			// The server proves its key again at each rekeying.
 			if h.hostKey != nil && sameKey(key, h.hostKey) {
@@ -93,6 +113,9 @@ func (p *Pool) connect(ctx context.Context, r route) (*connection, error) {
 		c, err = p.overProxy(ctx, h, s.proxyCommand)
 	default:
 		c, err = h.direct(ctx)
+	}
+	if err == nil {
+		r.last.Store(&visit{s, v.algorithms, h.hostKey})
 	}
 	return c, auth.amend(err)
 }
@@ -135,7 +158,7 @@ func (p *Pool) jumpHost(ctx context.Context, behind route, s *settings) (*connec
 // lastHop turns the end of a list of [user@]host[:port] into a route that
 // jumps through the rest.
 func lastHop(list string) (route, error) {
-	var r route
+	r := route{last: new(atomic.Pointer[visit])}
 	hop := list
 	if comma := strings.LastIndexByte(list, ','); comma >= 0 {
 		r.args, hop = []string{"-J", list[:comma]}, list[comma+1:]

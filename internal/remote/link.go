@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -92,6 +93,9 @@ type link struct {
 	failure  *ConnectionError
 	// forgiven lets the next caller dial whatever the last failure was.
 	forgiven atomic.Bool
+	lease    lease
+	// keep makes the link stay open for good.
+	keep sync.Once
 }
 
 func (p *Pool) newLink(name string, connect func(context.Context) (*connection, error)) *link {

@@ -90,6 +90,7 @@ type Pool struct {
 	writable    atomic.Bool
 	guard       Guard
 	dials       semaphore
+	idle        idleLinks
 
 	// life ends when the pool is closed, and takes every connection with it.
 	life context.Context
@@ -122,6 +123,7 @@ func NewPool(options Options) *Pool {
 		timing:      defaultTiming,
 		marker:      marker("okdup-" + rand.Text()[:16]),
 		dials:       make(semaphore, dialsAtOnce),
+		idle:        idleLinks{most: MostHosts()},
 		hosts:       map[string][]*Host{},
 		jumps:       map[string]*link{},
 		accepted:    map[string]knownKeys{},

@@ -32,14 +32,17 @@ func (t *sshTransport) start(ctx context.Context, l launch) (*process, error) {
 	if err := t.slots.acquire(ctx); err != nil {
 		return nil, err
 	}
+	done := t.pool.idle.use(t.link)
 	c, session, err := t.openSession(ctx)
 	if err != nil {
+		done()
 		t.slots.release()
 		return nil, err
 	}
 	t.open.Add(1)
 	proc := sessionProcess(c, session, l.harmless, func() {
 		t.open.Add(-1)
+		done()
 		t.slots.release()
 	})
 	if _, err := interruptible(ctx, func() (io.Closer, error) { return session, request(c, session, l) }); err != nil {

@@ -55,6 +55,8 @@ func (l *link) dial(ctx context.Context, network, address string) (net.Conn, err
 			return nil, err
 		}
 	}
+	// Only the few hosts that serve something get tunnels, and the run needs those to its end.
+	l.keep.Do(func() { l.pool.idle.use(l) })
 	c, err := l.get(ctx)
 	if err != nil {
 		return nil, err

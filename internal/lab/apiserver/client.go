@@ -35,12 +35,18 @@ type write struct {
 
 // Create stores a new object, whose kind and apiVersion choose the resource.
 func (c *Client) Create(object Object) (Object, error) {
-	apiVersion := object.Str("apiVersion")
-	r := ResourceOf(apiVersion, object.Kind())
-	if r == nil {
-		return nil, badRequest("no kind %q is registered for version %q", object.Kind(), apiVersion)
+	r, err := resourceFor(object)
+	if err != nil {
+		return nil, err
 	}
-	return c.create(r, apiVersion, object.Clone())
+	return c.create(r, object.Str("apiVersion"), object.Clone())
+}
+
+func resourceFor(object Object) (*Resource, error) {
+	if r := ResourceOf(object.Str("apiVersion"), object.Kind()); r != nil {
+		return r, nil
+	}
+	return nil, badRequest("no kind %q is registered for version %q", object.Kind(), object.Str("apiVersion"))
 }
 
 // CreateAll creates the objects in a YAML text, in order.
@@ -65,11 +71,23 @@ func (c *Client) create(r *Resource, apiVersion string, object Object) (Object, 
 		c.store.admissions.Lock()
 		defer c.store.admissions.Unlock()
 	}
+	if err := c.prepareNew(r, apiVersion, object); err != nil {
+		return nil, err
+	}
+	if err := c.store.commit(Event{Type: Added, Resource: r, Object: object, User: c.user, Verb: "create"}, c.release); errors.Is(err, errChanged) {
+		return nil, alreadyExists(r, object.Name())
+	} else if err != nil {
+		return nil, err
+	}
+	return object, nil
+}
+
+func (c *Client) prepareNew(r *Resource, apiVersion string, object Object) error {
 	if versionOf(object) != "" {
-		return nil, errors.New("resourceVersion should not be set on objects to be created")
+		return errors.New("resourceVersion should not be set on objects to be created")
 	}
 	if err := conform(r, object, c.release); err != nil {
-		return nil, err
+		return err
 	}
 	if prefix := object.Str("metadata", "generateName"); prefix != "" {
 		for taken := object.Name() == ""; taken; taken = c.store.Get(r, object.Namespace(), object.Name()) != nil {
@@ -90,16 +108,7 @@ func (c *Client) create(r *Resource, apiVersion string, object Object) (Object, 
 	if r.generation {
 		object.Set(1, "metadata", "generation")
 	}
-	w := write{Client: c, resource: r, apiVersion: apiVersion, object: object}
-	if err := w.prepare(); err != nil {
-		return nil, err
-	}
-	if err := c.store.commit(Event{Type: Added, Resource: r, Object: object, User: c.user, Verb: "create"}, c.release); errors.Is(err, errChanged) {
-		return nil, alreadyExists(r, object.Name())
-	} else if err != nil {
-		return nil, err
-	}
-	return object, nil
+	return write{Client: c, resource: r, apiVersion: apiVersion, object: object}.prepare()
 }
 
 // systemFields is the metadata that only the server sets.

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"encoding/base64"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -47,6 +48,15 @@ func (f filter) read(store *Store, r *Resource) ([]Object, int64) {
 	return slices.DeleteFunc(objects, func(object Object) bool { return !f.matches(object) }), revision
 }
 
+// readFrom is read from a key on. It returns more objects than limit, if there are that many, and maybe not all.
+func (f filter) readFrom(store *Store, r *Resource, start string, limit int) ([]Object, int64) {
+	if _, onNode := f.fields.RequiresExactMatch("spec.nodeName"); r.Namespaced && !r.computed && f.namespace == "" && !onNode && limit < math.MaxInt32 {
+		return store.page(r, start, limit+1, f.matches)
+	}
+	objects, revision := f.read(store, r)
+	return slices.DeleteFunc(objects, func(object Object) bool { return object.Key() < start }), revision
+}
+
 // list serves later pages from the newest data, where etcd would keep to the first page's revision.
 func (c *call) list() error {
 	f, err := c.filter()
@@ -54,27 +64,31 @@ func (c *call) list() error {
 		return err
 	}
 	query := c.request.URL.Query()
-	objects, revision := f.read(c.server.store, c.Resource)
+	var position Object
 	if token := query.Get("continue"); token != "" {
 		data, _ := base64.RawURLEncoding.DecodeString(token) // what it leaves of a bad token is no JSON
-		position, err := ParseJSON(data)
-		if err != nil {
+		if position, err = ParseJSON(data); err != nil {
 			return badRequest("continue key is not valid: %v", err)
 		}
-		revision = int64(position.Int("rv"))
-		objects = slices.DeleteFunc(objects, func(object Object) bool { return object.Key() < position.Str("start") })
 	}
-	meta := Object{"resourceVersion": strconv.FormatInt(revision, 10), "selfLink": c.request.URL.Path}
+	limit := 0
 	if query.Has("limit") {
-		limit, err := strconv.Atoi(query.Get("limit"))
-		if err != nil {
+		if limit, err = strconv.Atoi(query.Get("limit")); err != nil {
 			return badRequest("limit: %v", err)
 		}
-		// Version 0 is answered from a cache that cannot page.
-		if limit > 0 && limit < len(objects) && query.Get("resourceVersion") != "0" {
-			meta["continue"] = base64.RawURLEncoding.EncodeToString(Object{"rv": revision, "start": objects[limit].Key()}.JSON())
-			objects = objects[:limit]
-		}
+	}
+	// Version 0 is answered from a cache that cannot page.
+	if limit <= 0 || query.Get("resourceVersion") == "0" {
+		limit = math.MaxInt32
+	}
+	objects, revision := f.readFrom(c.server.store, c.Resource, position.Str("start"), limit)
+	if position != nil {
+		revision = int64(position.Int("rv"))
+	}
+	meta := Object{"resourceVersion": strconv.FormatInt(revision, 10), "selfLink": c.request.URL.Path}
+	if limit < len(objects) {
+		meta["continue"] = base64.RawURLEncoding.EncodeToString(Object{"rv": revision, "start": objects[limit].Key()}.JSON())
+		objects = objects[:limit]
 	}
 	items := make([]Object, len(objects))
 	for i, object := range objects {

@@ -118,7 +118,7 @@ func mustJSON(value any) []byte {
 }
 
 // JSON returns the object's encoding, with keys in order.
-func (o Object) JSON() []byte { return mustJSON(o) }
+func (o Object) JSON() []byte { return appendObject(make([]byte, 0, 1024), o) }
 
 // Decode fills a Go value by its json tags.
 func (o Object) Decode(into any) error { return json.Unmarshal(o.JSON(), into) }

@@ -152,5 +152,10 @@ func (s *Server) serveHealth(w http.ResponseWriter, path string) error {
 func respond(w http.ResponseWriter, code int, body Object) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
-	_, _ = w.Write(append(body.JSON(), '\n')) // a client that has gone needs no answer
+	buffer := answers.Get().(*[]byte)
+	defer answers.Put(buffer)
+	*buffer = append(appendObject((*buffer)[:0], body), '\n')
+	_, _ = w.Write(*buffer) // a client that has gone needs no answer
 }
+
+var answers = sync.Pool{New: func() any { return new([]byte) }}

@@ -42,9 +42,12 @@ const historyLength = 1024
 type Store struct {
 	mu             sync.RWMutex
 	revision       int64
+	news           int64 // the last revision that was no heartbeat
 	tables         map[*Resource]*table
 	history        []Event
 	subscribers    map[*Subscription]bool
+	bells          map[string]map[*Bell]bool // by node
+	expecting      sync.Map                  // bells, as keys
 	hooks          []func(Event)
 	epoch          int // rises when a release first serves; stamped on every write
 	firstEpoch     map[string]int
@@ -100,7 +103,8 @@ func (t *table) objects(keys []string) []Object {
 
 // NewStore returns a store with nothing in it; Seed adds what a new cluster has.
 func NewStore() *Store {
-	return &Store{tables: emptyTables(), subscribers: map[*Subscription]bool{}, firstEpoch: map[string]int{}, serviceNetwork: netip.MustParsePrefix("172.30.0.0/16")}
+	return &Store{tables: emptyTables(), subscribers: map[*Subscription]bool{}, bells: map[string]map[*Bell]bool{},
+		firstEpoch: map[string]int{}, serviceNetwork: netip.MustParsePrefix("172.30.0.0/16")}
 }
 
 func emptyTables() map[*Resource]*table {
@@ -128,6 +132,13 @@ func (s *Store) Revision() int64 {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.revision
+}
+
+// News is Revision, but for heartbeats, which never pause in a large cluster.
+func (s *Store) News() int64 {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.news
 }
 
 // Get returns an object, or nil.
@@ -176,6 +187,32 @@ func (s *Store) list(r *Resource, namespace, node string) ([]Object, int64) {
 	return t.objects(keys), s.revision
 }
 
+// page is list for all namespaces, from a key on. It stops at the end of a namespace once so many objects are wanted.
+func (s *Store) page(r *Resource, start string, enough int, wanted func(Object) bool) (objects []Object, revision int64) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	t := s.tables[r]
+	first, _, _ := strings.Cut(start, "/")
+	var prefixes []string
+	for namespace := range t.byNamespace {
+		if prefix := namespace + "/"; namespace == first || prefix > start {
+			prefixes = append(prefixes, prefix)
+		}
+	}
+	slices.Sort(prefixes)
+	for _, prefix := range prefixes {
+		for _, key := range slices.Sorted(maps.Keys(t.byNamespace[prefix[:len(prefix)-1]])) {
+			if object := t.entries[key].object; key >= start && wanted(object) {
+				objects = append(objects, object)
+			}
+		}
+		if len(objects) >= enough {
+			break
+		}
+	}
+	return objects, s.revision
+}
+
 // OnWrite has hook called after every write, on the writer's goroutine.
 func (s *Store) OnWrite(hook func(Event)) {
 	s.mu.Lock()
@@ -193,15 +230,27 @@ func (s *Store) commit(event Event, release string) error {
 	if s.origin != nil {
 		return s.commitToOrigin(event)
 	}
-	key := event.Object.Key()
 	s.mu.Lock()
-	t := s.tables[event.Resource]
-	if versionOf(t.entries[key].object) != versionOf(event.Old) {
+	if versionOf(s.tables[event.Resource].entries[event.Object.Key()].object) != versionOf(event.Old) {
 		s.mu.Unlock()
 		return errChanged
 	}
+	s.writeLocked(&event, release)
+	hooks := s.hooks
+	s.mu.Unlock()
+
+	for _, hook := range hooks {
+		hook(event)
+	}
+	return nil
+}
+
+func (s *Store) writeLocked(event *Event, release string) {
+	t, key := s.tables[event.Resource], event.Object.Key()
 	s.revision++
-	event.Revision = s.revision
+	if event.Revision = s.revision; event.Resource != Nodes || event.Subresource != "status" || event.Object.Ready() != event.Old.Ready() {
+		s.news = s.revision
+	}
 	event.Object.Set(strconv.FormatInt(s.revision, 10), "metadata", "resourceVersion")
 	t.index(key, event.Old, false)
 	if event.Type == Deleted {
@@ -213,14 +262,9 @@ func (s *Store) commit(event Event, release string) error {
 	if len(s.history) == 2*historyLength {
 		s.history = slices.Clone(s.history[historyLength:])
 	}
-	s.history = append(s.history, event)
+	s.history = append(s.history, *event)
 	for subscriber := range s.subscribers {
-		subscriber.offer(event)
+		subscriber.offer(*event)
 	}
-	hooks := s.hooks
-	s.mu.Unlock()
-	for _, hook := range hooks {
-		hook(event)
-	}
-	return nil
+	s.ringBells(*event)
 }

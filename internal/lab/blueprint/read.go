@@ -3,6 +3,7 @@ package blueprint
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 	"net/netip"
 	"path"
 	"slices"
@@ -125,6 +126,11 @@ func (c *Cluster) readNetwork(vars *inventory.Host) {
 	c.ServiceCIDR = cidr(vars.String("openshift_portal_net", ""), "172.30.0.0/16")
 	c.HostSubnetLength = within(vars.Int("osm_host_subnet_length", 0), 2, 24, 9)
 	c.DNSDomain = "cluster.local"
+	// The cluster worked, so its network had a subnet for each node.
+	network := netip.MustParsePrefix(c.ClusterCIDR)
+	if needed := 32 - c.HostSubnetLength - bits.Len(uint(len(c.Nodes())-1)); needed > 0 && needed < network.Bits() && !vars.Has("osm_cluster_network_cidr") {
+		c.ClusterCIDR = netip.PrefixFrom(network.Addr(), needed).Masked().String()
+	}
 }
 
 func (c *Cluster) readSources(inv *inventory.Inventory) {

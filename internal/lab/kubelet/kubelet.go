@@ -41,6 +41,8 @@ type Node struct {
 	PodSubnet string
 	// BackgroundBootstrap picks one of the two ways in which 3.10 builds get their first certificate.
 	BackgroundBootstrap bool
+	// Built is when the lab was.
+	Built time.Time
 
 	// reports counts the heartbeats of all its kubelets.
 	reports atomic.Int64

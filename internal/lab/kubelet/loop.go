@@ -1,10 +1,11 @@
 package kubelet
 
 import (
+	"math/rand/v2"
 	"net/http"
+	"slices"
 	"time"
 
-	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/link"
 	"github.com/okdup/okdup/internal/lab/machine/event"
 	"github.com/okdup/okdup/internal/lab/sdn"
@@ -13,21 +14,21 @@ import (
 // Heartbeats and probes follow the real clock, and slow down once nothing has happened for a while.
 const (
 	busyTick = time.Second
-	idleTick = 10 * time.Second
+	busyFor  = 10 * time.Second
 )
+
+// crowd is how many hosts a lab has before its workers report less often.
+const crowd = 50
 
 func (k *kubelet) loop(ready func()) {
 	onHost, stopWatching := k.Machine.Events.Watch(k.concerns)
 	defer stopWatching()
-	inAPI := make(chan struct{}, 1)
-	defer k.Store.Subscribe(func(e apiserver.Event) {
-		if k.follows(e) {
-			select {
-			case inAPI <- struct{}{}:
-			default:
-			}
-		}
-	}, apiserver.Pods, apiserver.Nodes, apiserver.CSRs, apiserver.Secrets, apiserver.ConfigMaps)()
+	inAPI := k.Store.BellFor(k.name)
+	defer inAPI.Close()
+	idleTick, busyTick := busyFor, busyTick
+	if hosts := len(k.Cluster.Hosts); hosts > crowd && !k.Host.Master {
+		idleTick, busyTick = time.Duration(hosts)*busyFor/crowd, 3*busyTick
+	}
 
 	var controlPlane <-chan struct{}
 	var nextTick time.Time
@@ -37,13 +38,17 @@ func (k *kubelet) loop(ready func()) {
 		k.due = time.Time{}
 		if k.ticked = !time.Now().Before(nextTick) || controlPlane == nil; k.ticked {
 			nextTick = time.Now().Add(busyTick)
-			if time.Since(lastNews) > idleTick {
-				nextTick = time.Now().Add(idleTick)
+			if time.Since(lastNews) > busyFor {
+				nextTick = time.Now().Add(busyFor + rand.N(idleTick-busyFor+1))
 			}
 			controlPlane = k.ControlPlane.Next()
-			k.connect()
+			if k.connect(); !k.connected {
+				nextTick = time.Now().Add(min(time.Until(nextTick), busyFor))
+			}
 		}
+		inAPI.Expect(true)
 		k.pass(ready)
+		inAPI.Expect(k.expecting())
 
 		wakeAt := nextTick
 		if !k.due.IsZero() && k.due.Before(wakeAt) {
@@ -54,9 +59,11 @@ func (k *kubelet) loop(ready func()) {
 		case <-timer.C:
 			continue
 		case <-controlPlane:
-			controlPlane = nil
+			if controlPlane = nil; k.connected && !k.Host.Master {
+				continue
+			}
 		case <-onHost:
-		case <-inAPI:
+		case <-inAPI.Rung():
 		case <-k.p.Context().Done():
 		}
 		if lastNews = time.Now(); time.Until(nextTick) > busyTick {
@@ -107,15 +114,12 @@ func (k *kubelet) concerns(c event.Change) bool {
 	return c.Kind == event.Container || c.Kind == event.Image || c.Name == "docker.service" || c.Name == "cri-o.service" || sdn.Affects(c) || dir != "" && c.Under(dir)
 }
 
-func (k *kubelet) follows(e apiserver.Event) bool {
-	switch e.Resource {
-	case apiserver.Pods:
-		return e.Object.Str("spec", "nodeName") == k.name
-	case apiserver.Nodes:
-		return e.Object.Name() == k.name && e.Type == apiserver.Deleted
-	case apiserver.CSRs:
-		return e.Type != apiserver.Added
+// expecting reports whether a certificate, a token or a volume may be all that something waits for.
+func (k *kubelet) expecting() bool {
+	for _, p := range k.pods {
+		if slices.ContainsFunc(p.containers, func(c *container) bool { return c.waiting != "" }) {
+			return true
+		}
 	}
-	// A pod may be waiting for this token or volume.
-	return e.Type == apiserver.Added
+	return k.clientRequest != nil || k.servingRequest != nil || k.renewal != nil
 }

@@ -40,6 +40,8 @@ type pod struct {
 	stopped  chan struct{}
 	// reported is the status last sent, to the object with the UID reportedTo.
 	reported, reportedTo string
+	// steady is the version of an application's object that shows it ready, as it is.
+	steady string
 }
 
 func (k *kubelet) syncPods(network podNetwork) {
@@ -78,9 +80,10 @@ func (k *kubelet) syncPods(network podNetwork) {
 		}
 	}
 	for uid, p := range k.pods {
-		if p.stopping.IsZero() {
+		if p.stopping.IsZero() && (p.steady == "" || p.steady != versionOf(wanted[uid]) || !network.works()) {
+			p.steady = ""
 			k.run(p, wanted[uid], network)
-			k.reportPod(p, network)
+			k.reportPod(p, wanted[uid], network)
 		}
 	}
 }
@@ -100,8 +103,21 @@ func (k *kubelet) admit(object apiserver.Object) *pod {
 		p.ip = netip.AddrFrom4(address).String()
 		k.addresses++
 	}
+	if started, err := time.Parse(time.RFC3339, object.Str("status", "startTime")); err == nil && started.Before(k.Built.Add(-time.Hour)) && !p.real && object.Ready() {
+		p.inherit(started)
+	}
 	return p
 }
+
+// inherit is for an application that was running before the lab was built.
+func (p *pod) inherit(started time.Time) {
+	p.admitted, p.ip, p.steady = started, p.object.Str("status", "podIP"), versionOf(p.object)
+	for _, c := range p.containers {
+		c.started, c.ready, c.waiting = started, true, ""
+	}
+}
+
+func versionOf(object apiserver.Object) string { return object.Str("metadata", "resourceVersion") }
 
 // run brings the pod's containers as far as they can come now. latest is nil without the API.
 func (k *kubelet) run(p *pod, latest apiserver.Object, network podNetwork) {
@@ -156,7 +172,7 @@ func (k *kubelet) stop(p *pod) bool {
 	}
 }
 
-func (k *kubelet) reportPod(p *pod, network podNetwork) {
+func (k *kubelet) reportPod(p *pod, latest apiserver.Object, network podNetwork) {
 	target := k.Store.Get(apiserver.Pods, p.object.Namespace(), p.object.Name())
 	if !k.connected || target.UID() != p.object.UID() && target.Annotation(mirrorAnnotation) != p.object.UID() {
 		return
@@ -172,6 +188,9 @@ func (k *kubelet) reportPod(p *pod, network podNetwork) {
 	}
 	summary := fmt.Sprint(phase, ready, statuses)
 	if p.reported == summary && p.reportedTo == target.UID() && target.Ready() == ready {
+		if ready && !p.real && versionOf(target) == versionOf(latest) {
+			p.steady = versionOf(target)
+		}
 		return
 	}
 	_, err := k.writer.UpdateStatus(apiserver.Pods, target.Namespace(), target.Name(), func(object apiserver.Object) {

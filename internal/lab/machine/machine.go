@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path"
 	"sync"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -92,8 +93,8 @@ func (m *Machine) Run(ctx context.Context, script string) (output string, code i
 }
 
 // ServeSSH lets the holder of a key log in as root, on loopback, until Close.
-func (m *Machine) ServeSSH(authorized ssh.PublicKey) (*sshd.Server, error) {
-	server, err := sshd.Serve(m.Kernel, authorized)
+func (m *Machine) ServeSSH(authorized ssh.PublicKey, latency time.Duration) (*sshd.Server, error) {
+	server, err := sshd.Serve(m.Kernel, authorized, latency)
 	if err == nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()

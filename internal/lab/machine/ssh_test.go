@@ -28,7 +28,7 @@ func newKey() ssh.Signer {
 
 func login(t *testing.T, m *machine.Machine, user string, authorized, offered ssh.Signer) (*ssh.Client, error) {
 	t.Helper()
-	server := must(m.ServeSSH(authorized.PublicKey()))
+	server := must(m.ServeSSH(authorized.PublicKey(), 0))
 	return ssh.Dial("tcp", server.Address(), &ssh.ClientConfig{
 		User: user, Auth: []ssh.AuthMethod{ssh.PublicKeys(offered)}, HostKeyCallback: ssh.FixedHostKey(server.HostKey())})
 }

@@ -71,7 +71,7 @@ type admission struct {
 // approve returns what may explain why the node has no certificate yet.
 func (a *admission) approve(ctx context.Context) error {
 	api := a.env.Observer.API
-	requests, err := kube.List[kube.SigningRequest](ctx, api, kube.SigningRequests.In(""), nil)
+	requests, err := api.OpenRequests(ctx)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (a *admission) approve(ctx context.Context) error {
 		request := &requests[i]
 		name := request.Metadata.Name
 		switch {
-		case !request.Pending() && !request.Unsigned() || !a.identity.Names(request):
+		case !a.identity.Names(request):
 		case request.Unsigned():
 			obstacles = append(obstacles, fmt.Errorf("certificate request %s is approved, but the controllers have not signed it", name))
 		default:

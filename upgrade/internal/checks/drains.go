@@ -11,7 +11,7 @@ import (
 
 // evicted lists the pods that the drain of a host takes away. A master keeps those that cannot move.
 func (j *judge) evicted(h *facts.Host) []*kube.Pod {
-	if len(j.Nodes()) == 1 {
+	if j.SingleNode() {
 		return nil
 	}
 	var staying []*kube.Pod
@@ -143,7 +143,7 @@ func slowPods(j *judge) {
 			due, err := time.Parse(time.RFC3339, pod.Metadata.DeletionTimestamp)
 			return pod.Drains() && err == nil && j.Now.Sub(due) > overdue
 		})
-		if len(stuck) > 0 && len(j.Nodes()) > 1 && !j.PartWay(h) {
+		if len(stuck) > 0 && !j.SingleNode() && !j.PartWay(h) {
 			j.hinder("stuck-pods", h, "these pods are long overdue to end, and the drain would wait for them in vain: "+few(stuck),
 				"look for finalizers or busy volumes; as a last resort: oc delete pod --grace-period=0 --force")
 		}

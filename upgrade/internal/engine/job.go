@@ -43,15 +43,15 @@ func (j Job) Forecast(c *facts.Cluster) ([]Work, diag.Findings) {
 	for position, stage := range j.Procedure {
 		turns := j.turns(stage, c)
 		for _, step := range stage.Steps {
-			for _, h := range turns {
-				changes, err := j.changes(stage, step, c, h)
-				if err != nil {
+			var known distinct
+			for i, foreseen := range j.foresee(stage, step, c, turns) {
+				if host := steps.NameOf(turns[i]); foreseen.err != nil {
 					findings = append(findings, diag.Finding{
-						Check: "step", Severity: diag.Error, Host: steps.NameOf(h),
-						Message: fmt.Sprintf("the step %s cannot be worked out: %v", step.Name, err), Fix: "correct the file or the setting that it names",
+						Check: "step", Severity: diag.Error, Host: host,
+						Message: fmt.Sprintf("the step %s cannot be worked out: %v", step.Name, foreseen.err), Fix: "correct the file or the setting that it names",
 					})
-				} else if len(changes) > 0 {
-					all = append(all, Work{Stage: stage, Position: position, Step: step, Host: steps.NameOf(h), Changes: describe(changes), Data: changes})
+				} else if len(foreseen.changes) > 0 {
+					all = append(all, known.share(Work{Stage: stage, Position: position, Step: step, Host: host, Changes: describe(foreseen.changes), Data: foreseen.changes}))
 				}
 			}
 		}
@@ -98,7 +98,7 @@ func (j Job) changes(stage steps.Stage, step steps.Step, c *facts.Cluster, h *fa
 
 // Unready returns the first phase that the job's work needs done, and that it leaves out.
 func (j Job) Unready(c *facts.Cluster, work []Work) (steps.Phase, bool) {
-	if len(work) == 0 {
+	if len(work) == 0 || j.Phase == "" && j.changesControlPlane(c) {
 		return "", false
 	}
 	needed := j

@@ -116,10 +116,25 @@ func (c *Cluster) Room(a AddOn) int {
 
 func (c *Cluster) places(a AddOn) int {
 	places := 0
-	for i := range c.API.Nodes {
-		if node := &c.API.Nodes[i]; c.InService(node) && a.Spec.Template.Spec.Allows(node) {
+	for _, node := range c.API.admitting(a) {
+		if c.InService(node) {
 			places++
 		}
 	}
 	return places
+}
+
+// admitting lists the nodes that an add-on's pods may run on. Every drain asks for that.
+func (api *API) admitting(a AddOn) []*kube.Node {
+	if known, found := api.admitted.Load(a.Ref); found {
+		return known.([]*kube.Node)
+	}
+	var nodes []*kube.Node
+	for i := range api.Nodes {
+		if a.Spec.Template.Spec.Allows(&api.Nodes[i]) {
+			nodes = append(nodes, &api.Nodes[i])
+		}
+	}
+	api.admitted.Store(a.Ref, nodes)
+	return nodes
 }

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -35,6 +36,7 @@ type API struct {
 	stores       []StoreMember
 	catalog      map[kube.Ref]*Deployed
 	registryDisk *Disk
+	admitted     sync.Map
 }
 
 // RunsOnHeldNodes reports whether a DaemonSet exists and is openshift-ansible's, which keeps off no node.

@@ -59,7 +59,13 @@ func (c *Cluster) GroupOf(h *Host) (nodegroup.ConfigMap, bool) {
 
 // Where lists the hosts that pass a test.
 func (c *Cluster) Where(test func(*Host) bool) []*Host {
-	return slices.DeleteFunc(slices.Clone(c.Hosts), func(h *Host) bool { return !test(h) })
+	passed := []*Host{}
+	for _, h := range c.Hosts {
+		if test(h) {
+			passed = append(passed, h)
+		}
+	}
+	return passed
 }
 
 // Masters lists the masters in inventory order.
@@ -75,6 +81,13 @@ func (c *Cluster) HealthyMembers() []*Host {
 
 // Nodes lists masters and workers.
 func (c *Cluster) Nodes() []*Host { return c.Where(func(h *Host) bool { return h.Node }) }
+
+// SingleNode reports whether there is one node, and so nowhere to drain it to.
+func (c *Cluster) SingleNode() bool {
+	isNode := func(h *Host) bool { return h.Node }
+	first := slices.IndexFunc(c.Hosts, isNode)
+	return first >= 0 && !slices.ContainsFunc(c.Hosts[first+1:], isNode)
+}
 
 // FirstMaster runs the commands that have no API.
 func (c *Cluster) FirstMaster() *Host { return c.Hosts[0] }

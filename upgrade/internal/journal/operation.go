@@ -10,9 +10,11 @@ import (
 
 // operation is what the entries of one operation add up to.
 type operation struct {
-	id        string
-	opening   Entry
-	holds     map[mark]bool
+	id      string
+	opening Entry
+	holds   map[mark]bool
+	// hooks has, by host, the marks that last only for its turn.
+	hooks     map[string][]mark
 	snapshots []Backup
 	// rollback is the latest RollbackBegun, or nil.
 	rollback *Entry
@@ -49,7 +51,10 @@ func (o *operation) replay(entry Entry) {
 			o.failed = append(o.failed, entry.Host)
 		}
 		delete(o.holds, mark{TurnBegun, entry.Name, entry.Host})
-		maps.DeleteFunc(o.holds, func(m mark, _ bool) bool { return m.host == entry.Host && strings.HasPrefix(m.name, hookPrefix) })
+		for _, hook := range o.hooks[entry.Host] {
+			delete(o.holds, hook)
+		}
+		delete(o.hooks, entry.Host)
 		return
 	case Uncordoned:
 		delete(o.holds, mark{Cordoned, entry.Name, entry.Host})
@@ -73,7 +78,10 @@ func (o *operation) replay(entry Entry) {
 	case RollbackBegun:
 		o.rollback = &entry
 	}
-	o.holds[mark{entry.Event, entry.Name, entry.Host}] = true
+	m := mark{entry.Event, entry.Name, entry.Host}
+	if o.holds[m] = true; strings.HasPrefix(m.name, hookPrefix) {
+		o.hooks[m.host] = append(o.hooks[m.host], m)
+	}
 }
 
 func read[T any](j *Journal, from func(*operation) T) T {

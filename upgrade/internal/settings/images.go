@@ -134,7 +134,7 @@ func (i Images) Stock(image, component string) bool {
 }
 
 func expand(format, component, tag string) string {
-	return strings.NewReplacer("${component}", component, "${version}", tag).Replace(format)
+	return strings.ReplaceAll(strings.ReplaceAll(format, "${component}", component), "${version}", tag)
 }
 
 // SplitImage parts an image's repository from its tag or digest.

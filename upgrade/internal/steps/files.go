@@ -10,11 +10,14 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
+
+var diffs = memo.New(func(sides [2]string) string { return udiff.Unified("now", "after", sides[0], sides[1]) })
 
 // install writes those of okdup's own files that the host does not have as they are.
 func install(h *facts.Host, files ...templates.File) []change.Change {
@@ -26,7 +29,7 @@ func install(h *facts.Host, files ...templates.File) []change.Change {
 		}
 		write := change.WriteFile{Path: file.Path, Content: file.Content, Mode: file.Mode}
 		if present.Exists() {
-			write.Diff = udiff.Unified("now", "after", string(present.Content), string(file.Content))
+			write.Diff = diffs.Of([2]string{string(present.Content), string(file.Content)})
 		}
 		changes = append(changes, write)
 	}

@@ -15,7 +15,7 @@ var renewNetwork = whenStoresWhole(Step{Name: "renew-network", Title: "Drain the
 			return nil, nil
 		}
 		renew := []change.Change{change.RenewNetworkPods{}}
-		if len(in.Nodes()) == 1 {
+		if in.SingleNode() {
 			return renew, nil
 		}
 		drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: in.Host.Master}

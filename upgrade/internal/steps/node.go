@@ -19,7 +19,7 @@ var drain = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: tr
 		if canPullAhead(h) {
 			changes = slices.Concat(changes, []change.Change{change.PullImages{in.Images().Node, in.Images().Pod}}, pullBuildImages(in, "pod"))
 		}
-		if len(in.Nodes()) > 1 {
+		if !in.SingleNode() {
 			changes = append(changes, withPreDrainHook(in, evacuate(in))...)
 		}
 		return changes, nil
@@ -118,7 +118,7 @@ var startNode = Step{Name: "start-node", Title: "Start the 3.10 node and approve
 
 var uncordon = Step{Name: "uncordon", Title: "Uncordon the node",
 	Changes: func(in Input) ([]change.Change, error) {
-		if in.NodeDone(in.Host) && !in.InTurn || len(in.Nodes()) == 1 {
+		if in.NodeDone(in.Host) && !in.InTurn || in.SingleNode() {
 			return nil, nil
 		}
 		return []change.Change{change.Uncordon{}}, nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/change"
@@ -122,12 +123,16 @@ func groupImageFormat(in Input) string {
 		return in.Host.Kubelet.Config.Text(yamledit.At("imageConfig.format"))
 	}
 	group, _ := in.GroupOf(in.Host)
-	config, err := yamledit.Parse([]byte(group.Data[nodegroup.NodeConfigKey]))
+	return imageFormats.Of(group.Data[nodegroup.NodeConfigKey])
+}
+
+var imageFormats = memo.New(func(nodeConfig string) string {
+	config, err := yamledit.Parse([]byte(nodeConfig))
 	if err != nil {
 		return ""
 	}
 	return config.Text(yamledit.At("imageConfig.format"))
-}
+})
 
 func installNodePackages(in Input) change.Change {
 	packages := change.InstallPackages{Version: in.PackageVersion(), Release: settings.To}

@@ -50,7 +50,7 @@ var rebootMaster = Step{Name: rebootMasterName, Title: "Reboot the master", Reco
 		if !Reboots(in.Cluster, in.Host, false) {
 			return nil, nil
 		}
-		if len(in.Nodes()) == 1 {
+		if in.SingleNode() {
 			return reboot(in), nil
 		}
 		return slices.Concat(cordonAndDrain(in), reboot(in), []change.Change{change.Uncordon{}}), nil

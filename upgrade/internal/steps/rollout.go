@@ -131,7 +131,7 @@ func (r Rollout) publish() Step {
 var drainForConfig = Step{Name: "drain-for-config", Title: "Cordon and drain the node, since running pods would suffer from the change", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		move, needed, err := moveOf(in.Cluster, in.Host)
-		if !needed || !move.Drains() || in.Host.Moving() || len(in.Nodes()) == 1 {
+		if !needed || !move.Drains() || in.Host.Moving() || in.SingleNode() {
 			return nil, err
 		}
 		return cordonAndDrain(in), err

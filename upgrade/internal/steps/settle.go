@@ -23,7 +23,7 @@ func whenStoresWhole(step Step) Step {
 		h := in.Host
 		members := slices.DeleteFunc(in.StoreMembers(), func(m facts.StoreMember) bool { return m.Wanted == 0 })
 		// A node that is out already is better brought back, and a rollback of the cluster stops the databases anyway.
-		if len(members) == 0 || len(in.Nodes()) == 1 || !h.Units[h.NodeUnit()].Running() || h.NodeHalfway() || in.Restore != nil {
+		if len(members) == 0 || in.SingleNode() || !h.Units[h.NodeUnit()].Running() || h.NodeHalfway() || in.Restore != nil {
 			return nil
 		}
 		return []change.Change{change.AwaitStores{Members: members, Timeout: in.Settings.Rollout.DrainTimeout}}

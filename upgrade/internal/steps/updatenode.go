@@ -89,7 +89,7 @@ var drainForBuild = Step{Name: "drain-for-update", Title: drain.Title, ReadsAPI:
 		}
 		changes = slices.Concat(changes, []change.Change{slices.Compact(images)}, pullBuildImages(in, "pod"))
 		switch {
-		case len(in.Nodes()) == 1:
+		case in.SingleNode():
 			return changes, nil
 		case h.Master && !h.Units[h.NodeUnit()].Running():
 			return append(changes, change.Cordon{}), nil

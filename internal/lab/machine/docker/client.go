@@ -83,7 +83,7 @@ func (c *call) pullImage() int {
 	if c.Image(c.Args[0]) != nil {
 		status = "Image is up to date for"
 	}
-	if err := c.pull(c.p.Actor(), c.Args[0], c.loginFile()); err != nil {
+	if err := c.download(c.Args[0], c.loginFile()); err != nil {
 		return c.p.Complain(1, "%v", err)
 	}
 	c.p.Printf("Status: %s %s\n", status, Normalize(c.Args[0]))
@@ -203,4 +203,14 @@ func (c *call) exec() int {
 		}
 		return child.Wait()
 	})
+}
+
+// pullTime is the nominal time for each image.
+const pullTime = 20 * time.Second
+
+func (c *call) download(image string, loginFile []byte) error {
+	if c.Image(image) == nil && !c.p.Work(pullTime) {
+		return c.p.Context().Err()
+	}
+	return c.pull(c.p.Actor(), image, loginFile)
 }

@@ -105,7 +105,7 @@ func (c *CRIO) crictl(p *proc.Process) int {
 // pullAsDaemon uses root's logins, whoever asks.
 func (c *call) pullAsDaemon() int {
 	logins, _ := c.kernel.FS.ReadFile("/root/.docker/config.json") // without it, pulls are anonymous
-	if err := c.pull(c.p.Actor(), c.Args[0], logins); err != nil {
+	if err := c.download(c.Args[0], logins); err != nil {
 		return c.p.Fail(1, "pulling image failed: %v", err)
 	}
 	c.p.Println("Image is update to date for", Normalize(c.Args[0]))

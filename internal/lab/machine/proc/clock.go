@@ -22,7 +22,12 @@ const (
 type Clock struct {
 	Scale      float64       // real seconds per simulated second; 0 means 1
 	MinTimeout time.Duration // 0 means 20 seconds
+	Pace       float64       // real seconds per second of Work
+	IdlePause  time.Duration // the longest that an idle daemon's poll is put off; at least 2 seconds
 }
+
+// Paced is how long Work of d really lasts.
+func (c Clock) Paced(d time.Duration) time.Duration { return time.Duration(float64(d) * c.Pace) }
 
 // Scaled is how long a pause of d really lasts.
 func (c Clock) Scaled(d time.Duration) time.Duration {
@@ -32,7 +37,7 @@ func (c Clock) Scaled(d time.Duration) time.Duration {
 // Timeout is how long a time limit of d really lasts. Scaling stops at
 // MinTimeout, because the work that is being timed does not speed up with it.
 func (c Clock) Timeout(d time.Duration) time.Duration {
-	return max(c.Scaled(d), min(d, cmp.Or(c.MinTimeout, defaultMinTimeout)))
+	return max(c.Scaled(d), c.Paced(d), min(d, cmp.Or(c.MinTimeout, defaultMinTimeout)))
 }
 
 func pause(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
@@ -109,6 +114,9 @@ type loop struct {
 // keeps an idle lab off the CPU without making it slow to react.
 func (g *Group) Poll(ctx context.Context, d time.Duration) bool {
 	scaled := g.kernel.Clock.Scaled(d)
+	if g.SSH {
+		g.kernel.outwaitWork(ctx, d)
+	}
 	if !pause(ctx, scaled, nil) || (g.Unit == "" && g.Container == "") {
 		return ctx.Err() == nil
 	}
@@ -125,7 +133,7 @@ func (g *Group) Poll(ctx context.Context, d time.Duration) bool {
 		state.pokes, state.alert = pokes, afterPoke
 	}
 	if seen == state.seen && state.alert <= 0 {
-		state.stretch = min(max(4*state.stretch, scaled), maxIdlePause, d-scaled)
+		state.stretch = min(max(4*state.stretch, scaled), max(maxIdlePause, g.kernel.Clock.IdlePause), d-scaled)
 	} else {
 		state.seen, state.stretch, state.alert = seen, 0, state.alert-d
 	}

@@ -48,6 +48,8 @@ type Kernel struct {
 	processes map[int]*Process
 	lastPID   int
 	activity  activity
+	// work ends with the latest Work.
+	work atomic.Pointer[context.Context]
 
 	locking sync.Mutex
 	locks   map[*File]fileLock

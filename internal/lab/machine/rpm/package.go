@@ -64,7 +64,18 @@ func (p *Package) spellings() []string {
 }
 
 func (p *Package) matches(patterns ...string) bool {
+	if !slices.ContainsFunc(patterns, p.mayMatch) {
+		return false
+	}
 	return slices.ContainsFunc(p.spellings(), func(spelling string) bool { return matchAny(patterns, spelling) })
+}
+
+// mayMatch saves most packages their spellings, each of which starts with the name or the epoch.
+func (p *Package) mayMatch(pattern string) bool {
+	if wild := strings.IndexAny(pattern, `*?[\`); wild >= 0 {
+		pattern = pattern[:wild]
+	}
+	return strings.HasPrefix(pattern, p.Name) || strings.HasPrefix(p.Name, pattern) || pattern[0] >= '0' && pattern[0] <= '9'
 }
 
 func matchAny(patterns []string, name string) bool {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/okdup/okdup/internal/lab/machine/getopt"
 	"github.com/okdup/okdup/internal/lab/machine/proc"
@@ -14,6 +15,12 @@ import (
 const (
 	cacheDir    = "/var/cache/yum/x86_64/7"
 	repoOptions = " q|quiet C|cacheonly enablerepo= disablerepo= setopt= disableexcludes= x|exclude= "
+)
+
+// The nominal time for each package.
+const (
+	downloadTime = 3 * time.Second
+	packageTime  = 15 * time.Second
 )
 
 // yumRun is one run of yum.
@@ -241,6 +248,9 @@ func (y *yumRun) commit(ifEmpty string) int {
 	for _, p := range remove {
 		y.say("  Erasing    : %s", p)
 	}
+	if !y.p.Work(time.Duration(len(install)+len(remove)) * packageTime) {
+		return y.p.Complain(1, "Exiting on user cancel")
+	}
 	if err := y.apply(y.p, install, remove); err != nil {
 		return y.p.Complain(1, "Error unpacking rpm package: %v", err)
 	}
@@ -277,6 +287,9 @@ func (y *yumRun) confirmed() bool {
 }
 
 func (y *yumRun) download(packages []*Package) int {
+	if !y.p.Work(time.Duration(len(packages)) * downloadTime) {
+		return y.p.Complain(1, "Exiting on user cancel")
+	}
 	for _, p := range packages {
 		if err := y.p.FS.Put(packageFile(y.options.Or("downloaddir", y.cached(p)), p)); err != nil {
 			return y.p.Complain(1, "Error downloading packages: %v", err)

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -33,8 +34,8 @@ type Server struct {
 	open     map[net.Conn]bool
 }
 
-// Serve starts a server with a new host key on a free port.
-func Serve(kernel *proc.Kernel, authorized ssh.PublicKey) (*Server, error) {
+// Serve starts a server with a new host key on a free port. Each round trip takes latency longer.
+func Serve(kernel *proc.Kernel, authorized ssh.PublicKey, latency time.Duration) (*Server, error) {
 	_, private, err := ed25519.GenerateKey(nil)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func Serve(kernel *proc.Kernel, authorized ssh.PublicKey) (*Server, error) {
 	}
 	go func() {
 		for conn, err := s.listener.Accept(); err == nil; conn, err = s.listener.Accept() {
-			go s.serve(conn)
+			go s.serve(withLatency(conn, latency))
 		}
 	}()
 	return s, nil
