@@ -1,10 +1,11 @@
-package main
+//go:build linux
+
+package bench
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -43,11 +44,13 @@ spec:
 			b.Fatal(err)
 		}
 	}
+	binary := build(b)
 	for b.Loop() {
-		var out bytes.Buffer
-		code := run(b.Context(), []string{"check", "apis", "--to", "4.16", dir}, nil, &out, io.Discard)
-		if code != exitRefused || !strings.Contains(out.String(), "2500 errors\n\nChecked 10000 objects in 10000 files") {
-			b.Fatalf("exit code %d, and %d bytes of output", code, out.Len())
+		command := exec.Command(binary, "check", "apis", "--to", "4.16", dir)
+		output, err := command.Output()
+		if command.ProcessState.ExitCode() != 3 || !strings.Contains(string(output), "2500 errors\n\nChecked 10000 objects in 10000 files") {
+			b.Fatalf("%v: %s", err, output[max(0, len(output)-500):])
 		}
+		b.ReportMetric((command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds(), "okdup-cpu-s")
 	}
 }
