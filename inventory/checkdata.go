@@ -37,7 +37,7 @@ var (
 func (l *loader) checkNumbers(v *variable, where dialect) bool {
 	var number Value
 	misread := func(n Value) bool {
-		if n.Kind() != pyvalue.Int && n.Kind() != pyvalue.Float || n.Written() == n.String() {
+		if n.Kind() != pyvalue.Int && n.Kind() != pyvalue.Float || n.WrittenPlainly() {
 			return false
 		}
 		number = n

@@ -65,7 +65,7 @@ func (r *fileReader) addHost(name string, port int, variables scope) error {
 		if port > 0 {
 			h.inline = scope{"ansible_port": {name: "ansible_port", value: pyvalue.NewInt(int64(port)), at: r.at}}
 		}
-	} else if old := h.inline["ansible_port"]; port > 0 && (old == nil || old.value.String() != strconv.Itoa(port)) {
+	} else if port > 0 && !h.listsPort(port) {
 		r.note(checkIgnoredPort, r.at, fmt.Sprintf("Ansible ignores the port of %s here, since the host first appears at %s", shownName(name), h.Position.seenFrom(r.at)),
 			fmt.Sprintf("Put :%d after the name at %s.", port, h.Position.seenFrom(r.at)), r.askedOf(h, "ansible_port"))
 	}
@@ -80,6 +80,11 @@ func (r *fileReader) addHost(name string, port int, variables scope) error {
 	return r.spend(4, r.at)
 }
 
+func (h *Host) listsPort(port int) bool {
+	v := h.inlineScope()["ansible_port"]
+	return v != nil && v.value.String() == strconv.Itoa(port)
+}
+
 func (r *fileReader) assignToHost(h *Host, variables scope) error {
 	if len(variables) == 0 {
 		return nil
@@ -88,13 +93,13 @@ func (r *fileReader) assignToHost(h *Host, variables scope) error {
 		return r.assignToNamesake(g, variables)
 	}
 	// The hosts of a range share their line's variables until another line adds to them.
-	if h.inline == nil {
+	if h.inline == nil && h.deferred == nil {
 		h.inline, h.sharedEntry = variables, r.entries
 		return nil
 	}
 	work := len(variables)
 	if h.sharedEntry > 0 {
-		h.inline, h.sharedEntry = maps.Clone(h.inline), 0
+		h.inline, h.deferred, h.sharedEntry = maps.Clone(h.inlineScope()), nil, 0
 		work += len(h.inline)
 	}
 	for _, v := range variables {

@@ -10,8 +10,8 @@ import (
 )
 
 func (r *iniReader) hostLine(line string) error {
-	words, err := shellwords.Split(line, true)
-	switch {
+	words, err := shellwords.Append(r.words[:0], line, true)
+	switch r.words = words; {
 	case errors.Is(err, shellwords.ErrBackslash):
 		return r.syntaxError("the host line ends with a backslash, but cannot be continued", "Put the host and all its variables on one line.")
 	case err != nil:
@@ -19,6 +19,7 @@ func (r *iniReader) hostLine(line string) error {
 	case len(words) == 0 || words[0].Text == "":
 		return r.syntaxError("the host's name is empty", "Start the line with a name or an address.")
 	}
+	misreads := len(r.misreads)
 	variables, err := r.hostVariables(line, words)
 	if err != nil {
 		return err
@@ -33,7 +34,11 @@ func (r *iniReader) hostLine(line string) error {
 		return r.syntaxError(err.Error(), rangeAdvice)
 	}
 	r.checkHostPattern(words[0], hosts)
-	return r.addHosts(hosts, variables)
+	// A misread holds on to its variable, to see how it is used.
+	if err = r.addHosts(hosts, variables); err == nil && len(r.misreads) == misreads {
+		r.deferLine(line, hosts)
+	}
+	return err
 }
 
 func (r *iniReader) misplacedVariable(name string) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/inventory/internal/shellwords"
 	"github.com/okdup/okdup/inventory/internal/vault"
 )
 
@@ -33,6 +34,8 @@ type iniReader struct {
 	kind string
 	// open is a :vars value that the next lines may have been meant to continue.
 	open *continuation
+	// words is scratch space for host lines.
+	words []shellwords.Word
 }
 
 func (l *loader) readINI(path, text string) error {
@@ -185,13 +188,21 @@ type parsedValue struct {
 	syntax *pyvalue.SyntaxError
 }
 
+// parse sets the value from the raw text.
+func (v *variable) parse() (parsedValue, error) {
+	literal, err := pyvalue.InspectLiteral(v.raw, false)
+	if syntax, isText := errors.AsType[*pyvalue.SyntaxError](err); isText {
+		v.value = pyvalue.NewString(v.raw)
+		return parsedValue{syntax: syntax}, nil
+	}
+	v.value = literal.Value
+	return parsedValue{Literal: literal}, err
+}
+
 func (r *iniReader) parseVariable(name, raw string) (*variable, parsedValue, error) {
-	literal, err := pyvalue.InspectLiteral(raw, false)
-	v, parsed := &variable{name: name, value: literal.Value, raw: raw, at: r.at}, parsedValue{Literal: literal}
-	var isText bool
-	switch parsed.syntax, isText = errors.AsType[*pyvalue.SyntaxError](err); {
-	case isText:
-		v.value = pyvalue.NewString(raw)
+	v := &variable{name: name, raw: raw, at: r.at}
+	parsed, err := v.parse()
+	switch {
 	case errors.Is(err, pyvalue.ErrTooDeep):
 		return nil, parsed, refusal(checkLimit, r.at, fmt.Sprintf("in %s, %v", shownName(name), err), "Flatten the value.")
 	case err != nil:

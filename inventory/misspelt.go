@@ -78,7 +78,7 @@ func (inv *Inventory) eachScope(visit func(scope, []*Host)) {
 		for h.sharedEntry > 0 && end < len(inv.hosts) && inv.hosts[end].sharedEntry == h.sharedEntry {
 			end++
 		}
-		visit(h.inline, inv.hosts[first:end])
+		visit(h.inlineScope(), inv.hosts[first:end])
 		first = end
 	}
 	for i, h := range inv.hosts {

@@ -165,18 +165,24 @@ func appendJSONItems(b []byte, brackets string, n int, style JSONStyle, item fun
 }
 
 func (s JSONStyle) appendLineBreak(b []byte) []byte {
+	const spaces = "                                "
 	b = append(b, '\n')
-	for range s.Indent * s.Level {
-		b = append(b, ' ')
+	for left := s.Indent * s.Level; left > 0; left -= len(spaces) {
+		b = append(b, spaces[:min(left, len(spaces))]...)
 	}
 	return b
 }
 
 // AppendJSONString appends s as a JSON string in ASCII, as Python writes it.
 func AppendJSONString(b []byte, s string) []byte {
-	b = append(b, '"')
-	for _, r := range s {
-		if r >= ' ' && r < utf8.RuneSelf && r != '"' && r != '\\' {
+	isPlain := func(r rune) bool { return r >= ' ' && r < utf8.RuneSelf && r != '"' && r != '\\' }
+	plain := 0
+	for plain < len(s) && isPlain(rune(s[plain])) {
+		plain++
+	}
+	b = append(append(b, '"'), s[:plain]...)
+	for _, r := range s[plain:] {
+		if isPlain(r) {
 			b = append(b, byte(r))
 		} else if short := strings.IndexRune("\"\\\n\r\t\b\f", r); short >= 0 {
 			b = append(b, '\\', `"\nrtbf`[short])

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -18,6 +19,9 @@ var (
 
 // maxDigits bounds an integer, because converting one takes quadratic time.
 const maxDigits = 4000
+
+// fewItems is how much of a list or dict is gathered without allocating.
+const fewItems = 8
 
 // SyntaxError says why text is not a Python literal. It never quotes the text.
 type SyntaxError struct {
@@ -49,7 +53,7 @@ func ParseLiteral(text string) (Value, error) {
 // InspectLiteral is ParseLiteral with details. With jsonWords it also reads true, false and null.
 func InspectLiteral(text string, jsonWords bool) (Literal, error) {
 	p := literalParser{text: text, jsonWords: jsonWords}
-	items, comma, err := p.sequence(0)
+	items, comma, err := p.sequence(make([]Value, 0, 1), 0)
 	switch {
 	case err != nil:
 		return Literal{}, err
@@ -58,7 +62,7 @@ func InspectLiteral(text string, jsonWords bool) (Literal, error) {
 	case p.unhashable:
 		return Literal{}, ErrUnhashable
 	case comma:
-		p.Value = NewTuple(items...)
+		p.Value = NewTuple(slices.Clone(items)...)
 	default:
 		p.Value = items[0]
 	}
@@ -94,8 +98,8 @@ func (p *literalParser) peek() byte {
 	return 0
 }
 
-// sequence reads values and commas up to the closer, which is 0 for the end of the text.
-func (p *literalParser) sequence(closer byte) (items []Value, comma bool, err error) {
+// sequence appends values, parted by commas, up to the closer, which is 0 for the end of the text.
+func (p *literalParser) sequence(items []Value, closer byte) (_ []Value, comma bool, err error) {
 	for p.peek() != closer {
 		item, err := p.value()
 		if err != nil {
@@ -168,16 +172,16 @@ func isWordByte(c byte) bool {
 func (p *literalParser) container(opener byte) (Value, error) {
 	switch opener {
 	case '[':
-		items, _, err := p.sequence(']')
-		return NewList(items...), err
+		items, _, err := p.sequence(make([]Value, 0, fewItems), ']')
+		return NewList(slices.Clone(items)...), err
 	case '(':
-		items, comma, err := p.sequence(')')
+		items, comma, err := p.sequence(nil, ')')
 		if len(items) == 1 && !comma {
 			return items[0], err
 		}
 		return NewTuple(items...), err
 	}
-	var entries []Entry
+	entries := make([]Entry, 0, fewItems)
 	for p.peek() != '}' {
 		key, err := p.value()
 		if err != nil {
@@ -213,14 +217,21 @@ func (p *literalParser) container(opener byte) (Value, error) {
 
 var pythonNumber = regexp.MustCompile(`^(?:((?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)|(0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO][0-7]+|\d+)[lL]?)`)
 
-// plainInteger recognises the commonest number without the cost of a regexp.
+// plainInteger reads the commonest number without the cost of a regexp.
 func (p *literalParser) plainInteger() (Value, bool) {
 	rest := p.text[p.at:]
-	digits := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
+	end := 0
+	for end < len(rest) && rest[end] >= '0' && rest[end] <= '9' {
+		end++
+	}
+	digits := rest[:end]
 	if digits == "" || digits[0] == '0' || len(rest) > len(digits) && (isWordByte(rest[len(digits)]) || rest[len(digits)] == '.') {
 		return Value{}, false
 	}
 	n, err := strconv.ParseInt(digits, 10, 64)
+	if err == nil {
+		p.at += len(digits)
+	}
 	return NewInt(n), err == nil
 }
 
@@ -230,9 +241,7 @@ func (p *literalParser) number() (Value, error) {
 		p.at++
 		p.peek()
 		sign = "-"
-	}
-	if n, ok := p.plainInteger(); ok && sign == "" {
-		p.at += len(n.String())
+	} else if n, ok := p.plainInteger(); ok {
 		return n, nil
 	}
 	match := pythonNumber.FindStringSubmatch(p.text[p.at:min(len(p.text), p.at+maxDigits)])
@@ -272,8 +281,28 @@ func (p *literalParser) stringPrefix() int {
 	return -1
 }
 
+// plainString reads, without copying it, a string that has no prefix or escape and that no other follows.
+func (p *literalParser) plainString() (string, bool) {
+	if p.stringPrefix() != 0 {
+		return "", false
+	}
+	quote, start := p.text[p.at], p.at+1
+	end := start
+	for end < len(p.text) && p.text[end] != quote && p.text[end] != '\\' && p.text[end] != '\n' {
+		end++
+	}
+	if end == len(p.text) || p.text[end] != quote || end+1 < len(p.text) && strings.IndexByte(",:]})", p.text[end+1]) < 0 {
+		return "", false
+	}
+	p.at = end + 1
+	return p.text[start:end], true
+}
+
 // strings reads one string, or several in a row, which Python joins.
 func (p *literalParser) strings() (Value, error) {
+	if text, ok := p.plainString(); ok {
+		return NewString(text), nil
+	}
 	var b []byte
 	for first := true; p.peek() != 0 && p.stringPrefix() >= 0; first = false {
 		if !first {

@@ -320,6 +320,9 @@ func (v Value) Written() string {
 	return v.String()
 }
 
+// WrittenPlainly reports whether Written is the same as String.
+func (v Value) WrittenPlainly() bool { return v.text == "" || v.Written() == v.String() }
+
 func (v Value) writtenAs(text string) Value {
 	v.text = text
 	return v

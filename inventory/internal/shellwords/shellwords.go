@@ -13,7 +13,7 @@ var (
 	ErrBackslash = errors.New("the line ends with a backslash")
 )
 
-const blanks = " \t\r\n"
+func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
 
 // Word is one word of a line.
 type Word struct {
@@ -26,10 +26,14 @@ type Word struct {
 }
 
 // Split returns the words of a line. With comments, an unquoted # ends it.
-func Split(line string, comments bool) ([]Word, error) {
-	var words []Word
+func Split(line string, comments bool) ([]Word, error) { return Append(nil, line, comments) }
+
+// Append is Split that adds to words.
+func Append(words []Word, line string, comments bool) ([]Word, error) {
 	for {
-		line = strings.TrimLeft(line, blanks)
+		for line != "" && isBlank(line[0]) {
+			line = line[1:]
+		}
 		if line == "" || comments && line[0] == '#' {
 			return words, nil
 		}
@@ -46,7 +50,7 @@ func Split(line string, comments bool) ([]Word, error) {
 
 func firstWord(line string, comments bool) (Word, error) {
 	var quote byte
-	var text []byte
+	text := make([]byte, 0, 128)
 	// Text from line[copied:] is not in text yet; a plain word is never copied.
 	copied, end := 0, 0
 	drop := func() {
@@ -56,6 +60,8 @@ func firstWord(line string, comments bool) (Word, error) {
 scan:
 	for ; end < len(line); end++ {
 		switch c := line[end]; {
+		case c > '\'' && c != '\\':
+			// Most bytes mean nothing here.
 		case quote != 0 && c == quote:
 			quote = 0
 			drop()
@@ -71,7 +77,7 @@ scan:
 		case c == '"' || c == '\'':
 			quote = c
 			drop()
-		case c == ' ' || c == '\t' || c == '\r' || c == '\n' || comments && c == '#':
+		case isBlank(c) || comments && c == '#':
 			break scan
 		}
 	}
