@@ -15,6 +15,7 @@ import (
 func TestContract(t *testing.T) {
 	t.Parallel()
 	c := start(t, "all-in-one")
+	t.Run("release", func(t *testing.T) { c.in(t).expectReleaseWorks(contract.Host) })
 	door, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	go balancer.Serve(t.Context(), door, c.Dial, []string{contract.Host + ":22"})
