@@ -4,6 +4,7 @@ package pyvalue
 
 import (
 	"iter"
+	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -269,7 +270,20 @@ func (v Value) Get(key string) (Value, bool) { return v.Lookup(NewString(key)) }
 
 // With returns a copy of a dict in which key has the value.
 func (v Value) With(key string, value Value) Value {
-	return NewDict(append(v.Entries(), Entry{NewString(key), value})...)
+	name := NewString(key)
+	if v.kind != Dict || v.more.index == nil {
+		return NewDict(append(v.Entries(), Entry{name, value})...)
+	}
+	// Indexing a large dict anew would cost more than all the rest of an edit.
+	c := &compound{keys: slices.Clone(v.more.keys), items: slices.Clone(v.more.items), index: v.more.index}
+	if i := c.find(name); i >= 0 {
+		c.keys[i].line, c.items[i] = 0, value
+	} else {
+		c.index = maps.Clone(c.index)
+		c.index[name.Identity()] = len(c.keys)
+		c.keys, c.items = append(c.keys, name), append(c.items, value)
+	}
+	return Value{kind: Dict, more: measured(c)}
 }
 
 // Without returns a copy of a dict that lacks key.

@@ -1,0 +1,56 @@
+package inventory
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// The listing reuses memory and names from host to host, and reads take another way to the same lines.
+func TestListingAndReadsAgreeOnDeferredLines(t *testing.T) {
+	inv := load(t, `
+[a]
+n1 x=1 y=2
+n2 x=3 z=4
+n3 x=5
+n[4:6] x=6 x=6 groups=7
+n7 x=3.10
+n8
+[b]
+n5 y=8
+[a:vars]
+y=0
+[b:vars]
+w=9
+`)
+	want := map[string]map[string]float64{
+		"n1": {"x": 1, "y": 2}, "n2": {"x": 3, "y": 0, "z": 4}, "n3": {"x": 5, "y": 0}, "n4": {"x": 6, "y": 0},
+		"n5": {"w": 9, "x": 6, "y": 8}, "n6": {"x": 6, "y": 0}, "n7": {"x": 3.1, "y": 0}, "n8": {"y": 0},
+	}
+	for range 2 {
+		var text strings.Builder
+		var list struct {
+			Meta struct{ HostVars map[string]map[string]float64 } `json:"_meta"`
+		}
+		if err := inv.ListJSON(&text); err != nil {
+			t.Fatal(err)
+		} else if err := json.Unmarshal([]byte(text.String()), &list); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, list.Meta.HostVars); diff != "" {
+			t.Error(diff)
+		}
+		for host, variables := range want {
+			for name, value := range variables {
+				if got, err := inv.Host(host).Value(name); err != nil || got.Float() != value {
+					t.Errorf("%s of %s: got %v, %v", name, host, got, err)
+				}
+			}
+		}
+	}
+	if at := inv.Host("n6").Where("x"); at.Line != 6 {
+		t.Errorf("x of n6 is at %v", at)
+	}
+}
