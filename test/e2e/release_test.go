@@ -66,7 +66,8 @@ func (c *cluster) expectReleaseWorks(host string) {
 		c.expect(host, `. /usr/share/bash-completion/completions/okdup; COMP_WORDS=(okdup roll) COMP_CWORD=1; set +e; _okdup okdup; echo "${COMPREPLY[@]}"`, "rollback")
 		c.expect(host, "ls /usr/share/doc/okdup/docs/recovery.md", "/usr/share/doc/okdup/docs/recovery.md")
 		expectRehearsed(t, c.on(host, "cd /root/release && nice okdup lab run -i hosts"))
-		c.expect(host, "rpm --erase okdup; rm -r /root/release; find /usr -xdev -name '*okdup*'", "")
+		c.on(host, "rpm --erase okdup && rm -r /root/release")
+		c.expect(host, "find /usr -xdev -name '*okdup*'", "")
 	})
 }
 
