@@ -20,8 +20,8 @@ var (
 // maxDigits bounds an integer, because converting one takes quadratic time.
 const maxDigits = 4000
 
-// fewItems is how much of a list or dict is gathered without allocating.
-const fewItems = 8
+// fewEntries is how much of a dict is gathered without allocating.
+const fewEntries = 8
 
 // SyntaxError says why text is not a Python literal. It never quotes the text.
 type SyntaxError struct {
@@ -172,8 +172,8 @@ func isWordByte(c byte) bool {
 func (p *literalParser) container(opener byte) (Value, error) {
 	switch opener {
 	case '[':
-		items, _, err := p.sequence(make([]Value, 0, fewItems), ']')
-		return NewList(slices.Clone(items)...), err
+		items, _, err := p.sequence(make([]Value, 0, 2), ']')
+		return NewList(items...), err
 	case '(':
 		items, comma, err := p.sequence(nil, ')')
 		if len(items) == 1 && !comma {
@@ -181,7 +181,7 @@ func (p *literalParser) container(opener byte) (Value, error) {
 		}
 		return NewTuple(items...), err
 	}
-	entries := make([]Entry, 0, fewItems)
+	entries := make([]Entry, 0, fewEntries)
 	for p.peek() != '}' {
 		key, err := p.value()
 		if err != nil {
