@@ -46,7 +46,8 @@ func Profiles(inv *inventory.Inventory) ([]Profile, diag.Findings) {
 		return nil, findings
 	}
 	var all, ungrouped []*member
-	seen := map[string]bool{}
+	// Thousands of hosts share a few configurations.
+	seen, parsed, judged := map[string]bool{}, map[string]pyvalue.Value{}, map[string]judgement{}
 	for _, host := range slices.Concat(inv.Hosts("nodes"), inv.Hosts("new_nodes")) {
 		if seen[host.Name] {
 			continue
@@ -58,8 +59,12 @@ func Profiles(inv *inventory.Inventory) ([]Profile, diag.Findings) {
 			var more diag.Findings
 			m.node, more = s.installed(host, nil)
 			findings = append(findings, slices.DeleteFunc(more, func(f diag.Finding) bool { return f.Check == checkNotCarried })...)
-			// The text was made a moment ago, from a map.
-			m.settings, _ = m.node.settings()
+			if _, known := judged[m.node.Config]; !known {
+				// The text was made a moment ago, from a map.
+				parsed[m.node.Config], _ = m.node.settings()
+				judged[m.node.Config] = s.judge(parsed[m.node.Config])
+			}
+			m.settings = parsed[m.node.Config]
 			m.labels, ungrouped = m.node.ownLabels(m.settings), append(ungrouped, m)
 		} else if m.own == nil && !host.InGroup("nodes") {
 			f := finding(checkMembership, diag.Error, host.Where(groupNameVariable), groupNameVariable+" names no group that is defined", s.unknownGroupFix(name))
@@ -81,7 +86,7 @@ func Profiles(inv *inventory.Inventory) ([]Profile, diag.Findings) {
 	profiles := s.groupProfiles(all)
 	for _, d := range s.sortInto(ungrouped, s.settings.base, s.settings.base, s.settings.quota, inv.Secrets()) {
 		for _, m := range d.members {
-			profile, faults := s.variableProfile(d.name, m)
+			profile, faults := s.variableProfile(d.name, m, judged[m.node.Config])
 			profiles, findings = append(profiles, profile), append(findings, faults...)
 		}
 	}
@@ -99,7 +104,10 @@ func (s *Set) groupProfiles(members []*member) []Profile {
 		if len(hosts[g]) == 0 && s.where == (inventory.Position{}) {
 			continue
 		}
-		choices := s.choices(g.config, func(key string) inventory.Position {
+		choices := placed(s.choices(g.config), func(key string) inventory.Position {
+			if key == quotaKey && !get(g.config, key).Truth() {
+				return s.settings.quotaSource.where
+			}
 			if from, ok := s.settings.sources[key]; ok && get(g.config, key).Equal(get(s.settings.base, key)) {
 				return from.where
 			}
@@ -110,11 +118,24 @@ func (s *Set) groupProfiles(members []*member) []Profile {
 	return profiles
 }
 
-// variableProfile also checks the node's settings, which no group has vouched for.
-func (s *Set) variableProfile(group string, m *member) (Profile, diag.Findings) {
+// judgement is of a node's settings, which no group has vouched for.
+type judgement struct {
+	choices  []Choice
+	problems []nodeconfig.Problem
+}
+
+func (s *Set) judge(settings pyvalue.Value) judgement {
+	config := overlay(s.settings.base, settings)
+	problems := without(s.settings.release.check(config), s.settings.release.check(s.settings.base))
+	// Earlier releases had flags that 3.10 lacks.
+	return judgement{s.choices(config), slices.DeleteFunc(problems, func(p nodeconfig.Problem) bool { return p.Doubtful })}
+}
+
+func (s *Set) variableProfile(group string, m *member, j judgement) (Profile, diag.Findings) {
+	arguments, _ := m.host.Peek(kubeletArgsVariable)
+	arguments = structured(arguments)
 	where := func(key string) inventory.Position {
-		arguments, _ := m.host.Peek(kubeletArgsVariable)
-		if _, named := structured(arguments).Get(strings.TrimPrefix(key, "kubeletArguments.")); named {
+		if _, named := arguments.Get(strings.TrimPrefix(key, "kubeletArguments.")); named {
 			return m.host.Where(kubeletArgsVariable)
 		}
 		for _, v := range retiredVariables {
@@ -123,27 +144,38 @@ func (s *Set) variableProfile(group string, m *member) (Profile, diag.Findings) 
 			}
 		}
 		if key == quotaKey {
-			return m.host.Where(quotaVariable)
+			return cmp.Or(m.host.Where(quotaVariable), s.settings.quotaSource.where)
 		}
 		return cmp.Or(m.host.Where(s.settings.sources[key].variable), m.host.Position)
 	}
-	config := overlay(s.settings.base, m.settings)
 	var findings diag.Findings
-	for _, p := range without(s.settings.release.check(config), s.settings.release.check(s.settings.base)) {
-		if p.Doubtful {
-			// Earlier releases had flags that 3.10 lacks.
-			continue
-		}
-		fix := "correct it"
-		if p.MeantKey != "" && !nodeconfig.IsSecret(p.Key) {
-			fix = "write " + p.MeantValue.Repr()
-		}
-		f := finding(p.Check, diag.Error, where(p.Key), p.Key+": "+p.Reason, fix)
+	refuse := func(check, key, reason, fix string) {
+		f := finding(check, diag.Error, where(key), key+": "+reason, fix)
 		f.Host = m.host.Name
 		findings = append(findings, f)
 	}
+	for _, p := range j.problems {
+		fix := "correct it"
+		if p.MeantValue.Kind() != pyvalue.None && !nodeconfig.IsSecret(p.Key) {
+			fix = "write " + p.MeantValue.Repr()
+		}
+		refuse(p.Check, p.Key, p.Reason, fix)
+	}
+	for name, value := range arguments.All() {
+		if value.Contains(func(v pyvalue.Value) bool { return v.Kind() == pyvalue.Dict }) {
+			refuse(nodeconfig.CheckType, "kubeletArguments."+name.String(), "it holds a dict, and has to be a list of strings", "write it like ['cpu=1,memory=1Gi']")
+		}
+	}
 	labelled := cmp.Or(m.host.Where(labelsVariable), m.host.Position)
-	return Profile{Group: group, Hosts: []string{m.host.Name}, Labels: m.labels, Choices: s.choices(config, where), Where: labelled}, findings
+	return Profile{Group: group, Hosts: []string{m.host.Name}, Labels: m.labels, Choices: placed(j.choices, where), Where: labelled}, findings
+}
+
+func placed(choices []Choice, where func(key string) inventory.Position) []Choice {
+	choices = slices.Clone(choices)
+	for i, c := range choices {
+		choices[i].Where = where(c.Key)
+	}
+	return choices
 }
 
 func overlay(under, over pyvalue.Value) pyvalue.Value {
@@ -159,7 +191,7 @@ func overlay(under, over pyvalue.Value) pyvalue.Value {
 }
 
 // choices compares a configuration with that of a group with no edits, in an inventory with no variables.
-func (s *Set) choices(config pyvalue.Value, where func(key string) inventory.Position) []Choice {
+func (s *Set) choices(config pyvalue.Value) []Choice {
 	stock := (&group{}).finish(s.settings.release.template(), nil)
 	var choices []Choice
 	var walk func(prefix string, values, defaults pyvalue.Value)
@@ -179,13 +211,13 @@ func (s *Set) choices(config pyvalue.Value, where func(key string) inventory.Pos
 			case key == labelsKey || len(texts) == 0 || value.Equal(usual) || isStock(key, value):
 			case key == imageFormatKey && s.settings.sources[key].variable == "" && value.Equal(get(s.settings.base, key)):
 			default:
-				choices = append(choices, Choice{Key: key, Values: texts, Secret: nodeconfig.IsSecret(key), Where: where(key)})
+				choices = append(choices, Choice{Key: key, Values: texts, Secret: nodeconfig.IsSecret(key)})
 			}
 		}
 	}
 	walk("", config, stock)
 	if quota := s.settings.quota; quota.Truth() && !get(config, quotaKey).Truth() {
-		choices = append(choices, Choice{Key: quotaKey, Values: []string{quota.String()}, Where: s.settings.quotaSource.where})
+		choices = append(choices, Choice{Key: quotaKey, Values: []string{quota.String()}})
 	}
 	slices.SortFunc(choices, func(a, b Choice) int { return strings.Compare(a.Key, b.Key) })
 	return choices

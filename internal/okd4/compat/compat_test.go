@@ -186,8 +186,8 @@ func FuzzCheckCRDs(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		CheckCRDs(sample, own, nil)
-		CheckCRDs(own, sample, nil)
+		_, _ = CheckCRDs(sample, own, nil)
+		_, _ = CheckCRDs(own, sample, nil)
 		_, findings := CheckCRDs(own, own, nil)
 		for _, finding := range findings {
 			if strings.HasPrefix(finding.Check, "crd-") && finding.Check != checkInput {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/okd4/manifest"
 )
@@ -101,6 +103,9 @@ func (r *reader) crd(o manifest.Object) *crd {
 			r.fail(spec, "it has no spec.%s", path)
 		}
 	}
+	if scope := c.identity["scope"].value; scope != "Namespaced" && scope != "Cluster" {
+		r.fail(spec.Get("scope"), "its scope is %q, and has to be Namespaced or Cluster", scope)
+	}
 	if keeps := spec.Get("preserveUnknownFields"); !keeps.IsNull() {
 		c.prunes = !r.boolean("preserveUnknownFields", keeps)
 	}
@@ -112,8 +117,8 @@ func (r *reader) crd(o manifest.Object) *crd {
 	stored := r.texts("storedVersions", o.Body.Get("status", "storedVersions"))
 	for _, v := range r.list("versions", spec.Get("versions")) {
 		own := r.version(v, shared)
-		if own.stored = own.storage || slices.Contains(stored, own.name); own.name == "" || c.version(own.name) != nil {
-			r.fail(v, "each version needs a name of its own")
+		if own.stored = own.storage || slices.Contains(stored, own.name); validation.IsDNS1035Label(own.name) != nil || c.version(own.name) != nil {
+			r.fail(v, "each version needs a name of its own, such as v1beta1, and one has %.70q", own.name)
 		}
 		c.versions = append(c.versions, own)
 	}

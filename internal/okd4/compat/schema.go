@@ -53,6 +53,7 @@ const (
 )
 
 var (
+	typeNames   = []string{"array", "boolean", "integer", "number", "object", "string", "null"}
 	notes       = []string{"description", "title", "example", "examples", "externalDocs", "$schema", "$id", "$comment"}
 	upperBounds = []string{"maximum", "maxLength", "maxItems", "maxProperties"}
 	lowerBounds = []string{"minimum", "minLength", "minItems", "minProperties"}
@@ -113,6 +114,11 @@ func (r *reader) schema(v manifest.Value, depth int) *Schema {
 			r.keyword(s, key, value, depth)
 		}
 	}
+	for _, name := range s.types {
+		if !slices.Contains(typeNames, name) {
+			r.fail(v.Get("type"), "the type %.40q is not one of %s", name, strings.Join(typeNames, ", "))
+		}
+	}
 	s.normalise()
 	return s
 }
@@ -120,7 +126,7 @@ func (r *reader) schema(v manifest.Value, depth int) *Schema {
 func (r *reader) keyword(s *Schema, key string, v manifest.Value, depth int) {
 	switch {
 	case key == "type" && v.IsScalar():
-		s.types = []string{v.Text()}
+		s.types = strings.Fields(v.Text())
 	case key == "type":
 		s.types = r.texts(key, v)
 	case key == "required":
