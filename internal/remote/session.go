@@ -167,7 +167,7 @@ func sessionProcess(c *connection, session channel, harmless bool, release func(
 	// The pipes let abandon end them even if it never does.
 	input, stdin := io.Pipe()
 	go func() {
-		_, err := io.Copy(session, input)
+		err := pump(session, input)
 		_ = input.CloseWithError(err)
 		_ = session.CloseWrite()
 	}()
@@ -213,10 +213,20 @@ func cutShort(c *connection) error {
 	return errHungUp
 }
 
+var pumpBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// pump is io.Copy without a new buffer for each of each command's three streams.
+func pump(to io.Writer, from io.Reader) error {
+	buffer := pumpBuffers.Get().(*[32 << 10]byte)
+	defer pumpBuffers.Put(buffer)
+	_, err := io.CopyBuffer(to, from, buffer[:])
+	return err
+}
+
 func detach(r io.Reader) *io.PipeReader {
 	reader, writer := io.Pipe()
 	go func() {
-		_, err := io.Copy(writer, r)
+		err := pump(writer, r)
 		_ = writer.CloseWithError(err)
 	}()
 	return reader

@@ -11,12 +11,20 @@ import (
 
 const placeholder = "[redacted]"
 
+const (
+	fewSpellings = 200
+	startLength  = 6
+)
+
 // Redactor hides known secrets in text. The zero value is ready, a nil one
 // knows none, and it is safe for concurrent use.
 type Redactor struct {
 	mu           sync.RWMutex
 	added, known map[string]bool
-	spellings    []string // only ever appended to, so readers may keep the slice
+	// spellings are searched for one by one. Where each of thousands of hosts has a password, that would
+	// be slow, so all but the first few and the short ones are found by how they start.
+	spellings []string
+	byStart   map[string][]string
 }
 
 // Add hides the secrets from now on, also where they appear quoted for a
@@ -29,6 +37,7 @@ func (r *Redactor) Add(secrets ...string) {
 	defer r.mu.Unlock()
 	if r.known == nil {
 		r.added, r.known = map[string]bool{}, map[string]bool{}
+		r.byStart = map[string][]string{}
 	}
 	for _, secret := range secrets {
 		// Each host is read many times, and gives the same secrets.
@@ -37,10 +46,14 @@ func (r *Redactor) Add(secrets ...string) {
 		}
 		r.added[secret] = true
 		for _, spelling := range spellingsOf(secret) {
-			if !r.known[spelling] {
-				r.known[spelling] = true
+			switch {
+			case r.known[spelling]:
+			case len(r.spellings) < fewSpellings || len(spelling) < startLength:
 				r.spellings = append(r.spellings, spelling)
+			default:
+				r.byStart[spelling[:startLength]] = append(r.byStart[spelling[:startLength]], spelling)
 			}
+			r.known[spelling] = true
 		}
 	}
 }
@@ -75,13 +88,40 @@ func spellingsOf(secret string) []string {
 	return spellings
 }
 
-func (r *Redactor) snapshot() []string {
+// mark says which bytes are part of a known secret. It returns nil if none is.
+func (r *Redactor) mark(text string) (marked []bool) {
 	if r == nil {
 		return nil
 	}
+	cover := func(from, to int) {
+		if marked == nil {
+			marked = make([]bool, len(text))
+		}
+		for i := from; i < to; i++ {
+			marked[i] = true
+		}
+	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return r.spellings
+	for _, spelling := range r.spellings {
+		for at, done := 0, 0; ; at++ {
+			next := strings.Index(text[at:], spelling)
+			if next < 0 {
+				break
+			}
+			at += next
+			cover(max(done, at), at+len(spelling))
+			done = at + len(spelling)
+		}
+	}
+	for at := 0; len(r.byStart) > 0 && at+startLength <= len(text); at++ {
+		for _, spelling := range r.byStart[text[at:at+startLength]] {
+			if strings.HasPrefix(text[at:], spelling) {
+				cover(at, at+len(spelling))
+			}
+		}
+	}
+	return marked
 }
 
 // Redact hides the known secrets, and whatever has the form of a credential.
@@ -97,21 +137,7 @@ func (r *Redactor) RedactOutput(text string) string { return maskSettings(r.Reda
 
 // redactKnown marks first and replaces after, so that overlapping secrets all vanish.
 func (r *Redactor) redactKnown(text string) string {
-	var marked []bool
-	for _, spelling := range r.snapshot() {
-		for at, done := 0, 0; ; at++ {
-			next := strings.Index(text[at:], spelling)
-			if next < 0 {
-				break
-			}
-			if at += next; marked == nil {
-				marked = make([]bool, len(text))
-			}
-			for done = max(done, at); done < at+len(spelling); done++ {
-				marked[done] = true
-			}
-		}
-	}
+	marked := r.mark(text)
 	if marked == nil {
 		return text
 	}

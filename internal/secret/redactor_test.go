@@ -110,3 +110,15 @@ func FuzzRedact(f *testing.F) {
 	f.Add("x", "y", `token="a=b`, "https://a:b@c")
 	f.Fuzz(checkRedaction)
 }
+
+func TestThousandsOfSecrets(t *testing.T) {
+	var r Redactor
+	for i := range 2000 {
+		r.Add(fmt.Sprintf("%04d's password", i))
+	}
+	r.Add("tiny", "overlapping", "ping-pong")
+	text := "0000's password, 1999%27s+password, 2000's password, tiny, overlapping-pong"
+	if got, want := r.Redact(text), "[redacted], [redacted], 2000's password, [redacted], [redacted]"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/remote"
 )
 
 // Needs is what one host has to fetch.
@@ -53,10 +54,19 @@ func (o *Observer) Supplies(ctx context.Context, c *Cluster, needs map[string]Ne
 	for _, h := range hosts {
 		supplies[h.Name] = &Supply{Needs: needs[h.Name]}
 	}
-	o.each(hosts, func(h *Host) { supplies[h.Name].Err = o.takeStock(ctx, c, h, supplies[h.Name]) })
+	taken := map[string]bool{}
+	// No more hosts at a time than stay connected between the two visits.
+	for some := range slices.Chunk(hosts, remote.MostHosts()) {
+		o.each(some, func(h *Host) { supplies[h.Name].Err = o.takeStock(ctx, c, h, supplies[h.Name]) })
+		o.askRegistries(ctx, some, supplies, taken)
+	}
+	return supplies
+}
 
+// askRegistries adds to taken the images that some host has asked for.
+func (o *Observer) askRegistries(ctx context.Context, hosts []*Host, supplies map[string]*Supply, taken map[string]bool) {
 	// Registries limit requests. So one host asks for each image, and the others only show that they reach its registry.
-	questions, taken := map[string][]string{}, map[string]bool{}
+	questions := map[string][]string{}
 	for _, h := range hosts {
 		reached := map[string]bool{}
 		for _, image := range supplies[h.Name].lacking {
@@ -70,7 +80,6 @@ func (o *Observer) Supplies(ctx context.Context, c *Cluster, needs map[string]Ne
 			s.Refused, s.Err = host.AskRegistries(ctx, o.Conns[h.Name], questions[h.Name])
 		}
 	})
-	return supplies
 }
 
 func (o *Observer) takeStock(ctx context.Context, c *Cluster, h *Host, s *Supply) (err error) {
