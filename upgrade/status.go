@@ -158,7 +158,7 @@ func nextExpiry(g *facts.Glance) (next *Expiry) {
 // unapplied names the groups that the inventory would change, as far as it can be understood.
 func (c *Client) unapplied(g *facts.Glance, unfinished bool) diag.Findings {
 	if unfinished || g.Groups == nil || g.Upgrading() || c.findings.Err() != nil || g.GroupFindings.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // The inventory's errors are for plan to report.
 	}
 	changed := map[string]bool{}
 	for _, h := range g.Nodes() {

@@ -30,8 +30,8 @@ func Needs(o manifest.Object, target release.Release) (needs []Need) {
 	} else if !itemsShareVersion(o) {
 		add(API{o.APIVersion, strings.TrimSuffix(o.Kind, "List")}, o.Line, "", false)
 	}
-	switch spec := o.Body.Get("spec"); {
-	case o.Kind == "HorizontalPodAutoscaler":
+	switch spec := o.Body.Get("spec"); o.Kind {
+	case "HorizontalPodAutoscaler":
 		// The autoscaler looks its target up by group and kind, so an old version of the right group does no harm.
 		ref := spec.Get("scaleTargetRef")
 		api := API{ref.Get("apiVersion").Text(), ref.Get("kind").Text()}
@@ -39,7 +39,7 @@ func Needs(o manifest.Object, target release.Release) (needs []Need) {
 			r.Changes = "" // those are the target's own
 			needs = append(needs, Need{r, ref.Get("apiVersion").Line(), "spec.scaleTargetRef", true})
 		}
-	case o.Kind == "ClusterServiceVersion":
+	case "ClusterServiceVersion":
 		operatorNeeds(spec, add)
 	}
 	return needs
