@@ -126,7 +126,7 @@ func (c *Checker) Report() *Report {
 	for _, r := range slices.SortedFunc(maps.Keys(c.later), func(a, b Removal) int {
 		return cmp.Or(cmp.Compare(a.In, b.In), strings.Compare(a.String(), b.String()))
 	}) {
-		c.add("removed-later", diag.Info, fmt.Sprintf("%s still serves %s, but %s removes it (uses: %d)", c.target, r.API, r.In, c.later[r]), "before that update, "+r.Advice())
+		c.add("removed-later", diag.Info, fmt.Sprintf("%s still serves %s, but %s removes it (uses: %d)", c.target, r.API, r.In, c.later[r]), r.laterAdvice(c.target))
 	}
 	if len(c.platform) > 0 {
 		c.add("platform-api", diag.Info,

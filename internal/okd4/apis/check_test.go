@@ -68,6 +68,20 @@ func TestNoReplacementIsRemovedToo(t *testing.T) {
 	}
 }
 
+func TestNoReplacementIsUrgedBeforeItIsServed(t *testing.T) {
+	for _, r := range removals {
+		if r.replacementSince() > r.In {
+			t.Errorf("%s is removed before %s is served", r.API, r.Replacement)
+		}
+	}
+	f := manifest.Parse("f", []byte("apiVersion: batch/v1beta1\nkind: CronJob\n"))
+	for minor, want := range map[int]string{7: "once on 4.8, the first release that serves it, use batch/v1", 8: "before that update, use batch/v1"} {
+		if findings := check(t, minor, f).Findings; len(findings) != 1 || !strings.HasPrefix(findings[0].Fix, want) {
+			t.Errorf("4.%d: got %+v, want %q", minor, findings, want)
+		}
+	}
+}
+
 func TestPublishedOperators(t *testing.T) {
 	dir := corpus.Dir(t, "okd4")
 	files := slices.Collect(manifest.Read([]string{dir}, nil))

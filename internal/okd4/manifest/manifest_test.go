@@ -28,6 +28,7 @@ var parseCases = map[string]struct{ content, want string }{
 	"misspelt":         {"apiversion: v1\nkind: Pod\nmetadata: {}\n", "1 warning"},
 	"curly quotes":     {"apiVersion: “v1”\nkind: Pod\n", "1 error"},
 	"unrendered":       {"kind: Pod\napiVersion: {{ .Version }}\n", "2 error"},
+	"parameter":        {"apiVersion: v1\nkind: Template\nobjects:\n- apiVersion: ${API}\n  kind: Deployment\n", "1 v1 Template; 4 warning"},
 	"merge":            {"x: &x {apiVersion: v1, kind: Job}\n<<: *x\nkind: Pod\n", "1 v1 Pod"},
 	"loops":            {"&a\napiVersion: v1\nkind: List\n<<: *a\nitems: [*a]\n", "2 v1 List"},
 	"typed list":       {"apiVersion: apps/v1\nkind: DeploymentList\nitems:\n- metadata: {name: a, namespace: n}\n", "1 apps/v1 DeploymentList; 4 apps/v1 Deployment n/a"},

@@ -84,6 +84,8 @@ func (f *File) object(v Value, parent *Object) (Object, bool) {
 		f.report(diag.Error, o.Line, "the apiVersion or kind is not plain text, so the object was not checked", renderFix)
 	case strings.ContainsFunc(head, func(r rune) bool { return r <= ' ' || r > '~' }) && version.Exists() && kind.Exists():
 		f.report(diag.Error, o.Line, "the apiVersion or kind holds a space, a curly quote or another character that none has, so the object was not checked", "type it again in plain ASCII")
+	case strings.Contains(head, "$") && version.Exists() && kind.Exists():
+		f.report(diag.Warning, o.Line, "the apiVersion or kind is a parameter, so the object was not checked", "fill it in, and check the result: oc process --local -f FILE | okdup check apis --to 4.N -")
 	case o.APIVersion != "" && o.Kind != "":
 		return o, true
 	case parent != nil && v.IsMap(), head != "" && (metadata.Exists() || v.Get("spec").Exists() || v.Get("items").Exists()):
