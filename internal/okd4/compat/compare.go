@@ -94,6 +94,9 @@ func (c comparison) properties() {
 			*c.changes = append(*c.changes, Change{Removed, c.field(name), "is removed", old.line})
 		case old != nil:
 			comparison{c.field(name), old, next, c.changes}.all()
+		case c.old.keepsAnything() && !next.takesAnyValue() && !slices.Contains(c.next.required, name):
+			// A stored object may have the field already.
+			*c.changes = append(*c.changes, Change{Unknown, c.field(name), "gains a schema, where any value was kept", next.line})
 		case !slices.Contains(c.next.required, name):
 			*c.changes = append(*c.changes, Change{Added, c.field(name), "is added", next.line})
 		}
@@ -118,6 +121,10 @@ func (s *Schema) bare() bool {
 }
 
 func (s *Schema) keepsAnything() bool { return s.flags[preserves] || s.flags[additional] }
+
+func (s *Schema) takesAnyValue() bool {
+	return !slices.ContainsFunc(slices.Collect(maps.Keys(s.lines)), func(key string) bool { return key != preserves && key != nullable })
+}
 
 func (c comparison) elements() {
 	switch old, next := c.old.items, c.next.items; {

@@ -38,6 +38,8 @@ func TestEachRuleBothWays(t *testing.T) {
 	}{
 		{object, a, Added, Removed},
 		{object, "properties: {a: {required: [b], properties: {b: {default: 1}}}}", Added, Removed},
+		{object + ", " + preserves + ": true", a + ", " + preserves + ": true", Unknown, Removed},
+		{object + ", " + preserves + ": true", "properties: {a: {" + preserves + ": true}}, " + preserves + ": true", Added, Removed},
 		{a, a + ", required: [a]", Required, Optional},
 		{object, a + ", required: [a]", Required, Removed},
 		{"properties: {description: {}}", object, Removed, Added},
