@@ -146,7 +146,14 @@ func (s *Set) variableProfile(group string, m *member, j judgement) (Profile, di
 		if key == quotaKey {
 			return cmp.Or(m.host.Where(quotaVariable), s.settings.quotaSource.where)
 		}
-		return cmp.Or(m.host.Where(s.settings.sources[key].variable), m.host.Position)
+		place := m.host.Where(s.settings.sources[key].variable)
+		if slices.ContainsFunc(crioArguments, func(a setting) bool { return a.key == key }) {
+			place = cmp.Or(place, m.host.Where("openshift_use_crio"))
+		} else if strings.HasPrefix(key, "kubeletArguments.") {
+			// Such as a flag that is missing, and that another one needs.
+			place = cmp.Or(place, m.host.Where(kubeletArgsVariable))
+		}
+		return cmp.Or(place, m.host.Position)
 	}
 	var findings diag.Findings
 	refuse := func(check, key, reason, fix string) {

@@ -28,6 +28,7 @@ func (m *member) instructions(inv *inventory.Inventory) diag.Findings {
 	for _, name := range m.Hosts {
 		const variable = "openshift_schedulable"
 		host := inv.Host(name)
+		findings = append(findings, m.hostLosses(host)...)
 		if value, _ := host.Peek(variable); !m.master && slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(value.String())) {
 			where := host.Where(variable)
 			findings = append(findings, diag.Finding{Check: checkTaints, Severity: diag.Info, Host: name, File: where.File, Line: where.Line,
