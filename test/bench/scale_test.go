@@ -46,7 +46,7 @@ func BenchmarkWindow(b *testing.B) {
 	binary := build(b)
 	var run cost
 	for b.Loop() {
-		onLab(b, binary, nodes, []string{"--pace", "0.05", "--latency", "1ms"}, func(s *site) {
+		onLab(b, binary, nodes, []string{"--pods-per-node", "10", "--pace", "0.05", "--latency", "1ms"}, func(s *site) {
 			run = s.okdup("apply", "--yes", "--max-unavailable", strconv.Itoa(window), "--forks", "100", "-o", "json")
 		})
 	}
