@@ -34,10 +34,11 @@ func (c cut) String() string {
 var errKilled = errors.New("killed")
 
 // die runs work until the cut, and then ends it as kill -9 would: no connection stays, and nothing
-// more is written. It returns the number of writes that were asked for.
+// more is written. Each change of a batch counts as a write. It returns the number that were asked for.
 func (r *rehearsal) die(t *testing.T, at cut, work func(context.Context, *Client) error) int64 {
 	t.Helper()
 	client := r.open(t)
+	client.pool.SendChangesSingly()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var writes atomic.Int64

@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -30,6 +31,9 @@ func (h *Host) RunAll(ctx context.Context, commands ...Command) ([]Result, error
 	var all []Result
 	for len(commands) > 0 {
 		n := fitting(commands)
+		if h.pool.unbatched && slices.ContainsFunc(commands, func(c Command) bool { return !c.ReadOnly }) {
+			n = 1
+		}
 		results, err := h.runBatch(ctx, commands[:n])
 		if all, commands = append(all, results...), commands[n:]; err != nil {
 			return all, err

@@ -89,6 +89,7 @@ type Pool struct {
 	sftpServers []string
 	writable    atomic.Bool
 	guard       Guard
+	unbatched   bool
 	dials       semaphore
 	idle        idleLinks
 
@@ -143,6 +144,10 @@ type Guard func(ctx context.Context, write func() error) error
 
 // SetGuard must be called before AllowWrites.
 func (p *Pool) SetGuard(guard Guard) { p.guard = guard }
+
+// SendChangesSingly has the guard see each change of a batch, so that a test can stop between two of
+// them as a crash of the host would. It must be called before AllowWrites.
+func (p *Pool) SendChangesSingly() { p.unbatched = true }
 
 // change makes a write, if writes are allowed and the guard agrees.
 func (h *Host) change(ctx context.Context, action string, write func() error) error {
