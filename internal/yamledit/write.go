@@ -21,7 +21,7 @@ func (d *Document) Bytes() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !bytes.Equal(asOpenShiftReads(d.source), asOpenShiftReads(rewritten)) {
+	if !bytes.Equal(d.source, rewritten) && !bytes.Equal(asOpenShiftReads(d.source), asOpenShiftReads(rewritten)) {
 		return nil, errors.New("okdup cannot write the file back with the same values; remove its ! tags, and quote those values")
 	}
 	return d.encode()
