@@ -13,7 +13,11 @@ inputs=$(cat)
 for input in ${inputs%end}; do
 	count=$1
 	shift
-	{ said=$(printf %s "${input#:}" | base64 -d 2>/dev/null | "${@:1:count}" 2>&1 >&3 3>&-); } 3>&1
+	if [[ $input == : ]]; then
+		{ said=$("${@:1:count}" </dev/null 2>&1 >&3 3>&-); } 3>&1
+	else
+		{ said=$(printf %s "${input#:}" | base64 -d 2>/dev/null | "${@:1:count}" 2>&1 >&3 3>&-); } 3>&1
+	fi
 	status=$?
 	printf '%s%s %s%s' "$mark" "$status" "$said" "$mark"
 	[[ $status == 0 ]] || exit 0

@@ -24,7 +24,7 @@ fi
 
 umask 077
 keep "$originals" "$path"
-(umask 022 && mkdir -p -- "${path%/*}/")
+[[ -d ${path%/*}/ ]] || (umask 022 && mkdir -p -- "${path%/*}/")
 rm -f -- "$staged"
 if [[ $found == absent ]]; then
 	dd if="$upload" of="$staged" conv=fsync status=none
