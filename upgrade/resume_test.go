@@ -35,6 +35,9 @@ func states(hosts []Host) (all []State) {
 }
 
 func TestOneMasterIsRebootedAtEveryStage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the lock's tests reboot a master too")
+	}
 	t.Parallel()
 	r := rehearse(t, "small.ini")
 	for _, at := range []struct {

@@ -16,6 +16,9 @@ import (
 
 // Only inventory, render and groups suggest print secrets, since their output is the operator's own data.
 func TestNoSecretIsShown(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one more whole upgrade, with no new concurrency")
+	}
 	t.Parallel()
 	const source = "testdata/secrets/"
 	work, dir := t.TempDir(), t.TempDir()

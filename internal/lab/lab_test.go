@@ -65,6 +65,9 @@ func TestExampleBootsHealthyAt39(t *testing.T) {
 }
 
 func TestRealInventoriesBoot(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs a lab for each inventory")
+	}
 	files, err := filepath.Glob(filepath.Join(corpus.Dir(t, "inventories", "real"), "*", "hosts"))
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no inventories: %v", err)
