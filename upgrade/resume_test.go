@@ -96,6 +96,19 @@ func TestResumesWhileSystemdRemembersRemovedUnits(t *testing.T) {
 	r.mustBeClean(t)
 }
 
+func TestARollbackLeavesSystemdAloneBeforeTheHostsBackup(t *testing.T) {
+	t.Parallel()
+	r := rehearse(t, "small.ini")
+	before := r.lasting()
+	r.applyUntil(t, "", "baseline", "keep")
+	r.must(t, "m1.test", "test -s /var/lib/okdup/sccs-3.9.yaml")
+	if err := rollBackAll(t.Context(), r.open(t)); err != nil {
+		t.Error(err)
+	}
+	r.must(t, "m1.test", "! test -e /var/lib/okdup/sccs-3.9.yaml")
+	r.mustBeAsBefore(t, before)
+}
+
 func TestTheHostsAloneTellWhereToGoOn(t *testing.T) {
 	t.Parallel()
 	r := rehearse(t, "three-masters.ini")

@@ -171,7 +171,12 @@ var returnFiles = Step{Name: "return-files", Title: "Put back every file and uni
 		if in.Done || len(touched) == 0 && !in.InTurn {
 			return nil, nil
 		}
-		changes := []change.Change{change.PutBack(slices.Sorted(slices.Values(touched))), change.Exec("systemctl", "daemon-reload")}
+		changes := []change.Change{change.PutBack(slices.Sorted(slices.Values(touched)))}
+		// Until a host's configuration is archived, the upgrade writes only in okdup's own folder.
+		foreign := func(path string) bool { return !strings.HasPrefix(path, host.StateDir+"/") }
+		if slices.ContainsFunc(touched, foreign) || in.Journal.Has(journal.StepDone, archiveConfig.Name, in.Host.Name) {
+			changes = append(changes, change.Exec("systemctl", "daemon-reload"))
+		}
 		// A rollout that was cut short leaves this, and the upgrade's list does not have it.
 		if in.Host.Moving() {
 			changes = append(changes, change.Exec("rm", "-f", facts.PreviousConfig))
