@@ -88,11 +88,31 @@ func (w window) run(ctx context.Context, q *queue, admit, turn func(int) error) 
 	var failures []error
 	var late error
 	running, stopped := 0, false
+	end := func(ended result) {
+		running--
+		switch err := ended.err; {
+		case err == nil:
+			w.canary = false
+			q.finish(ended.turn)
+		case errors.Is(err, ErrOutOfTime):
+			late = err
+		default:
+			failures = append(failures, err)
+			stopped = stopped || q.fragile(ended.turn) || len(failures) > w.tolerated || errors.Is(err, change.ErrDrain) || errors.Is(err, ErrNotApproved)
+		}
+	}
 	for {
 		for !stopped && late == nil && ctx.Err() == nil && w.hasRoom(running, len(failures)) {
 			i, found := q.next()
 			if !found {
 				break
+			}
+			// Finding a turn may have asked the API, and another may have failed meanwhile.
+			select {
+			case ended := <-results:
+				end(ended)
+				continue
+			default:
 			}
 			if late = admit(i); late == nil {
 				q.start(i)
@@ -108,18 +128,7 @@ func (w window) run(ctx context.Context, q *queue, admit, turn func(int) error) 
 			faults := slices.DeleteFunc(slices.Clone(failures), func(err error) bool { return errors.Is(err, context.Canceled) })
 			return cmp.Or(errors.Join(faults...), errors.Join(failures...), late)
 		}
-		ended := <-results
-		running--
-		switch err := ended.err; {
-		case err == nil:
-			w.canary = false
-			q.finish(ended.turn)
-		case errors.Is(err, ErrOutOfTime):
-			late = err
-		default:
-			failures = append(failures, err)
-			stopped = stopped || q.fragile(ended.turn) || len(failures) > w.tolerated || errors.Is(err, change.ErrDrain) || errors.Is(err, ErrNotApproved)
-		}
+		end(<-results)
 	}
 }
 

@@ -105,3 +105,25 @@ func TestEstimate(t *testing.T) {
 		}
 	}
 }
+
+// startsOf runs turns that take a minute each, and lists the minute in which each one starts, or -1.
+func startsOf(t *testing.T, w window, q *queue, results map[int]error) (starts []int, err error) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		starts = slices.Repeat([]int{-1}, len(q.claims))
+		err = w.run(t.Context(), q, func(int) error { return nil }, func(i int) error {
+			starts[i] = int(time.Since(began) / time.Minute)
+			time.Sleep(time.Minute + time.Duration(i)*time.Second)
+			return results[i]
+		})
+	})
+	return starts, err
+}
+
+func TestNoTurnStartsAfterAFailureThatCameWhileItsPodsWereRead(t *testing.T) {
+	failed, q := errors.New("failed"), newQueue(make([]facts.Claims, 2))
+	q.renew = func(int) facts.Claims { time.Sleep(2 * time.Minute); return nil }
+	if starts, err := startsOf(t, window{size: 2}, q, map[int]error{0: failed}); !slices.Equal(starts, []int{2, -1}) || !errors.Is(err, failed) {
+		t.Errorf("the turns started in minutes %v, ending with %v", starts, err)
+	}
+}
