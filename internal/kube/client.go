@@ -87,11 +87,13 @@ type Client struct {
 	// watching is a lock for requests.
 	watching chan struct{}
 	requests *requestWatch
+	// evicting has a place for each eviction that may be under way, however many nodes are being drained.
+	evicting chan struct{}
 }
 
 // NewClient logs a line for each request, without bodies.
 func NewClient(requests io.Writer, servers ...*Server) *Client {
-	c := &Client{log: log.New(requests, "", 0), watching: make(chan struct{}, 1)}
+	c := &Client{log: log.New(requests, "", 0), watching: make(chan struct{}, 1), evicting: make(chan struct{}, RequestsAtOnce)}
 	c.SetServers(servers)
 	return c
 }

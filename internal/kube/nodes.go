@@ -18,6 +18,12 @@ func (c *Client) SetNodeLabel(ctx context.Context, node, key string, value *stri
 // Evict asks for a pod's removal within its budget. A pod that is gone, or that a new one of the
 // same name has replaced, counts as evicted.
 func (c *Client) Evict(ctx context.Context, pod *Pod) error {
+	select {
+	case c.evicting <- struct{}{}:
+		defer func() { <-c.evicting }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	meta := pod.Metadata
 	path := Pods.Ref(meta.Namespace, meta.Name).Path()
 	err := c.Create(ctx, path+"/eviction", map[string]any{

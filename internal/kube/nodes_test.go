@@ -3,7 +3,9 @@ package kube
 import (
 	"fmt"
 	"net/http"
+	"sync"
 	"testing"
+	"time"
 
 	api "github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/apiserver/apitest"
@@ -50,4 +52,30 @@ func TestEvict(t *testing.T) {
 		fmt.Fprintf(w, `{"metadata":{"uid":%q}}`, guarded.Metadata.UID)
 	})
 	refused(t, writer(racing).Evict(ctx, guarded), "409")
+}
+
+func TestManyDrainsShareTheRequestsAtOnce(t *testing.T) {
+	var mu sync.Mutex
+	open, most := 0, 0
+	count := func(n int) {
+		mu.Lock()
+		defer mu.Unlock()
+		open, most = open+n, max(most, open+n)
+	}
+	client := writer(serve(t, func(http.ResponseWriter, *http.Request) {
+		count(1)
+		defer count(-1)
+		time.Sleep(300 * time.Millisecond)
+	}))
+	var evicting sync.WaitGroup
+	for range 3 * RequestsAtOnce {
+		evicting.Go(func() {
+			if err := client.Evict(t.Context(), &Pod{Metadata: Meta{Namespace: "default", Name: "web"}}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	if evicting.Wait(); most < 2 || most > RequestsAtOnce {
+		t.Errorf("%d evictions were under way at once", most)
+	}
 }
