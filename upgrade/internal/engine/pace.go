@@ -61,7 +61,7 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 func (e *Executor) rollingQueue(ctx context.Context, stage steps.Stage, hosts []*facts.Host, size int) *queue {
 	c := e.facts()
 	shares := c.Shares()
-	q := newQueue(claimsOf(shares, hosts))
+	q := stageQueue(c, shares, stage, hosts)
 	if size == 1 || !shares.FollowPods() {
 		return q
 	}
@@ -78,7 +78,7 @@ func (e *Executor) rollingQueue(ctx context.Context, stage steps.Stage, hosts []
 }
 
 // run starts the turns in order, each as soon as there is room and it is admitted, and waits for
-// those that it started. Running out of time is reported only if nothing failed.
+// those that it started. Once the time is up only interrupted turns start, and that is reported only if nothing failed.
 func (w window) run(ctx context.Context, q *queue, admit, turn func(int) error) error {
 	type result struct {
 		turn int
@@ -95,14 +95,17 @@ func (w window) run(ctx context.Context, q *queue, admit, turn func(int) error) 
 			w.canary = false
 			q.finish(ended.turn)
 		case errors.Is(err, ErrOutOfTime):
+			// Its node is back in service.
 			late = err
+			q.finish(ended.turn)
+			q.dropFresh()
 		default:
 			failures = append(failures, err)
 			stopped = stopped || q.fragile(ended.turn) || len(failures) > w.tolerated || errors.Is(err, change.ErrDrain) || errors.Is(err, ErrNotApproved)
 		}
 	}
 	for {
-		for !stopped && late == nil && ctx.Err() == nil && w.hasRoom(running, len(failures)) {
+		for !stopped && ctx.Err() == nil && w.hasRoom(running, len(failures)) {
 			i, found := q.next()
 			if !found {
 				break
@@ -114,15 +117,18 @@ func (w window) run(ctx context.Context, q *queue, admit, turn func(int) error) 
 				continue
 			default:
 			}
-			if late = admit(i); late == nil {
-				q.start(i)
-				go func() { results <- result{i, turn(i)} }()
-				running++
+			if err := admit(i); err != nil {
+				late = err
+				q.dropFresh()
+				break
 			}
+			q.start(i)
+			go func() { results <- result{i, turn(i)} }()
+			running++
 		}
 		if running == 0 {
-			if len(failures) == 0 && late == nil && len(q.waiting) > 0 {
-				return ctx.Err()
+			if len(failures) == 0 && len(q.waiting) > 0 {
+				return cmp.Or(ctx.Err(), late)
 			}
 			// An interrupt must not hide what went wrong beside it.
 			faults := slices.DeleteFunc(slices.Clone(failures), func(err error) bool { return errors.Is(err, context.Canceled) })

@@ -127,3 +127,21 @@ func TestNoTurnStartsAfterAFailureThatCameWhileItsPodsWereRead(t *testing.T) {
 		t.Errorf("the turns started in minutes %v, ending with %v", starts, err)
 	}
 }
+
+func TestNoNewTurnPassesAnInterruptedOne(t *testing.T) {
+	budget, zone := &facts.Share{Spare: 1}, &facts.Share{Spare: 1}
+	q := newQueue([]facts.Claims{nil, {budget: 1}, {budget: 1, zone: 1}, {zone: 1}})
+	q.interrupted = 3
+	if starts, err := startsOf(t, window{size: 3, canary: true}, q, nil); !slices.Equal(starts, []int{0, 1, 2, 3}) || err != nil {
+		t.Errorf("the turns started in minutes %v, ending with %v", starts, err)
+	}
+}
+
+func TestInterruptedTurnsGoOnWhenTheTimeIsUp(t *testing.T) {
+	budget := facts.Claims{&facts.Share{Spare: 1}: 1}
+	q := newQueue([]facts.Claims{budget, budget, nil})
+	q.interrupted = 2
+	if starts, err := startsOf(t, window{size: 2, canary: true}, q, map[int]error{0: ErrOutOfTime}); !slices.Equal(starts, []int{0, 1, -1}) || !errors.Is(err, ErrOutOfTime) {
+		t.Errorf("the turns started in minutes %v, ending with %v", starts, err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
 // queue hands out turns in order, passing over those that would take too much of a share out of service.
@@ -11,6 +12,8 @@ type queue struct {
 	waiting []int
 	claims  []facts.Claims
 	out     facts.Claims
+	// interrupted is how many of the first turns an earlier run began. Their nodes may be out of service.
+	interrupted int
 	// renew, unless it is nil, reads a turn's claims again just before it starts.
 	renew func(turn int) facts.Claims
 }
@@ -24,9 +27,27 @@ func newQueue(claims []facts.Claims) *queue {
 	return q
 }
 
+// stageQueue takes the hosts in the order of Job.turns.
+func stageQueue(c *facts.Cluster, shares *facts.Shares, stage steps.Stage, hosts []*facts.Host) *queue {
+	q := newQueue(claimsOf(shares, hosts))
+	for q.interrupted < len(hosts) && stage.InTurn(c, hosts[q.interrupted]) {
+		q.interrupted++
+	}
+	return q
+}
+
+func (q *queue) fresh(turn int) bool { return turn >= q.interrupted }
+
+// dropFresh leaves only the interrupted turns.
+func (q *queue) dropFresh() { q.waiting = slices.DeleteFunc(q.waiting, q.fresh) }
+
 // next finds the first turn that can start.
 func (q *queue) next() (turn int, found bool) {
 	for _, turn := range q.waiting {
+		// Until an interrupted turn starts, neither the window nor the shares count its node.
+		if q.fresh(turn) && !q.fresh(q.waiting[0]) {
+			break
+		}
 		if !q.fits(turn) {
 			continue
 		}
@@ -88,7 +109,7 @@ func (j Job) Expect(c *facts.Cluster, forecast []Work, position, size int) Sched
 		busy[work.Host] = busy[work.Host] || work.Position == position
 	}
 	hosts := slices.DeleteFunc(j.turns(j.Procedure[position], c), func(h *facts.Host) bool { return !busy[h.Name] })
-	q := newQueue(claimsOf(c.Shares(), hosts))
+	q := stageQueue(c, c.Shares(), j.Procedure[position], hosts)
 	schedule := Schedule{Apart: binding(q.claims, size)}
 	for room := 1; len(q.waiting) > 0; room = size {
 		for range room {
