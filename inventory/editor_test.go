@@ -63,6 +63,13 @@ func TestEditorChangesOnlyWhatItMust(t *testing.T) {
 
 		{"items keep their text", "all:\n hosts:\n  n1:\n vars:\n  g:\n  # first\n  - {a: 1}  # one\n  # second\n  - a: 2\n", set("[{'a': 1}, {'a': 3}, 'yes']"),
 			"all:\n hosts:\n  n1:\n vars:\n  g:\n  # first\n  - {a: 1}  # one\n  # second\n  - a: 3\n  - 'yes'\n", 0},
+		{"comments inside what goes", "all:\n hosts:\n  n1:\n vars:\n  old: # one\n   # two\n   a: 'x #y' # three\n   b:\n   - 1\t# four\n   c: |\n    p #q\n", remove,
+			"all:\n hosts:\n  n1:\n vars:\n  # one\n  # two\n  # three\n  # four\n", 0},
+		{"comments inside an item that changes", "all:\n hosts:\n  n1:\n vars:\n  g:\n  - a: 1 # one\n    b: 2 # two\n", set("[{'a': 1}]"),
+			"all:\n hosts:\n  n1:\n vars:\n  g:\n  # one\n  # two\n  - a: 1\n", 0},
+		{"comments inside a list in brackets", "all:\n hosts:\n  n1:\n vars:\n  g: [ # one\n   # two\n   {a: 1}, # three\n   b # four\n  ] # five\n", set("['c']"),
+			"all:\n hosts:\n  n1:\n vars:\n  # two\n  # three\n  # four\n  # five\n  g: # one\n    - c\n", 0},
+		{"a value below its key", "all:\n hosts:\n  n1:\n vars:\n  g:\n   # one\n   a # two\n", set("'b'"), "all:\n hosts:\n  n1:\n vars:\n  # one\n  # two\n  g: b\n", 0},
 		{"an alias", "all:\n vars:\n  v: &v\n   a: 1\n hosts:\n  n1: *v\n", give("n1=x"), "all:\n vars:\n  v: &v\n   a: 1\n hosts:\n  n1:\n    <<: *v\n    g: x\n", 0},
 		{"an anchor that another host shares", "all:\n hosts:\n  n1: &v\n   a: 1\n  n2: *v\n", give("n1=x"), "all:\n hosts:\n  n1: &v\n   a: 1\n  n2: *v\n", 1},
 		{"an anchor that would go", "all:\n hosts:\n  n1:\n   old: &v 1\n   a: *v\n", remove, "all:\n hosts:\n  n1:\n   old: &v 1\n   a: *v\n", 1},

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ type YAML struct {
 	// entries holds every key of every mapping that can be edited, by its line.
 	entries map[int][]*entry
 	hosts   []*entry
+	// comments holds each comment that the parser saw, which tells one from a # in a value.
+	comments map[string]bool
 }
 
 // entry is one key and its value.
@@ -34,7 +37,7 @@ type entry struct {
 
 // ParseYAML keeps what it cannot read as plain text.
 func ParseYAML(text string) *YAML {
-	f := &YAML{lines: splitLines(text), entries: map[int][]*entry{}}
+	f := &YAML{lines: splitLines(text), entries: map[int][]*entry{}, comments: map[string]bool{}}
 	plain := make([]string, len(f.lines))
 	for i, l := range f.lines {
 		plain[i], f.texts = strings.ToValidUTF8(l.text, "?"), append(f.texts, []string{l.text})
@@ -43,8 +46,18 @@ func ParseYAML(text string) *YAML {
 	// YAML also ends lines at these, so its numbers would not be the file's.
 	if !strings.ContainsAny(text, "\u0085\u2028\u2029") && yaml.Unmarshal([]byte(strings.Join(plain, "\n")), &document) == nil && len(document.Content) == 1 {
 		f.index(document.Content[0], nil, nil)
+		f.noteComments(&document)
 	}
 	return f
+}
+
+func (f *YAML) noteComments(node *yaml.Node) {
+	for comment := range strings.Lines(node.HeadComment + "\n" + node.LineComment + "\n" + node.FootComment) {
+		f.comments[strings.TrimSpace(comment)] = true
+	}
+	for _, child := range node.Content {
+		f.noteComments(child)
+	}
 }
 
 func (f *YAML) index(mapping *yaml.Node, parent *entry, path []string) {
@@ -132,12 +145,23 @@ func (f *YAML) upToColon(e *entry) string {
 }
 
 // remark is the comment on the entry's first line, with the blanks before it.
-func (f *YAML) remark(e *entry) string {
-	before, found := strings.CutSuffix(strings.TrimRight(f.lines[e.first].text, blanks), cmp.Or(e.key.LineComment, e.value.LineComment, "\n"))
-	if !found {
-		return ""
+func (f *YAML) remark(e *entry) string { return f.commentOn(f.lines[e.first].text) }
+
+// opening matches a line up to a bracket that starts its value. The parser drops a comment after that.
+var opening = regexp.MustCompile(`^[ -]*(?:[\w.-]+: +)?[\[{]$`)
+
+// commentOn is the comment that ends a line, with the blanks before it.
+func (f *YAML) commentOn(text string) string {
+	for i := range len(text) {
+		if text[i] != '#' {
+			continue
+		}
+		before := strings.TrimRight(text[:i], blanks)
+		if before == "" || len(before) < i && (f.comments[strings.TrimSpace(strings.ToValidUTF8(text[i:], "?"))] || opening.MatchString(before)) {
+			return text[len(before):]
+		}
 	}
-	return f.lines[e.first].text[len(strings.TrimRight(before, blanks)):]
+	return ""
 }
 
 // reflow writes the line of an entry whose flow mapping has been edited.
@@ -149,25 +173,23 @@ func (f *YAML) reflow(e *entry) {
 	}
 }
 
-// Remove keeps the comment on the key's line, and those on lines of their own.
+// Remove keeps the comments, each on a line of its own.
 func (f *YAML) Remove(line int, name string) {
 	switch e := f.find(line, name); {
 	case e == nil:
 	case e.owner != nil:
 		e.mapping.Content = slices.DeleteFunc(e.mapping.Content, func(n *yaml.Node) bool { return n == e.key || n == e.value })
 		f.reflow(e.owner)
-	case f.remark(e) != "":
-		f.put(e, commentsIn(slices.Insert(f.source(e), 0, f.remark(e)), e.key.Column-1))
 	default:
-		f.put(e, commentsIn(f.source(e), e.key.Column-1))
+		f.put(e, f.commentsIn(f.source(e), e.key.Column-1))
 	}
 }
 
-// commentsIn picks the lines that are comments, and indents them anew.
-func commentsIn(texts []string, indent int) []string {
+// commentsIn picks the comments of some lines, and indents them anew.
+func (f *YAML) commentsIn(texts []string, indent int) []string {
 	var comments []string
 	for _, text := range texts {
-		if text = strings.TrimSpace(text); strings.HasPrefix(text, "#") {
+		if text = strings.TrimSpace(f.commentOn(text)); text != "" {
 			comments = append(comments, strings.Repeat(" ", indent)+text)
 		}
 	}
@@ -196,17 +218,17 @@ func (f *YAML) Replace(line int, name string, value pyvalue.Value) {
 		f.reflow(e.owner)
 	case e.value.Kind == yaml.SequenceNode && e.value.Style&yaml.FlowStyle == 0 && value.Kind() == pyvalue.List && value.Len() > 0:
 		texts := f.source(e)
-		f.put(e, append(texts[:1:1], overItems(texts[1:], value)...))
+		f.put(e, append(texts[:1:1], f.overItems(texts[1:], value)...))
 	default:
 		texts := blockLines(e.key.Column-1, name, value)
 		texts[0] += f.remark(e)
-		f.put(e, texts)
+		f.put(e, append(f.commentsIn(f.source(e)[1:], e.key.Column-1), texts...))
 	}
 }
 
 // overItems writes a list over the lines of another. An item that stays keeps its text, and one that
 // changes keeps its comments.
-func overItems(texts []string, list pyvalue.Value) []string {
+func (f *YAML) overItems(texts []string, list pyvalue.Value) []string {
 	var (
 		old           [][]string
 		values        []pyvalue.Value
@@ -235,11 +257,11 @@ func overItems(texts []string, list pyvalue.Value) []string {
 			continue
 		}
 		if i < len(old) && !slices.ContainsFunc(list.Items(), func(other pyvalue.Value) bool { return pyvalue.NewList(other).Equal(values[i]) }) {
-			lines, old[i] = append(lines, commentsIn(old[i], indent)...), nil
+			lines, old[i] = append(lines, f.commentsIn(old[i], indent)...), nil
 		}
 		lines = append(lines, itemLines(max(indent, 0), one)...)
 	}
-	return append(lines, commentsIn(slices.Concat(old...), indent)...)
+	return append(lines, f.commentsIn(slices.Concat(old...), indent)...)
 }
 
 // Rename implements File.
