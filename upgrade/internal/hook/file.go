@@ -111,8 +111,35 @@ func (f *File) readScript(first string) *Fault {
 	return nil
 }
 
-// upstreamFact matches what openshift-ansible's facts role sets, but not a host such as openshift.master.example.com.
-var upstreamFact = regexp.MustCompile(`\{[{%][^}]*?\b(openshift\.(?:common|master|node|etcd|docker)\.\w+)`)
+// factName matches what openshift-ansible's facts role sets.
+const factName = `\b(openshift\.(?:common|master|node|etcd|docker)\.\w+)`
+
+var (
+	// Neither matches a host such as openshift.master.example.com, which is outside templates, or in quotes.
+	factInTemplate  = regexp.MustCompile(`\{[{%][^}]*?` + factName)
+	factInCondition = regexp.MustCompile(`^(?:[^'"]|'[^']*'|"[^"]*")*?` + factName)
+	// conditionKeys take expressions without braces.
+	conditionKeys = []string{"when", "until", "changed_when", "failed_when", "that", "var"}
+)
+
+// noteFact looks at one part of the tasks, and reports whether a fact has been found.
+func (f *File) noteFact(part pyvalue.Value) bool {
+	by := func(pattern *regexp.Regexp) func(pyvalue.Value) bool {
+		return func(text pyvalue.Value) bool {
+			if text.Kind() != pyvalue.String {
+				return false
+			}
+			if match := pattern.FindStringSubmatch(text.String()); match != nil {
+				f.Fact = match[1]
+			}
+			return f.Fact != ""
+		}
+	}
+	return by(factInTemplate)(part) || slices.ContainsFunc(conditionKeys, func(key string) bool {
+		condition, _ := part.Get(key)
+		return condition.Contains(by(factInCondition))
+	})
+}
 
 func (f *File) readTasks(text string) *Fault {
 	const either = "start a script with a line such as #!/bin/bash; write Ansible tasks as a YAML list"
@@ -134,24 +161,23 @@ func (f *File) readTasks(text string) *Fault {
 			}
 		}
 	}
-	f.Asks = tasks.Contains(asks)
-	tasks.Contains(func(part pyvalue.Value) bool {
-		if part.Kind() != pyvalue.String {
-			return false
-		}
-		if match := upstreamFact.FindStringSubmatch(part.String()); match != nil {
-			f.Fact = match[1]
-		}
-		return f.Fact != ""
-	})
+	f.Asks = slices.ContainsFunc(tasks.Items(), asks)
+	tasks.Contains(f.noteFact)
 	return nil
 }
 
-var timedPause = regexp.MustCompile(`\b(?:seconds|minutes)\b['=]`)
+var timedPause = regexp.MustCompile(`'(?:seconds|minutes)':|\b(?:seconds|minutes)=`)
 
-// asks reports whether a task is a pause that only the operator ends.
+// asks reports whether a task, or one in its block, is a pause that only the operator ends.
 func asks(task pyvalue.Value) bool {
 	return slices.ContainsFunc(task.Entries(), func(e pyvalue.Entry) bool {
-		return strings.TrimPrefix(e.Key.String(), "ansible.builtin.") == "pause" && !timedPause.MatchString(task.Repr())
+		switch e.Key.String() {
+		case "block", "rescue", "always":
+			return slices.ContainsFunc(e.Value.Items(), asks)
+		case "pause", "ansible.builtin.pause":
+			args, _ := task.Get("args")
+			return !timedPause.MatchString(e.Value.Repr() + args.Repr())
+		}
+		return false
 	})
 }

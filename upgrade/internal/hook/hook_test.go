@@ -31,6 +31,15 @@ var samples = map[string]string{
 	"- pause: {minutes: 1, prompt: Wait}":    "tasks",
 	"- command: ping openshift.master.test":  "tasks",
 	"- debug: msg={{ openshift.common.ip }}": "tasks with openshift.common.ip",
+
+	"- ping:\n  loop: [1, 2]\n  loop_control: {pause: 5}":            "tasks",
+	"- set_fact: {pause: true}":                                      "tasks",
+	"- pause:\n  args: {seconds: 5}":                                 "tasks",
+	"- name: Give it a few minutes\n  pause: {prompt: Go on}":        "tasks that ask",
+	"- block: []\n  always:\n  - pause:":                             "tasks that ask",
+	"- ping:\n  when: openshift.common.is_containerized | bool":      "tasks with openshift.common.is_containerized",
+	"- assert: {that: [a, not openshift.node.schedulable]}":          "tasks with openshift.node.schedulable",
+	"- ping:\n  when: inventory_hostname == 'openshift.master.test'": "tasks",
 }
 
 func verdict(f *File) string {
