@@ -205,5 +205,19 @@ func (inv *Inventory) OpenVaults(use func(label, password string)) []string {
 			})
 		}
 	})
-	return scratch.Secrets()
+	secrets := scratch.Secrets()
+	return append(secrets, inv.linesOf(slices.Concat(secrets, inv.Secrets()))...)
+}
+
+// linesOf lists the rare lines of the secrets that have several, since Ansible may print them apart.
+// It leaves out those around a PEM block, by which keys that are not known are found.
+func (inv *Inventory) linesOf(secrets []string) (lines []string) {
+	for _, text := range secrets {
+		for line := range strings.Lines(text) {
+			if line = strings.TrimSpace(line); line != text && !strings.Contains(line, "-----") && inv.isRare(line, false) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
 }

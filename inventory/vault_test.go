@@ -177,3 +177,19 @@ func TestADamagedVaultIsRefusedAtItsLine(t *testing.T) {
 		put(t, path, string(whole), 0o644)
 	}
 }
+
+// Ansible's output is hidden line by line, and it prints a command's output as stdout_lines too.
+func TestOpenVaultsListsEachLineOfASecret(t *testing.T) {
+	enterVaults(t)
+	put(t, "site/group_vars/masters.yml", "signing_secret: |\n  -----BEGIN PRIVATE KEY-----\n  MIIEvQIBADANBgkq\n  -----END PRIVATE KEY-----\n", 0o600)
+	inv, err := Load(Options{Path: "site/hosts", VaultIDs: bothPasswords})
+	if err != nil {
+		t.Fatal(err)
+	}
+	secrets := inv.OpenVaults(func(_, _ string) {})
+	for line, want := range map[string]bool{"Zeilen ü": true, "MIIEvQIBADANBgkq": true, "zwei": false, "-----BEGIN PRIVATE KEY-----": false} {
+		if slices.Contains(secrets, line) != want {
+			t.Errorf("%q is to be listed: %t; got %q", line, want, secrets)
+		}
+	}
+}
