@@ -49,16 +49,12 @@ func (c Drain) Describe() Description {
 }
 
 func (c Drain) Apply(ctx context.Context, env *Env) error {
-	late := !env.DrainBy.IsZero() && time.Until(env.DrainBy) < c.Timeout && env.whole()
-	if late {
-		c.Timeout = max(time.Until(env.DrainBy).Round(time.Second), time.Second)
-	}
-	err := c.drain(ctx, env)
+	err := env.inTime(env.whole(), c.Timeout, func(timeout time.Duration) error {
+		c.Timeout = timeout
+		return c.drain(ctx, env)
+	})
 	if err == nil {
 		return nil
-	}
-	if late && errors.Is(err, errGaveUp) {
-		err = fmt.Errorf("%w: %w", ErrLate, err)
 	}
 	if err = fmt.Errorf("%w: %w", ErrDrain, err); !env.whole() {
 		return err
@@ -71,6 +67,19 @@ func (c Drain) Apply(ctx context.Context, env *Env) error {
 		stuck = env.Journal.Record(ctx, journal.Entry{Event: journal.ReturnGivenUp, Host: env.Host.Name})
 	}
 	return errors.Join(err, cmp.Or(stuck, ErrBackInService))
+}
+
+// inTime shortens a wait to end at DrainBy, provided that the node can then be given back.
+func (e *Env) inTime(returnable bool, timeout time.Duration, wait func(timeout time.Duration) error) error {
+	left := time.Until(e.DrainBy)
+	if !returnable || e.DrainBy.IsZero() || left >= timeout {
+		return wait(timeout)
+	}
+	err := wait(max(left.Round(time.Second), time.Second))
+	if errors.Is(err, errGaveUp) {
+		return fmt.Errorf("%w: %w", ErrLate, err)
+	}
+	return err
 }
 
 func (e *Env) whole() bool { return e.Host.Units[e.Host.NodeUnit()].Running() && !e.Host.NodeHalfway() }

@@ -27,11 +27,15 @@ func (e notBegun) Is(target error) bool {
 	return target == ErrDrain || target == ErrBackInService && e.untouched
 }
 
+func (e *Env) untouched() bool {
+	return e.whole() && !e.Journal.Has(journal.Cordoned, "", e.nodeName()) && e.Journal.Rollback() == nil
+}
+
 func (e *Env) beforeDrain(err error) error {
 	if err == nil {
 		return nil
 	}
-	untouched := e.whole() && !e.Journal.Has(journal.Cordoned, "", e.nodeName()) && e.Journal.Rollback() == nil
+	untouched := e.untouched()
 	if untouched && e.Journal.Has(journal.ReturnBegun, "", e.Host.Name) {
 		err = errors.Join(err, e.Journal.Record(context.Background(), journal.Entry{Event: journal.ReturnGivenUp, Host: e.Host.Name}))
 	}
@@ -51,8 +55,10 @@ func (AwaitHeal) Describe() Description { return waitFor("until every GlusterFS 
 
 func (c AwaitHeal) Apply(ctx context.Context, env *Env) error {
 	watch := env.Observer.WatchHeals()
-	err := env.await(ctx, c.Timeout, func(ctx context.Context) error { return c.healed(ctx, env, watch) })
-	if c.Optional && errors.Is(err, errGaveUp) {
+	err := env.inTime(c.Leaving && env.untouched(), c.Timeout, func(timeout time.Duration) error {
+		return env.await(ctx, timeout, func(ctx context.Context) error { return c.healed(ctx, env, watch) })
+	})
+	if c.Optional && errors.Is(err, errGaveUp) && !errors.Is(err, ErrLate) {
 		env.Emit(diag.Notice, "going on, as --skip-check allows, although okdup "+err.Error())
 		return nil
 	}
@@ -99,7 +105,7 @@ func (c AwaitStores) Apply(ctx context.Context, env *Env) error {
 	if env.Journal.Has(journal.Cordoned, "", env.nodeName()) {
 		return nil
 	}
-	return env.beforeDrain(env.await(ctx, c.Timeout, func(ctx context.Context) error {
+	admit := func(ctx context.Context) error {
 		env.evictions.Lock()
 		defer env.evictions.Unlock()
 		err := c.whole(ctx, env)
@@ -107,7 +113,8 @@ func (c AwaitStores) Apply(ctx context.Context, env *Env) error {
 			env.admitted.Store(env.Host.Name, true)
 		}
 		return err
-	}))
+	}
+	return env.beforeDrain(env.inTime(env.untouched(), c.Timeout, func(timeout time.Duration) error { return env.await(ctx, timeout, admit) }))
 }
 
 func (c AwaitStores) whole(ctx context.Context, env *Env) error {
