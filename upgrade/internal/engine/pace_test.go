@@ -145,3 +145,11 @@ func TestInterruptedTurnsGoOnWhenTheTimeIsUp(t *testing.T) {
 		t.Errorf("the turns started in minutes %v, ending with %v", starts, err)
 	}
 }
+
+func TestANodeThatStaysOutIsNotSpare(t *testing.T) {
+	zoneOfThree := facts.Claims{&facts.Share{Spare: 2}: 1}
+	staysOut(zoneOfThree)
+	if starts, err := startsOf(t, window{size: 2}, newQueue([]facts.Claims{zoneOfThree, zoneOfThree}), nil); !slices.Equal(starts, []int{0, 1}) || err != nil {
+		t.Errorf("the turns started in minutes %v, ending with %v", starts, err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
@@ -33,7 +34,24 @@ func stageQueue(c *facts.Cluster, shares *facts.Shares, stage steps.Stage, hosts
 	for q.interrupted < len(hosts) && stage.InTurn(c, hosts[q.interrupted]) {
 		q.interrupted++
 	}
+	taking := map[string]bool{}
+	for _, h := range hosts {
+		taking[h.Name] = true
+	}
+	// The shares count on the return of each node that okdup has cordoned.
+	for _, h := range c.Nodes() {
+		if h.Worker() && !taking[h.Name] && c.Journal.Has(journal.Cordoned, "", h.Kubelet.NodeName) {
+			staysOut(shares.With(h, nil))
+		}
+	}
 	return q
+}
+
+// staysOut takes a node that will not come back off what its shares can spare.
+func staysOut(claims facts.Claims) {
+	for share, parts := range claims {
+		share.Spare -= parts
+	}
 }
 
 func (q *queue) fresh(turn int) bool { return turn >= q.interrupted }
