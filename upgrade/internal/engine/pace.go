@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/steps"
@@ -22,6 +25,9 @@ type window struct {
 	canary bool
 }
 
+// AtOnce lowers a window to the hosts that can be connected, since each turn keeps its connection busy.
+func AtOnce(wanted int) int { return min(wanted, remote.MostHosts()) }
+
 func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.Host) error {
 	w, q := window{size: 1}, newQueue(make([]facts.Claims, len(hosts)))
 	switch c := e.facts(); {
@@ -31,7 +37,12 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 		w = window{size: e.Run.Observer.Forks, tolerated: len(hosts)}
 	case stage.Pace == steps.Rolling:
 		rollout := c.Settings.Rollout
-		size := rollout.Window(len(c.Where(func(h *facts.Host) bool { return stage.On(h) && e.Job.Chosen(h) })))
+		wanted := rollout.Window(len(c.Where(func(h *facts.Host) bool { return stage.On(h) && e.Job.Chosen(h) })))
+		size := AtOnce(wanted)
+		if size < min(wanted, len(hosts)) {
+			e.Emit(diag.Event{Type: diag.Notice, Phase: string(stage.Phase), Message: fmt.Sprintf(
+				"at most %d nodes go at a time, not %d: okdup connects to one host for every ten files of ulimit -n, up to 500", size, wanted)})
+		}
 		w = window{size: size, tolerated: size * rollout.MaxFailPercent / 100, keepsFailed: true, canary: true}
 		q = e.rollingQueue(ctx, stage, hosts, size)
 		// A configuration that one node fails on must reach no other.

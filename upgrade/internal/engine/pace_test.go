@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
@@ -151,5 +152,11 @@ func TestANodeThatStaysOutIsNotSpare(t *testing.T) {
 	staysOut(zoneOfThree)
 	if starts, err := startsOf(t, window{size: 2}, newQueue([]facts.Claims{zoneOfThree, zoneOfThree}), nil); !slices.Equal(starts, []int{0, 1}) || err != nil {
 		t.Errorf("the turns started in minutes %v, ending with %v", starts, err)
+	}
+}
+
+func TestTheWindowFitsTheOpenFiles(t *testing.T) {
+	if one, all := AtOnce(1), AtOnce(2000); one != 1 || all != remote.MostHosts() {
+		t.Errorf("windows of 1 and 2,000 became %d and %d", one, all)
 	}
 }
