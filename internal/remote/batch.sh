@@ -2,7 +2,7 @@
 # Runs commands until one fails. After the output of each come the mark, its status, its errors and the mark.
 # Arguments: the mark; then for each command the number of its words, and the words.
 # Standard input: a line for each command, with a colon and its input in base64; then "end".
-set -uf
+set -uf -o pipefail
 mark=$1
 shift
 
@@ -16,7 +16,8 @@ for input in ${inputs%end}; do
 	if [[ $input == : ]]; then
 		{ said=$("${@:1:count}" </dev/null 2>&1 >&3 3>&-); } 3>&1
 	else
-		{ said=$(printf %s "${input#:}" | base64 -d 2>/dev/null | "${@:1:count}" 2>&1 >&3 3>&-); } 3>&1
+		# A decoder that dies must fail the command, so input that is left unread must not kill it.
+		{ said=$({ printf %s "${input#:}" | base64 -d | { "${@:1:count}" && while read -r _; do :; done; }; } 2>&1 >&3 3>&-); } 3>&1
 	fi
 	status=$?
 	printf '%s%s %s%s' "$mark" "$status" "$said" "$mark"

@@ -46,6 +46,15 @@ func TestBatchWithHalfItsInputRunsNothing(t *testing.T) {
 	}
 }
 
+func TestBatchStopsAtInputThatIsOnlyPartlyDecoded(t *testing.T) {
+	batch := exec.Command("bash", "-c", batchScript, "batch", "MARK", "1", "cat", "2", "echo", "ran")
+	batch.Stdin = strings.NewReader(":aGFs!!!!\n:\nend")
+	output, err := batch.Output()
+	if err != nil || !bytes.Contains(output, []byte("MARK1 base64: ")) || bytes.Contains(output, []byte("ran")) {
+		t.Errorf("it printed %q, and ended with %v", output, err)
+	}
+}
+
 func FuzzCutResult(f *testing.F) {
 	f.Add([]byte("outM7 whyMrest"))
 	f.Fuzz(func(t *testing.T, output []byte) {
