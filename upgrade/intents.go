@@ -20,7 +20,7 @@ func (c *Client) newStep(stage steps.Stage, step steps.Step, hosts int) Step {
 	case stage.Pace == steps.Together:
 		listed.AtOnce = min(hosts, c.observer.Forks)
 	case stage.Pace == steps.Rolling:
-		listed.AtOnce = c.settings.Rollout.Window(hosts)
+		listed.AtOnce = engine.AtOnce(c.settings.Rollout.Window(hosts))
 	default:
 		listed.AtOnce = 1
 	}
