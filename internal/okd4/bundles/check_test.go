@@ -161,11 +161,9 @@ func TestTheMendsTogetherStrandNothing(t *testing.T) {
 		stranded := slices.DeleteFunc(slices.Clone(all), func(b *bundle) bool { return !g.strands(b) })
 		mends := g.mends(stranded, replacesMode)
 		for _, b := range stranded {
-			mend := mends[b.name]
-			if mend == nil {
+			if mend := mends[b.name]; mend == nil {
 				t.Fatalf("%s has no mend", b.name)
-			}
-			if to := g.byName[mend.To]; mend.Type == edgeReplaces {
+			} else if to := g.byName[mend.To]; mend.Type == edgeReplaces {
 				to.replaces = mend.From
 			} else {
 				to.skips = append(to.skips, mend.From)
