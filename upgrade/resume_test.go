@@ -109,6 +109,33 @@ func TestARollbackLeavesSystemdAloneBeforeTheHostsBackup(t *testing.T) {
 	r.mustBeAsBefore(t, before)
 }
 
+func TestAResumedRollbackKeepsTheAPIThatIsBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the sweep has its concurrency")
+	}
+	t.Parallel()
+	r := rehearse(t, "small.ini")
+	r.applyUntil(t, "m1.test", "etcd-pod", "mask")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := r.open(t).Rollback(ctx, RollbackOptions{RunOptions: RunOptions{WaitTimeout: patientWait, Events: func(e diag.Event) {
+		if e.Step == "start-master" && strings.Contains(e.Message, "origin-master-controllers") {
+			cancel()
+		}
+	}}})
+	if !errors.Is(err, context.Canceled) {
+		t.Fatalf("the rollback was not interrupted: %v", err)
+	}
+	const process = "systemctl is-active origin-master-api && systemctl show -p MainPID origin-master-api"
+	first := r.must(t, "m1.test", process)
+	if err := rollBackAll(t.Context(), r.open(t)); err != nil {
+		t.Fatal(err)
+	}
+	if then := r.must(t, "m1.test", process); then != first {
+		t.Errorf("the API was restarted: first %q, then %q", first, then)
+	}
+}
+
 func TestTheHostsAloneTellWhereToGoOn(t *testing.T) {
 	t.Parallel()
 	r := rehearse(t, "three-masters.ini")

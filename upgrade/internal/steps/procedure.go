@@ -128,6 +128,7 @@ var To39 = []Stage{
 	together(Rollback, controlPlane, stopControlPlane),
 	together(Rollback, nodes, when(withTheRest, stopAll, returnPackages, returnFiles)...),
 	together(Rollback, members, restoreEtcd),
+	together(Rollback, masters, stopStaleMaster),
 	together(Rollback, members, startEtcd),
 	together(Rollback, masters, startMaster),
 	onCluster(Rollback, clearUpgrade),

@@ -201,6 +201,17 @@ var restoreEtcd = Step{Name: restoreEtcdName, Title: "Restore etcd from the snap
 	},
 }
 
+// A master that rebooted before the restore has an API with the old data in its cache. Stopping it in a
+// step of its own spares a resumed run from restarting the only API that is back.
+var stopStaleMaster = Step{Name: "stop-stale-master", Title: "Stop an API and controllers that a reboot has started", Recorded: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		if in.Done || in.Restore == nil || in.Journal.Has(journal.StepDone, startMaster.Name, in.Host.Name) {
+			return nil, nil
+		}
+		return []change.Change{change.Units{Verb: "stop", Names: []string{in.Host.ControllersUnit(), in.Host.APIUnit()}}}, nil
+	},
+}
+
 var startEtcd = Step{Name: "start-etcd", Title: "Start etcd", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		if in.Done || in.Restore == nil {
@@ -218,8 +229,8 @@ var startMaster = Step{Name: "start-master", Title: "Start the 3.9 API and contr
 		}
 		return []change.Change{
 			change.AwaitEtcd{},
-			change.Unit{Verb: "restart", Name: in.Host.APIUnit()},
-			change.Unit{Verb: "restart", Name: in.Host.ControllersUnit()},
+			change.Unit{Verb: "start", Name: in.Host.APIUnit()},
+			change.Unit{Verb: "start", Name: in.Host.ControllersUnit()},
 			change.AwaitMasterUnits{},
 		}, nil
 	},
