@@ -14,6 +14,9 @@ import (
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 
+// kubeletFlags prints the arguments of the running kubelet, one on each line.
+const kubeletFlags = `tr '\0' '\n' </proc/"$(systemctl show --value -p MainPID origin-node)"/cmdline `
+
 func TestRollout(t *testing.T) {
 	t.Parallel()
 	c := start(t, "workers")
@@ -29,7 +32,7 @@ func TestRollout(t *testing.T) {
 		c.settle()
 		for _, name := range workers {
 			c.expect(name, "grep BOOTSTRAP_CONFIG_NAME /etc/sysconfig/origin-node", "BOOTSTRAP_CONFIG_NAME=node-config-compute")
-			c.expect(name, `tr '\0' '\n' </proc/"$(systemctl show --value -p MainPID origin-node)"/cmdline | grep -e system-reserved -e cgroupfs`, "--system-reserved=cpu=100m")
+			c.expect(name, kubeletFlags+`| grep -e system-reserved -e cgroupfs`, "--system-reserved=cpu=100m")
 		}
 		c.okdup("plan", "-i", "hosts", "-e", computeWith(reserved), "--detailed-exitcode")
 	}

@@ -104,6 +104,8 @@ func (r *Registry) Pull(name string) (*docker.Image, error) {
 		image.Files, image.Cmd = etcdFiles("/usr/local/bin", version), []string{"etcd"}
 	case "control-plane":
 		image.Files, image.Entrypoint = openshift, []string{"/usr/bin/openshift"}
+	case "deployer":
+		image.Files, image.Entrypoint = []vfs.Entry{proc.Binary("/usr/bin/openshift-deploy", "openshift-deploy", version)}, []string{"/usr/bin/openshift-deploy"}
 	case "node":
 		image.Files = slices.Concat(openshift, ovsFiles(), cniFiles(version), []vfs.Entry{
 			proc.Binary("/usr/bin/openshift-node-config", "openshift-node-config", version), vfs.Dir("/etc/openvswitch", 0o755),

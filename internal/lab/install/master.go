@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/catalog"
 	"github.com/okdup/okdup/internal/lab/etcd"
 	"github.com/okdup/okdup/internal/lab/machine/vfs"
@@ -18,11 +19,11 @@ import (
 
 const masterDir = "/etc/origin/master/"
 
-// ServerNames lists every name and address in this master's serving certificate.
-func (s *hostSetup) ServerNames() []string {
-	names := append(s.This.Names(), s.This.IP, s.serviceIP(), s.APIHost, s.PublicHost)
+// ServerNames lists every name and address in a master's serving certificate.
+func (in *Installer) ServerNames(h *blueprint.Host) []string {
+	names := append(h.Names(), h.IP, in.serviceIP(), in.APIHost, in.PublicHost)
 	for _, service := range []string{"kubernetes", "openshift"} {
-		names = append(names, service, service+".default", service+".default.svc", service+".default.svc."+s.DNSDomain)
+		names = append(names, service, service+".default", service+".default.svc", service+".default.svc."+in.DNSDomain)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -57,7 +58,7 @@ func (s *hostSetup) masterServices() {
 
 func (s *hostSetup) masterCertificates() {
 	own := map[string]pki.Pair{
-		"master.server":      s.CA.Issue(pki.Subject{CommonName: s.This.IP, Hosts: s.ServerNames(), Server: true}),
+		"master.server":      s.CA.Issue(pki.Subject{CommonName: s.This.IP, Hosts: s.ServerNames(s.This), Server: true}),
 		"master.etcd-client": s.etcdCA.Issue(pki.Subject{CommonName: s.This.NodeName, Client: true}),
 		"openshift-master":   s.CA.Issue(pki.Subject{CommonName: "system:openshift-master", Groups: []string{"system:masters", "system:openshift-master"}, Client: true}),
 	}

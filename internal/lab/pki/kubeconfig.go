@@ -188,6 +188,9 @@ func (k *Kubeconfig) Client(dial func(ctx context.Context, network, address stri
 	return &http.Client{Transport: bearer{transport, user.Token}}, strings.TrimSuffix(cluster.Server, "/"), nil
 }
 
+// TLSConfigOf is that of a client which Client has made.
+func TLSConfigOf(client *http.Client) *tls.Config { return client.Transport.(bearer).TLSClientConfig }
+
 type bearer struct {
 	*http.Transport
 	token string

@@ -20,6 +20,7 @@ import (
 
 	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/test/e2e/internal/keeper"
+	"github.com/okdup/okdup/test/e2e/internal/okd"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 
@@ -46,6 +47,11 @@ type Lab struct {
 // Start builds an inventory's cluster at 3.9 in dir, and returns once all its pods are ready. The
 // lab ends at Stop, or with this process; a detached one only at Stop.
 func Start(ctx context.Context, dir string, inventory []byte, detached bool) (*Lab, error) {
+	if programs := os.Getenv(okd.Variable); programs != "" {
+		if err := okd.Check(programs); err != nil {
+			return nil, err
+		}
+	}
 	folder, err := claim(dir, inventory)
 	if err != nil {
 		return nil, err
@@ -103,7 +109,7 @@ func (l *Lab) launch(ctx context.Context, detached bool) error {
 	if err = errors.Join(logErr, lockErr); err == nil {
 		err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)
 	}
-	command := exec.Command(l.folder.State(keeper.BinDir, "reallab"), KeepCommand, l.Dir, os.Getenv(PartsVariable))
+	command := exec.Command(l.folder.State(keeper.BinDir, "reallab"), KeepCommand, l.Dir, os.Getenv(PartsVariable), os.Getenv(okd.Variable))
 	command.Dir, command.Env = "/", []string{system.Path}
 	command.Stdout, command.Stderr, command.ExtraFiles = log, log, []*os.File{reporter, lock}
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID}

@@ -33,8 +33,8 @@ func run(args []string) error {
 		return reallab.Stop(args[1])
 	case is("exec", 2):
 		return execute(args[1], args[2:])
-	case is(reallab.KeepCommand, 2):
-		return keep(keeper.Folder(args[1]), args[2])
+	case is(reallab.KeepCommand, 3):
+		return keep(keeper.Folder(args[1]), args[2], args[3])
 	case is(keeper.BootCommand, 0):
 		keeper.Boot()
 	}
@@ -74,7 +74,7 @@ func execute(dir string, args []string) error {
 	return syscall.Exec(command.Path, command.Args, append(command.Env, "TERM="+os.Getenv("TERM")))
 }
 
-func keep(folder keeper.Folder, parts string) error {
+func keep(folder keeper.Folder, parts, okd string) error {
 	const reportFD, lockFD = 3, 4
 	syscall.CloseOnExec(reportFD)
 	syscall.CloseOnExec(lockFD)
@@ -97,7 +97,7 @@ func keep(folder keeper.Folder, parts string) error {
 			cancel()
 		}
 	}()
-	err := keeper.Keep(ctx, folder, parts, report)
+	err := keeper.Keep(ctx, folder, parts, okd, report)
 	report(err)
 	// Otherwise the starter is there, and reads the log before it clears up.
 	if ctx.Err() != nil {

@@ -25,6 +25,7 @@ import (
 	"github.com/okdup/okdup/test/e2e/internal/docker"
 	"github.com/okdup/okdup/test/e2e/internal/master"
 	"github.com/okdup/okdup/test/e2e/internal/node"
+	"github.com/okdup/okdup/test/e2e/internal/okd"
 )
 
 func main() {
@@ -38,6 +39,9 @@ func main() {
 		version, name, args = os.Args[1], filepath.Base(os.Args[2]), os.Args[3:]
 	default:
 		log.Fatal("standin runs only on a lab's hosts, as the interpreter of their programs")
+	}
+	if okd.Present() && okd.Runs(name, args) {
+		log.Fatal(okd.Become(version, name, args))
 	}
 	ctx := context.Background()
 	// A command that a signal cuts short must not look as if it had finished.

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/okdup/okdup/internal/lab/machine/vfs"
+	"github.com/okdup/okdup/test/e2e/internal/okd"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 
@@ -65,6 +66,9 @@ func (l launch) enter() error {
 		{Source: "/dev", Target: "/dev"}, {Source: "/etc/hosts", Target: "/etc/hosts"}, {Source: "/etc/resolv.conf", Target: "/etc/resolv.conf"},
 		{Source: system.StandIn, Target: system.StandIn}, {Source: system.RealDir, Target: system.RealDir},
 	}, l.Spec.Mounts)
+	if okd.Present() {
+		mounts = append(mounts, vfs.Mount{Source: okd.Dir, Target: okd.Dir})
+	}
 	slices.SortStableFunc(mounts, func(a, b vfs.Mount) int { return strings.Count(a.Target, "/") - strings.Count(b.Target, "/") })
 	for i, mount := range mounts {
 		var err error

@@ -21,6 +21,7 @@ import (
 
 	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/machine/vfs"
+	"github.com/okdup/okdup/test/e2e/internal/okd"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 
@@ -32,7 +33,7 @@ const bootFailed = 111
 
 type bootPlan struct {
 	Folder             Folder
-	Parts              string
+	Parts, OKD         string
 	Name, Hostname, IP string
 }
 
@@ -82,7 +83,7 @@ func (k *keeper) boot(ctx context.Context, h *blueprint.Host, number int) (err e
 	err = ip(fmt.Sprintf("link add %s type veth peer name eth0 address 02:00:00:00:%02x:%02x netns %d", link, number>>8, number&0xff, host.Process.Pid),
 		"link set "+link+" master "+bridge+" up")
 	if err == nil {
-		err = json.NewEncoder(input).Encode(bootPlan{k.Folder, k.parts, h.Name, h.Hostname, h.IP})
+		err = json.NewEncoder(input).Encode(bootPlan{k.Folder, k.parts, k.okd, h.Name, h.Hostname, h.IP})
 	}
 	input.Close()
 	if failure := host.Wait(); host.ProcessState.ExitCode() == bootFailed {
@@ -133,6 +134,7 @@ func (p bootPlan) enter() error {
 		func() error { return system.BindReadOnly(p.Folder.State(BinDir), root+filepath.Dir(system.StandIn)) },
 		func() error { return system.BindReadOnly(filepath.Join(p.Parts, "real"), root+system.RealDir) },
 		func() error { return system.BindReadOnly(filepath.Join(p.Parts, "root"), root+system.ImageDir) },
+		func() error { return p.mountOKD(root) },
 		func() error { return system.Pivot(root) },
 		system.DropOldRoot,
 		// Whoever enters the host by this PID must find the host's root, and not the machine's.
@@ -146,6 +148,13 @@ func (p bootPlan) enter() error {
 		}
 	}
 	return nil
+}
+
+func (p bootPlan) mountOKD(root string) error {
+	if p.OKD == "" {
+		return nil
+	}
+	return system.BindReadOnly(p.OKD, root+okd.Dir)
 }
 
 // mountKernel gives the host a /proc with a boot ID of its own, and a /sys that holds only its cgroups.

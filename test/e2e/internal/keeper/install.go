@@ -76,8 +76,9 @@ func (k *keeper) install(h *blueprint.Host) error {
 		}
 		return inRoot(append([]string{"/usr/bin/env", "--chdir", media, "rpm", "--install"}, files...)...)
 	}
-	own, err := k.systemFiles(h)
-	if err != nil {
+	own, ownErr := k.systemFiles(h)
+	generated, err := k.generatedFiles(h)
+	if err := errors.Join(ownErr, err); err != nil {
 		return err
 	}
 	for _, step := range []func() error{
@@ -86,7 +87,7 @@ func (k *keeper) install(h *blueprint.Host) error {
 		func() error { return installPackages("centos-release") },
 		func() error { return installPackages(layout.Packages...) },
 		func() error { return syscall.Unmount(root+media, 0) },
-		func() error { return system.Put(root, slices.Concat(layout.Files, own)...) },
+		func() error { return system.Put(root, slices.Concat(layout.Files, generated, own)...) },
 		func() error { return inRoot(append([]string{"/usr/bin/systemctl", "enable"}, layout.Units...)...) },
 	} {
 		if err := step(); err != nil {

@@ -31,6 +31,8 @@ type keeper struct {
 	*install.Installer
 	// parts is the folder that test/e2e/install made: root, repos and real.
 	parts, cgroup string
+	// okd is the folder of OKD's own programs, or empty where they are stood in.
+	okd string
 	// webCA signs the package mirror's certificate.
 	webCA    *pki.CA
 	operator keyPair
@@ -38,7 +40,7 @@ type keeper struct {
 
 // Keep runs the lab in folder until ctx ends. Once the hosts have booted, it calls report with
 // whether the 3.9 cluster came to work. If not, they stay up, so that their logs can be read.
-func Keep(ctx context.Context, folder Folder, parts string, report func(error)) error {
+func Keep(ctx context.Context, folder Folder, parts, okd string, report func(error)) error {
 	if os.Getpid() != 1 {
 		return errors.New("the keeper runs only in namespaces of its own")
 	}
@@ -46,8 +48,11 @@ func Keep(ctx context.Context, folder Folder, parts string, report func(error)) 
 	if err != nil {
 		return err
 	}
-	k := &keeper{Folder: folder, Installer: install.New(cluster), parts: parts, webCA: pki.NewCA("lab mirror"), operator: newKeyPair()}
-	for _, step := range []func() error{system.KeepMountsPrivate, yieldMemory, k.mountProc, k.makeCgroup, k.makeNetwork, k.serveGateway, k.installHosts, k.equipOperator} {
+	if okd != "" && cluster.CloudProvider != "" {
+		return errors.New("OKD's programs would call the cloud's metadata address: leave out openshift_cloudprovider_kind")
+	}
+	k := &keeper{Folder: folder, Installer: install.New(cluster), parts: parts, okd: okd, webCA: pki.NewCA("lab mirror"), operator: newKeyPair()}
+	for _, step := range []func() error{system.KeepMountsPrivate, yieldMemory, k.mountProc, k.makeCgroup, k.makeNetwork, k.serveGateway, k.generateFiles, k.installHosts, k.equipOperator} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -119,7 +124,7 @@ func run(command *exec.Cmd) error {
 
 // hostsFile is the lab's name service.
 func (k *keeper) hostsFile() string {
-	text := "127.0.0.1 localhost\n" + blueprint.GatewayIP + " " + strings.Join(mirrorNames, " ") + "\n"
+	text := "127.0.0.1 localhost " + strings.Join(registryNames, " ") + "\n" + blueprint.GatewayIP + " " + strings.Join(mirrorNames, " ") + "\n"
 	for _, h := range k.Hosts {
 		text += h.IP + " " + h.Hostname + " " + strings.Join(h.Names(), " ") + "\n"
 	}

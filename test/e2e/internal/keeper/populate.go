@@ -33,13 +33,19 @@ func (k *keeper) populate(ctx context.Context) error {
 			return err
 		})
 	}
-	replica := api.NewReplica(installerOrigin{kubeapi.Origin{Context: ctx, Client: admin}})
+	origin := installerOrigin{kubeapi.Origin{Context: ctx, Client: admin}}
+	replica, network, workloads := api.NewReplica(origin), k.SDN, k.Workloads
+	if k.okd != "" {
+		replica, workloads = api.NewReplica(projectOrigin{origin, k}), k.okdWorkloads
+		// OKD's controllers make the network's objects themselves.
+		network = func(*api.Store) error { return nil }
+	}
 	for _, step := range []func() error{
 		func() error { return await(mastersReady) },
-		func() error { return k.SDN(replica) },
+		func() error { return network(replica) },
 		func() error { return await(nodesReady) },
 		func() error { return admin.Load(ctx, replica, api.Nodes, api.Namespaces, api.SCCs) },
-		func() error { return k.Workloads(replica) },
+		func() error { return workloads(replica) },
 		func() error { return await(Settled) },
 	} {
 		if err := step(); err != nil {
@@ -96,7 +102,9 @@ func Settled(ctx context.Context, admin *kubeapi.Client, cluster *blueprint.Clus
 		{api.DisruptionBudgets, func(o api.Object) bool {
 			return observed(o) && o.Int("status", "currentHealthy") == o.Int("status", "expectedPods")
 		}},
-		{api.Pods, func(o api.Object) bool { return o.Ready() && !o.Terminating() }},
+		{api.Pods, func(o api.Object) bool {
+			return o.Ready() && !o.Terminating() || o.Str("status", "phase") == "Succeeded"
+		}},
 	} {
 		objects, err := admin.List(ctx, kind.resource, "")
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	api "github.com/okdup/okdup/internal/lab/apiserver"
@@ -82,6 +83,35 @@ func (k *kubelet) obtainServingCertificate(ctx context.Context) {
 	}
 	if pair, ok := k.stored("server"); ok {
 		k.serving.Store(&pair)
+		k.rotate(ctx, "server", &k.serving, k.name, k.ip)
+	}
+}
+
+// rotateClientCertificate has each new connection to the API use the latest certificate.
+func (k *kubelet) rotateClientCertificate(ctx context.Context) error {
+	pair, ok := k.stored("client")
+	if !ok || k.flags.Get("rotate-certificates", "false") != "true" {
+		return nil
+	}
+	var latest atomic.Pointer[tls.Certificate]
+	latest.Store(&pair)
+	pki.TLSConfigOf(k.api.HTTP).GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return latest.Load(), nil }
+	go k.rotate(ctx, "client", &latest)
+	return nil
+}
+
+// rotate asks for the next certificate once 80% of the present one's life has passed. The real kubelet picks a time between 70% and 90%.
+func (k *kubelet) rotate(ctx context.Context, kind string, inUse *atomic.Pointer[tls.Certificate], hosts ...string) {
+	for system.Sleep(ctx, time.Second) {
+		present := inUse.Load().Leaf
+		due := present.NotBefore.Add(present.NotAfter.Sub(present.NotBefore) / 5 * 4)
+		if time.Now().Before(due) {
+			continue
+		}
+		system.Failed("Rotating the "+kind+" certificate", k.obtain(ctx, k.api, kind, "csr-"+api.RandomSuffix(), pki.NewKey(), hosts...))
+		if pair, ok := k.stored(kind); ok {
+			inUse.Store(&pair)
+		}
 	}
 }
 

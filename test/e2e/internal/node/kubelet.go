@@ -49,7 +49,7 @@ func runKubelet(ctx context.Context, version string, flags nodeconfig.Flags, rea
 		flags: flags, name: nodeName(flags.Get("hostname-override", "")), ip: hostIP(), release: blueprint.Release(version),
 		bound: api.NewStore(), wake: make(chan struct{}, 1), workers: map[string]*worker{},
 	}
-	for _, step := range []func(context.Context) error{k.checkHost, k.loadIdentity, k.listen} {
+	for _, step := range []func(context.Context) error{k.checkHost, k.loadIdentity, k.rotateClientCertificate, k.listen} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("failed to run Kubelet: %w", err)
 		}

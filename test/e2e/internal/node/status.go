@@ -23,9 +23,16 @@ func (w *worker) report(ctx context.Context) error {
 	for _, container := range w.spec.Containers {
 		s := w.states[container.Name]
 		status := api.Object{"name": container.Name, "image": container.Image, "ready": s.ready, "restartCount": number(s.latest, restartsLabel)}
-		if s.waiting != "" {
+		switch {
+		case s.waiting != "":
 			status.Set(api.Object{"reason": s.waiting, "message": s.message}, "state", "waiting")
-		} else {
+		case !s.latest.Running() && w.spec.RestartPolicy == "Never":
+			status.Set(api.Object{"exitCode": s.latest.ExitCode, "finishedAt": api.Timestamp(s.latest.Finished)}, "state", "terminated")
+			phase = "Succeeded"
+			if s.latest.ExitCode != 0 {
+				phase = "Failed"
+			}
+		default:
 			status.Set(api.Timestamp(s.latest.Started), "state", "running", "startedAt")
 		}
 		if s.latest.ID == "" {

@@ -3,11 +3,13 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"slices"
 	"strconv"
@@ -19,6 +21,7 @@ import (
 	"github.com/okdup/okdup/internal/lab/catalog"
 	simulated "github.com/okdup/okdup/internal/lab/kubelet"
 	"github.com/okdup/okdup/test/e2e/internal/docker"
+	"github.com/okdup/okdup/test/e2e/internal/okd"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 
@@ -52,11 +55,16 @@ func (s *state) wait(reason string, err error) {
 	s.waiting, s.message, s.retry = reason, err.Error(), time.Now().Add(2*time.Second)
 }
 
-// runsCommands is true of static pods and of DaemonSets with a script. Other pods are
+// isDeployer is true of the pods in which OKD's own controllers roll a DeploymentConfig out.
+func (w *worker) isDeployer() bool {
+	return okd.Present() && w.pod.Labels()["openshift.io/deployer-pod-for.name"] != "" && strings.HasSuffix(w.pod.Name(), "-deploy")
+}
+
+// runsCommands is true of static pods, deployers and DaemonSets with a script. Other pods are
 // applications, whose containers have only a state.
 func (w *worker) runsCommands() bool {
 	owner, _, _ := w.pod.Controller()
-	return isStatic(w.pod) || owner == "DaemonSet" && slices.ContainsFunc(w.spec.Containers, func(c simulated.ContainerSpec) bool { return len(c.Command) > 0 })
+	return isStatic(w.pod) || w.isDeployer() || owner == "DaemonSet" && slices.ContainsFunc(w.spec.Containers, func(c simulated.ContainerSpec) bool { return len(c.Command) > 0 })
 }
 
 func named(containers []docker.Container, name string) []docker.Container {
@@ -83,6 +91,8 @@ func (w *worker) sync(ctx context.Context, pod api.Object, present []docker.Cont
 		case running:
 			s.waiting = ""
 			w.probe(ctx, spec, s)
+		case len(earlier) > 0 && w.spec.RestartPolicy == "Never":
+			s.ready, s.waiting = false, ""
 		default:
 			s.ready = false
 			w.restart(ctx, spec, s, earlier)
@@ -141,7 +151,7 @@ func (w *worker) restart(ctx context.Context, container simulated.ContainerSpec,
 	restarts := 0
 	if len(earlier) > 0 {
 		restarts = number(s.latest, restartsLabel) + 1
-		if crashed := restarts > 1 && s.latest.ExitCode != 0; w.spec.RestartPolicy == "Never" || crashed && time.Since(s.latest.Finished) < backOff {
+		if crashed := restarts > 1 && s.latest.ExitCode != 0; crashed && time.Since(s.latest.Finished) < backOff {
 			s.waiting, s.message = "CrashLoopBackOff", fmt.Sprintf("container %s exited with %d", container.Name, s.latest.ExitCode)
 			return
 		}
@@ -181,6 +191,14 @@ func (w *worker) prepare(ctx context.Context, container simulated.ContainerSpec,
 		"spec.nodeName": w.name, "metadata.name": w.pod.Name(), "metadata.namespace": w.pod.Namespace(), "status.hostIP": w.ip, "status.podIP": w.ip,
 	}
 	env := map[string]string{}
+	if w.isDeployer() {
+		// The lab has no service addresses, so the deployer goes to the API as the node does.
+		server, err := url.Parse(w.api.Server)
+		if err != nil {
+			return err
+		}
+		spec.Env = []string{"KUBERNETES_SERVICE_HOST=" + server.Hostname(), "KUBERNETES_SERVICE_PORT=" + cmp.Or(server.Port(), "443")}
+	}
 	for _, v := range container.Env {
 		env[v.Name] = simulated.Expand([]string{v.Value}, env)[0] + fields[v.ValueFrom.FieldRef.FieldPath]
 		spec.Env = append(spec.Env, v.Name+"="+env[v.Name])

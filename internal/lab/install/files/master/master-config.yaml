@@ -64,7 +64,7 @@ controllerConfig:
       keyFile: service-signer.key
 controllers: '*'
 corsAllowedOrigins:
-{{- range .ServerNames}}
+{{- range .ServerNames .This}}
 - (?i)//{{regexp .}}(:|\z)
 {{- end}}
 dnsConfig:
