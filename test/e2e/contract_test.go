@@ -16,11 +16,26 @@ func TestContract(t *testing.T) {
 	t.Parallel()
 	c := start(t, "all-in-one")
 	t.Run("release", func(t *testing.T) { c.in(t).expectReleaseWorks(contract.Host) })
+	contract.Run(t, c.contractLogin())
+}
+
+// The stand-ins share the built-in lab's 3.10, so only OKD's own programs can hold it to account.
+func TestOKDContractAt310(t *testing.T) {
+	t.Parallel()
+	c := startOKD(t, "all-in-one")
+	c.upgrade()
+	c.settle()
+	contract.RunAt310(t, c.contractLogin())
+}
+
+// contractLogin opens a way from this machine's loopback to the host's sshd.
+func (c *cluster) contractLogin() remote.Pinned {
+	c.t.Helper()
 	door, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	go balancer.Serve(t.Context(), door, c.Dial, []string{contract.Host + ":22"})
-	contract.Run(t, remote.Pinned{
+	must(c.t, err)
+	go balancer.Serve(c.t.Context(), door, c.Dial, []string{contract.Host + ":22"})
+	return remote.Pinned{
 		Address: door.Addr().String(), HostKey: c.on(contract.Host, "cat /etc/ssh/ssh_host_ed25519_key.pub"),
-		PrivateKey: readFile(t, filepath.Join(c.Home(), ".ssh/id_ed25519")),
-	})
+		PrivateKey: readFile(c.t, filepath.Join(c.Home(), ".ssh/id_ed25519")),
+	}
 }

@@ -127,6 +127,8 @@ func stockPolicy() []Object {
 		stock(ClusterRoleBindings, "", "system:node-proxiers", binding("ClusterRole", "system:node-proxier", group("system:nodes"))),
 		stock(ClusterRoleBindings, "", "system:node-bootstrapper", binding("ClusterRole", "system:node-bootstrapper",
 			Object{"kind": "ServiceAccount", "namespace": "openshift-infra", "name": "node-bootstrapper"})),
+		stock(Roles, "openshift", "shared-resource-viewer", rules(rule(read, "core template.openshift.io image.openshift.io", "templates imagestreams imagestreamtags"))),
+		stock(RoleBindings, "openshift", "shared-resource-viewers", binding("Role", "shared-resource-viewer", group("system:authenticated"))),
 		stock(Roles, "openshift-node", configReader, rules(rule("get", "core", "configmaps"))),
 		stock(RoleBindings, "openshift-node", configReader, binding("Role", configReader, group("system:nodes"))))
 }

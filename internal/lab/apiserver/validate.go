@@ -33,6 +33,8 @@ func (w write) validate() error {
 			found.required("spec.ports")
 		}
 		w.immutable(&found, "field is immutable", "spec", "clusterIP")
+	case Jobs:
+		found.oneOf("spec.template.spec.restartPolicy", object.Str("spec", "template", "spec", "restartPolicy"), "OnFailure", "Never")
 	case DisruptionBudgets:
 		w.validateBudget(&found)
 	case CSRs:

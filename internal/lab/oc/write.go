@@ -150,10 +150,17 @@ func metadataEditor(field, outcome string) command {
 			}
 			objects, err := s.find(targets, chosen)
 			return errors.Join(err, forEach(s, objects, func(object api.Object) error {
+				changed := false
 				for key, value := range changes {
-					if old := object.Get("metadata", field, key); old != nil && value != nil && !*overwrite {
+					old := object.Get("metadata", field, key)
+					if old != nil && value != nil && !*overwrite {
 						return fmt.Errorf("'%s' already has a value (%s), and --overwrite is false", key, old)
 					}
+					changed = changed || old != value
+				}
+				outcome := outcome
+				if !changed && field == "labels" {
+					outcome = "not labeled"
 				}
 				_, err := s.do(http.MethodPatch, pathOf(object), api.Object{"metadata": api.Object{field: changes}})
 				return s.announce(object, outcome, err)

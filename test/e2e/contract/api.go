@@ -103,9 +103,9 @@ func (s suite) reads() {
 	}
 	s.refused(http.StatusBadRequest, "a field that cannot be selected", s.api.Get(ctx, kube.Pods.In("")+"?fieldSelector=spec.hostname%3Dx", new(any)))
 
-	services, err := kube.List[kube.APIService](ctx, s.api, kube.APIServices.In(""), nil)
-	if err != nil || !slices.ContainsFunc(services, func(a kube.APIService) bool { return a.Metadata.Name == "v1.apps" && a.Spec.Service == nil }) {
-		s.Errorf("the APIServices are %+v: %v", services, err)
+	aggregated, err := kube.List[kube.APIService](ctx, s.api, kube.APIServices.In(""), nil)
+	if err != nil || !slices.ContainsFunc(aggregated, func(a kube.APIService) bool { return a.Metadata.Name == "v1.apps" && a.Spec.Service == nil }) {
+		s.Errorf("the APIServices are %+v: %v", aggregated, err)
 	}
 }
 
@@ -153,7 +153,8 @@ func (s suite) writes() {
 	asNode := s.clientOf("/etc/origin/node/system:node:" + Host + ".kubeconfig")
 	s.must(errors.Join(asNode.SetNodeLabel(ctx, Host, "own", new("yes")), asNode.Get(ctx, path, new(any))))
 	s.refused(http.StatusForbidden, "a node listing secrets", asNode.Get(ctx, "/api/v1/secrets", new(any)))
-	s.refused(http.StatusForbidden, "a node listing templates", asNode.Get(ctx, kube.Templates.In("openshift"), new(any)))
+	s.refused(http.StatusForbidden, "a node listing a project's templates", asNode.Get(ctx, kube.Templates.In("shop"), new(any)))
+	s.must(asNode.Get(ctx, kube.Templates.In("openshift"), new(any)))
 }
 
 func (s suite) certificates() {
@@ -211,14 +212,7 @@ func (s suite) openShift() {
 	router := kube.DeploymentConfigs.Ref("default", "router").Path()
 	const image = "openshift/origin-haproxy-router:v3.10"
 	s.must(s.api.Patch(ctx, router, []kube.PatchOp{{Op: "replace", Path: "/spec/template/spec/containers/0/image", Value: image}}))
-	s.eventually(func(ctx context.Context) error {
-		var rollout kube.Workload
-		err := s.api.Get(ctx, kube.ReplicationControllers.Ref("default", "router-2").Path(), &rollout)
-		if phase := rollout.Metadata.Annotations["openshift.io/deployment.phase"]; err == nil && phase != "Complete" {
-			err = errors.New("the rollout is " + phase)
-		}
-		return err
-	})
+	s.awaitRollout("default", "router-2")
 	if got := s.readyPods("default", "router=router", 1)[0].Spec.Image(); got != image {
 		s.Errorf("the router runs %s", got)
 	}

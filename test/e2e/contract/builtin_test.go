@@ -8,20 +8,24 @@ import (
 	"github.com/okdup/okdup/inventory"
 )
 
-func TestBuiltInLab(t *testing.T) {
+func TestBuiltInLab(t *testing.T) { Run(t, start(t, "3.9")) }
+
+func TestBuiltInLabAt310(t *testing.T) { RunAt310(t, start(t, "3.10")) }
+
+func start(t *testing.T, release string) remote.Pinned {
 	inv, err := inventory.Load(inventory.Options{Path: "../inventories/all-in-one.ini"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	running, err := lab.Start(t.Context(), inv, dir)
+	running, err := lab.StartAt(t.Context(), inv, dir, release)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer running.Close()
+	t.Cleanup(func() { _ = running.Close() })
 	access, err := lab.Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	Run(t, remote.Pinned{Address: access.Hosts[Host].Address, HostKey: access.Hosts[Host].HostKey, PrivateKey: access.PrivateKey})
+	return remote.Pinned{Address: access.Hosts[Host].Address, HostKey: access.Hosts[Host].HostKey, PrivateKey: access.PrivateKey}
 }

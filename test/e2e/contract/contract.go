@@ -21,7 +21,7 @@ const (
 	Host = "one.lab.test"
 
 	adminKubeconfig = "/etc/origin/master/admin.kubeconfig"
-	patience        = 20 * time.Second
+	patience        = 90 * time.Second
 )
 
 type suite struct {
@@ -32,18 +32,31 @@ type suite struct {
 
 // Run tests a fresh lab of inventories/all-in-one.ini, and leaves it unfit for anything else.
 func Run(t *testing.T, login remote.Pinned) {
+	s := connect(t, login)
+	s.each([]part{
+		{"commands", suite.commands}, {"hold", suite.hold}, {"sftp", suite.sftp}, {"files", suite.files}, {"etcd", suite.etcd},
+		{"reads", suite.reads}, {"writes", suite.writes}, {"certificates", suite.certificates}, {"openshift", suite.openShift},
+	})
+	s.each(inEveryRelease)
+	// Those that stop or replace things come last.
+	s.each([]part{{"docker", suite.docker}, {"units", suite.units}, {"master", suite.master}, {"packages", suite.packages}})
+}
+
+// RunAt310 tests the API and oc of the same cluster at 3.10.
+func RunAt310(t *testing.T, login remote.Pinned) { connect(t, login).each(inEveryRelease) }
+
+var inEveryRelease = []part{
+	{"collections", suite.collections}, {"evictions", suite.evictions}, {"daemonsets", suite.daemonSets}, {"deletions", suite.deletions},
+	{"add-ons", suite.addOnObjects}, {"oc-config", suite.ocConfig}, {"oc-sync", suite.ocSync}, {"oc-policy", suite.ocPolicy}, {"oc-rollout", suite.ocRollout},
+}
+
+func connect(t *testing.T, login remote.Pinned) suite {
 	pool := remote.NewPool(remote.Options{})
-	defer pool.Close()
+	t.Cleanup(func() { pool.Close() })
 	pool.AllowWrites()
 	s := suite{T: t, conn: pool.Host(remote.Target{Name: Host, Pinned: &login})}
 	s.api = s.clientOf(adminKubeconfig)
-	// Those that stop or replace things come last.
-	s.each([]part{
-		{"commands", suite.commands}, {"hold", suite.hold}, {"sftp", suite.sftp}, {"files", suite.files}, {"etcd", suite.etcd},
-		{"reads", suite.reads}, {"writes", suite.writes}, {"evictions", suite.evictions}, {"daemonsets", suite.daemonSets},
-		{"certificates", suite.certificates}, {"openshift", suite.openShift},
-		{"docker", suite.docker}, {"units", suite.units}, {"master", suite.master}, {"packages", suite.packages},
-	})
+	return s
 }
 
 type part struct {

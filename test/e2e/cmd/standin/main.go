@@ -12,7 +12,6 @@ import (
 	"log"
 	"net"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -52,8 +51,8 @@ func main() {
 		defer stop()
 	}
 	err := run(ctx, name, version, args)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && name == "docker" {
-		os.Exit(exit.ExitCode())
+	if status, ok := errors.AsType[docker.Status](err); ok {
+		os.Exit(int(status))
 	}
 	if err != nil && ctx.Err() == nil {
 		log.Fatalf("%s: %v", name, err)

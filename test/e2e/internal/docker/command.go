@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,7 @@ var commands = map[string]struct {
 	run      func(*getopt.Options) error
 }{
 	"pull":    {"", 1, func(o *getopt.Options) error { return do("Pull", o.Args[0]) }},
+	"run":     {runOptions, 1, run},
 	"inspect": {"type=", 1, inspect},
 	"ps":      {"a|all q|quiet l|latest f|filter= format=", 0, ps},
 	"logs":    {"tail=", 1, onContainer(logs)},
@@ -33,7 +35,7 @@ var commands = map[string]struct {
 	"exec":    {"+i|interactive", 2, onContainer(execute)},
 }
 
-// Command is the docker program. A command in a container that fails gives an *exec.ExitError.
+// Command is the docker program. A command in a container that fails gives its Status.
 func Command(args []string) error {
 	if len(args) == 0 || commands[args[0]].run == nil {
 		return fmt.Errorf("the stand-in has no command %q", strings.Join(args, " "))
@@ -178,5 +180,9 @@ func execute(c Container, o *getopt.Options) error {
 	if o.Has("i") {
 		command.Stdin = os.Stdin
 	}
-	return command.Run()
+	err := command.Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return Status(exit.ExitCode())
+	}
+	return err
 }

@@ -48,6 +48,7 @@ type Spec struct {
 	Env           []string
 	Dir           string
 	HostPID       bool
+	NoNetwork     bool
 	Mounts        []vfs.Mount
 }
 
@@ -198,6 +199,9 @@ func (e *Engine) start(c *container, image simulated.Image) error {
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: syscall.CLONE_NEWNS, UseCgroupFD: true, CgroupFD: int(cgroup.Fd())}
 	if !c.HostPID {
 		command.SysProcAttr.Cloneflags |= syscall.CLONE_NEWPID
+	}
+	if c.NoNetwork {
+		command.SysProcAttr.Cloneflags |= syscall.CLONE_NEWNET
 	}
 	if err := command.Start(); err != nil {
 		return err

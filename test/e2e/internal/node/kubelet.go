@@ -64,7 +64,7 @@ func (k *kubelet) checkHost(context.Context) error {
 	if runtime := k.flags.Get("container-runtime", "docker"); runtime != "docker" {
 		return fmt.Errorf("the host has no %s container runtime", runtime)
 	}
-	if ip := k.flags.Get("node-ip", k.ip); ip != k.ip {
+	if ip := k.flags.Get("node-ip", ""); ip != "" && ip != k.ip {
 		return fmt.Errorf("node IP %q not found in the host's network interfaces", ip)
 	}
 	_, err := docker.List()

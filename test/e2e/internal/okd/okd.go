@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/okdup/okdup/internal/lab/blueprint"
@@ -63,7 +65,14 @@ func Runs(name string, args []string) bool {
 	case "openshift":
 		isVersion := len(args) == 1 && args[0] == "version"
 		isMaster := len(args) >= 3 && args[0] == "start" && args[1] == "master" && (args[2] == "api" || args[2] == "controllers")
-		return isVersion || isMaster
+		isNetwork := len(args) >= 2 && args[0] == "start" && args[1] == "network"
+		return isVersion || isMaster || isNetwork && slices.ContainsFunc(args, namesMissingKubeconfig)
 	}
 	return false
+}
+
+// Without its kubeconfig, "start network" validates the node's configuration and ends.
+func namesMissingKubeconfig(arg string) bool {
+	file, isKubeconfig := strings.CutPrefix(arg, "--kubeconfig=")
+	return isKubeconfig && file != "" && !system.Exists(file)
 }
