@@ -44,12 +44,12 @@ var knownFailures = []failure{
 	11: {name: "etcd 3.3", faults: []string{"etcd-version"}, refused: []string{"etcd-version"}},
 	12: {name: "no room for the backup", faults: []string{"disk-full@m1.test"}, refused: []string{"disk-space", "etcd-space"}},
 	13: {name: "no packages", faults: []string{"package-availability", "retired-mirror"}, refused: []string{"package-availability", "repositories"}},
-	14: {name: "half-converted masters", cluster: "three-masters.ini", faults: []string{"half-upgraded-masters"}, planned: []string{"m2.test: write /etc/origin/node/pods/apiserver.yaml"}},
+	14: {name: "half-converted masters", cluster: "three-masters.ini", faults: []string{"half-upgraded-masters"}, refused: []string{"way-back"}, planned: []string{"m2.test: write /etc/origin/node/pods/apiserver.yaml"}},
 	15: {name: "missing ConfigMap", planned: []string{"create ConfigMap openshift-node/workers"}},
 	16: {name: "edits that miss the nodes", faults: []string{"half-upgraded"}, vars: []string{fmt.Sprintf(groupsWithEdit, `["90"]`), `{"openshift_node_kubelet_args": {"max-pods": ["70"]}}`},
 		refused: []string{"node-group-in-use"}, warned: []string{"node-variable-ignored"}},
 	17: {name: "broken aggregated API", faults: []string{"aggregated-api"}, refused: []string{"aggregated-api"}},
-	18: {name: "rolling network pods", faults: []string{"half-upgraded"}, planned: []string{"DaemonSet openshift-sdn/sdn: set the update strategy to OnDelete"},
+	18: {name: "rolling network pods", faults: []string{"half-upgraded"}, refused: []string{"way-back"}, planned: []string{"DaemonSet openshift-sdn/sdn: set the update strategy to OnDelete"},
 		onMaster: `for try in 1 2 3 4 5; do oc get ds sdn -n openshift-sdn -o json | sed s/OnDelete/RollingUpdate/ | oc replace -f - && break; done
 			field() { oc get ds sdn -n openshift-sdn -o "jsonpath={.$1}"; }
 			until [[ $(field status.observedGeneration) == $(field metadata.generation) ]]; do sleep 1; done`},

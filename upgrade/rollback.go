@@ -124,6 +124,7 @@ func (r *rollback) survey(ctx context.Context) (*survey, error) {
 	s.cluster, s.Cluster, s.Hosts, s.WayBack = cluster, r.identity(cluster), r.hostStates(cluster), &WayBack{Operation: operation, Snapshots: []BackupFile{}}
 	if cluster.Update != nil {
 		r.surveyUpdate(s)
+		r.tryPackages(ctx, s)
 		return s, ctx.Err()
 	}
 	for _, snapshot := range cluster.Journal.Snapshots() {
@@ -137,6 +138,7 @@ func (r *rollback) survey(ctx context.Context) (*survey, error) {
 		waivable, firm = r.forecast(s, append(waivable, rolloutSince(cluster.Journal)...))
 	}
 	s.Findings = r.conclude(waivable, firm)
+	r.tryPackages(ctx, s)
 	return s, ctx.Err()
 }
 

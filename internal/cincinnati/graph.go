@@ -26,8 +26,8 @@ type release struct {
 	version            *version.Version
 	// updates is keyed by the version that each leads to.
 	updates map[string]Update
-	// dropped lists the targets that the graph gives two sets of risks, and that a cluster so never offers.
-	dropped []string
+	// dropped has the reason for each conditional update that a cluster does not offer, by its target.
+	dropped map[string]string
 }
 
 // document is a graph as it is served. Edges hold indexes of nodes, and conditional edges hold versions.
@@ -82,7 +82,7 @@ func (g *Graph) build(doc document) error {
 		} else if g.releases[node.Version] != nil {
 			return fmt.Errorf("node %d repeats the version %s", i, node.Version)
 		}
-		g.releases[node.Version] = &release{name: node.Version, image: node.Payload, notes: node.Metadata.URL, version: parsed, updates: map[string]Update{}}
+		g.releases[node.Version] = &release{name: node.Version, image: node.Payload, notes: node.Metadata.URL, version: parsed, updates: map[string]Update{}, dropped: map[string]string{}}
 	}
 	for i, edge := range doc.Edges {
 		if len(edge) != 2 || slices.ContainsFunc(edge, func(index *int) bool { return index == nil || *index < 0 || *index >= len(doc.Nodes) }) {
@@ -103,16 +103,27 @@ func (g *Graph) addConditional(doc document) error {
 				return fmt.Errorf("conditional edge %d leads from %q to %q, and no node has one of these", i, edge.From, edge.To)
 			}
 			pair := [2]string{edge.From, edge.To}
-			switch listed[pair]++; listed[pair] {
-			case 1:
+			// A cluster drops the undecidable ones before it counts, and a plain edge yields even to those.
+			if !undecidable(risks) {
+				listed[pair]++
+			}
+			switch {
+			case listed[pair] == 0:
+				from.drop(edge.To, "has a risk without a rule that a cluster knows")
+			case listed[pair] > 1:
+				from.drop(edge.To, "is among the conditional edges twice")
+			case !undecidable(risks):
+				delete(from.dropped, edge.To)
 				g.link(edge.From, edge.To, verdict, risks)
-			case 2:
-				delete(from.updates, edge.To)
-				from.dropped = append(from.dropped, edge.To)
 			}
 		}
 	}
 	return nil
+}
+
+func (r *release) drop(target, reason string) {
+	delete(r.updates, target)
+	r.dropped[target] = reason
 }
 
 func (g *Graph) link(from, to string, verdict Verdict, risks []Risk) {

@@ -42,13 +42,32 @@ func TestParseRefuses(t *testing.T) {
 
 func TestTheFirstKnownRuleDecides(t *testing.T) {
 	const always, query, novel = `{"type": "Always"}`, `{"type": "PromQL", "promql": {"promql": "up"}}`, `{"type": "Novel"}`
-	for rules, want := range map[string]Verdict{always: No, query: Unknown, novel: Unknown, "": Unknown, novel + "," + always: No, query + "," + always: Unknown} {
+	for rules, want := range map[string]Verdict{always: No, query: Unknown, novel + "," + always: No, query + "," + always: Unknown} {
 		g, err := Parse("g", []byte(twoNodes+`, "edges": [[0, 1]], "conditionalEdges": [{"edges": [{"from": "4.1.0", "to": "4.2.0"}], "risks": [{"matchingRules": [`+rules+`]}]}]}`))
 		if err != nil {
 			t.Fatal(err)
 		}
 		if got := g.direct("4.1.0"); len(got) != 1 || got[0].Recommended != want {
 			t.Errorf("%s: got %+v, want %s", rules, got, want)
+		}
+	}
+}
+
+func TestAnUpdateWithAnUndecidableRiskIsDropped(t *testing.T) {
+	edge := func(risks string) string {
+		return `{"edges": [{"from": "4.1.0", "to": "4.2.0"}], "risks": [` + risks + `]}`
+	}
+	const always, novel = `{"matchingRules": [{"type": "Always"}]}`, `{"matchingRules": [{"type": "Novel"}]}`
+	for edges, want := range map[string]int{
+		edge(novel): 0, edge(`{}`): 0, edge(`{"matchingRules": [{"type": "PromQL"}]}`): 0, edge(always + "," + novel): 0,
+		edge(novel) + "," + edge(always): 1, edge(always) + "," + edge(novel): 1, edge(always) + "," + edge(always): 0,
+	} {
+		g, err := Parse("g", []byte(twoNodes+`, "edges": [[0, 1]], "conditionalEdges": [`+edges+`]}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, dropped := g.direct("4.1.0"), g.releases["4.1.0"].dropped; len(got) != want || len(dropped) != 1-want {
+			t.Errorf("%s: got %+v and dropped %v, want %d updates", edges, got, dropped, want)
 		}
 	}
 }
@@ -67,7 +86,7 @@ func TestPathIsTheCheapest(t *testing.T) {
 				if kinds[[2]int{from, to}] = kind; kind == "plain" {
 					plain = append(plain, [2]int{from, to})
 				} else if kind != "" {
-					conditional = append(conditional, json.RawMessage(fmt.Sprintf(`{"edges": [{"from": %q, "to": %q}], "risks": [{"matchingRules": [{"type": %q}]}]}`, name(from), name(to), kind)))
+					conditional = append(conditional, json.RawMessage(fmt.Sprintf(`{"edges": [{"from": %q, "to": %q}], "risks": [{"matchingRules": [{"type": %q, "promql": {"promql": "up"}}]}]}`, name(from), name(to), kind)))
 				}
 			}
 		}

@@ -1,5 +1,7 @@
 package cincinnati
 
+import "slices"
+
 // Verdict is the status of a condition.
 type Verdict string
 
@@ -38,6 +40,11 @@ func weigh(declared []declaredRisk) (Verdict, []Risk) {
 		}
 	}
 	return recommended, risks
+}
+
+// undecidable reports whether one of the risks has no rule that a cluster could evaluate.
+func undecidable(risks []Risk) bool {
+	return slices.ContainsFunc(risks, func(risk Risk) bool { return risk.Applies == Unknown && risk.Query == "" })
 }
 
 // judge goes by the first rule that a cluster could evaluate.

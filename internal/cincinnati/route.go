@@ -35,10 +35,11 @@ func (g *Graph) Updates(from string) (*Answer, error) {
 		return nil, err
 	}
 	answer := &Answer{APIVersion: diag.APIVersion, Kind: "GraphUpdates", From: from, Updates: append([]Update{}, g.direct(from)...), Findings: diag.Findings{}}
-	for _, target := range g.releases[from].dropped {
+	dropped := g.releases[from].dropped
+	for _, target := range slices.Sorted(maps.Keys(dropped)) {
 		answer.Findings = append(answer.Findings, diag.Finding{
 			Check: "graph", Severity: diag.Warning, Fix: "tell whoever keeps the graph",
-			Message: fmt.Sprintf("the update to %s is among the conditional edges twice, so a cluster does not offer it", target),
+			Message: fmt.Sprintf("the update to %s %s, so a cluster does not offer it", target, dropped[target]),
 		})
 	}
 	return answer, nil

@@ -20,14 +20,21 @@ type Inspection struct {
 	// Before is what was installed when the operation began. It is nil until that has been noted.
 	Before Packages
 	stored []string
+	// EmptyFiles is true if the stored packages include empty files, which an earlier okdup made where yum had fetched none.
+	EmptyFiles bool
 	// Offered is what the repositories have of the names asked for, unless YumFailure has yum's last words.
 	Offered    map[string][]Package
 	YumFailure string
 }
 
-// Stores reports whether the workspace has the package's file.
+// Stores reports whether the workspace has a whole file that holds the package.
 func (i Inspection) Stores(name string, p Package) bool {
-	return slices.ContainsFunc(i.stored, func(file string) bool { return strings.HasPrefix(file, Packages{name: p}.Builds()[0]+".") })
+	return slices.Contains(i.stored, name+"-"+p.Build())
+}
+
+// Unstored keeps the packages that the workspace lacks.
+func (i Inspection) Unstored(packages Packages) Packages {
+	return packages.Where(func(name string, p Package) bool { return !i.Stores(name, p) })
 }
 
 // Offers reports whether a repository has the package.
@@ -44,7 +51,7 @@ type Query struct {
 
 // Inspect reads the workspace, and what the query asks for.
 func (w Workspace) Inspect(ctx context.Context, query Query) (Inspection, error) {
-	command := script("inspect", append([]string{w.Dir, query.EtcdData, query.Retired, query.Dead}, query.Names...)...)
+	command := packageScript("inspect", append([]string{w.Dir, query.EtcdData, query.Retired, asPattern(query.Dead)}, query.Names...)...)
 	// yum's words come in base64, where the password of a repository could not be hidden.
 	command.ReadOnly, command.SecretOutput = true, true
 	result, err := w.Conn.Run(ctx, command)
@@ -81,6 +88,8 @@ func (i *Inspection) take(kind, value string) error {
 		i.DataSize = number
 	case "stored":
 		i.stored = append(i.stored, value)
+	case "empty":
+		i.EmptyFiles = true
 	case "offered":
 		i.Offered = parseListing(text)
 	case "yum-failed":

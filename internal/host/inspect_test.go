@@ -17,7 +17,7 @@ origin-docker-excluder.noarch
 openvswitch.x86_64  1:2.7.3-1.1fc27.el7         @base
 `
 
-var inspectionAnswer = "free\t2\ndata-size\t\nstored\torigin-3.9.0-1.el7.x86_64.rpm\n" + encoded("offered", listing) +
+var inspectionAnswer = "free\t2\ndata-size\t\nstored\torigin-3.9.0-1.el7\n" + encoded("offered", listing) +
 	encoded("originals.list", "d/etc/new\x00-/etc/new/a\x00+/etc/b\x00") + encoded("packages/list", "origin 3.9.0 1.el7\n") + "end\n"
 
 func TestParseInspection(t *testing.T) {

@@ -10,14 +10,12 @@ import (
 
 // OfferedBuilds lists every build of a package that the host's enabled repositories have, whatever the excluders say.
 func OfferedBuilds(ctx context.Context, conn *remote.Host, name string) ([]Package, error) {
-	command := Command("yum", "-q", "--disableexcludes=main", "--showduplicates", "list", "available", name)
-	command.ReadOnly = true
-	result, err := conn.Run(ctx, command)
+	offered, err := list(ctx, conn, "--showduplicates", "available", name)
 	if exit, failed := errors.AsType[*remote.ExitError](err); failed {
 		// yum fails alike for a dead repository and for a list without rows.
 		if err = nil; !strings.Contains(exit.Stderr, "No matching Packages") {
 			err = errors.New(yumsReason(exit.Stderr))
 		}
 	}
-	return parseListing(string(result.Stdout))[name], err
+	return offered[name], err
 }

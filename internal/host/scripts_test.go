@@ -84,13 +84,13 @@ func TestObserve(t *testing.T) {
 }
 
 func TestYumGetsAllPackagesOrNone(t *testing.T) {
-	yum := programs{"yum": `case "$*" in *"list absent") exit 1 ;; *install*) echo "$@" ;; esac`}
+	yum := programs{"yum": `all="$*"; case "$all" in *"list absent") exit 1 ;; *" -y -q "*) echo "${all#* -y -q }" ;; esac`}
 	out, err := run(t, DownloadPackages("a", "b-3.10*"), yum)
 	must(t, err)
-	same(t, "-y -q --disableexcludes=main --downloadonly install a b-3.10*\n", out)
+	same(t, "--setopt=tsflags=test --setopt=keepcache=1 install a b-3.10*\n", out)
 	out, err = run(t, InstallPackages("a"), yum)
 	must(t, err)
-	same(t, "-y -q --disableexcludes=main install a\n", out)
+	same(t, "install a\n", out)
 	out, err = run(t, InstallPackages("a", "absent"), yum)
 	refused(t, err, "offers absent")
 	same(t, "", out)

@@ -19,7 +19,7 @@ import (
 
 // Resolution is yum's answer to an install that is not carried out.
 type Resolution struct {
-	// Packages is what would be installed or updated, dependencies included.
+	// Packages is what would be installed or updated, dependencies included. It is nil if yum was not asked.
 	Packages Packages
 	// Missing lists the names that no repository has.
 	Missing []string
@@ -29,18 +29,21 @@ type Resolution struct {
 
 // ResolvePackages sees the repository files, by path, as if they were in place.
 func ResolvePackages(ctx context.Context, conn *remote.Host, repositories map[string][]byte, packages []string) (Resolution, error) {
-	command := script("resolve-packages", packages...)
+	command := packageScript("resolve-packages", packages...)
 	command.ReadOnly = true
 	for _, file := range slices.Sorted(maps.Keys(repositories)) {
 		command.Stdin = fmt.Appendf(command.Stdin, "%s %s\n", path.Base(file), base64.StdEncoding.EncodeToString(repositories[file]))
 	}
 	result, err := conn.Run(ctx, command)
-	return parseResolution(string(result.Stdout)), err
+	if err != nil {
+		return Resolution{}, err
+	}
+	return parseResolution(string(result.Stdout)), nil
 }
 
 var (
 	// yum wraps long rows, so only the order of the words counts.
-	transactionRow = regexp.MustCompile(`(?m)^ (\S+)\s+(?:x86_64|noarch|ppc64le|aarch64)\s+(?:\d+:)?(\d[^\s-]*)-(\S+)\s`)
+	transactionRow = regexp.MustCompile(`(?m)^ (\S+)\s+(?:` + architectures + `)\s+(?:\d+:)?(\d[^\s-]*)-(\S+)\s`)
 	// The second wording is dnf's.
 	missingPackage = regexp.MustCompile(`(?m)^(?:No package (\S+) available\.|No match for argument: (\S+))$`)
 	yumError       = regexp.MustCompile(`(?m)^Error:.*(\n[ \t].*){0,2}`)

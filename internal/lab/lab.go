@@ -137,7 +137,7 @@ func (l *Lab) State() map[string]string {
 		state["api "+key] = value
 	}
 	for name, m := range l.machines {
-		for key, value := range m.State(syncScratch) {
+		for key, value := range m.State(syncScratch, "/var/cache") {
 			state[name+" "+key] = value
 		}
 	}

@@ -185,7 +185,7 @@ func TestNodeNeedsCertificatesAndNetworkPods(t *testing.T) {
 		t.Fatal("the node's status shows more than a kubelet knows")
 	}
 
-	run(t, l, "n1", "yum -q -y --disableexcludes=main downgrade origin origin-node origin-clients origin-sdn-ovs; yum -q -y remove origin-hyperkube")
+	run(t, l, "n1", "rpm -e --nodeps origin-hyperkube; yum -q -y --disableexcludes=main downgrade origin origin-node origin-clients origin-sdn-ovs")
 	if err := l.Reboot("n1"); err != nil {
 		t.Fatal(err)
 	}

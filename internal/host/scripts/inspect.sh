@@ -1,7 +1,7 @@
 #!/bin/bash
-# Prints what takes too long to read before every step. Only yum's own cache may change.
+# Prints what takes too long to read before every step. Only okdup's yum cache may change.
 # Arguments: the operation's folder, etcd's data folder or nothing, the id of a repository that counts
-# even if it is disabled, that of one to leave out or nothing, names to look for in the repositories.
+# even if it is disabled, a pattern for one to leave out or nothing, names to look for in the repositories.
 set -uo pipefail
 workspace=$1 data=$2 retired=$3 dead=$4
 shift 4
@@ -28,19 +28,22 @@ for file in originals.list packages/list; do
 	fi
 done
 for file in "$workspace"/packages/*.rpm; do
-	if [[ -e $file ]]; then
-		printf 'stored\t%s\n' "${file##*/}"
+	if [[ -s $file ]]; then
+		printf 'stored\t%s\n' "$(build_in "$file")"
+	elif [[ -e $file ]]; then
+		printf 'empty\t%s\n' "${file##*/}"
 	fi
 done
 
 if [[ $# -gt 0 ]]; then
-	options=(-q --disableexcludes=main)
+	forget_indexes
+	options=(-q)
 	if [[ -n $dead ]]; then
 		options+=(--disablerepo="$dead")
 	fi
 	# yum fails alike for a dead repository and for a list without rows.
-	if listed=$(yum "${options[@]}" --showduplicates list available "$@" 2>&1) || yum "${options[@]}" list >/dev/null 2>&1; then
-		listed+=$'\n'$(yum -q --disableexcludes=main --disablerepo='*' --enablerepo="$retired" --showduplicates list available "$@" 2>/dev/null)
+	if listed=$(pinned yum "${options[@]}" --showduplicates list available "$@" 2>&1) || pinned yum "${options[@]}" list >/dev/null 2>&1; then
+		listed+=$'\n'$(pinned yum -q --disablerepo='*' --enablerepo="$retired" --showduplicates list available "$@" 2>/dev/null)
 		printf 'offered\t%s\n' "$(printf '%s' "$listed" | base64 -w0)"
 	else
 		printf 'yum-failed\t%s\n' "$(printf '%s' "$listed" | base64 -w0)"

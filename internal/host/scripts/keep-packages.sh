@@ -3,7 +3,7 @@
 # Arguments: folder, the list's text, the id of a repository to use even if it is disabled, the packages
 # to store as NAME-VERSION-RELEASE.
 set -euo pipefail
-folder=$1 list=$2 retired=$3
+folder=$1 list=$2 retired=$3 partial=$1.partial
 shift 3
 
 umask 077
@@ -12,20 +12,32 @@ if [[ ! -e $folder/list ]]; then
 	printf '%s' "$list" | dd of="$folder/list.partial" conv=fsync status=none
 	mv -T -- "$folder/list.partial" "$folder/list"
 fi
-[[ $# -gt 0 ]] || exit 0
 
-rm -rf -- "$folder.partial"
-mkdir -- "$folder.partial"
-options=(-y -q --disableexcludes=main --downloadonly --downloaddir="$folder.partial")
+rm -rf -- "$partial"
+mkdir -- "$partial"
 # That repository may not exist, or may be disabled because it is dead.
-yum "${options[@]}" --enablerepo="$retired" reinstall "$@" 2>/dev/null || yum "${options[@]}" reinstall "$@"
+with_retired() { pinned "$1" --enablerepo="$retired" "${@:2}" 2>/dev/null || pinned "$@"; }
+if [[ $# -gt 0 ]]; then
+	forget_indexes
+	with_retired yum -y -q --downloadonly --downloaddir="$partial" reinstall "$@"
+fi
 for package in "$@"; do
-	files=("$folder.partial/$package".*.rpm)
-	if ! rpm -qp --nosignature "${files[0]}" >/dev/null; then
-		echo "yum did not download $package" >&2
-		exit 1
+	# yum 3 exits 0 if it finds only some, and copies nothing from a repository on the host's own disk.
+	if ! file=$(file_of "$partial" "$package"); then
+		with_retired yumdownloader -q --destdir="$partial" "$package" >&2 || true
+		if ! file=$(file_of "$partial" "$package"); then
+			echo "neither yum nor yumdownloader, which is in yum-utils, fetched $package" >&2
+			exit 1
+		fi
 	fi
-	dd of="${files[0]}" conv=notrunc,fsync status=none </dev/null
-	mv -f -- "${files[0]}" "$folder/"
+	dd of="$file" conv=nocreat,notrunc,fsync status=none </dev/null
+	mv -f -- "$file" "$folder/"
 done
-rm -rf -- "$folder.partial"
+rm -rf -- "$partial"
+
+# An empty file stood for a package that was still to be fetched.
+for file in "$folder"/*.rpm; do
+	if [[ ! -s $file ]]; then
+		rm -f -- "$file"
+	fi
+done

@@ -1,18 +1,22 @@
 #!/bin/bash
 # Runs one yum install, after making sure of each package: yum 3 exits 0 if it finds only some.
-# The excluders stay on; only this transaction looks past them.
-# Arguments: "install" or "download", packages.
+# Arguments: a mode, packages. "download" fetches them and tests their signatures and the transaction,
+# which --downloadonly would not. "install" goes by the indexes of that test, and "fetch-and-install" by new ones.
 set -euo pipefail
-options=(-y -q --disableexcludes=main)
-if [[ $1 == download ]]; then
-	options+=(--downloadonly)
-fi
+mode=$1 options=(-y -q)
 shift
 
+if [[ $mode != install ]]; then
+	forget_indexes
+fi
+if [[ $mode == download ]]; then
+	options+=(--setopt=tsflags=test --setopt=keepcache=1)
+fi
+
 for package in "$@"; do
-	if yum -q --disableexcludes=main list "$package" >/dev/null; then
+	if pinned yum -q list "$package" >/dev/null; then
 		continue
-	elif yum -q list >/dev/null 2>&1; then
+	elif pinned yum -q list >/dev/null 2>&1; then
 		echo "no enabled yum repository offers $package" >&2
 	else
 		echo "an enabled yum repository does not answer: disable it, or point it at a mirror that does." \
@@ -20,4 +24,4 @@ for package in "$@"; do
 	fi
 	exit 1
 done
-yum "${options[@]}" install "$@"
+pinned yum "${options[@]}" install "$@"

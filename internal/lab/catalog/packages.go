@@ -39,6 +39,7 @@ func Mirror(c *blueprint.Cluster) *rpm.Mirror {
 		for _, site := range []string{
 			"http://mirror.centos.org/centos/7", "http://buildlogs.centos.org/centos/7", "https://buildlogs.centos.org/centos/7",
 			"http://vault.centos.org/centos/7", "https://vault.centos.org/centos/7", "http://vault.centos.org/7.9.2009", "https://vault.centos.org/7.9.2009",
+			"file:///srv/centos/7",
 		} {
 			mirror.Serve(site+"/paas/x86_64/openshift-origin39/", releases["3.9"]...)
 			mirror.Serve(site+"/paas/x86_64/openshift-origin310/", releases["3.10"]...)
@@ -58,6 +59,8 @@ func Base() []*rpm.Package {
 	dnsmasq.Files = append(slices.Clone(dnsmasq.Files), proc.Binary("/usr/sbin/dnsmasq", "dnsmasq", dnsmasq.Version), unit("dnsmasq", "dnsmasq"))
 	return []*rpm.Package{
 		etcd(EtcdVersion), &dnsmasq, runc(),
+		{Name: "git", Version: "1.8.3.1", Release: "13.el7"},
+		{Name: "bind-utils", Version: "9.9.4", Release: "61.el7"},
 		service(&rpm.Package{Name: "openvswitch", Version: "2.7.3", Release: "1.el7", Files: append(ovsFiles(), vfs.Dir("/etc/openvswitch", 0o755))}),
 		service(&rpm.Package{Name: "haproxy", Version: "1.5.18", Release: "9.el7", Files: []vfs.Entry{proc.Binary("/usr/sbin/haproxy", "haproxy", "1.5.18")}}),
 	}
@@ -98,6 +101,8 @@ func retire(name string) func(*proc.Process, int) {
 	}
 }
 
+const sdnDropIn = "[Unit]\nRequires=openvswitch.service\nAfter=openvswitch.service\n"
+
 // OpenShift lists one version's packages. They require each other at exactly that version.
 func OpenShift(product blueprint.Product, version string) []*rpm.Package {
 	const release = "1.el7"
@@ -109,19 +114,27 @@ func OpenShift(product blueprint.Product, version string) []*rpm.Package {
 		Files:     []vfs.Entry{vfs.File(sysconfig, 0o644, "OPTIONS=--loglevel=0\nCONFIG_FILE=/etc/origin/node/node-config.yaml\n")},
 		PreRemove: retire(name + "-node"),
 	}
+	base := &rpm.Package{Name: name, Requires: []string{locked("-clients")}, Files: []vfs.Entry{proc.Binary("/usr/bin/openshift", "openshift", version)}}
+	clients := &rpm.Package{Name: name + "-clients", Files: []vfs.Entry{proc.Binary("/usr/bin/oc", "oc", version), vfs.Link("/usr/bin/kubectl", "oc")}}
+	sdn := &rpm.Package{Name: name + "-sdn-ovs", Requires: []string{locked("-node"), "openvswitch >= 2.6.1"}, Files: cniFiles(version)}
 	packages := []*rpm.Package{
-		node,
-		{Name: name, Requires: []string{locked("-clients")}, Files: []vfs.Entry{proc.Binary("/usr/bin/openshift", "openshift", version)}},
-		{Name: name + "-clients", Files: []vfs.Entry{proc.Binary("/usr/bin/oc", "oc", version), vfs.Link("/usr/bin/kubectl", "oc")}},
+		node, base, clients, sdn,
 		{Name: name + "-master", Requires: []string{locked("")}, Files: []vfs.Entry{unit(name+"-master", "master")}},
-		{Name: name + "-sdn-ovs", Requires: []string{locked("-node"), "openvswitch >= 2.6.1"}, Files: cniFiles(version)},
 		excluder(name+"-excluder", version), excluder(name+"-docker-excluder", version),
 	}
-	if blueprint.Release(version) != blueprint.OldRelease {
-		node.Requires = append(node.Requires, locked("-hyperkube"))
+	hyperkube := proc.Binary("/usr/bin/hyperkube", "hyperkube", version)
+	if blueprint.Release(version) == blueprint.OldRelease {
+		base.Files = append(base.Files, hyperkube)
+		clients.Requires = []string{"git"}
+		node.Requires = append(node.Requires, "docker >= 1.12")
+		node.Files = append(node.Files, unit(node.Name, "node"))
+		sdn.Requires = append(sdn.Requires, "bind-utils")
+		sdn.Files = append(sdn.Files, vfs.File("/usr/lib/systemd/system/"+node.Name+".service.d/openshift-sdn-ovs.conf", 0o644, sdnDropIn))
+	} else {
+		node.Requires = append(node.Requires, locked("-hyperkube"), "docker >= 1.13")
 		node.Files[0].Data = []byte("OPTIONS=\nDEBUG_LOGLEVEL=2\n")
 		node.Files = append(node.Files, proc.Binary("/usr/bin/openshift-node-config", "openshift-node-config", version))
-		packages = append(packages, &rpm.Package{Name: name + "-hyperkube", Files: []vfs.Entry{proc.Binary("/usr/bin/hyperkube", "hyperkube", version)}})
+		packages = append(packages, &rpm.Package{Name: name + "-hyperkube", Files: []vfs.Entry{hyperkube}})
 	}
 	for _, p := range packages {
 		p.Version, p.Release = version, release

@@ -1,10 +1,8 @@
 package change
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -63,69 +61,6 @@ func (c Unit) command() remote.Command {
 
 // Mirrors and registries drop requests now and then.
 const downloadTries = 3
-
-// DownloadPackages fills yum's cache.
-type DownloadPackages []string
-
-func (c DownloadPackages) Describe() Description {
-	return Description{Action: "download", Target: "packages", Edits: c}
-}
-
-func (c DownloadPackages) Apply(ctx context.Context, env *Env) error {
-	return env.job(ctx, host.YumJob, host.DownloadPackages(c...), downloadTries)
-}
-
-// InstallPackages installs or updates packages, and proves that they are then at the release.
-type InstallPackages struct {
-	Names []string
-	// Version follows each name, as in "-3.10*". Both are empty where any version will do.
-	Version, Release string
-	// Mend is run if the installation fails.
-	Mend []Command
-}
-
-func (c InstallPackages) specs() []string {
-	specs := make([]string, len(c.Names))
-	for i, name := range c.Names {
-		specs[i] = name + c.Version
-	}
-	return specs
-}
-
-func (c InstallPackages) Describe() Description {
-	return Description{Action: "install", Target: "packages", Edits: c.specs()}
-}
-
-func (c InstallPackages) Apply(ctx context.Context, env *Env) error {
-	if err := env.job(ctx, host.YumJob, host.InstallPackages(c.specs()...), downloadTries); err != nil {
-		for _, mend := range c.Mend {
-			err = errors.Join(err, mend.Apply(ctx, env))
-		}
-		return err
-	}
-	state, err := host.Observe(ctx, env.Observer.Conns[env.Host.Name], []string{env.Host.NodeUnit()})
-	if err != nil {
-		return err
-	}
-	behind := slices.DeleteFunc(slices.Clone(c.Names), func(name string) bool {
-		return state.Packages[name].Installed() && (c.Release == "" || state.Packages[name].Is(c.Release))
-	})
-	if len(behind) > 0 {
-		return fmt.Errorf("yum succeeded, but did not bring %s to %s", strings.Join(behind, ", "), cmp.Or(c.Release, "the host"))
-	}
-	return nil
-}
-
-// RemovePackage removes a package and those that depend on it.
-type RemovePackage string
-
-func (c RemovePackage) Describe() Description {
-	return Description{Action: "uninstall", Target: string(c)}
-}
-
-func (c RemovePackage) Apply(ctx context.Context, env *Env) error {
-	return env.job(ctx, host.YumJob, host.RemovePackages(string(c)), 1)
-}
 
 // PullImages pulls the images that the host lacks.
 type PullImages []string

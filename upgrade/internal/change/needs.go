@@ -18,7 +18,7 @@ func Needs(changes []Change) facts.Needs {
 				needs.Repositories[c.Path] = c.Content
 			}
 		case DownloadPackages:
-			needs.Packages = append(needs.Packages, c...)
+			needs.Packages = append(needs.Packages, c.specs()...)
 		case InstallPackages:
 			needs.Packages = append(needs.Packages, c.specs()...)
 		case PullImages:

@@ -7,6 +7,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
 // Room that is needed beside etcd's data. The packages of 3.9 take a third of theirs.
@@ -64,10 +65,15 @@ func (j *judge) oldPackages(h *facts.Host) {
 		return !inspection.Offers(name, p) && !inspection.Stores(name, p)
 	})
 	// The prepare phase finds out, before anything restarts.
-	if len(missing) > 0 && !inspection.AwaitsMirror {
-		j.refuse("rollback-packages", h, "no repository has these installed packages, and a rollback would need them: "+few(missing.Builds()),
-			"enable the repository that they came from, or give up the automatic way back with --skip-check rollback-packages")
+	if len(missing) == 0 || inspection.AwaitsMirror {
+		return
 	}
+	message := "no repository has these installed packages, and a rollback would need them: " + few(missing.Builds())
+	if steps.KeptPackages(j.Cluster, h) {
+		j.warn("rollback-packages", h, message, j.storeByHand())
+		return
+	}
+	j.refuse("rollback-packages", h, message, "enable the repository that they came from, or give up the automatic way back with --skip-check rollback-packages")
 }
 
 // snapshotPossible is for a cluster that openshift-ansible left with etcd down.

@@ -38,8 +38,7 @@ func BeforeRollback(in Input, restore *steps.Restore) (waivable, firm diag.Findi
 }
 
 func (j *judge) returnable(h *facts.Host) {
-	inspection := j.Inspections[h.Name]
-	if inspection.Before == nil && !h.Untouched() {
+	if j.leftWithoutOkdup(h) {
 		j.refuse("rollback-origin", h, "the host had left "+settings.From+" before this upgrade began, so okdup has none of its old files and packages",
 			"finish the upgrade with 'okdup apply', or downgrade by hand from your own backups")
 	}
@@ -48,9 +47,8 @@ func (j *judge) returnable(h *facts.Host) {
 
 func (j *judge) packagesStored(h *facts.Host) {
 	inspection := j.Inspections[h.Name]
-	missing := steps.Outdated(h, inspection).Where(func(name string, p host.Package) bool { return !inspection.Stores(name, p) })
-	if dir := host.NewWorkspace(nil, j.Journal.Operation()).PackageDir(); len(missing) > 0 {
-		j.refuse("rollback-packages", h, "these packages were not stored on the host: "+few(missing.Builds()), "put their RPM files into "+dir+", as listed in the file 'list' there")
+	if missing := inspection.Unstored(steps.Outdated(h, inspection)); len(missing) > 0 {
+		j.refuse("rollback-packages", h, "these packages were not stored on the host: "+few(missing.Builds()), j.storeByHand())
 	}
 }
 

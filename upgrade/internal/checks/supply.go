@@ -64,9 +64,29 @@ func (j *judge) packagesOffered(h *facts.Host, s *facts.Supply) {
 		j.hinder(PackageAvailability, h, "no repository offers "+few(s.Missing), fix+"; check openshift_pkg_version too")
 	} else if s.Failure != "" {
 		j.hinder(PackageAvailability, h, "yum could not install "+settings.To+": "+s.Failure, fix+", and make sure that it has what these packages require")
+	} else if s.Resolution.Packages != nil {
+		j.versionsAskedFor(h, s)
 	}
 	if inspection := j.Inspections[h.Name]; inspection.OwnRepositoryWorks {
 		j.add(diag.Info, "repository-kept", h, "yum already finds "+settings.To+", so the host keeps its repository file and does not use --repo-url", "remove the file to use the mirror")
+	}
+}
+
+// versionsAskedFor matters because yum 3 succeeds with other versions, or with doing nothing.
+func (j *judge) versionsAskedFor(h *facts.Host, s *facts.Supply) {
+	var wrong []string
+	for _, spec := range s.Needs.Packages {
+		name, version := host.SplitSpec(spec)
+		switch after := cmp.Or(s.Resolution.Packages[name], h.Packages[name]); {
+		case !after.Installed():
+			wrong = append(wrong, "nothing for "+spec)
+		case !after.Matches(version):
+			wrong = append(wrong, name+"-"+after.Build()+" for "+spec)
+		}
+	}
+	if len(wrong) > 0 {
+		j.refuse("package-version", h, "yum would leave the host with "+few(wrong),
+			"disable the repository that has the other version; if that is installed already, downgrade it with yum")
 	}
 }
 

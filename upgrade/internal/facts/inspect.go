@@ -27,17 +27,25 @@ func (o *Observer) Inspect(ctx context.Context, c *Cluster, asksYum func(*Host) 
 }
 
 func (o *Observer) inspectBeside(ctx context.Context, c *Cluster, asksYum func(*Host) bool, other func(*Host)) {
+	c.Inspections = o.inspectEach(ctx, c, c.Hosts, asksYum, other)
+	// Only an inspection shows that packages which count as stored have to be fetched again.
+	again := c.Where(func(h *Host) bool { return c.Inspections[h.Name].EmptyFiles && asksYum(h) })
+	maps.Copy(c.Inspections, o.inspectEach(ctx, c, again, asksYum, func(*Host) {}))
+}
+
+func (o *Observer) inspectEach(ctx context.Context, c *Cluster, hosts []*Host, asksYum func(*Host) bool, other func(*Host)) map[string]Inspection {
 	var mu sync.Mutex
-	c.Inspections = map[string]Inspection{}
-	o.each(c.Hosts, func(h *Host) {
+	inspections := map[string]Inspection{}
+	o.each(hosts, func(h *Host) {
 		var beside sync.WaitGroup
 		beside.Go(func() { other(h) })
 		inspection := o.inspect(ctx, c, h, asksYum(h))
 		beside.Wait()
 		mu.Lock()
 		defer mu.Unlock()
-		c.Inspections[h.Name] = inspection
+		inspections[h.Name] = inspection
 	})
+	return inspections
 }
 
 func (o *Observer) inspect(ctx context.Context, c *Cluster, h *Host, asksYum bool) (i Inspection) {

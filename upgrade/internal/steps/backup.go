@@ -63,7 +63,13 @@ const keepPackagesName = "keep-packages"
 
 // KeepsPackages reports whether the host's present packages are still to be stored.
 func KeepsPackages(c *facts.Cluster, h *facts.Host) bool {
-	return h.Node && (h.Untouched() || c.Updating() && !c.HasWantedPackages(h)) && !c.Journal.Has(journal.StepDone, keepPackagesName, h.Name)
+	unchanged := h.Node && (h.Untouched() || c.Updating() && !c.HasWantedPackages(h))
+	return unchanged && (!KeptPackages(c, h) || c.Inspections[h.Name].EmptyFiles)
+}
+
+// KeptPackages reports whether the operation has been through storing the host's packages.
+func KeptPackages(c *facts.Cluster, h *facts.Host) bool {
+	return c.Journal.Has(journal.StepDone, keepPackagesName, h.Name)
 }
 
 var keepPackages = Step{Name: keepPackagesName, Title: "Store the 3.9 packages for a rollback", Recorded: true,

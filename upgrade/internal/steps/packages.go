@@ -23,7 +23,8 @@ var excluders = Step{Name: "excluders", Title: "Update the excluders and keep th
 		old := slices.DeleteFunc(slices.Clone(h.Excluders), func(name string) bool {
 			// Only what keepPackages has stored may change, and that leaves out a host which has the build already.
 			if in.Updating() && !in.HasWantedPackages(h) {
-				return facts.AtBuild(h.Packages[name], in.Update.To)
+				// "yum update" may have taken an excluder further, since none excludes itself.
+				return h.Packages[name].Is(settings.To) && settings.CompareBuilds(h.Packages[name].Build(), in.Update.To) >= 0
 			}
 			return h.Packages[name].Is(settings.To)
 		})
@@ -39,7 +40,7 @@ var excluders = Step{Name: "excluders", Title: "Update the excluders and keep th
 		changes := []change.Change{change.Remember{Paths: []string{facts.YumConfig}}}
 		if len(old) > 0 {
 			// An excluder lifts itself for the time of its own update.
-			changes = append(changes, change.InstallPackages{Names: old, Version: in.PackageVersion(), Release: settings.To, Mend: exclude})
+			changes = append(changes, change.InstallPackages{Names: old, Version: in.PackageVersion(), Fetch: true, Mend: exclude})
 		}
 		for _, command := range exclude {
 			changes = append(changes, command)
@@ -54,10 +55,11 @@ var download = Step{Name: "download", Title: "Download packages and images", Rec
 		if in.Done || in.Cluster.Done(h) {
 			return nil, nil
 		}
+		packages := downloadNodePackages(in, removedPackages(in)...)
 		if !canPullAhead(h) && !in.Updating() {
-			return append(downloadNodePackages(in), confirmImages(h, in.Images().Node, in.Images().Pod)...), nil
+			return append(packages, confirmImages(h, in.Images().Node, in.Images().Pod)...), nil
 		}
-		return append(downloadNodePackages(in), pullImages(in)...), nil
+		return append(packages, pullImages(in)...), nil
 	},
 }
 
@@ -134,27 +136,42 @@ var imageFormats = memo.New(func(nodeConfig string) string {
 	return config.Text(yamledit.At("imageConfig.format"))
 })
 
-func installNodePackages(in Input) change.Change {
-	packages := change.InstallPackages{Version: in.PackageVersion(), Release: settings.To}
-	if in.Updating() {
-		packages.Release = settings.VersionOf(in.Update.To)
-	}
+// followers are the suffixes of the packages that require the node's at one exact version.
+var followers = []string{"-master", "-sdn-ovs"}
+
+func installNodePackages(in Input) change.InstallPackages {
+	packages := change.InstallPackages{Version: in.PackageVersion()}
 	for _, suffix := range facts.NodePackages {
 		packages.Names = append(packages.Names, in.Settings.Prefix+suffix)
+	}
+	for _, suffix := range followers {
+		if in.Host.Package(suffix).Installed() {
+			packages.Followers = append(packages.Followers, in.Settings.Prefix+suffix)
+		}
 	}
 	return packages
 }
 
-func downloadNodePackages(in Input) []change.Change {
+// downloadNodePackages also tests the removal of some packages.
+func downloadNodePackages(in Input, removals ...string) []change.Change {
 	if in.HasWantedPackages(in.Host) {
 		return nil
 	}
-	var packages change.DownloadPackages
-	for _, suffix := range facts.NodePackages {
-		packages = append(packages, in.Package(suffix))
+	installs := append([]change.InstallPackages{installNodePackages(in)}, runtimePackages(in.Host)...)
+	return []change.Change{change.DownloadPackages{Installs: installs, Removals: removals}}
+}
+
+// removedPackages lists what the upgrade uninstalls while the host is out of service.
+func removedPackages(in Input) (names []string) {
+	h := in.Host
+	if in.Updating() {
+		return nil
 	}
-	for _, install := range runtimePackages(in.Host) {
-		packages = append(packages, install.Names[0]+install.Version)
+	if h.Packages["openvswitch"].Installed() && !h.KeepsOVS() {
+		names = append(names, "openvswitch")
 	}
-	return []change.Change{packages}
+	if h.Master && h.Package("-master").Installed() {
+		names = append(names, in.Settings.Prefix+"-master")
+	}
+	return names
 }

@@ -151,8 +151,10 @@ var returnPackages = Step{Name: "return-packages", Title: "Install the 3.9 packa
 		if in.Done || inspection.Before == nil {
 			return nil, nil
 		}
+		// 3.9's base package has a file of 3.10's hyperkube package, whoever installed that.
+		replaced := in.nodeChanged() || h.Package("-node") != inspection.Before[h.NodeUnit()]
 		packages := change.ReturnPackages{
-			Remove: h.AddedSince(inspection.Before).Where(func(string, host.Package) bool { return in.nodeChanged() }),
+			Remove: h.AddedSince(inspection.Before).Where(func(string, host.Package) bool { return replaced }),
 			// A transaction that was cut short can leave a package in two versions, of which only one is seen.
 			Install: inspection.Before.Where(func(name string, before host.Package) bool {
 				return h.Packages[name] != before || in.nodeChanged() && inspection.Stores(name, before)

@@ -29,11 +29,11 @@ const crioSDNConfig = "/etc/cni/net.d/openshift-sdn.conf"
 // runtimePackages lists what the node's conversion has still to install for its runtimes.
 func runtimePackages(h *facts.Host) (installs []change.InstallPackages) {
 	if h.UpdatesDocker() {
-		installs = append(installs, change.InstallPackages{Names: []string{"docker"}, Version: "-" + h.Docker + "*", Release: h.Docker})
+		installs = append(installs, change.InstallPackages{Names: []string{"docker"}, Version: "-" + h.Docker + "*"})
 	}
 	if h.UpdatesCRIO() {
 		installs = append(installs, change.InstallPackages{Names: []string{"cri-tools"}},
-			change.InstallPackages{Names: []string{"cri-o"}, Version: "-" + settings.Kubernetes + "*", Release: settings.Kubernetes})
+			change.InstallPackages{Names: []string{"cri-o"}, Version: "-" + settings.Kubernetes + "*"})
 	} else if h.CRIO() && h.Follows() == "" && !h.Packages["cri-tools"].Installed() {
 		installs = append(installs, change.InstallPackages{Names: []string{"cri-tools"}})
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/okdup/okdup/internal/lab/machine/event"
@@ -22,7 +23,9 @@ type Database struct {
 
 	mu        sync.Mutex
 	installed set
-	vetoes    []func(install []*Package) error
+	// dependencies names the packages that came only because another required them.
+	dependencies []string
+	vetoes       []func(install []*Package) error
 }
 
 // set holds at most one version of each package.
@@ -35,6 +38,16 @@ func (s set) sorted() []*Package {
 func (s set) satisfies(dependency string) bool {
 	for _, p := range s {
 		if p.satisfies(dependency) {
+			return true
+		}
+	}
+	return false
+}
+
+// needs reports whether a package of the set requires p.
+func (s set) needs(p *Package) bool {
+	for _, other := range s {
+		if slices.ContainsFunc(other.Requires, p.satisfies) {
 			return true
 		}
 	}
@@ -67,10 +80,44 @@ func (d *Database) Get(name string) *Package {
 // All lists the installed packages by name.
 func (d *Database) All() []*Package { return d.snapshot().sorted() }
 
-// Install installs or replaces packages in the order given, without looking at dependencies.
+func (d *Database) isDependency(name string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Contains(d.dependencies, name)
+}
+
+// withDependencies puts before the packages those that they require and that the host has in no version.
+func (d *Database) withDependencies(packages []*Package) []*Package {
+	present := d.snapshot()
+	for _, p := range packages {
+		present[p.Name] = p
+	}
+	var added []*Package
+	for _, p := range packages {
+		for _, need := range p.Requires {
+			name, _, _ := strings.Cut(need, " ")
+			if present[name] != nil {
+				continue
+			}
+			if dependency := d.mirror.newest(name); dependency != nil {
+				present[name] = dependency
+				added = append(added, dependency)
+			}
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, p := range added {
+		d.dependencies = append(d.dependencies, p.Name)
+	}
+	return append(added, packages...)
+}
+
+// Install installs or replaces packages in the order given. It checks no version that they require.
 func (d *Database) Install(packages ...*Package) error {
 	d.transaction.Lock()
 	defer d.transaction.Unlock()
+	packages = d.withDependencies(packages)
 	var failure error
 	p, err := d.kernel.Start(proc.Spec{Args: []string{"rpm"}, Env: []string{"PATH=" + proc.DefaultPath}, Program: func(p *proc.Process) int {
 		failure = d.apply(p, packages, nil)

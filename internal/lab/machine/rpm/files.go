@@ -22,9 +22,7 @@ func (d *Database) readFile(disk *vfs.FS, name string) (*Package, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open of %s failed: %s", name, vfs.Reason(err))
 	}
-	d.mirror.mu.Lock()
-	defer d.mirror.mu.Unlock()
-	known := d.mirror.published[string(content)]
+	known := d.mirror.lookUp(string(content))
 	if known == nil {
 		return nil, fmt.Errorf("%s: not an rpm package", name)
 	}
@@ -47,7 +45,7 @@ func (d *Database) yumdownloader(p *proc.Process) int {
 	if err != nil {
 		return p.Complain(1, "%v", err)
 	}
-	available, err := repos.available(d.mirror, p.Stderr, o)
+	available, err := repos.available(p, d.mirror, o)
 	if err != nil {
 		return p.Complain(1, "%v", err)
 	}
@@ -69,6 +67,18 @@ func (d *Database) yumdownloader(p *proc.Process) int {
 	return 0
 }
 
+// checkFiles is rpm -K, which reads each file to its end.
+func (d *Database) checkFiles(p *proc.Process, names []string) (failures int) {
+	for _, name := range names {
+		if _, err := d.readFile(p.FS, name); err != nil {
+			failures += p.Complain(1, "error: %v", err)
+		} else {
+			p.Printf("%s: sha1 md5 OK\n", name)
+		}
+	}
+	return failures
+}
+
 // transact is rpm -i, -U and -e, which check dependencies but fetch nothing.
 func (d *Database) transact(p *proc.Process, o *getopt.Options) int {
 	d.transaction.Lock()
@@ -82,8 +92,15 @@ func (d *Database) transact(p *proc.Process, o *getopt.Options) int {
 	if failures > 0 || len(o.Args) == 0 {
 		return min(max(failures, 1), 254)
 	}
-	if needy, need := s.broken(); needy != nil && !o.Has("nodeps") {
-		return p.Complain(1, "error: Failed dependencies:\n\t%s is needed by %s", need, needy)
+	if broken := s.broken(); len(broken) > 0 && !o.Has("nodeps") {
+		p.Complain(1, "error: Failed dependencies:")
+		for _, b := range broken {
+			p.Complain(1, "\t%s is needed by %s%s", b.need, map[bool]string{true: "(installed) "}[s.before[b.needy.Name] == b.needy], b.needy)
+		}
+		return 1
+	}
+	if conflicts := s.fileConflicts(); len(conflicts) > 0 && !o.Has("replacefiles", "force") {
+		return p.Complain(1, "\t%s", strings.Join(conflicts, "\n\t"))
 	}
 	err := s.conflict()
 	if install, remove := s.changes(); err == nil && !o.Has("test") {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/okdup/okdup/internal/lab/machine/getopt"
 	"github.com/okdup/okdup/internal/lab/machine/proc"
+	"github.com/okdup/okdup/internal/lab/machine/vfs"
 )
 
 var queryTag = regexp.MustCompile(`%(-?\d*)\{([^}]*)\}`)
@@ -32,13 +33,15 @@ func formatQuery(format string, p *Package, noEpoch string) (text string, err er
 
 func (d *Database) rpm(p *proc.Process) int {
 	o, err := getopt.Parse(p.Args[1:], "q|query a|all f|file l|list c|configfiles R|requires qf|queryformat= quiet whatprovides version p|package "+
-		"i|install U|upgrade e|erase v|verbose h|hash oldpackage replacepkgs force nodeps test nosignature")
+		"i|install U|upgrade e|erase v|verbose h|hash oldpackage replacepkgs replacefiles force nodeps test nosignature K|checksig")
 	switch {
 	case err != nil:
 		return p.Fail(1, "%v", err)
 	case o.Has("version"):
 		p.Println("RPM version 4.11.3")
 		return 0
+	case o.Has("K"):
+		return d.checkFiles(p, o.Args)
 	case !o.Has("q") && o.Has("i", "U", "e"):
 		return d.transact(p, o)
 	case o.Has("i", "U", "e"):
@@ -49,6 +52,8 @@ func (d *Database) rpm(p *proc.Process) int {
 		return p.Fail(1, "no arguments given for query")
 	case len(o.Args) == 0:
 		o.Args = []string{"*"}
+	case o.Has("p"):
+		o.Args = expand(p.FS, o.Args)
 	}
 	var out strings.Builder
 	misses := 0
@@ -70,6 +75,18 @@ func (d *Database) rpm(p *proc.Process) int {
 		p.Printf("%s", out.String())
 	}
 	return min(misses, 254)
+}
+
+// expand keeps a trap of rpm 4.11: a pattern that matches no file is dropped without a word.
+func expand(disk *vfs.FS, args []string) (files []string) {
+	for _, arg := range args {
+		if strings.ContainsAny(arg, "*?[") {
+			files = append(files, disk.Glob(arg)...)
+		} else {
+			files = append(files, arg)
+		}
+	}
+	return files
 }
 
 func (d *Database) query(p *proc.Process, o *getopt.Options, arg string) (found []*Package, complaint string) {
@@ -136,7 +153,7 @@ func (d *Database) repoquery(p *proc.Process) int {
 	if err != nil {
 		return p.Complain(1, "%v", err)
 	}
-	available, err := repos.available(d.mirror, p.Stderr, o)
+	available, err := repos.available(p, d.mirror, o)
 	if err != nil {
 		return p.Complain(1, "%v", err)
 	}

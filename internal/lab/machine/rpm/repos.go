@@ -7,12 +7,14 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"gopkg.in/ini.v1"
 
 	"github.com/okdup/okdup/internal/lab/machine/getopt"
+	"github.com/okdup/okdup/internal/lab/machine/proc"
 	"github.com/okdup/okdup/internal/lab/machine/vfs"
 )
 
@@ -90,6 +92,25 @@ func (m *Mirror) Retire(gone func(*Package) bool) {
 	}
 }
 
+// lookUp finds the package that a file holds, or returns nil.
+func (m *Mirror) lookUp(content string) *Package {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.published[content]
+}
+
+// newest is the latest package of a name that was ever served, or nil.
+func (m *Mirror) newest(name string) (found *Package) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, p := range m.published {
+		if p.Name == name && (found == nil || p.compare(found) > 0) {
+			found = p
+		}
+	}
+	return found
+}
+
 // Serves reports whether there is a repository at baseURL.
 func (m *Mirror) Serves(baseURL string) bool {
 	_, ok := m.fetch(baseURL)
@@ -116,6 +137,8 @@ type section struct {
 func (s section) list(key string) []string {
 	return strings.Fields(strings.ReplaceAll(s.values[key], ",", " "))
 }
+
+func (s section) urls() []string { return append(s.list("baseurl"), s.list("mirrorlist")...) }
 
 func (s section) on(key string, fallback bool) bool {
 	if value, set := s.values[key]; set {
@@ -148,27 +171,35 @@ type repositories struct {
 	main    section
 	enabled []section
 	origin  map[*Package]section // where each available package comes from
+	dead    map[string]bool      // the ids of those that did not answer
 }
 
 func readRepositories(disk *vfs.FS, o *getopt.Options) (*repositories, error) {
-	r := &repositories{main: section{"main", map[string]string{}}, origin: map[*Package]section{}}
-	var all []section
-	folder := "/etc/yum.repos.d"
+	r := &repositories{main: section{"main", map[string]string{}}, origin: map[*Package]section{}, dead: map[string]bool{}}
+	all, err := readSections(disk, "/etc/yum.conf")
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(all, func(s section) bool { return s.id == "main" }); i >= 0 {
+		r.main = all[i]
+		all = slices.Delete(all, i, i+1)
+	}
 	for _, setting := range o.Values("setopt") {
-		if other, given := strings.CutPrefix(setting, "reposdir="); given {
-			folder = other
+		if folders, given := strings.CutPrefix(setting, "reposdir="); given {
+			r.main.values["reposdir"] = folders
 		}
 	}
-	for _, file := range append([]string{"/etc/yum.conf"}, disk.Glob(folder+"/*.repo")...) {
-		sections, err := readSections(disk, file)
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range sections {
-			if s.id == "main" {
-				r.main = s
-			} else if !slices.ContainsFunc(all, func(earlier section) bool { return earlier.id == s.id }) {
-				all = append(all, s)
+	r.main.values["reposdir"] = cmp.Or(r.main.values["reposdir"], "/etc/yum/repos.d /etc/yum.repos.d")
+	for _, folder := range r.main.list("reposdir") {
+		for _, file := range disk.Glob(folder + "/*.repo") {
+			sections, err := readSections(disk, file)
+			if err != nil {
+				return nil, err
+			}
+			for _, s := range sections {
+				if !slices.ContainsFunc(all, func(earlier section) bool { return earlier.id == s.id }) {
+					all = append(all, s)
+				}
 			}
 		}
 	}
@@ -191,12 +222,12 @@ func (r *repositories) override(all []section, option getopt.Option) error {
 		return found
 	}
 	switch option.Name {
-	case "enablerepo":
-		if !set(option.Value, "enabled", "1") {
+	case "enablerepo", "disablerepo":
+		found := set(option.Value, "enabled", strconv.FormatBool(option.Name == "enablerepo"))
+		// Only a pattern may match nothing.
+		if !found && !strings.ContainsAny(option.Value, "*?[,") {
 			return fmt.Errorf("getting repository data for %s, repository not found", option.Value)
 		}
-	case "disablerepo":
-		set(option.Value, "enabled", "0")
 	case "x":
 		r.main.values["exclude"] += " " + option.Value
 	case "setopt":
@@ -211,20 +242,16 @@ func (r *repositories) override(all []section, option getopt.Option) error {
 }
 
 // available lists what the enabled repositories offer and no exclude hides, oldest first.
-func (r *repositories) available(mirror *Mirror, stderr io.Writer, o *getopt.Options) ([]*Package, error) {
+func (r *repositories) available(process *proc.Process, mirror *Mirror, o *getopt.Options) ([]*Package, error) {
 	unexcluded := strings.Split(strings.Join(o.Values("disableexcludes"), ","), ",")
 	excludes := func(s section, p *Package) bool {
 		return !slices.Contains(unexcluded, "all") && !slices.Contains(unexcluded, s.id) && p.matches(s.list("exclude")...)
 	}
 	var packages []*Package
 	for _, repo := range r.enabled {
-		urls := append(repo.list("baseurl"), repo.list("mirrorlist")...)
-		offered, reachable := mirror.fetch(urls...)
-		if !reachable {
-			offered, reachable = mirror.fetchOwn(repo.id, urls)
-		}
-		if !reachable {
-			if err := repo.unavailable(urls, stderr); err != nil {
+		offered, found := r.index(process.FS, mirror, repo)
+		if !found {
+			if err := repo.unavailable(repo.urls(), process.Stderr); err != nil {
 				return nil, err
 			}
 		}

@@ -47,43 +47,54 @@ func (s *solver) successor(old *Package, fits func(*Package) bool) *Package {
 	return s.newest(func(p *Package) bool { return p.Name == old.Name && s.acceptable(p) && fits(p) })
 }
 
-// fits reports whether p could join without changing what the transaction has already chosen.
-func (s *solver) fits(p *Package) bool {
-	for _, need := range p.Requires {
-		if !s.after.satisfies(need) && s.newest(func(q *Package) bool { return q.satisfies(need) && s.acceptable(q) }) == nil {
-			return false
-		}
-	}
-	return true
+// supersedes reports whether p is newer than both the installed version and the one chosen so far.
+func (s *solver) supersedes(p *Package) bool {
+	newerThan := func(other *Package) bool { return other == nil || p.compare(other) > 0 }
+	return newerThan(s.before[p.Name]) && newerThan(s.after[p.Name])
 }
 
-func (s *solver) broken() (*Package, string) {
+// unmet is a requirement that the transaction would leave unmet.
+type unmet struct {
+	needy *Package
+	need  string
+}
+
+func (s *solver) broken() (all []unmet) {
 	for _, p := range s.after.sorted() {
 		for _, need := range p.Requires {
 			if !s.after.satisfies(need) && (s.before[p.Name] != p || s.before.satisfies(need)) {
-				return p, need
+				all = append(all, unmet{p, need})
 			}
 		}
 	}
-	return nil, ""
+	return all
 }
 
+// solve updates a package whose requirement breaks to its newest version, whatever was asked for.
+// That one's requirements then replace the versions that were asked for.
 func (s *solver) solve() error {
-	for p, need := s.broken(); p != nil; p, need = s.broken() {
-		if s.removing && s.before[p.Name] == p {
+	overridden := false
+	for broken := s.broken(); len(broken) > 0; broken = s.broken() {
+		p, need := broken[0].needy, broken[0].need
+		installed := s.before[p.Name] == p
+		if s.removing && installed {
 			delete(s.after, p.Name)
 			continue
 		}
 		var fix *Package
-		if s.before[p.Name] == p {
-			fix = s.successor(p, s.fits)
+		if installed {
+			fix = s.successor(p, func(*Package) bool { return true })
 		}
 		if fix == nil {
-			fix = s.newest(func(q *Package) bool { return q.satisfies(need) && s.acceptable(q) })
+			fix = s.newest(func(q *Package) bool { return q.satisfies(need) && s.supersedes(q) })
+		}
+		if fix == nil && overridden {
+			fix = s.newest(func(q *Package) bool { return q.Name == p.Name && s.supersedes(q) })
 		}
 		if fix == nil {
 			return fmt.Errorf("Package: %s\n           Requires: %s", p, need) //nolint:staticcheck // yum's words
 		}
+		overridden = overridden || s.after[fix.Name] != s.before[fix.Name]
 		s.add(fix)
 	}
 	return s.conflict()
@@ -93,20 +104,27 @@ func (s *solver) conflict() error {
 	install, _ := s.changes()
 	for _, p := range install {
 		for _, other := range s.after.sorted() {
-			if other == p {
-				continue
-			}
-			if slices.ContainsFunc(p.Conflicts, other.satisfies) || slices.ContainsFunc(other.Conflicts, p.satisfies) {
+			if other != p && (slices.ContainsFunc(p.Conflicts, other.satisfies) || slices.ContainsFunc(other.Conflicts, p.satisfies)) {
 				return fmt.Errorf("%s conflicts with %s", p.Name, other)
-			}
-			for _, entry := range p.Files {
-				if theirs := other.file(entry.Path); theirs != nil && (!bytes.Equal(theirs.Data, entry.Data) || theirs.Target != entry.Target) {
-					return fmt.Errorf("file %s from install of %s conflicts with file from package %s", entry.Path, p, other)
-				}
 			}
 		}
 	}
 	return nil
+}
+
+// fileConflicts is what only rpm's test of the transaction finds, since it needs the packages' files.
+func (s *solver) fileConflicts() (conflicts []string) {
+	install, _ := s.changes()
+	for _, p := range install {
+		for _, other := range s.after.sorted() {
+			for _, entry := range p.Files {
+				if theirs := other.file(entry.Path); theirs != nil && (!bytes.Equal(theirs.Data, entry.Data) || theirs.Target != entry.Target) {
+					conflicts = append(conflicts, fmt.Sprintf("file %s from install of %s conflicts with file from package %s", entry.Path, p, other))
+				}
+			}
+		}
+	}
+	return conflicts
 }
 
 // changes lists what to install, requirements first, and what to remove, dependants first.

@@ -1,27 +1,15 @@
 package rpm
 
 import (
-	"bufio"
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/okdup/okdup/internal/lab/machine/getopt"
 	"github.com/okdup/okdup/internal/lab/machine/proc"
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
 )
 
-const (
-	cacheDir    = "/var/cache/yum/x86_64/7"
-	repoOptions = " q|quiet C|cacheonly enablerepo= disablerepo= setopt= disableexcludes= x|exclude= "
-)
-
-// The nominal time for each package.
-const (
-	downloadTime = 3 * time.Second
-	packageTime  = 15 * time.Second
-)
+const repoOptions = " q|quiet C|cacheonly enablerepo= disablerepo= setopt= disableexcludes= x|exclude= d|debuglevel= color= "
 
 // yumRun is one run of yum.
 type yumRun struct {
@@ -36,7 +24,7 @@ type yumRun struct {
 }
 
 func (d *Database) yum(p *proc.Process) int {
-	o, err := getopt.Parse(p.Args[1:], repoOptions+"y|assumeyes assumeno downloadonly downloaddir= showduplicates nogpgcheck noplugins disableplugin= d|debuglevel= e|errorlevel= color=")
+	o, err := getopt.Parse(p.Args[1:], repoOptions+"y|assumeyes assumeno downloadonly downloaddir= showduplicates nogpgcheck noplugins disableplugin= e|errorlevel=")
 	if err != nil {
 		return p.Complain(1, "Command line error: %v", err)
 	}
@@ -59,7 +47,7 @@ func (d *Database) yum(p *proc.Process) int {
 	}
 	var available []*Package
 	if offline := verb == "remove" || verb == "erase" || verb == "clean" || (verb == "list" && slices.Index(y.names, "installed") == 0); !offline {
-		if available, err = y.repos.available(d.mirror, p.Stderr, o); err != nil {
+		if available, err = y.repos.available(p, d.mirror, o); err != nil {
 			return p.Complain(1, "%v", err)
 		}
 	}
@@ -75,9 +63,10 @@ func (y *yumRun) verbs() map[string]func() int {
 	}
 }
 
-// say prints what -q hides, which includes "No package ... available".
+// say prints what -q and a low debuglevel hide, which includes "No package ... available".
 func (y *yumRun) say(format string, args ...any) {
-	if !y.options.Has("q") {
+	level := cmp.Or(y.options.Value("d"), y.repos.main.values["debuglevel"])
+	if !y.options.Has("q") && level != "0" {
 		y.p.Printf(format+"\n", args...)
 	}
 }
@@ -209,102 +198,8 @@ func (y *yumRun) remove() int {
 	return y.commit("No Packages marked for removal")
 }
 
-func (y *yumRun) cached(p *Package) string {
-	return cacheDir + "/" + y.repos.origin[p].id + "/packages"
-}
-
-func (y *yumRun) commit(ifEmpty string) int {
-	if y.gathering {
-		return 0
-	}
-	if err := y.solve(); err != nil {
-		return y.p.Complain(1, "Error: %v", err)
-	}
-	install, remove := y.changes()
-	if len(install)+len(remove) == 0 {
-		y.say("%s", ifEmpty)
-		return 0
-	}
-	for _, p := range remove {
-		if p.Name == "yum" || p.Name == "systemd" {
-			return y.p.Complain(1, "Error: Trying to remove %q, which is protected", p.Name)
-		}
-	}
-	y.preview(install, remove)
-	if y.options.Has("downloadonly") {
-		return y.download(install)
-	}
-	if !y.confirmed() {
-		return y.p.Complain(1, "Exiting on user command")
-	}
-	for _, p := range install {
-		if err := y.repos.checkSignature(y.p.FS, p); err != nil && !y.options.Has("nogpgcheck") {
-			return y.p.Complain(1, "%v", err)
-		}
-	}
-	for _, p := range install {
-		y.say("  %-10s : %s", map[bool]string{true: "Installing", false: "Updating"}[y.before[p.Name] == nil], p)
-	}
-	for _, p := range remove {
-		y.say("  Erasing    : %s", p)
-	}
-	if !y.p.Work(time.Duration(len(install)+len(remove)) * packageTime) {
-		return y.p.Complain(1, "Exiting on user cancel")
-	}
-	if err := y.apply(y.p, install, remove); err != nil {
-		return y.p.Complain(1, "Error unpacking rpm package: %v", err)
-	}
-	for _, p := range install {
-		_ = y.p.FS.Remove(packageFile(y.cached(p), p).Path) // there only after --downloadonly
-	}
-	y.say("Complete!")
-	return 0
-}
-
-// preview is the table that yum shows before it asks.
-func (y *yumRun) preview(install, remove []*Package) {
-	section := func(heading string, packages []*Package, belongs func(*Package) bool) {
-		for i, p := range slices.DeleteFunc(slices.Clone(packages), func(p *Package) bool { return !belongs(p) }) {
-			if i == 0 {
-				y.say("%s:", heading)
-			}
-			y.say(" %-24s %-8s %-16s %-28s 1 M", p.Name, cmp.Or(p.Arch, "x86_64"), p.Version+"-"+p.Release, cmp.Or(y.repos.origin[p].id, "installed"))
-		}
-	}
-	y.say("Dependencies Resolved\n")
-	section("Installing", install, func(p *Package) bool { return y.before[p.Name] == nil })
-	section("Updating", install, func(p *Package) bool { return y.before[p.Name] != nil })
-	section("Removing", remove, func(*Package) bool { return true })
-}
-
-func (y *yumRun) confirmed() bool {
-	if y.options.Has("y", "assumeno") || y.repos.main.on("assumeyes", false) {
-		return !y.options.Has("assumeno")
-	}
-	y.p.Printf("Is this ok [y/d/N]: ")
-	answer, _ := bufio.NewReader(y.p.Stdin).ReadString('\n')
-	return strings.HasPrefix(strings.ToLower(answer), "y")
-}
-
-func (y *yumRun) download(packages []*Package) int {
-	if !y.p.Work(time.Duration(len(packages)) * downloadTime) {
-		return y.p.Complain(1, "Exiting on user cancel")
-	}
-	for _, p := range packages {
-		if err := y.p.FS.Put(packageFile(y.options.Or("downloaddir", y.cached(p)), p)); err != nil {
-			return y.p.Complain(1, "Error downloading packages: %v", err)
-		}
-	}
-	y.say(`exiting because "Download Only" specified`)
-	return 0
-}
-
+// makeCache has nothing left to do: reading the repositories has cached their indexes.
 func (y *yumRun) makeCache() int {
-	for _, repo := range y.repos.enabled {
-		if err := y.p.FS.Put(vfs.File(cacheDir+"/"+repo.id+"/repomd.xml", 0o644, repo.values["baseurl"])); err != nil {
-			return y.p.Complain(1, "Error: %v", err)
-		}
-	}
 	y.say("Metadata Cache Created")
 	return 0
 }
@@ -316,7 +211,7 @@ func (y *yumRun) clean() int {
 			return y.p.Complain(1, "Error: invalid clean argument: '%s'", kind)
 		}
 		for _, repo := range y.repos.enabled {
-			if err := y.p.FS.RemoveAll(strings.TrimSuffix(cacheDir+"/"+repo.id+"/"+file, "/.")); err != nil {
+			if err := y.p.FS.RemoveAll(strings.TrimSuffix(y.repos.cache(repo)+"/"+file, "/.")); err != nil {
 				return y.p.Complain(1, "Error: %v", err)
 			}
 		}
