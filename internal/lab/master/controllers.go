@@ -25,6 +25,9 @@ func (pl *Plane) Controllers(p *proc.Process, host *blueprint.Host, args []strin
 	if settings.Signer, err = c.signer(); err != nil {
 		return fmt.Errorf("failed to start certificate controller: %w", err)
 	}
+	if settings.SigningDuration, err = c.signingDuration(); err != nil {
+		return fmt.Errorf("invalid argument for --experimental-cluster-signing-duration: %w", err)
+	}
 	if _, err := link.Serve(p, c.address, c.tls, link.Healthy()); err != nil {
 		return err
 	}

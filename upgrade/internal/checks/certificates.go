@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
@@ -95,15 +94,4 @@ func pendingRequests(j *judge) {
 		j.warn("pending-requests", nil, "nobody has answered these certificate requests: "+few(names),
 			"'okdup approve' approves the nodes' own renewals; read any others with 'oc describe csr', and approve or deny them")
 	}
-}
-
-// Renewal says what becomes of the certificates that the nodes have just been given.
-func Renewal(c *facts.Cluster) string {
-	// A kubelet asks for the next one at 70 to 90 percent of a certificate's life.
-	days := int(c.NodeCertificateLifetime().Hours() / 24)
-	notice := fmt.Sprintf("The nodes' new certificates last %d days, and from day %d the nodes ask for the next ones. ", days, days*7/10)
-	if c.API != nil && slices.ContainsFunc(c.API.Pods, func(pod kube.Pod) bool { return pod.Controller().Name == "bootstrap-autoapprover" }) {
-		return notice + "The auto-approver is running, and will answer them."
-	}
-	return notice + "Nothing approves those by itself, and a node whose certificate ends goes NotReady: run 'okdup approve --yes' daily, as from cron."
 }

@@ -27,7 +27,7 @@ var (
 	beforeOnHosts = []func(*judge){
 		hostKinds, platform, releases, doubledPackages, repositoryKey, masterHealth, etcdHealth, etcdVersion, masterConfig,
 		masterFiles, serviceOptions, bootstrapCredentials, mixedReleaseWindow, snapshotPossible, runningJobs,
-		readinessKnown, diskAvailability, memoryAvailability, kernel, clocks, nodeDNS, certificateExpiry, signingCA, missingFiles, passwordUsers, etcdRoom,
+		readinessKnown, diskAvailability, memoryAvailability, kernel, clocks, nodeDNS, certificateExpiry, signingCA, signingDuration, missingFiles, passwordUsers, etcdRoom,
 		masterEnvironment, masterUnits, wayBack,
 	}
 	beforeOnAPI = []func(*judge){

@@ -16,6 +16,8 @@ import (
 type Certificate struct {
 	Path string
 	End  time.Time
+	// Start is known only of one that is Rotated.
+	Start time.Time
 	// Public is true for one that only users or an identity provider meet, and none of the cluster's own parts.
 	Public bool
 	// Rotated is true for one that a kubelet renews, by a request that somebody has to approve.
@@ -79,10 +81,46 @@ func (h *Host) Certificates() []Certificate {
 // ServingCertificate is the file that the member shows to its clients.
 func (m *Member) ServingCertificate() string { return m.Config.Get("ETCD_CERT_FILE") }
 
-// NodeCertificateLifetime is how long the certificates last that the controllers sign.
-func (c *Cluster) NodeCertificateLifetime() time.Duration {
-	if lifetime, err := time.ParseDuration(c.masterSetting("kubernetesMasterConfig.controllerArguments.experimental-cluster-signing-duration.0")); err == nil {
-		return lifetime
+// The links to the certificates that a kubelet uses from 3.10 on.
+const (
+	KubeletClientPair  = NodeCertificates + "/kubelet-client-current.pem"
+	KubeletServingPair = NodeCertificates + "/kubelet-server-current.pem"
+)
+
+// rotatedCertificates picks the kubelet's own out of some files' content.
+func rotatedCertificates(content func(path string) []byte) (certificates []Certificate) {
+	for _, path := range []string{KubeletClientPair, KubeletServingPair} {
+		if chain := ParseCertificates(content(path)); len(chain) > 0 {
+			certificates = append(certificates, Certificate{Path: path, Start: chain[0].NotBefore, End: chain[0].NotAfter, Rotated: true})
+		}
 	}
-	return 365 * 24 * time.Hour
+	return certificates
+}
+
+// RotatedCertificates lists those that the kubelet of a host that was read in full has been given.
+func (h *Host) RotatedCertificates() []Certificate {
+	return rotatedCertificates(func(path string) []byte { return h.Files[path].Content })
+}
+
+// Lifetime is how long a Rotated certificate was signed for.
+func (c Certificate) Lifetime() time.Duration { return c.End.Sub(c.Start) }
+
+// RenewalWindow is when the kubelet asks for the next one: at 70 to 90 percent of this one's life.
+func (c Certificate) RenewalWindow() (from, to time.Time) {
+	tenth := c.Lifetime() / 10
+	return c.Start.Add(7 * tenth), c.Start.Add(9 * tenth)
+}
+
+// SigningDurationKey is where master-config.yaml says for how long the controllers sign.
+const SigningDurationKey = "kubernetesMasterConfig.controllerArguments.experimental-cluster-signing-duration"
+
+// DefaultSigningDuration is that of 3.10 and 3.11.
+const DefaultSigningDuration = 365 * 24 * time.Hour
+
+// SigningDuration is for how long the master's controllers sign, once they are 3.10's.
+func (c *ControlPlane) SigningDuration() time.Duration {
+	if duration, err := time.ParseDuration(lastValue(c.Config, SigningDurationKey)); err == nil {
+		return duration
+	}
+	return DefaultSigningDuration
 }

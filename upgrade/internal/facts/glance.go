@@ -3,7 +3,6 @@ package facts
 import (
 	"context"
 	"errors"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -137,11 +136,12 @@ func (o *Observer) glanceAtHost(ctx context.Context, g *Glance, wanted *settings
 
 // kubeletCertificates leaves out those of 3.9 once the node asks for its own.
 func (h *Host) kubeletCertificates(files map[string][]byte) (certificates []Certificate) {
-	inUse := []string{path.Join(NodeDir, "server.crt"), strings.TrimSuffix(h.OldKubeconfig(), ".kubeconfig") + ".crt"}
-	for _, file := range slices.Sorted(maps.Keys(files)) {
-		rotated := path.Dir(file) == NodeCertificates
-		if end, found := endOf(files[file]); found && (h.Follows() != "" && rotated || h.Follows() == "" && slices.Contains(inUse, file)) {
-			certificates = append(certificates, Certificate{Path: file, End: end, Rotated: rotated})
+	if h.Follows() != "" {
+		return rotatedCertificates(func(path string) []byte { return files[path] })
+	}
+	for _, file := range []string{path.Join(NodeDir, "server.crt"), strings.TrimSuffix(h.OldKubeconfig(), ".kubeconfig") + ".crt"} {
+		if end, found := endOf(files[file]); found {
+			certificates = append(certificates, Certificate{Path: file, End: end})
 		}
 	}
 	return certificates

@@ -12,41 +12,6 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-var csrSigning = Step{Name: "csr-signing", Title: "Let the controllers sign node certificates", Recorded: true,
-	Changes: func(in Input) ([]change.Change, error) {
-		h := in.Host
-		if !h.Units[h.APIUnit()].Loaded() {
-			return nil, nil
-		}
-		config, err := editYAML(h, facts.MasterConfig)
-		if err != nil {
-			return nil, err
-		}
-		config.list("kubernetesMasterConfig.controllerArguments.cluster-signing-cert-file", facts.MasterCA)
-		config.list("kubernetesMasterConfig.controllerArguments.cluster-signing-key-file", facts.MasterCAKey)
-		edit, err := config.writeTo(facts.MasterConfig)
-		changes := install(h, masterTools(h)...)
-		if !h.Files[facts.BootstrapperConfig].Exists() {
-			args := facts.OC("serviceaccounts", "create-kubeconfig", "node-bootstrapper", "-n", "openshift-infra")
-			changes = append(changes, change.SaveOutput{Path: facts.BootstrapperConfig, Args: args})
-		}
-		// The file alone does not say whether the controllers have read it.
-		if len(changes) == 0 && len(edit) == 0 && in.Done {
-			return nil, err
-		}
-		// With 3.10's packages already there, a restart would start 3.10 on 3.9's configuration.
-		if len(edit) == 0 && h.HasTargetPackages() {
-			return changes, err
-		}
-		return slices.Concat(changes, edit, []change.Change{
-			change.AwaitPeers{},
-			change.Unit{Verb: "restart", Name: h.APIUnit()},
-			change.Unit{Verb: "restart", Name: h.ControllersUnit()},
-			change.AwaitMasterUnits{},
-		}), err
-	},
-}
-
 // masterInTurn also holds for a converted master that is owed its reboot, since that opens its turn again.
 func masterInTurn(in Input) bool {
 	return !in.MasterDone(in.Host) || in.InTurn || Reboots(in.Cluster, in.Host, false)

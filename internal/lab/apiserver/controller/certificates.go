@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"crypto/x509"
 	"slices"
 	"strings"
@@ -10,7 +11,8 @@ import (
 	"github.com/okdup/okdup/internal/lab/pki"
 )
 
-const certificateLifetime = 365 * 24 * time.Hour
+// defaultSigningDuration is Kubernetes' own.
+const defaultSigningDuration = 365 * 24 * time.Hour
 
 func certificateController(m *Manager) controller {
 	sync := m.jobOn(api.CSRs, m.syncRequest)
@@ -43,7 +45,7 @@ func (m *Manager) syncRequest(csr api.Object) error {
 	if m.config.Signer == nil {
 		return nil
 	}
-	certificate, err := m.config.Signer.Sign(spec.Request, spec.Usages, certificateLifetime)
+	certificate, err := m.config.Signer.Sign(spec.Request, spec.Usages, cmp.Or(m.config.SigningDuration, defaultSigningDuration))
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,9 @@ import (
 
 // Config is what the controllers take from master-config.yaml.
 type Config struct {
-	Signer              *pki.CA // nil leaves approved requests without a certificate
-	RootCA              []byte  // the ca.crt of token secrets
+	Signer              *pki.CA       // nil leaves approved requests without a certificate
+	SigningDuration     time.Duration // zero is a year
+	RootCA              []byte        // the ca.crt of token secrets
 	DefaultNodeSelector string
 	OnlyOpenShift       bool // leave out Kubernetes' own controllers
 }
