@@ -29,8 +29,9 @@ func (s *Set) checkGroup(g *group, b built) diag.Findings {
 		}
 	}
 	problems := without(s.settings.release.check(document), s.settings.release.check(s.settings.base))
+	written := s.settings.release.check(b.config)
 	if !slices.ContainsFunc(problems, func(p nodeconfig.Problem) bool { return p.Key == gatesKey }) {
-		problems = append(problems, slices.DeleteFunc(s.settings.release.check(b.config), func(p nodeconfig.Problem) bool { return p.Key != gatesKey })...)
+		problems = append(problems, slices.DeleteFunc(slices.Clone(written), func(p nodeconfig.Problem) bool { return p.Key != gatesKey })...)
 	}
 	for _, p := range problems {
 		fix := "correct the edit of " + p.Key + ", or remove it"
@@ -42,7 +43,10 @@ func (s *Set) checkGroup(g *group, b built) diag.Findings {
 		case p.MeantKey != "":
 			fix = "write " + p.MeantKey + " in the edit's key"
 		}
-		findings = append(findings, s.about(g.name, p.Check, severityOf(p), p.Key+": "+p.Reason, fix))
+		found := s.about(g.name, p.Check, severityOf(p), p.Key+": "+p.Reason, fix)
+		// Some mistakes of an edit do not reach the file, and those can be waived.
+		found.Firm = p.Fatal() && slices.ContainsFunc(written, func(w nodeconfig.Problem) bool { return w.Fatal() && w.Key == p.Key })
+		findings = append(findings, found)
 	}
 	if b.config.Size() > maxConfigMapSize {
 		findings = append(findings, s.about(g.name, checkEdit, diag.Error, "its configuration is larger than the 1 MiB that a ConfigMap holds", "shorten its edits"))

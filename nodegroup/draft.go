@@ -109,6 +109,11 @@ func obstacle(s setting) string {
 		return "a 3.10 node gets its certificates from the cluster, and needs its own value there"
 	case err != nil || path.String() != s.key || isArgument(s.key) && len(path) > 2 || s.value.Contains(isTemplate):
 		return "an edit cannot spell it, so put it into the group's ConfigMap after 'okdup apply --phase prepare'"
+	case s.key == "kubeletArguments."+nodeconfig.RetiredConfigFlag:
+		return "3.10 does not read that folder, so give the group its settings as edits"
+	}
+	if reason := nodeconfig.Refusal(s.key, s.asEdited().value); reason != "" {
+		return "3.10 does not work with it (" + reason + "), so give the group an edit that does"
 	}
 	return ""
 }

@@ -15,7 +15,7 @@ import (
 type Impact struct {
 	// Keys lists all that differ, and Disruptive those that running pods would suffer from or not get.
 	Keys, Disruptive []string
-	// Network is true if a key differs that the sdn pod reads when it starts.
+	// Network is true if a key differs that the sdn pod, or the proxy-and-dns pod, reads when it starts.
 	Network bool
 	// Dropped are the labels that the node no longer gets, and Added those that are new to it.
 	Dropped, Added map[string]string
@@ -26,7 +26,7 @@ var (
 	harmless = regexp.MustCompile(`^(authConfig\.|imageConfig\.|masterClientConnectionOverrides\.|servingInfo\.(minTLSVersion|cipherSuites)|kubeletArguments\.(` +
 		`image-|minimum-|maximum-dead-|event-|registry-|kube-api-|tls-|serialize-image-pulls|runtime-request-timeout|node-status-update-frequency|` +
 		`(sync|file-check|http-check)-frequency|volume-stats-agg-period|streaming-connection-idle-timeout|v$|vmodule$))`)
-	readBySDN = regexp.MustCompile(`^(networkConfig\.|proxyArguments\.|dns|iptablesSyncPeriod|enableUnidling|nodeIP)`)
+	readBySDN = regexp.MustCompile(`^(networkConfig\.|proxyArguments\.|dns|iptablesSyncPeriod|enableUnidling|nodeIP|servingInfo\.bindAddress|kubeletArguments\.cluster-domain)`)
 )
 
 // ImpactOf compares two sets of a node's files, by name. A node's own nodeName line does not count.

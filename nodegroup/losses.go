@@ -63,7 +63,8 @@ type Node struct {
 	// Config is the text of its node-config.yaml.
 	Config string
 	// Labels are those of its Node object.
-	Labels    map[string]string
+	Labels map[string]string
+	// Addresses are those of its own that dnsIP may name and lose nothing: pods find the same DNS where 3.10 sends them.
 	Addresses []string
 	// Follows is the group of a node that is converted already.
 	Follows string
@@ -122,6 +123,11 @@ func (n Node) settings() (pyvalue.Value, error) {
 	}
 	if format := get(document, imageFormatKey); format.Truth() {
 		document = set(document, imageFormatKey, pyvalue.NewString(unpinned(format)))
+	}
+	for _, r := range nodeconfig.Retired(document) {
+		if !r.Loses {
+			document = set(document, r.Key, r.Rest)
+		}
 	}
 	for _, p := range nodeconfig.Check(document) {
 		if p.Check == nodeconfig.CheckKey && !isArgument(p.Key) {

@@ -19,6 +19,9 @@ type Live struct {
 	MTU           int
 	NetworkPlugin string
 	ClusterCIDR   string
+	// SeveralRanges says that pods have more ranges than ClusterCIDR. The proxy can be told of only one, and
+	// would masquerade the pods of the others, so it is told of none, as at 3.9.
+	SeveralRanges bool
 	DNSDomain     string
 	// VolumeDirectory is the whole path, usually /var/lib/origin/openshift.local.volumes.
 	VolumeDirectory string
@@ -45,18 +48,25 @@ func (l Live) facts() []fact {
 	facts := []fact{
 		{mtuKey, pyvalue.NewInt(int64(l.MTU)), l.MTU != 0},
 		{pluginKey, pyvalue.NewString(l.NetworkPlugin), l.NetworkPlugin != "" || l.Observed},
-		{clusterCIDRKey, list(l.ClusterCIDR), l.ClusterCIDR != ""},
+		l.podRange(),
 		{dnsDomainKey, pyvalue.NewString(l.DNSDomain), l.DNSDomain != ""},
 		{volumeDirKey, pyvalue.NewString(l.VolumeDirectory), l.VolumeDirectory != ""},
 	}
 	for _, flag := range [][2]string{{cloudProviderKey, l.CloudProvider}, {cloudConfigKey, l.CloudConfig}} {
-		if flag[1] != "" {
+		if flag[1] != "" && flag[1] != nodeconfig.RetiredProvider {
 			facts = append(facts, fact{flag[0], list(flag[1]), true})
 		} else if l.Observed {
 			facts = append(facts, fact{flag[0], pyvalue.Value{}, true})
 		}
 	}
 	return facts
+}
+
+func (l Live) podRange() fact {
+	if l.SeveralRanges {
+		return fact{clusterCIDRKey, pyvalue.Value{}, true}
+	}
+	return fact{clusterCIDRKey, list(l.ClusterCIDR), l.ClusterCIDR != ""}
 }
 
 // into puts the fact into a configuration. A flag that the cluster lacks is taken out.
@@ -114,7 +124,8 @@ func (s settings) withLive(live Live) (pyvalue.Value, diag.Findings) {
 		if !f.known {
 			continue
 		}
-		if from, ok := s.sources[f.key]; ok && !get(base, f.key).Equal(f.value) {
+		unsaid := f.key == clusterCIDRKey && live.SeveralRanges
+		if from, ok := s.sources[f.key]; ok && !get(base, f.key).Equal(f.value) && !unsaid {
 			findings = append(findings, finding(checkLive, diag.Warning, from.where,
 				fmt.Sprintf("%s makes %s %s, but the cluster has %s, which the node groups keep", from.variable, f.key, shown(get(base, f.key)), spoken(f.value)),
 				"correct or remove "+from.variable+"; to change the value on purpose, use a group's edits"))
@@ -184,6 +195,10 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, cl
 	for _, f := range facts {
 		switch value := get(existing, f.key); {
 		case value.Equal(f.value) || b.decides(f.key):
+		case f.key == clusterCIDRKey && cluster.SeveralRanges:
+			// Nodes may follow this ConfigMap, and nobody has asked to restart them.
+			report(checkLive, diag.Warning, fmt.Sprintf("%s is %s, but pods have several ranges, and those of the others are masqueraded on their way to Services", f.key, spoken(value)),
+				"add the edit "+correctedEdit(f.key, list("")))
 		case value.Equal(get(s.settings.base, f.key)) && !cluster.Upgraded:
 			// This is how openshift-ansible's playbook leaves it when the inventory lacks a variable.
 			document = f.into(document)
@@ -248,6 +263,7 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, cl
 		// Nodes ignore a key that they do not know, and no edit can remove it.
 		p.Doubtful = p.Doubtful || p.Check == nodeconfig.CheckKey
 		report(p.Check, severityOf(p), p.Key+": "+p.Reason, fix)
+		findings[len(findings)-1].Firm = p.Fatal()
 	}
 	return formatOver(text, live, document), findings
 }

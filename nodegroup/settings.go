@@ -173,7 +173,9 @@ func (s settings) check() diag.Findings {
 			}
 			fix = fmt.Sprintf("write %s=%s", from.variable, meant)
 		}
-		findings = append(findings, finding(p.Check, severityOf(p), from.where, fmt.Sprintf("%s sets %s: %s", from.variable, p.Key, p.Reason), fix))
+		found := finding(p.Check, severityOf(p), from.where, fmt.Sprintf("%s sets %s: %s", from.variable, p.Key, p.Reason), fix)
+		found.Firm = p.Fatal()
+		findings = append(findings, found)
 	}
 	for _, p := range s.release.check(s.base) {
 		report(s.sources[p.Key], p)

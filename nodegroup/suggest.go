@@ -129,6 +129,9 @@ func (s *Set) members(inv *inventory.Inventory, live Live, nodes map[string]Node
 		}
 		m.labels = m.node.ownLabels(m.settings)
 		findings = append(findings, m.outdated()...)
+		if retired := m.node.Retired(); len(retired) > 0 {
+			findings = append(findings, notCarried(host, "3.10 does not start with these, so the group leaves them out: "+strings.Join(retired, ", "), "none"))
+		}
 		members = append(members, m)
 	}
 	return members, findings
@@ -143,9 +146,11 @@ func (m *member) outdated() diag.Findings {
 			labels = append(labels, key.String()+"="+value.String())
 		}
 	}
+	// A file that cannot be read is reported with the member.
+	file, _ := nodeconfig.Parse(m.node.Config)
 	written, _ = m.host.Peek(kubeletArgsVariable)
 	for name, value := range structured(written).All() {
-		if key := "kubeletArguments." + name.String(); key != labelsKey && !keeps(key, value, get(m.settings, key)) {
+		if key := "kubeletArguments." + name.String(); key != labelsKey && !keeps(key, value, get(file, key)) {
 			arguments = append(arguments, name.String())
 		}
 	}

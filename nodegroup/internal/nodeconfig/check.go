@@ -2,12 +2,14 @@ package nodeconfig
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
 	"github.com/okdup/okdup/internal/suggest"
+	"github.com/okdup/okdup/nodegroup/internal/yedit"
 )
 
 // The checks that a Problem comes from.
@@ -30,14 +32,29 @@ type Problem struct {
 	MeantValue pyvalue.Value
 }
 
-// Check finds all the problems of a 3.10 node's node-config.yaml.
-func Check(document pyvalue.Value) []Problem { return check(nodeConfig, "1.10", document) }
+// Fatal reports whether a node would not work with it. A key that it does not know, a node ignores.
+func (p Problem) Fatal() bool { return !p.Doubtful && p.Check != CheckKey }
 
-func check(schema field, kubernetes string, document pyvalue.Value) []Problem {
-	c := checker{kubernetes: kubernetes}
+// Check finds all the problems of a 3.10 node's node-config.yaml.
+func Check(document pyvalue.Value) []Problem { return check(nodeConfig, "3.10", document) }
+
+func check(schema field, release string, document pyvalue.Value) []Problem {
+	c := checker{release: release}
 	c.field("", schema, document)
-	c.kubeletRelations(document)
+	c.relations(document)
 	return c.problems
+}
+
+// Refusal says why a 3.10 node does not work with this value under a dotted key, whatever else is set. It is empty if it may.
+func Refusal(key string, value pyvalue.Value) string {
+	c := checker{release: "3.10"}
+	c.field("", nodeConfig, yedit.Dotted(key).Set(pyvalue.NewDict(), value))
+	for _, p := range c.problems {
+		if p.Fatal() && (p.Key == key || strings.HasPrefix(p.Key, key+".")) {
+			return p.Reason
+		}
+	}
+	return ""
 }
 
 // CheckVolume finds all the problems of a volume-config.yaml.
@@ -48,8 +65,8 @@ func CheckVolume(document pyvalue.Value) []Problem {
 }
 
 type checker struct {
-	kubernetes string
-	problems   []Problem
+	release  string
+	problems []Problem
 }
 
 // add notes a problem. A corrected value of None means that there is none to offer.
@@ -68,16 +85,16 @@ func (c *checker) field(key string, f field, value pyvalue.Value) {
 		if f.required {
 			c.add(Problem{Check: CheckValue, Key: key, Reason: "it must be set"})
 		}
-	case f.kind == pyvalue.List && f.fields == nil:
+	case f.unusable != "":
+		if value.Truth() {
+			c.add(Problem{Check: CheckValue, Key: key, Reason: f.unusable})
+		}
+	case f.kind == pyvalue.List:
 		c.strings(key, f.rule, value)
-	case f.kind != pyvalue.List && f.kind != pyvalue.Dict:
+	case f.kind != pyvalue.Dict:
 		c.scalar(key, f, value)
 	case value.Kind() != f.kind:
 		c.add(Problem{Check: CheckType, Key: key, Reason: wrongType(f.kind, value)})
-	case f.kind == pyvalue.List:
-		for i, item := range value.Items() {
-			c.field(fmt.Sprintf("%s[%d]", key, i), object(f.fields), item)
-		}
 	case f.flags != nil:
 		for _, entry := range sortedEntries(value) {
 			c.flag(key, entry.Key.String(), f.flags, entry.Value)
@@ -131,7 +148,13 @@ func (c *checker) unknownKey(parent, name string, known fields, value pyvalue.Va
 	}
 }
 
+var decimal = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+
 func (c *checker) scalar(key string, f field, value pyvalue.Value) {
+	// 3.10's decoder takes a number in quotes.
+	if (f.kind == pyvalue.Int || f.kind == pyvalue.Float) && c.release == "3.10" && value.Kind() == pyvalue.String && decimal.MatchString(value.String()) {
+		value = pyvalue.ResolvePlain(value.String())
+	}
 	kind := value.Kind()
 	if kind == pyvalue.Float && f.kind == pyvalue.Int && value.Float() == float64(int64(value.Float())) {
 		value, kind = pyvalue.NewInt(int64(value.Float())), pyvalue.Int
@@ -211,12 +234,11 @@ func (c *checker) strings(key string, r rule, value pyvalue.Value) {
 
 func (c *checker) flag(parent, name string, known flagSet, value pyvalue.Value) {
 	key := join(parent, name)
-	f, ok := known[strings.ReplaceAll(name, "_", "-")]
+	f, ok := known[name]
 	if !ok {
 		f = flag{rule: anyText, repeats: true}
-		p := Problem{Check: CheckFlagName, Key: key, Doubtful: true,
-			Reason: "Kubernetes " + c.kubernetes + " has no such flag, and a node does not start with a flag that it lacks"}
-		if meant := suggest.Closest(strings.TrimLeft(name, "-"), sortedKeys(known)); meant != "" {
+		p := Problem{Check: CheckFlagName, Key: key, Reason: "OKD " + c.release + " takes no such flag here, and a node does not start with it"}
+		if meant := suggest.Closest(strings.ReplaceAll(strings.TrimLeft(name, "-"), "_", "-"), sortedKeys(known)); meant != "" {
 			p.Reason += fmt.Sprintf("; did you mean %s?", meant)
 			p.MeantKey, p.MeantValue = join(parent, meant), AsStrings(value)
 		}
@@ -229,45 +251,6 @@ func (c *checker) flag(parent, name string, known flagSet, value pyvalue.Value) 
 	if elements := Strings(value); !f.repeats && len(slices.Compact(elements)) > 1 {
 		c.add(Problem{Check: CheckValue, Key: key, Doubtful: true, Reason: "the flag takes one value, so only the last counts",
 			MeantValue: pyvalue.NewList(value.Index(value.Len() - 1))})
-	}
-}
-
-// kubeletRelations checks the flags that the kubelet judges together, and only once it is starting.
-func (c *checker) kubeletRelations(document pyvalue.Value) {
-	arguments, _ := document.Get("kubeletArguments")
-	values := func(name string) []string {
-		value, _ := arguments.Get(name)
-		return Strings(AsStrings(value))
-	}
-	level := func(name string, fallback int64) (n int64, note string, ok bool) {
-		given := values(name)
-		if len(given) == 0 {
-			return fallback, " by default", true
-		}
-		n, _ = strconv.ParseInt(given[len(given)-1], 0, 64)
-		return n, "", percent(given[len(given)-1]) == nil
-	}
-	low, lowNote, lowOK := level("image-gc-low-threshold", 80)
-	high, highNote, highOK := level("image-gc-high-threshold", 85)
-	if lowOK && highOK && low > high {
-		c.add(Problem{Check: CheckValue, Key: "kubeletArguments.image-gc-low-threshold",
-			Reason:     fmt.Sprintf("it is %d%s, above image-gc-high-threshold, which is %d%s", low, lowNote, high, highNote),
-			MeantValue: pyvalue.NewStrings([]string{strconv.FormatInt(max(high-5, 0), 10)})})
-	}
-
-	signals, limits := Pairs(values("eviction-soft"), "<")
-	periods := values("eviction-soft-grace-period")
-	_, graced := Pairs(periods, "=")
-	var missing []string
-	for _, signal := range signals {
-		if _, ok := graced[signal]; !ok && evictionSignal(signal) == nil && limits[signal] != "0%" && limits[signal] != "100%" {
-			missing, periods = append(missing, signal), append(periods, signal+"=1m30s")
-		}
-	}
-	if len(missing) > 0 {
-		c.add(Problem{Check: CheckValue, Key: "kubeletArguments.eviction-soft-grace-period",
-			Reason:     "each signal of eviction-soft needs a grace period, and there is none for " + strings.Join(missing, ", "),
-			MeantValue: pyvalue.NewStrings(periods)})
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 )
 
 // The flags, their types and their ranges are those of Kubernetes v1.10.0, on which OKD 3.10 is built.
+// OKD's validation knows fewer flags than the kubelet: none of the logger's, cAdvisor's or the clouds'.
 
 // flag is what one command-line flag accepts.
 type flag struct {
@@ -36,13 +37,14 @@ func TakesOne(key string) bool {
 
 var (
 	evictionSignal = oneOf("memory.available", "nodefs.available", "nodefs.inodesFree", "imagefs.available",
-		"imagefs.inodesFree", "allocatableMemory.available", "allocatableNodeFs.available", "pid.available")
-	tlsVersion  = optional(oneOf("VersionTLS10", "VersionTLS11", "VersionTLS12"))
-	cipherSuite = oneOf(cipherSuites()...)
-	gates       = gatesNamed(strings.Fields(gateNames))
+		"imagefs.inodesFree", "allocatableMemory.available")
+	cloudProvider = optional(oneOf("aws", "azure", "cloudstack", "external", "gce", "openstack", "ovirt", "photon", "vsphere"))
+	tlsVersion    = optional(oneOf("VersionTLS10", "VersionTLS11", "VersionTLS12"))
+	cipherSuite   = oneOf(cipherSuites()...)
+	gates         = gatesNamed(strings.Fields(gateNames))
 )
 
-func gatesNamed(names []string) rule { return pairs("=", doubtful(oneOf(names...)), boolean) }
+func gatesNamed(names []string) rule { return pairs("=", notRetired(oneOf(names...)), boolean) }
 
 const gateNames = `APIListChunking APIResponseCompression Accelerators AdvancedAuditing AllAlpha AppArmor BlockVolume
 	CPUManager CRIContainerLogRotation CSIPersistentVolume CustomPodDNS CustomResourceSubresources
@@ -67,78 +69,79 @@ func cipherSuites() []string {
 }
 
 var kubeletFlags = flagSet{}.
-	one(boolean, `allow-privileged alsologtostderr anonymous-auth authentication-token-webhook cgroups-per-qos
-		containerized contention-profiling cpu-cfs-quota docker-disable-shared-pid docker-only docker-tls
-		enable-controller-attach-detach enable-custom-metrics enable-debugging-handlers enable-load-reader enable-server
-		exit-on-lock-contention experimental-allocatable-ignore-eviction experimental-check-node-capabilities-before-mount
-		experimental-dockershim experimental-fail-swap-on experimental-kernel-memcg-notification fail-swap-on
-		keep-terminated-pod-volumes log-cadvisor-usage logtostderr make-iptables-util-chains protect-kernel-defaults
-		really-crash-for-testing register-node register-schedulable rotate-certificates runonce serialize-image-pulls
-		storage-driver-secure`).
-	one(duration, `authentication-token-webhook-cache-ttl authorization-webhook-cache-authorized-ttl
+	one(boolean, `allow-privileged anonymous-auth cgroups-per-qos containerized contention-profiling cpu-cfs-quota
+		docker-disable-shared-pid enable-controller-attach-detach enable-custom-metrics enable-debugging-handlers
+		enable-server exit-on-lock-contention experimental-allocatable-ignore-eviction
+		experimental-check-node-capabilities-before-mount experimental-dockershim experimental-fail-swap-on
+		experimental-kernel-memcg-notification fail-swap-on keep-terminated-pod-volumes make-iptables-util-chains
+		protect-kernel-defaults really-crash-for-testing register-node register-schedulable rotate-certificates runonce
+		serialize-image-pulls`).
+	one(anyDuration, `authentication-token-webhook-cache-ttl authorization-webhook-cache-authorized-ttl
 		authorization-webhook-cache-unauthorized-ttl cpu-manager-reconcile-period eviction-pressure-transition-period
-		file-check-frequency global-housekeeping-interval housekeeping-interval http-check-frequency
-		image-pull-progress-deadline log-flush-frequency minimum-container-ttl-duration minimum-image-ttl-duration
-		node-status-update-frequency runtime-request-timeout storage-driver-buffer-duration
-		streaming-connection-idle-timeout sync-frequency volume-stats-agg-period`).
-	one(count, `event-burst event-qps kube-api-burst kube-api-qps max-pods network-plugin-mtu pods-per-core
-		registry-burst registry-qps v`).
-	one(anyInt, `application-metrics-count-limit container-log-max-files eviction-max-pod-grace-period
-		maximum-dead-containers maximum-dead-containers-per-container`).
+		file-check-frequency http-check-frequency image-pull-progress-deadline minimum-container-ttl-duration
+		minimum-image-ttl-duration node-status-update-frequency runtime-request-timeout
+		streaming-connection-idle-timeout volume-stats-agg-period`).
+	one(period, "sync-frequency").
+	one(count, "event-burst event-qps kube-api-burst kube-api-qps max-pods pods-per-core registry-burst registry-qps").
+	one(anyInt, "container-log-max-files eviction-max-pod-grace-period maximum-dead-containers maximum-dead-containers-per-container").
+	one(preferably(anyInt, count), "network-plugin-mtu").
 	one(between(0, math.MaxInt64), "max-open-files").
 	one(between(math.MinInt64, math.MaxInt64), "pod-max-pids").
 	one(percent, "image-gc-high-threshold image-gc-low-threshold").
 	one(between(0, 31), "iptables-drop-bit iptables-masquerade-bit").
 	one(between(-1000, 1000), "oom-score-adj").
-	one(between(1, 65535), "port").
+	one(port, "port").
 	one(portOrZero, "cadvisor-port healthz-port read-only-port").
 	one(number, "chaos-chance").
-	one(quantity, "container-log-max-size").
-	one(optional(address), "address healthz-bind-address node-ip").
-	one(optional(cidr), "non-masquerade-cidr pod-cidr").
-	one(oneOf("AlwaysAllow", "Webhook"), "authorization-mode").
+	one(doubtful(quantity), "container-log-max-size").
+	one(optional(address), "address healthz-bind-address").
+	one(doubtful(optional(address)), "node-ip").
+	one(doubtful(optional(cidr)), "non-masquerade-cidr pod-cidr").
+	one(forced("true"), "authentication-token-webhook").
+	one(forced("Webhook"), "authorization-mode").
 	one(oneOf("cgroupfs", "systemd"), "cgroup-driver").
 	one(oneOf("docker", "remote", "rkt"), "container-runtime").
-	one(oneOf("none", "static"), "cpu-manager-policy").
+	one(doubtful(oneOf("none", "static")), "cpu-manager-policy").
 	one(oneOf("hairpin-veth", "none", "promiscuous-bridge"), "hairpin-mode").
 	one(tlsVersion, "tls-min-version").
-	one(optional(word), "cloud-provider").
-	one(anyText, `azure-container-registry-config boot-id-file bootstrap-checkpoint-path bootstrap-kubeconfig cert-dir
-		cgroup-root client-ca-file cloud-config cluster-domain cni-bin-dir cni-conf-dir config container-hints
-		container-runtime-endpoint containerd docker docker-endpoint docker-env-metadata-whitelist docker-root
-		docker-tls-ca docker-tls-cert docker-tls-key dynamic-config-dir event-storage-age-limit event-storage-event-limit
+	one(cloudProvider, "cloud-provider").
+	one(anyText, `bootstrap-checkpoint-path bootstrap-kubeconfig cert-dir cgroup-root client-ca-file cloud-config
+		cluster-domain cni-bin-dir cni-conf-dir config container-runtime-endpoint docker-endpoint dynamic-config-dir
 		experimental-bootstrap-kubeconfig experimental-dockershim-root-directory experimental-mounter-path
-		google-json-key hostname-override image-service-endpoint kube-api-content-type kube-reserved-cgroup kubeconfig
-		kubelet-cgroups lock-file log-backtrace-at log-dir machine-id-file manifest-url master-service-namespace
-		network-plugin pod-infra-container-image pod-manifest-path provider-id resolv-conf rkt-api-endpoint rkt-path
-		rkt-stage1-image root-dir runtime-cgroups seccomp-profile-root stderrthreshold storage-driver-db
-		storage-driver-host storage-driver-password storage-driver-table storage-driver-user system-cgroups
-		system-reserved-cgroup tls-cert-file tls-private-key-file vmodule volume-plugin-dir`).
-	many(anyText, "experimental-allowed-unsafe-sysctls host-ipc-sources host-network-sources host-pid-sources manifest-url-header node-labels").
-	many(commaList(address), "cluster-dns").
-	many(commaList(cipherSuite), "tls-cipher-suites").
-	many(commaList(oneOf("pods", "system-reserved", "kube-reserved", "none")), "enforce-node-allocatable").
-	many(commaList(taint), "register-with-taints").
+		hostname-override image-service-endpoint kube-api-content-type kube-reserved-cgroup kubeconfig kubelet-cgroups
+		lock-file manifest-url master-service-namespace network-plugin pod-infra-container-image pod-manifest-path
+		provider-id resolv-conf rkt-api-endpoint rkt-path rkt-stage1-image root-dir runtime-cgroups seccomp-profile-root
+		system-cgroups system-reserved-cgroup tls-cert-file tls-private-key-file volume-plugin-dir`).
+	many(anyText, "node-labels").
+	many(commaList(header), "manifest-url-header").
+	many(commaList(sysctl), "experimental-allowed-unsafe-sysctls").
+	many(commaList(oneOf("*", "api", "file", "http")), "host-ipc-sources host-network-sources host-pid-sources").
+	many(commaList(doubtful(address)), "cluster-dns").
+	many(wholeList(cipherSuite), "tls-cipher-suites").
+	many(wholeList(oneOf("pods", "system-reserved", "kube-reserved", "none")), "enforce-node-allocatable").
+	many(wholeList(taint), "register-with-taints").
 	many(gates, "feature-gates").
 	many(pairs("=", oneOf("cpu", "memory", "ephemeral-storage"), quantity), "kube-reserved system-reserved").
-	many(pairs("=", oneOf("memory"), threshold), "experimental-qos-reserved").
+	many(pairs("=", oneOf("memory"), wholeShare), "experimental-qos-reserved").
 	many(pairs("<", evictionSignal, evictionThreshold), "eviction-hard eviction-soft").
 	many(pairs("=", evictionSignal, duration), "eviction-soft-grace-period").
-	many(pairs("=", evictionSignal, threshold), "eviction-minimum-reclaim")
+	many(pairs("=", evictionSignal, minimumReclaim), "eviction-minimum-reclaim")
 
+// OKD's proxy is not validated as kube-proxy is, and has no IPVS mode.
 var proxyFlags = flagSet{}.
 	one(boolean, "cleanup cleanup-iptables cleanup-ipvs masquerade-all profiling").
-	one(duration, `config-sync-period conntrack-tcp-timeout-close-wait conntrack-tcp-timeout-established
+	one(anyDuration, `config-sync-period conntrack-tcp-timeout-close-wait conntrack-tcp-timeout-established
 		iptables-min-sync-period iptables-sync-period ipvs-min-sync-period ipvs-sync-period udp-timeout`).
-	one(count, "conntrack-max conntrack-max-per-core conntrack-min kube-api-burst").
-	one(between(0, 31), "iptables-masquerade-bit").
-	one(between(-1000, 1000), "oom-score-adj").
+	one(preferably(anyInt, count), "conntrack-max conntrack-max-per-core conntrack-min kube-api-burst").
+	one(preferably(anyInt, between(0, 31)), "iptables-masquerade-bit").
+	one(preferably(anyInt, between(-1000, 1000)), "oom-score-adj").
 	one(portOrZero, "healthz-port").
 	one(number, "kube-api-qps").
-	one(optional(address), "bind-address").
+	one(optional(address), "bind-address healthz-bind-address").
 	one(optional(cidr), "cluster-cidr").
-	one(optional(oneOf("iptables", "ipvs", "userspace")), "proxy-mode").
-	one(anyText, `config healthz-bind-address hostname-override ipvs-scheduler kube-api-content-type kubeconfig master
-		metrics-bind-address proxy-port-range resource-container write-config-to`).
-	many(commaList(cidr), "nodeport-addresses").
+	one(oneOf("iptables", "userspace"), "proxy-mode").
+	one(optional(portRange), "proxy-port-range").
+	one(anyText, `config hostname-override ipvs-scheduler kube-api-content-type kubeconfig master metrics-bind-address
+		resource-container write-config-to`).
+	many(commaList(doubtful(cidr)), "nodeport-addresses").
 	many(gates, "feature-gates")

@@ -2,7 +2,9 @@ package nodeconfig
 
 import (
 	"math"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
@@ -17,7 +19,9 @@ type field struct {
 	rule rule
 	// required fields have a zero value that the node refuses.
 	required bool
-	// fields are the keys of a map, or of each map of a list.
+	// unusable, unless it is empty, says why the field must stay empty.
+	unusable string
+	// fields are the keys of a map.
 	fields fields
 	// flags is set on a map of command-line flags.
 	flags flagSet
@@ -53,9 +57,9 @@ var nodeConfig = object(fields{
 	}),
 	"dnsBindAddress":         text(optional(hostPort)),
 	"dnsDomain":              text(optional(word)),
-	"dnsIP":                  text(optional(address)),
+	"dnsIP":                  text(optional(dnsAddress)),
 	"dnsNameservers":         texts(nameserver),
-	"dnsRecursiveResolvConf": text(anyText),
+	"dnsRecursiveResolvConf": text(optional(seenByNetworkPod)),
 	"dockerConfig": object(fields{
 		"dockerShimRootDirectory": text(anyText),
 		"dockerShimSocket":        text(anyText),
@@ -72,23 +76,21 @@ var nodeConfig = object(fields{
 		"qps":                {kind: pyvalue.Float, rule: number},
 	}),
 	"masterKubeConfig":  text(anyText),
-	"networkConfig":     object(fields{"mtu": whole(between(1, math.MaxUint16)), "networkPluginName": text(networkPlugin)}),
+	"networkConfig":     object(fields{"mtu": whole(between(0, math.MaxUint16)), "networkPluginName": text(networkPlugin)}),
 	"networkPluginName": text(networkPlugin),
-	"nodeIP":            text(optional(address)),
+	"nodeIP":            text(optional(specifiedAddress)),
 	"nodeName":          text(optional(word)),
-	"podManifestConfig": object(fields{"fileCheckIntervalSeconds": whole(positive), "path": required(text(anyText))}),
+	"podManifestConfig": object(fields{"fileCheckIntervalSeconds": required(whole(positive)), "path": required(text(seenByNetworkPod))}),
 	"proxyArguments":    {kind: pyvalue.Dict, flags: proxyFlags},
 	"servingInfo": required(object(fields{
-		"bindAddress":   required(text(hostPort)),
-		"bindNetwork":   text(optional(oneOf("tcp", "tcp4"))),
-		"certFile":      text(anyText),
-		"cipherSuites":  texts(cipherSuite),
-		"clientCA":      text(anyText),
-		"keyFile":       text(anyText),
-		"minTLSVersion": text(tlsVersion),
-		"namedCertificates": {kind: pyvalue.List, fields: fields{
-			"certFile": text(anyText), "keyFile": text(anyText), "names": texts(anyText),
-		}},
+		"bindAddress":       required(text(servingAddress)),
+		"bindNetwork":       text(optional(oneOf("tcp", "tcp4"))),
+		"certFile":          text(anyText),
+		"cipherSuites":      texts(cipherSuite),
+		"clientCA":          text(anyText),
+		"keyFile":           text(anyText),
+		"minTLSVersion":     text(tlsVersion),
+		"namedCertificates": {kind: pyvalue.List, unusable: "it needs a certFile, and a node that gets its certificates from the cluster has none"},
 	})),
 	"volumeConfig":    object(fields{"localQuota": quota}),
 	"volumeDirectory": text(anyText),
@@ -100,13 +102,26 @@ var volumeConfig = object(fields{
 	"localQuota": quota,
 })
 
-var imageTemplate = regexp.MustCompile(`^(?:[A-Za-z0-9]|\$\{\w+\})(?:[\w./:@-]|\$\{\w+\})*$`)
+var imageName = regexp.MustCompile(`^[A-Za-z0-9][\w./:@-]*$`)
 
 func imageFormat(format string) *flaw {
-	if f := word(format); f != nil || imageTemplate.MatchString(format) {
+	if f := word(format); f != nil {
 		return f
 	}
-	return flawf("", "%q is not the name of an image", format)
+	var unknown []string
+	image := os.Expand(format, func(variable string) string {
+		if !slices.Contains([]string{"component", "version", "shortcommit"}, variable) {
+			unknown = append(unknown, variable)
+		}
+		return "x"
+	})
+	if len(unknown) > 0 {
+		return flawf("", "%q has ${%s}, and OKD fills in only ${component}, ${version} and ${shortcommit}", format, unknown[0])
+	}
+	if !imageName.MatchString(image) {
+		return flawf("", "%q is not the name of an image", format)
+	}
+	return nil
 }
 
 // networkPlugin allows any vendor's plugin, but not a misspelling of OpenShift's own.

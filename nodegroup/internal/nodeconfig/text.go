@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,12 +23,16 @@ type rule func(text string) *flaw
 // flaw is what is wrong with a string and, if that can be told, what was meant.
 type flaw struct {
 	reason, meant string
-	// doubtful marks a value that a build of OKD may know, though Kubernetes 1.10 does not.
+	// doubtful marks a value with which the node starts, though it can hardly be meant.
 	doubtful bool
 }
 
 func flawf(meant, format string, args ...any) *flaw {
 	return &flaw{reason: fmt.Sprintf(format, args...), meant: meant}
+}
+
+func doubtf(format string, args ...any) *flaw {
+	return &flaw{reason: fmt.Sprintf(format, args...), doubtful: true}
 }
 
 // mended returns the first of the guesses that passes, or "".
@@ -90,12 +94,17 @@ var (
 	count      = between(0, math.MaxInt32)
 	positive   = between(1, math.MaxInt32)
 	percent    = between(0, 100)
+	port       = between(1, 65535)
 	portOrZero = between(0, 65535)
 )
 
 func number(text string) *flaw {
-	if f, err := strconv.ParseFloat(text, 64); err != nil || f < 0 {
-		return flawf("", "%q is not a number of zero or more", text)
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return flawf("", "%q is not a number", text)
+	}
+	if f < 0 {
+		return doubtf("%q is negative", text)
 	}
 	return nil
 }
@@ -121,6 +130,21 @@ func duration(text string) *flaw {
 	return flawf(mended(passes, text+"s", durationUnits.Replace(strings.ToLower(text))), "%q is not a duration such as 30s, 5m or 1h30m", text)
 }
 
+// anyDuration is for the flags that take a negative duration too.
+func anyDuration(text string) *flaw {
+	if d, err := time.ParseDuration(text); err == nil && d < 0 {
+		return doubtf("%q is negative", text)
+	}
+	return duration(text)
+}
+
+func period(text string) *flaw {
+	if d, err := time.ParseDuration(text); err == nil && d == 0 {
+		return flawf("", "%q is not above zero", text)
+	}
+	return duration(text)
+}
+
 func quantity(text string) *flaw {
 	// The parser's time grows with the exponent, so absurd ones are turned away first.
 	passes := func(s string) bool {
@@ -144,8 +168,28 @@ func threshold(text string) *flaw {
 	if !isShare {
 		return quantity(text)
 	}
-	if f, err := strconv.ParseFloat(share, 32); err != nil || f < 0 || f > 100 {
-		return flawf("", "%q is not a share from 0%% to 100%%", text)
+	f, err := strconv.ParseFloat(strings.TrimRight(share, "%"), 32)
+	if err == nil && f >= 0 && f <= 100 {
+		return nil
+	}
+	outside := flawf("", "%q is not a share from 0%% to 100%%", text)
+	// The kubelet compares the fraction, and not the percentage, with 100.
+	outside.doubtful = err == nil && f > 100 && f <= 100*100
+	return outside
+}
+
+func minimumReclaim(text string) *flaw {
+	share, isShare := strings.CutSuffix(text, "%")
+	if f, err := strconv.ParseFloat(share, 32); isShare && err == nil && f == 0 {
+		return flawf("0", "%q is not above zero, as a share must be", text)
+	}
+	return threshold(text)
+}
+
+func wholeShare(text string) *flaw {
+	share, isShare := strings.CutSuffix(text, "%")
+	if n, err := strconv.Atoi(share); !isShare || err != nil || n < 0 || n > 100 {
+		return flawf("", "%q is not a whole share from 0%% to 100%%", text)
 	}
 	return nil
 }
@@ -156,37 +200,6 @@ func evictionThreshold(text string) *flaw {
 	}
 	if q, err := resource.ParseQuantity(text); err == nil && q.IsZero() {
 		return flawf("0%", "%q is not above zero; only 0%% turns a threshold off", text)
-	}
-	return nil
-}
-
-func address(text string) *flaw {
-	if net.ParseIP(text) == nil {
-		return flawf("", "%q is not an IP address", text)
-	}
-	return nil
-}
-
-func hostPort(text string) *flaw {
-	if _, port, err := net.SplitHostPort(text); err != nil || portOrZero(port) != nil {
-		return flawf("", "%q is not ADDRESS:PORT", text)
-	}
-	return nil
-}
-
-func nameserver(text string) *flaw {
-	if address(text) == nil {
-		return flawf(net.JoinHostPort(text, "53"), "%q has no port", text)
-	}
-	if host, _, _ := net.SplitHostPort(text); hostPort(text) != nil || address(host) != nil {
-		return flawf("", "%q is not IP:PORT", text)
-	}
-	return nil
-}
-
-func cidr(text string) *flaw {
-	if _, _, err := net.ParseCIDR(text); err != nil {
-		return flawf("", "%q is not a network such as 10.128.0.0/14", text)
 	}
 	return nil
 }
@@ -211,6 +224,38 @@ func doubtful(r rule) rule {
 			f.doubtful = true
 		}
 		return f
+	}
+}
+
+// preferably refuses what the first rule does, and warns of what only the second does.
+func preferably(must, should rule) rule {
+	return func(text string) *flaw {
+		if f := must(text); f != nil {
+			return f
+		}
+		return doubtful(should)(text)
+	}
+}
+
+// forced is for a flag without which OKD starts no kubelet. It compares the spelling.
+func forced(value string) rule {
+	return func(text string) *flaw {
+		if text != value {
+			return flawf(value, "OKD starts no kubelet with %q here", text)
+		}
+		return nil
+	}
+}
+
+// wholeList is commaList for a flag that takes an empty part for a value.
+func wholeList(r rule) rule {
+	return func(text string) *flaw {
+		parts := strings.Split(text, ",")
+		if len(parts) > 1 && slices.Contains(parts, "") {
+			parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+			return flawf(strings.Join(parts, ","), "%q has a comma too many", text)
+		}
+		return commaList(r)(text)
 	}
 }
 
@@ -255,7 +300,7 @@ func pairs(separator string, name, value rule) rule {
 		nameFlaw, valueFlaw := name(n), value(v)
 		f := valueFlaw
 		if nameFlaw != nil {
-			if n = nameFlaw.meant; f == nil {
+			if n = nameFlaw.meant; f == nil || f.doubtful {
 				f = nameFlaw
 			}
 		}
@@ -283,6 +328,26 @@ func taint(text string) *flaw {
 		f.meant = key + "=" + value + ":" + f.meant
 	}
 	return f
+}
+
+// header does not show the text, which may be a credential.
+func header(text string) *flaw {
+	if !strings.Contains(text, ":") {
+		return flawf("", "a header is not NAME:VALUE")
+	}
+	return nil
+}
+
+var (
+	sysctlPattern    = regexp.MustCompile(`^([a-z0-9]([-_a-z0-9]*[a-z0-9])?\.)*([a-z0-9][-_a-z0-9]*)?[a-z0-9*]$`)
+	namespacedSysctl = regexp.MustCompile(`^(kernel\.sem\*?$|kernel\.shm|kernel\.msg|fs\.mqueue\.|net\.)`)
+)
+
+func sysctl(text string) *flaw {
+	if !sysctlPattern.MatchString(text) || !namespacedSysctl.MatchString(text) {
+		return flawf("", "%q is none of the sysctls that a pod has for itself: kernel.sem, kernel.shm*, kernel.msg*, fs.mqueue.* and net.*", text)
+	}
+	return nil
 }
 
 // Pairs reads the elements of a flag such as feature-gates, as the kubelet does: a later name wins.

@@ -1,0 +1,38 @@
+package nodeconfig
+
+import (
+	"path"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/okdup/okdup/internal/pyvalue"
+)
+
+// CPUPolicy is the policy that the kubelet's CPU manager runs with, or empty if that is switched off.
+func CPUPolicy(document pyvalue.Value) string {
+	kubelet := kubeletOf(document)
+	switch {
+	case !kubelet.gate("CPUManager", true):
+		return ""
+	case kubelet.last("cpu-manager-policy", "") == "static":
+		return "static"
+	}
+	return "none"
+}
+
+// CPUStateFile is where the CPU manager notes its policy.
+func CPUStateFile(document pyvalue.Value) string {
+	return path.Join(resolved(kubeletOf(document).last("root-dir", textAt(document, "volumeDirectory"))), "cpu_manager_state")
+}
+
+func lacksReservedCPU(document pyvalue.Value) bool {
+	for _, name := range []string{"kube-reserved", "system-reserved"} {
+		_, reserved := Pairs(kubeletOf(document).values(name), "=")
+		if cpu := reserved["cpu"]; quantity(cpu) == nil {
+			if amount := resource.MustParse(cpu); !amount.IsZero() {
+				return false
+			}
+		}
+	}
+	return CPUPolicy(document) == "static"
+}
