@@ -82,6 +82,12 @@ func (d *Document) find(path Path) *yaml.Node {
 // Has reports whether the key is there, even with a null value.
 func (d *Document) Has(path Path) bool { return d.find(path) != nil }
 
+// IsList reports whether the value at path is a list, even an empty one.
+func (d *Document) IsList(path Path) bool {
+	node := d.find(path)
+	return node != nil && node.Kind == yaml.SequenceNode
+}
+
 // Text is the scalar at path, or empty.
 func (d *Document) Text(path Path) string {
 	if node := d.find(path); node != nil && node.ShortTag() != "!!null" {

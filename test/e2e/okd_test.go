@@ -154,9 +154,7 @@ func (c *cluster) expectRenewal(host string) {
 			subject.Server, subject.Hosts = true, []string{host, c.Cluster.Host(host).IP}
 		}
 		aged := signer.Issue(subject)
-		command := c.HostCommand(c.t.Context(), host, "tee", certificateFile(kind))
-		command.Stdin = strings.NewReader(string(aged.Cert) + string(aged.Key))
-		c.succeed(command)
+		c.write(host, certificateFile(kind), string(aged.Cert)+string(aged.Key))
 	}
 	c.on(host, "systemctl restart origin-node")
 	c.eventually(func(context.Context) error {
