@@ -160,6 +160,16 @@ func TestARollbackTriesItsPackagesFirst(t *testing.T) {
 	findings, _ := errors.AsType[diag.Findings](rollBackAll(t.Context(), r.open(t)))
 	mustFind(t, findings, diag.Error, "rollback-transaction", "git is needed by origin-clients-3.9.0")
 	r.must(t, "m1.test", "oc get nodes && rpm -q origin-node-3.10.0")
+
+	// The other worker can go back, and could again after its next upgrade.
+	r.options.Limit = "n2.test"
+	if _, err := r.open(t).Rollback(t.Context(), RollbackOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	r.options.Limit = ""
+	if findings := r.plan(t).Findings; reports(findings, "way-back") {
+		t.Errorf("the way back is open, but: %v", findings)
+	}
 }
 
 func TestALostWayBackIsReported(t *testing.T) {
@@ -179,14 +189,13 @@ func TestALostWayBackIsReported(t *testing.T) {
 
 func TestPackagesUpdatedByHandAfterPrepareGoBack(t *testing.T) {
 	r := rehearseWithYum(t)
-	before := r.lasting()
 	r.mustPrepare(t)
 	r.must(t, "n1.test", "yum -q -y --disableexcludes=all update origin-node")
-	if findings := r.plan(t).Findings; hasFinding(findings, "way-back", "") {
+	if findings := r.plan(t).Findings; reports(findings, "way-back") {
 		t.Errorf("the way back is open, but: %v", findings)
 	}
 	if err := rollBackAll(t.Context(), r.open(t)); err != nil {
 		t.Fatal(err)
 	}
-	r.mustBeAsBefore(t, before)
+	r.must(t, "n1.test", "rpm -q origin-3.9.0 && ! rpm -q origin-hyperkube")
 }

@@ -90,7 +90,7 @@ func TestYumGetsAllPackagesOrNone(t *testing.T) {
 	same(t, "--setopt=tsflags=test --setopt=keepcache=1 install a b-3.10*\n", out)
 	out, err = run(t, InstallPackages("a"), yum)
 	must(t, err)
-	same(t, "install a\n", out)
+	same(t, "--setopt=keepcache=0 install a\n", out)
 	out, err = run(t, InstallPackages("a", "absent"), yum)
 	refused(t, err, "offers absent")
 	same(t, "", out)

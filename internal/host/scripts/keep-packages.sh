@@ -16,15 +16,15 @@ fi
 rm -rf -- "$partial"
 mkdir -- "$partial"
 # That repository may not exist, or may be disabled because it is dead.
-with_retired() { pinned "$1" --enablerepo="$retired" "${@:2}" 2>/dev/null || pinned "$@"; }
+with_retired() { approved "$1" --enablerepo="$retired" "${@:2}" 2>/dev/null || approved "$@"; }
 if [[ $# -gt 0 ]]; then
 	forget_indexes
-	with_retired yum -y -q --downloadonly --downloaddir="$partial" reinstall "$@"
+	with_retired yum --setopt=keepcache=0 --downloadonly --downloaddir="$partial" reinstall "$@"
 fi
 for package in "$@"; do
 	# yum 3 exits 0 if it finds only some, and copies nothing from a repository on the host's own disk.
 	if ! file=$(file_of "$partial" "$package"); then
-		with_retired yumdownloader -q --destdir="$partial" "$package" >&2 || true
+		with_retired yumdownloader --destdir="$partial" "$package" >&2 || true
 		if ! file=$(file_of "$partial" "$package"); then
 			echo "neither yum nor yumdownloader, which is in yum-utils, fetched $package" >&2
 			exit 1

@@ -3,14 +3,14 @@
 # Arguments: a mode, packages. "download" fetches them and tests their signatures and the transaction,
 # which --downloadonly would not. "install" goes by the indexes of that test, and "fetch-and-install" by new ones.
 set -euo pipefail
-mode=$1 options=(-y -q)
+mode=$1 options=(--setopt=keepcache=0)
 shift
 
 if [[ $mode != install ]]; then
 	forget_indexes
 fi
 if [[ $mode == download ]]; then
-	options+=(--setopt=tsflags=test --setopt=keepcache=1)
+	options=(--setopt=tsflags=test --setopt=keepcache=1)
 fi
 
 for package in "$@"; do
@@ -24,4 +24,4 @@ for package in "$@"; do
 	fi
 	exit 1
 done
-pinned yum "${options[@]}" install "$@"
+approved yum "${options[@]}" install "$@"

@@ -2,10 +2,10 @@
 # Removes packages and those that depend on them. It needs no repository.
 # Arguments: "remove", or "try" to test the transaction only; packages.
 set -euo pipefail
-options=(-y -q --disablerepo='*')
+options=(--disablerepo='*')
 if [[ $1 == try ]]; then
 	options+=(--setopt=tsflags=test)
 fi
 shift
 
-pinned yum "${options[@]}" remove "$@"
+approved yum "${options[@]}" remove "$@"

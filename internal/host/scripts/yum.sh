@@ -31,16 +31,22 @@ other_folders() {
 
 # pinned PROGRAM ARGUMENTS runs yum, or one of its utilities, with each setting fixed that decides what is
 # installed, removed or printed. Proxies, keys and protected packages stay the site's. A later --setopt wins.
-# The excluders stay on; only this command looks past them.
+# Every question is answered no, unless the command is run by approved. The excluders stay on; only this
+# command looks past them.
 pinned() {
 	local program=$1
 	shift
 	"$program" --disableexcludes=main --color=never \
-		--setopt=cachedir="$yum_cache" --setopt=keepcache=0 --setopt=autosavets=0 --setopt=exit_on_lock=0 \
+		--setopt=cachedir="$yum_cache" --setopt=autosavets=0 --setopt=exit_on_lock=0 \
 		--setopt=reposdir="/etc/yum.repos.d$(other_folders)" \
-		--setopt=assumeno=0 --setopt=alwaysprompt=1 --setopt=showdupesfromrepos=0 \
+		--setopt=assumeno=1 --setopt=alwaysprompt=1 \
 		--setopt=skip_broken=0 --setopt=skip_missing_names_on_install=1 --setopt=upgrade_requirements_on_install=0 \
 		--setopt=obsoletes=1 --setopt=exactarch=1 --setopt=multilib_policy=best \
 		--setopt=clean_requirements_on_remove=0 --setopt=remove_leaf_only=0 \
 		--setopt=tsflags= --setopt=diskspacecheck=1 "$@"
+}
+
+# approved PROGRAM ARGUMENTS is pinned, quietly and with every question answered yes. -y alone yields to assumeno.
+approved() {
+	pinned "$1" --setopt=assumeno=0 -y -q "${@:2}"
 }

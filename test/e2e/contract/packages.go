@@ -56,7 +56,7 @@ func (s suite) packages() {
 
 	// An excluder switches itself on whenever it is installed.
 	s.prints("origin-excluder unexclude; origin-excluder status >/dev/null; echo $?", "1")
-	s.exits(0, host.InstallPackages("origin-excluder-3.10*"))
+	s.exits(0, host.FetchAndInstallPackages("origin-excluder-3.10*"))
 	s.prints("grep -c '^exclude=.* origin-node' /etc/yum.conf", "1")
 	excluders[2] = "origin-excluder-3.10.0"
 
@@ -66,15 +66,43 @@ func (s suite) packages() {
 	s.prints("openshift version | head -1 | cut -c -17; grep -c IMAGE_VERSION /etc/sysconfig/origin-node; ls /etc/sysconfig/origin-node*",
 		"openshift v3.10.0\n1\n/etc/sysconfig/origin-node\n/etc/sysconfig/origin-node.rpmnew")
 
+	s.exits(0, host.TryRemovingPackages("openvswitch"))
+	s.prints("rpm -q --quiet openvswitch; echo $?", "0")
 	s.exits(0, host.RemovePackages("openvswitch"))
 	s.exits(0, host.RemovePackages("origin-master"))
 	s.packagesAre(append(at("3.10.0", "origin", "origin-clients", "origin-hyperkube", "origin-node"), excluders[1:]...)...)
 	s.prints("systemctl is-active --quiet openvswitch; echo $?; ls /opt/cni/bin 2>/dev/null; ls /etc/origin/master/master-config.yaml", "3\n/etc/origin/master/master-config.yaml")
 
+	s.wayBack()
+
 	s.prints(`rpm -U /root/old/*.rpm || echo older; rpm -e origin-hyperkube || echo needed
 		rpm -e --nodeps origin-hyperkube; echo $?; rpm -U --oldpackage /root/old/*.rpm || echo present
 		rpm -U --oldpackage --replacepkgs /root/old/*.rpm >/dev/null; echo $?`, "older\nneeded\n0\npresent\n0")
 	s.packagesAre(append(family("3.9.0"), "openvswitch", "origin-docker-excluder-3.9.0", "origin-excluder-3.9.0")...)
-	s.prints("openshift version | head -1 | cut -c -16; test -e /usr/bin/hyperkube; echo $?; grep -c IMAGE_VERSION /etc/sysconfig/origin-node; origin-excluder status >/dev/null; echo $?",
-		"openshift v3.9.0\n1\n1\n0")
+	s.prints("openshift version | head -1 | cut -c -16; rpm -qf --qf '%{NAME}\\n' /usr/bin/hyperkube; grep -c IMAGE_VERSION /etc/sysconfig/origin-node; origin-excluder status >/dev/null; echo $?",
+		"openshift v3.9.0\norigin\n1\n0")
+}
+
+// wayBack reads and tests, at 3.10, the files that were fetched at 3.9.
+func (s suite) wayBack() {
+	s.Helper()
+	workspace := host.Workspace{Conn: s.conn, Dir: "/root/kept"}
+	s.prints(`mkdir -p /root/kept; cp -r /root/old /root/kept/packages; cd /root/kept/packages
+		: >'origin-3.9.0-1.el7.*.rpm'; head -c $(($(cat origin-master-*.rpm | wc -c) - 10)) origin-master-*.rpm >cut; mv cut origin-master-*.rpm`, "")
+	inspection, err := workspace.Inspect(s.Context(), host.Query{})
+	s.must(err)
+	old := host.Package{Version: "3.9.0", Release: "1.el7"}
+	node := host.Packages{"origin": old, "origin-clients": old, "origin-node": old}
+	if len(inspection.Unstored(node)) > 0 || inspection.Stores("origin-master", old) || !inspection.EmptyFiles {
+		s.Errorf("whole, cut and empty files are not told apart: %+v", inspection)
+	}
+
+	problems, err := workspace.TryReturn(s.Context(), node, nil)
+	if s.must(err); len(problems) != 1 || !strings.HasPrefix(problems[0], "file /usr/bin/hyperkube ") {
+		s.Errorf("with origin-hyperkube in the way, rpm says %q", problems)
+	}
+	problems, err = workspace.TryReturn(s.Context(), node, host.Packages{"origin-hyperkube": {Version: "3.10.0", Release: "1.el7"}})
+	if s.must(err); len(problems) > 0 {
+		s.Errorf("with origin-hyperkube to be erased, rpm says %q", problems)
+	}
 }

@@ -62,8 +62,8 @@ BuildArch: noarch
 %standin /opt/cni/bin/openshift-sdn %{version}
 %standin /opt/cni/bin/host-local %{version}
 %standin /opt/cni/bin/loopback %{version}
-%if %{minor} >= 10
 %standin /usr/bin/hyperkube %{version}
+%if %{minor} >= 10
 %standin /usr/bin/openshift-node-config %{version}
 %else
 %ship origin-master.service %{units}/origin-master.service
@@ -80,6 +80,9 @@ sed 's/@PACKAGES@/docker*1.14* docker*1.15* docker*1.16* docker*1.17* docker*1.1
 
 %files
 /usr/bin/openshift
+%if %{minor} < 10
+/usr/bin/hyperkube
+%endif
 %dir /var/lib/origin
 %dir %attr(700,root,root) /etc/origin
 

@@ -47,7 +47,8 @@ func (j *judge) leftBeforehand() {
 	default:
 		return
 	}
-	if j.Journal.Kind() == journal.Upgrade {
+	// Where the journal is lost, the saved constraints still show that okdup began the upgrade.
+	if j.Journal.Kind() == journal.Upgrade || j.FirstMaster().Files[facts.SavedSCCs].Exists() {
 		j.warn(wayBackCheck, nil, message, "none: finish the upgrade, and keep your own backups")
 		return
 	}
