@@ -7,12 +7,19 @@ import (
 	"github.com/okdup/okdup/internal/remote"
 )
 
-// TryNodeConfig fails if OpenShift cannot make the kubelet's flags of a configuration.
-func TryNodeConfig(content []byte) remote.Command {
+// TryNodeConfig fails if OpenShift's validation refuses a configuration. It runs the programs of the
+// node's image, or the host's own if image is empty.
+func TryNodeConfig(content []byte, image string) remote.Command {
 	command := script("try-node-config")
+	if image != "" {
+		command = script("try-node-config", image)
+	}
 	command.Stdin = content
 	return command
 }
+
+// DropCPUState removes the CPU manager's state file, unless it is of this policy.
+func DropCPUState(file, policy string) remote.Command { return script("drop-cpu-state", file, policy) }
 
 // Process is a unit's main process, or its last one.
 type Process struct {

@@ -35,6 +35,9 @@ func Run(p *proc.Process, config *nodeconfig.Config, kubeconfig string, ready fu
 	if file := config.DNSRecursiveResolvConf; file != "" && !p.FS.Exists(file) {
 		return fmt.Errorf("could not start DNS, unable to read config file %s", file)
 	}
+	if mode := nodeconfig.Flags(config.ProxyArguments).Get("proxy-mode", "iptables"); mode != "iptables" && mode != "userspace" {
+		return fmt.Errorf("unknown proxy mode %q", mode)
+	}
 	if _, err := link.Serve(p, "0.0.0.0:10256", nil, link.Healthy()); err != nil {
 		return err
 	}

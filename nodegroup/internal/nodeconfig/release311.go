@@ -34,7 +34,7 @@ func schema311() field {
 		many(commaList(doubtful(cidr)), "ipvs-exclude-cidrs").
 		many(gates311, "feature-gates")
 	known := maps.Clone(nodeConfig.fields)
-	known["kubeletArguments"] = field{kind: pyvalue.Dict, flags: kubelet}
+	known["kubeletArguments"] = required(field{kind: pyvalue.Dict, flags: kubelet})
 	known["proxyArguments"] = field{kind: pyvalue.Dict, flags: proxy}
 	return object(known)
 }

@@ -68,7 +68,7 @@ var nodeConfig = object(fields{
 	"enableUnidling":     onOff,
 	"imageConfig":        required(object(fields{"format": required(text(imageFormat)), "latest": onOff})),
 	"iptablesSyncPeriod": text(optional(duration)),
-	"kubeletArguments":   {kind: pyvalue.Dict, flags: kubeletFlags},
+	"kubeletArguments":   required(field{kind: pyvalue.Dict, flags: kubeletFlags}),
 	"masterClientConnectionOverrides": object(fields{
 		"acceptContentTypes": text(anyText),
 		"burst":              whole(anyInt),

@@ -26,6 +26,8 @@ type MoveNode struct {
 	Group  string
 	From   facts.NodeFiles
 	Impact nodegroup.Impact
+	// NetworkPod names the pod that is replaced if the Impact concerns the network.
+	NetworkPod string
 	// Renames is true if only the name changes.
 	Renames bool
 }
@@ -45,18 +47,16 @@ func (c MoveNode) Describe() Description {
 	for _, key := range slices.Sorted(maps.Keys(c.Impact.Dropped)) {
 		description.Edits = append(description.Edits, "remove the label "+key)
 	}
+	if before, after := facts.NeedsOf(c.From.Files[nodegroup.NodeConfigKey]), facts.NeedsOf(c.Data[nodegroup.NodeConfigKey]); before.CPUPolicy != after.CPUPolicy && after.CPUPolicy != "" {
+		description.Edits = append(description.Edits, "remove the old policy's "+after.CPUStateFile)
+	}
 	if c.Impact.Network {
-		description.Edits = append(description.Edits, "replace the node's sdn pod")
+		description.Edits = append(description.Edits, "replace the node's "+c.NetworkPod+" pod")
 	}
 	return description
 }
 
 func (c MoveNode) Apply(ctx context.Context, env *Env) error {
-	if !env.Host.Moving() && !c.Renames {
-		if err := env.run(ctx, host.TryNodeConfig([]byte(env.Host.SyncedContent(c.Data[nodegroup.NodeConfigKey]))), 1); err != nil {
-			return Rejected{errors.Join(fmt.Errorf("OpenShift refuses the configuration, and the node keeps its own: %w", err), env.giveBack(ctx))}
-		}
-	}
 	if node := env.Cluster.NodeOf(env.Host); node != nil && !env.Host.Moving() {
 		c.From.Labels = maps.Clone(node.Metadata.Labels)
 		maps.DeleteFunc(c.From.Labels, func(key, _ string) bool { _, added := c.Impact.Added[key]; return !added })
@@ -65,22 +65,36 @@ func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
+	proof.cpu = c.cpuManager(env.Host, c.Data)
 	if err := c.begin(ctx, env); err != nil {
 		return err
 	}
 	err = proof.await(ctx)
 	if err == nil && c.Impact.Network {
-		err = proof.replaceSDN(ctx)
+		err = proof.replaceNetworkPod(ctx)
 	}
 	if errors.Is(err, context.Canceled) {
 		return err
 	} else if err != nil {
+		if pod, unready := errors.AsType[facts.UnreadyPod](err); unready && len(pod.Spec.Containers) > 0 {
+			err = env.withLog(ctx, err, env.Host.RunsOn().Runtime.Log(pod.Spec.Containers[0].Name))
+		}
 		return Rejected{errors.Join(env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit())), c.undo(ctx, env))}
 	}
 	if err := env.unlabel(ctx, c.Impact.Dropped, nil); err != nil {
 		return err
 	}
 	return RemoveFiles{facts.PreviousConfig}.Apply(ctx, env)
+}
+
+// cpuManager is that of the files which the node goes to, if it may find the state of another policy. Otherwise it is empty.
+func (c MoveNode) cpuManager(h *facts.Host, files map[string]string) nodegroup.HostNeeds {
+	before, after := facts.NeedsOf(c.From.Files[nodegroup.NodeConfigKey]), facts.NeedsOf(c.Data[nodegroup.NodeConfigKey])
+	// A move that was cut short may have been to a third configuration.
+	if before.CPUPolicy == after.CPUPolicy && !h.Moving() {
+		return nodegroup.HostNeeds{}
+	}
+	return facts.NeedsOf(files[nodegroup.NodeConfigKey])
 }
 
 func (c MoveNode) begin(ctx context.Context, env *Env) error {
@@ -146,10 +160,10 @@ func (c MoveNode) restore(ctx context.Context, shared *Env) error {
 			return err
 		}
 	}
-	proof := &proof{env: &env, follows: c.From.Follows, recovering: true}
+	proof := &proof{env: &env, follows: c.From.Follows, recovering: true, cpu: c.cpuManager(shared.Host, c.From.Files)}
 	err := proof.await(ctx)
 	if err == nil && c.Impact.Network {
-		err = proof.replaceSDN(ctx)
+		err = proof.replaceNetworkPod(ctx)
 	}
 	if err != nil {
 		return err

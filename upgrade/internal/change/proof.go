@@ -27,6 +27,8 @@ type proof struct {
 	recovering bool
 	// oldSync is the start of a sync container that has yet to end, or empty.
 	oldSync string
+	// cpu has a policy if the disk may hold the state of another.
+	cpu nodegroup.HostNeeds
 
 	kubelets   []string
 	heartbeats []string
@@ -92,6 +94,12 @@ func (p *proof) await(ctx context.Context) error {
 
 func (p *proof) works(ctx context.Context) (*kube.Node, error) {
 	h := p.env.Host
+	// Each time, since the old kubelet writes the file again if it is restarted once more.
+	if p.cpu.CPUPolicy != "" {
+		if err := p.env.run(ctx, host.DropCPUState(p.cpu.CPUStateFile, p.cpu.CPUPolicy), 1); err != nil {
+			return nil, err
+		}
+	}
 	kubelet, err := host.MainProcess(ctx, p.env.Observer.Conns[h.Name], h.NodeUnit())
 	if err != nil {
 		return nil, err
@@ -121,13 +129,13 @@ func (p *proof) works(ctx context.Context) (*kube.Node, error) {
 	return &node, h.NodeWorks(&node, pods, kube.ConfigMap{Metadata: kube.Meta{Name: p.follows}, Data: map[string]string{nodegroup.NodeConfigKey: p.config}})
 }
 
-// replaceSDN has the sdn pod read the node's configuration, which it does only when it starts.
-func (p *proof) replaceSDN(ctx context.Context) error {
+// replaceNetworkPod has the network's pod read the node's configuration, which it does only when it starts.
+func (p *proof) replaceNetworkPod(ctx context.Context) error {
 	var old []string
 	err := p.env.request(ctx, func(ctx context.Context, api *kube.Client) error {
 		pods, err := p.pods(ctx)
 		for _, pod := range pods {
-			if err == nil && pod.BelongsTo(kube.DaemonSets.Ref(facts.SDNNamespace, "sdn")) {
+			if err == nil && pod.BelongsTo(p.env.Host.NetworkSet()) {
 				old = append(old, pod.Metadata.UID)
 				err = api.Delete(ctx, kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path(), kube.DeleteOptions{})
 			}

@@ -31,7 +31,7 @@ var (
 		masterEnvironment, masterUnits, wayBack,
 	}
 	beforeOnAPI = []func(*judge){
-		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, looseLabels, nodeFileLosses, aggregatedAPIs, sccDrift,
+		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, looseLabels, nodeFileLosses, retiredNodeSettings, missingNodeFiles, aggregatedAPIs, sccDrift,
 		kubeletReach, pendingRequests, servedCertificates, nodeSelectors, sharedBudgets, slowPods, batchRoom,
 		barePods, emptyDirs, budgets, room, outages, registryStorage, addOnsLeft,
 		registryVolume, networkPods, glusterVolumes, dataStores, loggingAndMetrics, serviceCatalog,

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/internal/memo"
+	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
@@ -43,6 +45,22 @@ func nodeConfigLosses(j *judge) {
 		}
 	}
 }
+
+// retiredNodeSettings says what the bootstrap copy and the suggested groups leave out.
+func retiredNodeSettings(j *judge) {
+	hosts := map[string][]string{}
+	for _, h := range j.nodesToConvert() {
+		for _, setting := range retiredSettings.Of(facts.Anonymous(h.Files[h.Kubelet.ConfigPath].Content)) {
+			hosts[setting] = append(hosts[setting], h.Name)
+		}
+	}
+	for _, setting := range slices.Sorted(maps.Keys(hosts)) {
+		j.warn("node-config-retired", nil, fmt.Sprintf("3.10 does not start with %s, so the upgrade takes that from %s", setting, few(hosts[setting])),
+			"none: 3.10 behaves without it as 3.9 did with it")
+	}
+}
+
+var retiredSettings = memo.New(func(config string) []string { return nodegroup.Node{Config: config}.Retired() })
 
 func looseLabels(j *judge) {
 	hosts := map[string][]string{}

@@ -51,6 +51,23 @@ func nodeFileLosses(j *judge) {
 	}
 }
 
+// missingNodeFiles finds the files that a node would miss when the run restarts it.
+func missingNodeFiles(j *judge) {
+	for _, h := range j.Where(j.Chosen) {
+		for _, file := range j.Readiness.MissingFiles[h.Name] {
+			// cloud-files reports these.
+			if !h.NodeConverted() && slices.Contains(h.CloudFiles(), file) {
+				continue
+			}
+			fix := "put the file on the host, or have the node's group name another"
+			if file == facts.NodeResolvConf {
+				fix = "write a nameserver line into it for each upstream server, as /etc/dnsmasq.d/origin-upstream-dns.conf lists them"
+			}
+			j.refuse("missing-file", h, fmt.Sprintf("%s names %s, which does not exist, so the node would not work after its restart", j.FutureFiles(h)[file], file), fix)
+		}
+	}
+}
+
 // directives lists the NAME=VALUE lines of a unit or a tuned profile.
 func directives(text string) []string {
 	var lines []string

@@ -125,6 +125,7 @@ func (c *Cluster) Live() nodegroup.Live {
 		MTU:             mtu,
 		NetworkPlugin:   c.masterSetting("networkConfig.networkPluginName"),
 		ClusterCIDR:     c.masterSetting("networkConfig.clusterNetworks.0.cidr"),
+		SeveralRanges:   c.masterSetting("networkConfig.clusterNetworks.1.cidr") != "",
 		DNSDomain:       node("dnsDomain"),
 		VolumeDirectory: node("volumeDirectory"),
 		CloudProvider:   c.sharedArgument("cloud-provider"),

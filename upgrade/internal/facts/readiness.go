@@ -27,6 +27,8 @@ type Readiness struct {
 	NodeDropIns map[string]host.Files
 	// Drivers maps each containerized node to the FlexVolume drivers that its packages would not find.
 	Drivers map[string][]string
+	// MissingFiles maps each node to those of its FutureFiles that it lacks.
+	MissingFiles map[string][]string
 	// Loopback maps masters to why their own kubeconfig does not work.
 	Loopback map[string]error
 	// Unreached maps node names to the masters that cannot reach their kubelet, and those to the reason.
@@ -49,10 +51,11 @@ func (o *Observer) Examine(ctx context.Context, c *Cluster, asksYum func(*Host) 
 		Vitals: map[string]host.Vitals{}, DropIns: map[string]host.Files{}, NodeDropIns: map[string]host.Files{}, Drivers: map[string][]string{},
 		Loopback: map[string]error{}, Unreached: map[string]map[string]error{},
 	}
+	r.MissingFiles, r.Err = o.findMissingFiles(ctx, c)
 	if c.Readiness = r; len(c.Left()) == 0 {
 		o.Inspect(ctx, c, asksYum)
 		if c.API != nil {
-			r.Err = r.readObjects(ctx, o.API)
+			r.Err = cmp.Or(r.readObjects(ctx, o.API), r.Err)
 		}
 		return
 	}

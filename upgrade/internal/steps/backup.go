@@ -102,6 +102,7 @@ func nodeSideEffects(h *facts.Host) change.Remember {
 			facts.CNIConfig, facts.NodeConfig, facts.NodeKubeconfig, facts.NodeClientCA, facts.NodeCertificates, facts.PodsDir,
 			facts.NodeDir + "/volume-config.yaml", facts.NodeDir + "/tmp", "/etc/origin/openvswitch",
 			registryTrust + "/node-client-ca.crt", registryTrust + "/client-ca.crt",
+			facts.NeedsOf(string(h.Files[facts.NodeConfig].Content)).CPUStateFile,
 		}),
 		Units: []string{h.NodeUnit(), "openvswitch", "dnsmasq", "NetworkManager"},
 	}

@@ -2,11 +2,15 @@ package steps
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/internal/envfile"
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
@@ -17,7 +21,7 @@ var bootstrapNode = Step{Name: "bootstrap-node", Title: "Turn the node's identit
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if h.Follows() != "" {
-			return nil, nil
+			return mendBootstrapConfig(h)
 		}
 		changes, err := bootstrapConfig(in)
 		if err != nil {
@@ -42,16 +46,28 @@ var bootstrapNode = Step{Name: "bootstrap-node", Title: "Turn the node's identit
 	},
 }
 
-// bootstrapConfig is the node's own configuration, changed to ask for certificates. The kubelet
-// runs on it until the sync pod brings the group's.
+// bootstrapConfig writes the bootstrap copy, and clears the way for the group's CPU policy.
 func bootstrapConfig(in Input) ([]change.Change, error) {
-	h := in.Host
-	if h.Kubelet.ConfigPath != facts.NodeConfig {
+	if in.Host.Kubelet.ConfigPath != facts.NodeConfig {
 		return nil, nil
 	}
-	config, err := editYAML(h, facts.NodeConfig)
+	edits, content, err := bootstrapCopy(in)
 	if err != nil {
 		return nil, err
+	}
+	changes := []change.Change{change.WriteFile{Path: facts.BootstrapNodeConfig, Content: content, Mode: 0o600, Edits: edits}}
+	if changesCPUPolicy(in) {
+		changes = append(changes, change.RemoveFiles{groupNeeds(in).CPUStateFile})
+	}
+	return changes, nil
+}
+
+// bootstrapCopy is the node's own configuration, changed to ask for certificates. The kubelet
+// runs on it until the sync pod brings the group's.
+func bootstrapCopy(in Input) (edits []string, content []byte, err error) {
+	config, err := editYAML(in.Host, facts.NodeConfig)
+	if err != nil {
+		return nil, nil, err
 	}
 	config.made = []string{"a copy of " + facts.NodeConfig}
 	config.text(yamledit.At("imageConfig.format"), strings.ReplaceAll(in.Images().Format, "${version}", in.Images().Tag))
@@ -63,12 +79,70 @@ func bootstrapConfig(in Input) ([]change.Change, error) {
 	config.list("kubeletArguments.cert-dir", facts.NodeCertificates)
 	config.list("kubeletArguments.pod-manifest-path", facts.PodsDir)
 	config.list("kubeletArguments.rotate-certificates", "true")
+	dropRetired(config, in.Host.Files[facts.NodeConfig].Content)
 
 	gates := strings.FieldsFunc(strings.Join(config.Strings(yamledit.At("kubeletArguments.feature-gates")), ","), func(r rune) bool { return r == ',' })
 	gates = slices.DeleteFunc(gates, func(gate string) bool { return strings.HasPrefix(strings.TrimSpace(gate), "RotateKubelet") })
+	// The kubelet would note its policy on the disk, and then not start on the group's.
+	if changesCPUPolicy(in) {
+		gates = append(gates, "CPUManager=false")
+	}
 	gates = append(gates, "RotateKubeletClientCertificate=true", "RotateKubeletServerCertificate=true")
 	config.list("kubeletArguments.feature-gates", strings.Join(gates, ","))
+	content, err = config.Bytes()
+	if err = cmp.Or(config.err, err); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", facts.BootstrapNodeConfig, err)
+	}
+	if refusals := kubeletRefusals.Of(facts.Anonymous(content)); len(refusals) > 0 {
+		return nil, nil, fmt.Errorf("the 3.10 kubelet first runs on a copy of %s, and would not start: %s", facts.NodeConfig, strings.Join(refusals, "; "))
+	}
+	return config.made, content, nil
+}
+
+var (
+	kubeletRefusals = memo.New(nodegroup.KubeletRefusals)
+	retiredFlags    = memo.New(func(config string) map[string][]string { return nodegroup.Node{Config: config}.RetiredFlags() })
+)
+
+// dropRetired takes out what 3.9 took and 3.10 does not start with.
+func dropRetired(config *yamlEdits, original []byte) {
+	retired := retiredFlags.Of(facts.Anonymous(original))
+	for _, key := range slices.Sorted(maps.Keys(retired)) {
+		if rest := retired[key]; len(rest) > 0 {
+			config.list(key, rest...)
+		} else {
+			config.delete(yamledit.At(key))
+		}
+	}
+}
+
+// mendBootstrapConfig is for a conversion that stopped because its copy has such settings.
+func mendBootstrapConfig(h *facts.Host) ([]change.Change, error) {
+	if h.Kubelet.ConfigPath != facts.BootstrapNodeConfig {
+		return nil, nil
+	}
+	config, err := editYAML(h, facts.BootstrapNodeConfig)
+	if err != nil {
+		return nil, err
+	}
+	dropRetired(config, h.Files[facts.BootstrapNodeConfig].Content)
 	return config.writeTo(facts.BootstrapNodeConfig)
+}
+
+func groupNeeds(in Input) nodegroup.HostNeeds {
+	group, _ := in.GroupOf(in.Host)
+	return facts.NeedsOf(group.Data[nodegroup.NodeConfigKey])
+}
+
+// changesCPUPolicy reports whether the group's CPU manager may find the state of another policy.
+func changesCPUPolicy(in Input) bool {
+	own := in.Host.Files[facts.NodeConfig].Content
+	policy := facts.NeedsOf(string(own)).CPUPolicy
+	if _, dropped := retiredFlags.Of(facts.Anonymous(own))["kubeletArguments.cpu-manager-policy"]; dropped {
+		policy = "none"
+	}
+	wanted := groupNeeds(in).CPUPolicy
+	return wanted != "" && wanted != policy
 }
 
 // nodeSysconfig names the node's group, which is what marks the conversion as made.

@@ -17,6 +17,7 @@ var To310 = []Stage{
 	together(Prepare, everyHost, archiveConfig),
 	together(Prepare, nodes, tryAnsible),
 	together(Prepare, nodes, repositories, keepPackages, excluders, registryLogin, download),
+	onCluster(Prepare, tryNodeConfigs),
 	onCluster(Prepare, nodeGroups),
 	onCluster(Prepare, migrateEarly),
 
@@ -24,6 +25,7 @@ var To310 = []Stage{
 	onCluster(ControlPlane, holdNodes),
 	onCluster(ControlPlane, daemonSets),
 	oneByOne(ControlPlane, masters, convertNode...),
+	onCluster(ControlPlane, tryOnMasters),
 	oneByOne(ControlPlane, etcdOnMasters, etcdPod),
 	onCluster(ControlPlane, migrateBefore),
 	onCluster(ControlPlane, vSphereRole),
@@ -101,6 +103,7 @@ func Reconfigure(c *facts.Cluster, r Rollout) []Stage {
 		[]Stage{
 			onCluster(Prepare, snapshotEtcd),
 			together(Prepare, nodes, archiveBeforeMove),
+			onCluster(Prepare, r.tryConfigs()),
 			onCluster(Prepare, quietGroups),
 			onCluster(Prepare, r.publish()),
 			onCluster(ControlPlane, at310(missingDaemonSets)),

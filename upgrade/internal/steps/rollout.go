@@ -150,7 +150,7 @@ var moveNode = Step{Name: "move-node", Title: "Move the node to the new configur
 		if maps.Equal(in.API.ConfigMaps[settled.Follows].Data, group.Data) && in.Destination(group) == group.Name && settled.Follows != group.Name {
 			return nil, err
 		}
-		return []change.Change{change.MoveNode{To: in.Destination(group), Data: group.Data, Group: group.Name, From: settled, Impact: move.Impact}}, err
+		return []change.Change{change.MoveNode{To: in.Destination(group), Data: group.Data, Group: group.Name, From: settled, Impact: move.Impact, NetworkPod: in.Host.NetworkSet().Name}}, err
 	},
 }
 
