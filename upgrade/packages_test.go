@@ -67,6 +67,18 @@ func TestTheVersionAskedForIsInstalled(t *testing.T) {
 	}
 }
 
+func TestAnUpdateGoesNoFurtherThanItsBuild(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the upgrade's")
+	}
+	t.Parallel()
+	r := updatable(t, "one-master.ini", "ansible")
+	r.must(t, "n1.test", `yum -q -y --disableexcludes=main install origin-master-3.10.0
+		cd /etc/yum.repos.d; sed s/origin310/origin311/ CentOS-OpenShift-Origin310.repo >last.repo`)
+	r.mustApply(t)
+	r.must(t, "n1.test", "rpm -q origin{,-node,-master}-3.10.1")
+}
+
 func TestAnotherVersionThanWasAskedForIsRefused(t *testing.T) {
 	r := rehearseWithYum(t)
 	r.must(t, "n1.test", lastRepository+"; yum -q -y update origin-excluder")

@@ -103,7 +103,8 @@ func retire(name string) func(*proc.Process, int) {
 
 const sdnDropIn = "[Unit]\nRequires=openvswitch.service\nAfter=openvswitch.service\n"
 
-// OpenShift lists one version's packages. They require each other at exactly that version.
+// OpenShift lists one version's packages. They require each other at exactly that version. Unlike the real one,
+// the node's does not require Docker, so that a host without it shows whatever relies on Docker under CRI-O.
 func OpenShift(product blueprint.Product, version string) []*rpm.Package {
 	const release = "1.el7"
 	name := product.Prefix
@@ -126,12 +127,11 @@ func OpenShift(product blueprint.Product, version string) []*rpm.Package {
 	if blueprint.Release(version) == blueprint.OldRelease {
 		base.Files = append(base.Files, hyperkube)
 		clients.Requires = []string{"git"}
-		node.Requires = append(node.Requires, "docker >= 1.12")
 		node.Files = append(node.Files, unit(node.Name, "node"))
 		sdn.Requires = append(sdn.Requires, "bind-utils")
 		sdn.Files = append(sdn.Files, vfs.File("/usr/lib/systemd/system/"+node.Name+".service.d/openshift-sdn-ovs.conf", 0o644, sdnDropIn))
 	} else {
-		node.Requires = append(node.Requires, locked("-hyperkube"), "docker >= 1.13")
+		node.Requires = append(node.Requires, locked("-hyperkube"))
 		node.Files[0].Data = []byte("OPTIONS=\nDEBUG_LOGLEVEL=2\n")
 		node.Files = append(node.Files, proc.Binary("/usr/bin/openshift-node-config", "openshift-node-config", version))
 		packages = append(packages, &rpm.Package{Name: name + "-hyperkube", Files: []vfs.Entry{hyperkube}})

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/okdup/okdup/internal/lab/machine/event"
@@ -86,7 +85,7 @@ func (d *Database) isDependency(name string) bool {
 	return slices.Contains(d.dependencies, name)
 }
 
-// withDependencies puts before the packages those that they require and that the host has in no version.
+// withDependencies puts before the packages those that they require by a bare name, and that the host lacks.
 func (d *Database) withDependencies(packages []*Package) []*Package {
 	present := d.snapshot()
 	for _, p := range packages {
@@ -95,12 +94,11 @@ func (d *Database) withDependencies(packages []*Package) []*Package {
 	var added []*Package
 	for _, p := range packages {
 		for _, need := range p.Requires {
-			name, _, _ := strings.Cut(need, " ")
-			if present[name] != nil {
+			if present[need] != nil {
 				continue
 			}
-			if dependency := d.mirror.newest(name); dependency != nil {
-				present[name] = dependency
+			if dependency := d.mirror.newest(need); dependency != nil {
+				present[need] = dependency
 				added = append(added, dependency)
 			}
 		}
