@@ -33,9 +33,11 @@ func EtcdProfile() File {
 
 // ControlPlaneOptions describe one master. Port and AuditLog come from its master-config.yaml.
 type ControlPlaneOptions struct {
-	Image    string
-	Port     int    // of servingInfo.bindAddress
-	AuditLog string // auditConfig.auditFilePath, if any
+	Image string
+	Port  int // of servingInfo.bindAddress
+	// ProbeHost is where the kubelet finds the API. By default that is loopback, for which it never asks a proxy.
+	ProbeHost string
+	AuditLog  string // auditConfig.auditFilePath, if any
 	// CloudFiles are those that the cloud provider reads outside the usual mounts.
 	CloudFiles []string
 }
@@ -48,6 +50,7 @@ func ControlPlanePods(options ControlPlaneOptions) ([]File, error) {
 	if options.Port < 1 || options.Port > 65535 {
 		return nil, fmt.Errorf("the API's port is %d: use 1 to 65535", options.Port)
 	}
+	options.ProbeHost = cmp.Or(options.ProbeHost, "127.0.0.1")
 	auditDir, err := auditMount(options.AuditLog)
 	if err != nil {
 		return nil, err

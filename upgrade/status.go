@@ -104,7 +104,7 @@ func (c *Client) Status(ctx context.Context) (*Status, error) {
 	if g.Run != nil {
 		s.Run = g.Run.String()
 	}
-	findings := append(checks.Health(g, s.Time), checks.ShortCertificates(g, s.Time)...).Waive(c.options.SkipChecks)
+	findings := slices.Concat(checks.Health(g, s.Time), checks.ShortCertificates(g, s.Time), checks.ProxiedProbes(g.Cluster)).Waive(c.options.SkipChecks)
 	s.Groups = groupStatuses(g, findings)
 	progress, left := s.progressing(g)
 	s.Findings = c.conclude(slices.Concat(findings, left, c.unapplied(g, s.Unfinished)), nil)

@@ -103,7 +103,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		c.observer.Examine(ctx, cluster, s.keepsPackages(cluster))
 		c.observer.InspectStorage(ctx, cluster, s.job.Chosen)
 		c.observer.InspectStores(ctx, cluster)
-		firm = slices.Concat(firm, checks.Inspected(cluster), checks.Stragglers(cluster))
+		firm = slices.Concat(firm, checks.Inspected(cluster), checks.Stragglers(cluster), checks.Bootstrapping(cluster))
 		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings), c.judgeAt310(cluster, s.job.Chosen))
 	}
 	if len(firm) == 0 {
@@ -112,6 +112,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		s.Steps = c.group(s.work, cluster, s.job)
 		s.supplies = c.observer.Supplies(ctx, cluster, s.uncheckedNeeds())
 		waivable = slices.Concat(waivable, c.judgeWork(s), checks.Supplies(c.checkInput(cluster, s.job.Chosen), s.supplies))
+		waivable = append(waivable, checks.DockerBuilds(c.checkInput(cluster, s.job.Chosen), s.supplies)...)
 		hooks, firmHooks := c.judgeHooks(ctx, s)
 		waivable = append(waivable, hooks...)
 		firm = slices.Concat(firm, firmHooks, s.outOfOrder(), waivable.IdleWaivers(c.options.SkipChecks))
@@ -223,6 +224,8 @@ func (c *Client) chosen(cluster *facts.Cluster) func(*facts.Host) bool {
 	for _, h := range cluster.Hosts {
 		node := cluster.NodeOf(h)
 		labelled := selector == nil || !h.Worker() || node != nil && selector.Matches(labels.Set(node.Metadata.Labels))
+		// A Node that is being made anew has no labels to go by.
+		labelled = labelled || node == nil && cluster.Journal.SavedNode(h.Kubelet.NodeName) != nil
 		picked[h.Name] = labelled && c.limited(h)
 	}
 	return func(h *facts.Host) bool { return picked[h.Name] }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -45,6 +46,41 @@ type NodeIdentity struct {
 	Bootstrap string
 	// Addresses are the host's own names and IP addresses.
 	Addresses []string
+	// OnAWS also allows the names that AWS makes of those addresses.
+	OnAWS bool
+}
+
+// ForeignName is the error of a serving request that asks for a name or address which the node is not known to have.
+type ForeignName string
+
+func (name ForeignName) Error() string {
+	return fmt.Sprintf("it asks for %q, which is not a name or address of the host", string(name))
+}
+
+// An instance's private name is in its network's domain, whichever that is. Its public name is in Amazon's.
+var (
+	awsPrivateName = regexp.MustCompile(`^ip-([\d-]+)\.[^*]+$`)
+	awsPublicName  = regexp.MustCompile(`^ec2-([\d-]+)\.(?:compute-1|[a-z\d-]+\.compute)\.amazonaws\.com(?:\.cn)?$`)
+)
+
+// awsAddress is the address that one of AWS's names spells, or empty.
+func awsAddress(name string) string {
+	for _, form := range []*regexp.Regexp{awsPrivateName, awsPublicName} {
+		if match := form.FindStringSubmatch(name); match != nil && !IsServiceName(name) {
+			return strings.ReplaceAll(match[1], "-", ".")
+		}
+	}
+	return ""
+}
+
+// IsServiceName reports whether the cluster's DNS answers for a name.
+func IsServiceName(name string) bool { return strings.Contains(strings.ToLower(name)+".", ".svc.") }
+
+func (n NodeIdentity) owns(name string) bool {
+	if address := awsAddress(name); n.OnAWS && address != "" && slices.Contains(n.Addresses, address) {
+		return true
+	}
+	return slices.ContainsFunc(n.Addresses, func(own string) bool { return sameHost(own, name) })
 }
 
 func (n NodeIdentity) user() string { return "system:node:" + n.Name }
@@ -102,8 +138,8 @@ func (n NodeIdentity) Vet(r *SigningRequest) error {
 		}
 	case "digital signature, key encipherment, server auth":
 		for _, name := range names {
-			if !slices.ContainsFunc(n.Addresses, func(own string) bool { return sameHost(own, name) }) {
-				return fmt.Errorf("it asks for %q, which is not a name or address of the host", name)
+			if !n.owns(name) {
+				return ForeignName(name)
 			}
 		}
 	default:

@@ -55,6 +55,7 @@ func (cs Conditions) True(kind string) bool { return cs.Get(kind).Status == "Tru
 type Node struct {
 	Metadata Meta
 	Spec     struct {
+		ExternalID    string
 		Unschedulable bool
 		Taints        []Taint
 	}

@@ -159,6 +159,22 @@ func (p *Placement) Stranded(nodes ...string) []*Pod {
 	return stranded
 }
 
+// Shortfalls says what the node lacks for all of these pods together, as in "150m of CPU". It is empty if they fit.
+func Shortfalls(node *Node, pods []*Pod) (lacking []string) {
+	free := loadOf(node, pods).free
+	if cpu := -free[0]; cpu > 0 {
+		lacking = append(lacking, fmt.Sprintf("%dm of CPU", cpu))
+	}
+	const mebibyte = 1000 << 20
+	if memory := -free[1]; memory > 0 {
+		lacking = append(lacking, fmt.Sprintf("%dMi of memory", (memory+mebibyte-1)/mebibyte))
+	}
+	if count := -free[2] / 1000; count > 0 {
+		lacking = append(lacking, fmt.Sprintf("room for %d of the pods", count))
+	}
+	return lacking
+}
+
 func (p *Placement) nodesFor(spec *PodSpec) []int {
 	way := spec.NodeChoice()
 	if required := spec.Affinity.NodeAffinity.Required; required != nil || len(spec.Tolerations) > 0 {

@@ -79,6 +79,10 @@ func (c *Cluster) readAddresses(vars *inventory.Host) {
 		direct := append(vars.Strings("openshift_no_proxy"), ".cluster.local", ".svc", c.APIHost)
 		for _, h := range c.Hosts {
 			direct = append(direct, h.NodeName)
+			// openshift-ansible adds the masters' addresses only from 3.10 on.
+			if h.Etcd || h.Master && c.Bootstrapped() {
+				direct = append(direct, h.IP)
+			}
 		}
 		c.Proxy.None = oneLine(strings.Join(direct, ","))
 	}

@@ -47,11 +47,3 @@ func start(p *proc.Process, c *blueprint.Cluster, provider, configFile string) e
 	}
 	return nil
 }
-
-// ExternalID is how a kubelet with this provider, or with none, identifies its machine.
-func ExternalID(provider, node string) string {
-	if provider == "" {
-		return node
-	}
-	return provider + "-instance-" + node
-}

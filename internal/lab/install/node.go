@@ -3,6 +3,7 @@ package install
 import (
 	"maps"
 
+	"github.com/okdup/okdup/internal/lab/cloud"
 	"github.com/okdup/okdup/internal/lab/machine/proc"
 	"github.com/okdup/okdup/internal/lab/machine/vfs"
 	"github.com/okdup/okdup/internal/lab/pki"
@@ -53,6 +54,9 @@ func (s *hostSetup) node() {
 	}
 	if s.CloudProvider != "" {
 		s.file(s.cloudConfig(), 0o660, "cloud/provider.conf")
+	}
+	if s.CloudProvider == "vsphere" {
+		s.add(vfs.File(cloud.SerialFile, 0o400, cloud.Serial(s.This.NodeName)))
 	}
 	s.registryLogin()
 	s.certificate("/etc/pki/ca-trust/source/anchors/openshift-ca.crt", s.CA.Cert)

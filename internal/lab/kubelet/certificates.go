@@ -53,6 +53,9 @@ func (k *kubelet) newClientRequest() *request {
 func (k *kubelet) newServingRequest() *request {
 	r := &request{kind: "server", key: pki.NewKey(), subject: k.subject()}
 	r.subject.Hosts = []string{k.name, k.Host.IP}
+	for _, address := range k.cloudAddresses() {
+		r.subject.Hosts = append(r.subject.Hosts, address.Address)
+	}
 	return r
 }
 

@@ -66,7 +66,9 @@ type kubelet struct {
 	api       *link.Client
 	writer    *apiserver.Client
 	connected bool
-	serving   atomic.Pointer[tls.Certificate]
+	// registered is set once the kubelet has found or made its Node.
+	registered bool
+	serving    atomic.Pointer[tls.Certificate]
 
 	bootstrap                     *link.Client
 	clientRequest, servingRequest *request

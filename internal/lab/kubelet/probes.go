@@ -23,10 +23,11 @@ func (k *kubelet) probe(p *pod, c *container) {
 	if !k.passed(k.after(c.started, startDelay)) {
 		return
 	}
+	hostNetwork := p.object.Bool("spec", "hostNetwork")
 	if c.ReadinessProbe == nil {
 		c.ready = true
 	} else if !c.ready || k.ticked {
-		err := k.try(c, c.ReadinessProbe)
+		err := k.try(c, c.ReadinessProbe, hostNetwork)
 		if k.p.Context().Err() != nil {
 			return
 		}
@@ -38,14 +39,14 @@ func (k *kubelet) probe(p *pod, c *container) {
 		return
 	}
 	c.probed = time.Now()
-	if !k.failed("Liveness probe failed for "+p.object.Name(), k.try(c, c.LivenessProbe)) {
+	if !k.failed("Liveness probe failed for "+p.object.Name(), k.try(c, c.LivenessProbe, hostNetwork)) {
 		c.failures = 0
 	} else if c.failures++; c.failures >= allowedFailures && k.p.Context().Err() == nil {
 		k.stopContainer(p, c)
 	}
 }
 
-func (k *kubelet) try(c *container, probe *action) error {
+func (k *kubelet) try(c *container, probe *action, hostNetwork bool) error {
 	switch {
 	case probe.Exec != nil:
 		if output, code := k.execute(c, probe.Exec.Command); code != 0 {
@@ -53,7 +54,12 @@ func (k *kubelet) try(c *container, probe *action) error {
 		}
 	case probe.HTTPGet != nil:
 		get := probe.HTTPGet
-		server := strings.ToLower(cmp.Or(get.Scheme, "http")) + "://" + net.JoinHostPort(cmp.Or(get.Host, k.Host.IP), get.Port.String())
+		scheme, target := strings.ToLower(cmp.Or(get.Scheme, "http")), cmp.Or(get.Host, k.Host.IP)
+		server := scheme + "://" + net.JoinHostPort(target, get.Port.String())
+		// The lab's proxy, like most, does not lead back into the cluster.
+		if (get.Host != "" || hostNetwork) && k.proxied(scheme, target) {
+			return fmt.Errorf("the proxy answered %s with Forbidden", server)
+		}
 		// A kubelet's probes check no certificate.
 		client := link.New(k.p, server, &tls.Config{InsecureSkipVerify: true})
 		defer client.Close()
@@ -67,6 +73,26 @@ func (k *kubelet) try(c *container, probe *action) error {
 		conn.Close()
 	}
 	return nil
+}
+
+// proxied reports whether the kubelet's environment sends its request to a proxy.
+func (k *kubelet) proxied(scheme, target string) bool {
+	variable := func(name string) string { return cmp.Or(k.p.Getenv(strings.ToUpper(name)), k.p.Getenv(name)) }
+	// Go 1.10 takes HTTP_PROXY for HTTPS too, if there is no other.
+	if cmp.Or(variable(scheme+"_proxy"), variable("http_proxy")) == "" {
+		return false
+	}
+	ip := net.ParseIP(target)
+	if target == "localhost" || ip.IsLoopback() || variable("no_proxy") == "*" {
+		return false
+	}
+	for exempt := range strings.SplitSeq(variable("no_proxy"), ",") {
+		_, network, err := net.ParseCIDR(exempt)
+		if strings.TrimSpace(exempt) == target || err == nil && network.Contains(ip) {
+			return false
+		}
+	}
+	return true
 }
 
 func (k *kubelet) execute(c *container, command []string) (string, int) {

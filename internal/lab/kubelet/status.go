@@ -23,12 +23,16 @@ const (
 
 func (k *kubelet) reportNode(network error) {
 	node := k.Store.Get(apiserver.Nodes, "", k.name)
-	if was := node.Map("spec").Str("externalID"); was != "" && was != k.externalID() {
-		k.Log.Record(audit.CloudLost, k.Host.Name, "the kubelet is now %s and not %s, so it deletes its Node and registers a new one", k.externalID(), was)
+	if node != nil && !k.registered && node.Str("spec", "externalID") != k.externalID() {
+		if k.failed("Unable to register node: error deleting old node", k.deleteNode(node)) {
+			return
+		}
+		node = nil
 	}
 	if node == nil && k.failed("Unable to register node", k.register()) {
 		return
 	}
+	k.registered = true
 	status, reason, message := "True", "KubeletReady", "kubelet is posting ready status"
 	if !k.runtime().Running() {
 		status, reason, message = "False", "KubeletNotReady", "container runtime is down"
@@ -56,7 +60,21 @@ func (k *kubelet) reportNode(network error) {
 }
 
 func (k *kubelet) externalID() string {
-	return cloud.ExternalID(k.flags.Get("cloud-provider", ""), k.name)
+	return cloud.ExternalID(k.provider(), k.release, k.name)
+}
+
+func (k *kubelet) provider() string { return k.flags.Get("cloud-provider", "") }
+
+func (k *kubelet) cloudAddresses() []cloud.Address { return cloud.Addresses(k.provider(), k.Host.IP) }
+
+// deleteNode is what a starting kubelet does to a Node that has its name and another external ID.
+func (k *kubelet) deleteNode(node apiserver.Object) error {
+	was := node.Str("spec", "externalID")
+	k.say("Previously node %q had externalID %q; now it is %q; will delete and recreate.", k.name, was, k.externalID())
+	if k.provider() != k.Cluster.CloudProvider {
+		k.Log.Record(audit.CloudLost, k.Host.Name, "the kubelet is now %s and not %s, so it deletes its Node and registers a new one", k.externalID(), was)
+	}
+	return k.writer.Delete(apiserver.Nodes, "", k.name, apiserver.DeleteOptions{})
 }
 
 // heartbeatDue spaces a new kubelet's heartbeats by its age, for whoever waits to hear from it. Later they
@@ -95,9 +113,14 @@ func (k *kubelet) describe(node apiserver.Object) {
 	resources := map[string]any{"cpu": strconv.Itoa(cpus), "memory": strconv.Itoa(blueprint.MemoryMB<<10) + "Ki", "pods": strconv.Itoa(pods)}
 	node.Set(resources, "status", "capacity")
 	node.Set(resources, "status", "allocatable")
-	node.Set([]any{
-		map[string]any{"type": "InternalIP", "address": k.Host.IP}, map[string]any{"type": "Hostname", "address": k.name},
-	}, "status", "addresses")
+	addresses := []apiserver.Object{{"type": "InternalIP", "address": k.Host.IP}}
+	// With a node IP, the status leaves out the provider's other addresses. The certificate still has them.
+	if k.flags.Get("node-ip", "") == "" {
+		for _, address := range k.cloudAddresses() {
+			addresses = append(addresses, apiserver.Object{"type": address.Type, "address": address.Address})
+		}
+	}
+	node.Set(append(addresses, apiserver.Object{"type": "Hostname", "address": k.name}), "status", "addresses")
 	node.Set(k.port(), "status", "daemonEndpoints", "kubeletEndpoint", "Port")
 	version := blueprint.Kubernetes(k.release)
 	node.Set(map[string]any{

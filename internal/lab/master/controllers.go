@@ -22,6 +22,7 @@ func (pl *Plane) Controllers(p *proc.Process, host *blueprint.Host, args []strin
 		return err
 	}
 	settings := controller.Config{RootCA: c.loopback.CA, DefaultNodeSelector: c.config.ProjectConfig.DefaultNodeSelector}
+	settings.DaemonsMustFit = c.release == blueprint.OldRelease
 	if settings.Signer, err = c.signer(); err != nil {
 		return fmt.Errorf("failed to start certificate controller: %w", err)
 	}

@@ -19,11 +19,11 @@ spec:
     args:
     - {{script 6 "pods/apiserver.sh"}}
     readinessProbe:
-      httpGet: {scheme: HTTPS, port: {{.Port}}, path: healthz/ready}
+      httpGet: {scheme: HTTPS, host: {{quote .ProbeHost}}, port: {{.Port}}, path: healthz/ready}
       initialDelaySeconds: 10
       timeoutSeconds: 10
     livenessProbe:
-      httpGet: {scheme: HTTPS, port: {{.Port}}, path: healthz}
+      httpGet: {scheme: HTTPS, host: {{quote .ProbeHost}}, port: {{.Port}}, path: healthz}
       initialDelaySeconds: 45
       timeoutSeconds: 10
     volumeMounts:

@@ -19,7 +19,7 @@ spec:
     args:
     - {{script 6 "pods/controller.sh"}}
     livenessProbe:
-      httpGet: {scheme: HTTPS, port: 8444, path: healthz}
+      httpGet: {scheme: HTTPS, host: "127.0.0.1", port: 8444, path: healthz}
     volumeMounts:
     - {name: master-config, mountPath: /etc/origin/master}
     - {name: master-cloud-provider, mountPath: /etc/origin/cloudprovider}

@@ -12,6 +12,7 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // AdmitNode approves the certificate requests of the host's node, and of no other, until the node
@@ -26,17 +27,15 @@ func (AdmitNode) Describe() Description {
 }
 
 func (c AdmitNode) Apply(ctx context.Context, env *Env) error {
-	bootstrap, err := env.Host.BootstrapIdentity()
-	if err != nil {
+	if _, err := env.Host.BootstrapIdentity(); err != nil {
 		return fmt.Errorf("%s: %w", env.Host.BootstrapSource(), err)
 	}
-	a := &admission{env: env, restarted: c.Restarted, refused: map[string]error{}, identity: kube.NodeIdentity{
-		Name:      env.nodeName(),
-		Bootstrap: bootstrap.Certificate.Leaf.Subject.CommonName,
-		Addresses: slices.Concat([]string{env.nodeName(), env.Host.Hostname, env.Host.FQDN}, env.Host.Addresses),
-	}}
-	err = env.Await(ctx, func(ctx context.Context) error {
+	a := &admission{env: env, restarted: c.Restarted, refused: map[string]bool{}, identity: env.Host.Identity()}
+	err := env.Await(ctx, func(ctx context.Context) error {
 		certificates := a.approve(ctx)
+		if err := env.mendNode(ctx, settings.To); err != nil {
+			return errors.Join(certificates, err)
+		}
 		if err := a.working(ctx); err != nil {
 			return errors.Join(certificates, err)
 		}
@@ -62,7 +61,8 @@ func (first *heartbeat) fresh(node *kube.Node) error {
 type admission struct {
 	env      *Env
 	identity kube.NodeIdentity
-	refused  map[string]error
+	// refused holds the requests that a notice has named.
+	refused map[string]bool
 
 	restarted bool
 	pulse     heartbeat
@@ -94,22 +94,60 @@ func (a *admission) approve(ctx context.Context) error {
 	return errors.Join(obstacles...)
 }
 
+// vet looks further only for a name that the host did not have when it was observed.
 func (a *admission) vet(ctx context.Context, request *kube.SigningRequest) error {
 	name := request.Metadata.Name
-	if a.refused[name] != nil || a.identity.Vet(request) == nil {
-		return a.refused[name]
+	err := a.identity.Vet(request)
+	if _, foreign := errors.AsType[kube.ForeignName](err); foreign {
+		wider, failure := a.widerIdentity(ctx, !a.refused[name])
+		if failure != nil {
+			return failure
+		}
+		if err = wider.Vet(request); err != nil {
+			err = fmt.Errorf("%w; %s", err, facts.NamePublicAddress)
+		}
 	}
-	// The SDN may have given the host an address since it was observed.
-	state, err := host.Observe(ctx, a.env.Observer.Conns[a.env.Host.Name], []string{a.env.Host.NodeUnit()})
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("okdup does not approve certificate request %s: %w", name, err)
+	if !a.refused[name] {
+		a.refused[name] = true
+		a.env.Emit(diag.Notice, err.Error())
+	}
+	return err
+}
+
+// widerIdentity reads the Node each time, since its kubelet may ask before it has reported its addresses.
+func (a *admission) widerIdentity(ctx context.Context, readHost bool) (kube.NodeIdentity, error) {
+	env := a.env
+	if readHost {
+		// The SDN may have given the host an address.
+		state, err := host.Observe(ctx, env.Observer.Conns[env.Host.Name], []string{env.Host.NodeUnit()})
+		if err != nil {
+			return a.identity, err
+		}
+		a.identity.Addresses = append(a.identity.Addresses, state.Addresses...)
+	}
+	nodes, err := a.nodes(ctx)
 	if err != nil {
-		return err
+		return a.identity, err
 	}
-	a.identity.Addresses = append(a.identity.Addresses, state.Addresses...)
-	if err := a.identity.Vet(request); err != nil {
-		a.refused[name] = fmt.Errorf("okdup does not approve certificate request %s: %w", name, err)
-		a.env.Emit(diag.Notice, a.refused[name].Error())
+	wider := env.Cluster.IdentityOf(env.Host, nodes)
+	wider.Addresses = append(wider.Addresses, a.identity.Addresses...)
+	return wider, nil
+}
+
+// nodes has the host's own as it is now, and the others as the run knows them.
+func (a *admission) nodes(ctx context.Context) ([]kube.Node, error) {
+	api := a.env.Observer.API
+	if a.env.Cluster.API == nil {
+		return kube.List[kube.Node](ctx, api, kube.Nodes.In(""), nil)
 	}
-	return a.refused[name]
+	var own kube.Node
+	err := api.Get(ctx, kube.Nodes.Ref("", a.identity.Name).Path(), &own)
+	others := slices.DeleteFunc(slices.Clone(a.env.Cluster.API.Nodes), func(node kube.Node) bool { return node.Metadata.Name == a.identity.Name })
+	return append(others, own), err
 }
 
 func (a *admission) working(ctx context.Context) error {

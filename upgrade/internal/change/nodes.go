@@ -50,6 +50,10 @@ type Cordon struct{}
 func (Cordon) Describe() Description { return Description{Action: "cordon", Target: "the node"} }
 
 func (Cordon) Apply(ctx context.Context, env *Env) error {
+	// A run may have ended between the two halves of RemakeNode.
+	if err := env.createSavedNode(ctx, ""); err != nil {
+		return err
+	}
 	return CordonNode(env.nodeName()).Apply(ctx, env)
 }
 

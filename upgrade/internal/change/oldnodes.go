@@ -116,6 +116,9 @@ func (AwaitOldNode) Describe() Description {
 func (AwaitOldNode) Apply(ctx context.Context, env *Env) error {
 	var pulse heartbeat
 	err := env.Await(ctx, func(ctx context.Context) error {
+		if err := env.mendNode(ctx, settings.From); err != nil {
+			return err
+		}
 		var node kube.Node
 		if err := env.Observer.API.Get(ctx, kube.Nodes.Ref("", env.nodeName()).Path(), &node); err != nil {
 			return err

@@ -17,6 +17,8 @@ func nodeNames(j *judge) {
 	for _, h := range j.Nodes() {
 		name := h.Kubelet.NodeName
 		switch {
+		case j.NodeOf(h) == nil && j.Journal.SavedNode(name) != nil:
+			j.warn("node-name", h, fmt.Sprintf("the Node %s was being made anew when a run stopped", name), "none: apply makes it again, as the journal has it")
 		case j.NodeOf(h) == nil:
 			j.refuse("node-name", h, fmt.Sprintf("the cluster has no Node named %s", name), "start the host's node service, or take the host out of [nodes]")
 		case owner[name] != "":
@@ -30,6 +32,24 @@ func nodeNames(j *judge) {
 		}
 		owner[name] = h.Name
 	}
+}
+
+// Bootstrapping finds the nodes that bootstrap at 3.9. They would pass for half converted, and so be neither held nor
+// stopped. No waiver applies, and no --limit.
+func Bootstrapping(c *facts.Cluster) diag.Findings {
+	j := &judge{}
+	for _, h := range c.Nodes() {
+		if !h.BootstrapsAt39() {
+			continue
+		}
+		fix := useAnsible
+		if h.Worker() {
+			fix = "take the host out of the inventory, which leaves its Node at 3.9, and replace it after the upgrade; or " + useAnsible
+		}
+		j.refuse("unsupported-bootstrap", h, fmt.Sprintf("the 3.9 node fetches its configuration from the masters (--bootstrap-config-name in its unit, or BOOTSTRAP_CONFIG_NAME in %s), "+
+			"and okdup cannot convert such a node", facts.Sysconfig(h.NodeUnit())), fix)
+	}
+	return j.findings
 }
 
 func nodeHealth(j *judge) {

@@ -90,3 +90,17 @@ func otherNetwork(j *judge) {
 			"see that your version of the network supports Kubernetes 1.10")
 	}
 }
+
+func remadeNodes(j *judge) {
+	var names []string
+	for _, h := range j.drained {
+		if node, id := j.NodeOf(h), h.NewExternalID(); node != nil && id != "" && id != node.Spec.ExternalID {
+			names = append(names, h.Name)
+		}
+	}
+	if len(names) > 0 {
+		j.warn("remade-nodes", nil, "3.10's cloud provider gives these machines another ID, so each Node is replaced by a copy, which keeps its labels, annotations, taints, "+
+			"cordon and egress IPs, and may get another pod subnet; pods that stay on it may be made anew: "+few(names),
+			"none, unless something outside the cluster names a node's pod subnet")
+	}
+}

@@ -3,6 +3,7 @@ package checks
 import (
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 
 	"github.com/okdup/okdup/diag"
@@ -32,8 +33,12 @@ func Renewals(g *facts.Glance, claimants map[string][]*facts.Host, chosen func(*
 		if len(hosts) == 1 {
 			h = hosts[0]
 		}
-		j.refuse("request-refused", h, fmt.Sprintf("%s, for the node %s, stays pending: %v", name, request.NodeName(), err),
-			fmt.Sprintf("read it with 'oc describe csr %s', and answer it with 'oc adm certificate deny' or 'approve'", name))
+		fix := fmt.Sprintf("read it with 'oc describe csr %s', and answer it with 'oc adm certificate deny' or 'approve'", name)
+		if foreign, is := errors.AsType[kube.ForeignName](err); is && net.ParseIP(string(foreign)) != nil {
+			fix += fmt.Sprintf("; a kubelet repeats the addresses that it started with, so if this one has moved away, deny the request and restart %s; %s",
+				h.NodeUnit(), facts.NamePublicAddress)
+		}
+		j.refuse("request-refused", h, fmt.Sprintf("%s, for the node %s, stays pending: %v", name, request.NodeName(), err), fix)
 	}
 	if len(foreign) > 0 {
 		j.add(diag.Info, "pending-requests", nil, "these requests are for no node, and are left alone: "+few(foreign), "answer them with 'oc adm certificate'")
@@ -59,7 +64,7 @@ func vetRenewal(g *facts.Glance, request *kube.SigningRequest, hosts []*facts.Ho
 	case g.NodeOf(hosts[0]) == nil:
 		return errors.New("the API has no such Node, so it is no renewal")
 	}
-	return hosts[0].Identity().Vet(request)
+	return g.IdentityOf(hosts[0], g.API.Nodes).Vet(request)
 }
 
 // Unread says why each host could not be read.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
@@ -23,6 +24,9 @@ func docker(j *judge) {
 			j.refuse("docker", h, fmt.Sprintf("Docker is %s and %s needs %s, but the inventory forbids that update", installed, settings.To, settings.OldestDocker),
 				"remove docker_version and docker_upgrade from the inventory, or drain the node and update Docker yourself")
 		}
+		if build := h.Packages["docker"]; !h.UpdatesDocker() {
+			j.dockerExec(h, build, "the host has", "drain the node, and run: yum --disableexcludes=main update docker")
+		}
 		if !h.Units["docker"].Running() {
 			j.unhealthy("docker", h, "Docker is not running", "start it: systemctl start docker")
 		}
@@ -31,6 +35,26 @@ func docker(j *judge) {
 		j.warn("docker-upgrade", nil, "Docker is updated, which stops every container of the host, also those that no drain moves, on "+few(updated),
 			"plan for that, or update Docker yourself first")
 	}
+}
+
+// DockerBuilds judges the Docker that yum would install on each host.
+func DockerBuilds(in Input, supplies map[string]*facts.Supply) diag.Findings {
+	j := newJudge(in)
+	for _, h := range j.drained {
+		if supply := supplies[h.Name]; supply != nil && h.UpdatesDocker() {
+			j.dockerExec(h, supply.Resolution.Packages["docker"], "the upgrade would install", "give the host a repository that has docker-1.13.1-88 or later")
+		}
+	}
+	return j.findings
+}
+
+// dockerExec matters because 3.10 keeps etcd and Open vSwitch alive by exec probes.
+func (j *judge) dockerExec(h *facts.Host, build host.Package, source, fix string) {
+	if h.CRIO() || !facts.DockerCannotExec(build) {
+		return
+	}
+	message := fmt.Sprintf("%s docker-%s-%s, which cannot run a command in a container, so the kubelet would kill the etcd and ovs pods again and again", source, build.Version, build.Release)
+	j.hinder("docker-exec", h, message, fix)
 }
 
 func crio(j *judge) {

@@ -3,7 +3,6 @@ package facts
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -139,7 +138,7 @@ func (h *Host) kubeletCertificates(files map[string][]byte) (certificates []Cert
 	if h.Follows() != "" {
 		return rotatedCertificates(func(path string) []byte { return files[path] })
 	}
-	for _, file := range []string{path.Join(NodeDir, "server.crt"), strings.TrimSuffix(h.OldKubeconfig(), ".kubeconfig") + ".crt"} {
+	for _, file := range []string{OldServingCertificate, strings.TrimSuffix(h.OldKubeconfig(), ".kubeconfig") + ".crt"} {
 		if end, found := endOf(files[file]); found {
 			certificates = append(certificates, Certificate{Path: file, End: end})
 		}

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/okdup/okdup/internal/host"
@@ -38,7 +39,20 @@ func (h *Host) Untouched() bool {
 
 // NodeHalfway reports whether the node's conversion has begun and not ended.
 func (h *Host) NodeHalfway() bool {
-	return h.Node && !h.NodeConverted() && (h.Package("-node").Is(settings.To) || h.Follows() != "")
+	return h.Node && !h.NodeConverted() && !h.unitBootstraps() && (h.Package("-node").Is(settings.To) || h.Follows() != "")
+}
+
+// bootstrapFlag matches a unit that has a 3.9 node fetch its credentials and configuration from the masters.
+var bootstrapFlag = regexp.MustCompile(`(?m)^\s*ExecStart=.* start node .*--bootstrap`)
+
+func (h *Host) unitBootstraps() bool {
+	return bootstrapFlag.Match(h.Files[UnitFiles(h.NodeUnit())[0]].Content)
+}
+
+// BootstrapsAt39 reports whether the node was set up to follow a ConfigMap at 3.9 already. Its BOOTSTRAP_CONFIG_NAME
+// is no sign of a conversion, which sets that only after the packages. A rollback passes through the same state.
+func (h *Host) BootstrapsAt39() bool {
+	return h.unitBootstraps() || h.Follows() != "" && host.Package{Version: h.NodeVersion()}.Is(settings.From)
 }
 
 // EtcdHalfway reports whether a master's member is neither a service nor a pod.

@@ -28,7 +28,7 @@ func (h *Host) newReading(product templates.Product, foreseen []string) (reading
 	units := []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit(), "etcd", "openvswitch", "docker", "cri-o", EtcdContainer, "dnsmasq", "NetworkManager", "tuned"}
 	known, err := h.knownPaths(product)
 	if foreseen == nil && h.Node {
-		foreseen = []string{NodeDir + "/system:node:" + strings.ToLower(h.Name) + ".kubeconfig", NodeDir + "/server.crt"}
+		foreseen = []string{NodeDir + "/system:node:" + strings.ToLower(h.Name) + ".kubeconfig"}
 	}
 	return reading{host.Look{Units: slices.Concat(units, host.Jobs, []string{glusterUnit}), Paths: slices.Concat(known, foreseen)}, known}, err
 }
@@ -70,7 +70,7 @@ func (h *Host) knownPaths(product templates.Product) ([]string, error) {
 	if h.Node {
 		paths = append(paths, NodeConfig, BootstrapNodeConfig, BootstrapKubeconfig, NodeKubeconfig, NodeCertificates, NameOverride,
 			Sysconfig(h.NodeUnit()), YumConfig, OriginKey, JournaldConfig, TunedProfile, DockerSDNUnit)
-		paths = append(paths, glusterIdentity, VolumeConfig, PreviousConfig, KubeletClientPair, KubeletServingPair, NodeResolvConf)
+		paths = append(paths, glusterIdentity, VolumeConfig, PreviousConfig, KubeletClientPair, KubeletServingPair, NodeResolvConf, OldServingCertificate)
 		for _, repository := range h.Repositories {
 			paths = append(paths, RepoFile(repository.Name))
 		}
@@ -136,7 +136,7 @@ func (h *Host) parseYAML(path string) (document *yamledit.Document, err error) {
 }
 
 func (h *Host) namedPaths() []string {
-	paths := h.cloudConfigs()
+	paths := append(h.cloudConfigs(), h.instanceFiles()...)
 	if h.Master && h.ControlPlane.ConfigErr == nil {
 		paths = append(paths, h.ControlPlane.LoopbackKubeconfig())
 		for _, reference := range h.ControlPlane.References() {

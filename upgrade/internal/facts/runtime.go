@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -66,4 +67,12 @@ func (h *Host) AddedSince(before host.Packages) host.Packages {
 		follows := func(runtime string) bool { return before[runtime].Installed() && h.partOf(runtime, name) }
 		return !before[name].Installed() && (h.ofProduct(name) || follows("docker") || follows("cri-o"))
 	})
+}
+
+// DockerCannotExec reports whether a build of Docker fails every exec, and so every exec probe. That is 1.13.1-84,
+// of November 2018 (Red Hat's bug 1655214). The build before it, 75, works, and so do those from 87 on.
+func DockerCannotExec(docker host.Package) bool {
+	number, _, _ := strings.Cut(docker.Release, ".")
+	release, err := strconv.Atoi(number)
+	return docker.Version == "1.13.1" && err == nil && release >= 84 && release < 87
 }

@@ -37,9 +37,13 @@ const (
 	Returned    Event = "returned"
 	// ReturnGivenUp follows ReturnBegun if the worker could not be drained, and is as it was.
 	ReturnGivenUp Event = "return-given-up"
+
+	// NodeSaved has a copy of a Node that may have to be made anew. It holds until NodeRestored, or until etcd is restored.
+	NodeSaved    Event = "node-saved"
+	NodeRestored Event = "node-restored"
 )
 
-var events = []Event{Opened, Closed, TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, BackedUp, RollbackBegun, RolledBack, ReturnBegun, Returned, ReturnGivenUp}
+var events = []Event{Opened, Closed, TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, BackedUp, RollbackBegun, RolledBack, ReturnBegun, Returned, ReturnGivenUp, NodeSaved, NodeRestored}
 
 // Entry is one line of the journal on each master, which records what the hosts cannot tell.
 type Entry struct {
@@ -68,6 +72,16 @@ type Entry struct {
 	To string `json:"to,omitempty"`
 	// Images is in the entry that opens an update: what it does to the cluster's images, and so what its rollback has to undo.
 	Images *Images `json:"images,omitempty"`
+	// Node is the copy of a Node that is saved.
+	Node *SavedNode `json:"node,omitempty"`
+}
+
+// SavedNode is a Node as it was before a kubelet of another release could delete it.
+type SavedNode struct {
+	// ExternalID is what the Node's kubelet called its machine.
+	ExternalID string `json:"externalID"`
+	// Objects is JSON of the Node and of its HostSubnet.
+	Objects string `json:"objects"`
 }
 
 // Images is what a ZStream does to the cluster's images, and so what its rollback has to undo.
@@ -129,7 +143,7 @@ func (c Copy) entries() ([]Entry, error) {
 
 // whole also makes sure that what becomes part of a path is a plain name.
 func (e Entry) whole() bool {
-	if e.Backup != nil && !filepath.IsLocal(e.Backup.Path) || e.Backup == nil && e.Event == BackedUp {
+	if e.Backup != nil && !filepath.IsLocal(e.Backup.Path) || e.Backup == nil && e.Event == BackedUp || e.Node == nil && e.Event == NodeSaved {
 		return false
 	}
 	return e.APIVersion != "" && e.Event != "" && e.Sequence > 0 && filepath.IsLocal(e.Operation) && filepath.Base(e.Operation) == e.Operation

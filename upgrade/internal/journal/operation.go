@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -23,6 +24,9 @@ type operation struct {
 	// failed holds the hosts whose turn ended as Failed, since the last turn began.
 	failed []string
 	span   Span
+	// saved has the copies that still hold, and firstIDs the external ID in the first copy of each Node. Both are by its name.
+	saved    map[string]*SavedNode
+	firstIDs map[string]string
 }
 
 // everInTurn is a mark that no entry has, and that the end of a turn leaves.
@@ -77,6 +81,17 @@ func (o *operation) replay(entry Entry) {
 		}
 	case RollbackBegun:
 		o.rollback = &entry
+		// The snapshot has Nodes of its own.
+		if entry.Backup != nil {
+			clear(o.saved)
+		}
+	case NodeSaved:
+		o.saved[entry.Host] = entry.Node
+		o.firstIDs[entry.Host] = cmp.Or(o.firstIDs[entry.Host], entry.Node.ExternalID)
+		return
+	case NodeRestored:
+		delete(o.saved, entry.Host)
+		return
 	}
 	m := mark{entry.Event, entry.Name, entry.Host}
 	if o.holds[m] = true; strings.HasPrefix(m.name, hookPrefix) {
@@ -149,3 +164,13 @@ func (j *Journal) Snapshots() []Backup {
 
 // Rollback is the entry that began the rollback of the whole cluster, or nil.
 func (j *Journal) Rollback() *Entry { return read(j, func(o *operation) *Entry { return o.rollback }) }
+
+// SavedNode is the copy of a Node that is still to be restored, or nil.
+func (j *Journal) SavedNode(name string) *SavedNode {
+	return read(j, func(o *operation) *SavedNode { return o.saved[name] })
+}
+
+// FirstExternalID is the one that a Node had when the operation first saved it, or empty.
+func (j *Journal) FirstExternalID(name string) string {
+	return read(j, func(o *operation) string { return o.firstIDs[name] })
+}

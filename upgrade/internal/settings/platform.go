@@ -10,6 +10,8 @@ import (
 
 // Platform is what the inventory wants of a node's platform. What the node runs on is read from the node.
 type Platform struct {
+	// PublicNames are the name and address that a cloud has given the host, if the inventory says.
+	PublicNames []string
 	// Login is nil without oreg_auth_user.
 	Login *Login
 	// Docker is the version that an older Docker is updated to, or empty for no update.
@@ -37,6 +39,7 @@ var registryName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*(:\d+)?$`)
 func (r *reader) platform(h *inventory.Host) Platform {
 	return Platform{
 		Login: r.login(h), Docker: r.docker(h), RebootMaster: h.InGroup("masters") && r.restartsSystem(h),
+		PublicNames: strings.Fields(h.String("openshift_public_ip", "") + " " + h.String("openshift_public_hostname", "")),
 		// One DaemonSet serves every node.
 		ExternalOVS: r.inv.Hosts("masters")[0].Bool("openshift_use_external_openvswitch", false),
 	}

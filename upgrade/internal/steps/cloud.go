@@ -42,3 +42,19 @@ func nameVSphere(h *facts.Host, config *yamlEdits) {
 func cloudMounts(h *facts.Host) []string {
 	return slices.DeleteFunc(h.CloudFiles(), func(path string) bool { return h.Files[path].Kind != host.Regular })
 }
+
+// saveNode comes before a kubelet of another release can start, as it would at a reboot.
+func saveNode(h *facts.Host) []change.Change {
+	if !h.MayChangeID() {
+		return nil
+	}
+	return []change.Change{change.SaveNode{}}
+}
+
+// keepingNode surrounds the changes that start the kubelet of another release, and wait for it.
+func keepingNode(h *facts.Host, release string, start ...change.Change) []change.Change {
+	if !h.MayChangeID() {
+		return start
+	}
+	return slices.Concat([]change.Change{change.RemakeNode{Release: release}}, start, []change.Change{change.RestoreNode{Release: release}})
+}

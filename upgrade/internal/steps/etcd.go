@@ -30,7 +30,7 @@ var etcdPod = Step{Name: "etcd-pod", Title: "Move etcd into a static pod", Halfw
 		unit := h.Units[name]
 		// Once this member is down, its peers have nothing to gain from its waiting for them.
 		if unit.Running() {
-			changes = append(changes, change.AwaitPeers{})
+			changes = append(changes, change.AwaitExec{}, change.AwaitPeers{})
 		}
 		if unit.Loaded() || unit.Running() {
 			changes = append(changes, change.Unit{Verb: "stop", Name: name})

@@ -29,6 +29,7 @@ var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers 
 		}
 		manifests, err := templates.ControlPlanePods(templates.ControlPlaneOptions{
 			Image: in.Images().ControlPlane, Port: h.ControlPlane.Port(), AuditLog: h.ControlPlane.AuditLog(), CloudFiles: cloudMounts(h),
+			ProbeHost: h.ControlPlane.ProbeHost(),
 		})
 		if err != nil {
 			return nil, err

@@ -52,7 +52,12 @@ var stopNode = Step{Name: "stop-node", Title: "Stop the 3.9 node's services",
 		if h.Follows() != "" {
 			return nil, nil
 		}
-		changes := []change.Change{nodeSideEffects(h), change.Unit{Verb: "stop", Name: h.NodeUnit()}}
+		var changes []change.Change
+		// Once the node is stopped, the API may be down with its Docker.
+		if h.Units[h.NodeUnit()].Running() {
+			changes = saveNode(h)
+		}
+		changes = append(changes, nodeSideEffects(h), change.Unit{Verb: "stop", Name: h.NodeUnit()})
 		if h.Units["openvswitch"].Loaded() && !h.KeepsOVS() {
 			changes = append(changes, change.Unit{Verb: "stop", Name: "openvswitch"})
 		}
@@ -102,9 +107,8 @@ var startNode = Step{Name: "start-node", Title: "Start the 3.10 node and approve
 		if in.API != nil && h.SDN() && in.API.RunsOnHeldNodes("sdn") {
 			changes = append(changes, change.DeleteNodePods{Sets: h.DaemonSets()[1:]})
 		}
-		return slices.Concat(changes, []change.Change{
-			change.Unit{Verb: "start", Name: "NetworkManager"},
-			change.Unit{Verb: "restart", Name: "dnsmasq"},
+		changes = append(changes, change.Unit{Verb: "start", Name: "NetworkManager"}, change.Unit{Verb: "restart", Name: "dnsmasq"})
+		return slices.Concat(changes, keepingNode(h, settings.To,
 			change.ReleaseNode{},
 			// The kubelet may not report that it is ready before its certificate is approved.
 			change.Unit{Verb: "start", Name: h.NodeUnit(), Background: true},
@@ -112,7 +116,7 @@ var startNode = Step{Name: "start-node", Title: "Start the 3.10 node and approve
 			// This proves, before pods return, that the node also starts from its group's configuration.
 			change.Unit{Verb: "restart", Name: h.NodeUnit()},
 			change.AdmitNode{Restarted: true},
-		}), nil
+		)), nil
 	},
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // Restore is the snapshot that a rollback brings etcd back to.
@@ -136,7 +137,7 @@ var withdraw = Step{Name: withdrawName, Title: "Cordon and drain the node, and s
 		if in.Restore == nil {
 			changes = append(changes, change.HoldNode{}, change.DeleteNodePods{Sets: in.Host.DaemonSets()})
 		}
-		return changes, nil
+		return append(changes, saveNode(in.Host)...), nil
 	},
 }
 
@@ -277,7 +278,7 @@ var restartNode = Step{Name: restartNodeName, Title: "Start the 3.9 node service
 		if in.Host.CRIO() {
 			changes = append(changes, change.Unit{Verb: "start", Name: "cri-o"})
 		}
-		return append(changes, change.Unit{Verb: "restart", Name: in.Host.NodeUnit()}, change.AwaitOldNode{}), nil
+		return append(changes, keepingNode(in.Host, settings.From, change.Unit{Verb: "restart", Name: in.Host.NodeUnit()}, change.AwaitOldNode{})...), nil
 	},
 }
 

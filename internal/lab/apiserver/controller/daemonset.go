@@ -123,6 +123,8 @@ func (c *daemonSets) syncNode(set api.Object, node string) error {
 	}
 	if wait := failureDelay - time.Since(p.failedAt); start && p.pod == nil && wait > 0 {
 		c.enqueueAfter(wait, task{c.onNode, set.Namespace(), set.Name(), node})
+	} else if start && p.pod == nil && c.config.DaemonsMustFit && !c.hasRoom(node, set.Map("spec", "template", "spec")) {
+		c.enqueueAfter(failureDelay, task{c.onNode, set.Namespace(), set.Name(), node})
 	} else if start && p.pod == nil {
 		pod := podFrom(set)
 		pod.Set(node, "spec", "nodeName")

@@ -97,3 +97,23 @@ func requestsOf(spec api.Object) amounts {
 	}
 	return total
 }
+
+// hasRoom reports whether a node's unfinished pods leave what another one requests.
+func (m *Manager) hasRoom(node string, spec api.Object) bool {
+	var free amounts
+	free.add(m.store.Get(api.Nodes, "", node).Map("status", "allocatable"))
+	for i, wanted := range requestsOf(spec) {
+		if wanted == 0 || free[i] == 0 {
+			continue
+		}
+		for _, pod := range m.store.PodsOn(node) {
+			if !pod.Finished() {
+				free[i] -= requestsOf(pod.Map("spec"))[i]
+			}
+		}
+		if wanted > free[i] {
+			return false
+		}
+	}
+	return true
+}

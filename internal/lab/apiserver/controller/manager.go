@@ -16,7 +16,8 @@ type Config struct {
 	SigningDuration     time.Duration // zero is a year
 	RootCA              []byte        // the ca.crt of token secrets
 	DefaultNodeSelector string
-	OnlyOpenShift       bool // leave out Kubernetes' own controllers
+	OnlyOpenShift       bool // leave out Kubernetes' own controllers, and the SDN's
+	DaemonsMustFit      bool // as in 3.9, which makes no exception for OpenShift's critical pods
 }
 
 // A controller turns events into tasks. At start it sees every object as Added.
@@ -78,6 +79,7 @@ func Start(store *api.Store, config Config) *Manager {
 	m.stop = sync.OnceFunc(func() { close(m.stopped) })
 	if m.controllers = openShiftControllers(m); !config.OnlyOpenShift {
 		m.controllers = append(m.controllers, kubernetesControllers(m)...)
+		m.controllers = append(m.controllers, subnetController(m))
 	}
 	go m.run()
 	return m

@@ -192,6 +192,9 @@ func (c *call) exec() int {
 		if !container.Running() {
 			return c.p.Complain(1, "Error response from daemon: Container %s is not running", container.ID)
 		}
+		if container.cannotExec() {
+			return c.p.Complain(126, "%s", execFailure)
+		}
 		spec := container.process(c.Args[1:])
 		spec.Env, spec.Stdout, spec.Stderr = slices.Concat(spec.Env, c.Values("e")), c.p.Stdout, c.p.Stderr
 		if c.Has("i") {

@@ -148,5 +148,8 @@ func (c *Container) stop(by event.Actor, grace time.Duration) {
 
 // Exec runs a command in the container and returns its output and status.
 func (c *Container) Exec(ctx context.Context, args ...string) (string, int) {
+	if c.cannotExec() {
+		return execFailure, 126
+	}
 	return c.kernel.Output(ctx, c.process(args))
 }

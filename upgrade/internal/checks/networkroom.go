@@ -1,0 +1,58 @@
+package checks
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// networkRoom matters on masters, which keep some pods and are converted under 3.9's controllers. Those create no
+// DaemonSet pod that does not fit, where 3.10's make an exception for critical pods.
+func networkRoom(j *judge) {
+	for _, h := range j.drained {
+		node := j.NodeOf(h)
+		if !h.Master || node == nil {
+			continue
+		}
+		newcomers, err := j.daemonPods(h)
+		if err != nil {
+			continue // the step that deploys them reports it
+		}
+		evicted := j.evicted(h)
+		staying := slices.DeleteFunc(slices.Clone(j.API.Placement.PodsOn(h.Kubelet.NodeName)), func(pod *kube.Pod) bool {
+			return slices.Contains(evicted, pod) || pod.Metadata.DeletionTimestamp != "" || pod.BelongsTo(h.DaemonSets()...)
+		})
+		if lacking := kube.Shortfalls(node, append(staying, newcomers...)); len(lacking) > 0 {
+			j.hinder("network-room", h,
+				fmt.Sprintf("beside the pods that stay on it, the node lacks %s for 3.10's sync and network pods, and would be left without a network", strings.Join(lacking, " and ")),
+				"scale down, move or lower the requests of some of these: "+few(podNames(staying, func(*kube.Pod) bool { return true })))
+		}
+	}
+}
+
+// daemonPods are those that 3.10's DaemonSets put on a host.
+func (j *judge) daemonPods(h *facts.Host) (pods []*kube.Pod, err error) {
+	options := templates.DaemonSetOptions{Product: j.Settings.Product, Image: j.Images().Node, DNSDomain: j.Live().DNSDomain}
+	for _, render := range []func(templates.DaemonSetOptions) ([]templates.Object, error){templates.Sync, templates.SDN, templates.ProxyAndDNS} {
+		objects, err := render(options)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			if object.Kind != kube.DaemonSets.Kind || !slices.Contains(h.DaemonSets(), kube.DaemonSets.Ref(object.Namespace, object.Name)) {
+				continue
+			}
+			var set kube.DaemonSet
+			if err := json.Unmarshal(object.JSON, &set); err != nil {
+				return nil, err
+			}
+			pods = append(pods, &kube.Pod{Spec: set.Spec.Template.Spec})
+		}
+	}
+	return pods, nil
+}
