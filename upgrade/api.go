@@ -3,7 +3,6 @@ package upgrade
 import (
 	"context"
 
-	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 )
 
@@ -24,9 +23,7 @@ func (c *Client) API(ctx context.Context) (APIReader, error) {
 		return nil, err
 	}
 	if g.API == nil {
-		return nil, c.conclude(nil, append(checks.Unread(g), diag.Finding{
-			Check: "master-health", Severity: diag.Error, Message: "the API cannot be read: " + g.APIErr.Error(), Fix: "see why with: okdup status",
-		}))
+		return nil, c.conclude(nil, append(checks.Unread(g), checks.APIUnread(g.Cluster, "the API cannot be read", "see why with: okdup status")))
 	}
 	return g.Client, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
@@ -18,7 +19,7 @@ func (c *Client) Diff(ctx context.Context) ([]diag.ConfigDiff, diag.Findings, er
 		return nil, nil, err
 	}
 	if cluster != nil && cluster.API == nil {
-		firm = append(firm, diag.Finding{Check: "master-health", Severity: diag.Error, Message: "the API could not be read: " + cluster.APIErr.Error(), Fix: "repair the masters first"})
+		firm = append(firm, checks.APIUnread(cluster, "the API could not be read", "repair the masters first"))
 	}
 	findings := c.conclude(c.findings, firm)
 	if err := findings.Err(); err != nil {

@@ -2,7 +2,6 @@ package upgrade
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -11,20 +10,33 @@ import (
 	"github.com/okdup/okdup/diag"
 )
 
-// applyUntil interrupts a run at the first event of a step whose message starts so.
-func (r *rehearsal) applyUntil(t *testing.T, host, step, message string) *Outcome {
+// applyUntil ends a run at the first event of a step whose message starts so.
+func (r *rehearsal) applyUntil(t *testing.T, host, step, message string) (outcome *Outcome) {
+	t.Helper()
+	r.until(t, host, step, message, func(ctx context.Context, client *Client, options RunOptions) (err error) {
+		outcome, err = client.Apply(ctx, nil, ApplyOptions{RunOptions: options})
+		return err
+	})
+	return outcome
+}
+
+// until interrupts a run at that event. One that goes on to another change, because a service is down, is killed.
+func (r *rehearsal) until(t *testing.T, host, step, message string, work func(context.Context, *Client, RunOptions) error) {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	outcome, err := r.open(t).Apply(ctx, nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: patientWait, Events: func(e diag.Event) {
+	client := r.open(t)
+	err := work(ctx, client, RunOptions{WaitTimeout: patientWait, Events: func(e diag.Event) {
+		if ctx.Err() != nil && e.Type == diag.Changing {
+			client.Close()
+		}
 		if e.Host == host && e.Step == step && strings.HasPrefix(e.Message, message) {
 			cancel()
 		}
-	}}})
-	if !errors.Is(err, context.Canceled) {
+	}})
+	if err == nil || ctx.Err() == nil {
 		t.Fatalf("the run was not interrupted: %v", err)
 	}
-	return outcome
 }
 
 func states(hosts []Host) (all []State) {
@@ -116,16 +128,10 @@ func TestAResumedRollbackKeepsTheAPIThatIsBack(t *testing.T) {
 	t.Parallel()
 	r := rehearse(t, "small.ini")
 	r.applyUntil(t, "m1.test", "etcd-pod", "mask")
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	_, err := r.open(t).Rollback(ctx, RollbackOptions{RunOptions: RunOptions{WaitTimeout: patientWait, Events: func(e diag.Event) {
-		if e.Step == "start-master" && strings.Contains(e.Message, "origin-master-controllers") {
-			cancel()
-		}
-	}}})
-	if !errors.Is(err, context.Canceled) {
-		t.Fatalf("the rollback was not interrupted: %v", err)
-	}
+	r.until(t, "m1.test", "start-master", "start origin-master-controllers", func(ctx context.Context, client *Client, options RunOptions) error {
+		_, err := client.Rollback(ctx, RollbackOptions{RunOptions: options})
+		return err
+	})
 	const process = "systemctl is-active origin-master-api && systemctl show -p MainPID origin-master-api"
 	first := r.must(t, "m1.test", process)
 	if err := rollBackAll(t.Context(), r.open(t)); err != nil {

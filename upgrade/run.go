@@ -127,12 +127,12 @@ func (r *run) execute(ctx context.Context, job engine.Job, steps int, approve fu
 	r.emit(diag.Event{Type: diag.RunStarted, Message: r.outcome.Operation, Total: steps})
 	defer context.AfterFunc(ctx, func() {
 		if errors.Is(context.Cause(ctx), context.Canceled) {
-			r.emit(diag.Event{Type: diag.Notice, Message: "interrupted: finishing the change in hand; a second interrupt stops at once"})
+			r.emit(diag.Event{Type: diag.Notice, Message: "interrupted: finishing the change in hand, and starting again whatever was stopped; from then on a second interrupt stops at once"})
 		}
 	})()
 	executor := engine.Executor{
 		Job: job, Emit: r.emit, Approve: approve, Deadline: r.deadline, Changing: r.changing,
-		Run: &change.Run{Observer: r.observer, Journal: r.cluster.Journal, Backups: folder, WaitTimeout: r.WaitTimeout, Stopping: ctx.Done()},
+		Run: &change.Run{Observer: r.observer, Journal: r.cluster.Journal, Backups: folder, WaitTimeout: r.WaitTimeout},
 	}
 	cluster, err := executor.Execute(ctx, r.cluster)
 	_, r.outcome.Rejected = errors.AsType[change.Rejected](err)

@@ -124,6 +124,8 @@ func (c *Client) available(g *facts.Glance) Condition {
 	switch {
 	case len(g.Masters()) == 0:
 		return Condition{"Available", isUnknown, "MastersUnreadable", "No master could be read"}
+	case g.LockedOut() != nil:
+		return Condition{"Available", isUnknown, "CredentialsRefused", "okdup cannot log in to the API: " + c.secrets.Redact(g.LockedOut().Error())}
 	case g.API == nil:
 		return Condition{"Available", isFalse, "APIDown", "The API cannot be read: " + c.secrets.Redact(g.APIErr.Error())}
 	}

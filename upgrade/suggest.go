@@ -58,7 +58,7 @@ func (c *Client) SuggestGroups(ctx context.Context, offline bool) (*Suggestion, 
 		if cluster == nil {
 			return nil, c.conclude(c.inventory.Findings(), unreadable)
 		} else if cluster.API == nil {
-			firm = diag.Findings{{Check: "master-health", Severity: diag.Error, Message: "the Nodes' labels could not be read: " + cluster.APIErr.Error(), Fix: "repair the masters first, or use --offline"}}
+			firm = diag.Findings{checks.APIUnread(cluster, "the Nodes' labels could not be read", "repair the masters first, or use --offline")}
 		}
 		for _, f := range unreadable {
 			f.Fix += "; or take the host to be as its variables say, with --skip-check " + f.Check

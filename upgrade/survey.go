@@ -109,6 +109,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 	if len(firm) == 0 {
 		s.cluster, s.Partial = cluster, cluster.API == nil
 		s.work, firm = s.job.Forecast(cluster)
+		firm = append(firm, checks.MasterSettings(c.checkInput(cluster, s.job.Chosen))...)
 		s.Steps = c.group(s.work, cluster, s.job)
 		s.supplies = c.observer.Supplies(ctx, cluster, s.uncheckedNeeds())
 		waivable = slices.Concat(waivable, c.judgeWork(s), checks.Supplies(c.checkInput(cluster, s.job.Chosen), s.supplies))

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/interrupt"
 	"github.com/okdup/okdup/internal/report"
 	"github.com/okdup/okdup/upgrade"
 )
@@ -61,6 +62,8 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failure error) string {
 	back := c.Command.Name == "rollback"
 	switch {
+	case errors.Is(failure, interrupt.ErrUnproven):
+		return "\n" + style.Bold("Interrupted.") + " What had been stopped was started again, but okdup did not wait to see it work.\n"
 	case errors.Is(failure, context.Canceled):
 		return "\n" + style.Bold("Interrupted.") + " Every change that had begun was finished.\n"
 	case failure != nil:

@@ -2,9 +2,14 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/okdup/okdup/internal/interrupt"
+	"github.com/okdup/okdup/internal/report"
 )
 
 // untilStopped ends when the operator asks for a clean stop, or their terminal goes away.
@@ -15,17 +20,33 @@ func untilStopped() context.Context {
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(hungUp, syscall.SIGHUP)
 	}
-	ctx, cancel := context.WithCancel(context.Background())
+	watched, outages := interrupt.Watch(context.Background())
+	ctx, cancel := context.WithCancel(watched)
 	go func() {
 		select {
 		case <-asked:
 		case <-hungUp:
 		}
-		// A second request ends the process. A second hangup does not: one lost terminal can send several.
-		signal.Stop(asked)
 		cancel()
+		// A second request ends the process. A second hangup does not: one lost terminal can send several.
+		for request := range asked {
+			if mayEndAtOnce(outages, os.Stderr) {
+				const bySignal = 128
+				os.Exit(bySignal + int(request.(syscall.Signal)))
+			}
+		}
 	}()
 	return ctx
+}
+
+// mayEndAtOnce answers a second interrupt.
+func mayEndAtOnce(outages *interrupt.Outages, out io.Writer) bool {
+	if hosts := outages.Hosts(); len(hosts) > 0 {
+		fmt.Fprintf(out, "\nNot stopping yet: services are down on %s, and okdup is starting them. To leave them down: kill -KILL %d\n", report.Names(hosts), os.Getpid())
+		return false
+	}
+	fmt.Fprintln(out, "\nStopped at once. A command that was running on a host goes on there. To finish the work, run okdup again.")
+	return true
 }
 
 // outliveReader keeps the process alive when its output's reader ends, as tee does on Ctrl-C.

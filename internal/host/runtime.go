@@ -23,16 +23,6 @@ func (r Runtime) Pull(images ...string) remote.Command {
 	return PullImages(images...)
 }
 
-// Log prints the last lines that a pod's container logged.
-func (r Runtime) Log(name string) remote.Command {
-	command := script("container-log", name)
-	if r == CRIO {
-		command = script("crio-log", name)
-	}
-	command.ReadOnly = true
-	return command
-}
-
 // Stop stops the containers that have a name in their pod. Docker also takes no name, for all that
 // the kubelet started except GlusterFS.
 func (r Runtime) Stop(name string) remote.Command {

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ func newStatusError(method, path string, code int, body []byte) *StatusError {
 		Details struct{ Causes []struct{ Message string } }
 	}
 	if json.Unmarshal(body, &status) != nil || status.Message == "" {
-		status.Message = fmt.Sprintf("%.300s", strings.Join(strings.Fields(string(body)), " "))
+		status.Message = summarize(string(body))
 	}
 	// A refused eviction names its budget only among the causes.
 	for _, cause := range status.Details.Causes {
@@ -34,6 +35,27 @@ func newStatusError(method, path string, code int, body []byte) *StatusError {
 		}
 	}
 	return &StatusError{Method: method, Path: path, Code: code, Message: status.Message}
+}
+
+// summarize makes one line of an answer that is no Status. Of a health report it keeps the checks that failed.
+func summarize(body string) string {
+	var failed []string
+	for line := range strings.Lines(body) {
+		if check, found := strings.CutPrefix(line, "[-]"); found {
+			failed = append(failed, strings.TrimSpace(check))
+		}
+	}
+	if len(failed) > 0 {
+		return fmt.Sprintf("%.2000s", strings.Join(failed, "; "))
+	}
+	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(body), " "))
+}
+
+// Unauthorized reports whether the kubeconfig is at fault: it is unusable, is not for this API, or gives too few rights.
+func Unauthorized(err error) bool {
+	_, unusable := errors.AsType[unusableError](err)
+	_, otherCA := errors.AsType[x509.UnknownAuthorityError](err)
+	return unusable || otherCA || HasStatus(err, http.StatusUnauthorized) || HasStatus(err, http.StatusForbidden)
 }
 
 // HasStatus reports whether the API answered with this HTTP status.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -22,7 +23,7 @@ type kubeconfig struct {
 	CurrentContext string `json:"current-context"`
 	Contexts       []struct {
 		Name    string
-		Context struct{ Cluster, User string }
+		Context struct{ Cluster, User, Namespace string }
 	}
 	Clusters []struct {
 		Name    string
@@ -42,9 +43,53 @@ type kubeconfig struct {
 
 var errorLine = regexp.MustCompile(`line \d+: `)
 
+// unusableError is a kubeconfig that gives no identity.
+type unusableError struct{ error }
+
 // ParseKubeconfig follows the current context to its embedded CA, certificate and key. As with oc,
 // the last entry of a name counts.
 func ParseKubeconfig(content []byte) (*Identity, error) {
+	config, err := decodeKubeconfig(content)
+	if err != nil {
+		return nil, unusableError{err}
+	}
+	identity, err := config.identity(config.CurrentContext)
+	if err != nil {
+		return nil, unusableError{err}
+	}
+	return identity, nil
+}
+
+// OtherAdminContext names a context of the cluster's administrator, if there is one and the current one is not.
+func OtherAdminContext(content []byte) string {
+	config, err := decodeKubeconfig(content)
+	if err != nil || config.isAdmin(config.CurrentContext) {
+		return ""
+	}
+	chosen := ""
+	for _, context := range config.Contexts {
+		if !config.isAdmin(context.Name) {
+			continue
+		}
+		// The installer's context is for the project default, and "oc project" adds others.
+		if context.Context.Namespace == "default" {
+			return context.Name
+		}
+		chosen = context.Name
+	}
+	return chosen
+}
+
+func (config *kubeconfig) isAdmin(context string) bool {
+	identity, err := config.identity(context)
+	if err != nil {
+		return false
+	}
+	subject := identity.Certificate.Leaf.Subject
+	return subject.CommonName == "system:admin" || slices.Contains(subject.Organization, "system:cluster-admins")
+}
+
+func decodeKubeconfig(content []byte) (*kubeconfig, error) {
 	var config kubeconfig
 	if err := yaml.Unmarshal(content, &config); err != nil {
 		// The parser's message could quote the key.
@@ -53,14 +98,18 @@ func ParseKubeconfig(content []byte) (*Identity, error) {
 		}
 		return nil, fmt.Errorf("%sit is not a valid kubeconfig", errorLine.FindString(err.Error()))
 	}
+	return &config, nil
+}
+
+func (config *kubeconfig) identity(current string) (*Identity, error) {
 	var cluster, user, server string
 	for _, context := range config.Contexts {
-		if context.Name == config.CurrentContext {
+		if context.Name == current {
 			cluster, user = context.Context.Cluster, context.Context.User
 		}
 	}
 	if cluster == "" || user == "" {
-		return nil, fmt.Errorf("its current-context %q is not a context with a cluster and a user", config.CurrentContext)
+		return nil, fmt.Errorf("its current-context %q is not a context with a cluster and a user", current)
 	}
 	var ca, certificate, key []byte
 	for _, c := range config.Clusters {
@@ -75,11 +124,11 @@ func ParseKubeconfig(content []byte) (*Identity, error) {
 	}
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM(ca) {
-		return nil, fmt.Errorf("its current context %q has no embedded CA certificate", config.CurrentContext)
+		return nil, fmt.Errorf("its current context %q has no embedded CA certificate", current)
 	}
 	pair, err := tls.X509KeyPair(certificate, key)
 	if err != nil {
-		return nil, fmt.Errorf("its current context %q has no embedded client certificate with a matching key", config.CurrentContext)
+		return nil, fmt.Errorf("its current context %q has no embedded client certificate with a matching key", current)
 	}
 	return &Identity{Server: server, Roots: roots, Certificate: pair}, nil
 }

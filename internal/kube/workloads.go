@@ -84,7 +84,7 @@ type Container struct {
 	Env          []struct{ Name string }
 	VolumeMounts []struct{ Name, MountPath string }
 	Ports        []Port
-	Resources    struct{ Requests map[string]string }
+	Resources    struct{ Requests, Limits map[string]string }
 }
 
 // Port is a container's port. HostPort is zero unless it is also one of the node's.

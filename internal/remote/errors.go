@@ -19,13 +19,15 @@ var (
 type ExitError struct {
 	Host, Command string
 	// Code is 128 plus the signal's number for a command that was killed.
-	Code   int
-	Stderr string
+	Code int
+	// Stdout is empty for a command with SecretOutput.
+	Stdout, Stderr string
 }
 
 func (e *ExitError) Error() string {
 	text := fmt.Sprintf("%s: %s exited with code %d", e.Host, e.Command, e.Code)
-	if said := lastLines(e.Stderr, 10); said != "" {
+	// Some programs, such as oc, give the cause on standard output.
+	if said := strings.TrimSpace(lastLines(e.Stdout, 10) + "\n" + lastLines(e.Stderr, 10)); said != "" {
 		text += ": " + said
 	}
 	return text

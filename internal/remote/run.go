@@ -61,7 +61,11 @@ func (h *Host) logRun(began time.Time, command Command, result Result, outcome s
 
 func (h *Host) exitError(command Command, result Result, code int) error {
 	secrets := h.pool.options.Redactor
-	return &ExitError{Host: h.Name(), Command: secrets.Redact(command.String()), Code: code, Stderr: secrets.RedactOutput(string(result.Stderr))}
+	exit := &ExitError{Host: h.Name(), Command: secrets.Redact(command.String()), Code: code, Stderr: secrets.RedactOutput(string(result.Stderr))}
+	if !command.SecretOutput {
+		exit.Stdout = secrets.RedactOutput(string(result.Stdout))
+	}
+	return exit
 }
 
 // longestLine is Linux's limit for one argument, which the line is to the shell.

@@ -13,6 +13,9 @@ const MirrorAnnotation = "kubernetes.io/config.mirror"
 
 // admit runs the admission plug-ins, which may change the object.
 func (w write) admit() error {
+	if w.resource == Pods && w.subresource == "" {
+		w.applyLimitDefaults()
+	}
 	if err := w.restrictNodes(); err != nil || w.old != nil {
 		return err
 	}
@@ -32,9 +35,9 @@ func (w write) admit() error {
 		return nil
 	case w.object.Get("metadata", "annotations", MirrorAnnotation) != nil:
 		// The kubelet runs a static pod whatever the API thinks of it.
-		return nil
+		return w.constrainMirrorPod()
 	}
-	for _, plugin := range []func() error{w.mergeProjectSelector, w.requireServiceAccount, w.requireConstraint} {
+	for _, plugin := range []func() error{w.mergeProjectSelector, w.applyPresets, w.requireServiceAccount, w.requireConstraint} {
 		if err := plugin(); err != nil {
 			return err
 		}

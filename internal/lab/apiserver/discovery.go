@@ -78,6 +78,9 @@ func (s *Server) document(path string) Object {
 
 func (s *Server) groups() []Object {
 	versions := slices.Clone(servedVersions())
+	if !s.config.PodPresetAPI {
+		versions = slices.DeleteFunc(versions, func(version string) bool { return version == PodPresets.Versions[0] })
+	}
 	for _, service := range s.store.List(APIServices, "") {
 		if service.Get("spec", "service") != nil {
 			versions = append(versions, service.Str("spec", "group")+"/"+service.Str("spec", "version"))

@@ -4,7 +4,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -21,6 +20,9 @@ type Config struct {
 	Etcd                func() error            // why etcd cannot be used; nil is always healthy
 	KubeletHealth       func(node Object) error // why a kubelet does not answer; with nil none does
 	KubeletExec         func(node, pod Object, command []string) ([]byte, error)
+
+	// PodPresetAPI serves the alpha group settings.k8s.io. The other two switch admission plug-ins on.
+	PodPresetAPI, PodPresetAdmission, PodNodeConstraints bool
 }
 
 // Server is one master's API process.
@@ -35,8 +37,13 @@ type Server struct {
 // NewServer starts serving a store.
 func NewServer(store *Store, config Config) *Server {
 	store.beginServing(config.Release)
-	closed := make(chan struct{})
-	return &Server{store: store, config: config, closed: closed, close: sync.OnceFunc(func() { close(closed) })}
+	s := &Server{store: store, config: config, closed: make(chan struct{})}
+	s.close = sync.OnceFunc(func() {
+		store.servers.Delete(s)
+		close(s.closed)
+	})
+	store.servers.Store(s, true)
+	return s
 }
 
 // Close ends the server's watches.
@@ -77,6 +84,9 @@ func (s *Server) serve(user User, w http.ResponseWriter, r *http.Request) error 
 	path := "/" + strings.Trim(r.URL.Path, "/")
 	if strings.HasPrefix(path, "/healthz") {
 		return s.serveHealth(w, path)
+	}
+	if !s.config.PodPresetAPI && strings.HasPrefix(path, "/apis/"+PodPresets.Group()) {
+		return errNoSuchPath
 	}
 	if document := s.document(path); document != nil {
 		if r.Method != http.MethodGet {
@@ -129,24 +139,6 @@ func (s *Server) etcdHealth() error {
 		return nil
 	}
 	return s.config.Etcd()
-}
-
-// serveHealth keeps a trap: /healthz/ready says that the process has started, whatever etcd's state.
-func (s *Server) serveHealth(w http.ResponseWriter, path string) error {
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	switch path {
-	case "/healthz", "/healthz/etcd":
-		if s.etcdHealth() != nil {
-			w.WriteHeader(http.StatusInternalServerError)
-			fmt.Fprint(w, "[+]ping ok\n[-]etcd failed: reason withheld\nhealthz check failed\n")
-			return nil //nolint:nilerr // the check has answered in plain text
-		}
-	case "/healthz/ready", "/healthz/ping":
-	default:
-		return errNoSuchPath
-	}
-	fmt.Fprint(w, "ok")
-	return nil
 }
 
 func respond(w http.ResponseWriter, code int, body Object) {

@@ -48,6 +48,7 @@ type Store struct {
 	subscribers    map[*Subscription]bool
 	bells          map[string]map[*Bell]bool // by node
 	expecting      sync.Map                  // bells, as keys
+	servers        sync.Map                  // those that run, as keys
 	hooks          []func(Event)
 	epoch          int // rises when a release first serves; stamped on every write
 	firstEpoch     map[string]int

@@ -26,7 +26,7 @@ func (pl *Plane) API(p *proc.Process, host *blueprint.Host, args []string) error
 	}
 	// The API takes its address from the configuration alone.
 	api.address = api.config.ServingInfo.BindAddress
-	if err := errors.Join(pl.openAuditLog(api), pl.startCloud(api, api.config.KubernetesMasterConfig.APIServerArguments)); err != nil {
+	if err := errors.Join(api.startAdmission(), pl.openAuditLog(api), pl.startCloud(api, api.config.KubernetesMasterConfig.APIServerArguments)); err != nil {
 		return err
 	}
 	if err := pl.awaitEtcd(api); err != nil || p.Context().Err() != nil {
@@ -44,6 +44,10 @@ func (pl *Plane) API(p *proc.Process, host *blueprint.Host, args []string) error
 		Etcd:          pl.Etcd.Quorum,
 		KubeletHealth: func(node apiserver.Object) error { return kubeletHealth(p, toKubelets, node) },
 		KubeletExec:   kubeletExec(p, toKubelets),
+
+		PodPresetAPI:       api.config.servesPodPresets(),
+		PodPresetAdmission: api.config.switchesOn("PodPreset"),
+		PodNodeConstraints: api.config.switchesOn("PodNodeConstraints"),
 	})
 	defer server.Close()
 	if _, err := link.Serve(p, api.address, pl.servingConfig(api.tls.Certificates[0]), pl.withLogin(api, server)); err != nil {

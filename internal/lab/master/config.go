@@ -21,7 +21,10 @@ type config struct {
 		BindAddress, ClientCA string
 		NamedCertificates     []certInfo
 	}
-	AdmissionConfig  struct{ PluginConfig map[string]json.RawMessage }
+	AdmissionConfig struct {
+		PluginConfig        map[string]json.RawMessage
+		PluginOrderOverride []string
+	}
 	AggregatorConfig struct{ ProxyClientInfo certInfo }
 	AuditConfig      struct {
 		Enabled                                      bool
@@ -143,8 +146,8 @@ func (c *config) files() []namedFile {
 	return files
 }
 
-// validate refuses the configuration as a master would. read sees only what the process can see.
-func (c *config) validate(read func(string) ([]byte, error)) error {
+// validate lists what a master of the release refuses. read sees only what the process can see.
+func (c *config) validate(release string, read func(string) ([]byte, error)) []error {
 	var problems []error
 	for _, required := range [][2]string{
 		{"servingInfo.certFile", c.ServingInfo.CertFile}, {"servingInfo.keyFile", c.ServingInfo.KeyFile},
@@ -174,7 +177,10 @@ func (c *config) validate(read func(string) ([]byte, error)) error {
 			problems = append(problems, fmt.Errorf("%s: Invalid value: %q: could not read file: %w", f.key, f.path, err))
 		}
 	}
-	return errors.Join(problems...)
+	kubernetes := c.KubernetesMasterConfig
+	return slices.Concat(problems,
+		apiServer.refusedArguments(kubernetes.APIServerArguments, release),
+		controllerManager.refusedArguments(kubernetes.ControllerArguments, release))
 }
 
 // leftovers lists the 3.9 settings that the upgrade has to remove before a 3.10 master starts.
@@ -183,7 +189,7 @@ func (c *config) leftovers() []string {
 	if _, set := c.AdmissionConfig.PluginConfig["PodPreset"]; set {
 		keys = append(keys, "the PodPreset admission plug-in")
 	}
-	if slices.Contains(c.KubernetesMasterConfig.APIServerArguments["runtime-config"], "apis/settings.k8s.io/v1alpha1=true") {
+	if c.servesPodPresets() {
 		keys = append(keys, "the settings.k8s.io runtime-config")
 	}
 	if c.NetworkConfig.ClusterNetworkCIDR != "" || c.NetworkConfig.HostSubnetLength != 0 {

@@ -18,7 +18,7 @@ func (pl *Plane) Controllers(p *proc.Process, host *blueprint.Host, args []strin
 	if err != nil {
 		return err
 	}
-	if err := pl.startCloud(c, c.config.KubernetesMasterConfig.ControllerArguments); err != nil {
+	if err := errors.Join(c.startScheduler(), pl.startCloud(c, c.config.KubernetesMasterConfig.ControllerArguments)); err != nil {
 		return err
 	}
 	settings := controller.Config{RootCA: c.loopback.CA, DefaultNodeSelector: c.config.ProjectConfig.DefaultNodeSelector}

@@ -1,12 +1,29 @@
 package master
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Config is a master's configuration, for the real-parts lab's stand-in.
 type Config = config
 
+// InvalidError is all that validation has found. The real program prints it as it is, and exits with 255.
+type InvalidError struct {
+	file     string
+	problems []error
+}
+
+func (e *InvalidError) Error() string {
+	lines := []string{"Invalid MasterConfig " + e.file}
+	for _, problem := range e.problems {
+		lines = append(lines, "  "+problem.Error())
+	}
+	return strings.Join(lines, "\n")
+}
+
 // LoadConfig reads and checks a master's configuration. read sees what the master's process sees.
-func LoadConfig(file string, read func(string) ([]byte, error)) (*Config, error) {
+func LoadConfig(file, release string, read func(string) ([]byte, error)) (*Config, error) {
 	content, err := read(file)
 	if err != nil {
 		return nil, fmt.Errorf("could not load config file %q due to an error: %w", file, err)
@@ -15,8 +32,8 @@ func LoadConfig(file string, read func(string) ([]byte, error)) (*Config, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.validate(read); err != nil {
-		return nil, fmt.Errorf("Invalid MasterConfig %s\n%w", file, err) //nolint:staticcheck // the real program's words
+	if problems := c.validate(release, read); len(problems) > 0 {
+		return nil, &InvalidError{file, problems}
 	}
 	return c, nil
 }

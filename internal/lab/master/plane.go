@@ -4,7 +4,6 @@ package master
 import (
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"maps"
 	"net/url"
 	"sync"
@@ -78,19 +77,12 @@ func (pl *Plane) start(p *proc.Process, host *blueprint.Host, args []string) (*p
 	if !options.Has("config") {
 		return nil, errors.New("config is required for this command")
 	}
-	file := p.FS.Abs(options.Value("config"))
-	content, err := p.FS.ReadFile(file)
-	if err != nil {
-		return nil, fmt.Errorf("could not load config file %q due to an error: %w", file, err)
-	}
-	c, err := parseConfig(file, content)
+	release := blueprint.Release(p.Version)
+	c, err := LoadConfig(p.FS.Abs(options.Value("config")), release, p.FS.ReadFile)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.validate(p.FS.ReadFile); err != nil {
-		return nil, fmt.Errorf("Invalid MasterConfig %s\n%w", file, err) //nolint:staticcheck // the real program's words
-	}
-	started := &process{Process: p, host: host, release: blueprint.Release(p.Version), config: c, address: c.ServingInfo.BindAddress}
+	started := &process{Process: p, host: host, release: release, config: c, address: c.ServingInfo.BindAddress}
 	if options.Has("listen") {
 		listen, err := url.Parse(options.Value("listen"))
 		if err != nil {

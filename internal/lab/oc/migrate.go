@@ -2,11 +2,10 @@ package oc
 
 import (
 	"errors"
-	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -39,11 +38,20 @@ func (m *migration) visit(r *api.Resource, edit func(api.Object) bool) error {
 				m.unchanged++
 			} else if err != nil {
 				m.errors++
-				m.printf("error:     %s/%s: %v\n", r.Name, object.Key(), err)
+				m.printFailure(r, object, err)
 			}
 		}
 	}
 	return err
+}
+
+// printFailure writes to standard output, as the real client does.
+func (m *migration) printFailure(r *api.Resource, object api.Object, err error) {
+	namespace := ""
+	if r.Namespaced {
+		namespace = "-n " + object.Namespace()
+	}
+	m.printf("E%s error:     %s %s/%s: %v\n", time.Now().Format("0102 15:04:05.000000"), namespace, r.Name, object.Name(), err)
 }
 
 func (m *migration) finish() error {
@@ -53,7 +61,8 @@ func (m *migration) finish() error {
 	}
 	m.printf("%s: total=%d errors=%d ignored=0 unchanged=%d migrated=%d\n", title, m.total, m.errors, m.unchanged, m.total-m.errors-m.unchanged)
 	if m.errors > 0 {
-		return fmt.Errorf("%d resources failed to migrate", m.errors)
+		m.printf("error: %d resources failed to migrate\n", m.errors)
+		return errReported
 	}
 	return nil
 }
@@ -62,13 +71,16 @@ func migrateStorage(s *session, flags *pflag.FlagSet) func([]string) error {
 	m := s.newMigration(flags)
 	include := flags.StringSlice("include", []string{"*"}, "the resources to migrate")
 	return s.connected(func(args []string) error {
+		// Only 3.9's client has a dry run.
+		m.confirm = m.confirm || s.Release != "3.9"
 		resources, err := s.resourcesToMigrate(*include)
 		if err = errors.Join(wantArguments(args, 0), err); err != nil {
 			return err
 		}
 		for _, r := range resources {
 			if err := m.visit(r, func(api.Object) bool { return true }); err != nil {
-				return fmt.Errorf("exited without processing all resources: %w", err)
+				m.printf("error: exited without processing all resources: %v\n", err)
+				return errReported
 			}
 		}
 		return m.finish()
@@ -95,25 +107,6 @@ func (s *session) resourcesToMigrate(include []string) ([]*api.Resource, error) 
 		})...)
 	}
 	return resources, nil
-}
-
-// discover returns the served apiVersions. One broken aggregated API fails it, and with it a migration.
-func (s *session) discover() ([]string, error) {
-	groups, err := s.do(http.MethodGet, "/apis", nil)
-	if err != nil {
-		return nil, err
-	}
-	versions := []string{"v1"}
-	for _, group := range groups.List("groups") {
-		for _, version := range group.List("versions") {
-			name := version.Str("groupVersion")
-			if _, err := s.raw(http.MethodGet, "/apis/"+name, nil); err != nil {
-				return nil, fmt.Errorf("unable to retrieve the complete list of server APIs: %s: %w", name, err)
-			}
-			versions = append(versions, name)
-		}
-	}
-	return versions, nil
 }
 
 // migrateAutoscalers points autoscalers at the group that really serves their target.

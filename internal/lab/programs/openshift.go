@@ -2,6 +2,7 @@
 package programs
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +38,11 @@ func Register(plane *master.Plane, node *kubelet.Node) {
 
 func failing(program func(*proc.Process) error) proc.Program {
 	return func(p *proc.Process) int {
-		if err := program(p); err != nil && p.Context().Err() == nil {
+		err := program(p)
+		if invalid, is := errors.AsType[*master.InvalidError](err); is {
+			return p.Complain(fatal, "%v", invalid)
+		}
+		if err != nil && p.Context().Err() == nil {
 			return p.Fail(fatal, "%v", err)
 		}
 		return 0

@@ -86,7 +86,7 @@ func (b *Batch) Apply(ctx context.Context, env *Env) error {
 }
 
 func (c Command) commands(env *Env, _ host.Workspace) ([]remote.Command, error) {
-	return []remote.Command{host.Command(env.Host.Runnable(c.Args)...)}, nil
+	return []remote.Command{env.Host.Command(c.Args...)}, nil
 }
 
 func (c Unit) commands(*Env, host.Workspace) ([]remote.Command, error) {

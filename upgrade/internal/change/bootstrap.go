@@ -41,10 +41,7 @@ func (c AdmitNode) Apply(ctx context.Context, env *Env) error {
 		}
 		return nil
 	})
-	if pod, unready := errors.AsType[facts.UnreadyPod](err); unready && len(pod.Spec.Containers) > 0 {
-		err = env.withLog(ctx, err, env.Host.RunsOn().Runtime.Log(pod.Spec.Containers[0].Name))
-	}
-	return env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit()))
+	return env.withNodeLogs(ctx, err)
 }
 
 // heartbeat is the first that a wait saw, which may be the previous kubelet's.

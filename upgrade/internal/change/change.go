@@ -47,8 +47,6 @@ type Run struct {
 	Journal     *journal.Journal
 	Backups     *backup.Folder
 	WaitTimeout time.Duration
-	// Stopping is closed when the run should end. A write is then finished, but not tried again.
-	Stopping <-chan struct{}
 
 	// evictions keeps two drains from each taking the pod that the other counts on.
 	evictions  sync.Mutex
@@ -66,6 +64,8 @@ type Env struct {
 	// DrainBy is when a drain has to give up, whatever its own limit. It is zero for never.
 	DrainBy time.Time
 	Emit    func(kind diag.EventType, message string)
+	// Stopping is closed when the turn should end. A write is then finished, but not tried again.
+	Stopping <-chan struct{}
 	// After is the host as the step's last change left it, if that change could tell.
 	After *facts.Host
 }

@@ -30,9 +30,13 @@ func (c Command) Describe() Description {
 }
 
 func (c Command) Apply(ctx context.Context, env *Env) error {
-	err := env.job(ctx, c.Job, host.Command(c.Args...), c.Tries)
-	if _, failed := errors.AsType[*remote.ExitError](err); failed && c.Optional {
-		env.Emit(diag.Notice, "going on, as the inventory allows, although "+err.Error())
+	return env.tolerate(env.job(ctx, c.Job, env.Host.Command(c.Args...), c.Tries), c.Optional)
+}
+
+// tolerate turns the failure of an optional command into a notice.
+func (e *Env) tolerate(err error, optional bool) error {
+	if _, failed := errors.AsType[*remote.ExitError](err); failed && optional {
+		e.Emit(diag.Notice, "going on, as the inventory allows, although "+err.Error())
 		return nil
 	}
 	return err

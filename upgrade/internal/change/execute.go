@@ -17,16 +17,25 @@ func (e *Env) run(ctx context.Context, command remote.Command, tries int) error 
 
 // job is run for a long command, which becomes the named unit.
 func (e *Env) job(ctx context.Context, unit string, command remote.Command, tries int) error {
-	command.Args = e.Host.Runnable(command.Args)
+	return e.retry(tries, func() (bool, error) { return e.attempt(ctx, unit, command) })
+}
+
+// attempt runs a command once, as a unit unless that is empty. again is true if another try may pass.
+func (e *Env) attempt(ctx context.Context, unit string, command remote.Command) (again bool, err error) {
+	if unit == "" {
+		_, err = e.Observer.Conns[e.Host.Name].Run(ctx, command)
+	} else {
+		err = e.follow(ctx, host.AsJob(unit, command))
+	}
+	_, failed := errors.AsType[*remote.ExitError](err)
+	return failed || unit == "" && outOfReach(err), err
+}
+
+// retry repeats an attempt that asks for it, up to tries times in all.
+func (e *Env) retry(tries int, attempt func() (again bool, err error)) error {
 	for pause := time.Second / 4; ; pause = min(3*pause, 30*time.Second) {
-		var err error
-		if unit == "" {
-			_, err = e.Observer.Conns[e.Host.Name].Run(ctx, command)
-		} else {
-			err = e.follow(ctx, host.AsJob(unit, command))
-		}
-		_, failed := errors.AsType[*remote.ExitError](err)
-		if tries--; tries <= 0 || !failed && (unit != "" || !outOfReach(err)) {
+		again, err := attempt()
+		if tries--; tries <= 0 || !again {
 			return err
 		}
 		e.Emit(diag.Waiting, "trying again, since "+err.Error())

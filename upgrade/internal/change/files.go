@@ -53,7 +53,7 @@ func (c SaveOutput) Describe() Description {
 }
 
 func (c SaveOutput) Apply(ctx context.Context, env *Env) error {
-	command := host.Command(env.Host.Runnable(c.Args)...)
+	command := env.Host.Command(c.Args...)
 	command.SecretOutput = true
 	result, err := env.Observer.Conns[env.Host.Name].Run(ctx, command)
 	if err != nil {

@@ -76,10 +76,7 @@ func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	} else if err != nil {
-		if pod, unready := errors.AsType[facts.UnreadyPod](err); unready && len(pod.Spec.Containers) > 0 {
-			err = env.withLog(ctx, err, env.Host.RunsOn().Runtime.Log(pod.Spec.Containers[0].Name))
-		}
-		return Rejected{errors.Join(env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit())), c.undo(ctx, env))}
+		return Rejected{errors.Join(env.withNodeLogs(ctx, err), c.undo(ctx, env))}
 	}
 	if err := env.unlabel(ctx, c.Impact.Dropped, nil); err != nil {
 		return err

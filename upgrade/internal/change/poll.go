@@ -44,6 +44,8 @@ func (e *Env) await(ctx context.Context, timeout time.Duration, check func(conte
 			return nil
 		case errors.As(err, &stop):
 			return stop.error
+		case errors.Is(err, remote.ErrClosed):
+			return err
 		case limited.Err() == nil:
 			stuck = err
 		}

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -118,10 +116,7 @@ func (ProveNode) Apply(ctx context.Context, env *Env) error {
 	if err == nil {
 		err = p.await(ctx)
 	}
-	if pod, unready := errors.AsType[facts.UnreadyPod](err); unready && len(pod.Spec.Containers) > 0 {
-		err = env.withLog(ctx, err, env.Host.RunsOn().Runtime.Log(pod.Spec.Containers[0].Name))
-	}
-	return env.withLog(ctx, err, host.UnitLog(env.Host.NodeUnit()))
+	return env.withNodeLogs(ctx, err)
 }
 
 // AwaitMasterBuild waits until the host's API and controllers work, in pods of the images that its manifests name.
@@ -155,7 +150,7 @@ func (c AwaitMasterBuild) Apply(ctx context.Context, env *Env) error {
 		return nil
 	})
 	if err != nil {
-		return env.withLog(ctx, err, podLog("api"), podLog("controllers"))
+		return env.withPodLogs(ctx, err, staticPod("api"), staticPod("controllers"))
 	}
 	return AwaitMasterPods{}.Apply(ctx, env)
 }

@@ -3,12 +3,12 @@ package change
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/okdup/okdup/internal/etcd"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
-	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
@@ -16,10 +16,6 @@ import (
 const controllersPort = 8444
 
 func waitFor(what string) Description { return Description{Action: ActionWait, Target: what} }
-
-func podLog(component string) remote.Command {
-	return remote.Command{Args: []string{"/usr/local/bin/master-logs", component, component, "--tail", "15"}, ReadOnly: true}
-}
 
 // own reaches one master's API, never the load balancer: any other master would satisfy that.
 func (e *Env) own(master string) *kube.Client {
@@ -53,7 +49,7 @@ func (AwaitEtcdPod) Apply(ctx context.Context, env *Env) error {
 		}
 		return env.staticPodsReady(ctx, "etcd")
 	})
-	return env.withLog(ctx, err, podLog("etcd"))
+	return env.withPodLogs(ctx, err, staticPod("etcd"))
 }
 
 func (e *Env) healthy(ctx context.Context, hosts []*facts.Host) error {
@@ -75,6 +71,9 @@ func (e *Env) healthy(ctx context.Context, hosts []*facts.Host) error {
 }
 
 func (e *Env) staticPodsReady(ctx context.Context, components ...string) error {
+	if e.mirrorPodsRefused(components) {
+		return e.containersRun(ctx, components)
+	}
 	pods, err := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In("kube-system"), kube.OnNode(e.nodeName()))
 	if err != nil {
 		return err
@@ -82,6 +81,27 @@ func (e *Env) staticPodsReady(ctx context.Context, components ...string) error {
 	for _, component := range components {
 		if err := facts.StaticPodReady(kube.NewPlacement(nil, pods).PodsOn(e.nodeName()), component); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// mirrorPodsRefused reports whether the kubelet may be talking to an API that does not let it show these pods.
+func (e *Env) mirrorPodsRefused(components []string) bool {
+	return slices.ContainsFunc(e.Cluster.Hosts, func(h *facts.Host) bool {
+		replaced := h.Name == e.Host.Name && slices.Contains(components, "api")
+		return h.RefusesMirrorPods() && !replaced
+	})
+}
+
+func (e *Env) containersRun(ctx context.Context, components []string) error {
+	for _, component := range components {
+		runs, err := e.Host.RunsOn().Runtime.Runs(ctx, e.Observer.Conns[e.Host.Name], staticPod(component))
+		if err != nil {
+			return err
+		}
+		if !runs {
+			return fmt.Errorf("no container of the %s pod is running", component)
 		}
 	}
 	return nil
@@ -128,7 +148,7 @@ func (AwaitMasterPods) Apply(ctx context.Context, env *Env) error {
 		}
 		return env.staticPodsReady(ctx, "api", "controllers")
 	})
-	return env.withLog(ctx, err, podLog("api"), podLog("controllers"))
+	return env.withPodLogs(ctx, err, staticPod("api"), staticPod("controllers"))
 }
 
 // discover asks for the OpenShift groups that every cluster has. They answer later than /healthz/ready does.

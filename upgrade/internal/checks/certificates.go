@@ -17,6 +17,10 @@ func (j *judge) endsSoon(end time.Time) bool { return end.Before(j.Now.Add(j.Set
 func bootstrapCredentials(j *judge) {
 	for _, h := range j.drained {
 		identity, err := h.BootstrapIdentity()
+		// A master's kubelet uses okdup's own credentials.
+		if h.Master && j.lockedOutOf(h) {
+			continue
+		}
 		if err != nil {
 			j.refuse("bootstrap-credentials", h, fmt.Sprintf("the node could not ask for certificates with %s: %v", h.BootstrapSource(), err), renewFirst)
 			continue

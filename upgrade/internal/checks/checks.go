@@ -28,13 +28,14 @@ var (
 		hostKinds, platform, releases, doubledPackages, repositoryKey, masterHealth, etcdHealth, etcdVersion, masterConfig,
 		masterFiles, serviceOptions, bootstrapCredentials, mixedReleaseWindow, snapshotPossible, runningJobs,
 		readinessKnown, diskAvailability, memoryAvailability, kernel, clocks, nodeDNS, certificateExpiry, signingCA, signingDuration, missingFiles, passwordUsers, etcdRoom,
-		masterEnvironment, masterUnits, wayBack,
+		masterEnvironment, masterUnits, nestedFiles, forbiddenStreams, wayBack, masterSettingLosses,
 	}
 	beforeOnAPI = []func(*judge){
 		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, looseLabels, nodeFileLosses, retiredNodeSettings, missingNodeFiles, aggregatedAPIs, sccDrift,
 		kubeletReach, pendingRequests, servedCertificates, nodeSelectors, sharedBudgets, slowPods, batchRoom, networkRoom, proxiedProbes, remadeNodes,
 		barePods, emptyDirs, budgets, room, outages, registryStorage, addOnsLeft,
 		registryVolume, networkPods, glusterVolumes, dataStores, loggingAndMetrics, serviceCatalog,
+		regionAffinity, podPresets, limitRanges,
 	}
 )
 

@@ -27,7 +27,7 @@ func Health(g *facts.Glance, now time.Time) diag.Findings {
 		}
 	}
 	if j.API == nil && slices.ContainsFunc(g.Masters(), func(h *facts.Host) bool { return h.ControlPlane.APIErr == nil && !g.InHand(h) }) {
-		j.refuse("master-health", nil, "the API says that it is ready, and cannot be read: "+j.APIErr.Error(), "read the API's log on the masters")
+		j.apiUnread("the API says that it is ready, and cannot be read", "read the API's log on the masters")
 	}
 	j.requests()
 	j.strays()
@@ -47,7 +47,7 @@ func (j *healthJudge) controlPlane(h *facts.Host) {
 	if !h.Master {
 		return
 	}
-	if err := h.ControlPlane.APIErr; err != nil {
+	if err := h.ControlPlane.APIErr; err != nil && !j.lockedOutOf(h) {
 		j.refuse("master-health", h, "the API is not ready: "+err.Error(), "read its log on the host")
 	}
 	if unit := h.Units[h.ControllersUnit()]; unit.Loaded() && !unit.Running() {

@@ -17,12 +17,12 @@ func masterHealth(j *judge) {
 		if h.Fingerprint() != first.Fingerprint() {
 			j.refuse("one-cluster", h, fmt.Sprintf("%s is not the same as on %s", facts.MasterCA, first.Name), "list the masters of one cluster only")
 		}
-		if err := h.ControlPlane.APIErr; err != nil && !j.quorumInterrupted() {
+		if err := h.ControlPlane.APIErr; err != nil && !j.lockedOutOf(h) && !j.quorumInterrupted() {
 			j.unhealthy("master-health", h, "the API is not ready: "+err.Error(), "repair this master first: the upgrade stops each one in turn")
 		}
 	}
 	if j.API == nil && !j.quorumInterrupted() && !slices.ContainsFunc(j.Masters(), func(h *facts.Host) bool { return h.ControlPlane.APIErr != nil }) {
-		j.refuse("master-health", nil, "the API's objects could not be read: "+j.APIErr.Error(), "repair the API first")
+		j.apiUnread("the API's objects could not be read", "repair the API first")
 	}
 }
 

@@ -72,7 +72,5 @@ func Unread(g *facts.Glance) diag.Findings { return Readable(&facts.Cluster{Host
 
 // NoAPI says why no request can be read.
 func NoAPI(g *facts.Glance) diag.Findings {
-	j := &judge{findings: Unread(g)}
-	j.refuse("master-health", nil, "the certificate requests cannot be read: "+g.APIErr.Error(), "see why with: okdup status")
-	return j.findings
+	return append(Unread(g), APIUnread(g.Cluster, "the certificate requests cannot be read", "see why with: okdup status"))
 }

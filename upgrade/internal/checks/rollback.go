@@ -23,7 +23,7 @@ func BeforeRollback(in Input, restore *steps.Restore) (waivable, firm diag.Findi
 		}
 	}
 	if restore == nil && j.API == nil && slices.ContainsFunc(j.Nodes(), func(h *facts.Host) bool { return j.Chosen(h) && !h.Untouched() }) {
-		j.refuse("master-health", nil, "a worker can only go back on its own while the API answers: "+j.APIErr.Error(), "repair the masters, or roll back the whole cluster")
+		j.apiUnread("a worker can only go back on its own while the API answers", "repair the masters, or roll back the whole cluster")
 	}
 	firm, j.findings = j.findings, nil
 	if restore == nil {
@@ -103,6 +103,7 @@ func verifyOldMasters(j *judge) {
 	for _, h := range j.Masters() {
 		fix := "read the log: journalctl -u " + h.APIUnit() + " -u " + h.ControllersUnit()
 		switch err := h.ControlPlane.APIErr; {
+		case j.lockedOutOf(h):
 		case err != nil:
 			j.refuse("", h, "the API is not ready: "+err.Error(), fix)
 		case !facts.IsRelease(h.ControlPlane.Version, settings.From):

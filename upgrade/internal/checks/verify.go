@@ -54,7 +54,7 @@ func (in Input) verify(aspects []aspect) []Result {
 	for _, aspect := range aspects {
 		j := &judge{Input: in}
 		if aspect.readsAPI && in.API == nil {
-			j.refuse("", nil, "the API could not be read: "+in.APIErr.Error(), "repair the masters first")
+			j.apiUnread("the API could not be read", "repair the masters first")
 		} else {
 			aspect.check(j)
 		}
@@ -95,6 +95,9 @@ func verifyEtcd(j *judge) {
 
 func verifyMasters(j *judge) {
 	for _, h := range j.Masters() {
+		if j.lockedOutOf(h) {
+			continue
+		}
 		if err := h.ControlPlane.APIErr; err != nil {
 			j.refuse("", h, "the API is not ready: "+err.Error(), "read its log: master-logs api api")
 		} else if !facts.IsRelease(h.ControlPlane.Version, j.Settings.Release) {

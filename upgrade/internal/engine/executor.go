@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/interrupt"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -30,6 +30,9 @@ type Executor struct {
 	Changing func(ctx context.Context, host string) error
 	// Emit must be safe for concurrent use.
 	Emit func(diag.Event)
+
+	// whole is the context of every turn.
+	whole *interrupt.Shield
 
 	mu      sync.Mutex
 	cluster *facts.Cluster
@@ -58,17 +61,18 @@ func (e *StepError) Unwrap() error { return e.Err }
 
 // Execute goes through the stages in order, and returns the facts as it last saw them.
 func (e *Executor) Execute(ctx context.Context, c *facts.Cluster) (*facts.Cluster, error) {
-	e.cluster = c
+	e.cluster, e.whole = c, interrupt.NewShield(ctx)
+	defer e.whole.Close()
 	// Without the API only the interrupted turns were planned, whatever they bring back.
 	resuming := c.API == nil
 	for _, stage := range e.Job.Procedure {
 		if !resuming && e.apiStale && stage.ReadsAPI() && len(e.Job.turns(stage, e.facts())) > 0 {
-			if err := e.refreshAPI(ctx, stage); err != nil {
+			if err := e.refreshAPI(e.whole, stage); err != nil {
 				return e.facts(), err
 			}
 		}
 		hosts := slices.DeleteFunc(e.Job.turns(stage, e.facts()), func(h *facts.Host) bool { return !e.hasWork(stage, h) })
-		if err := e.pace(ctx, stage, hosts); err != nil {
+		if err := e.pace(e.whole, stage, hosts); err != nil {
 			return e.facts(), err
 		}
 	}
@@ -105,7 +109,9 @@ func (e *Executor) hasWork(stage steps.Stage, h *facts.Host) bool {
 
 // turn takes one host, or the cluster, through a stage. The host is read again after every step
 // that changed it, so that each step starts from what is really there.
-func (e *Executor) turn(ctx context.Context, stage steps.Stage, h *facts.Host) error {
+func (e *Executor) turn(run context.Context, stage steps.Stage, h *facts.Host) error {
+	ctx := interrupt.NewShield(run)
+	defer ctx.Close()
 	stale := true
 	for _, step := range stage.Steps {
 		var err error
@@ -172,7 +178,7 @@ func (e *Executor) learn(fresh *facts.Host) {
 }
 
 // step returns the newest facts of the host, and whether it has changed since.
-func (e *Executor) step(ctx context.Context, stage steps.Stage, step steps.Step, h *facts.Host) (_ *facts.Host, stale bool, _ error) {
+func (e *Executor) step(ctx *interrupt.Shield, stage steps.Stage, step steps.Step, h *facts.Host) (_ *facts.Host, stale bool, _ error) {
 	changes, err := e.Job.changes(stage, step, e.facts(), h)
 	if err != nil || len(changes) == 0 {
 		return h, false, err
@@ -182,6 +188,7 @@ func (e *Executor) step(ctx context.Context, stage steps.Stage, step steps.Step,
 		return h, false, err
 	}
 	env := e.env(stage, step, h)
+	env.Stopping = ctx.Done()
 	env.Emit(diag.StepStarted, step.Title)
 	if e.Changing != nil && !step.Guard {
 		if err := e.Changing(context.WithoutCancel(ctx), work.Host); err != nil {
@@ -201,7 +208,7 @@ func (e *Executor) step(ctx context.Context, stage steps.Stage, step steps.Step,
 		changes = change.Batched(changes)
 	}
 	for _, c := range changes {
-		if err := perform(ctx, env, c); err != nil {
+		if err := e.perform(ctx, stage, h, env, c); err != nil {
 			return h, true, err
 		}
 	}
@@ -216,22 +223,6 @@ func (e *Executor) step(ctx context.Context, stage steps.Stage, step steps.Step,
 	}
 	e.learn(env.After)
 	return env.After, false, nil
-}
-
-// perform lets an interrupt end a wait, but never a write.
-func perform(ctx context.Context, env *change.Env, c change.Change) error {
-	d := c.Describe()
-	// A drain that is interrupted gives its node back, also before it has begun.
-	if err := ctx.Err(); err != nil && d.Action != change.ActionDrain {
-		return err
-	}
-	for _, part := range change.Parts(c) {
-		env.Emit(diag.Changing, strings.TrimSpace(part.Action+" "+part.Target))
-	}
-	if !d.Interruptible() {
-		ctx = context.WithoutCancel(ctx)
-	}
-	return c.Apply(ctx, env)
 }
 
 func (e *Executor) record(ctx context.Context, event journal.Event, name string, h *facts.Host) error {

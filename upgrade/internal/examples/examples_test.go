@@ -80,7 +80,6 @@ func TestBadFilesAreEachReported(t *testing.T) {
 		named("My App"):                                   `metadata.name is "My App"`,
 		"kind: Template\nmetadata: {labels: {tier: 1.0}}": "must be strings",
 		"kind: template\nobjects: []":                     `its kind is "template"`,
-		"\n":                                              "it is empty",
 		"404: Not Found":                                  "not an object with a kind",
 	} {
 		set, findings := Load(folder(t, "db", map[string]string{"bad.json": content, "good.json": named("a")}), []string{"db"})

@@ -36,7 +36,8 @@ func readFile(file string) ([]Template, error) {
 	return parse(content)
 }
 
-// parse returns the Templates in a file of JSON or YAML objects, and passes over other kinds.
+// parse returns the Templates in a file of JSON or YAML objects, and passes over other kinds. A file may
+// hold nothing, as one of openshift-ansible's own does.
 func parse(content []byte) ([]Template, error) {
 	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil {
@@ -44,9 +45,6 @@ func parse(content []byte) ([]Template, error) {
 	}
 	if i := slices.IndexFunc(bytes.Split(content, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) }); i >= 0 {
 		return nil, fmt.Errorf("line %d: it is not UTF-8", i+1)
-	}
-	if len(bytes.TrimSpace(content)) == 0 {
-		return nil, errors.New("it is empty")
 	}
 	// This is how oc tells the two apart.
 	if !bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {

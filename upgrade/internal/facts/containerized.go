@@ -61,15 +61,6 @@ func (h *Host) NodeVersion() string {
 	return version
 }
 
-// Runnable is a command line as this host can run it. A containerized master has no client package
-// until its node is converted.
-func (h *Host) Runnable(args []string) []string {
-	if len(args) == 0 || args[0] != packagedClient || h.Package("-clients").Installed() || !h.InDocker(h.APIUnit()) {
-		return args
-	}
-	return append([]string{copiedClient}, args[1:]...)
-}
-
 // EtcdUnit is the service of a member that is no pod.
 func (h *Host) EtcdUnit() string {
 	if unit := h.Units[EtcdContainer]; unit.Loaded() || unit.Running() {

@@ -22,6 +22,9 @@ type ControlPlane struct {
 	// Version is what this master's API reports, if it is ready. Otherwise APIErr says why not.
 	Version string
 	APIErr  error
+
+	// adminContext is empty unless the current context of the administrator's kubeconfig is somebody else's.
+	adminContext string
 }
 
 // ImageFormat is how the master names images.
@@ -51,6 +54,12 @@ func (c *ControlPlane) LoopbackKubeconfig() string {
 	return resolve(MasterDir, c.Config.Text(yamledit.At("masterClients.openshiftLoopbackKubeConfig")))
 }
 
+// SchedulerPolicy is the file with the scheduler's predicates and priorities.
+func (c *ControlPlane) SchedulerPolicy() string {
+	argument := c.Config.Text(yamledit.At("kubernetesMasterConfig.schedulerArguments.policy-config-file.0"))
+	return resolve(MasterDir, cmp.Or(argument, c.Config.Text(yamledit.At("kubernetesMasterConfig.schedulerConfigFile"))))
+}
+
 // AuditLogKey holds the one path in master-config.yaml that the master writes to.
 var AuditLogKey = yamledit.At("auditConfig.auditFilePath")
 
@@ -77,6 +86,8 @@ type Reference struct {
 var notFiles = []string{
 	AuditLogKey.String(), "auditConfig.policyConfiguration", "corsAllowedOrigins", "admissionConfig.pluginConfig.BuildDefaults",
 	"kubernetesMasterConfig.apiServerArguments.etcd-servers-overrides", "assetConfig", "policyConfig.bootstrapPolicyFile",
+	// OpenShift puts auditConfig's log in the place of this one.
+	"kubernetesMasterConfig.apiServerArguments.audit-log-path",
 }
 
 // References lists the files that the master reads, or may: a bare name can be a link that leads out of its folder.

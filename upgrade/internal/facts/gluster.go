@@ -57,10 +57,10 @@ type Pool struct {
 	servers []glusterServer
 }
 
-// glusterServer is the host to run on, and the words that lead to the gluster command.
+// glusterServer is the host to run on, and the command that leads to gluster, if any.
 type glusterServer struct {
 	host string
-	via  []string
+	via  remote.Command
 }
 
 // Pools finds the pools among these pods, and among the nodes' own services.
@@ -80,7 +80,7 @@ func (c *Cluster) Pools(pods []kube.Pod) []Pool {
 	for i := range pods {
 		if pod := &pods[i]; servesBricks(pod) {
 			name := pod.Metadata.Namespace + "/" + cmp.Or(pod.Controller().Name, pod.Metadata.Name)
-			add(name, glusterServer{c.FirstMaster().Name, c.FirstMaster().Runnable(OC("exec", "-n", pod.Metadata.Namespace, pod.Metadata.Name, "--"))}, pod.Ready())
+			add(name, glusterServer{c.FirstMaster().Name, c.FirstMaster().Command(OC("exec", "-n", pod.Metadata.Namespace, pod.Metadata.Name, "--")...)}, pod.Ready())
 		}
 	}
 	// Which services form a pool is not known, so each is asked for itself.
@@ -173,7 +173,7 @@ func (w *HealWatch) heals(ctx context.Context, pool Pool, server glusterServer, 
 func (w *HealWatch) gluster(ctx context.Context, server glusterServer, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, queryLimit, errors.New("gluster did not answer"))
 	defer cancel()
-	result, err := w.observer.Conns[server.host].Run(ctx, remote.Command{Args: slices.Concat(server.via, []string{"gluster"}, args), ReadOnly: true})
+	result, err := w.observer.Conns[server.host].Run(ctx, remote.Command{Args: slices.Concat(server.via.Args, []string{"gluster"}, args), Label: server.via.Label, ReadOnly: true})
 	if _, failed := errors.AsType[*remote.ExitError](err); failed {
 		err = fmt.Errorf("gluster %s failed: %.200s", strings.Join(args, " "), strings.Join(strings.Fields(string(result.Stdout)+" "+string(result.Stderr)), " "))
 	}

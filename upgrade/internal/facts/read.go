@@ -108,6 +108,7 @@ func (h *Host) parse() {
 			}
 		}
 		h.ControlPlane.Config, h.ControlPlane.ConfigErr = h.parseYAML(MasterConfig)
+		h.useAdminContext()
 	}
 	if h.Etcd {
 		h.Member = &Member{Config: envfile.Parse(h.Files[EtcdConfig].Content)}

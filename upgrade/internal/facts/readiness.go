@@ -39,6 +39,7 @@ type Readiness struct {
 	Workloads []kube.Workload
 	Requests  []kube.SigningRequest
 	Served    []Served
+	Admission Admission
 	// Err is why something could not be read.
 	Err error
 
@@ -62,6 +63,7 @@ func (o *Observer) Examine(ctx context.Context, c *Cluster, asksYum func(*Host) 
 	var group errgroup.Group
 	if c.API != nil {
 		group.Go(func() error { return r.readObjects(ctx, o.API) })
+		group.Go(func() error { return r.Admission.read(ctx, o.API) })
 		group.Go(func() (err error) {
 			r.Served, err = readServed(ctx, o.API, c.AddOns())
 			return err

@@ -32,7 +32,7 @@ type constraint map[string]any
 
 func (o *Observer) compareSCCs(ctx context.Context, c *Cluster) SCCs {
 	reconciled := func(format string) ([]byte, error) {
-		command := host.Command(c.FirstMaster().Runnable(OC("adm", "policy", "reconcile-sccs", "--additive-only=true", "-o", format))...)
+		command := c.FirstMaster().Command(OC("adm", "policy", "reconcile-sccs", "--additive-only=true", "-o", format)...)
 		command.ReadOnly = true
 		result, err := o.Conns[c.FirstMaster().Name].Run(ctx, command)
 		return result.Stdout, err

@@ -43,7 +43,11 @@ var masterPods = Step{Name: "master-pods", Title: "Move the API and controllers 
 			},
 		}
 		if h.Units[h.APIUnit()].Running() {
-			changes = append(changes, change.AwaitPeers{})
+			precautions, err := beforeMasterStops(in, futureMasterConfig)
+			if err != nil {
+				return nil, err
+			}
+			changes = append(changes, precautions...)
 		}
 		var oldFiles []string
 		for _, unit := range []string{h.ControllersUnit(), h.APIUnit()} {

@@ -15,8 +15,8 @@ type clusterNetwork struct {
 	HostSubnetLength int    `json:"hostSubnetLength" yaml:"hostSubnetLength"`
 }
 
-// migrateMasterConfig makes master-config.yaml fit for 3.10 and for a pod, and changes nothing else in it.
-func migrateMasterConfig(in Input) ([]change.Change, error) {
+// futureMasterConfig makes master-config.yaml fit for 3.10 and for a pod, and changes nothing else in it.
+func futureMasterConfig(in Input) (*yamlEdits, error) {
 	h, at := in.Host, yamledit.At
 	config, err := editYAML(h, facts.MasterConfig)
 	if err != nil {
@@ -53,6 +53,16 @@ func migrateMasterConfig(in Input) ([]change.Change, error) {
 	nameVSphere(h, config)
 	if log := h.ControlPlane.AuditLog(); log != "" {
 		config.text(facts.AuditLogKey, log)
+	}
+	return config, nil
+}
+
+// migrateMasterConfig writes the future configuration, and copies the files that the pods would not see.
+func migrateMasterConfig(in Input) ([]change.Change, error) {
+	h := in.Host
+	config, err := futureMasterConfig(in)
+	if err != nil {
+		return nil, err
 	}
 	var changes []change.Change
 	for _, move := range h.Moves() {

@@ -18,6 +18,7 @@ var To310 = []Stage{
 	together(Prepare, nodes, tryAnsible),
 	together(Prepare, nodes, repositories, keepPackages, excluders, registryLogin, download),
 	onCluster(Prepare, tryNodeConfigs),
+	together(Prepare, masters, tryMasterConfig),
 	onCluster(Prepare, nodeGroups),
 	onCluster(Prepare, migrateEarly),
 

@@ -3,7 +3,6 @@ package steps
 import (
 	"slices"
 
-	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/settings"
@@ -60,7 +59,7 @@ func migrate(migration settings.Migration, commands ...[]string) []change.Change
 		changes = append(changes, change.AwaitAPIs{})
 	}
 	for _, args := range commands {
-		changes = append(changes, change.Command{Args: args, Tries: apiTries, Optional: !migration.Fatal, Job: host.OCJob})
+		changes = append(changes, change.Migrate{Args: args, Tries: apiTries, Optional: !migration.Fatal})
 	}
 	return changes
 }

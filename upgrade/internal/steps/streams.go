@@ -17,7 +17,7 @@ var imageStreams = Step{Name: "image-streams", Title: "Add 3.10's default image 
 		if in.Done || !in.Upgrading() || !in.Settings.AddOns.Streams {
 			return nil, nil
 		}
-		defaults, err := templates.ImageStreams(in.Settings.Product, in.Settings.AddOns.StreamRegistry)
+		defaults, _, err := in.DefaultStreams()
 		if err != nil {
 			return nil, err
 		}

@@ -37,8 +37,17 @@ var masterImages = Step{Name: "master-images", Title: "Set the image of the API 
 			manifests = append(manifests, change.WriteFile{Path: manifest, Content: content, Edits: []string{"set the image to " + use.Wanted}})
 		}
 		changes := []change.Change{slices.Compact(images)}
+		switch {
 		// A master that is down already has nothing to spare the others.
-		if h.ControlPlane.APIErr == nil {
+		case h.ControlPlane.APIErr != nil:
+		case in.Updating():
+			precautions, err := beforeMasterStops(in, presentMasterConfig)
+			if err != nil {
+				return nil, err
+			}
+			changes = append(changes, precautions...)
+		// The host's program is still the build that is being taken back, and may be what is broken.
+		default:
 			changes = append(changes, change.AwaitPeers{})
 		}
 		wait := change.AwaitMasterBuild{}

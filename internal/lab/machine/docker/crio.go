@@ -73,7 +73,7 @@ func isSandbox(c *Container) bool { return c.Spec.Labels["io.kubernetes.containe
 var crictlCommands = map[string]subcommand{
 	"pull":     {"", 1, (*call).pullAsDaemon},
 	"pods":     {"l|latest q|quiet label=", 0, func(c *call) int { return c.listIDs(true) }},
-	"ps":       {"l|latest q|quiet label=", 0, func(c *call) int { return c.listIDs(false) }},
+	"ps":       {"a|all l|latest q|quiet label=", 0, func(c *call) int { return c.listIDs(false) }},
 	"inspectp": {"", 1, (*call).inspectSandbox},
 	"logs":     {"f|follow tail=", 1, (*call).logs},
 	"exec":     {"+i|interactive", 2, (*call).exec},
@@ -118,7 +118,7 @@ func (c *call) listIDs(sandboxes bool) int {
 		filters = append(filters, "label="+label)
 	}
 	for _, container := range slices.Backward(c.Containers()) {
-		if ok, _ := container.passes(filters); ok && isSandbox(container) == sandboxes && (sandboxes || container.Running() || c.Has("l")) {
+		if ok, _ := container.passes(filters); ok && isSandbox(container) == sandboxes && (sandboxes || container.Running() || c.Has("a", "l")) {
 			if c.p.Println(container.ID); c.Has("l") {
 				break
 			}

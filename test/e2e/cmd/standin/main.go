@@ -20,6 +20,7 @@ import (
 
 	"github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/blueprint"
+	simulated "github.com/okdup/okdup/internal/lab/master"
 	"github.com/okdup/okdup/internal/lab/oc"
 	"github.com/okdup/okdup/test/e2e/internal/docker"
 	"github.com/okdup/okdup/test/e2e/internal/master"
@@ -51,6 +52,10 @@ func main() {
 		defer stop()
 	}
 	err := run(ctx, name, version, args)
+	if invalid, is := errors.AsType[*simulated.InvalidError](err); is {
+		log.Print(invalid)
+		os.Exit(255)
+	}
 	if status, ok := errors.AsType[docker.Status](err); ok {
 		os.Exit(int(status))
 	}
@@ -97,7 +102,7 @@ func openshift(ctx context.Context, version string, args []string) error {
 	case command("start", "master", "api"):
 		return master.API(ctx, version, args[3:])
 	case command("start", "master", "controllers"):
-		return master.Controllers(ctx, args[3:])
+		return master.Controllers(ctx, version, args[3:])
 	case command("start", "node"):
 		return node.Start(ctx, version, args[2:])
 	case command("start", "network"):

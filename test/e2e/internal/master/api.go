@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	api "github.com/okdup/okdup/internal/lab/apiserver"
+	"github.com/okdup/okdup/internal/lab/blueprint"
 	simulated "github.com/okdup/okdup/internal/lab/master"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 	"github.com/okdup/okdup/test/e2e/internal/system"
@@ -22,7 +23,7 @@ const backendPort = "18443"
 
 // API is "openshift start master api". It ends when kube-apiserver does.
 func API(ctx context.Context, version string, args []string) error {
-	config, _, err := load(args)
+	config, _, err := load(blueprint.Release(version), args)
 	if err != nil {
 		return err
 	}

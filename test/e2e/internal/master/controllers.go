@@ -14,6 +14,7 @@ import (
 
 	api "github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/apiserver/controller"
+	"github.com/okdup/okdup/internal/lab/blueprint"
 	"github.com/okdup/okdup/internal/lab/link"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 	"github.com/okdup/okdup/test/e2e/internal/system"
@@ -24,8 +25,8 @@ const kubernetesControllers = "csrsigning,daemonset,deployment,disruption,garbag
 
 // Controllers is "openshift start master controllers". It ends when either Kubernetes program does,
 // as on losing its lease.
-func Controllers(ctx context.Context, args []string) error {
-	config, listen, err := load(args)
+func Controllers(ctx context.Context, version string, args []string) error {
+	config, listen, err := load(blueprint.Release(version), args)
 	if err != nil {
 		return err
 	}

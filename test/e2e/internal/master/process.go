@@ -28,7 +28,7 @@ import (
 )
 
 // load reads the command line and the configuration. listen is the address in --listen, if any.
-func load(args []string) (config *simulated.Config, listen string, err error) {
+func load(release string, args []string) (config *simulated.Config, listen string, err error) {
 	options, err := getopt.Parse(args, "config= listen= master= loglevel= v= logspec=")
 	if err != nil {
 		return nil, "", err
@@ -42,7 +42,7 @@ func load(args []string) (config *simulated.Config, listen string, err error) {
 	}
 	file, err := filepath.Abs(options.Value("config"))
 	if err == nil {
-		config, err = simulated.LoadConfig(file, os.ReadFile)
+		config, err = simulated.LoadConfig(file, release, os.ReadFile)
 	}
 	return config, address.Host, err
 }

@@ -68,7 +68,10 @@ func (k *kubelet) pass(ctx context.Context, heard bool) {
 	}
 	present := map[string][]docker.Container{}
 	for _, c := range containers {
-		present[c.Labels[uidLabel]] = append(present[c.Labels[uidLabel]], c)
+		// The others are from "docker run".
+		if uid := c.Labels[uidLabel]; uid != "" {
+			present[uid] = append(present[uid], c)
+		}
 	}
 	static, inAPI := k.staticPods(), k.bound.List(api.Pods, "")
 	wanted := map[string]api.Object{}

@@ -1,0 +1,27 @@
+package master
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/okdup/okdup/internal/lab/blueprint"
+)
+
+// startAdmission fails on a plug-in that the release does not have. Validation does not look at the names.
+func (c *process) startAdmission() error {
+	if c.release != blueprint.OldRelease && slices.Contains(c.config.AdmissionConfig.PluginOrderOverride, "PVCProtection") {
+		return errors.New("unknown admission plugin: PVCProtection")
+	}
+	return nil
+}
+
+// switchesOn reports whether the configuration starts a plug-in that is off by default.
+func (c *config) switchesOn(plugin string) bool {
+	var entry struct{ Configuration struct{ Disable bool } }
+	return json.Unmarshal(c.AdmissionConfig.PluginConfig[plugin], &entry) == nil && !entry.Configuration.Disable
+}
+
+func (c *config) servesPodPresets() bool {
+	return slices.Contains(c.KubernetesMasterConfig.APIServerArguments["runtime-config"], "apis/settings.k8s.io/v1alpha1=true")
+}

@@ -1,0 +1,47 @@
+package change
+
+import (
+	"slices"
+
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// Role is what a change has to do with the time for which a service is down.
+type Role int
+
+const (
+	// Bystander has nothing to do with it.
+	Bystander Role = iota
+	// Stops begins it.
+	Stops
+	// Admits gives a kubelet that has started the certificates without which it does nothing.
+	Admits
+	// Resumes starts the last service that a host has.
+	Resumes
+	// Proves waits for what has been started.
+	Proves
+)
+
+// RoleOf says what a change on a host does to its services.
+func RoleOf(c Change, h *facts.Host) Role {
+	switch c := c.(type) {
+	case AwaitEtcdPod, AwaitMasterPods, ProveNode, AwaitOldNode:
+		return Proves
+	case AdmitNode:
+		if c.Restarted {
+			return Proves
+		}
+		return Admits
+	}
+	does := func(action string) bool {
+		return slices.ContainsFunc(Parts(c), func(d Description) bool { return d.Action == action })
+	}
+	switch {
+	case does("stop"):
+		return Stops
+	// A host that is no node has only etcd.
+	case does("start") && !h.Node:
+		return Resumes
+	}
+	return Bystander
+}

@@ -1,0 +1,72 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// limitRanges foresees a failed storage migration. That writes each pod back, admission then adds a
+// LimitRange's defaults to one that lacks them, and the API refuses a pod whose resources change.
+func limitRanges(j *judge) {
+	migration := j.Settings.MigrateBefore
+	if !migration.Enabled {
+		migration = j.Settings.MigrateAfter
+	}
+	if len(j.mastersToStart()) == 0 || !migration.Enabled || j.FirstMaster().ControlPlane.Disables("LimitRanger") {
+		return
+	}
+	severity := diag.Warning
+	if migration.Fatal {
+		severity = j.lossSeverity()
+	}
+	ranges := j.Readiness.Admission.LimitRanges
+	stale := podsWithoutDefaults(ranges, j.API.Pods)
+	for i, limitRange := range ranges {
+		if len(stale[i]) > 0 {
+			j.add(severity, "limit-range", nil,
+				fmt.Sprintf("the storage migration would fail on these pods, which lack the defaults of the LimitRange %s: %s", limitRange.Metadata.ID(), few(stale[i])),
+				"delete the pods, so that they come back with the defaults; or remove the LimitRange until the masters are done")
+		}
+	}
+}
+
+// podsWithoutDefaults names, for each LimitRange, the pods that it would change.
+func podsWithoutDefaults(ranges []facts.LimitRange, pods []kube.Pod) [][]string {
+	inNamespace := map[string][]int{}
+	for i, limitRange := range ranges {
+		inNamespace[limitRange.Metadata.Namespace] = append(inNamespace[limitRange.Metadata.Namespace], i)
+	}
+	names := make([][]string, len(ranges))
+	for p := range pods {
+		pod := &pods[p]
+		for _, i := range inNamespace[pod.Metadata.Namespace] {
+			changed := func(c kube.Container) bool { return lacksDefaults(c, ranges[i]) }
+			if slices.ContainsFunc(pod.Spec.Containers, changed) || slices.ContainsFunc(pod.Spec.InitContainers, changed) {
+				names[i] = append(names[i], pod.Metadata.Name)
+			}
+		}
+	}
+	return names
+}
+
+func lacksDefaults(container kube.Container, limitRange facts.LimitRange) bool {
+	for _, limit := range limitRange.Spec.Limits {
+		if limit.Type == "Container" && (lacksAny(container.Resources.Limits, limit.Default) || lacksAny(container.Resources.Requests, limit.DefaultRequest)) {
+			return true
+		}
+	}
+	return false
+}
+
+func lacksAny(own, defaults map[string]string) bool {
+	for resource := range defaults {
+		if _, set := own[resource]; !set {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,66 @@
+package facts
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/yamledit"
+)
+
+// Admission is the objects that admission plug-ins change pods by.
+type Admission struct {
+	LimitRanges []LimitRange
+	PodPresets  []kube.Object
+}
+
+// LimitRange is a v1 LimitRange.
+type LimitRange struct {
+	Metadata kube.Meta
+	Spec     struct {
+		Limits []struct {
+			Type                    string
+			Default, DefaultRequest map[string]string
+		}
+	}
+}
+
+var (
+	limitRanges = kube.ResourceOf("v1", "LimitRange", "limitranges")
+	podPresets  = kube.ResourceOf("settings.k8s.io/v1alpha1", "PodPreset", "podpresets")
+)
+
+func (a *Admission) read(ctx context.Context, api *kube.Client) (err error) {
+	if a.LimitRanges, err = kube.List[LimitRange](ctx, api, limitRanges.In(""), nil); err != nil {
+		return err
+	}
+	a.PodPresets, err = kube.List[kube.Object](ctx, api, podPresets.In(""), nil)
+	// The group is served only where runtime-config asks for it.
+	if kube.HasStatus(err, http.StatusNotFound) {
+		return nil
+	}
+	return err
+}
+
+// Disables reports whether the master's configuration switches an admission plug-in off.
+func (c *ControlPlane) Disables(plugin string) bool {
+	disabled, _ := strconv.ParseBool(c.Config.Text(yamledit.Path{"admissionConfig", "pluginConfig", plugin, "configuration", "disable"}))
+	return disabled
+}
+
+// Enables reports whether the master configures an admission plug-in that is off by default.
+func (h *Host) Enables(plugin string) bool {
+	config := h.ControlPlane.Config
+	// With such a file, the master ignores pluginConfig.
+	if file := config.Text(yamledit.At("kubernetesMasterConfig.apiServerArguments.admission-control-config-file.0")); file != "" {
+		return bytes.Contains(h.Files[file].Content, []byte(plugin))
+	}
+	return config.Has(yamledit.Path{"admissionConfig", "pluginConfig", plugin}) && !h.ControlPlane.Disables(plugin)
+}
+
+// RefusesMirrorPods reports whether the master's API keeps kubelets from showing their static pods. 3.10 exempts those.
+func (h *Host) RefusesMirrorPods() bool {
+	return h.Master && !h.MasterConverted() && h.Enables("PodNodeConstraints")
+}
