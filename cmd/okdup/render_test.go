@@ -113,7 +113,7 @@ func TestRenderRefusesWhatOpenShiftAnsibleRefuses(t *testing.T) {
 
 // Refusing a healthy inventory is a fault too, so each refusal that openshift-ansible does not share is named.
 func TestRenderAcceptsHealthyInventories(t *testing.T) {
-	const key, kind, value, edit = "node-config-key", "node-config-type", "node-config-value", "node-group-edit"
+	const flag, key, kind, value, edit = "node-config-flag", "node-config-key", "node-config-type", "node-config-value", "node-group-edit"
 	refused := map[string][]string{
 		"jinja-default":                 {key},
 		"jinja-reference":               {key, kind},
@@ -121,17 +121,17 @@ func TestRenderAcceptsHealthyInventories(t *testing.T) {
 		"render-comment-kept-in-value":  {value},
 		"render-groups-from-group-vars": {kind},
 		"tutorial-crlf":                 {value}, // oreg_url still holds the tutorial's placeholder
-		"yedit-append":                  {kind, edit},
+		"yedit-append":                  {flag, kind, value, edit},
 		"yedit-dotted-keys":             {key, edit},
-		"yedit-index":                   {key},
+		"yedit-index":                   {key, value},
 		"yedit-labels-edit-runs-last":   {edit},
 		"yedit-missing-parents":         {key, kind},
-		"yedit-non-list-kubelet-values": {kind},
+		"yedit-non-list-kubelet-values": {flag, kind},
 		"yedit-null":                    {key},
 		"yedit-repeated-edits":          {key},
 		"yedit-strings-read-as-yaml":    {key},
 		"yedit-unknown-action":          {edit},
-		"yedit-update":                  {edit},
+		"yedit-update":                  {value, edit},
 		"yedit-value-type":              {key},
 	}
 	eachInventory(t, []string{"node-configs.json"}, func(t *testing.T, dir string) {

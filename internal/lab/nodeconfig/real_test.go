@@ -47,7 +47,7 @@ func TestFlagsAreThoseOfTheRealLauncher(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	files := map[string]string{"v3.10.0": "testdata/flags-3.10.txt"}
+	files := map[string]string{"v3.10.0": "testdata/flags-3.10.txt", "v3.11.0": "testdata/flags-3.11.txt"}
 	for version, file := range files {
 		want := strings.TrimSpace(string(read(t, file)))
 		if got := config.Flags(version, "").Line(); got != want {

@@ -42,12 +42,17 @@ func Export(inv *inventory.Inventory) (*List, diag.Findings) {
 	return manifests(pools), append(findings, inv.Conceal(own)...)
 }
 
-// relevant lets no mistake stop the export that cannot change it: no image and no host's name is in a manifest.
+// relevant lets no mistake stop the export that cannot change it: no image and no host's name is in a manifest,
+// and each flag is judged again for OKD 4. No 3.x node gets the result, so the other errors can be waived.
 func relevant(findings diag.Findings) diag.Findings {
 	for i, f := range findings {
 		if f.Severity == diag.Error && (strings.HasPrefix(f.Message, "oreg_url") || f.Check == "placeholder" && strings.HasPrefix(f.Message, "the host name")) {
 			findings[i].Severity = diag.Warning
 		}
+		if f.Check == "node-config-flag" {
+			findings[i].Severity = diag.Warning
+		}
+		findings[i].Firm = false
 	}
 	return findings
 }
