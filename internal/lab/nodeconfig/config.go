@@ -58,6 +58,9 @@ type Config struct {
 	}
 
 	KubeletArguments, ProxyArguments map[string][]string
+
+	// unreadableAt311 is why that release's decoder, which takes no fraction in quotes, refuses the file.
+	unreadableAt311 error
 }
 
 // number may stand in quotes, as the real decoder allows.
@@ -89,6 +92,8 @@ func Parse(file string, content []byte) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("could not load config file %q due to an error: %w", file, err)
 	}
+	var fractions struct{ MasterClientConnectionOverrides struct{ QPS float64 } }
+	c.unreadableAt311 = json.Unmarshal(asJSON, &fractions)
 	files := []*string{
 		&c.MasterKubeConfig, &c.VolumeDirectory, &c.DNSRecursiveResolvConf, &c.ServingInfo.CertFile, &c.ServingInfo.KeyFile, &c.ServingInfo.ClientCA,
 	}

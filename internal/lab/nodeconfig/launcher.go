@@ -29,6 +29,9 @@ func releaseOf(version string) string {
 
 // KubeletFlags is openshift-node-config: Flags, and the little that is checked on the way. An unknown flag passes.
 func (c *Config) KubeletFlags(version, hostIP string) (Flags, error) {
+	if releaseOf(version) == "3.11" && c.unreadableAt311 != nil {
+		return nil, c.unreadableAt311
+	}
 	if _, _, err := net.SplitHostPort(c.ServingInfo.BindAddress); err != nil {
 		return nil, fmt.Errorf("cannot create kubelet args: cannot parse node address: %w", err)
 	}

@@ -60,8 +60,8 @@ func TestFlagsAreThoseOfTheRealLauncher(t *testing.T) {
 	}
 }
 
-// startsNoKubelet names the flags whose recorded values only a starting kubelet refuses. The verdicts come from its validation.
-var startsNoKubelet = []string{"cpu-manager-policy", "iptables-drop-bit", "sync-frequency"}
+// judgedAtStart names the flags whose recorded values only a starting kubelet refuses. The verdicts come from its validation.
+var judgedAtStart = []string{"cpu-manager-policy", "iptables-drop-bit", "sync-frequency"}
 
 func TestRefusesWhatTheRealProgramsDo(t *testing.T) {
 	var verdicts []struct {
@@ -81,7 +81,7 @@ func TestRefusesWhatTheRealProgramsDo(t *testing.T) {
 			// The verdicts' kubelet had none of the global flags.
 			unsure := slices.ContainsFunc(slices.Collect(maps.Keys(v.Set)), func(key string) bool {
 				name := strings.TrimPrefix(key, "kubeletArguments.")
-				return types()[entry{"global", release, name}] != "" || slices.Contains(startsNoKubelet, name)
+				return types()[entry{"global", release, name}] != "" || slices.Contains(judgedAtStart, name)
 			})
 			if unsure {
 				isKubelet := func(program string) bool { return program == "kubelet" }

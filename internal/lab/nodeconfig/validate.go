@@ -21,7 +21,7 @@ func (c *Config) CheckNode(version string, exists func(file string) bool) error 
 	}
 	// From 3.11 on, only openshift-node-config works out the kubelet's flags.
 	if releaseOf(version) == "3.11" {
-		return nil
+		return c.unreadableAt311
 	}
 	_, err := c.KubeletFlags(version, "")
 	return err

@@ -148,11 +148,21 @@ func (c *checker) unknownKey(parent, name string, known fields, value pyvalue.Va
 	}
 }
 
-var decimal = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+var (
+	integer = regexp.MustCompile(`^-?(0|[1-9]\d*)$`)
+	decimal = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+)
+
+// takesQuoted reports whether the decoder reads a field's number from a string. 3.11's does so only for integers.
+func (c *checker) takesQuoted(f field, text string) bool {
+	if c.release == "3.11" {
+		return f.kind == pyvalue.Int && integer.MatchString(text)
+	}
+	return (f.kind == pyvalue.Int || f.kind == pyvalue.Float) && decimal.MatchString(text)
+}
 
 func (c *checker) scalar(key string, f field, value pyvalue.Value) {
-	// 3.10's decoder takes a number in quotes.
-	if (f.kind == pyvalue.Int || f.kind == pyvalue.Float) && c.release == "3.10" && value.Kind() == pyvalue.String && decimal.MatchString(value.String()) {
+	if value.Kind() == pyvalue.String && c.takesQuoted(f, value.String()) {
 		value = pyvalue.ResolvePlain(value.String())
 	}
 	kind := value.Kind()

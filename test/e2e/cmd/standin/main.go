@@ -106,7 +106,7 @@ func openshift(ctx context.Context, version string, args []string) error {
 	case command("start", "node"):
 		return node.Start(ctx, version, args[2:])
 	case command("start", "network"):
-		return node.Network(ctx, args[2:])
+		return node.Network(ctx, version, args[2:])
 	}
 	return fmt.Errorf("unknown command %q", strings.Join(args, " "))
 }

@@ -38,9 +38,6 @@ func readConfig(args []string, moreFlags string) (*nodeconfig.Config, *getopt.Op
 		return nil, nil, fmt.Errorf("unable to read node config: %w", err)
 	}
 	config, err := nodeconfig.Parse(file, content)
-	if err == nil {
-		err = config.Validate()
-	}
 	return config, options, err
 }
 
@@ -62,6 +59,9 @@ func nodeName(override string) string {
 // Start is "openshift start node": at 3.9, the kubelet and the network in one process.
 func Start(ctx context.Context, version string, args []string) error {
 	config, options, err := readConfig(args, "write-flags")
+	if err == nil {
+		err = config.CheckNode("v"+version, system.Exists)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -81,9 +81,12 @@ func Start(ctx context.Context, version string, args []string) error {
 }
 
 // Network is "openshift start network".
-func Network(ctx context.Context, args []string) error {
+func Network(ctx context.Context, version string, args []string) error {
 	config, options, err := readConfig(args, "kubeconfig=")
 	if err != nil {
+		return err
+	}
+	if err := config.CheckNetwork("v"+version, system.Exists); err != nil {
 		return err
 	}
 	return runNetwork(ctx, config, cmp.Or(options.Value("kubeconfig"), config.MasterKubeConfig), system.NotifyReady)
@@ -92,8 +95,12 @@ func Network(ctx context.Context, args []string) error {
 // PrintFlags is openshift-node-config.
 func PrintFlags(version string, args []string) error {
 	config, _, err := readConfig(args, "")
+	if err != nil {
+		return err
+	}
+	flags, err := config.KubeletFlags("v"+version, hostIP())
 	if err == nil {
-		fmt.Println(config.Flags("v"+version, hostIP()).Line())
+		fmt.Println(flags.Line())
 	}
 	return err
 }
@@ -108,7 +115,7 @@ func Hyperkube(ctx context.Context, version string, args []string) error {
 		return nil
 	}
 	flags, err := nodeconfig.ParseFlags(args[1:])
-	if err = cmp.Or(err, flags.CheckRuntime()); err != nil {
+	if err = cmp.Or(err, flags.CheckRelease(blueprint.Release(version)), flags.CheckRuntime()); err != nil {
 		return err
 	}
 	return runKubelet(ctx, version, flags, system.NotifyReady)
