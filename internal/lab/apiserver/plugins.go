@@ -1,6 +1,10 @@
 package apiserver
 
 import (
+	"path"
+	"slices"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/labels"
 )
 
@@ -59,4 +63,19 @@ func (w write) applyLimitDefaults() {
 			}
 		}
 	}
+}
+
+// mayImport allows the images that a stream has already, whatever their registry.
+func (w write) mayImport(image string) bool {
+	if slices.ContainsFunc(w.old.List("spec", "tags"), func(tag Object) bool { return tag.Str("from", "name") == image }) {
+		return true
+	}
+	registry, _, _ := strings.Cut(image, "/")
+	matches := func(pattern string) bool {
+		matched, _ := path.Match(pattern, registry) // a malformed pattern matches nothing
+		return matched
+	}
+	return !w.store.anyServer(func(c Config) bool {
+		return c.AllowedRegistries != nil && !slices.ContainsFunc(c.AllowedRegistries, matches)
+	})
 }

@@ -23,6 +23,8 @@ type Config struct {
 
 	// PodPresetAPI serves the alpha group settings.k8s.io. The other two switch admission plug-ins on.
 	PodPresetAPI, PodPresetAdmission, PodNodeConstraints bool
+	// AllowedRegistries are the patterns of the registries that an image stream may newly name. Nil allows all.
+	AllowedRegistries []string
 }
 
 // Server is one master's API process.

@@ -52,6 +52,9 @@ func (w write) validate() error {
 				if from.Str("name") == "" {
 					found.required(field + ".name")
 				}
+				if from.Kind() == "DockerImage" && !w.mayImport(from.Str("name")) {
+					found.add(field+".name", "FieldValueForbidden", "Forbidden: the registry of "+from.Str("name")+" is not allowed by whitelist")
+				}
 			}
 		}
 	case SCCs:

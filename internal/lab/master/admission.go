@@ -25,3 +25,15 @@ func (c *config) switchesOn(plugin string) bool {
 func (c *config) servesPodPresets() bool {
 	return slices.Contains(c.KubernetesMasterConfig.APIServerArguments["runtime-config"], "apis/settings.k8s.io/v1alpha1=true")
 }
+
+// allowedRegistries is nil where every registry is.
+func (c *config) allowedRegistries() []string {
+	if c.ImagePolicyConfig.AllowedRegistriesForImport == nil {
+		return nil
+	}
+	patterns := []string{}
+	for _, registry := range c.ImagePolicyConfig.AllowedRegistriesForImport {
+		patterns = append(patterns, registry.DomainName)
+	}
+	return patterns
+}

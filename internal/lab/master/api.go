@@ -48,6 +48,7 @@ func (pl *Plane) API(p *proc.Process, host *blueprint.Host, args []string) error
 		PodPresetAPI:       api.config.servesPodPresets(),
 		PodPresetAdmission: api.config.switchesOn("PodPreset"),
 		PodNodeConstraints: api.config.switchesOn("PodNodeConstraints"),
+		AllowedRegistries:  api.config.allowedRegistries(),
 	})
 	defer server.Close()
 	if _, err := link.Serve(p, api.address, pl.servingConfig(api.tls.Certificates[0]), pl.withLogin(api, server)); err != nil {

@@ -36,8 +36,11 @@ type config struct {
 		certInfo
 		URLs []string
 	}
-	ImageConfig            struct{ Format string }
-	ImagePolicyConfig      struct{ InternalRegistryHostname string }
+	ImageConfig       struct{ Format string }
+	ImagePolicyConfig struct {
+		InternalRegistryHostname   string
+		AllowedRegistriesForImport []struct{ DomainName string }
+	}
 	KubeletClientInfo      certInfo
 	KubernetesMasterConfig struct {
 		APIServerArguments, ControllerArguments, SchedulerArguments map[string][]string
