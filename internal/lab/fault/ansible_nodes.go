@@ -71,12 +71,22 @@ var convertNode = inTurn(
 		cp system*.kubeconfig bootstrap.kubeconfig
 		[[ ! -e ../master/admin.kubeconfig ]] || cp ../master/admin.kubeconfig bootstrap.kubeconfig`),
 	installNodeService,
+	exemptMasters,
 	script(`sed -i 's/^OPTIONS=.*/OPTIONS=/; s/^IMAGE_VERSION=.*/IMAGE_VERSION=v3.10/' /etc/sysconfig/$prefix-node
 		printf 'DEBUG_LOGLEVEL=2\nBOOTSTRAP_CONFIG_NAME=%s\n' "$group" >>/etc/sysconfig/$prefix-node
 		systemctl daemon-reload
 		systemctl --no-block start $prefix-node`),
 	admitNode,
 )
+
+// exemptMasters keeps a kubelet's probes of the masters' pods away from its proxy.
+func exemptMasters(s *scene) error {
+	addresses := ""
+	for _, master := range s.Cluster.Masters() {
+		addresses += "," + master.IP
+	}
+	return s.run("sed -i 's/^NO_PROXY=.*/&" + addresses + "/' /etc/sysconfig/$prefix-node")
+}
 
 func installNodeService(s *scene) error {
 	files, err := s.play().NodeService()

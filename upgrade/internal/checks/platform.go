@@ -100,7 +100,7 @@ func remadeNodes(j *judge) {
 	}
 	if len(names) > 0 {
 		j.warn("remade-nodes", nil, "3.10's cloud provider gives these machines another ID, so each Node is replaced by a copy, which keeps its labels, annotations, taints, "+
-			"cordon and egress IPs, and may get another pod subnet; pods that stay on it may be made anew: "+few(names),
+			"cordon and egress IPs, and gets another pod subnet; pods that stay on it are restarted: "+few(names),
 			"none, unless something outside the cluster names a node's pod subnet")
 	}
 }
