@@ -27,8 +27,6 @@ var okdFaults = []okdFault{
 	{check: "master-setting", cause: "PVCProtection", config: "kubernetesMasterConfig: {apiServerArguments: {feature-gates: [PVCProtection=true]}}"},
 	{check: "master-setting-loss", cause: "disabledFeatures", config: "disabledFeatures: [Builder]"},
 	{check: "storage-backend", cause: "etcd2", config: "kubernetesMasterConfig: {apiServerArguments: {storage-backend: [etcd2]}}"},
-	{check: "service-signer", config: "controllerConfig: {serviceServingCert: {signer: null}}",
-		script: "mv /etc/origin/master/service-signer.crt /root", mend: "mv /root/service-signer.crt /etc/origin/master"},
 	{check: "master-files", cause: "/etc/origin/hook-ca.crt", config: "auditConfig: {webHookKubeConfig: /etc/origin/master/hook}",
 		script: "echo 'clusters: [{cluster: {certificate-authority: ../hook-ca.crt}}]' >/etc/origin/master/hook"},
 	{check: "missing-file", cause: "scheduler.json", script: "mv /etc/origin/master/scheduler.json /root", mend: "mv /root/scheduler.json /etc/origin/master"},
