@@ -62,7 +62,8 @@ func TestAMasterIsNotStoppedForAConfigurationThat310Refuses(t *testing.T) {
 				t.Skip("half an upgrade")
 			}
 			t.Parallel()
-			r := rehearse(t, test.cluster)
+			// The pods will read a copy of one file, which must not count as a mistake before it is made.
+			r := rehearse(t, test.cluster, "master-files")
 			mistake := func() { r.addToMasterConfig(t, "m1.test", "apiServerArguments", `no-such-flag: ["1"]`) }
 			if name == "Docker" {
 				mistake()
@@ -74,6 +75,9 @@ func TestAMasterIsNotStoppedForAConfigurationThat310Refuses(t *testing.T) {
 				}
 			}}})
 			mustHold(t, err, test.step, `"no-such-flag": is not a valid flag`)
+			if strings.Contains(fmt.Sprint(err), "could not read file") {
+				t.Error(err)
+			}
 			r.must(t, "m1.test", "systemctl is-active origin-master-api origin-master-controllers && ! test -e "+masterConfig+".okdup")
 		})
 	}

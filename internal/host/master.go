@@ -37,12 +37,11 @@ func (t MasterTrial) Run(ctx context.Context, conn *remote.Host) error {
 	}
 	command := script("try-master-config", args...)
 	command.Stdin = t.Config
-	_, err := conn.Run(ctx, command)
-	exit, exited := errors.AsType[*remote.ExitError](err)
-	if !exited {
+	result, err := conn.Run(ctx, command)
+	if _, exited := errors.AsType[*remote.ExitError](err); !exited {
 		return errors.Join(errors.New("OpenShift's validation gave no answer"), err)
 	}
-	mistakes, validated := mistakesIn(exit.Stdout + exit.Stderr)
+	mistakes, validated := mistakesIn(string(result.Stdout) + string(result.Stderr))
 	switch {
 	case !validated:
 		return fmt.Errorf("OpenShift could not validate the master's configuration: %w", err)

@@ -11,7 +11,7 @@ import (
 // startAdmission fails on a plug-in that the release does not have. Validation does not look at the names.
 func (c *process) startAdmission() error {
 	if c.release != blueprint.OldRelease && slices.Contains(c.config.AdmissionConfig.PluginOrderOverride, "PVCProtection") {
-		return errors.New("unknown admission plugin: PVCProtection")
+		return errors.New("Unknown admission plugin: PVCProtection") //nolint:staticcheck // the real program's words
 	}
 	return nil
 }

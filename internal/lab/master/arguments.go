@@ -55,7 +55,7 @@ func refusedGate(value, release string) error {
 func (c *process) startScheduler() error {
 	for _, value := range c.config.KubernetesMasterConfig.SchedulerArguments["feature-gates"] {
 		if err := refusedGate(value, c.release); err != nil {
-			return fmt.Errorf("invalid argument %q for --feature-gates=%s: %w", value, value, err)
+			return fmt.Errorf(`invalid argument %q for "--feature-gates" flag: %w`, value, err)
 		}
 	}
 	return nil

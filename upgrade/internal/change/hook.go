@@ -54,7 +54,9 @@ func (c Hook) run(ctx context.Context, env *Env) error {
 	if err := env.run(ctx, host.Command("true"), 1); err != nil {
 		return err
 	}
-	return c.Ansible.Run(ctx, c.File, env.hookTarget(), func(line string) { env.Emit(diag.Notice, line) })
+	target := env.hookTarget()
+	target.Down = c.Point == settings.MasterHook && env.Cluster.Upgrading()
+	return c.Ansible.Run(ctx, c.File, target, func(line string) { env.Emit(diag.Notice, line) })
 }
 
 func (c Hook) runScript(ctx context.Context, env *Env) error {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -45,7 +46,11 @@ type Ansible struct {
 type Vault struct{ Label, Password string }
 
 // Target is a host, and its Node's name.
-type Target struct{ Host, Node string }
+type Target struct {
+	Host, Node string
+	// Down is set while the host's services are stopped. Ctrl-C then lets the tasks finish, since the run cannot go on without them.
+	Down bool
+}
 
 type mapping = map[string]any
 
@@ -88,7 +93,12 @@ func (a *Ansible) play(ctx context.Context, limit time.Duration, target Target, 
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%s did not end within %s", Program, limit))
 	defer cancel()
-	command, output := exec.CommandContext(ctx, Program, append(flags, args...)...), &lineWriter{hide: a.Hide, say: say}
+	line := slices.Concat([]string{Program}, flags, args)
+	if target.Down {
+		// Ansible stays in the terminal's process group, where a task can ask, and so gets its signals.
+		line = slices.Concat([]string{"/bin/sh", "-c", `trap '' INT HUP; exec "$0" "$@"`}, line)
+	}
+	command, output := exec.CommandContext(ctx, line[0], line[1:]...), &lineWriter{hide: a.Hide, say: say}
 	// An ssh master that Ansible leaves behind may keep the output open.
 	command.Env, command.Stdout, command.Stderr, command.WaitDelay = append(os.Environ(), environment...), output, output, time.Second
 	if a.Terminal && say != nil {

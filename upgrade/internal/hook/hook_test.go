@@ -117,7 +117,7 @@ func TestRealAnsible(t *testing.T) {
     msg: "it is {{ ansible_become_pass }}"
 `))
 	var said []string
-	err := a.Run(t.Context(), tasks, Target{"m1.test", "node.test"}, func(line string) { said = append(said, line) })
+	err := a.Run(t.Context(), tasks, Target{Host: "m1.test", Node: "node.test"}, func(line string) { said = append(said, line) })
 	if want := `"m1.test|node.test|z.test|too|{{ typed }}|near|it's $(a) b=c"`; strings.Count(strings.Join(said, "\n"), want) != 1 {
 		t.Errorf("want %s in:\n%s", want, strings.Join(said, "\n"))
 	}
@@ -129,7 +129,7 @@ func TestRealAnsible(t *testing.T) {
 	if err := a.Check(t.Context(), unknown); err == nil || !strings.Contains(err.Error(), "oc_obj") || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("the check is to name the module, and not to quote the file: %v", err)
 	}
-	if err := a.Run(t.Context(), tasks, Target{"m1.test", "node.test"}, nil); err == nil || !strings.Contains(err.Error(), "has changed") {
+	if err := a.Run(t.Context(), tasks, Target{Host: "m1.test", Node: "node.test"}, nil); err == nil || !strings.Contains(err.Error(), "has changed") {
 		t.Errorf("a changed file gave %v", err)
 	}
 }
