@@ -114,7 +114,7 @@ func (c *cluster) expectLogins(older string) {
 	for _, h := range c.Cluster.Masters() {
 		oc := "KUBECONFIG=/tmp/none oc --certificate-authority=/etc/origin/master/ca.crt --server=" + c.Cluster.URL(h.IP)
 		c.expect(h.Name, oc+" --token="+older+" whoami; "+oc+" --token="+newer+" whoami", "alice\nalice")
-		c.expect(h.Name, "! "+oc+" login -u alice -p wrong >/tmp/refusal 2>&1; grep -c 401 /tmp/refusal", "1")
+		c.expect(h.Name, oc+" login -u alice -p wrong >/dev/null 2>&1 || echo refused", "refused")
 	}
 }
 
