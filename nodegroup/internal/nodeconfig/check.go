@@ -27,6 +27,8 @@ type Problem struct {
 	Key, Reason string
 	// Doubtful is set where the node may well start.
 	Doubtful bool
+	// EarlyBuilds is set where the release's later builds start, and its first ones do not.
+	EarlyBuilds bool
 	// MeantKey and MeantValue are the corrected form. MeantKey is empty if that cannot be told.
 	MeantKey   string
 	MeantValue pyvalue.Value
@@ -34,6 +36,9 @@ type Problem struct {
 
 // Fatal reports whether a node would not work with it. A key that it does not know, a node ignores.
 func (p Problem) Fatal() bool { return !p.Doubtful && p.Check != CheckKey }
+
+// Certain reports whether it is fatal on every build, so that no waiver may pass it.
+func (p Problem) Certain() bool { return p.Fatal() && !p.EarlyBuilds }
 
 // Check finds all the problems of a 3.10 node's node-config.yaml.
 func Check(document pyvalue.Value) []Problem { return check(nodeConfig, "3.10", document) }
@@ -234,7 +239,7 @@ func (c *checker) strings(key string, r rule, value pyvalue.Value) {
 		c.add(Problem{Check: CheckType, Key: key, Reason: "it must be a list of strings, but holds " + article(value.Index(i).Kind()), MeantValue: meant})
 	}
 	for _, flaw := range flaws {
-		p := Problem{Check: CheckValue, Key: key, Reason: flaw.String(), Doubtful: flaw.doubtful}
+		p := Problem{Check: CheckValue, Key: key, Reason: flaw.String(), Doubtful: flaw.doubtful, EarlyBuilds: flaw.earlyBuilds}
 		if flaw.meant != "" {
 			p.MeantValue = meant
 		}

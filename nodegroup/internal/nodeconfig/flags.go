@@ -123,9 +123,15 @@ var kubeletFlags = flagSet{}.
 	many(gates, "feature-gates").
 	many(pairs("=", oneOf("cpu", "memory", "ephemeral-storage"), quantity), "kube-reserved system-reserved").
 	many(pairs("=", oneOf("memory"), wholeShare), "experimental-qos-reserved").
-	many(pairs("<", evictionSignal, evictionThreshold), "eviction-hard eviction-soft").
-	many(pairs("=", evictionSignal, duration), "eviction-soft-grace-period").
-	many(pairs("=", evictionSignal, minimumReclaim), "eviction-minimum-reclaim")
+	eviction(evictionSignal)
+
+// eviction adds the flags that name eviction signals.
+func (s flagSet) eviction(signal rule) flagSet {
+	return s.
+		many(pairs("<", signal, evictionThreshold), "eviction-hard eviction-soft").
+		many(pairs("=", signal, duration), "eviction-soft-grace-period").
+		many(pairs("=", signal, minimumReclaim), "eviction-minimum-reclaim")
+}
 
 // OKD's proxy is not validated as kube-proxy is, and has no IPVS mode.
 var proxyFlags = flagSet{}.

@@ -67,7 +67,8 @@ func (c *checker) softEviction(kubelet arguments) {
 	_, graced := Pairs(periods, "=")
 	var missing []string
 	for _, signal := range signals {
-		if _, ok := graced[signal]; !ok && evictionSignal(signal) == nil && limits[signal] != "0%" && limits[signal] != "100%" {
+		known := evictionSignal(signal) == nil || signal == pidSignal
+		if _, ok := graced[signal]; !ok && known && limits[signal] != "0%" && limits[signal] != "100%" {
 			missing = append(missing, signal)
 			periods = append(periods, signal+"=1m30s")
 		}

@@ -25,6 +25,7 @@ func schema311() field {
 		one(between(-1, math.MaxInt32), "node-status-max-images").
 		many(commaList(sysctl), "allowed-unsafe-sysctls").
 		many(kubeletFlags["experimental-qos-reserved"].rule, "qos-reserved").
+		eviction(evictionSignal311).
 		many(gates311, "feature-gates")
 	for _, name := range strings.Fields("enable-custom-metrics experimental-allowed-unsafe-sysctls experimental-qos-reserved rkt-api-endpoint rkt-path rkt-stage1-image") {
 		delete(kubelet, name)
@@ -42,6 +43,18 @@ func schema311() field {
 var gates311 = gatesNamed(slices.DeleteFunc(strings.Fields(gateNames+` AttachVolumeLimit BalanceAttachedNodeVolumes CSIBlockVolume
 	DynamicProvisioningScheduling ExpandInUsePersistentVolumes KubeletPluginsWatcher PodReadinessGates QOSReserved
 	ResourceQuotaScopeSelectors Sysctls TokenRequestProjection VolumeSubpathEnvExpansion`), func(name string) bool { return name == "Accelerators" }))
+
+// pidSignal came to the 3.11 branch after v3.11.0.
+const pidSignal = "pid.available"
+
+func evictionSignal311(text string) *flaw {
+	if text != pidSignal {
+		return evictionSignal(text)
+	}
+	f := flawf("", "a v3.11.0 kubelet does not start with %s; if the nodes have a later build that knows it, use --skip-check %s", text, CheckValue)
+	f.earlyBuilds = true
+	return f
+}
 
 // portRange311 also takes one port, and FIRST+MORE.
 func portRange311(text string) *flaw {

@@ -25,6 +25,8 @@ type flaw struct {
 	reason, meant string
 	// doubtful marks a value with which the node starts, though it can hardly be meant.
 	doubtful bool
+	// earlyBuilds marks a value that only the release's first builds refuse.
+	earlyBuilds bool
 }
 
 func flawf(meant, format string, args ...any) *flaw {
@@ -270,7 +272,7 @@ func commaList(r rule) rule {
 				continue
 			}
 			parts[i], mendable = f.meant, mendable && f.meant != ""
-			if worst == nil || worst.doubtful && !f.doubtful {
+			if worst == nil || !f.doubtful && (worst.doubtful || worst.earlyBuilds) {
 				worst = f
 			}
 		}

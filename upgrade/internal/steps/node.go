@@ -107,6 +107,10 @@ var startNode = Step{Name: "start-node", Title: "Start the 3.10 node and approve
 		if in.API != nil && h.SDN() && in.API.RunsOnHeldNodes("sdn") {
 			changes = append(changes, change.DeleteNodePods{Sets: h.DaemonSets()[1:]})
 		}
+		// A conversion that stopped may have left the state of the bootstrap copy's policy.
+		if needs := groupNeeds(in); needs.CPUPolicy == "static" {
+			changes = append(changes, change.DropCPUState{File: needs.CPUStateFile, Policy: needs.CPUPolicy})
+		}
 		changes = append(changes, change.Unit{Verb: "start", Name: "NetworkManager"}, change.Unit{Verb: "restart", Name: "dnsmasq"})
 		return slices.Concat(changes, keepingNode(h, settings.To,
 			change.ReleaseNode{},
