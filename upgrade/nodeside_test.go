@@ -31,6 +31,35 @@ func TestRefusesWhatWouldStrandANode(t *testing.T) {
 	}
 }
 
+func TestABootstrappingWorkerDoesNotHoldUpMastersThatHaveBegun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("half an upgrade")
+	}
+	t.Parallel()
+	r := rehearse(t, "small.ini")
+	bootstrap := func(value string) {
+		r.must(t, "n1.test", "echo BOOTSTRAP_CONFIG_NAME="+value+" >>/etc/sysconfig/origin-node")
+	}
+	refused := func(limit string) bool {
+		r.options.Limit = limit
+		defer func() { r.options.Limit = "" }()
+		return refuses(r.plan(t).Findings, "unsupported-bootstrap", "n1.test")
+	}
+	bootstrap("node-config-compute")
+	if !refused("all:!n1.test") {
+		t.Error("--limit lets an upgrade begin")
+	}
+	bootstrap("")
+	r.applyUntil(t, "m1.test", "etcd-pod", "pull")
+	bootstrap("node-config-compute")
+	if !refused("") {
+		t.Error("the worker would be converted")
+	}
+	if refused("all:!n1.test") {
+		t.Error("the masters cannot be finished without the worker")
+	}
+}
+
 func TestEtcdStaysAServiceWhereExecFails(t *testing.T) {
 	if testing.Short() {
 		t.Skip("half an upgrade")
@@ -137,13 +166,23 @@ func TestAVSphereNodeKeepsWhatWasSetOnIt(t *testing.T) {
 			}
 
 			r.options.Limit = "n1.test"
+			var createdAs string
+			beforeKubelet := func(e diag.Event) {
+				if e.Type == diag.Changing && e.Message == "restart origin-node" {
+					createdAs, _ = r.Exec("m1.test", "oc get node n1.test -o 'jsonpath={.status.nodeInfo.kubeletVersion}'")
+				}
+			}
 			rollBack := func(ctx context.Context, client *Client) error {
-				_, err := client.Rollback(ctx, RollbackOptions{RunOptions: RunOptions{WaitTimeout: patientWait}})
+				_, err := client.Rollback(ctx, RollbackOptions{RunOptions: RunOptions{WaitTimeout: patientWait, Events: beforeKubelet}})
 				return err
 			}
 			r.dieWithoutNode(t, rollBack)
 			if err := rollBack(t.Context(), r.open(t)); err != nil {
 				t.Fatal(err)
+			}
+			// 3.10's controllers would take a newer kubelet's provider ID for a UUID, and never find the machine.
+			if !strings.HasPrefix(createdAs, "v1.9.") {
+				t.Errorf("the Node with 3.9's ID was created with the kubelet %q", createdAs)
 			}
 			after, id := r.nodeTraits(t)
 			if diff := cmp.Diff(before, after); diff != "" || id != oldID {

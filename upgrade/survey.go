@@ -103,7 +103,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		c.observer.Examine(ctx, cluster, s.keepsPackages(cluster))
 		c.observer.InspectStorage(ctx, cluster, s.job.Chosen)
 		c.observer.InspectStores(ctx, cluster)
-		firm = slices.Concat(firm, checks.Inspected(cluster), checks.Stragglers(cluster), checks.Bootstrapping(cluster))
+		firm = slices.Concat(firm, checks.Inspected(cluster), checks.Stragglers(cluster), checks.Bootstrapping(cluster, s.job.Chosen))
 		waivable = slices.Concat(waivable, checks.Before(c.checkInput(cluster, s.job.Chosen)), withoutInfo(cluster.GroupFindings), c.judgeAt310(cluster, s.job.Chosen))
 	}
 	if len(firm) == 0 {

@@ -74,6 +74,16 @@ func (c *Client) CopyNode(ctx context.Context, name string) (*NodeCopy, error) {
 	return saved, err
 }
 
+// TakeMachineOf has the copy describe its machine as an earlier one does. The IDs and the kubelet's version have to
+// match: vSphere's controllers look for the machine only as the Node is created, and the version tells them by which ID.
+func (saved *NodeCopy) TakeMachineOf(earlier *NodeCopy) {
+	saved.Node.Spec.ExternalID = earlier.Node.Spec.ExternalID
+	saved.Node.Spec.ProviderID = earlier.Node.Spec.ProviderID
+	if saved.Node.Status != nil {
+		saved.Node.Status["nodeInfo"] = earlier.Node.Status["nodeInfo"]
+	}
+}
+
 // Create makes the Node again, for a provider's machine of this ID.
 func (saved NodeCopy) Create(ctx context.Context, c *Client, provider, externalID string) error {
 	node := saved.Node

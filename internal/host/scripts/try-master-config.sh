@@ -7,6 +7,11 @@ umask 077
 candidate=/etc/origin/master/master-config.yaml.okdup
 trap 'rm -f -- "$candidate"' EXIT
 cat >"$candidate"
+# A connection that breaks ends the input early, and the rest may be valid.
+if ! grep -q okdup-trial "$candidate"; then
+	echo "the configuration arrived without its deliberate mistake" >&2
+	exit 1
+fi
 
 openshift=(/usr/bin/openshift)
 if [[ $# -gt 0 ]]; then

@@ -15,7 +15,7 @@ func (AwaitExec) Describe() Description {
 func (AwaitExec) Apply(ctx context.Context, env *Env) error {
 	runtime := env.Host.RunsOn().Runtime
 	return env.Await(ctx, func(ctx context.Context) error {
-		if _, err := env.Observer.Conns[env.Host.Name].Run(ctx, runtime.TryExec("sync")); err != nil {
+		if _, err := env.Observer.Conns[env.Host.Name].Run(ctx, runtime.TryExec(syncPod)); err != nil {
 			return fmt.Errorf("etcd stays a service while %s runs no command in a container, since the kubelet would kill its pod: %w", runtime, err)
 		}
 		return nil

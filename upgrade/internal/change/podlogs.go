@@ -11,10 +11,12 @@ func staticPod(component string) host.Container {
 	return host.Container{Namespace: "kube-system", Name: component}
 }
 
+var syncPod = host.Container{Namespace: "openshift-node", Name: "sync"}
+
 // nodePods are the containers that a node cannot work without. The sync pod is ready even while it refuses
 // the node's configuration, so readiness does not tell which of them has the cause.
 var nodePods = []host.Container{
-	{Namespace: "openshift-node", Name: "sync"},
+	syncPod,
 	{Namespace: "openshift-sdn", Name: "sdn"},
 	{Namespace: "openshift-sdn", Name: "openvswitch"},
 	{Namespace: "kube-proxy-and-dns", Name: "proxy-and-dns"},

@@ -42,10 +42,7 @@ func (c RemakeNode) Apply(ctx context.Context, env *Env) error {
 	if err := (SaveNode{}).Apply(ctx, env); err != nil {
 		return err
 	}
-	id := env.Host.NewExternalID()
-	if c.Release == settings.From {
-		id = env.Journal.FirstExternalID(env.nodeName())
-	}
+	id := c.externalID(env)
 	// A kubelet that runs has had its say on the ID.
 	if id != "" && !env.Host.Units[env.Host.NodeUnit()].Running() {
 		if err := env.deleteNodeUnless(ctx, id); err != nil {
@@ -56,6 +53,17 @@ func (c RemakeNode) Apply(ctx context.Context, env *Env) error {
 		return err
 	}
 	return env.Await(ctx, func(ctx context.Context) error { return env.mendNode(ctx, c.Release) })
+}
+
+// externalID is empty if it is not known.
+func (c RemakeNode) externalID(env *Env) string {
+	if c.Release != settings.From {
+		return env.Host.NewExternalID()
+	}
+	if first := env.Journal.FirstSavedNode(env.nodeName()); first != nil {
+		return first.ExternalID
+	}
+	return ""
 }
 
 // RestoreNode ends what SaveNode began, once the kubelet of a release has registered.
@@ -94,8 +102,11 @@ func (e *Env) saveNode(ctx context.Context) error {
 }
 
 // savedNode is nil if the journal has no copy that holds.
-func (e *Env) savedNode() (saved *kube.NodeCopy, err error) {
-	entry := e.Journal.SavedNode(e.nodeName())
+func (e *Env) savedNode() (*kube.NodeCopy, error) {
+	return e.readCopy(e.Journal.SavedNode(e.nodeName()))
+}
+
+func (e *Env) readCopy(entry *journal.SavedNode) (saved *kube.NodeCopy, err error) {
 	if entry == nil {
 		return nil, nil
 	}
@@ -136,6 +147,13 @@ func (e *Env) createSavedNode(ctx context.Context, id string) error {
 	saved, err := e.savedNode()
 	if saved == nil {
 		return err
+	}
+	if entry := e.Journal.FirstSavedNode(e.nodeName()); entry.ExternalID == id {
+		first, err := e.readCopy(entry)
+		if err != nil {
+			return err
+		}
+		saved.TakeMachineOf(first)
 	}
 	return e.request(ctx, func(ctx context.Context, api *kube.Client) error {
 		err := saved.Create(ctx, api, e.Host.RunsOn().Cloud, cmp.Or(id, saved.Node.Spec.ExternalID))

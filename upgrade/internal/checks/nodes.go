@@ -35,18 +35,26 @@ func nodeNames(j *judge) {
 }
 
 // Bootstrapping finds the nodes that bootstrap at 3.9. They would pass for half converted, and so be neither held nor
-// stopped. No waiver applies, and no --limit.
-func Bootstrapping(c *facts.Cluster) diag.Findings {
+// stopped. No waiver applies. Leaving one out does not keep 3.10's pods off it, so that only lets an upgrade finish.
+func Bootstrapping(c *facts.Cluster, chosen func(*facts.Host) bool) diag.Findings {
 	j := &judge{}
+	begun := !c.MastersUntouched()
 	for _, h := range c.Nodes() {
 		if !h.BootstrapsAt39() {
 			continue
 		}
-		fix := useAnsible
-		if h.Worker() {
+		severity, fix := diag.Error, useAnsible
+		switch {
+		case begun && h.Worker() && !chosen(h):
+			severity, fix = diag.Warning, "replace the host after the upgrade"
+		case begun && h.Worker():
+			fix = "finish the upgrade with --limit 'all:!" + h.Name + "', and then replace the host"
+		case begun:
+			fix = "go back with 'okdup rollback', and " + useAnsible
+		case h.Worker():
 			fix = "take the host out of the inventory, which leaves its Node at 3.9, and replace it after the upgrade; or " + useAnsible
 		}
-		j.refuse("unsupported-bootstrap", h, fmt.Sprintf("the 3.9 node fetches its configuration from the masters (--bootstrap-config-name in its unit, or BOOTSTRAP_CONFIG_NAME in %s), "+
+		j.add(severity, "unsupported-bootstrap", h, fmt.Sprintf("the 3.9 node fetches its configuration from the masters (--bootstrap-config-name in its unit, or BOOTSTRAP_CONFIG_NAME in %s), "+
 			"and okdup cannot convert such a node", facts.Sysconfig(h.NodeUnit())), fix)
 	}
 	return j.findings

@@ -60,7 +60,7 @@ func Parse(copies ...Copy) (*Journal, error) {
 func (j *Journal) replay(entry Entry) {
 	j.sequence = max(j.sequence, entry.Sequence)
 	if j.open = j.find(entry.Operation); j.open == nil {
-		j.open = &operation{id: entry.Operation, holds: map[mark]bool{}, hooks: map[string][]mark{}, saved: map[string]*SavedNode{}, firstIDs: map[string]string{}}
+		j.open = &operation{id: entry.Operation, holds: map[mark]bool{}, hooks: map[string][]mark{}, saved: map[string]*SavedNode{}, first: map[string]*SavedNode{}}
 		j.all = append(j.all, j.open)
 	}
 	j.open.replay(entry)

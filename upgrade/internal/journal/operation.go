@@ -24,9 +24,8 @@ type operation struct {
 	// failed holds the hosts whose turn ended as Failed, since the last turn began.
 	failed []string
 	span   Span
-	// saved has the copies that still hold, and firstIDs the external ID in the first copy of each Node. Both are by its name.
-	saved    map[string]*SavedNode
-	firstIDs map[string]string
+	// saved has the copies that still hold, and first the earliest copy of each Node. Both are by its name.
+	saved, first map[string]*SavedNode
 }
 
 // everInTurn is a mark that no entry has, and that the end of a turn leaves.
@@ -87,7 +86,7 @@ func (o *operation) replay(entry Entry) {
 		}
 	case NodeSaved:
 		o.saved[entry.Host] = entry.Node
-		o.firstIDs[entry.Host] = cmp.Or(o.firstIDs[entry.Host], entry.Node.ExternalID)
+		o.first[entry.Host] = cmp.Or(o.first[entry.Host], entry.Node)
 		return
 	case NodeRestored:
 		delete(o.saved, entry.Host)
@@ -170,7 +169,7 @@ func (j *Journal) SavedNode(name string) *SavedNode {
 	return read(j, func(o *operation) *SavedNode { return o.saved[name] })
 }
 
-// FirstExternalID is the one that a Node had when the operation first saved it, or empty.
-func (j *Journal) FirstExternalID(name string) string {
-	return read(j, func(o *operation) string { return o.firstIDs[name] })
+// FirstSavedNode is a Node as it was when the operation first saved it, or nil.
+func (j *Journal) FirstSavedNode(name string) *SavedNode {
+	return read(j, func(o *operation) *SavedNode { return o.first[name] })
 }

@@ -3,8 +3,12 @@ package steps
 import (
 	"fmt"
 	"path"
+	"slices"
+	"strings"
 
+	"github.com/okdup/okdup/internal/envfile"
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
@@ -29,7 +33,7 @@ var tryMasterConfig = Step{Name: "try-master-config", Title: "Have 3.10 validate
 				trial.Volumes = append(trial.Volumes, move.Path+":"+inside)
 			}
 		}
-		trial.Config, err = withTrialFlag(config)
+		trial.Config, err = forTrial(in.Host, config)
 		return []change.Change{trial}, err
 	},
 }
@@ -41,16 +45,35 @@ func beforeMasterStops(in Input, configure func(Input) (*yamlEdits, error)) ([]c
 	if err != nil {
 		return nil, err
 	}
-	content, err := withTrialFlag(config)
+	content, err := forTrial(in.Host, config)
 	return []change.Change{change.TryMasterConfig{Config: content}, change.AwaitPeers{}}, err
 }
 
 func presentMasterConfig(in Input) (*yamlEdits, error) { return editYAML(in.Host, facts.MasterConfig) }
 
-func withTrialFlag(config *yamlEdits) ([]byte, error) {
+// forTrial gives a configuration the deliberate mistake. The trial runs without the master's environment, so
+// a word stands in for each secret that the pods will find there.
+func forTrial(h *facts.Host, config *yamlEdits) ([]byte, error) {
+	var secrets []yamledit.Path
+	config.EachString(func(key yamledit.Path, variable string) {
+		isSource := strings.HasSuffix(key.String(), ".bindPassword.env") || strings.HasSuffix(key.String(), ".clientSecret.env")
+		// Pods that have started have it, in whichever way master.env sets it.
+		if isSource && variable != "" && (h.MasterConverted() || masterHasVariable(h, variable)) {
+			secrets = append(secrets, key[:len(key)-1])
+		}
+	})
+	for _, key := range secrets {
+		config.set(key, "from-the-environment")
+	}
 	config.list("kubernetesMasterConfig.apiServerArguments."+host.TrialFlag, "true")
 	if config.err != nil {
 		return nil, fmt.Errorf("%s: %w", facts.MasterConfig, config.err)
 	}
 	return config.Bytes()
+}
+
+// masterHasVariable reports whether masterEnv will give the pods a value of it.
+func masterHasVariable(h *facts.Host, name string) bool {
+	files := []string{facts.MasterEnv, facts.Sysconfig(h.APIUnit()), facts.Sysconfig(h.ControllersUnit())}
+	return slices.ContainsFunc(files, func(file string) bool { return envfile.Parse(h.Files[file].Content).Get(name) != "" })
 }
