@@ -26,6 +26,7 @@ contents:
   - {dst: /usr/share/doc/okdup, type: dir, file_info: {mode: 0755}}
   - {dst: /usr/share/doc/okdup/docs, type: dir, file_info: {mode: 0755}}
   - {src: README.md, dst: /usr/share/doc/okdup/README.md, type: doc, file_info: {mode: 0644}}
+  - {src: CHANGELOG.md, dst: /usr/share/doc/okdup/CHANGELOG.md, type: doc, file_info: {mode: 0644}}
   - {src: docs/*.md, dst: /usr/share/doc/okdup/docs/, file_info: {mode: 0644}}
   - {dst: /usr/share/licenses/okdup, type: dir, file_info: {mode: 0755}}
   - {src: LICENSES, dst: /usr/share/licenses/okdup/LICENSES, type: license, file_info: {mode: 0644}}

@@ -18,6 +18,7 @@ import (
 
 // foundAs names the check for the standing faults that are not named after theirs.
 var foundAs = map[string]string{
+	"half-upgraded": "way-back", "half-upgraded-masters": "way-back",
 	"emptydir-registry": "registry-storage", "deployer-pod": "rollouts", "unsupported-cloud-provider": "cloud-provider",
 	"no-old-packages": "rollback-packages", "dead-repository": "repositories", "disk-full": "disk-space",
 	"other-node-certificate": "node-name", "retired-mirror": "repositories", "loopback-identity": "loopback-kubeconfig", "pinned-budget": "disruption-budget",
@@ -33,7 +34,7 @@ var largerCluster = map[string]string{
 // atRelease is for the faults that need node groups.
 var atRelease = map[string]string{"node-drift": "3.10", "node-config-drift": "3.11", "unmanaged-followers": "3.10"}
 
-var foundByNoCheck = []string{"renewal-due", "forged-requests", "half-upgraded", "half-upgraded-masters", "newer-build", "bad-build"}
+var foundByNoCheck = []string{"renewal-due", "forged-requests", "newer-build", "bad-build"}
 
 // Each standing fault has to change what its check says of a cluster that is otherwise the same.
 func TestPlanFindsEachStandingFault(t *testing.T) {

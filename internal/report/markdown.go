@@ -14,7 +14,7 @@ const wayBack = `Before any other change, okdup takes an etcd snapshot and verif
 configuration. Both stay on the hosts under ` + "`/var/lib/okdup`" + ` and are copied to the operator's machine. Every file
 that is replaced or removed is kept on its host as it was, and so are the 3.9 packages.
 
-A run that stops is finished by running ` + "`okdup apply`" + ` again. ` + "`okdup rollback`" + ` goes back to 3.9 from any point: it takes
+A run that stops is finished by running ` + "`okdup apply`" + ` again. ` + "`okdup rollback`" + ` goes back to 3.9, unless a finding says otherwise. It takes
 the cluster down, and loses whatever was written to it since the snapshot. ` + "`okdup rollback --limit WORKER`" + ` returns one
 worker, and loses nothing.
 `

@@ -142,7 +142,9 @@ func migrateMasterConfig(s *scene) error {
 
 func finishControlPlane(s *scene) error {
 	s = s.on(nil)
-	if err := s.run("oc adm policy reconcile-sccs --confirm --additive-only=true -o name; oc adm migrate storage --include='*' --confirm"); err != nil {
+	// The playbook repeats a migration that fails, as the first does on oc's stale cache.
+	const migrate = "oc adm migrate storage --include='*' --confirm"
+	if err := s.run("oc adm policy reconcile-sccs --confirm --additive-only=true -o name; " + migrate + " || " + migrate); err != nil {
 		return err
 	}
 	for _, addOn := range []struct {

@@ -11,7 +11,7 @@ import (
 func credentialsFinding(err error) diag.Finding {
 	return diag.Finding{
 		Check: "admin-credentials", Severity: diag.Error,
-		Message: "okdup cannot log in to the API as its administrator, and so cannot tell how that is: " + err.Error(),
+		Message: "okdup cannot log in to the API as its administrator, so its health is unknown: " + err.Error(),
 		Fix:     "give " + facts.AdminKubeconfig + " a context with system:admin's valid certificate and key embedded, as in a copy from another master or from /root/.kube/config",
 	}
 }

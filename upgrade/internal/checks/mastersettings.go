@@ -66,6 +66,13 @@ func fatalSettings(config *yamledit.Document) []setting {
 			}
 		}
 	}
+	controllers := yamledit.At("kubernetesMasterConfig.controllerArguments.controllers")
+	if names := strings.Split(strings.Join(config.Strings(controllers), ","), ","); slices.Contains(names, "node") || slices.Contains(names, "-node") {
+		found = append(found, setting{
+			fmt.Sprintf("%s has node, a controller that it has split in two", controllers),
+			"start it through '*' instead; to switch it off, name -nodeipam and -nodelifecycle after the upgrade",
+		})
+	}
 	if key := yamledit.At("admissionConfig.pluginOrderOverride"); slices.Contains(config.Strings(key), "PVCProtection") {
 		found = append(found, setting{
 			fmt.Sprintf("%s has PVCProtection, a plug-in that it no longer has", key),

@@ -38,6 +38,7 @@ func TestSettingsThat310DoesNotStartOn(t *testing.T) {
 		`kubernetesMasterConfig: {schedulerArguments: {feature-gates: [AllowExtTrafficLocalEndpoints=true]}}`:               {"schedulerArguments"},
 		`kubernetesMasterConfig: {apiServerArguments: {experimental-keystone-url: [x], public-address-override: []}}`:       {"keystone-url", "public-address"},
 		`kubernetesMasterConfig: {controllerArguments: {service-sync-period: [5m]}}`:                                        {"service-sync-period"},
+		`kubernetesMasterConfig: {controllerArguments: {controllers: ["*,-node"]}}`:                                         {"nodelifecycle"},
 		`admissionConfig: {pluginOrderOverride: [LimitRanger, PVCProtection]}`:                                              {"StorageObjectInUseProtection"},
 		`admissionConfig: {pluginConfig: {PVCProtection: {configuration: {kind: DefaultAdmissionConfig}}}}`:                 nil,
 		`kubernetesMasterConfig: {apiServerArguments: {feature-gates: [PodPriority=true], audit-webhook-mode: [blocking]}}`: nil,

@@ -39,10 +39,21 @@ var registryName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*(:\d+)?$`)
 func (r *reader) platform(h *inventory.Host) Platform {
 	return Platform{
 		Login: r.login(h), Docker: r.docker(h), RebootMaster: h.InGroup("masters") && r.restartsSystem(h),
-		PublicNames: strings.Fields(h.String("openshift_public_ip", "") + " " + h.String("openshift_public_hostname", "")),
+		PublicNames: publicNames(h),
 		// One DaemonSet serves every node.
 		ExternalOVS: r.inv.Hosts("masters")[0].Bool("openshift_use_external_openvswitch", false),
 	}
+}
+
+// publicNames passes over a value that only Ansible can work out, such as one from a cloud's gathered facts.
+func publicNames(h *inventory.Host) []string {
+	var names []string
+	for _, variable := range []string{"openshift_public_ip", "openshift_public_hostname"} {
+		if _, known := h.Peek(variable); known {
+			names = append(names, strings.Fields(h.String(variable, ""))...)
+		}
+	}
+	return names
 }
 
 func (r *reader) restartsSystem(h *inventory.Host) bool {
