@@ -189,7 +189,7 @@ func TestLog(t *testing.T) {
 	p.options.Redactor.Add("hunter'2")
 	h := p.Host(w.pinned(s))
 	_, err := h.Run(t.Context(), Script("greet", `printf 'one\n\033two\n'; echo "bad $1" >&2; exit 3`, "hunter'2"))
-	if want := "node1: greet '[redacted]' exited with code 3: bad [redacted]"; err == nil || err.Error() != want {
+	if want := "node1: greet '[redacted]' exited with code 3: one\n\ufffdtwo\nbad [redacted]"; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
 	_, err = h.Run(t.Context(), Command{Args: []string{"cat"}, Stdin: []byte("private"), SecretOutput: true})

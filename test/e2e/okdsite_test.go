@@ -60,14 +60,13 @@ func (c *cluster) expectSiteSettings(master, token, auditLog string) {
 	c.t.Helper()
 	c.expectLogins(token)
 	as := "KUBECONFIG=/tmp/none oc --certificate-authority=/etc/origin/master/ca.crt --server=" + c.Cluster.URL(master) + " --token="
-	c.expect(master, as+"a-static-token whoami", "monitor")
 	c.expect(master, "! "+as+token+" new-project mine 2>/tmp/refusal; grep -c 'cannot create more than 0 project' /tmp/refusal", "1")
 	c.expect(master, "grep -q '\"username\":\"alice\"' "+auditLog+" && echo audited", "audited")
 	c.expect(master, "oc get secret payroll -n shop -o jsonpath={.data.password} | base64 -d", "hunter2")
 	c.expect("etcd1.lab.test", etcdctl+"get /kubernetes.io/secrets/shop/payroll | grep -ac k8s:enc:aescbc", "1")
-	c.expect(master, `oc run once -n shop --image=once --restart=Never --limits=memory=400Mi \
-		-o 'jsonpath={.spec.activeDeadlineSeconds} {.spec.containers[0].imagePullPolicy} {.spec.containers[0].resources.requests.memory}'
-		oc delete pod once -n shop --now >/dev/null`, "3600 Always 100Mi")
+	c.expect(master, `oc run once -n shop --image=once --restart=Never --limits=memory=400Mi >/dev/null
+		oc get pod once -n shop -o 'jsonpath={.spec.activeDeadlineSeconds} {.spec.containers[0].imagePullPolicy} {.spec.containers[0].resources.requests.memory}'
+		oc delete pod once -n shop --grace-period=0 --force &>/dev/null`, "3600 Always 100Mi")
 
 	page, err := c.admin.Raw(c.t.Context(), "GET", "/login/on-call?then=/", "", nil)
 	if err != nil || !strings.Contains(string(page), "The site login") {

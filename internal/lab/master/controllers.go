@@ -23,6 +23,9 @@ func (pl *Plane) Controllers(p *proc.Process, host *blueprint.Host, args []strin
 	}
 	settings := controller.Config{RootCA: c.loopback.CA, DefaultNodeSelector: c.config.ProjectConfig.DefaultNodeSelector}
 	settings.DaemonsMustFit = c.release == blueprint.OldRelease
+	if c.release != blueprint.OldRelease {
+		settings.DaemonSetVersion = "apps/v1"
+	}
 	if settings.Signer, err = c.signer(); err != nil {
 		return fmt.Errorf("failed to start certificate controller: %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/okdup/okdup/internal/kube"
 )
@@ -90,7 +91,11 @@ func (s suite) daemonSets() {
 	// A cordon does not keep a DaemonSet's pod away.
 	s.must(s.api.SetNodeLabel(ctx, Host, "hold", nil))
 	pod := s.get(kube.Pods.Ref(ns, s.readyPods(ns, "app=agent", 1)[0].Metadata.Name).Path())
-	if owner := pod.List("metadata", "ownerReferences")[0]; owner.Str("apiVersion") != "extensions/v1beta1" || pod.Annotation("openshift.io/scc") != "privileged" {
+	ownerVersion := "apps/v1"
+	if strings.HasPrefix(s.get("/version").Str("gitVersion"), "v1.9.") {
+		ownerVersion = "extensions/v1beta1"
+	}
+	if owner := pod.List("metadata", "ownerReferences")[0]; owner.Str("apiVersion") != ownerVersion || pod.Annotation("openshift.io/scc") != "privileged" {
 		s.Errorf("the pod has %s", pod.Map("metadata").JSON())
 	}
 	s.refused(http.StatusUnprocessableEntity, "a new selector", s.api.Merge(ctx, path, parse("spec: {selector: {matchLabels: {app: other}}}")))

@@ -17,13 +17,12 @@ auditConfig:
   logFormat: json
   policyFile: /opt/site/audit.yaml
   webHookKubeConfig: /opt/site/collector.kubeconfig
-  webHookMode: batch
+  webHookMode: blocking
 imagePolicyConfig:
   allowedRegistriesForImport: [{domainName: registry.example.com}]
 kubernetesMasterConfig:
   apiServerArguments:
     experimental-encryption-provider-config: [/opt/site/encryption.yaml]
-    token-auth-file: [/opt/site/tokens.csv]
     event-ttl: [15m]
   controllerArguments:
     node-monitor-grace-period: [60s]

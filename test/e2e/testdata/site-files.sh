@@ -9,7 +9,6 @@ echo 'alice:{SHA}W8r/fyL/UzygmbNAjq2HbA67qac=' >/etc/origin/users.htpasswd
 printf 'a bind password' >bind
 printf 'a client secret' >github
 oc adm create-login-template | sed 's/<title>.*</<title>The site login</' >login.html
-echo 'a-static-token,monitor,1' >tokens.csv
 printf 'apiVersion: audit.k8s.io/v1beta1\nkind: Policy\nrules:\n- {level: Metadata, users: [alice]}\n- level: None\n' >audit.yaml
 printf 'apiVersion: v1\nkind: RunOnceDurationConfig\nactiveDeadlineSecondsOverride: 3600\n' >run-once.yaml
 cat >encryption.yaml <<END

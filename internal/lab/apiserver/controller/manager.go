@@ -16,8 +16,9 @@ type Config struct {
 	SigningDuration     time.Duration // zero is a year
 	RootCA              []byte        // the ca.crt of token secrets
 	DefaultNodeSelector string
-	OnlyOpenShift       bool // leave out Kubernetes' own controllers, and the SDN's
-	DaemonsMustFit      bool // as in 3.9, which makes no exception for OpenShift's critical pods
+	OnlyOpenShift       bool   // leave out Kubernetes' own controllers, and the SDN's
+	DaemonSetVersion    string // the apiVersion by which pods name their DaemonSet; empty is the stored one
+	DaemonsMustFit      bool   // as in 3.9, which makes no exception for OpenShift's critical pods
 }
 
 // A controller turns events into tasks. At start it sees every object as Added.

@@ -9,7 +9,6 @@ import (
 )
 
 func ownerReference(owner api.Object) api.Object {
-	// The stored apiVersion is the old one, so that is what a DaemonSet's pods name.
 	return api.Object{"apiVersion": owner.Str("apiVersion"), "kind": owner.Kind(), "name": owner.Name(), "uid": owner.UID(),
 		"controller": true, "blockOwnerDeletion": true}
 }
@@ -32,6 +31,9 @@ func podFrom(owner api.Object) api.Object {
 
 // createPod leaves an event when the pod is refused, since nothing else would tell a person why.
 func (m *Manager) createPod(owner, pod api.Object) error {
+	if owner.Kind() == api.DaemonSets.Kind && m.config.DaemonSetVersion != "" {
+		pod.List("metadata", "ownerReferences")[0].Set(m.config.DaemonSetVersion, "apiVersion")
+	}
 	_, err := m.client.Create(pod)
 	if err != nil {
 		// One event for each owner is enough, so a second is refused for its name.
