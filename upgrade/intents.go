@@ -94,17 +94,6 @@ func approvalOf(plan *Plan) approval {
 	return held
 }
 
-// corrected maps an edit in an earlier okdup's plans to the one that has since taken its place, so that
-// those plans still apply. It is only for corrections to okdup's own files.
-var corrected = map[string]string{
-	// The kubelet's launcher no longer expands $(...) in an argument.
-	"content b7366799f076": "content b928d4d32bd9",
-}
-
-func holds(planned Change, edit string) bool {
-	return slices.ContainsFunc(planned.Edits, func(held string) bool { return held == edit || corrected[held] == edit && edit != "" })
-}
-
 // unapproved names the changes that the plan does not hold. Less than was planned is always
 // covered, and a wait or a backup needs no approval.
 func (c *Client) unapproved(held approval, work engine.Work) []string {
@@ -117,7 +106,7 @@ func (c *Client) unapproved(held approval, work engine.Work) []string {
 		found, edits := false, slices.Clone(wanted.Edits)
 		for _, p := range planned {
 			if p.Action == wanted.Action && p.Target == wanted.Target {
-				found, edits = true, slices.DeleteFunc(edits, func(edit string) bool { return holds(p, edit) })
+				found, edits = true, slices.DeleteFunc(edits, func(edit string) bool { return slices.Contains(p.Edits, edit) })
 			}
 		}
 		switch name := wanted.Action + " " + wanted.Target; {

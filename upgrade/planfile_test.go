@@ -2,12 +2,14 @@ package upgrade
 
 import (
 	"errors"
+	"slices"
 	"testing"
+
+	"github.com/okdup/okdup/diag"
 )
 
-// The file was saved by the first okdup, for a lab of small.ini. Never make it anew: if a file of
-// okdup's own has to change, add its digest to corrected.
-func TestAnEarlierOkdupsPlanStillApplies(t *testing.T) {
+// The file was saved by the first okdup, for a lab of small.ini. This one has more to do, which that plan did not approve.
+func TestAnEarlierOkdupsPlanOpensAndIsStale(t *testing.T) {
 	t.Parallel()
 	r := rehearse(t, "small.ini")
 	saved, err := LoadPlan("testdata/first-plan.json")
@@ -15,9 +17,9 @@ func TestAnEarlierOkdupsPlanStillApplies(t *testing.T) {
 		t.Fatal(err)
 	}
 	saved.Cluster = r.plan(t).Cluster
-	accepted := errors.New("the plan was accepted")
-	_, err = r.open(t).Apply(t.Context(), saved, ApplyOptions{RunOptions: RunOptions{Confirm: func(*Plan) error { return accepted }}})
-	if !errors.Is(err, accepted) {
-		t.Error(err)
+	outcome, err := r.open(t).Apply(t.Context(), saved, ApplyOptions{})
+	findings, _ := errors.AsType[diag.Findings](err)
+	if outcome.Changed || !slices.Equal(errorsOf(findings), []string{"plan-stale"}) {
+		t.Errorf("changed is %t, and the error: %v", outcome.Changed, err)
 	}
 }
