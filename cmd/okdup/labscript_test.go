@@ -29,6 +29,7 @@ type labsKey struct{}
 //	lab at RELEASE INVENTORY [FAULT...]
 //	                          start it as installed at that release
 //	lab mend                  mend the faults that have struck
+//	lab reboot HOST           restart it; its units are still starting afterwards
 //	lab on HOST SCRIPT        run a script as root; its output is stdout
 //	lab script HOST FILE      the same, from a file
 //	lab record                remember the state of every host and object
@@ -62,6 +63,8 @@ func labCommandInScripts(ts *testscript.TestScript, negated bool, args []string)
 		if failed := code != 0; failed != negated {
 			ts.Fatalf("the script ended with %d:\n%s", code, output)
 		}
+	case "reboot":
+		ts.Check(running.Reboot(args[1]))
 	case "mend":
 		ts.Check(running.Mend())
 	case "record":

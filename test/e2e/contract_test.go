@@ -19,15 +19,6 @@ func TestContract(t *testing.T) {
 	contract.Run(t, c.contractLogin())
 }
 
-// The stand-ins share the built-in lab's 3.10, so only OKD's own programs can hold it to account.
-func TestOKDContractAt310(t *testing.T) {
-	t.Parallel()
-	c := startOKD(t, "all-in-one")
-	c.upgrade()
-	c.settle()
-	contract.RunAt310(t, c.contractLogin())
-}
-
 // contractLogin opens a way from this machine's loopback to the host's sshd.
 func (c *cluster) contractLogin() remote.Pinned {
 	c.t.Helper()

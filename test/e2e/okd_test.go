@@ -15,6 +15,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	api "github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/pki"
+	"github.com/okdup/okdup/test/e2e/contract"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 	"github.com/okdup/okdup/test/e2e/internal/okd"
 )
@@ -97,6 +98,32 @@ func TestOKD(t *testing.T) {
 		}
 		c.okdup("plan", "-i", "hosts", "-e", groups, "--detailed-exitcode")
 	})
+}
+
+// For a while a master has 3.10's packages under 3.9's services, which a reboot then starts on 3.9's configuration.
+func TestOKDOnlyMaster(t *testing.T) {
+	t.Parallel()
+	const host = contract.Host
+	c := startOKD(t, "all-in-one")
+	before := c.identities()
+	for _, step := range []string{"update-node", "etcd-pod"} {
+		run := c.begin(unasked("apply")...)
+		run.pauseAt(diag.StepDone, step, host)
+		run.kill()
+		must(t, c.Reboot(t.Context(), host))
+		c.eventually(func(ctx context.Context) error { return c.admin.Check(ctx, "/healthz") })
+		// Only working controllers give an account its token.
+		c.on(host, "oc create serviceaccount -n shop after-"+step)
+		c.eventually(func(ctx context.Context) error {
+			return c.HostCommand(ctx, host, "oc", "serviceaccounts", "get-token", "-n", "shop", "after-"+step).Run()
+		})
+		c.expect(host, "systemctl is-active origin-master-api; oc version | grep -c '^openshift v3.10'", "active\n1")
+	}
+	c.begin(unasked("apply")...).succeed()
+	c.expectUpgraded(before)
+
+	// The stand-ins share the built-in lab's 3.10, so only OKD's own programs can hold it to account.
+	t.Run("the contract holds at 3.10", func(t *testing.T) { contract.RunAt310(t, c.in(t).contractLogin()) })
 }
 
 // logIn returns a new token of alice's.

@@ -26,7 +26,7 @@ type Input struct {
 var (
 	beforeOnHosts = []func(*judge){
 		hostKinds, platform, releases, doubledPackages, repositoryKey, masterHealth, etcdHealth, etcdVersion, masterConfig,
-		masterFiles, serviceOptions, bootstrapCredentials, mixedReleaseWindow, snapshotPossible, runningJobs,
+		masterFiles, serviceOptions, bootstrapCredentials, snapshotPossible, runningJobs,
 		readinessKnown, diskAvailability, memoryAvailability, kernel, clocks, nodeDNS, certificateExpiry, signingCA, signingDuration, missingFiles, passwordUsers, etcdRoom,
 		masterEnvironment, masterUnits, nestedFiles, forbiddenStreams, wayBack, masterSettingLosses,
 	}

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -90,14 +89,5 @@ func serviceOptions(j *judge) {
 		for _, unit := range []string{h.APIUnit(), h.ControllersUnit()} {
 			lost(h, unit, "put the same setting into "+facts.MasterConfig+", and take the flag out")
 		}
-	}
-}
-
-func mixedReleaseWindow(j *judge) {
-	// A container keeps its own programs.
-	if slices.ContainsFunc(j.mastersToConvert(), func(h *facts.Host) bool { return !h.InDocker(h.APIUnit()) }) {
-		j.warn("mixed-release", nil,
-			"as with openshift-ansible, each master gets 3.10's packages a while before its API becomes a pod; a reboot in between starts 3.10 on 3.9's configuration",
-			"run the control-plane phase to its end, and reboot no master during it")
 	}
 }
