@@ -26,3 +26,13 @@ func TestImageStreamsFromAForbiddenRegistryAreLeft(t *testing.T) {
 	}
 	r.must(t, "m1.test", "oc get imagestream ruby -n openshift && ! oc get imagestream dotnet -n openshift")
 }
+
+func TestPodsOlderThanAlwaysPullImagesAreRefused(t *testing.T) {
+	t.Parallel()
+	r := rehearse(t, "small.ini")
+	r.addToMasterConfig(t, "m1.test", "pluginConfig", "AlwaysPullImages: {configuration: {apiVersion: v1, kind: DefaultAdmissionConfig}}")
+	r.must(t, "m1.test", "systemctl restart origin-master-api; ! oc adm migrate storage --include=pods --confirm")
+	if got := errorsOf(r.plan(t).Findings); !slices.Equal(got, []string{"pull-policy"}) {
+		t.Errorf("refused by %v", got)
+	}
+}

@@ -85,6 +85,8 @@ type Container struct {
 	VolumeMounts []struct{ Name, MountPath string }
 	Ports        []Port
 	Resources    struct{ Requests, Limits map[string]string }
+
+	ImagePullPolicy string
 }
 
 // Port is a container's port. HostPort is zero unless it is also one of the node's.

@@ -28,6 +28,11 @@ func TestOKDHandTunedMaster(t *testing.T) {
 	c.on(master, "oc create secret generic payroll -n shop --from-literal=password=hunter2")
 	token := c.logIn()
 	c.expectSiteSettings(master, token, "/var/log/audit/api.log")
+	if errors := c.planErrors(); len(errors) != 1 || errors[0].Check != "pull-policy" {
+		t.Fatalf("the errors are %+v", errors)
+	}
+	c.on(master, "oc delete pods --all -n default; oc delete pods --all -n openshift-web-console")
+	c.settle()
 	before := c.identities()
 
 	c.upgrade()

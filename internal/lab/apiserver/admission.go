@@ -15,6 +15,7 @@ const MirrorAnnotation = "kubernetes.io/config.mirror"
 func (w write) admit() error {
 	if w.resource == Pods && w.subresource == "" {
 		w.applyLimitDefaults()
+		w.forcePulls()
 	}
 	if err := w.restrictNodes(); err != nil || w.old != nil {
 		return err

@@ -79,3 +79,12 @@ func (w write) mayImport(image string) bool {
 		return c.AllowedRegistries != nil && !slices.ContainsFunc(c.AllowedRegistries, matches)
 	})
 }
+
+// forcePulls is AlwaysPullImages, which also runs on updates.
+func (w write) forcePulls() {
+	if w.store.anyServer(func(c Config) bool { return c.AlwaysPullImages }) {
+		for _, container := range w.object.Map("spec").Containers() {
+			container.Set("Always", "imagePullPolicy")
+		}
+	}
+}

@@ -21,8 +21,8 @@ type Config struct {
 	KubeletHealth       func(node Object) error // why a kubelet does not answer; with nil none does
 	KubeletExec         func(node, pod Object, command []string) ([]byte, error)
 
-	// PodPresetAPI serves the alpha group settings.k8s.io. The other two switch admission plug-ins on.
-	PodPresetAPI, PodPresetAdmission, PodNodeConstraints bool
+	// PodPresetAPI serves the alpha group settings.k8s.io. The others switch admission plug-ins on.
+	PodPresetAPI, PodPresetAdmission, PodNodeConstraints, AlwaysPullImages bool
 	// AllowedRegistries are the patterns of the registries that an image stream may newly name. Nil allows all.
 	AllowedRegistries []string
 }

@@ -48,6 +48,7 @@ func (pl *Plane) API(p *proc.Process, host *blueprint.Host, args []string) error
 		PodPresetAPI:       api.config.servesPodPresets(),
 		PodPresetAdmission: api.config.switchesOn("PodPreset"),
 		PodNodeConstraints: api.config.switchesOn("PodNodeConstraints"),
+		AlwaysPullImages:   api.config.switchesOn("AlwaysPullImages"),
 		AllowedRegistries:  api.config.allowedRegistries(),
 	})
 	defer server.Close()

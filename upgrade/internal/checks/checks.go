@@ -35,7 +35,7 @@ var (
 		kubeletReach, pendingRequests, servedCertificates, nodeSelectors, sharedBudgets, slowPods, batchRoom, networkRoom, proxiedProbes, remadeNodes,
 		barePods, emptyDirs, budgets, room, outages, registryStorage, addOnsLeft,
 		registryVolume, networkPods, glusterVolumes, dataStores, loggingAndMetrics, serviceCatalog,
-		regionAffinity, podPresets, limitRanges,
+		regionAffinity, podPresets, limitRanges, pullPolicies,
 	}
 )
 

@@ -9,19 +9,44 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// limitRanges foresees a failed storage migration. That writes each pod back, admission then adds a
-// LimitRange's defaults to one that lacks them, and the API refuses a pod whose resources change.
-func limitRanges(j *judge) {
+// This file foresees a failed storage migration. That writes each pod back, admission then changes one that is
+// older than a plug-in's settings, and the API refuses the change.
+
+// migrationSeverity is how bad a failed migration would be. The second result is false if none is to come.
+func (j *judge) migrationSeverity() (diag.Severity, bool) {
 	migration := j.Settings.MigrateBefore
 	if !migration.Enabled {
 		migration = j.Settings.MigrateAfter
 	}
-	if len(j.mastersToStart()) == 0 || !migration.Enabled || j.FirstMaster().ControlPlane.Disables("LimitRanger") {
+	migrates := migration.Enabled && len(j.mastersToStart()) > 0
+	if migration.Fatal {
+		return j.lossSeverity(), migrates
+	}
+	return diag.Warning, migrates
+}
+
+func pullPolicies(j *judge) {
+	severity, migrates := j.migrationSeverity()
+	if !migrates || !j.FirstMaster().Enables("AlwaysPullImages") {
 		return
 	}
-	severity := diag.Warning
-	if migration.Fatal {
-		severity = j.lossSeverity()
+	var names []string
+	for i := range j.API.Pods {
+		pod := &j.API.Pods[i]
+		if slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c kube.Container) bool { return c.ImagePullPolicy != "Always" }) {
+			names = append(names, pod.Metadata.ID())
+		}
+	}
+	if len(names) > 0 {
+		j.add(severity, "pull-policy", nil, "the storage migration would fail on these pods, which are older than the plug-in AlwaysPullImages: "+few(names),
+			"delete the pods, so that they come back with its policy")
+	}
+}
+
+func limitRanges(j *judge) {
+	severity, migrates := j.migrationSeverity()
+	if !migrates || j.FirstMaster().ControlPlane.Disables("LimitRanger") {
+		return
 	}
 	ranges := j.Readiness.Admission.LimitRanges
 	stale := podsWithoutDefaults(ranges, j.API.Pods)
