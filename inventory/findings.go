@@ -126,6 +126,12 @@ func (inv *Inventory) Asked() []string {
 	return slices.Compact(names)
 }
 
+// UnaskedExtraVars lists, in order, the variables of -e that nothing has read so far.
+func (inv *Inventory) UnaskedExtraVars() []string {
+	asked := inv.Asked()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(inv.extra)), func(name string) bool { return slices.Contains(asked, name) })
+}
+
 func (u *usage) fail(f diag.Finding) {
 	u.Lock()
 	defer u.Unlock()

@@ -19,6 +19,9 @@ func (r *iniReader) hostLine(line string) error {
 	case len(words) == 0 || words[0].Text == "":
 		return r.syntaxError("the host's name is empty", "Start the line with a name or an address.")
 	}
+	if err := r.refuseSecretAsHost(words[0].Text); err != nil {
+		return err
+	}
 	misreads := len(r.misreads)
 	variables, err := r.hostVariables(line, words)
 	if err != nil {

@@ -224,6 +224,9 @@ func (r *yamlReader) readHosts(g *group, key, settings Value, path keyPath) erro
 	case settings.Truth() && settings.Kind() != pyvalue.Dict:
 		return r.syntaxError(fmt.Sprintf("the variables of %s must be a mapping, not a %s", shownName(pattern), settings.Kind()), "Put each under the host, further indented, as name: value.")
 	}
+	if err := r.refuseSecretAsHost(pattern); err != nil {
+		return err
+	}
 	hosts, err := hostrange.Expand(pattern, maxHosts)
 	if errors.Is(err, hostrange.ErrTooMany) {
 		return r.tooManyHosts()

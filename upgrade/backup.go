@@ -29,7 +29,11 @@ type Backup struct {
 	Dir        string       `json:"dir"`
 	Cluster    Identity     `json:"cluster"`
 	Files      []BackupFile `json:"files"`
-	// Findings holds an error for whatever is missing or damaged.
+	// Whole is true if the backup has a snapshot, and no host or file is missing or damaged.
+	Whole bool `json:"whole"`
+	// Removed lists the folders of older backups that were rotated out.
+	Removed []string `json:"removed,omitempty"`
+	// Findings holds an error for whatever is missing or damaged, but for the hosts that a limit left out.
 	Findings diag.Findings `json:"findings"`
 }
 
@@ -71,20 +75,46 @@ func newBackup(dir string, manifest backup.Manifest, findings diag.Findings) *Ba
 	return b
 }
 
-// CheckBackup reads a backup's every file again. The error is a diag.Findings if its manifest cannot be read.
+// CheckBackup reads a backup's every file again, and sees that none is lacking. The error is a
+// diag.Findings if its manifest cannot be read.
 func CheckBackup(dir string) (*Backup, error) {
 	manifest, err := backup.Load(dir)
 	if err != nil {
 		return nil, err
 	}
-	return newBackup(dir, manifest, manifest.Verify(dir)), nil
+	findings := append(manifest.Gaps(dir), manifest.Verify(dir)...)
+	if len(manifest.Hosts) == 0 {
+		findings = append(findings, diag.Finding{
+			Check: "backup-incomplete", Severity: diag.Warning, File: dir,
+			Message: "the manifest does not say which hosts the cluster had, so one may be missing", Fix: "compare the hosts above with the inventory",
+		})
+	}
+	checked := newBackup(dir, manifest, findings)
+	checked.Whole = findings.Err() == nil
+	return checked, nil
 }
+
+// BackupOptions shape one run of BackupWith.
+type BackupOptions struct {
+	// Events is called for one event at a time. It may be nil.
+	Events func(diag.Event)
+	// Keep, unless it is 0, deletes the cluster's backups beyond the newest so many, and the newest so many whole ones.
+	Keep int
+}
+
+// backupOperation starts the name of a backup that belongs to no operation of the journal.
+const backupOperation = "backup"
 
 // Backup saves etcd and the configuration of every host that answers, into a new folder. It takes
 // no lock, and leaves nothing on the hosts. An error that is a diag.Findings means that
 // it did not start.
 func (c *Client) Backup(ctx context.Context, events func(diag.Event)) (*Backup, error) {
-	r := c.newRun(RunOptions{Events: events})
+	return c.BackupWith(ctx, BackupOptions{Events: events})
+}
+
+// BackupWith is Backup with options.
+func (c *Client) BackupWith(ctx context.Context, options BackupOptions) (*Backup, error) {
+	r := c.newRun(RunOptions{Events: options.Events})
 	c.observer.Lenient = true
 	cluster, missing, err := c.observeAny(ctx)
 	if err != nil {
@@ -95,7 +125,7 @@ func (c *Client) Backup(ctx context.Context, events func(diag.Event)) (*Backup, 
 	// The upgrade's journal is not this backup's business, and may be why it is wanted.
 	missing = slices.DeleteFunc(missing, func(f diag.Finding) bool { return f.Check == "journal" })
 	cluster.Journal, _ = journal.Parse()
-	if err := cluster.Journal.Open(ctx, "backup", time.Now().UTC().Format("20060102T150405.000Z"), journal.Entry{}, func(context.Context, []byte) error { return nil }); err != nil {
+	if err := cluster.Journal.Open(ctx, backupOperation, time.Now().UTC().Format("20060102T150405.000Z"), journal.Entry{}, func(context.Context, []byte) error { return nil }); err != nil {
 		return nil, err
 	}
 	c.observer.Inspect(ctx, cluster, never)
@@ -106,6 +136,13 @@ func (c *Client) Backup(ctx context.Context, events func(diag.Event)) (*Backup, 
 	}
 	if len(cluster.HealthyMembers()) == 0 {
 		missing = append(missing, diag.Finding{Check: "snapshot", Severity: diag.Error, Message: "no etcd member is healthy, so the backup has no snapshot", Fix: "repair etcd, or copy its data folder"})
+	}
+	begun, err := c.folder(cluster)
+	if err == nil {
+		err = begun.Begin()
+	}
+	if err != nil {
+		return nil, err
 	}
 	work, _ := job.Forecast(cluster) // these steps cannot fail to be worked out
 	c.pool.AllowWrites()
@@ -118,7 +155,36 @@ func (c *Client) Backup(ctx context.Context, events func(diag.Event)) (*Backup, 
 	} else if err != nil {
 		missing = append(missing, diag.Finding{Check: "backup", Severity: diag.Error, Message: err.Error(), Fix: "mend that, and back up again"})
 	}
-	return newBackup(folder.Dir, folder.Manifest(), c.conclude(nil, slices.Concat(findings, missing))), nil
+	return c.finishBackup(folder, slices.Concat(findings, missing), options.Keep), nil
+}
+
+// finishBackup names the folder for what it holds, and rotates the older ones.
+func (c *Client) finishBackup(folder *backup.Folder, findings diag.Findings, keep int) *Backup {
+	fail := func(message string, err error) {
+		findings = append(findings, diag.Finding{Check: "backup", Severity: diag.Error, Message: message + ": " + err.Error(), Fix: "see that okdup may write to " + c.options.backupDir()})
+	}
+	gaps := folder.Manifest().Gaps(folder.Dir)
+	for _, gap := range gaps {
+		if c.limit != nil && !c.limit[gap.Host] {
+			gap.Severity, gap.Fix = diag.Warning, "for a whole backup, leave out --limit"
+		}
+		findings = append(findings, gap)
+	}
+	if len(gaps) == 0 {
+		if err := folder.MarkWhole(); err != nil {
+			fail("the folder could not be renamed", err)
+		}
+	}
+	var removed []string
+	if keep > 0 {
+		var err error
+		if removed, err = backup.Rotate(folder, keep); err != nil {
+			fail("older backups could not be removed", err)
+		}
+	}
+	taken := newBackup(folder.Dir, folder.Manifest(), c.conclude(nil, findings))
+	taken.Whole, taken.Removed = len(gaps) == 0, removed
+	return taken
 }
 
 // removeWorkspaces keeps nightly backups from filling etcd's own disk.
@@ -144,7 +210,19 @@ func (c *Client) store() checks.Store {
 // folder is where the open operation's backups go.
 func (c *Client) folder(cluster *facts.Cluster) (*backup.Folder, error) {
 	identity, operation := c.identity(cluster), cluster.Journal.Operation()
-	folder, err := backup.Open(filepath.Join(c.options.backupDir(), operation), operation, backup.Cluster{URL: identity.URL, CA: identity.CA})
+	dir := filepath.Join(c.options.backupDir(), operation)
+	if cluster.Journal.Kind() == backupOperation {
+		dir += backup.Incomplete
+	}
+	folder, err := backup.Open(dir, operation, backup.Cluster{URL: identity.URL, CA: identity.CA})
+	// A rollout archives only the nodes that it moves.
+	if cluster.Journal.Kind() != journal.Update && len(folder.Manifest().Files) == 0 {
+		var hosts []string
+		for _, h := range c.settings.Hosts {
+			hosts = append(hosts, h.Name)
+		}
+		folder.Expect(hosts)
+	}
 	if other := folder.Manifest().Cluster; err == nil && other.CA != identity.CA {
 		err = diag.Findings{{
 			Check: "backup-file", Severity: diag.Error, File: folder.Dir,

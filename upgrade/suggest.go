@@ -105,7 +105,7 @@ func maskedDiff(file inventory.EditedFile) (string, error) {
 	plain := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 	before, after := plain.Replace(file.Before), plain.Replace(file.After)
 	diff, err := udiff.ToUnifiedDiff(file.Path, file.Path, before, udiff.Lines(before, after), 1)
-	old, updated, added := strings.SplitAfter(secret.Mask(before), "\n"), strings.SplitAfter(secret.Mask(after), "\n"), 0
+	old, updated, added := strings.SplitAfter(secret.MaskInventory(before), "\n"), strings.SplitAfter(secret.MaskInventory(after), "\n"), 0
 	for _, hunk := range diff.Hunks {
 		at := hunk.FromLine - 1
 		hunk.ToLine = hunk.FromLine + added

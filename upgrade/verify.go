@@ -24,6 +24,10 @@ type Result struct {
 	Name  string `json:"name"`
 	Claim string `json:"claim"`
 	OK    bool   `json:"ok"`
+	// Passed counts the hosts of which the claim is known to hold. A run may have judged only some.
+	Passed int `json:"passed,omitempty"`
+	// Total counts the hosts that the claim is about. It is absent for a claim about the cluster.
+	Total int `json:"total,omitempty"`
 }
 
 // Account is a user of the cluster.
@@ -72,7 +76,9 @@ func (c *Client) VerifyWith(ctx context.Context, options VerifyOptions) (*Verifi
 // add lists results, and returns their findings.
 func (v *Verification) add(results []checks.Result) (findings diag.Findings) {
 	for _, result := range results {
-		v.Results = append(v.Results, Result{Name: result.Name, Claim: result.Claim, OK: result.Findings.Err() == nil})
+		v.Results = append(v.Results, Result{
+			Name: result.Name, Claim: result.Worded(), OK: result.Findings.Err() == nil, Passed: result.Count.Passed, Total: result.Count.Total,
+		})
 		findings = append(findings, result.Findings...)
 	}
 	return findings
@@ -87,7 +93,11 @@ func (c *Client) verify(ctx context.Context, judge func(*facts.Cluster) []checks
 		unreadable = c.aboutLimited(unreadable)
 	}
 	v := &Verification{APIVersion: diag.APIVersion, Kind: "Verification", Cluster: c.identity(cluster)}
-	v.Results = []Result{{Name: "hosts", Claim: "every host can be read", OK: len(unreadable) == 0}}
+	hosts := checks.Result{Name: "hosts", Claim: "every host can be read", Findings: unreadable}
+	if cluster != nil {
+		hosts.Count = checks.Count{Passed: len(cluster.Hosts), Total: len(c.settings.Hosts), Some: "hosts can be read"}
+	}
+	unreadable = v.add([]checks.Result{hosts})
 	var findings diag.Findings
 	if cluster != nil {
 		findings = v.add(judge(cluster))

@@ -13,14 +13,23 @@ func backupCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "backup",
 		Usage:     "save etcd and every host's configuration on this machine, and read them through",
-		UsageText: "okdup backup -i hosts [--backup-dir DIR]\nokdup backup --check DIR",
+		UsageText: "okdup backup -i hosts [--backup-dir DIR] [--keep N] [--quiet]\nokdup backup --check DIR",
 		Flags: clusterFlags(outputFlag("text", "json"), backupDirFlag(),
+			&cli.IntFlag{Name: "keep", Usage: "then delete this cluster's backups but the newest `N`, and the newest N whole ones", DefaultText: "all"},
+			&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "print nothing unless something is wrong", DisableDefaultText: true},
 			&cli.StringFlag{Name: "check", Usage: "read the backup in `DIR` again, and connect to nothing", TakesFile: true}),
 		Action: backUp,
 	}
 }
 
 func backUp(c *cli.Context) error {
+	switch {
+	case c.IsSet("keep") && c.IsSet("check"):
+		return usagef("--check deletes nothing; leave out --keep")
+	case c.IsSet("keep") && c.Int("keep") < 1:
+		return usagef("--keep must be at least 1")
+	}
+	outliveReader()
 	get := takeBackup
 	if c.IsSet("check") {
 		get = func(c *cli.Context) (*upgrade.Backup, error) { return upgrade.CheckBackup(c.String("check")) }
@@ -29,9 +38,11 @@ func backUp(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if out := c.App.Writer; wantsJSON(c) {
+	switch out := c.App.Writer; {
+	case c.Bool("quiet") && backup.Whole && backup.Findings.Err() == nil:
+	case wantsJSON(c):
 		err = report.JSON(out, backup)
-	} else {
+	default:
 		_, err = io.WriteString(out, report.StyleOf(out).Backup(backup))
 	}
 	switch {
@@ -54,7 +65,11 @@ func takeBackup(c *cli.Context) (*upgrade.Backup, error) {
 		return nil, err
 	}
 	defer client.Close()
-	progress := report.NewProgress(c.App.ErrWriter, false)
-	defer progress.Pause()
-	return client.Backup(c.Context, progress.Show)
+	options := upgrade.BackupOptions{Keep: c.Int("keep")}
+	if !c.Bool("quiet") {
+		progress := report.NewProgress(c.App.ErrWriter, false)
+		defer progress.Pause()
+		options.Events = progress.Show
+	}
+	return client.BackupWith(c.Context, options)
 }

@@ -73,6 +73,26 @@ func finish(ctx context.Context, err error, line commandLine, stdout, stderr io.
 	return exitFailed
 }
 
+// finishStream is finish for a stream of JSON lines, whose reader learns of every end from the stream itself.
+func finishStream(ctx context.Context, err error, line commandLine, stdout, stderr io.Writer) int {
+	var (
+		status   exitStatus
+		usage    usageError
+		findings diag.Findings
+	)
+	switch {
+	case err == nil || errors.As(err, &status):
+	case errors.As(err, &usage):
+		report.FindingsLine(stdout, diag.Findings{{Check: "usage", Severity: diag.Error, Message: err.Error(), Fix: "see '" + line.command() + " --help'"}})
+	case errors.As(err, &findings):
+		report.FindingsLine(stdout, findings)
+		return exitRefused
+	default:
+		report.JSONProgress(stdout).End(diag.RunFailed, err.Error())
+	}
+	return finish(ctx, err, line, stdout, stderr)
+}
+
 // pendingChanges is what a command returns when it has shown changes that are not yet made.
 func pendingChanges(c *cli.Context) error {
 	if c.Bool("detailed-exitcode") {

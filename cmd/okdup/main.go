@@ -62,9 +62,15 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		ExitErrHandler: func(*cli.Context, error) {},
 	}
 	line, err := parseCommandLine(app, args)
+	err = line.withoutSecrets(args, err)
 	if err == nil {
+		line.warnOfIdleFlags(stderr)
+		app.Writer = line.resultsTo(stdout)
 		reportUsageErrors(app.Commands)
 		err = app.RunContext(withKeyring(ctx), append([]string{app.Name}, line.args()...))
+	}
+	if line.streamsJSON(args) {
+		return finishStream(ctx, err, line, stdout, stderr)
 	}
 	return finish(ctx, err, line, stdout, stderr)
 }

@@ -25,8 +25,11 @@ func (s Style) Backup(backup *upgrade.Backup) string {
 		fmt.Fprintf(&b, "  the configuration of %s: %s\n", Plural(len(hosts), "host"), Names(hosts))
 	}
 	verdict := s.Green("Every file was read through, and matches its checksum.")
-	if backup.Findings.Err() != nil {
+	if !backup.Whole {
 		verdict = s.Red("The backup is not whole.")
+	}
+	for _, dir := range backup.Removed {
+		verdict += "\nRemoved " + Harmless(Path(dir))
 	}
 	return paragraphs([]string{b.String(), s.Findings(backup.Findings), verdict + "\n"})
 }

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -28,6 +29,11 @@ type FindingsDocument struct {
 // FindingsJSON writes findings as a versioned document, one entry for each host.
 func FindingsJSON(w io.Writer, findings diag.Findings) error {
 	return JSON(w, FindingsDocument{diag.APIVersion, "Findings", findings.Sorted()})
+}
+
+// FindingsLine is FindingsJSON on one line, for a stream. Like an event, it ignores a reader that has gone.
+func FindingsLine(w io.Writer, findings diag.Findings) {
+	_ = json.NewEncoder(w).Encode(FindingsDocument{diag.APIVersion, "Findings", findings.Sorted()})
 }
 
 // Findings is the text that the function of the same name writes.

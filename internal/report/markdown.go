@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,25 +16,27 @@ configuration. Both stay on the hosts under ` + "`/var/lib/okdup`" + ` and are c
 that is replaced or removed is kept on its host as it was, and so are the 3.9 packages.
 
 A run that stops is finished by running ` + "`okdup apply`" + ` again. ` + "`okdup rollback`" + ` goes back to 3.9, unless a finding says otherwise. It takes
-the cluster down, and loses whatever was written to it since the snapshot. ` + "`okdup rollback --limit WORKER`" + ` returns one
-worker, and loses nothing.
+the cluster down, and loses whatever was written to it since the snapshot, for which it needs ` + "`--discard-writes`" + `.
+` + "`okdup rollback --limit WORKER`" + ` returns one worker and leaves etcd alone. It drains that worker, which ends its pods and deletes their emptyDir data.
 `
 
 const wayBackFromUpdate = `Before any other change, okdup takes an etcd snapshot and verifies its checksum, archives each host's
 configuration, and stores the present packages on each node.
 
 A run that stops is finished by running ` + "`okdup apply`" + ` again. ` + "`okdup rollback`" + ` returns the present build from any point,
-one host at a time. It does not restore etcd, so nothing that was written to the cluster is lost.
+one host at a time. It leaves etcd alone. It drains each node again, which ends its pods and deletes their emptyDir data.
 `
 
 const wayBackFromRollout = `Before any other change, okdup takes an etcd snapshot and verifies its checksum. A node that fails on its new
 configuration gets its old one back, and the run stops there.
 
 A run that stops is finished by running ` + "`okdup apply`" + ` again. A rollout is undone by another: put the inventory back as it
-was, and plan and apply. ` + "`okdup rollback`" + ` is not for this.
+was, and plan and apply. That may drain the nodes again. ` + "`okdup rollback`" + ` is not for this.
 `
 
-// PlanMarkdown is a plan for a change board.
+const none = "None.\n"
+
+// PlanMarkdown is a plan for a change board. It opens with what the run destroys and takes down.
 func PlanMarkdown(plan *upgrade.Plan, verbose bool) string {
 	var b strings.Builder
 	title, back := "Upgrade to OKD 3.10", wayBack
@@ -51,18 +54,17 @@ func PlanMarkdown(plan *upgrade.Plan, verbose bool) string {
 			b.WriteString(tableRow(row[0], row[1]))
 		}
 	}
-	section := func(title string, test func(diag.Finding) bool) {
-		fmt.Fprintf(&b, "\n## %s\n\n%s", title, findingList(slices.DeleteFunc(slices.Clone(plan.Findings), func(f diag.Finding) bool { return !test(f) })))
+	section := func(title, empty string, test func(diag.Finding) bool) {
+		listed := slices.DeleteFunc(slices.Clone(plan.Findings), func(f diag.Finding) bool { return !test(f) })
+		fmt.Fprintf(&b, "\n## %s\n\n%s", title, cmp.Or(findingList(listed), empty))
 	}
-	outage := func(f diag.Finding) bool { return f.Check == "outage" || f.Check == "no-room" || f.Check == "reboot" }
+	section("Data loss", noRisk(plan), isLoss)
+	section("Outages", noRisk(plan), isOutage)
 	if plan.Findings.Err() != nil {
-		section("Errors", func(f diag.Finding) bool { return f.Severity == diag.Error })
+		section("Errors", none, func(f diag.Finding) bool { return f.Severity == diag.Error })
 	}
-	if !plan.Offline {
-		section("Outages", outage)
-	}
-	section("Waivers", func(f diag.Finding) bool { return f.Waived })
-	section("Other findings", func(f diag.Finding) bool { return f.Severity != diag.Error && !f.Waived && !outage(f) })
+	section("Waivers", none, func(f diag.Finding) bool { return f.Waived })
+	section("Other findings", none, func(f diag.Finding) bool { return f.Severity != diag.Error && !f.Waived && !isLoss(f) && !isOutage(f) })
 
 	if len(plan.Versions) > 0 {
 		b.WriteString("\n## Versions\n\n| Component | Hosts | Now | After |\n|---|---|---|---|\n")
@@ -92,9 +94,6 @@ func verdict(plan *upgrade.Plan) string {
 }
 
 func findingList(findings diag.Findings) string {
-	if len(findings) == 0 {
-		return "None.\n"
-	}
 	var b strings.Builder
 	for _, f := range foldHosts(findings) {
 		where := strings.TrimSpace(f.Place() + " " + Names(f.hosts))

@@ -43,7 +43,7 @@ func (s Style) cluster(plan *upgrade.Plan) string {
 	}
 	text := s.Bold(Harmless(name)) + ": " + size(plan.Hosts) + "\n"
 	if u := plan.Update; u != nil && plan.WayBack != nil {
-		text += Harmless("Back from "+u.From+" to "+u.To) + ". etcd is not restored, so nothing that was written since is lost.\n"
+		text += Harmless("Back from "+u.From+" to "+u.To) + ". etcd is not restored, and keeps what was written since.\n"
 	} else if u != nil {
 		text += Harmless("Update from "+u.From+" to "+u.To) + "\n"
 	}

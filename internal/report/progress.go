@@ -26,13 +26,29 @@ func NewProgress(w io.Writer, verbose bool) Progress {
 }
 
 // JSONProgress writes one event a line.
-func JSONProgress(w io.Writer) Progress { return jsonProgress{json.NewEncoder(w)} }
+func JSONProgress(w io.Writer) *EventStream { return &EventStream{lines: json.NewEncoder(w)} }
 
-type jsonProgress struct{ *json.Encoder }
+// EventStream is a Progress for programs.
+type EventStream struct {
+	lines *json.Encoder
+	last  diag.EventType
+}
 
 // Show ignores a reader that has gone: that is no reason to stop an upgrade, and the log has every event.
-func (p jsonProgress) Show(event diag.Event) { _ = p.Encode(event) }
-func (jsonProgress) Pause()                  {}
+func (p *EventStream) Show(event diag.Event) {
+	p.last = event.Type
+	_ = p.lines.Encode(event)
+}
+
+// Pause has nothing to end.
+func (*EventStream) Pause() {}
+
+// End writes how the run ended, unless the last event has said that.
+func (p *EventStream) End(how diag.EventType, message string) {
+	if p.last != how {
+		p.Show(diag.Event{APIVersion: diag.APIVersion, Time: time.Now().UTC(), Type: how, Message: message})
+	}
+}
 
 type lineProgress struct {
 	w              io.Writer

@@ -19,6 +19,14 @@ var forms = []form{
 	// A token can stand alone before the @.
 	{"://", regexp.MustCompile(`(https?://)([\w%.~+=-]{12,})(@)`)},
 	{"://", regexp.MustCompile(`(?i)([?&][\w.-]*(?:pass\w*|secret|token|key|sig|signature|credential|auth)=)([^\s&"'<\[]+)`)},
+	{"curl", loginFlag(`\bcurl\b[^\n]*?`, `-[a-zA-Z]*[uU]|--(?:proxy-)?user`)},
+	{"etcdctl", loginFlag(`\betcdctl\b[^\n]*?`, `-u|--user(?:name)?`)},
+	{"-creds", loginFlag(``, `--(?:src-|dest-)?creds`)},
+	// The command may have begun on an earlier line.
+	{" -u ", loginFlag(`(?m)^[-+ \t]*`, `-u`)},
+	{" --user ", loginFlag(`(?m)^[-+ \t]*`, `--user`)},
+	{"sshpass", regexp.MustCompile(`(\bsshpass\s+-p\s*)(` + shellWord + `)`)},
+	{" login ", regexp.MustCompile(`(\b(?:oc|docker|podman) login\b[^\n]*?\s-p[ =]*)(` + shellWord + `)`)},
 	{"$", regexp.MustCompile(`(\$(?:apr1|2[abxy]|[156])\$)([\w./$=]{8,})`)},
 	{"{SHA}", regexp.MustCompile(`(\{SHA\})([\w+/=]+)`)},
 	// A service account's token.
@@ -26,6 +34,16 @@ var forms = []form{
 	// Base64 for "-----BEGIN " and then RSA, EC or PRIVATE, as a kubeconfig holds a key.
 	{"LS0tLS1CRUdJTi", regexp.MustCompile(`()(LS0tLS1CRUdJTi(?:BSU0Eg|BFQyB|BQUklW)[\w+/=]*)`)},
 }
+
+const shellWord = `(?:"[^"\n]*"|'[^'\n]*'|[^\s"'])+`
+
+// loginFlag matches a flag and its value of USER:PASSWORD, which may be in quotes as a whole.
+func loginFlag(before, flag string) *regexp.Regexp {
+	return regexp.MustCompile(`(` + before + `\s(?:` + flag + `)[ =]*)("[^\s:"]+:[^"\n]+"|'[^\s:']+:[^'\n]+'|[^\s:"']+:` + shellWord + `)`)
+}
+
+// HasForm reports whether the text holds something with the form of a credential.
+func HasForm(text string) bool { return maskForms(text) != text }
 
 var privateKey = regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(-----END [A-Z ]*PRIVATE KEY-----|\z)`)
 

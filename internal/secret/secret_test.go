@@ -21,6 +21,8 @@ var carriers = []string{
 	"HTTP_PROXY=http://me:%s@proxy.example:3128",
 	"HTTP_PROXY=http://me@corp.example:%s@proxy.example:3128/",
 	"https_proxy=me:%s@proxy.example:3128",
+	"sshpass -p %s ssh bastion",
+	"docker login -u bob -p %s registry.example",
 	"bindPassword:\n  %s\nurl: ldap://ldap.example",
 	"+ secret: |\n+   %s\n\n+   %[1]s\n  kind: Config",
 	"token:\n- %s\nv:\n- '2'",
@@ -33,6 +35,9 @@ var harmless = []string{
 	"ETCD_INITIAL_CLUSTER=a=https://[fd00::1]:2380,b=https://b.example:2380",
 	"see https://a.example:8443, or write to ops@example.com",
 	"keyFile: master.server.key\ntermination: passthrough",
+	"oc adm policy add-role-to-user view --user=system:admin",
+	"journalctl -u origin-node: exit 1",
+	"curl -u bob https://a.example:8443/",
 	"PASSWORD=\n  NEXT=shown",
 }
 
@@ -58,6 +63,18 @@ func TestMaskHidesPrivateKeys(t *testing.T) {
 		got := Mask("before " + strings.Join([]string{begin, "body", "body", end}, lineEnd) + "\nafter")
 		if strings.Contains(got, "body") || !strings.HasPrefix(got, "before ") || !strings.HasSuffix(got, "\nafter") {
 			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestMaskHidesALoginThatIsAFlagsValue(t *testing.T) {
+	for _, carrier := range []string{
+		"-ExecStartPost=/usr/bin/curl -s -u %s https://lb.example/up", "curl -fsu %s lb", "curl --user=%s lb", "curl \\\n+  -u %s lb", "skopeo inspect --creds %s image",
+	} {
+		for _, login := range []string{"bob:hunter2", `"bob:hunter 2"`, "bob:'hunter 2'"} {
+			if got, want := Mask(fmt.Sprintf(carrier, login)), fmt.Sprintf(carrier, hidden); got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
 		}
 	}
 }

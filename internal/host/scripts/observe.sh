@@ -12,7 +12,7 @@ done
 printf 'selinux\t%s\n' "$(getenforce 2>/dev/null)"
 
 packages=$(rpm -qa --qf 'package\t%{NAME}\t%{VERSION}\t%{RELEASE}\n' 'origin*' 'atomic-openshift*' \
-	etcd 'docker*' cri-o cri-tools openvswitch dnsmasq NetworkManager tuned) || exit
+	etcd 'docker*' cri-o cri-tools podman buildah openvswitch dnsmasq NetworkManager tuned) || exit
 printf '%s\n' "$packages"
 
 # One block of properties for each unit, in the order asked, with an empty line between blocks.

@@ -27,13 +27,20 @@ type Folder struct {
 
 // Open reads the folder's manifest, if it has one, and writes nothing. Its error is a diag.Findings.
 func Open(dir, operation string, cluster Cluster) (*Folder, error) {
-	f := &Folder{Dir: dir, manifest: Manifest{APIVersion: diag.APIVersion, Kind: manifestKind, Operation: operation, Cluster: cluster}}
+	f := &Folder{Dir: dir, manifest: Manifest{APIVersion: diag.APIVersion, Kind: manifestKind, Operation: operation, Cluster: cluster, Files: []File{}}}
 	if _, err := os.Lstat(filepath.Join(dir, manifestName)); err != nil {
 		return f, nil //nolint:nilerr // a folder that cannot be written fails the first Add
 	}
 	var err error
 	f.manifest, err = Load(dir)
 	return f, err
+}
+
+// Expect names the hosts without which the backup is not whole.
+func (f *Folder) Expect(hosts []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.manifest.Hosts = hosts
 }
 
 // Path is where a file of the folder is.

@@ -25,6 +25,8 @@ type Manifest struct {
 	// Operation is the id of the operation that the backup belongs to.
 	Operation string  `json:"operation"`
 	Cluster   Cluster `json:"cluster"`
+	// Hosts lists the hosts whose configuration a whole backup holds. It is absent where none is required.
+	Hosts []string `json:"hosts,omitempty"`
 	// Files lists the snapshots and archives in the folder.
 	Files []File `json:"files"`
 }
@@ -50,7 +52,7 @@ func Load(dir string) (Manifest, error) {
 	path := filepath.Join(dir, manifestName)
 	var m Manifest
 	line, err := localfile.ReadDocument(path, manifestKind, diag.APIVersion, &m)
-	if err == nil && (len(m.Files) == 0 || slices.ContainsFunc(m.Files, incomplete)) {
+	if err == nil && (len(m.Files)+len(m.Hosts) == 0 || slices.ContainsFunc(m.Files, incomplete)) {
 		err = errors.New("is damaged: it does not give each file's kind, path and checksum")
 	}
 	if err == nil {
@@ -80,4 +82,27 @@ func (m Manifest) Verify(dir string) diag.Findings {
 		}
 	}
 	return findings
+}
+
+// Gaps reports the snapshot and the hosts that the backup lacks.
+func (m Manifest) Gaps(dir string) diag.Findings {
+	var gaps diag.Findings
+	lacks := func(host, message string) {
+		gaps = append(gaps, diag.Finding{Check: "backup-incomplete", Severity: diag.Error, File: dir, Host: host, Message: message, Fix: "take a new backup, of every host"})
+	}
+	if !slices.ContainsFunc(m.Files, func(f File) bool { return f.Kind == Snapshot }) {
+		lacks("", "the backup has no snapshot of etcd")
+	}
+	archived := map[string]bool{}
+	for _, file := range m.Files {
+		if file.Kind == Config {
+			archived[file.Host] = true
+		}
+	}
+	for _, host := range m.Hosts {
+		if !archived[host] {
+			lacks(host, "the backup lacks the host's configuration")
+		}
+	}
+	return gaps
 }

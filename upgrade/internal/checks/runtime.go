@@ -71,6 +71,7 @@ func crio(j *judge) {
 		}
 		if h.UpdatesCRIO() {
 			updated = append(updated, h.Name)
+			j.sharedStorage(h)
 		}
 	}
 	if len(updated) > 0 {

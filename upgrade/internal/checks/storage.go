@@ -48,7 +48,7 @@ func dataStores(j *judge) {
 	}
 	for _, member := range j.StoreMembers() {
 		if member.Wanted < member.Replicas {
-			j.warn("data-store", nil, fmt.Sprintf("%s is not whole: %s has %d of %d pods ready, and the drains will not wait for more", member.Store, member.Ref, member.Wanted, member.Replicas),
+			j.hinder("data-store", nil, fmt.Sprintf("%s is not whole: %s has %d of %d pods ready, and the drains will not wait for more", member.Store, member.Ref, member.Wanted, member.Replicas),
 				"repair it first, or a drain may take away the last copy of some data")
 		}
 	}

@@ -47,7 +47,7 @@ func (j *judge) oneBuild(supplies map[string]*facts.Supply) {
 	var first *facts.Host
 	for _, h := range j.Where(func(h *facts.Host) bool { return supplies[h.Name] != nil && supplies[h.Name].NodeVersion != "" }) {
 		if first = cmp.Or(first, h); supplies[h.Name].NodeVersion != supplies[first.Name].NodeVersion {
-			j.warn(PackageAvailability, h, fmt.Sprintf("the host would get %s, and %s %s", supplies[h.Name].NodeVersion, first.Name, supplies[first.Name].NodeVersion),
+			j.hinder(PackageAvailability, h, fmt.Sprintf("the host would get %s, and %s %s", supplies[h.Name].NodeVersion, first.Name, supplies[first.Name].NodeVersion),
 				"give the hosts the same repositories, or pin one build with openshift_pkg_version")
 		}
 	}

@@ -14,6 +14,7 @@ import (
 // Result is one aspect of an upgraded cluster. It is in order if none of its findings is an error.
 type Result struct {
 	Name, Claim string
+	Count       Count
 	Findings    diag.Findings
 }
 
@@ -61,7 +62,7 @@ func (in Input) verify(aspects []aspect) []Result {
 		for i := range j.findings {
 			j.findings[i].Check = "verify-" + aspect.name
 		}
-		results = append(results, Result{Name: aspect.name, Claim: aspect.claim, Findings: j.findings})
+		results = append(results, Result{Name: aspect.name, Claim: aspect.claim, Count: j.count(aspect.name), Findings: j.findings})
 	}
 	return results
 }

@@ -40,9 +40,20 @@ func (s *Settings) UseMirror(address string) diag.Findings {
 // Repository is one entry of openshift_additional_repos, as a section of a yum .repo file.
 type Repository struct {
 	Name    string
+	At      inventory.Position
 	Options []Option
 	// Defaulted lists the options that the entry leaves out, and that therefore yield to a file's own.
 	Defaulted []string
+}
+
+// Address is the repository's baseurl.
+func (r Repository) Address() string {
+	for _, option := range r.Options {
+		if option.Key == "baseurl" {
+			return option.Value
+		}
+	}
+	return ""
 }
 
 // Option is one line of a section.
@@ -72,7 +83,7 @@ func (r *reader) repositories(h *inventory.Host) []Repository {
 				"write it as {'name': 'my-repo', 'baseurl': 'https://...', 'enabled': 1}")
 			continue
 		}
-		repository := Repository{Name: name, Options: []Option{
+		repository := Repository{Name: name, At: h.Where(variable), Options: []Option{
 			{"name", cmp.Or(text("description"), text("name"), name)},
 			{"baseurl", text("baseurl")},
 			{"enabled", yumBool(cmp.Or(text("enabled"), "0"))},

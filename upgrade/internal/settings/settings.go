@@ -75,6 +75,7 @@ type Host struct {
 	Repositories []Repository
 	DNS          templates.DNSOptions
 	Tuned        templates.TunedOptions
+	Written      []Written
 	Platform
 }
 
@@ -224,6 +225,7 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 		MaxUserWatches:   h.Int("openshift_fs_inotify_max_user_watches", 0),
 		MaxUserInstances: h.Int("openshift_fs_inotify_max_user_instances", 0),
 	}
+	host.Written = written(h, host, s.Prefix)
 	return host
 }
 

@@ -58,10 +58,15 @@ func originRepository(in Input) ([]change.Change, error) {
 	})
 }
 
+// ParseRepositories reads a .repo file, which may be empty.
+func ParseRepositories(content []byte) (*ini.File, error) {
+	options := ini.LoadOptions{IgnoreInlineComment: true, AllowPythonMultilineValues: true, KeyValueDelimiters: "="}
+	return ini.LoadSources(options, append([]byte{}, content...))
+}
+
 // repositoryFile sets some options in a .repo file, and keeps the file's others.
 func repositoryFile(h *facts.Host, path string, repository settings.Repository) ([]change.Change, error) {
-	options := ini.LoadOptions{IgnoreInlineComment: true, AllowPythonMultilineValues: true, KeyValueDelimiters: "="}
-	file, err := ini.LoadSources(options, append([]byte{}, h.Files[path].Content...))
+	file, err := ParseRepositories(h.Files[path].Content)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -1,0 +1,45 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade"
+)
+
+var (
+	// lossChecks find data or settings that the run destroys.
+	lossChecks = []string{
+		"data-loss", "empty-dir", "registry-storage", "bare-pods", "crio-storage", "data-store", "gluster-health",
+		"node-config-loss", "node-file-loss", "master-setting-loss", "master-unit-loss", "service-options", "pod-presets", "scc-drift",
+		"update-image", "repository-address",
+	}
+	// driftChecks find a hand edit, which is overwritten only where they refuse.
+	driftChecks  = []string{"node-drift", "node-config-drift"}
+	outageChecks = []string{
+		"outage", "no-room", "batch-room", "reboot", "gluster-replicas", "registry-volume", "docker-upgrade", "remade-nodes",
+		"unmanaged-followers", "left-out",
+	}
+)
+
+func isLoss(f diag.Finding) bool {
+	if slices.Contains(driftChecks, f.Check) {
+		return f.Severity == diag.Error || f.Waived
+	}
+	return f.Severity != diag.Info && slices.Contains(lossChecks, f.Check)
+}
+
+func isOutage(f diag.Finding) bool { return slices.Contains(outageChecks, f.Check) }
+
+// noRisk is what a section on losses or outages says when it has no finding.
+func noRisk(plan *upgrade.Plan) string {
+	switch {
+	case plan.Offline:
+		return "Not known: the cluster has not been read.\n"
+	case plan.Partial:
+		return "Not known: no master's API answers.\n"
+	case plan.Findings.Err() != nil:
+		return "None found so far. The plan is refused, and some checks may not have run.\n"
+	}
+	return none
+}

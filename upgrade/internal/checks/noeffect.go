@@ -1,0 +1,139 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/dockerauth"
+	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// NoEffect is the check that names a flag, hook or variable on which a run will not act.
+const NoEffect = "no-effect"
+
+// Unheeded finds what is asked of an upgrade, update or rollout and will not be done. A variable
+// counts only where a host is not as it says, so that a settled inventory is quiet.
+func Unheeded(in Input) diag.Findings {
+	j := &judge{Input: in}
+	var moved []*facts.Host
+	if !j.Advancing() {
+		for _, move := range steps.PlanRollout(j.Cluster, j.Chosen).Moves {
+			moved = append(moved, move.Host)
+		}
+		j.unheededInRollout(moved)
+	}
+	j.unheededReboot(moved)
+	for _, h := range j.Where(func(h *facts.Host) bool { return h.Node && j.Chosen(h) }) {
+		j.unheededFiles(h)
+		if !j.Advancing() {
+			j.unheededSupplies(h)
+		}
+	}
+	j.unheededTaints()
+	return j.findings
+}
+
+// UnrunHooks reports the hooks of hosts that an operation changes without running any.
+func UnrunHooks(hosts []*facts.Host, operation string) diag.Findings {
+	j := &judge{}
+	for _, h := range hosts {
+		for _, k := range h.Hooks {
+			j.unheededAt(k.At, h, fmt.Sprintf("%s (%s) does not run in %s", k.Point, k.Path, operation),
+				"if the host needs what it does, do that yourself, and take the hosts singly with --limit")
+		}
+	}
+	return j.findings
+}
+
+func (j *judge) unheededAt(at inventory.Position, h *facts.Host, message, fix string) {
+	j.findings = append(j.findings, diag.Finding{Check: NoEffect, Severity: diag.Warning, Host: h.Name, File: at.File, Line: at.Line, Message: message, Fix: fix})
+}
+
+func (j *judge) unheededInRollout(moved []*facts.Host) {
+	j.findings = append(j.findings, UnrunHooks(moved, "a change of the node groups")...)
+	// The inventory's hooks wait for the next update. One on the command line is meant for this run.
+	for _, h := range j.Where(func(h *facts.Host) bool { return len(moved) == 0 && j.Chosen(h) }) {
+		for _, k := range h.Hooks {
+			if k.At.File == "-e" {
+				j.unheededAt(k.At, h, fmt.Sprintf("%s does not run, since there is no upgrade or update to make", k.Point), "run it yourself")
+			}
+		}
+	}
+	if j.Settings.RepositoryURL != "" {
+		j.warn(NoEffect, nil, "--repo-url has no effect, since no package is to be installed", "to update the cluster from that repository, add --to BUILD")
+	}
+	if len(moved) > 0 && j.Settings.Rollout.MaxFailPercent > 0 {
+		j.warn(NoEffect, nil, "openshift_upgrade_nodes_max_fail_percentage has no effect: a change of the node groups stops at the first node that fails on it", "none")
+	}
+	for _, h := range moved {
+		if h.RebootMaster {
+			j.warn(NoEffect, h, "openshift_rolling_restart_mode=system has no effect: a change of the node groups reboots no master", "reboot it yourself, if it needs that")
+		}
+	}
+}
+
+// unheededReboot refuses before drains that would be in vain, but lets a finished command be run again.
+func (j *judge) unheededReboot(moved []*facts.Host) {
+	rebooted := func(h *facts.Host) bool { return h.Worker() && j.Chosen(h) && steps.Reboots(j.Cluster, h, true) }
+	if !j.Reboot || j.Advancing() && slices.ContainsFunc(j.Hosts, rebooted) {
+		return
+	}
+	severity := diag.Warning
+	if len(moved) > 0 && j.Journal.Operation() == "" {
+		severity = diag.Error
+	}
+	j.add(severity, NoEffect, nil, "--reboot reboots only the workers that an upgrade or update changes, and this run has none",
+		"leave it out; to reboot a node, drain it with 'oc adm drain' first")
+}
+
+func (j *judge) unheededFiles(h *facts.Host) {
+	converted := h.Follows() != ""
+	for _, w := range h.Written {
+		fix := "make that change on the host, and restart what reads the file"
+		switch {
+		case hasLine(string(h.Files[w.Path].Content), w.Line):
+		case converted:
+			j.unheededAt(w.At, h, fmt.Sprintf("%s takes effect only as a node is upgraded from %s, so %s stays without %s", w.Variable, settings.From, w.Path, w.Line), fix)
+		case w.Variable == "openshift_node_dnsmasq_neg_ttl" && !h.DNS.CacheNegative:
+			j.unheededAt(w.At, h, w.Variable+" has no effect while dnsmasq caches no negative answer", "also set openshift_node_dnsmasq_no_negcache=false")
+		case strings.HasSuffix(w.Variable, "debug_level"):
+			if own, _ := facts.SplitOptions(h.Kubelet.Sysconfig.Get("OPTIONS")); own != "" && own != "2" && own != h.LogLevel {
+				j.unheededAt(w.At, h, fmt.Sprintf("%s has no effect, since the node keeps its own log level, %s", w.Variable, own), "change --loglevel in "+w.Path)
+			}
+		}
+	}
+	if docker := h.Packages["docker"]; converted && docker.Installed() && facts.VersionBefore(docker.Version, h.Docker) {
+		j.warn(NoEffect, h, fmt.Sprintf("docker_version takes effect only as a node is upgraded from %s, so Docker stays at %s", settings.From, docker.Version),
+			"drain the node, and update Docker yourself")
+	}
+}
+
+var spacesAndQuotes = strings.NewReplacer(" ", "", "\t", "", "\r", "", `"`, "", "'", "")
+
+func hasLine(content, line string) bool {
+	return slices.Contains(strings.Split(spacesAndQuotes.Replace(content), "\n"), line)
+}
+
+// unheededSupplies covers what only the prepare phase of an upgrade or update writes.
+func (j *judge) unheededSupplies(h *facts.Host) {
+	const fix = "none, if it can wait for the next update; otherwise make that change on the host"
+	for _, repository := range h.Repositories {
+		if !sameAddress(presentAddress(h, repository), repository.Address()) {
+			j.unheededAt(repository.At, h, "openshift_additional_repos takes effect only in an upgrade or update, so the host does not get the baseurl of "+repository.Name, fix)
+		}
+	}
+	if h.Login == nil {
+		return
+	}
+	registry := j.LoginRegistry(h)
+	for _, path := range facts.LoginFiles {
+		if file, err := dockerauth.Parse(h.Files[path].Content); err == nil && file.Get(registry) != h.EncodedLogin() {
+			j.warn(NoEffect, h, fmt.Sprintf("oreg_auth_user and its password take effect only in an upgrade or update, so %s does not get that login for %s", path, registry), fix)
+		}
+	}
+}
