@@ -98,6 +98,7 @@ func (r *applying) perform(ctx context.Context, s *survey) error {
 	}
 	r.note(s.cluster)
 	if r.outcome.Rollout = s.Rollout; s.Empty() {
+		r.tellUnheeded(s.Findings)
 		return nil
 	}
 	// A saved plan is confirmed once. A fresh one is confirmed each time that it grows.

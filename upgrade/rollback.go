@@ -76,6 +76,7 @@ func (r *rollback) rollBack(ctx context.Context) error {
 
 func (r *rollback) perform(ctx context.Context, s *survey) error {
 	r.note(s.cluster)
+	s.Findings = append(s.Findings, r.conclude(nil, s.unrunHooks())...)
 	if err := cmp.Or(s.Findings.Err(), r.unlocked.Err()); err != nil {
 		r.outcome.Refused = s.Plan
 		return err

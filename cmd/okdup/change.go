@@ -37,6 +37,7 @@ func changeCluster(c *cli.Context, request upgrade.Request, work func(*upgrade.C
 		},
 	})
 	progress.Pause()
+	endStream(c, progress, outcome, err)
 	return showOutcome(c, outcome, err, log.Name())
 }
 

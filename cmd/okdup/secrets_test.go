@@ -61,7 +61,7 @@ func TestNoSecretIsShown(t *testing.T) {
 		shown[line] += output.String()
 	}
 	plan := filepath.Join(work, "plan.json")
-	accepted := []string{"--skip-check=node-config-loss,node-file-loss", "-e", "api_token=planted-flag-50", "-e", "indirect=planted-flag-51", "-e", "ansible_ssh_pass={{ indirect }}"}
+	accepted := []string{"--skip-check=node-config-loss,node-file-loss,repository-address", "-e", "api_token=planted-flag-50", "-e", "indirect=planted-flag-51", "-e", "ansible_ssh_pass={{ indirect }}"}
 	changing := append([]string{"--yes", "--backup-dir", t.TempDir()}, accepted...)
 
 	say(exitRefused, `node.service, which would lose .*Environment`, "plan")

@@ -25,6 +25,7 @@ type Input struct {
 
 var (
 	beforeOnHosts = []func(*judge){
+		repositoryAddresses,
 		hostKinds, platform, releases, doubledPackages, repositoryKey, masterHealth, etcdHealth, etcdVersion, masterConfig,
 		masterFiles, serviceOptions, bootstrapCredentials, snapshotPossible, runningJobs,
 		readinessKnown, diskAvailability, memoryAvailability, kernel, clocks, nodeDNS, certificateExpiry, signingCA, signingDuration, missingFiles, passwordUsers, etcdRoom,

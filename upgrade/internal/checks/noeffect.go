@@ -26,6 +26,7 @@ func Unheeded(in Input) diag.Findings {
 			moved = append(moved, move.Host)
 		}
 		j.unheededInRollout(moved)
+		j.unheededImages()
 	}
 	j.unheededReboot(moved)
 	for _, h := range j.Where(func(h *facts.Host) bool { return h.Node && j.Chosen(h) }) {
@@ -44,7 +45,7 @@ func UnrunHooks(hosts []*facts.Host, operation string) diag.Findings {
 	for _, h := range hosts {
 		for _, k := range h.Hooks {
 			j.unheededAt(k.At, h, fmt.Sprintf("%s (%s) does not run in %s", k.Point, k.Path, operation),
-				"if the host needs what it does, do that yourself, and take the hosts singly with --limit")
+				"if the host needs what it does, do that yourself")
 		}
 	}
 	return j.findings
@@ -74,6 +75,28 @@ func (j *judge) unheededInRollout(moved []*facts.Host) {
 		if h.RebootMaster {
 			j.warn(NoEffect, h, "openshift_rolling_restart_mode=system has no effect: a change of the node groups reboots no master", "reboot it yourself, if it needs that")
 		}
+	}
+}
+
+// unheededImages leaves tags to the check update-pin.
+func (j *judge) unheededImages() {
+	if !j.Settings.NamesImages() || j.API == nil {
+		return
+	}
+	repository := func(image string) string {
+		name, _ := settings.SplitImage(image)
+		return strings.TrimPrefix(name, "docker.io/")
+	}
+	var kept []string
+	for _, use := range j.ImageUses() {
+		if repository(use.Now) != repository(use.Wanted) {
+			kept = append(kept, repository(use.Now))
+		}
+	}
+	if len(kept) > 0 {
+		kept = slices.Compact(slices.Sorted(slices.Values(kept)))
+		j.warn(NoEffect, nil, "the inventory's images take effect only in an upgrade or update, so the cluster goes on using "+few(kept),
+			"keep those within reach; on 3.10, an update with --to BUILD replaces them")
 	}
 }
 

@@ -96,7 +96,7 @@ func AfterRollback(in Input, whole bool) []Result {
 			{"daemonsets", "the sync and network DaemonSets are gone", true, verifyNoDaemonSets},
 		}, aspects)
 	}
-	return in.verify(aspects)
+	return in.countReturned(in.verify(aspects))
 }
 
 func verifyOldMasters(j *judge) {

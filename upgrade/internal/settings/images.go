@@ -150,3 +150,8 @@ func SplitImage(image string) (repository, tag string) {
 
 // NamesImageFormat reports whether the inventory says where images come from.
 func (s *Settings) NamesImageFormat() bool { return s.images.format != "" }
+
+// NamesImages reports whether the inventory names any image, or where images come from.
+func (s *Settings) NamesImages() bool {
+	return s.NamesImageFormat() || s.images.masterFormat != "" || len(s.images.whole) > 0
+}
