@@ -4,11 +4,27 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/examples"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
+
+const savedTemplates = host.StateDir + "/templates-before.yaml"
+
+// saveTemplates keeps what loading the defaults replaces, since nothing tells a template that was edited by hand from a stock one.
+var saveTemplates = Step{Name: "save-templates", Title: "Save the templates that the defaults replace", Recorded: true, ReadsAPI: true,
+	Expected: func(options Options) bool { return len(options.Examples.Templates) > 0 },
+	Changes: func(in Input) ([]change.Change, error) {
+		loading, err := exampleTemplates.Changes(in)
+		replaces := func(c change.Change) bool { return c.Describe().Action == "replace" }
+		if in.Done || !slices.ContainsFunc(loading, replaces) {
+			return nil, err
+		}
+		return []change.Change{change.SaveOutput{Path: savedTemplates, Args: facts.OC("get", "templates", "-n", facts.ExamplesNamespace, "-o", "yaml")}}, nil
+	},
+}
 
 var exampleTemplates = Step{Name: "templates", Title: "Load the default templates", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {

@@ -38,6 +38,7 @@ var To310 = []Stage{
 	onCluster(ControlPlane, routers),
 	onCluster(ControlPlane, registry),
 	onCluster(ControlPlane, imageStreams),
+	onCluster(ControlPlane, saveTemplates),
 	onCluster(ControlPlane, exampleTemplates),
 	onCluster(ControlPlane, serviceCatalog),
 	onCluster(ControlPlane, ansibleBroker),
@@ -67,6 +68,7 @@ func Update(c *facts.Cluster, chosen func(*facts.Host) bool) []Stage {
 		onCluster(ControlPlane, webConsole),
 		onCluster(ControlPlane, routers),
 		onCluster(ControlPlane, registry),
+		onCluster(ControlPlane, saveTemplates),
 		onCluster(ControlPlane, exampleTemplates),
 		onCluster(ControlPlane, catalogImages),
 
@@ -108,6 +110,7 @@ func Reconfigure(c *facts.Cluster, r Rollout) []Stage {
 			onCluster(Prepare, quietGroups),
 			onCluster(Prepare, r.publish()),
 			onCluster(ControlPlane, at310(missingDaemonSets)),
+			onCluster(ControlPlane, at310(saveTemplates)),
 			onCluster(ControlPlane, at310(exampleTemplates)),
 		},
 		[]Stage{oneByOne(ControlPlane, masters, renewNetwork), oneByOne(Nodes, workers, renewNetwork)},
