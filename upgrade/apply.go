@@ -30,13 +30,16 @@ type ApplyOptions struct {
 	// expect to finish by then, going by HostTime until it has timed one.
 	StopBy   time.Time
 	HostTime time.Duration
+	// Saved is the plan that was saved last, or nil. A run without an approved plan follows it, if it is for
+	// the same cluster and is not finished.
+	Saved *Plan
 }
 
 // Apply makes the changes that are left, provided that the approved plan holds them. With a nil plan
 // it plans afresh, and Confirm approves. The Outcome is never nil. An error that is a diag.Findings
 // means that nothing was changed.
 func (c *Client) Apply(ctx context.Context, approved *Plan, options ApplyOptions) (*Outcome, error) {
-	r := &applying{run: c.newRun(options.RunOptions), phase: steps.Phase(options.Phase), approved: approved}
+	r := &applying{run: c.newRun(options.RunOptions), phase: steps.Phase(options.Phase), approved: approved, saved: options.Saved}
 	r.deadline = engine.Deadline{At: options.StopBy, HostTime: cmp.Or(options.HostTime, DefaultHostTime)}
 	if options.Phase != "" && !slices.Contains(Phases(), options.Phase) {
 		return r.outcome, fmt.Errorf("upgrade: there is no phase %q", options.Phase)
@@ -44,7 +47,10 @@ func (c *Client) Apply(ctx context.Context, approved *Plan, options ApplyOptions
 	if err := r.sameLab(); err != nil {
 		return r.outcome, err
 	}
-	return r.result(r.locked(ctx, "apply", r.apply))
+	err := r.locked(ctx, "apply", r.apply)
+	r.outcome.PlanDone = err == nil && r.outcome.Changed && r.approvedDone()
+	r.noteAftermath(ctx, err)
+	return r.result(err)
 }
 
 type applying struct {
@@ -52,12 +58,13 @@ type applying struct {
 	phase steps.Phase
 	// approved is nil when the run plans for itself.
 	approved *Plan
+	saved    *Plan
 	// converts is set once the run has work beyond preparing.
 	converts bool
 }
 
 func (r *applying) apply(ctx context.Context) error {
-	s, err := r.whenIdle(ctx, func(ctx context.Context) (*survey, error) { return r.survey(ctx, r.phase) })
+	s, err := r.firstSurvey(ctx)
 	if err != nil {
 		return err
 	}
@@ -174,6 +181,12 @@ func (r *applying) workLeft() bool {
 	return len(work) > 0
 }
 
+// chosenWorkLeft looks past this run's phase.
+func (r *applying) chosenWorkLeft(cluster *facts.Cluster) bool {
+	work, faults := r.job(cluster, r.chosen(cluster)).Forecast(cluster)
+	return len(work)+len(faults) > 0
+}
+
 // sameLab is decided before any connection is made.
 func (r *applying) sameLab() error {
 	if r.approved == nil || r.approved.Cluster.Lab == r.identity(nil).Lab {
@@ -200,10 +213,14 @@ func (r *applying) review(s *survey) error {
 		}}
 	}
 	findings, held := slices.Clone(s.Findings), approvalOf(r.approved)
+	fix := "plan again, and read what is new"
+	if r.approved == r.saved {
+		fix = planAfresh
+	}
 	for _, work := range s.work {
 		if missing := r.unapproved(held, work); len(missing) > 0 {
 			findings = append(findings, diag.Finding{
-				Check: "plan-stale", Severity: diag.Error, Host: work.Host, Fix: "plan again, and read what is new",
+				Check: "plan-stale", Severity: diag.Error, Host: work.Host, Fix: fix,
 				Message: fmt.Sprintf("the step %s would now do what the plan does not hold:\n%s", work.Step.Name, strings.Join(missing, "\n")),
 			})
 		}

@@ -53,24 +53,56 @@ func (r *rollback) chooseOperation(cluster *facts.Cluster) (id string, rolledBac
 				"go back one step at a time, with --to "+origin(chosen))
 		}
 	}
-	switch open := log.Operation(); {
-	case chosen.RolledBack:
+	open, kind := log.Operation(), log.Kind()
+	underWay := open == chosen.ID && r.resumes(log)
+	later := log.After(chosen.ID)
+	log.Reopen(chosen.ID)
+	// A rollback that did not know of a host has been recorded as finished without it.
+	finished := chosen.RolledBack && open != chosen.ID && !slices.ContainsFunc(steps.LeftBehind(cluster), r.limited)
+	upgraded := slices.ContainsFunc(all, func(a journal.Advance) bool { return a.Kind == journal.Upgrade && !a.RolledBack })
+	switch {
+	case finished && !r.whole && r.to == "" && upgraded && chosen.Kind == journal.ZStream:
+		return "", false, refuseRollback("the latest update, "+chosen.ID+", is rolled back already, and only the upgrade can be undone for a worker alone",
+			"to take the worker back to "+settings.From+", add --to "+settings.From)
+	case finished:
 		return chosen.ID, true, nil
-	case log.Kind() == journal.Update && (chosen.Kind == journal.ZStream || !r.whole):
+	case kind == journal.Update && (chosen.Kind == journal.ZStream || !r.whole):
 		return "", false, refuseRollback("a change of the node groups was begun and is not finished", "finish it first: okdup apply; "+undoRollout)
-	case log.Kind() == journal.Update && r.to == "":
+	case kind == journal.Update && r.to == "":
 		return "", false, refuseRollback("a change of the node groups is not finished, and a rollback would not undo that but the upgrade, and take the cluster to "+settings.From,
 			undoRollout+". To go back all the same, add --to "+settings.From)
-	case open == "" && r.to == "" && (cluster.Update != nil || r.planned != nil && r.planned.Cluster.CA == r.identity(cluster).CA && !begun(r.planned, all)):
+	case len(later) > 0 && r.to == "" && !underWay:
+		return "", false, pastLatest(chosen, later[len(later)-1])
+	case open == "" && r.to == "" && !chosen.RolledBack && (cluster.Update != nil || r.planned != nil && r.planned.Cluster.CA == r.identity(cluster).CA && !begun(r.planned, all)):
 		return "", false, refuseRollback(
 			fmt.Sprintf("the update that is planned or pinned has not begun, so a rollback would undo %s and take the cluster to %s", chosen.ID, origin(chosen)),
 			"none, if you meant that update: it has changed nothing. To go back all the same, add --to "+origin(chosen))
 	}
-	log.Reopen(chosen.ID)
 	if cluster.Update = facts.OpenUpdate(log); cluster.Update != nil {
 		cluster.Update.Back = true
 	}
 	return chosen.ID, false, nil
+}
+
+// resumes reports whether the run only goes on with a rollback of the open operation.
+func (r *rollback) resumes(log *journal.Journal) bool {
+	if log.Rollback() != nil {
+		return true
+	}
+	for name := range r.limit {
+		if !log.Has(journal.ReturnBegun, "", name) {
+			return false
+		}
+	}
+	return !r.whole
+}
+
+func pastLatest(chosen journal.Advance, latest journal.Span) diag.Findings {
+	message := fmt.Sprintf("a rollback would not undo the latest operation, %s, but the earlier %s, and lead to %s", latest.ID, chosen.ID, origin(chosen))
+	if latest.Kind() != journal.Update {
+		return refuseRollback(message, "if you mean that, add --to "+origin(chosen))
+	}
+	return refuseRollback("the node groups were changed since: "+message, undoRollout+". To go back all the same, add --to "+origin(chosen))
 }
 
 // begun reports whether a plan is of no update, or of the latest.
@@ -111,6 +143,7 @@ func (r *rollback) surveyUpdate(s *survey) {
 		s.job = r.job(cluster, r.limited)
 		in := r.checkInput(cluster, r.limited)
 		waivable, firm = checks.BeforeReturn(in)
+		waivable = append(waivable, r.judgeUnlisted(cluster)...)
 		s.work, faults = s.job.Forecast(cluster)
 		if s.Steps = r.group(s.work, cluster, s.job); len(s.work) > 0 && len(cluster.HealthyMembers()) > 0 {
 			waivable = append(waivable, checks.Backups(in, r.store(), never)...)

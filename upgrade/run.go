@@ -35,6 +35,8 @@ type run struct {
 	unlocked diag.Findings
 
 	emitting sync.Mutex
+	// failedOn names the hosts on which a step has failed. The cluster's name is empty.
+	failedOn []string
 }
 
 func (c *Client) newRun(options RunOptions) *run {
@@ -196,6 +198,9 @@ func (r *run) emit(event diag.Event) {
 	defer r.emitting.Unlock()
 	event.APIVersion, event.Time, event.Message = diag.APIVersion, time.Now().UTC(), r.secrets.Redact(event.Message)
 	fmt.Fprintf(r.observer.Log, "%s %s %s %s: %s\n", event.Time.Format(time.RFC3339), cmp.Or(event.Host, "cluster"), event.Step, event.Type, event.Message)
+	if event.Type == diag.StepFailed {
+		r.failedOn = append(r.failedOn, event.Host)
+	}
 	if r.Events != nil {
 		r.Events(event)
 	}

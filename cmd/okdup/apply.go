@@ -18,11 +18,12 @@ func applyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "apply",
 		Usage:     "make the changes of the saved plan; run it again to finish a run that stopped",
-		UsageText: "okdup apply [PLAN] [--phase PHASE]\nokdup apply -i hosts",
+		UsageText: "okdup apply [PLAN] [--phase PHASE]\nokdup apply -i hosts [--replan]",
 		Args:      true,
 		ArgsUsage: "[PLAN]",
 		Flags: clusterFlags(append(planFlags(),
 			outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),
+			&cli.BoolFlag{Name: "replan", Usage: "with -i, plan afresh although an unfinished plan is saved", DisableDefaultText: true},
 			&cli.StringFlag{Name: "phase", Usage: "run only `PHASE`: " + strings.Join(upgrade.Phases(), ", ")},
 			&cli.StringFlag{Name: "stop-by", Usage: "start no host that would not be done by `TIME`: 05:30, 2026-03-01T05:30:00Z, or 90m from now"},
 			durationFlag("host-time", "with --stop-by, expect a host to take `TIME` until one has been timed", upgrade.DefaultHostTime),
@@ -36,6 +37,8 @@ func apply(c *cli.Context) (err error) {
 	switch {
 	case c.NArg() > 1:
 		return usagef("apply takes one plan, not %d", c.NArg())
+	case c.Bool("replan") && (c.NArg() > 0 || !c.IsSet("inventory")):
+		return usagef("--replan needs -i, and takes no plan")
 	case c.IsSet("phase") && !slices.Contains(upgrade.Phases(), options.Phase):
 		return usagef("unknown phase %q; the phases are %s", options.Phase, strings.Join(upgrade.Phases(), ", "))
 	case c.IsSet("stop-by"):
@@ -47,12 +50,25 @@ func apply(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if approved == nil && !c.Bool("replan") {
+		if options.Saved, err = unspentPlan(); err != nil {
+			return err
+		}
+	}
+	checksum := checksumOf(cmp.Or(c.Args().First(), defaultPlanFile))
 	if !options.StopBy.IsZero() {
 		fmt.Fprintf(c.App.ErrWriter, "The window ends at %s, in %s.\n", options.StopBy.Format(time.RFC3339), time.Until(options.StopBy).Round(time.Second))
 	}
 	return changeCluster(c, planRequest(c, request), func(client *upgrade.Client, run upgrade.RunOptions) (*upgrade.Outcome, error) {
 		options.RunOptions = run
-		return client.Apply(c.Context, approved, options)
+		if c.Bool("replan") {
+			options.Confirm = settingAside(run.Confirm)
+		}
+		outcome, err := client.Apply(c.Context, approved, options)
+		if outcome.PlanDone {
+			err = spendPlan(checksum)
+		}
+		return outcome, err
 	})
 }
 
@@ -65,6 +81,11 @@ func approvedPlan(c *cli.Context) (*upgrade.Plan, upgrade.Request, error) {
 	approved, err := upgrade.LoadPlan(path)
 	if err != nil {
 		return nil, upgrade.Request{}, err
+	}
+	if c.NArg() == 0 {
+		if err := checkPlanIsMeant(c, approved); err != nil {
+			return nil, upgrade.Request{}, err
+		}
 	}
 	if n := approved.Request.SecretVars; n > 0 && !c.IsSet("extra-vars") {
 		return nil, upgrade.Request{}, diag.Findings{{

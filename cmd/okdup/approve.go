@@ -30,7 +30,7 @@ func approveCommand() *cli.Command {
 }
 
 func approve(c *cli.Context) error {
-	client, err := openCluster(c, recoveryRequest(c), nil)
+	client, err := openRecovery(c, nil)
 	if err != nil {
 		return err
 	}

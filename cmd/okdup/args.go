@@ -96,6 +96,10 @@ func (l commandLine) check(command *cli.Command) error {
 	switch {
 	case count["help"] > 0:
 		return nil
+	case count["limit"] > 1:
+		return usagef("--limit is given %d times; give it once, with commas between the hosts", count["limit"])
+	case count["limit"] == 1 && strings.TrimSpace(l.value("limit")) == "":
+		return usagef("--limit is empty; name a host or a group, or leave it out to mean every host")
 	case len(l.arguments) > 0 && command.ArgsUsage == "":
 		hint := ""
 		if findFlag(command.Flags, "inventory") != nil && count["inventory"] == 0 {

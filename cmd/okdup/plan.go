@@ -125,7 +125,7 @@ func afterPlan(c *cli.Context, made *upgrade.Plan) string {
 		return "The plan has " + report.Extent(made) + ".\n"
 	}
 	next := []string{"okdup", "apply"}
-	if c.String("out") != defaultPlanFile {
+	if c.String("out") != defaultPlanFile || !agreesWithEnvironment(planTarget(made)) {
 		next = append(next, c.String("out"))
 	}
 	text := fmt.Sprintf("The plan has %s, and is saved as %s. Nothing was changed.\n", report.Extent(made), report.Harmless(c.String("out")))

@@ -30,7 +30,7 @@ func status(c *cli.Context) error {
 	if c.IsSet("interval") && !c.Bool("watch") {
 		return usagef("--interval needs --watch")
 	}
-	client, err := openCluster(c, recoveryRequest(c), nil)
+	client, err := openRecovery(c, nil)
 	if err != nil {
 		return err
 	}

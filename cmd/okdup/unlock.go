@@ -20,7 +20,7 @@ func unlockCommand() *cli.Command {
 }
 
 func unlock(c *cli.Context) error {
-	client, err := openCluster(c, recoveryRequest(c), nil)
+	client, err := openRecovery(c, nil)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func updates(c *cli.Context) error {
 	if slices.ContainsFunc([]string{"graph", "from", "to", "channel", "arch"}, c.IsSet) {
 		return graphUpdates(c)
 	}
-	client, err := openCluster(c, recoveryRequest(c), nil)
+	client, err := openRecovery(c, nil)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,8 @@ type Inspection struct {
 	Free, DataFree, DataSize int64
 	// Touched lists the paths that the workspace would put back.
 	Touched []string
+	// Lost lists those of them whose original is no longer in the workspace.
+	Lost []string
 	// Before is what was installed when the operation began. It is nil until that has been noted.
 	Before Packages
 	stored []string
@@ -88,6 +90,8 @@ func (i *Inspection) take(kind, value string) error {
 		i.DataSize = number
 	case "stored":
 		i.stored = append(i.stored, value)
+	case "lost":
+		i.Lost = append(i.Lost, text)
 	case "empty":
 		i.EmptyFiles = true
 	case "offered":

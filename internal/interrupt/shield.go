@@ -60,12 +60,25 @@ func (s *Shield) Hold(host string) error {
 	return nil
 }
 
+// TakeOver holds a host in place of another shield.
+func (s *Shield) TakeOver(from *Shield, host string) error {
+	if err := s.Hold(host); err != nil {
+		return err
+	}
+	from.drop(host)
+	return nil
+}
+
 // Started notes that the host's services run again. The host stays held, but the process may now be ended.
 func (s *Shield) Started(host string) { s.outages.end(host) }
 
 // Release lets the shield end, unless another host is held.
 func (s *Shield) Release(host string) {
 	s.Started(host)
+	s.drop(host)
+}
+
+func (s *Shield) drop(host string) {
 	s.mu.Lock()
 	delete(s.held, host)
 	s.mu.Unlock()

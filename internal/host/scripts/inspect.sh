@@ -27,6 +27,14 @@ for file in originals.list packages/list; do
 		printf '%s\t%s\n' "$file" "$content"
 	fi
 done
+if [[ -e $workspace/originals.list ]]; then
+	while IFS= read -r -d '' entry; do
+		kept=$workspace/originals${entry:1}
+		if [[ ${entry:0:1} == + && ! -e $kept && ! -L $kept ]]; then
+			printf 'lost\t%s\n' "$(printf '%s' "${entry:1}" | base64 -w0)"
+		fi
+	done <"$workspace/originals.list"
+fi
 for file in "$workspace"/packages/*.rpm; do
 	if [[ -s $file ]]; then
 		printf 'stored\t%s\n' "$(build_in "$file")"

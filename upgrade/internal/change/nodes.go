@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"net/http"
 
 	"golang.org/x/sync/errgroup"
 
@@ -68,6 +69,10 @@ func (c CordonNode) Apply(ctx context.Context, env *Env) error {
 	err := env.request(ctx, func(ctx context.Context, api *kube.Client) error {
 		return api.Get(ctx, kube.Nodes.Ref("", name).Path(), &node)
 	})
+	// A node that joined after the snapshot is not in the restored cluster.
+	if kube.HasStatus(err, http.StatusNotFound) && env.Journal.Rollback() != nil {
+		return nil
+	}
 	if err != nil || node.Spec.Unschedulable {
 		return err
 	}

@@ -42,11 +42,31 @@ func (j *judge) returnable(h *facts.Host) {
 		j.refuse("rollback-origin", h, "the host had left "+settings.From+" before this upgrade began, so okdup has none of its old files and packages",
 			"finish the upgrade with 'okdup apply', or downgrade by hand from your own backups")
 	}
+	j.originalsKept(diag.Error, "rollback-originals", h)
 	j.packagesStored(h)
+}
+
+// originalsKept finds the files that a rollback of the upgrade has to put back, and could not.
+func (j *judge) originalsKept(severity diag.Severity, check string, h *facts.Host) {
+	inspection, folder := j.Inspections[h.Name], host.NewWorkspace(nil, j.Journal.Operation()).Dir
+	// A conversion records the network's file before it makes the node follow a group.
+	unrecorded := inspection.Before != nil && h.Follows() != "" && !slices.Contains(inspection.Touched, facts.CNIConfig)
+	switch {
+	case len(inspection.Lost) > 0:
+		j.add(severity, check, h, "a rollback needs the originals of these files, which the host no longer has: "+few(inspection.Lost),
+			"copy them from the host's archive in the backups to the same paths under "+folder+"/originals")
+	case unrecorded:
+		j.add(severity, check, h, "a rollback needs the list of the files that the upgrade changed, which the host no longer has whole",
+			"restore "+folder+"/originals.list from your own backups")
+	}
 }
 
 func (j *judge) packagesStored(h *facts.Host) {
 	inspection := j.Inspections[h.Name]
+	if j.Update != nil && inspection.Before == nil && j.Journal.EverInTurn(h.Name) && settings.CompareBuilds(h.Build(), j.Update.From) > 0 {
+		j.refuse("rollback-packages", h, "the host no longer has the list of the packages that the update replaced",
+			"restore "+host.NewWorkspace(nil, j.Journal.Operation()).PackageDir()+" from your own backups, or from a host that had the same packages")
+	}
 	if missing := inspection.Unstored(steps.Outdated(h, inspection)); len(missing) > 0 {
 		j.refuse("rollback-packages", h, "these packages were not stored on the host: "+few(missing.Builds()), j.storeByHand())
 	}

@@ -22,6 +22,9 @@ func wayBack(j *judge) {
 		return
 	}
 	for _, h := range j.Nodes() {
+		if j.Upgrading() && len(j.Inspections[h.Name].Lost) > 0 {
+			j.originalsKept(diag.Warning, wayBackCheck, h)
+		}
 		inspection := j.Inspections[h.Name]
 		if missing := inspection.Unstored(inspection.Before); len(missing) > 0 && !steps.KeepsPackages(j.Cluster, h) {
 			j.warn(wayBackCheck, h, "a rollback would need these packages, which are not stored on the host: "+few(missing.Builds()), j.storeByHand())

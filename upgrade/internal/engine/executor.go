@@ -33,6 +33,8 @@ type Executor struct {
 
 	// whole is the context of every turn.
 	whole *interrupt.Shield
+	// leftDown has the hosts on which an earlier run left a service stopped.
+	leftDown map[string]bool
 
 	mu      sync.Mutex
 	cluster *facts.Cluster
@@ -63,6 +65,9 @@ func (e *StepError) Unwrap() error { return e.Err }
 func (e *Executor) Execute(ctx context.Context, c *facts.Cluster) (*facts.Cluster, error) {
 	e.cluster, e.whole = c, interrupt.NewShield(ctx)
 	defer e.whole.Close()
+	if err := e.holdLeftDown(c); err != nil {
+		return c, err
+	}
 	// Without the API only the interrupted turns were planned, whatever they bring back.
 	resuming := c.API == nil
 	for _, stage := range e.Job.Procedure {
@@ -112,6 +117,9 @@ func (e *Executor) hasWork(stage steps.Stage, h *facts.Host) bool {
 func (e *Executor) turn(run context.Context, stage steps.Stage, h *facts.Host) error {
 	ctx := interrupt.NewShield(run)
 	defer ctx.Close()
+	if err := e.takeOverHold(ctx, stage, h); err != nil {
+		return err
+	}
 	stale := true
 	for _, step := range stage.Steps {
 		var err error

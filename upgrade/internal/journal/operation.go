@@ -31,6 +31,9 @@ type operation struct {
 // everInTurn is a mark that no entry has, and that the end of a turn leaves.
 const everInTurn Event = "ever-in-turn"
 
+// everCordoned is such a mark too, which an uncordon leaves.
+const everCordoned Event = "ever-cordoned"
+
 const hookPrefix = "hook:"
 
 // HookName is the name under which a hook is done. That lasts only for the turn: a node that was
@@ -59,6 +62,8 @@ func (o *operation) replay(entry Entry) {
 		}
 		delete(o.hooks, entry.Host)
 		return
+	case Cordoned:
+		o.holds[mark{event: everCordoned, host: entry.Host}] = true
 	case Uncordoned:
 		delete(o.holds, mark{Cordoned, entry.Name, entry.Host})
 		return

@@ -40,6 +40,25 @@ func Restarted(j *journal.Journal, name string) bool {
 	return j.Has(journal.StepDone, restartNodeName, name)
 }
 
+// BackInService is Restarted for the rollback of an update too.
+func BackInService(j *journal.Journal, name string) bool {
+	return Restarted(j, name) || j.Has(journal.StepDone, proveReturnName, name)
+}
+
+// LeftBehind lists the hosts that keep what the open operation gave them, and that its rollback never reached.
+func LeftBehind(c *facts.Cluster) []*facts.Host {
+	log := c.Journal
+	return c.Where(func(h *facts.Host) bool {
+		if !h.Node || !log.EverInTurn(h.Name) || BackInService(log, h.Name) {
+			return false
+		}
+		if log.Kind() == journal.ZStream {
+			return settings.CompareBuilds(h.Build(), log.Opening().From) > 0
+		}
+		return !h.Untouched() && !log.Has(journal.StepDone, returnFiles.Name, h.Name)
+	})
+}
+
 func (in Input) restoring() bool {
 	return in.Restore != nil && Restored(in.Cluster) < len(in.Members())
 }

@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/okdup/okdup/internal/interrupt"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+)
+
+// holdLeftDown keeps an interrupt from ending the run before it has started what an earlier run left stopped.
+func (e *Executor) holdLeftDown(c *facts.Cluster) error {
+	e.leftDown = map[string]bool{}
+	for _, h := range c.Hosts {
+		down := h.KubeletDown() || h.APIDown() || h.EtcdDown()
+		if !down || !e.resumes(c, h) {
+			continue
+		}
+		if err := e.whole.Hold(h.Name); err != nil {
+			return err
+		}
+		e.leftDown[h.Name] = true
+	}
+	return nil
+}
+
+// resumes reports whether the job goes on with work on the host that an earlier run began.
+func (e *Executor) resumes(c *facts.Cluster, h *facts.Host) bool {
+	// A restore stops the hosts in one stage, and starts them in others.
+	if e.Job.Options.Restore != nil && steps.Committed(c.Journal) {
+		return e.Job.Chosen(h) && !steps.Restarted(c.Journal, h.Name)
+	}
+	return slices.ContainsFunc(e.Job.Procedure, func(stage steps.Stage) bool {
+		return stage.On != nil && slices.Contains(e.Job.turns(stage, c), h) && stage.InTurn(c, h)
+	})
+}
+
+// takeOverHold moves such a hold from the run to the turn that is resumed, so that an interrupt lets no other host begin.
+func (e *Executor) takeOverHold(turn *interrupt.Shield, stage steps.Stage, h *facts.Host) error {
+	if h == nil || !e.leftDown[h.Name] || stage.Pace == steps.Together || !stage.InTurn(e.facts(), h) {
+		return nil
+	}
+	return turn.TakeOver(e.whole, h.Name)
+}
