@@ -29,6 +29,10 @@ type Outcome struct {
 	Hosts     []Host
 	// Cordoned lists the nodes that okdup has cordoned and not yet uncordoned.
 	Cordoned []string
+	// Aftermath is empty once the run is Complete.
+	Aftermath Aftermath
+	// PlanDone is true if the run followed a plan, and left nothing of it to do.
+	PlanDone bool
 	// Verification is nil unless the run got as far as one.
 	Verification *Verification
 	// Paused says why the run stopped short of its StopBy, if it did.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/okdup/okdup/diag"
@@ -43,7 +44,12 @@ type WayBack struct {
 func (c *Client) Rollback(ctx context.Context, options RollbackOptions) (*Outcome, error) {
 	r := &rollback{run: c.newRun(options.RunOptions), snapshot: options.Snapshot, to: options.To, planned: options.Planned}
 	c.observer.Lenient = true
-	return r.result(r.locked(ctx, "rollback", r.rollBack))
+	err := r.locked(ctx, "rollback", r.rollBack)
+	r.noteAftermath(ctx, err)
+	if r.whole && len(r.failedOn) > 0 && !slices.ContainsFunc(r.failedOn, func(name string) bool { return !r.isWorker(name) }) {
+		r.outcome.Aftermath.Without = r.limitWithout(r.failedOn...)
+	}
+	return r.result(err)
 }
 
 type rollback struct {
@@ -53,6 +59,8 @@ type rollback struct {
 	// whole is false for workers on their own.
 	whole   bool
 	restore *steps.Restore
+	// unlisted is what the survey found the inventory to lack.
+	unlisted checks.Unlisted
 }
 
 func (r *rollback) rollBack(ctx context.Context) error {
@@ -66,6 +74,7 @@ func (r *rollback) rollBack(ctx context.Context) error {
 		return err
 	} else if s.cluster == nil {
 		r.outcome.Complete = s.Findings.Err() == nil
+		r.offerLeavingOut(s.Findings)
 		return s.Findings.Err()
 	}
 	if err := r.perform(ctx, s); err != nil || !r.outcome.Changed {
@@ -77,6 +86,7 @@ func (r *rollback) rollBack(ctx context.Context) error {
 func (r *rollback) perform(ctx context.Context, s *survey) error {
 	r.note(s.cluster)
 	s.Findings = append(s.Findings, r.conclude(nil, s.unrunHooks())...)
+	r.offerLeavingOut(s.Findings)
 	if err := cmp.Or(s.Findings.Err(), r.unlocked.Err()); err != nil {
 		r.outcome.Refused = s.Plan
 		return err
@@ -154,6 +164,8 @@ func (r *rollback) forecast(s *survey, known diag.Findings) (waivable, firm diag
 			s.job.Options.LeftOut = append(s.job.Options.LeftOut, h.Kubelet.NodeName)
 		}
 	}
+	known = append(known, r.judgeUnlisted(s.cluster)...)
+	s.job.Options.LeftOut = append(s.job.Options.LeftOut, r.unlisted.Cordon...)
 	in := r.checkInput(s.cluster, r.limited)
 	waivable, firm = checks.BeforeRollback(in, r.restore)
 	work, faults := s.job.Forecast(s.cluster)
@@ -164,12 +176,24 @@ func (r *rollback) forecast(s *survey, known diag.Findings) (waivable, firm diag
 	return append(known, waivable...), append(firm, faults...)
 }
 
+// judgeUnlisted looks for the hosts that only the API or the journal knows.
+func (r *rollback) judgeUnlisted(cluster *facts.Cluster) diag.Findings {
+	if !r.whole {
+		return nil
+	}
+	r.unlisted = checks.FindUnlisted(cluster)
+	return r.unlisted.Judge(cluster)
+}
+
 func (r *rollback) checkLimit(cluster *facts.Cluster) diag.Findings {
 	finding := diag.Finding{Check: "order", Severity: diag.Error}
 	begun := cluster.Journal.Rollback()
 	switch {
 	case r.whole && slices.ContainsFunc(r.settings.Hosts, func(h *settings.Host) bool { return (h.Master || h.Etcd) && !r.limited(&facts.Host{Host: h}) }):
 		finding.Message, finding.Fix = "--limit names only a part of the control plane, which can only go back as one", "name every master and etcd member, or only workers"
+	case r.whole && begun == nil && len(r.accidentalMasters()) > 0:
+		finding.Message = "--limit takes in the masters without naming them (" + strings.Join(r.accidentalMasters(), ", ") + "), and the masters go back by restoring etcd"
+		finding.Fix = "for the workers alone, exclude the masters, as in --limit 'nodes:!masters'; for the whole cluster, leave --limit out"
 	case !r.whole && !slices.ContainsFunc(cluster.Nodes(), r.limited):
 		finding.Message, finding.Fix = "--limit names no node", "name a worker, or leave --limit out"
 	case !r.whole && begun != nil:
@@ -217,12 +241,19 @@ func (r *rollback) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.cluster.Journal = log
 	var entries []journal.Entry
 	leftOut := slices.ContainsFunc(r.settings.Hosts, func(h *settings.Host) bool {
 		return h.Node && !r.limited(&facts.Host{Host: h}) && !steps.Restarted(log, h.Name)
 	})
 	if r.cluster.Update != nil {
 		leftOut = r.leavesOut()
+	}
+	if r.whole {
+		// The snapshot may have brought back a Node that the API did not have, or could not be asked for.
+		unlisted := slices.Concat(r.unlisted.Nodes, checks.FindUnlisted(r.cluster).Nodes)
+		r.outcome.Aftermath.Unlisted = slices.Compact(slices.Sorted(slices.Values(unlisted)))
+		leftOut = leftOut || len(unlisted) > 0
 	}
 	if r.whole && !leftOut {
 		entries = []journal.Entry{{Event: journal.RolledBack}}
@@ -236,7 +267,6 @@ func (r *rollback) finish(ctx context.Context) error {
 			return fmt.Errorf("the hosts are back, but: %w", err)
 		}
 	}
-	r.cluster.Journal = log
 	r.note(r.cluster)
 	r.outcome.Complete = r.whole && !leftOut
 	r.emit(diag.Event{Type: diag.RunFinished, Message: r.outcome.Operation})

@@ -60,7 +60,7 @@ func takeBackup(c *cli.Context) (*upgrade.Backup, error) {
 		return nil, err
 	}
 	defer log.Close()
-	client, err := openCluster(c, recoveryRequest(c), log)
+	client, err := openRecovery(c, log)
 	if err != nil {
 		return nil, err
 	}

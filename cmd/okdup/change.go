@@ -33,7 +33,10 @@ func changeCluster(c *cli.Context, request upgrade.Request, work func(*upgrade.C
 		WaitTimeout: c.Duration("wait-timeout"), Events: progress.Show,
 		Confirm: func(left *upgrade.Plan) error {
 			progress.Pause()
-			return confirm(c, answers, left)
+			if err := confirm(c, answers, left); err != nil {
+				return err
+			}
+			return recordLastRun(c, left)
 		},
 	})
 	progress.Pause()

@@ -88,16 +88,6 @@ func planRequest(c *cli.Context, request upgrade.Request) upgrade.Request {
 	return requestOf(c, request)
 }
 
-// recoveryRequest is the command line, over the saved plan's way to the hosts if it names no inventory.
-func recoveryRequest(c *cli.Context) upgrade.Request {
-	var request upgrade.Request
-	if saved, err := upgrade.LoadPlan(defaultPlanFile); err == nil && !c.IsSet("inventory") && (saved.Cluster.Lab != "") == c.IsSet("lab") {
-		request = saved.Request
-		request.Limit, request.SkipChecks, request.ForceDrain, request.Examples, request.RepoURL, request.To = "", nil, false, "", "", ""
-	}
-	return requestOf(c, request)
-}
-
 // openCluster takes a nil log for none.
 func openCluster(c *cli.Context, request upgrade.Request, log io.Writer) (*upgrade.Client, error) {
 	options := upgrade.Options{Request: request, AcceptNewHostKeys: c.Bool("accept-new-host-keys"), Forks: c.Int("forks"), Log: log, Keyring: keyringOf(c.Context)}

@@ -19,12 +19,14 @@ import (
 // showOutcome says how a run ended, what state the cluster is in, and what to type next.
 func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFile string) error {
 	if _, refused := errors.AsType[diag.Findings](failure); refused {
+		fmt.Fprint(c.App.ErrWriter, outages(report.StyleOf(c.App.ErrWriter), outcome.Aftermath))
 		if outcome.Refused != nil && !wantsJSON(c) {
 			fmt.Fprintln(c.App.ErrWriter, report.StyleOf(c.App.ErrWriter).Snapshots(outcome.Refused))
 		}
 		return failure
 	}
 	if errors.Is(failure, errDeclined) && !outcome.Changed {
+		fmt.Fprint(c.App.ErrWriter, outages(report.StyleOf(c.App.ErrWriter), outcome.Aftermath))
 		fmt.Fprintln(c.App.ErrWriter, "Nothing was changed. To run without being asked, add --yes.")
 		return exitStatus(exitRefused)
 	}
@@ -34,6 +36,7 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 	}
 	style := report.StyleOf(out)
 	var b strings.Builder
+	b.WriteString(outages(style, outcome.Aftermath))
 	if outcome.Verification != nil {
 		b.WriteString("\n" + style.Verification(outcome.Verification))
 	}
@@ -72,6 +75,8 @@ func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failu
 		return "Nothing to change.\n"
 	case outcome.Paused != "":
 		return "\n" + style.Bold("Paused:") + " " + report.Harmless(outcome.Paused) + "\n"
+	case len(outcome.Aftermath.Unlisted) > 0:
+		return "\n" + style.Bold("Not finished.") + " The inventory's hosts went back, but it lacks " + report.Names(outcome.Aftermath.Unlisted) + ".\n"
 	case outcome.Update != nil && outcome.Complete && back:
 		return "\n" + style.Bold(style.Green("The cluster is back at "+report.Harmless(outcome.Update.To)+".")) + "\n"
 	case outcome.Update != nil && outcome.Complete:
@@ -93,7 +98,7 @@ func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failu
 }
 
 func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) string {
-	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"to", "limit", "max-unavailable", "examples", "repo-url", "snapshot", "force-drain", "reboot"}, waysIn...)...)
+	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"to", "limit", "max-unavailable", "examples", "repo-url", "snapshot", "force-drain", "reboot", "discard-writes", "delete-emptydir-data"}, waysIn...)...)
 	for _, waiver := range waivers(c) {
 		next = append(next, "--skip-check", waiver)
 	}
@@ -104,6 +109,8 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) stri
 	case unfinished:
 	case outcome.Complete:
 		return ""
+	case len(outcome.Aftermath.Unlisted) > 0:
+		return "Next: roll back again, with -i and an inventory that has every host. Delete the Node of a host that is gone for good.\n"
 	case c.Command.Name == "rollback":
 		return "Next: 'okdup plan' says what is left to do.\n"
 	case phase >= 0 && phase+1 < len(phases):
@@ -120,11 +127,10 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) stri
 	}
 	text := "To go on from here: " + again
 	if c.Command.Name == "apply" && outcome.Changed && outcome.Paused == "" && !outcome.Rollout {
-		back := "3.9"
-		if outcome.Update != nil {
-			back = report.Harmless(outcome.Update.From)
-		}
-		text += "To go back to " + back + " instead: " + commandWith(c, withFlags(c, []string{"okdup", "rollback"}, waysIn...), c.IsSet("extra-vars")) + "\n"
+		text += waysBack(c, outcome)
+	}
+	if without := outcome.Aftermath.Without; without != "" {
+		text += "To bring the other hosts back first: " + commandWith(c, withLimit(next, without), c.IsSet("extra-vars")) + "\n"
 	}
 	return text
 }

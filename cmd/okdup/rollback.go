@@ -13,12 +13,15 @@ func rollbackCommand() *cli.Command {
 		UsageText: "okdup rollback -i hosts [--snapshot NAME]\nokdup rollback -i hosts --limit WORKER",
 		Flags: clusterFlags(
 			verboseFlag(), forceDrainFlag(), outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),
-			&cli.StringFlag{Name: "to", Usage: "go back only if that leads to `BUILD`, or to 3.9; needed for a second step back"},
+			&cli.StringFlag{Name: "to", Usage: "go back only if that leads to `BUILD`, or to 3.9; needed to go past the latest operation"},
 			&cli.StringFlag{Name: "snapshot", Usage: "restore etcd from the upgrade's snapshot `NAME`", DefaultText: "the last from before a master changed"},
 		),
 		Action: func(c *cli.Context) error {
-			planned, _ := upgrade.LoadPlan(defaultPlanFile) // a rollback needs no plan
-			return changeCluster(c, recoveryRequest(c), func(client *upgrade.Client, run upgrade.RunOptions) (*upgrade.Outcome, error) {
+			request, planned, err := rollbackTarget(c)
+			if err != nil {
+				return err
+			}
+			return changeCluster(c, request, func(client *upgrade.Client, run upgrade.RunOptions) (*upgrade.Outcome, error) {
 				return client.Rollback(c.Context, upgrade.RollbackOptions{RunOptions: run, Snapshot: c.String("snapshot"), To: c.String("to"), Planned: planned})
 			})
 		},
