@@ -34,6 +34,8 @@ type Options struct {
 	// Forks is how many hosts are read or prepared at once. Zero leaves it to ansible.cfg, or means 20.
 	// It is lowered to fit the limit on open files.
 	Forks int
+	// WaitLimit, unless it is zero, also ends the waits that have a limit of their own, such as a drain.
+	WaitLimit time.Duration
 	// Lab replaces the way to every host, if it is not nil.
 	Lab *Lab
 	// Prompt is nil when there is nobody to ask.
@@ -138,6 +140,9 @@ func (c *Client) readSettings(release string) (*settings.Settings, error) {
 		if err := c.settings.Rollout.SetWindow(options.MaxUnavailable).Err(); err != nil {
 			return nil, err
 		}
+	}
+	if options.WaitLimit > 0 {
+		c.settings.LimitWaits(options.WaitLimit)
 	}
 	if options.To != "" {
 		if err := c.settings.AskFor(options.To).Err(); err != nil {

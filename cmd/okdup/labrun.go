@@ -75,6 +75,7 @@ func (r *rehearser) upgrade() error {
 	planFile := filepath.Join(r.dir, "plan.json")
 	shaping := []string{"--examples", r.c.String("examples"), "--repo-url", r.c.String("repo-url"), fmt.Sprint("--force-drain=", r.c.Bool("force-drain")), fmt.Sprint("--verbose=", r.c.Bool("verbose"))}
 	shaping = append(shaping, "--to", r.c.String("to"), "--max-unavailable", r.c.String("max-unavailable"), fmt.Sprint("--reboot=", r.c.Bool("reboot")))
+	shaping = withFlags(r.c, shaping, "delete-emptydir-data")
 	if err := r.okdup(append([]string{"plan", "--out", planFile}, shaping...)); err != nil {
 		return err
 	}

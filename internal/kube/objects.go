@@ -60,6 +60,7 @@ type Node struct {
 		Taints        []Taint
 	}
 	Status struct {
+		Capacity    map[string]string
 		Allocatable map[string]string
 		Addresses   []struct{ Type, Address string }
 		Conditions  Conditions

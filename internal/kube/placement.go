@@ -128,10 +128,7 @@ func (p *Placement) Stranded(nodes ...string) []*Pod {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.loads == nil {
-		p.admitting = map[string][]int{}
-		for i := range p.nodes {
-			p.loads = append(p.loads, loadOf(&p.nodes[i], p.onNode[p.nodes[i].Metadata.Name]))
-		}
+		p.weigh()
 	}
 	var leaving, stranded []*Pod
 	for _, node := range nodes {
@@ -157,6 +154,13 @@ func (p *Placement) Stranded(nodes ...string) []*Pod {
 		fuller[i].add(pod, wanted)
 	}
 	return stranded
+}
+
+func (p *Placement) weigh() {
+	p.admitting = map[string][]int{}
+	for i := range p.nodes {
+		p.loads = append(p.loads, loadOf(&p.nodes[i], p.onNode[p.nodes[i].Metadata.Name]))
+	}
 }
 
 // Shortfalls says what the node lacks for all of these pods together, as in "150m of CPU". It is empty if they fit.

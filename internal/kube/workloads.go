@@ -63,18 +63,16 @@ func (s PodSpec) Image() string {
 	return s.Containers[0].Image
 }
 
-// EmptyDirAt reports whether the first container keeps what it writes under path in an emptyDir.
-func (s PodSpec) EmptyDirAt(path string) bool {
-	for _, container := range s.Containers[:min(1, len(s.Containers))] {
-		for _, mount := range container.VolumeMounts {
-			for _, volume := range s.Volumes {
-				if mount.MountPath == path && volume.Name == mount.Name {
-					return volume.EmptyDir != nil
-				}
-			}
+// EmptyDirs names the emptyDir volumes that some container mounts. Nothing can write to any other.
+func (s PodSpec) EmptyDirs() []string {
+	var names []string
+	for _, volume := range s.Volumes {
+		mounts := func(c Container) bool { return c.mounts(volume.Name) }
+		if volume.EmptyDir != nil && (slices.ContainsFunc(s.Containers, mounts) || slices.ContainsFunc(s.InitContainers, mounts)) {
+			names = append(names, volume.Name)
 		}
 	}
-	return false
+	return names
 }
 
 // Container is one container of a pod.
@@ -87,6 +85,15 @@ type Container struct {
 	Resources    struct{ Requests, Limits map[string]string }
 
 	ImagePullPolicy string
+}
+
+func (c Container) mounts(volume string) bool {
+	for _, mount := range c.VolumeMounts {
+		if mount.Name == volume {
+			return true
+		}
+	}
+	return false
 }
 
 // Port is a container's port. HostPort is zero unless it is also one of the node's.
@@ -140,16 +147,6 @@ func (p *Pod) Drains() bool {
 // ends by itself; evicting it would fail the rollout.
 func (p *Pod) Deploys() bool { return p.Metadata.Labels["openshift.io/deployer-pod-for.name"] != "" }
 
-// HasEmptyDir reports whether moving the pod loses data.
-func (p *Pod) HasEmptyDir() bool {
-	for _, volume := range p.Spec.Volumes {
-		if volume.EmptyDir != nil {
-			return true
-		}
-	}
-	return false
-}
-
 // Workload is a Deployment, DeploymentConfig or ReplicationController.
 type Workload struct {
 	Metadata Meta
@@ -163,6 +160,7 @@ type Workload struct {
 		LatestVersion      int
 		Replicas           int
 		UpdatedReplicas    int
+		ReadyReplicas      int
 		AvailableReplicas  int
 	}
 }

@@ -22,7 +22,7 @@ var (
 )
 
 var inObjects = []Fault{
-	{Name: "emptydir-registry", On: Cluster, Effect: "The registry has one pod, and its images are in an emptyDir", needs: needsRegistry, inject: emptyRegistry},
+	{Name: "emptydir-registry", On: Cluster, Effect: "The registry has one pod, and its images are in an emptyDir", needs: needsRegistry, inject: inTurn(emptyRegistry, pushImage)},
 	{Name: "custom-image", On: Cluster, Effect: "The router runs an image of the site's own", needs: needsRouter,
 		inject: router(func(config apiserver.Object) { setImage(config, "registry.example.com/site/router:v3.9") })},
 	{Name: "outage", On: Cluster, Effect: "The router has one replica", needs: needsRouter,
@@ -31,7 +31,7 @@ var inObjects = []Fault{
 		inject: router(func(config apiserver.Object) { config.Set(config.Int("spec", "replicas")+2, "spec", "replicas") })},
 	{Name: "bare-pods", On: Worker, Effect: "A pod has no controller", inject: objects("bare-pod.yaml")},
 	{Name: "deployer-pod", On: Worker, Effect: "A deployer pod runs, until 2 s after the node's cordon or for a minute", inject: inTurn(objects("rollout.yaml"), objects("deployer.yaml"), endDeployer)},
-	{Name: "empty-dir", On: Worker, Effect: "A pod keeps data in an emptyDir", inject: placeLedger},
+	{Name: "empty-dir", On: Worker, Effect: "A pod keeps data in an emptyDir", inject: inTurn(placeLedger, fillLedger)},
 	{Name: "disruption-budget", On: Worker, Effect: "A budget needs its only pod", inject: inTurn(placeLedger, objects("budget.yaml"))},
 	{Name: "no-room", On: Worker, Effect: "A pod can run on this node alone", inject: objects("pinned.yaml")},
 	{Name: "not-done", On: Cluster, Effect: "Metrics are installed", inject: objects("metrics.yaml")},

@@ -193,6 +193,6 @@ func (k *kubelet) stopContainers(p *pod) {
 	if p.sandbox != nil {
 		p.sandbox.Stop(0)
 		k.remove(p.sandbox)
-		_ = k.p.FS.RemoveAll(k.podDir(p)) // a leftover harms nothing
 	}
+	_ = k.p.FS.RemoveAll(k.podDir(p)) // a leftover harms nothing
 }

@@ -91,6 +91,7 @@ func (k *kubelet) syncPods(network podNetwork) {
 func (k *kubelet) admit(object apiserver.Object) *pod {
 	p := &pod{object: object, admitted: time.Now(), static: object.Annotation(sourceAnnotation) == "file", ip: k.Host.IP}
 	k.failed("Invalid pod "+object.Key(), object.Map("spec").Decode(&p.spec))
+	k.makeEmptyDirs(p)
 	owner, _, _ := object.Controller()
 	p.real = p.static || owner == "DaemonSet" && slices.ContainsFunc(p.spec.Containers, func(c containerSpec) bool { return len(c.Command) > 0 })
 	p.real = p.real && !p.ofCatalog() || p.servesBricks()

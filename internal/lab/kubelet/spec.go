@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"path"
 	"regexp"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -47,8 +48,21 @@ type action struct {
 type volume struct {
 	Name      string
 	HostPath  *struct{ Path, Type string }
+	EmptyDir  *struct{}
 	ConfigMap *struct{ Name string }
 	Secret    *struct{ SecretName string }
+}
+
+// Folder is the volume's place in its pod's folder, which is named after the kubelet's plug-in for it.
+func (v volume) Folder() string {
+	plugin := "empty-dir"
+	switch {
+	case v.ConfigMap != nil:
+		plugin = "configmap"
+	case v.Secret != nil:
+		plugin = "secret"
+	}
+	return path.Join("volumes", "kubernetes.io~"+plugin, v.Name)
 }
 
 var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)

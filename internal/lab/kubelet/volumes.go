@@ -15,6 +15,16 @@ func (k *kubelet) podDir(p *pod) string {
 	return path.Join(k.flags.Get("root-dir", "/var/lib/kubelet"), "pods", p.object.UID())
 }
 
+// makeEmptyDirs comes before any container starts, also for an application, which runs nothing here.
+func (k *kubelet) makeEmptyDirs(p *pod) {
+	for _, v := range p.spec.Volumes {
+		if v.EmptyDir != nil {
+			_, err := k.prepare(p, v)
+			k.failed("MountVolume.SetUp failed for volume "+v.Name, err)
+		}
+	}
+}
+
 // mounts prepares the container's volumes on the host.
 func (k *kubelet) mounts(p *pod, c *container) (mounts []vfs.Mount, err error) {
 	for _, mount := range c.VolumeMounts {
@@ -38,7 +48,7 @@ func (k *kubelet) mounts(p *pod, c *container) (mounts []vfs.Mount, err error) {
 	if token == "" || k.api == nil {
 		return nil, fmt.Errorf("no API token found for service account %q", p.spec.ServiceAccountName)
 	}
-	dir := path.Join(k.podDir(p), "volumes", "token")
+	dir := path.Join(k.podDir(p), "volumes", "kubernetes.io~secret", "token")
 	err = k.fill(dir, map[string][]byte{"token": []byte(token), "ca.crt": k.api.CA, "namespace": []byte(p.object.Namespace())})
 	return append(mounts, vfs.Mount{Source: dir, Target: serviceAccountDir, ReadOnly: true}), err
 }
@@ -63,7 +73,7 @@ func (k *kubelet) prepare(p *pod, v volume) (string, error) {
 			return "", fmt.Errorf("secrets %q not found", v.Secret.SecretName)
 		}
 	}
-	dir := path.Join(k.podDir(p), "volumes", v.Name)
+	dir := path.Join(k.podDir(p), v.Folder())
 	return dir, k.fill(dir, files)
 }
 

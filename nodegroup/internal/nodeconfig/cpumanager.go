@@ -20,9 +20,14 @@ func CPUPolicy(document pyvalue.Value) string {
 	return "none"
 }
 
+// RootDirectory is where the kubelet keeps its pods' volumes, and its own state.
+func RootDirectory(document pyvalue.Value) string {
+	return resolved(kubeletOf(document).last("root-dir", textAt(document, "volumeDirectory")))
+}
+
 // CPUStateFile is where the CPU manager notes its policy.
 func CPUStateFile(document pyvalue.Value) string {
-	return path.Join(resolved(kubeletOf(document).last("root-dir", textAt(document, "volumeDirectory"))), "cpu_manager_state")
+	return path.Join(RootDirectory(document), "cpu_manager_state")
 }
 
 func lacksReservedCPU(document pyvalue.Value) bool {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
@@ -35,6 +36,8 @@ type Drain struct {
 	MayBeDead bool
 	// Redundant names the DeploymentConfigs whose last ready pod must not be evicted.
 	Redundant []kube.Ref
+	// Expendable is the only emptyDir data that may be deleted.
+	Expendable Expendable
 }
 
 func (c Drain) Describe() Description {
@@ -69,6 +72,27 @@ func (c Drain) Apply(ctx context.Context, env *Env) error {
 	return errors.Join(err, cmp.Or(stuck, ErrBackInService))
 }
 
+// Redrain repeats a drain whose node somebody may have uncordoned since. It is a wait, since the drain has been approved.
+type Redrain struct {
+	Drain Drain
+	// GivesBack is set while the node is as it was before its turn, so that a failure may end the turn.
+	GivesBack bool
+}
+
+func (Redrain) Describe() Description {
+	return waitFor("until the node is drained again, if somebody has uncordoned it")
+}
+
+func (c Redrain) Apply(ctx context.Context, env *Env) error {
+	if c.GivesBack {
+		return c.Drain.Apply(ctx, env)
+	}
+	if err := c.Drain.drain(ctx, env); err != nil {
+		return fmt.Errorf("%w: %w", ErrDrain, err)
+	}
+	return nil
+}
+
 // inTime shortens a wait to end at DrainBy, provided that the node can then be given back.
 func (e *Env) inTime(returnable bool, timeout time.Duration, wait func(timeout time.Duration) error) error {
 	left := time.Until(e.DrainBy)
@@ -91,23 +115,31 @@ func (c Drain) drain(ctx context.Context, env *Env) error {
 			return err
 		}
 	}
-	evictions := &evictions{Drain: c, env: env}
+	evictions := &evictions{Drain: c, env: env, noted: facts.Evicted{}}
 	return env.await(ctx, c.Timeout, func(ctx context.Context) error {
+		var node kube.Node
+		if err := env.Observer.API.Get(ctx, kube.Nodes.Ref("", env.nodeName()).Path(), &node); err != nil {
+			return err
+		}
+		if !node.Spec.Unschedulable {
+			env.Emit(diag.Notice, "somebody has uncordoned the node, so it is cordoned and drained again")
+			if err := CordonNode(env.nodeName()).Apply(context.WithoutCancel(ctx), env); err != nil {
+				return hopeless{err}
+			}
+		}
 		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.OnNode(env.nodeName()))
 		if err != nil {
 			return err
 		}
-		dead := c.MayBeDead && !env.nodeAlive(ctx)
+		dead := c.MayBeDead && !env.alive(&node)
 		return evictions.round(ctx, slices.DeleteFunc(pods, func(pod kube.Pod) bool {
 			return !pod.Drains() || staying[pod.Metadata.UID] || dead && pod.Metadata.DeletionTimestamp != ""
 		}))
 	})
 }
 
-func (e *Env) nodeAlive(ctx context.Context) bool {
-	var node kube.Node
-	err := e.Observer.API.Get(ctx, kube.Nodes.Ref("", e.nodeName()).Path(), &node)
-	return e.Host.Units[e.Host.NodeUnit()].Running() && (err != nil || node.Status.Conditions.Get("Ready").Status != "Unknown")
+func (e *Env) alive(node *kube.Node) bool {
+	return e.Host.Units[e.Host.NodeUnit()].Running() && node.Status.Conditions.Get("Ready").Status != "Unknown"
 }
 
 func (c Drain) findStaying(ctx context.Context, env *Env, staying map[string]bool) error {

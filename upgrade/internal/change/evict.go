@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
 // evictions are those of one drain.
@@ -19,6 +20,8 @@ type evictions struct {
 	// budgets are read once. One that is added later still has the API on its side.
 	budgets []kube.DisruptionBudget
 	read    bool
+	// noted holds the workloads that the turn will wait for.
+	noted facts.Evicted
 }
 
 // round returns nil only when there are no pods left.
@@ -33,6 +36,14 @@ func (e *evictions) round(ctx context.Context, pods []kube.Pod) (err error) {
 			return err
 		}
 		e.read = true
+	}
+	if err := e.note(ctx, pods); err != nil {
+		return err
+	}
+	// In each round, since a pod goes on writing while its budget holds it.
+	leaving := slices.DeleteFunc(slices.Clone(pods), func(pod kube.Pod) bool { return pod.Deploys() && !e.Force })
+	if err := e.Expendable.guard(ctx, e.env, leaving); err != nil {
+		return err
 	}
 	refusals := make([]error, len(pods))
 	var group errgroup.Group

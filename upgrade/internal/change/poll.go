@@ -34,6 +34,7 @@ func (e *Env) Await(ctx context.Context, check func(context.Context) error) erro
 func (e *Env) await(ctx context.Context, timeout time.Duration, check func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	deadline, _ := limited.Deadline()
 	stuck := errors.New("no answer came")
 	nextReport := time.Now().Add(quietFor)
 	for pause := firstPause; ; pause = min(pause*9/8, longestPause) {
@@ -50,7 +51,7 @@ func (e *Env) await(ctx context.Context, timeout time.Duration, check func(conte
 			stuck = err
 		}
 		if time.Now().After(nextReport) {
-			e.Emit(diag.Waiting, stuck.Error())
+			e.Emit(diag.Waiting, fmt.Sprintf("%v (gives up in %s)", stuck, max(time.Until(deadline), 0).Round(time.Second)))
 			nextReport = time.Now().Add(repeatAfter)
 		}
 		select {

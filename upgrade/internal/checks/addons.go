@@ -39,18 +39,6 @@ func outages(j *judge) {
 	}
 }
 
-// registryStorage singles out the emptyDir whose loss few expect.
-func registryStorage(j *judge) {
-	for _, addOn := range j.AddOns() {
-		replaced := addOn.Updated() && addOn.Image() != addOn.Target && len(j.masters) > 0 ||
-			slices.ContainsFunc(j.drained, func(h *facts.Host) bool { return slices.ContainsFunc(j.evicted(h), addOn.Owns) })
-		if addOn.Kind == facts.Registry && addOn.Spec.Replicas > 0 && addOn.ForgetsImages() && replaced {
-			j.warn("registry-storage", nil, "the registry keeps its images in an emptyDir, so the upgrade, which replaces its pod, deletes every image that was pushed to it",
-				"give it a persistent volume and copy the images over, or be ready to build and push them again")
-		}
-	}
-}
-
 func registryVolume(j *judge) {
 	for _, addOn := range j.AddOns() {
 		rolled := addOn.Updated() && addOn.Image() != addOn.Target

@@ -49,16 +49,6 @@ func barePods(j *judge) {
 	}
 }
 
-func emptyDirs(j *judge) {
-	var names []string
-	for _, h := range j.drained {
-		names = append(names, podNames(j.evicted(h), (*kube.Pod).HasEmptyDir)...)
-	}
-	if len(names) > 0 {
-		j.warn("empty-dir", nil, "the drains delete the emptyDir data of these pods: "+few(names), "copy out what you need first")
-	}
-}
-
 func (j *judge) evictedByNamespace() map[string][]*kube.Pod {
 	pods := map[string][]*kube.Pod{}
 	for _, h := range j.drained {

@@ -24,7 +24,7 @@ func networkPods(j *judge) {
 				"none; to leave them for later, leave the node out with --limit")
 		}
 	}
-	drains.run([]func(*judge){barePods, emptyDirs, budgets, room})
+	drains.run([]func(*judge){barePods, budgets, room})
 	for _, finding := range drains.findings {
 		if !slices.ContainsFunc(j.findings, func(known diag.Finding) bool { return known.Host == finding.Host && known.Message == finding.Message }) {
 			j.findings = append(j.findings, finding)

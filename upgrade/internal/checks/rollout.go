@@ -19,7 +19,7 @@ func BeforeRollout(in Input, moves map[*facts.Host]nodegroup.Impact) diag.Findin
 		return nil
 	}
 	j.drained = j.Where(func(h *facts.Host) bool { return len(moves[h].Disruptive) > 0 && !h.Moving() })
-	j.run([]func(*judge){barePods, emptyDirs, budgets, sharedBudgets, slowPods, room, unmanagedFollowers})
+	j.run([]func(*judge){barePods, podLimits, budgets, sharedBudgets, slowPods, room, unmanagedFollowers})
 	j.nodeDrift(moves)
 	j.undrained(moves)
 	if len(moves) > 0 {

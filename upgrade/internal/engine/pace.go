@@ -112,7 +112,7 @@ func (w window) run(ctx context.Context, q *queue, admit, turn func(int) error) 
 			q.dropFresh()
 		default:
 			failures = append(failures, err)
-			stopped = stopped || q.fragile(ended.turn) || len(failures) > w.tolerated || errors.Is(err, change.ErrDrain) || errors.Is(err, ErrNotApproved)
+			stopped = stopped || q.fragile(ended.turn) || len(failures) > w.tolerated || stopsRun(err)
 		}
 	}
 	for {
@@ -147,6 +147,11 @@ func (w window) run(ctx context.Context, q *queue, admit, turn func(int) error) 
 		}
 		end(<-results)
 	}
+}
+
+// stopsRun picks the failures that the next host would only repeat or make worse.
+func stopsRun(err error) bool {
+	return errors.Is(err, change.ErrDrain) || errors.Is(err, change.ErrWorkloads) || errors.Is(err, ErrNotApproved)
 }
 
 func (w window) hasRoom(running, failed int) bool {

@@ -2,7 +2,6 @@ package facts
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/internal/kube"
@@ -37,15 +36,6 @@ func (a AddOn) Updated() bool { return a.Managed && !a.Custom }
 func (a AddOn) Owns(pod *kube.Pod) bool {
 	labels := pod.Metadata.Labels
 	return pod.Metadata.Namespace == a.Metadata.Namespace && (a.Kind == Console || labels["deploymentconfig"] == a.Metadata.Name)
-}
-
-// ForgetsImages reports whether a registry stores its images in its pod. One with a configuration
-// file or a storage variable of its own may use object storage, whatever is mounted.
-func (a AddOn) ForgetsImages() bool {
-	spec := a.Spec.Template.Spec
-	return spec.EmptyDirAt("/registry") && !slices.ContainsFunc(spec.Containers[0].Env, func(variable struct{ Name string }) bool {
-		return variable.Name == "REGISTRY_CONFIGURATION_PATH" || variable.Name == "REGISTRY_STORAGE"
-	})
 }
 
 // OwnTemplate reports whether a router has an HAProxy template of the operator's own.

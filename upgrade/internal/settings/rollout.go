@@ -26,6 +26,8 @@ type Rollout struct {
 	Selector     labels.Selector
 	SelectorAt   inventory.Position
 	DrainTimeout time.Duration
+	// drainTimeoutSet is true if the inventory gives the DrainTimeout.
+	drainTimeoutSet bool
 }
 
 // Window is how many of so many workers may be out of service at once.
@@ -47,6 +49,14 @@ func (r *Rollout) SetWindow(text string) diag.Findings {
 	return nil
 }
 
+// LimitWaits takes the value of --wait-timeout. A shorter limit in the inventory still holds.
+func (s *Settings) LimitWaits(limit time.Duration) {
+	if !s.Rollout.drainTimeoutSet || limit < s.Rollout.DrainTimeout {
+		s.Rollout.DrainTimeout = limit
+	}
+	s.AddOns.HealTimeout = min(s.AddOns.HealTimeout, limit)
+}
+
 func (r *reader) rollout(first *inventory.Host) Rollout {
 	const prefix = "openshift_upgrade_nodes_"
 	number := func(name, fallback string, least, most int, want string) int {
@@ -65,7 +75,8 @@ func (r *reader) rollout(first *inventory.Host) Rollout {
 		DrainTimeout:   time.Duration(number("drain_timeout", "0", 0, math.MaxInt32, "a number of seconds")) * time.Second,
 		SelectorAt:     first.Where(prefix + "label"),
 	}
-	if rollout.DrainTimeout == 0 {
+	rollout.drainTimeoutSet = rollout.DrainTimeout > 0
+	if !rollout.drainTimeoutSet {
 		rollout.DrainTimeout = defaultDrainTimeout
 	}
 	if text := first.String(prefix+"label", ""); text != "" {

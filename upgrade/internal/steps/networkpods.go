@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
@@ -11,19 +12,15 @@ import (
 var renewNetwork = whenStoresWhole(Step{Name: "renew-network", Title: "Drain the node, and replace its old sdn and ovs pods", ReadsAPI: true,
 	Only: func(*settings.Host) bool { return false },
 	Changes: func(in Input) ([]change.Change, error) {
-		if len(in.OldNetworkPods(in.Host)) == 0 && !in.InTurn {
+		// A turn that has drained its node, and given it back, has only the wait for the evicted workloads left.
+		givenBack := len(in.Host.Evicted(in.Journal.Operation())) > 0 && !in.Journal.Has(journal.Cordoned, "", in.Host.Kubelet.NodeName)
+		if len(in.OldNetworkPods(in.Host)) == 0 && (!in.InTurn || givenBack) {
 			return nil, nil
 		}
 		renew := []change.Change{change.RenewNetworkPods{}}
 		if in.SingleNode() {
 			return renew, nil
 		}
-		drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: in.Host.Master}
-		for _, addOn := range in.AddOns() {
-			if in.Redundant(addOn) {
-				drain.Redundant = append(drain.Redundant, addOn.Ref)
-			}
-		}
-		return slices.Concat([]change.Change{change.Cordon{}, drain}, renew, []change.Change{change.Uncordon{}}), nil
+		return slices.Concat([]change.Change{change.Cordon{}, in.carefulDrain()}, renew, []change.Change{change.Uncordon{}}), nil
 	},
 })

@@ -36,13 +36,8 @@ func evacuate(in Input) []change.Change {
 }
 
 func cordonAndDrain(in Input) []change.Change {
-	h := in.Host
-	drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: h.Master, MayBeDead: h.NodeHalfway() || in.Update != nil && in.InTurn}
-	for _, addOn := range in.AddOns() {
-		if in.Redundant(addOn) {
-			drain.Redundant = append(drain.Redundant, addOn.Ref)
-		}
-	}
+	drain := in.carefulDrain()
+	drain.MayBeDead = in.Host.NodeHalfway() || in.Update != nil && in.InTurn
 	return []change.Change{change.Cordon{}, drain}
 }
 

@@ -32,16 +32,10 @@ func whenStoresWhole(step Step) Step {
 
 // beforeCordon adds waits to a step that has work. On a single node there is no cordon, and they come first.
 func beforeCordon(step Step, waits func(Input) []change.Change) Step {
-	takeOut := step.Changes
-	step.Changes = func(in Input) ([]change.Change, error) {
-		changes, err := takeOut(in)
-		if len(changes) == 0 {
-			return nil, err
-		}
+	return withChanges(step, func(in Input, changes []change.Change) []change.Change {
 		cordon := slices.IndexFunc(changes, func(c change.Change) bool { _, is := c.(change.Cordon); return is })
-		return slices.Insert(changes, max(cordon, 0), waits(in)...), err
-	}
-	return step
+		return slices.Insert(changes, max(cordon, 0), waits(in)...)
+	})
 }
 
 func (in Input) healWait(leaving bool) []change.Change {

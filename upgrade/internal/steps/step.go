@@ -104,6 +104,9 @@ type Step struct {
 // Options are the operator's choices that shape the changes.
 type Options struct {
 	ForceDrain bool
+	Expendable change.Expendable
+	// EvictedOptional goes on if the workloads that a drain evicted are not ready in time.
+	EvictedOptional bool
 	// Reboot reboots each worker while it is drained.
 	Reboot   bool
 	Examples examples.Set

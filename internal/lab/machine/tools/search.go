@@ -121,27 +121,59 @@ func (c *call) grepFile(expression *regexp.Regexp, name, prefix, content string)
 }
 
 // find takes tests that must all hold, and prints what passes them.
-func find(c *call) {
-	split := slices.IndexFunc(append(c.Args, "-"), func(arg string) bool { return strings.HasPrefix(arg, "-") })
-	roots, given := append(slices.Clone(c.Args[:split]), ".")[:max(split, 1)], map[string]string{}
-	for pair := range slices.Chunk(c.Args[split:], 2) {
-		if _, twice := given[pair[0]]; twice || len(pair) < 2 || !slices.Contains([]string{"-name", "-type", "-mindepth", "-maxdepth"}, pair[0]) {
-			c.fail("unknown predicate `%s'", pair[0])
-			return
+// search is the expression of a find command.
+type search struct {
+	given map[string]string
+	// notTypes has the letter of each "! -type".
+	notTypes []string
+	quit     bool
+}
+
+// parseSearch also returns the first word that it does not know.
+func parseSearch(words []string) (s search, unknown string) {
+	s.given = map[string]string{}
+	for len(words) > 0 {
+		_, twice := s.given[words[0]]
+		switch {
+		case slices.Equal(words, []string{"-print", "-quit"}):
+			s.quit, words = true, nil
+		case len(words) > 2 && words[0] == "!" && words[1] == "-type":
+			s.notTypes, words = append(s.notTypes, words[2]), words[3:]
+		case len(words) > 1 && !twice && slices.Contains([]string{"-name", "-type", "-mindepth", "-maxdepth"}, words[0]):
+			s.given[words[0]], words = words[1], words[2:]
+		default:
+			return s, words[0]
 		}
-		given[pair[0]] = pair[1]
 	}
-	least, _ := strconv.Atoi(given["-mindepth"]) // 0 unless given
-	most, unlimited := strconv.Atoi(given["-maxdepth"])
+	return s, ""
+}
+
+func (s search) matches(name string, info *vfs.Info) bool {
+	letter, _ := kindOf(info)
+	letter = strings.Replace(letter, "-", "f", 1)
+	named, _ := path.Match(s.given["-name"], path.Base(name)) // a broken pattern matches nothing
+	return (named || s.given["-name"] == "") && slices.Contains([]string{"", letter}, s.given["-type"]) && !slices.Contains(s.notTypes, letter)
+}
+
+func find(c *call) {
+	split := slices.IndexFunc(append(c.Args, "-"), func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "!" })
+	roots := append(slices.Clone(c.Args[:split]), ".")[:max(split, 1)]
+	wanted, unknown := parseSearch(c.Args[split:])
+	if unknown != "" {
+		c.fail("unknown predicate `%s'", unknown)
+		return
+	}
+	least, _ := strconv.Atoi(wanted.given["-mindepth"]) // 0 unless given
+	most, unlimited := strconv.Atoi(wanted.given["-maxdepth"])
+	over := false
 	for _, root := range roots {
 		c.ok(c.fs.Walk(root, func(name string, info *vfs.Info) error {
 			depth := strings.Count(strings.TrimSuffix(name, "/"), "/") - strings.Count(strings.TrimSuffix(root, "/"), "/")
-			letter, _ := kindOf(info)
-			named, _ := path.Match(given["-name"], path.Base(name)) // a broken pattern matches nothing
-			if depth >= least && (named || given["-name"] == "") && slices.Contains([]string{"", strings.Replace(letter, "-", "f", 1)}, given["-type"]) {
+			if !over && depth >= least && wanted.matches(name, info) {
 				c.println(name)
+				over = wanted.quit
 			}
-			if unlimited == nil && depth >= most {
+			if over || unlimited == nil && depth >= most {
 				return fs.SkipDir
 			}
 			return nil

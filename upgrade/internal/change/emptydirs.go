@@ -1,0 +1,49 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/okdup/okdup/internal/kube"
+)
+
+// Expendable names the workloads whose emptyDir data the operator has agreed to lose.
+type Expendable []string
+
+// guard fails for good if one of the pods has data that is not expendable.
+func (x Expendable) guard(ctx context.Context, env *Env, pods []kube.Pod) error {
+	var guarded []*kube.Pod
+	for i := range pods {
+		if !slices.Contains(x, pods[i].Workload().String()) {
+			guarded = append(guarded, &pods[i])
+		}
+	}
+	filled, err := env.Observer.WithData(ctx, env.Cluster, guarded)
+	if err != nil || len(filled) == 0 {
+		return err
+	}
+	return hopeless{fmt.Errorf("pod %s has data in an emptyDir, and the plan does not give up that of %s; move the data, or plan again with --delete-emptydir-data",
+		filled[0].Metadata.ID(), filled[0].Workload())}
+}
+
+// SpareData comes before a workload's rollout, and fails if that would delete data which is not expendable.
+type SpareData struct {
+	Ref        kube.Ref
+	Expendable Expendable
+}
+
+func (c SpareData) Describe() Description {
+	return waitFor("for a look into the emptyDir volumes of " + c.Ref.String())
+}
+
+func (c SpareData) Apply(ctx context.Context, env *Env) error {
+	return env.Await(ctx, func(ctx context.Context) error {
+		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(c.Ref.Namespace), nil)
+		if err != nil {
+			return err
+		}
+		pods = slices.DeleteFunc(pods, func(pod kube.Pod) bool { return pod.Workload() != c.Ref.Workload() })
+		return c.Expendable.guard(ctx, env, pods)
+	})
+}

@@ -1,0 +1,165 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+)
+
+// EvictedWaiver is the name by which --skip-check lets a run go on without the workloads that it evicted.
+const EvictedWaiver = "evicted-workloads"
+
+// ErrWorkloads is part of the error of AwaitEvicted, which stops the run whatever failures are allowed.
+var ErrWorkloads = errors.New("what the drain evicted is not ready again")
+
+// note writes down, before the pods are evicted, how many ready ones their workloads have. A pod that
+// is not ready takes nothing from its workload.
+func (e *evictions) note(ctx context.Context, pods []kube.Pod) error {
+	fresh := facts.Evicted{}
+	for i := range pods {
+		workload := pods[i].Workload()
+		resource, replicated := kube.Replicated(workload.Kind)
+		ref := resource.Ref(workload.Namespace, workload.Name)
+		if _, noted := e.noted[ref]; replicated && !noted && pods[i].Ready() {
+			fresh[ref] = 0
+		}
+	}
+	if len(fresh) == 0 {
+		return nil
+	}
+	workloads, err := e.env.findWorkloads(ctx, fresh)
+	if err != nil {
+		return err
+	}
+	for ref, workload := range workloads {
+		// The controller may not yet have counted the pod that is ready here.
+		fresh[ref] = max(workload.Status.ReadyReplicas, 1)
+	}
+	conn := e.env.Observer.Conns[e.env.Host.Name]
+	if err := host.Append(context.WithoutCancel(ctx), conn, facts.EvictedFile, fresh.Lines(e.env.Journal.Operation())); err != nil {
+		return hopeless{err}
+	}
+	maps.Copy(e.noted, fresh)
+	return nil
+}
+
+// findWorkloads leaves out those that have been deleted.
+func (e *Env) findWorkloads(ctx context.Context, evicted facts.Evicted) (map[kube.Ref]*kube.Workload, error) {
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(kube.RequestsAtOnce)
+	workloads := map[kube.Ref]*kube.Workload{}
+	for ref := range evicted {
+		group.Go(func() error {
+			workload, err := kube.Find[kube.Workload](ctx, e.Observer.API, ref.Path())
+			mu.Lock()
+			defer mu.Unlock()
+			if workload != nil {
+				workloads[ref] = workload
+			}
+			return err
+		})
+	}
+	return workloads, group.Wait()
+}
+
+// AwaitEvicted waits until each workload that the node's drain evicted has as many ready pods as before, or as it now wants.
+type AwaitEvicted struct {
+	Evicted facts.Evicted
+	// Optional goes on when the time is up.
+	Optional bool
+}
+
+func (AwaitEvicted) Describe() Description {
+	return waitFor("until the evicted workloads are ready again")
+}
+
+func (c AwaitEvicted) Apply(ctx context.Context, env *Env) error {
+	awaited := maps.Clone(c.Evicted)
+	err := env.Await(ctx, func(ctx context.Context) error { return env.strikeOff(ctx, awaited) })
+	switch gaveUp := errors.Is(err, errGaveUp); {
+	case gaveUp && c.Optional:
+		env.Emit(diag.Notice, "going on, although okdup "+err.Error())
+	case gaveUp:
+		return fmt.Errorf("%w: %w\nrepair it or scale it down, or go on without it with --skip-check %s", ErrWorkloads, err, EvictedWaiver)
+	case err != nil:
+		return err
+	}
+	return env.run(context.WithoutCancel(ctx), host.Command("rm", "-f", "--", facts.EvictedFile), 1)
+}
+
+// strikeOff removes the workloads that are back, and names the first that is not.
+func (e *Env) strikeOff(ctx context.Context, awaited facts.Evicted) error {
+	workloads, err := e.findWorkloads(ctx, awaited)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(awaited, func(ref kube.Ref, before int) bool {
+		workload := workloads[ref]
+		return workload == nil || workload.Status.ReadyReplicas >= min(before, workload.Spec.Replicas)
+	})
+	for _, ref := range slices.SortedFunc(maps.Keys(awaited), func(a, b kube.Ref) int { return cmp.Compare(a.String(), b.String()) }) {
+		if err := e.whyLacking(ctx, ref, workloads[ref].Status.ReadyReplicas, min(awaited[ref], workloads[ref].Spec.Replicas)); err != nil {
+			return err
+		}
+		delete(awaited, ref)
+	}
+	return nil
+}
+
+// whyLacking is nil if the missing pods may only be waiting for a node that this turn cannot bring back.
+func (e *Env) whyLacking(ctx context.Context, ref kube.Ref, ready, wanted int) error {
+	lack := fmt.Errorf("%s has %d of %d pods ready", ref, ready, wanted)
+	homeless, err := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In(ref.Namespace), kube.OnNode(""))
+	if err != nil {
+		return err
+	}
+	homeless = slices.DeleteFunc(homeless, func(pod kube.Pod) bool {
+		return pod.Workload() != ref.Workload() || pod.Status.Conditions.Get("PodScheduled").Status != "False"
+	})
+	if len(homeless) == 0 {
+		return lack
+	}
+	away, err := e.nodesAway(ctx)
+	if err != nil {
+		return err
+	}
+	if ready+len(homeless) >= wanted && slices.ContainsFunc(away, homeless[0].Spec.Allows) {
+		e.Emit(diag.Notice, lack.Error()+", and may have to wait for a node that is cordoned")
+		return nil
+	}
+	return fmt.Errorf("%w: %w", lack, facts.UnreadyPod{Pod: &homeless[0]})
+}
+
+// nodesAway lists the host's own node if somebody else keeps it cordoned, and those that an earlier run
+// left cordoned, whose turn may only come after this one.
+func (e *Env) nodesAway(ctx context.Context) ([]*kube.Node, error) {
+	var own kube.Node
+	if err := e.Observer.API.Get(ctx, kube.Nodes.Ref("", e.nodeName()).Path(), &own); err != nil {
+		return nil, err
+	}
+	var away []*kube.Node
+	if own.Spec.Unschedulable {
+		away = append(away, &own)
+	}
+	for _, h := range e.Cluster.Nodes() {
+		// These facts are from before the stage began.
+		node := e.Cluster.NodeOf(h)
+		if node != nil && node.Spec.Unschedulable && e.Journal.Has(journal.Cordoned, "", node.Metadata.Name) {
+			away = append(away, node)
+		}
+	}
+	return away, nil
+}

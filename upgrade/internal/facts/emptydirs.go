@@ -1,0 +1,68 @@
+package facts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+)
+
+// mayHoldData passes over a pod that is ending anyway, and over a build, whose volumes have only a copy of its sources.
+func mayHoldData(pod *kube.Pod) bool {
+	ending := pod.Finished() || pod.Metadata.DeletionTimestamp != ""
+	return len(pod.Spec.EmptyDirs()) > 0 && pod.Spec.NodeName != "" && !ending && pod.Controller().Kind != "Build"
+}
+
+// WithData picks the pods that have data in an emptyDir. It asks only the hosts of pods that have such a volume, each
+// once. A volume that is not seen to be empty counts as data, and the error tells of the hosts that did not answer.
+func (o *Observer) WithData(ctx context.Context, c *Cluster, pods []*kube.Pod) ([]*kube.Pod, error) {
+	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *kube.Pod) bool { return !mayHoldData(pod) })
+	onNode := map[string][]*kube.Pod{}
+	for _, pod := range pods {
+		onNode[pod.Spec.NodeName] = append(onNode[pod.Spec.NodeName], pod)
+	}
+	var mu sync.Mutex
+	var failure error
+	empty := map[*kube.Pod]bool{}
+	o.each(c.Where(func(h *Host) bool { return h.Node && len(onNode[h.Kubelet.NodeName]) > 0 }), func(h *Host) {
+		found, err := o.findEmpty(ctx, h, onNode[h.Kubelet.NodeName])
+		mu.Lock()
+		defer mu.Unlock()
+		maps.Copy(empty, found)
+		failure = errors.Join(failure, err)
+	})
+	return slices.DeleteFunc(pods, func(pod *kube.Pod) bool { return empty[pod] }), failure
+}
+
+// findEmpty says of each of a host's pods whether all of its emptyDirs are empty.
+func (o *Observer) findEmpty(ctx context.Context, h *Host, pods []*kube.Pod) (map[*kube.Pod]bool, error) {
+	root := NeedsOf(string(h.Files[h.Kubelet.ConfigPath].Content)).RootDirectory
+	var folders []string
+	var owners []*kube.Pod
+	empty := map[*kube.Pod]bool{}
+	for _, pod := range pods {
+		empty[pod] = true
+		for _, volume := range pod.Spec.EmptyDirs() {
+			folders = append(folders, path.Join(root, "pods", pod.Metadata.UID, "volumes", "kubernetes.io~empty-dir", volume))
+			owners = append(owners, pod)
+		}
+	}
+	fillings, err := host.ReadFillings(ctx, o.Conns[h.Name], folders)
+	if err != nil {
+		return nil, fmt.Errorf("look into the emptyDir volumes on %s: %w", h.Name, err)
+	}
+	for i, filling := range fillings {
+		// A kubelet makes the folders before it starts a container. So a running pod without one has it somewhere else.
+		unmade := filling == host.FolderMissing && owners[i].Status.Phase == "Pending"
+		if filling != host.FolderEmpty && !unmade {
+			empty[owners[i]] = false
+		}
+	}
+	return empty, nil
+}

@@ -1,0 +1,48 @@
+package facts
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+)
+
+// EvictedFile is where a node's drains note the workloads that its turn has to wait for, so that a run which is
+// cut short does not forget them. In the journal, which every master holds, a large cluster's would be too many.
+const EvictedFile = host.StateDir + "/evicted"
+
+// Evicted maps workloads to how many ready pods each had before a drain.
+type Evicted map[kube.Ref]int
+
+// Lines is what an operation appends to the EvictedFile. It begins a new line, since the last append may have been cut short.
+func (e Evicted) Lines(operation string) []byte {
+	lines := []byte("\n")
+	for ref, ready := range e {
+		lines = fmt.Appendln(lines, operation, ref.Resource.Kind, ref.Namespace, ref.Name, ready)
+	}
+	return lines
+}
+
+// Evicted is what the host's drains have noted in an operation.
+func (h *Host) Evicted(operation string) Evicted {
+	return parseEvicted(string(h.Files[EvictedFile].Content), operation)
+}
+
+func parseEvicted(text, operation string) Evicted {
+	evicted := Evicted{}
+	for line := range strings.Lines(text) {
+		words := strings.Fields(line)
+		if len(words) != 5 || words[0] != operation {
+			continue
+		}
+		resource, known := kube.Replicated(words[1])
+		ready, err := strconv.Atoi(words[4])
+		if known && err == nil {
+			ref := resource.Ref(words[2], words[3])
+			evicted[ref] = max(evicted[ref], ready)
+		}
+	}
+	return evicted
+}
