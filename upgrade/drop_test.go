@@ -53,7 +53,7 @@ var missed = map[string]string{
 
 // convertNothing are the steps without which a cluster still works at 3.10. They lower a risk or
 // update defaults, and the scripts in cmd/okdup check their effects.
-var convertNothing = []string{"save-sccs", "baseline", "keep-packages", "download", "try-node-configs", "try-for-workers", "try-master-config", "migrate-early", "hold-nodes", "tune-node", "reboot-node", "image-streams", "save-templates", "templates"}"templates", "await-workloads"}
+var convertNothing = []string{"save-sccs", "baseline", "keep-packages", "download", "try-node-configs", "try-for-workers", "try-master-config", "migrate-early", "hold-nodes", "tune-node", "reboot-node", "image-streams", "save-templates", "templates", "await-workloads"}
 
 // needCatalog have work only where it is deployed. The script add-ons.txtar in cmd/okdup has such a cluster.
 var needCatalog = []string{"service-catalog", "ansible-broker", "template-broker"}

@@ -29,6 +29,8 @@ type Plan struct {
 	Request Request  `json:"request"`
 	// Findings lists what the checks found. A plan with an error is refused.
 	Findings diag.Findings `json:"findings"`
+	// EmptyDirs lists the workloads whose data in emptyDir volumes may be deleted, as in "Deployment shop/cache". No other's is.
+	EmptyDirs []string `json:"emptyDirs,omitempty"`
 	// Hosts lists the masters, etcd members and nodes.
 	Hosts []Host `json:"hosts"`
 	// Versions lists what each component runs now, and what it will run.

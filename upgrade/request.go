@@ -33,6 +33,8 @@ type Request struct {
 	SkipChecks []string `json:"skipChecks,omitempty"`
 	// ForceDrain lets a drain delete pods that nothing would recreate.
 	ForceDrain bool `json:"forceDrain,omitempty"`
+	// DeleteEmptyDirData lets the run delete the data in emptyDir volumes that its plan lists.
+	DeleteEmptyDirData bool `json:"deleteEmptyDirData,omitempty"`
 	// Reboot reboots each worker once it is converted, before its pods return.
 	Reboot bool `json:"reboot,omitempty"`
 	// Examples is a copy of openshift-ansible 3.10, for its templates. If empty, an installed one serves.

@@ -135,6 +135,7 @@ func (r *rollback) survey(ctx context.Context) (*survey, error) {
 	s.cluster, s.Cluster, s.Hosts, s.WayBack = cluster, r.identity(cluster), r.hostStates(cluster), &WayBack{Operation: operation, Snapshots: []BackupFile{}}
 	if cluster.Update != nil {
 		r.surveyUpdate(s)
+		r.addEmptyDirs(ctx, s)
 		r.tryPackages(ctx, s)
 		return s, ctx.Err()
 	}
@@ -149,6 +150,7 @@ func (r *rollback) survey(ctx context.Context) (*survey, error) {
 		waivable, firm = r.forecast(s, append(waivable, rolloutSince(cluster.Journal)...))
 	}
 	s.Findings = r.conclude(waivable, firm)
+	r.addEmptyDirs(ctx, s)
 	r.tryPackages(ctx, s)
 	return s, ctx.Err()
 }

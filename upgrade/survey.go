@@ -12,6 +12,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/engine"
 	"github.com/okdup/okdup/upgrade/internal/examples"
@@ -112,7 +113,7 @@ func (c *Client) survey(ctx context.Context, phase steps.Phase) (*survey, error)
 		firm = append(firm, checks.MasterSettings(c.checkInput(cluster, s.job.Chosen))...)
 		s.Steps = c.group(s.work, cluster, s.job)
 		s.supplies = c.observer.Supplies(ctx, cluster, s.uncheckedNeeds())
-		waivable = slices.Concat(waivable, c.judgeWork(s), checks.Supplies(c.checkInput(cluster, s.job.Chosen), s.supplies))
+		waivable = slices.Concat(waivable, c.judgeWork(s), c.judgeEmptyDirs(ctx, s), checks.Supplies(c.checkInput(cluster, s.job.Chosen), s.supplies))
 		waivable = append(waivable, checks.DockerBuilds(c.checkInput(cluster, s.job.Chosen), s.supplies)...)
 		waivable = slices.Concat(waivable, c.unheeded(s), checks.RolloutOutages(c.checkInput(cluster, s.job.Chosen)))
 		hooks, firmHooks := c.judgeHooks(ctx, s)
@@ -189,7 +190,7 @@ func (c *Client) job(cluster *facts.Cluster, chosen func(*facts.Host) bool) engi
 func (c *Client) stepOptions() steps.Options {
 	return steps.Options{
 		ForceDrain: c.options.ForceDrain, Reboot: c.options.Reboot, Examples: c.examples, Ansible: c.ansible, SnapshotOptional: slices.Contains(c.options.SkipChecks, "snapshot"),
-		HealOptional: slices.Contains(c.options.SkipChecks, checks.GlusterHealth),
+		HealOptional: slices.Contains(c.options.SkipChecks, checks.GlusterHealth), EvictedOptional: slices.Contains(c.options.SkipChecks, change.EvictedWaiver),
 	}
 }
 

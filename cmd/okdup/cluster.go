@@ -47,7 +47,7 @@ func connectionFlags(more ...cli.Flag) []cli.Flag {
 // planFlags shape the changes.
 func planFlags() []cli.Flag {
 	return []cli.Flag{
-		verboseFlag(), forceDrainFlag(),
+		verboseFlag(), forceDrainFlag(), deleteEmptyDirDataFlag(),
 		&cli.StringFlag{Name: "to", Usage: "update a cluster at 3.10 to `BUILD`, such as 3.10.45", DefaultText: "a newer one that the inventory pins"},
 		&cli.BoolFlag{Name: "reboot", Usage: "reboot each worker while it is drained", DisableDefaultText: true},
 		&cli.StringFlag{Name: "max-unavailable", Usage: "work on `N` nodes at once, or on N% of them", DefaultText: "openshift_upgrade_nodes_serial, or 1"},
@@ -75,6 +75,7 @@ func requestOf(c *cli.Context, request upgrade.Request) upgrade.Request {
 	request.ExtraVars = slices.Concat(request.ExtraVars, c.StringSlice("extra-vars"))
 	request.SkipChecks = slices.Concat(request.SkipChecks, waivers(c))
 	request.ForceDrain = request.ForceDrain || c.Bool("force-drain")
+	request.DeleteEmptyDirData = request.DeleteEmptyDirData || c.Bool("delete-emptydir-data")
 	request.Reboot = request.Reboot || c.Bool("reboot")
 	request.Become = request.Become || c.Bool("become")
 	return request
@@ -91,6 +92,9 @@ func planRequest(c *cli.Context, request upgrade.Request) upgrade.Request {
 // openCluster takes a nil log for none.
 func openCluster(c *cli.Context, request upgrade.Request, log io.Writer) (*upgrade.Client, error) {
 	options := upgrade.Options{Request: request, AcceptNewHostKeys: c.Bool("accept-new-host-keys"), Forks: c.Int("forks"), Log: log, Keyring: keyringOf(c.Context)}
+	if c.IsSet("wait-timeout") {
+		options.WaitLimit = c.Duration("wait-timeout")
+	}
 	var err error
 	if c.IsSet("lab") {
 		options.Lab, err = openLab(c.String("lab"))

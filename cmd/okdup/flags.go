@@ -54,6 +54,10 @@ func forceDrainFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "force-drain", Usage: "let drains delete pods that nothing would recreate", DisableDefaultText: true}
 }
 
+func deleteEmptyDirDataFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "delete-emptydir-data", Usage: "let pods go although they have data in emptyDir volumes", DisableDefaultText: true}
+}
+
 func yesFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask", DisableDefaultText: true}
 }

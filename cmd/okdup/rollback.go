@@ -12,7 +12,7 @@ func rollbackCommand() *cli.Command {
 		Usage:     "undo the latest upgrade or update; run it again to finish a run that stopped",
 		UsageText: "okdup rollback -i hosts [--snapshot NAME]\nokdup rollback -i hosts --limit WORKER",
 		Flags: clusterFlags(
-			verboseFlag(), forceDrainFlag(), outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),
+			verboseFlag(), forceDrainFlag(), deleteEmptyDirDataFlag(), outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),
 			&cli.StringFlag{Name: "to", Usage: "go back only if that leads to `BUILD`, or to 3.9; needed to go past the latest operation"},
 			&cli.StringFlag{Name: "snapshot", Usage: "restore etcd from the upgrade's snapshot `NAME`", DefaultText: "the last from before a master changed"},
 		),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/backup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -68,6 +69,9 @@ type Env struct {
 	Stopping <-chan struct{}
 	// After is the host as the step's last change left it, if that change could tell.
 	After *facts.Host
+
+	// noted lists the workloads that the step has written into the host's facts.EvictedFile.
+	noted []kube.Ref
 }
 
 // workspace makes the operation's folder on a host, the first time that it is needed.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
-	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
@@ -115,7 +114,7 @@ func (c Drain) drain(ctx context.Context, env *Env) error {
 			return err
 		}
 	}
-	evictions := &evictions{Drain: c, env: env, noted: facts.Evicted{}}
+	evictions := &evictions{Drain: c, env: env}
 	return env.await(ctx, c.Timeout, func(ctx context.Context) error {
 		var node kube.Node
 		if err := env.Observer.API.Get(ctx, kube.Nodes.Ref("", env.nodeName()).Path(), &node); err != nil {

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/okdup/okdup/internal/kube"
-	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
 // evictions are those of one drain.
@@ -20,8 +19,6 @@ type evictions struct {
 	// budgets are read once. One that is added later still has the API on its side.
 	budgets []kube.DisruptionBudget
 	read    bool
-	// noted holds the workloads that the turn will wait for.
-	noted facts.Evicted
 }
 
 // round returns nil only when there are no pods left.
@@ -37,7 +34,7 @@ func (e *evictions) round(ctx context.Context, pods []kube.Pod) (err error) {
 		}
 		e.read = true
 	}
-	if err := e.note(ctx, pods); err != nil {
+	if err := e.env.noteWorkloads(ctx, pods); err != nil {
 		return err
 	}
 	// In each round, since a pod goes on writing while its budget holds it.

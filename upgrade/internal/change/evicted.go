@@ -24,22 +24,36 @@ const EvictedWaiver = "evicted-workloads"
 // ErrWorkloads is part of the error of AwaitEvicted, which stops the run whatever failures are allowed.
 var ErrWorkloads = errors.New("what the drain evicted is not ready again")
 
-// note writes down, before the pods are evicted, how many ready ones their workloads have. A pod that
+// noteAhead does most of a worker's noteWorkloads while it is still in service. Some of a master's pods stay, so its drain does all.
+func (e *Env) noteAhead(ctx context.Context) error {
+	if !e.Host.Worker() {
+		return nil
+	}
+	return e.Await(ctx, func(ctx context.Context) error {
+		pods, err := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In(""), kube.OnNode(e.nodeName()))
+		if err != nil {
+			return err
+		}
+		return e.noteWorkloads(ctx, pods)
+	})
+}
+
+// noteWorkloads writes down, before the pods are evicted, how many ready ones their workloads have. A pod that
 // is not ready takes nothing from its workload.
-func (e *evictions) note(ctx context.Context, pods []kube.Pod) error {
+func (e *Env) noteWorkloads(ctx context.Context, pods []kube.Pod) error {
 	fresh := facts.Evicted{}
 	for i := range pods {
 		workload := pods[i].Workload()
 		resource, replicated := kube.Replicated(workload.Kind)
 		ref := resource.Ref(workload.Namespace, workload.Name)
-		if _, noted := e.noted[ref]; replicated && !noted && pods[i].Ready() {
+		if replicated && pods[i].Ready() && !slices.Contains(e.noted, ref) {
 			fresh[ref] = 0
 		}
 	}
 	if len(fresh) == 0 {
 		return nil
 	}
-	workloads, err := e.env.findWorkloads(ctx, fresh)
+	workloads, err := e.findWorkloads(ctx, fresh)
 	if err != nil {
 		return err
 	}
@@ -47,11 +61,11 @@ func (e *evictions) note(ctx context.Context, pods []kube.Pod) error {
 		// The controller may not yet have counted the pod that is ready here.
 		fresh[ref] = max(workload.Status.ReadyReplicas, 1)
 	}
-	conn := e.env.Observer.Conns[e.env.Host.Name]
-	if err := host.Append(context.WithoutCancel(ctx), conn, facts.EvictedFile, fresh.Lines(e.env.Journal.Operation())); err != nil {
+	conn := e.Observer.Conns[e.Host.Name]
+	if err := host.Append(context.WithoutCancel(ctx), conn, facts.EvictedFile, fresh.Lines(e.Journal.Operation())); err != nil {
 		return hopeless{err}
 	}
-	maps.Copy(e.noted, fresh)
+	e.noted = slices.AppendSeq(e.noted, maps.Keys(fresh))
 	return nil
 }
 

@@ -55,6 +55,9 @@ func (Cordon) Apply(ctx context.Context, env *Env) error {
 	if err := env.createSavedNode(ctx, ""); err != nil {
 		return err
 	}
+	if err := env.noteAhead(ctx); err != nil {
+		return err
+	}
 	return CordonNode(env.nodeName()).Apply(ctx, env)
 }
 

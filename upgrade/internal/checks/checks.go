@@ -34,7 +34,7 @@ var (
 	beforeOnAPI = []func(*judge){
 		nodeNames, nodeHealth, strangers, nodeSelection, groupsInUse, nodeConfigLosses, looseLabels, nodeFileLosses, retiredNodeSettings, missingNodeFiles, aggregatedAPIs, sccDrift,
 		kubeletReach, pendingRequests, servedCertificates, nodeSelectors, sharedBudgets, slowPods, batchRoom, networkRoom, proxiedProbes, remadeNodes,
-		barePods, emptyDirs, budgets, room, outages, registryStorage, addOnsLeft,
+		barePods, podLimits, budgets, room, outages, addOnsLeft,
 		registryVolume, networkPods, glusterVolumes, dataStores, loggingAndMetrics, serviceCatalog,
 		regionAffinity, podPresets, limitRanges, pullPolicies,
 	}

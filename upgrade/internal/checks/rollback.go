@@ -29,7 +29,7 @@ func BeforeRollback(in Input, restore *steps.Restore) (waivable, firm diag.Findi
 	if restore == nil {
 		if j.API != nil {
 			j.drained = j.Where(func(h *facts.Host) bool { return h.Worker() && j.Chosen(h) && !h.Untouched() })
-			j.run([]func(*judge){barePods, emptyDirs, budgets, room})
+			j.run([]func(*judge){barePods, budgets, room})
 		}
 	} else if steps.Restored(j.Cluster) < len(j.Members()) {
 		j.restorable(restore)

@@ -106,7 +106,7 @@ func BeforeUpdate(in Input) diag.Findings {
 	j.drained = j.Where(func(h *facts.Host) bool { return h.Node && j.Chosen(h) && !j.NodeDone(h) })
 	j.masters = j.Where(func(h *facts.Host) bool { return h.Master && j.Chosen(h) && !j.MasterDone(h) })
 	j.run([]func(*judge){
-		ownImages, groupsWait, updateSCCs, barePods, emptyDirs, budgets, sharedBudgets, slowPods, room, batchRoom, outages, registryStorage, glusterVolumes, dataStores,
+		ownImages, groupsWait, updateSCCs, barePods, budgets, sharedBudgets, slowPods, room, batchRoom, outages, glusterVolumes, dataStores,
 	})
 	// A new sync pod writes the node's file afresh.
 	restarted := map[*facts.Host]nodegroup.Impact{}
@@ -171,7 +171,7 @@ func BeforeReturn(in Input) (waivable, firm diag.Findings) {
 		j.drained = j.Where(func(h *facts.Host) bool { return h.Node && j.Chosen(h) && !j.NodeDone(h) })
 		j.masters = j.Where(func(h *facts.Host) bool { return h.Master && !j.MasterDone(h) })
 		j.interrupted = slices.ContainsFunc(j.Hosts, j.PartWay)
-		j.run([]func(*judge){barePods, emptyDirs, budgets, room, outages, registryStorage})
+		j.run([]func(*judge){barePods, budgets, room, outages})
 	}
 	return j.findings, firm
 }

@@ -70,7 +70,7 @@ func (h *Host) knownPaths(product templates.Product) ([]string, error) {
 	if h.Node {
 		paths = append(paths, NodeConfig, BootstrapNodeConfig, BootstrapKubeconfig, NodeKubeconfig, NodeCertificates, NameOverride,
 			Sysconfig(h.NodeUnit()), YumConfig, OriginKey, JournaldConfig, TunedProfile, DockerSDNUnit)
-		paths = append(paths, glusterIdentity, VolumeConfig, PreviousConfig, KubeletClientPair, KubeletServingPair, NodeResolvConf, OldServingCertificate)
+		paths = append(paths, glusterIdentity, VolumeConfig, PreviousConfig, EvictedFile, KubeletClientPair, KubeletServingPair, NodeResolvConf, OldServingCertificate)
 		for _, repository := range h.Repositories {
 			paths = append(paths, RepoFile(repository.Name))
 		}

@@ -24,6 +24,9 @@ func addOnStep(name, title, kind string) Step {
 			if addOn.Kind != kind || !addOn.Updated() || !in.Upgrading() && in.Update == nil || !outdated && !in.InTurn {
 				continue
 			}
+			if outdated && len(addOn.Spec.Template.Spec.EmptyDirs()) > 0 {
+				changes = append(changes, change.SpareData{Ref: addOn.Ref, Expendable: in.Expendable})
+			}
 			if outdated {
 				changes = append(changes, updateImage(addOn)...)
 			}

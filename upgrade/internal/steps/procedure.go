@@ -30,10 +30,10 @@ var To310 = []Stage{
 	oneByOne(ControlPlane, etcdOnMasters, etcdPod),
 	onCluster(ControlPlane, migrateBefore),
 	onCluster(ControlPlane, vSphereRole),
-	oneByOne(ControlPlane, masters, masterPreHook, masterPods, whenSettled(rebootMaster), masterPostHook),
+	oneByOne(ControlPlane, masters, masterPreHook, masterPods, whenSettled(rebootMaster), masterPostHook, awaitEvicted(rebootMaster)),
 	onCluster(ControlPlane, reconcileSCCs),
 	onCluster(ControlPlane, migrateAfter),
-	oneByOne(ControlPlane, masters, renewNetwork),
+	oneByOne(ControlPlane, masters, renewNetwork, awaitEvicted(renewNetwork)),
 	onCluster(ControlPlane, webConsole),
 	onCluster(ControlPlane, routers),
 	onCluster(ControlPlane, registry),
@@ -44,11 +44,11 @@ var To310 = []Stage{
 	onCluster(ControlPlane, ansibleBroker),
 	onCluster(ControlPlane, templateBroker),
 
-	oneByOne(Nodes, workers, renewNetwork),
+	oneByOne(Nodes, workers, renewNetwork, awaitEvicted(renewNetwork)),
 	rolling(Nodes, workers, convertNode...),
 }
 
-var convertNode = []Step{whenSettled(drain), nodePreHook, stopNode, updateRuntime, startRuntime, updateNode, bootstrapNode, nodeService, startNode, tuneNode, nodeHook, rebootNode, uncordon, awaitHeal, nodePostHook}
+var convertNode = []Step{whenSettled(drain), thenStillDrained(nodePreHook), stopNode, updateRuntime, startRuntime, updateNode, bootstrapNode, nodeService, startNode, tuneNode, ifStillDrained(nodeHook), ifStillDrained(rebootNode), uncordon, awaitHeal, nodePostHook, awaitEvicted(drain)}
 
 // Update takes a cluster from one build of 3.10 to a newer one, in the order of the same playbooks.
 func Update(c *facts.Cluster, chosen func(*facts.Host) bool) []Stage {
@@ -62,7 +62,7 @@ func Update(c *facts.Cluster, chosen func(*facts.Host) bool) []Stage {
 		onCluster(ControlPlane, daemonSetImages),
 		oneByOne(ControlPlane, masters, updateBuild...),
 		onCluster(ControlPlane, migrateBefore),
-		oneByOne(ControlPlane, masters, masterPreHook, masterImages, whenSettled(rebootMaster), masterPostHook),
+		oneByOne(ControlPlane, masters, masterPreHook, masterImages, whenSettled(rebootMaster), masterPostHook, awaitEvicted(rebootMaster)),
 		onCluster(ControlPlane, reconcileSCCs),
 		onCluster(ControlPlane, migrateAfter),
 		onCluster(ControlPlane, webConsole),
@@ -77,7 +77,7 @@ func Update(c *facts.Cluster, chosen func(*facts.Host) bool) []Stage {
 	}
 }
 
-var updateBuild = []Step{whenSettled(drainForBuild), nodePreHook, replaceBuild, proveBuild, nodeHook, rebootNode, uncordon, awaitHeal, nodePostHook}
+var updateBuild = []Step{whenSettled(drainForBuild), thenStillDrained(nodePreHook), replaceBuild, proveBuild, ifStillDrained(nodeHook), ifStillDrained(rebootNode), uncordon, awaitHeal, nodePostHook, awaitEvicted(drainForBuild)}
 
 // UndoUpdate undoes Update from any point, one host at a time, and leaves etcd's data alone. The API
 // comes first, since all else needs it; the rest goes back in reverse, and so begins where an update stopped.
@@ -97,7 +97,7 @@ func UndoUpdate(c *facts.Cluster, chosen func(*facts.Host) bool) []Stage {
 	}
 }
 
-var returnBuild = []Step{whenSettled(drainForBuild), replaceBuild, proveReturn, uncordon, awaitHeal}
+var returnBuild = []Step{whenSettled(drainForBuild), replaceBuild, proveReturn, uncordon, awaitHeal, awaitEvictedBack(drainForBuild)}
 
 // Reconfigure brings the nodes of an upgraded cluster to their groups' configuration. No node sees a
 // configuration before one has proven it, and a group's own ConfigMap changes only while none follows it.
@@ -113,8 +113,8 @@ func Reconfigure(c *facts.Cluster, r Rollout) []Stage {
 			onCluster(ControlPlane, at310(saveTemplates)),
 			onCluster(ControlPlane, at310(exampleTemplates)),
 		},
-		[]Stage{oneByOne(ControlPlane, masters, renewNetwork), oneByOne(Nodes, workers, renewNetwork)},
-		byGroup(c, whenSettled(drainForConfig), moveNode, uncordonAfterMove, awaitHeal),
+		[]Stage{oneByOne(ControlPlane, masters, renewNetwork, awaitEvicted(renewNetwork)), oneByOne(Nodes, workers, renewNetwork, awaitEvicted(renewNetwork))},
+		byGroup(c, whenSettled(drainForConfig), moveNode, uncordonAfterMove, awaitHeal, awaitEvicted(drainForConfig)),
 		[]Stage{onCluster(Nodes, r.writeGroups())},
 		byGroup(c, r.switchBack()),
 		[]Stage{onCluster(Nodes, r.deleteRendered())},
@@ -142,5 +142,5 @@ var To39 = []Stage{
 	onCluster(Rollback, cordonLeftOut),
 	together(Rollback, plainNodes, when(withTheRest, restartNode, readmit)...),
 	oneByOne(Rollback, storageNodes, returnStorageNode...),
-	oneByOne(Rollback, plainWorkers, when(singly, whenStoresWhole(withdraw), returnPackages, returnFiles, restartNode, readmit)...),
+	oneByOne(Rollback, plainWorkers, when(singly, whenStoresWhole(withdraw), returnPackages, returnFiles, restartNode, readmit, awaitEvictedBack(withdraw))...),
 }

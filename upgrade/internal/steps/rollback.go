@@ -151,7 +151,8 @@ var withdraw = Step{Name: withdrawName, Title: "Cordon and drain the node, and s
 		if in.Journal.Has(journal.StepDone, returnFiles.Name, in.Host.Name) {
 			return nil, nil
 		}
-		drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, MayBeDead: true}
+		drain := in.newDrain()
+		drain.MayBeDead = true
 		changes := append([]change.Change{change.Cordon{}, drain}, stopPods(in.Host)...)
 		if in.Restore == nil {
 			changes = append(changes, change.HoldNode{}, change.DeleteNodePods{Sets: in.Host.DaemonSets()})

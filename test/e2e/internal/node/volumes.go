@@ -34,6 +34,15 @@ func (w *worker) mounts(ctx context.Context, container simulated.ContainerSpec) 
 	return mounts, nil
 }
 
+// makeEmptyDirs comes before any container starts, also for an application, which runs nothing here.
+func (w *worker) makeEmptyDirs() {
+	for _, v := range w.spec.Volumes {
+		if v.EmptyDir != nil {
+			system.Failed("MountVolume.SetUp failed for volume "+v.Name, os.MkdirAll(filepath.Join(w.podDir(), v.Folder()), 0o777))
+		}
+	}
+}
+
 // setUp returns the volume's place on the host. Secrets and ConfigMaps are read as the node.
 func (w *worker) setUp(ctx context.Context, v simulated.Volume) (string, error) {
 	files := map[string][]byte{}
@@ -57,7 +66,7 @@ func (w *worker) setUp(ctx context.Context, v simulated.Volume) (string, error) 
 			return "", err
 		}
 	}
-	dir := filepath.Join(w.podDir(), "volumes", v.Name)
+	dir := filepath.Join(w.podDir(), v.Folder())
 	entries := []vfs.Entry{vfs.Dir("", 0o777)}
 	for name, content := range files {
 		entries = append(entries, vfs.File(name, 0o644, string(content)))

@@ -76,6 +76,7 @@ func (w *worker) sync(ctx context.Context, pod api.Object, present []docker.Cont
 	if system.Failed("Invalid pod "+pod.Key(), pod.Map("spec").Decode(&w.spec)) {
 		return
 	}
+	w.makeEmptyDirs()
 	sandboxErr := w.ensureSandbox(ctx, present, network)
 	for _, spec := range w.spec.Containers {
 		if w.states[spec.Name] == nil {
