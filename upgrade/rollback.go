@@ -24,6 +24,8 @@ type RollbackOptions struct {
 	Snapshot string
 	// To is the release or build that the rollback has to lead to. It is needed for any step back but the first.
 	To string
+	// DiscardWrites lets the restore of etcd drop what people wrote since the snapshot, as far as the plan lists it.
+	DiscardWrites bool
 	// Planned is the plan that was saved last, or nil. If it is an update that has not begun, what came before is not undone.
 	Planned *Plan
 }
@@ -36,6 +38,8 @@ type WayBack struct {
 	Snapshots []BackupFile `json:"snapshots"`
 	// Restores is the path of the snapshot to restore. It is absent if etcd is left alone.
 	Restores string `json:"restores,omitempty"`
+	// Loss is absent if the restore discards nothing that people wrote.
+	Loss *Loss `json:"loss,omitempty"`
 }
 
 // Rollback takes the latest upgrade or update back, finished or not. With a Limit that names no master, it
@@ -43,6 +47,7 @@ type WayBack struct {
 // diag.Findings means that nothing was changed.
 func (c *Client) Rollback(ctx context.Context, options RollbackOptions) (*Outcome, error) {
 	r := &rollback{run: c.newRun(options.RunOptions), snapshot: options.Snapshot, to: options.To, planned: options.Planned}
+	r.discardWrites = options.DiscardWrites
 	c.observer.Lenient = true
 	err := r.locked(ctx, "rollback", r.rollBack)
 	r.noteAftermath(ctx, err)
@@ -61,6 +66,9 @@ type rollback struct {
 	restore *steps.Restore
 	// unlisted is what the survey found the inventory to lack.
 	unlisted checks.Unlisted
+
+	discardWrites bool
+	discard       discard
 }
 
 func (r *rollback) rollBack(ctx context.Context) error {
@@ -99,10 +107,13 @@ func (r *rollback) perform(ctx context.Context, s *survey) error {
 	if s.Empty() && !r.whole && len(r.returning()) == 0 {
 		return nil
 	}
+	if err := r.saveDiscarded(ctx); err != nil {
+		return err
+	}
 	if err := r.begin(ctx); err != nil {
 		return err
 	}
-	r.changing = r.recordStart(s.cluster.Journal)
+	r.changing = r.afterLastLook(r.recordStart(s.cluster.Journal))
 	_, err := r.execute(ctx, s.job, len(s.work), r.approves(s.Plan))
 	return err
 }
@@ -158,6 +169,7 @@ func (r *rollback) survey(ctx context.Context) (*survey, error) {
 func (r *rollback) forecast(s *survey, known diag.Findings) (waivable, firm diag.Findings) {
 	if r.restore != nil {
 		s.WayBack.Restores = r.restore.Path
+		s.WayBack.Loss = r.discard.shown
 	}
 	s.job = r.job(s.cluster, r.limited)
 	s.job.Procedure, s.job.WithoutAPI, s.job.Options.Restore = steps.To39, true, r.restore

@@ -8,11 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/localfile"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -25,6 +22,7 @@ func (r *rollback) chooseSnapshot(ctx context.Context, cluster *facts.Cluster) (
 		return nil, diag.Findings{{Check: "rollback-snapshot", Severity: diag.Error, Message: message, Fix: fix}}
 	}
 	r.restore = nil
+	r.discard = discard{}
 	log := cluster.Journal
 	all, begun := log.Snapshots(), log.Rollback()
 	var chosen *journal.Backup
@@ -61,7 +59,10 @@ func (r *rollback) chooseSnapshot(ctx context.Context, cluster *facts.Cluster) (
 	} else if err != nil {
 		return refuse("there is no intact copy of "+chosen.Path+":\n"+err.Error(), "put one into the backup folder, or name another with --snapshot")
 	}
-	return r.losses(ctx, volumes), nil
+	if losses, err = r.weighLoss(ctx, cluster, volumes); err != nil {
+		return refuse(chosen.Path+" cannot be compared with the present: "+err.Error(), "name another with --snapshot")
+	}
+	return losses, nil
 }
 
 // obtain finds a copy of the snapshot on this machine, or fetches one, and reads it.
@@ -90,33 +91,4 @@ func (r *rollback) obtain(ctx context.Context, cluster *facts.Cluster) (volumes 
 		}
 	}
 	return nil, errors.Join(failures...)
-}
-
-func (r *rollback) losses(ctx context.Context, then []string) diag.Findings {
-	var findings diag.Findings
-	warn := func(message, fix string) {
-		findings = append(findings, diag.Finding{Check: "data-loss", Severity: diag.Warning, Message: message, Fix: fix})
-	}
-	warn(fmt.Sprintf("everything written to the cluster since the snapshot of %s is lost: projects, deployments, Secrets, logins and all else", r.restore.Taken.Format(time.RFC3339)),
-		"export what you need first; where etcd answers, okdup also takes a snapshot of the present")
-	live, err := kube.List[kube.Object](ctx, r.observer.API, kube.PersistentVolumes.In(""), nil)
-	if err != nil {
-		warn("the API does not answer, so okdup cannot tell which volumes were made or deleted since", "afterwards, compare 'oc get pv' with your storage")
-		return findings
-	}
-	var made []string
-	for _, volume := range live {
-		if i, found := slices.BinarySearch(then, volume.Metadata.Name); found {
-			then = slices.Delete(then, i, i+1)
-		} else {
-			made = append(made, volume.Metadata.Name)
-		}
-	}
-	if len(made) > 0 {
-		warn("the cluster will forget these volumes, which were made since: "+strings.Join(made, ", "), "their data stays on the storage; save them now with: oc get pv,pvc --all-namespaces -o yaml")
-	}
-	if len(then) > 0 {
-		warn("these volumes were deleted since, and will be back although their storage may be gone: "+strings.Join(then, ", "), "delete them and their claims again afterwards")
-	}
-	return findings
 }

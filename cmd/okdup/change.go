@@ -64,7 +64,11 @@ func confirm(c *cli.Context, answers *bufio.Reader, left *upgrade.Plan) error {
 	if _, rehearsed := rehearsal(c.Context); !rehearsed {
 		fmt.Fprintln(out, report.StyleOf(out).Summary(left, c.Bool("verbose")))
 	}
-	return ask(c, answers, "Run "+report.Extent(left))
+	question := "Run " + report.Extent(left)
+	if back := left.WayBack; back != nil && back.Loss != nil {
+		question = report.Loss(back.Loss) + "Discard that, and run " + report.Extent(left)
+	}
+	return ask(c, answers, question)
 }
 
 // ask returns errDeclined unless the answer is yes.

@@ -14,8 +14,8 @@ var idleBeside = []struct {
 	idle []string
 }{
 	{"lab", loginFlagNames},
-	{"offline", append([]string{"out", "backup-dir", "force-drain"}, loginFlagNames...)},
-	{"artifacts", []string{"out", "backup-dir", "force-drain", "reboot", "max-unavailable", "detailed-exitcode"}},
+	{"offline", append([]string{"out", "backup-dir", "force-drain", "delete-emptydir-data"}, loginFlagNames...)},
+	{"artifacts", []string{"out", "backup-dir", "force-drain", "delete-emptydir-data", "reboot", "max-unavailable", "detailed-exitcode"}},
 	{"check", slices.Concat([]string{"inventory", "extra-vars", "lab", "limit", "skip-check", "backup-dir", "forks"}, loginFlagNames, vaultFlagNames)},
 }
 

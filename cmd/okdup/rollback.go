@@ -10,11 +10,12 @@ func rollbackCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "rollback",
 		Usage:     "undo the latest upgrade or update; run it again to finish a run that stopped",
-		UsageText: "okdup rollback -i hosts [--snapshot NAME]\nokdup rollback -i hosts --limit WORKER",
+		UsageText: "okdup rollback -i hosts [--snapshot NAME] [--discard-writes]\nokdup rollback -i hosts --limit WORKER",
 		Flags: clusterFlags(
 			verboseFlag(), forceDrainFlag(), deleteEmptyDirDataFlag(), outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),
 			&cli.StringFlag{Name: "to", Usage: "go back only if that leads to `BUILD`, or to 3.9; needed to go past the latest operation"},
 			&cli.StringFlag{Name: "snapshot", Usage: "restore etcd from the upgrade's snapshot `NAME`", DefaultText: "the last from before a master changed"},
+			&cli.BoolFlag{Name: "discard-writes", Usage: "let the restore of etcd drop what people wrote since the snapshot", DisableDefaultText: true},
 		),
 		Action: func(c *cli.Context) error {
 			request, planned, err := rollbackTarget(c)
@@ -22,7 +23,9 @@ func rollbackCommand() *cli.Command {
 				return err
 			}
 			return changeCluster(c, request, func(client *upgrade.Client, run upgrade.RunOptions) (*upgrade.Outcome, error) {
-				return client.Rollback(c.Context, upgrade.RollbackOptions{RunOptions: run, Snapshot: c.String("snapshot"), To: c.String("to"), Planned: planned})
+				return client.Rollback(c.Context, upgrade.RollbackOptions{
+					RunOptions: run, Snapshot: c.String("snapshot"), To: c.String("to"), Planned: planned, DiscardWrites: c.Bool("discard-writes"),
+				})
 			})
 		},
 	}

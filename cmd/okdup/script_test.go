@@ -70,6 +70,7 @@ var unsteady = []struct {
 	{regexp.MustCompile(`(/[a-z-]+-[0-9]+)-[a-z0-9]{5}\b`), "$1-XXXXX"},
 	{regexp.MustCompile(`\bcsr-[a-z0-9]{5} `), "csr-XXXXX "},
 	{regexp.MustCompile(`(?m)^(Next certificate expiry: TIME \(in \d+ days\)), .*`), "$1, FILE on HOST"},
+	{regexp.MustCompile(`which is \w+ old`), "which is AGE old"},
 	{regexp.MustCompile(`revision \d+, \d+ keys`), "revision N, N keys"},
 	{regexp.MustCompile(`\.db +\d+m +\d+ +\d+ +`), ".db   AGE   N   N   "},
 	{regexp.MustCompile(`\| Lab \| \w+`), "| Lab | ID"},

@@ -1,4 +1,4 @@
-// Package etcd asks etcd members how they are, and checks their snapshots.
+// Package etcd asks etcd members how they are, and reads their keys and snapshots.
 package etcd
 
 import (
@@ -30,23 +30,33 @@ type Status struct {
 	Members int
 }
 
-// Probe succeeds only if the member is part of a quorum.
-func Probe(ctx context.Context, access Access) (Status, error) {
-	pair, err := tls.X509KeyPair(access.Certificate, access.Key)
+// client speaks HTTP/2 only for gRPC, since some builds of etcd take all of HTTP/2 for that.
+func (a Access) client(timeout time.Duration, grpc bool) (*http.Client, error) {
+	pair, err := tls.X509KeyPair(a.Certificate, a.Key)
 	if err != nil {
-		return Status{}, fmt.Errorf("etcd's peer certificate: %w", err)
+		return nil, fmt.Errorf("etcd's peer certificate: %w", err)
 	}
 	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(access.CA) {
-		return Status{}, errors.New("etcd's CA file holds no certificate")
+	if !roots.AppendCertsFromPEM(a.CA) {
+		return nil, errors.New("etcd's CA file holds no certificate")
 	}
-	client := &http.Client{Timeout: probeTimeout, Transport: &http.Transport{
-		DialContext:     access.Dial,
-		TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12},
+	client := &http.Client{Timeout: timeout, Transport: &http.Transport{
+		DialContext:       a.Dial,
+		TLSClientConfig:   &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12},
+		ForceAttemptHTTP2: grpc,
 	}}
-	defer client.CloseIdleConnections()
 	// Another member's answer would say nothing of this one.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return client, nil
+}
+
+// Probe succeeds only if the member is part of a quorum.
+func Probe(ctx context.Context, access Access) (Status, error) {
+	client, err := access.client(probeTimeout, false)
+	if err != nil {
+		return Status{}, err
+	}
+	defer client.CloseIdleConnections()
 	access.URL = strings.TrimSuffix(access.URL, "/")
 
 	// 3.2 answers "true", and early 3.3 releases true.

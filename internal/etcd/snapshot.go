@@ -9,11 +9,11 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
-	"slices"
-	"strings"
 	"time"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/okdup/okdup/internal/wire"
 )
 
 // SnapshotCommand saves a member's data to path. The other arguments are files on its host.
@@ -67,9 +67,21 @@ type Contents struct {
 }
 
 // ReadSnapshot verifies a snapshot, then opens it and reads every record.
-func ReadSnapshot(path string) (contents Contents, err error) {
+func ReadSnapshot(path string) (Contents, error) {
+	keys, revision, err := readSnapshot(path, func([]byte) []byte { return nil })
+	return Contents{Revision: revision, Keys: len(keys), Volumes: keys.Volumes()}, err
+}
+
+// ReadValues is ReadSnapshot for a caller that wants all of it in memory.
+func ReadValues(path string) (Values, error) {
+	values, _, err := readSnapshot(path, bytes.Clone)
+	return values, err
+}
+
+// readSnapshot holds what keep returns of each value, which is valid only during that call.
+func readSnapshot(path string, keep func([]byte) []byte) (values Values, revision int64, err error) {
 	if err := VerifySnapshot(path); err != nil {
-		return contents, err
+		return nil, 0, err
 	}
 	// bbolt panics or faults on a database that was damaged before it got its checksum.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
@@ -80,54 +92,40 @@ func ReadSnapshot(path string) (contents Contents, err error) {
 	}()
 	db, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
 	if err != nil {
-		return contents, fmt.Errorf("the snapshot is not a database of etcd: %w", err)
+		return nil, 0, fmt.Errorf("the snapshot is not a database of etcd: %w", err)
 	}
 	defer db.Close()
-	err = db.View(func(tx *bbolt.Tx) error { return contents.read(tx.Bucket([]byte("key"))) })
-	if err == nil && contents.Keys == 0 {
+	values = Values{}
+	err = db.View(func(tx *bbolt.Tx) error {
+		revision, err = values.replay(tx.Bucket([]byte("key")), keep)
+		return err
+	})
+	if err == nil && len(values) == 0 {
 		err = errors.New("the snapshot holds no keys")
 	}
-	return contents, err
+	return values, revision, err
 }
 
-// read goes through the records, which are in the order of their revisions.
-func (c *Contents) read(records *bbolt.Bucket) error {
+// replay goes through the records, which are in the order of their revisions, and returns the last.
+func (v Values) replay(records *bbolt.Bucket, keep func([]byte) []byte) (revision int64, err error) {
 	if records == nil {
-		return nil
+		return 0, nil
 	}
 	// A record is filed under 8 bytes of revision, "_", 8 of sub-revision, and "t" if it is a deletion.
 	const filedLength = 17
-	live := map[string]bool{}
-	err := records.ForEach(func(filed, record []byte) error {
-		key, ok := keyOf(record)
-		if !ok || len(filed) < filedLength {
+	err = records.ForEach(func(filed, encoded []byte) error {
+		record, err := wire.Parse(encoded)
+		key := string(record.Get(recordKey).Bytes)
+		if err != nil || key == "" || len(filed) < filedLength {
 			return errors.New("the snapshot has a record that cannot be read")
 		}
-		c.Revision = int64(binary.BigEndian.Uint64(filed))
-		if live[key] = true; len(filed) > filedLength {
-			delete(live, key)
+		revision = int64(binary.BigEndian.Uint64(filed))
+		if len(filed) > filedLength {
+			delete(v, key)
+		} else {
+			v[key] = keep(record.Get(recordValue).Bytes)
 		}
 		return nil
 	})
-	c.Keys = len(live)
-	for key := range live {
-		if parts := strings.Split(key, "/"); len(parts) == 4 && parts[2] == "persistentvolumes" {
-			c.Volumes = append(c.Volumes, parts[3])
-		}
-	}
-	slices.Sort(c.Volumes)
-	return err
-}
-
-// keyOf reads the first field of a KeyValue, which is in protobuf.
-func keyOf(record []byte) (string, bool) {
-	const firstFieldAsBytes = 0x0a
-	if len(record) == 0 || record[0] != firstFieldAsBytes {
-		return "", false
-	}
-	length, n := binary.Uvarint(record[1:])
-	if n <= 0 || length > uint64(len(record)-1-n) {
-		return "", false
-	}
-	return string(record[1+n:][:length]), true
+	return revision, err
 }

@@ -149,6 +149,7 @@ func (c *Cluster) handler(self *member, h *history, version string) http.Handler
 		}
 		fmt.Fprint(w, `{"health": "true"}`)
 	})
+	mux.HandleFunc("POST "+rangePath, func(w http.ResponseWriter, r *http.Request) { c.serveRange(self, w, r) })
 	mux.HandleFunc("POST "+snapshotPath, func(w http.ResponseWriter, _ *http.Request) {
 		snapshot, err := c.snapshot()
 		if err != nil {

@@ -101,6 +101,8 @@ type Backup struct {
 	Local string `json:"local"`
 	// Cordoned lists the nodes that okdup had cordoned when a snapshot was taken.
 	Cordoned []string `json:"cordoned,omitempty"`
+	// Discards has a digest for each write that the operator agreed to lose, in the entry that begins a rollback.
+	Discards []string `json:"discards,omitempty"`
 }
 
 // Copy is one master's file.

@@ -39,12 +39,6 @@ func addOnStep(name, title, kind string) Step {
 	}}
 }
 
-// legacyRegistryEnv are the credentials of a registry from before it had a service account.
-var legacyRegistryEnv = []string{
-	"BEARER_TOKEN", "BEARER_TOKEN_FILE", "KUBERNETES_MASTER", "OPENSHIFT_CA_FILE",
-	"OPENSHIFT_CERT_FILE", "OPENSHIFT_INSECURE", "OPENSHIFT_KEY_FILE", "OPENSHIFT_MASTER",
-}
-
 func updateImage(addOn facts.AddOn) []change.Change {
 	patch := change.PatchObject{
 		Ref:   addOn.Ref,
@@ -53,7 +47,7 @@ func updateImage(addOn facts.AddOn) []change.Change {
 	}
 	var changes []change.Change
 	for i, variable := range slices.Backward(addOn.Spec.Template.Spec.Containers[0].Env) {
-		if addOn.Kind == facts.Registry && slices.Contains(legacyRegistryEnv, variable.Name) {
+		if addOn.Kind == facts.Registry && slices.Contains(facts.LegacyRegistryEnv, variable.Name) {
 			path := fmt.Sprintf("%s/env/%d", firstContainer, i)
 			patch.Ops = append(patch.Ops, kube.PatchOp{Op: "test", Path: path + "/name", Value: variable.Name}, kube.PatchOp{Op: "remove", Path: path})
 			patch.Edits = append(patch.Edits, "remove the variable "+variable.Name)

@@ -1,0 +1,157 @@
+package loss
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"strconv"
+
+	"github.com/okdup/okdup/internal/wire"
+)
+
+// schema names the protobuf fields that a rule looks at. The others are kept under their numbers, and compared as bytes.
+type schema map[wire.Number]field
+
+type field struct {
+	name     string
+	form     form
+	repeated bool
+	// of is the schema of a message.
+	of schema
+}
+
+type form int
+
+const (
+	asMessage form = iota
+	asText
+	asNumber
+	asBool
+	asTextMap
+	asBytesMap
+)
+
+func str(name string) field                 { return field{name: name, form: asText} }
+func strs(name string) field                { return field{name: name, form: asText, repeated: true} }
+func number(name string) field              { return field{name: name, form: asNumber} }
+func message(name string, of schema) field  { return field{name: name, of: of} }
+func messages(name string, of schema) field { return field{name: name, of: of, repeated: true} }
+
+func withSpec(spec schema) schema { return schema{2: message("spec", spec), 3: message("status", nil)} }
+
+var (
+	reference   = schema{1: str("kind"), 3: str("name")}
+	podTemplate = message("template", schema{2: message("spec", schema{
+		1: messages("volumes", nil),
+		2: messages("containers", schema{
+			2: str("image"), 4: strs("args"), 6: messages("ports", nil), 7: messages("env", schema{1: str("name")}),
+			10: message("livenessProbe", nil), 11: message("readinessProbe", nil),
+		}),
+	})})
+	scaled  = withSpec(schema{1: number("replicas")})
+	role    = schema{2: messages("rules", rule), 3: message("aggregationRule", nil)}
+	rule    = schema{1: strs("verbs"), 2: strs("apiGroups"), 3: strs("resources"), 4: strs("resourceNames"), 5: strs("nonResourceURLs")}
+	binding = schema{
+		2: messages("subjects", schema{1: str("kind"), 2: str("apiGroup"), 3: str("name"), 4: str("namespace")}),
+		3: message("roleRef", schema{1: str("apiGroup"), 2: str("kind"), 3: str("name")}),
+	}
+)
+
+// schemas is by kind. The numbers are the same in every version that 3.9 and 3.10 store.
+var schemas = map[string]schema{
+	"APIService":               withSpec(nil),
+	"Build":                    withSpec(nil),
+	"BuildConfig":              withSpec(nil),
+	"ClusterResourceQuota":     withSpec(nil),
+	"ClusterRole":              role,
+	"ClusterRoleBinding":       binding,
+	"ConfigMap":                {2: {name: "data", form: asTextMap}, 3: {name: "binaryData", form: asBytesMap}},
+	"CronJob":                  withSpec(nil),
+	"CustomResourceDefinition": withSpec(nil),
+	"DaemonSet":                withSpec(schema{2: podTemplate, 3: message("updateStrategy", nil), 5: number("templateGeneration")}),
+	"Deployment":               withSpec(schema{1: number("replicas"), 3: podTemplate, 6: number("revisionHistoryLimit"), 9: number("progressDeadlineSeconds")}),
+	"DeploymentConfig": withSpec(schema{
+		1: message("strategy", schema{4: message("rollingParams", schema{4: message("maxUnavailable", nil), 5: message("maxSurge", nil)})}),
+		3: number("replicas"), 8: podTemplate,
+	}),
+	"HorizontalPodAutoscaler": withSpec(schema{1: message("scaleTargetRef", schema{1: str("kind"), 2: str("name"), 3: str("apiVersion")})}),
+	"HostSubnet":              {2: str("host"), 3: str("hostIP"), 4: str("subnet"), 5: strs("egressIPs")},
+	"ImageStream": {
+		2: message("spec", schema{1: str("dockerImageRepository"), 2: messages("tags", schema{1: str("name"), 3: message("from", reference), 5: number("generation")})}),
+		3: message("status", schema{2: messages("tags", schema{1: str("tag"), 2: messages("items", schema{3: str("image")})})}),
+	},
+	"Ingress":      withSpec(nil),
+	"Job":          withSpec(nil),
+	"Namespace":    withSpec(schema{1: strs("finalizers")}),
+	"NetNamespace": {4: strs("egressIPs")},
+	"Node": withSpec(schema{
+		1: str("podCIDR"), 2: str("externalID"), 3: str("providerID"), 4: {name: "unschedulable", form: asBool}, 5: messages("taints", schema{1: str("key")}),
+	}),
+	"PersistentVolume":           withSpec(nil),
+	"PersistentVolumeClaim":      withSpec(nil),
+	"Pod":                        {2: message("spec", nil), 3: message("status", schema{1: str("phase")})},
+	"PodDisruptionBudget":        withSpec(nil),
+	"ReplicaSet":                 scaled,
+	"ReplicationController":      scaled,
+	"ResourceQuota":              withSpec(nil),
+	"RoleBinding":                binding,
+	"Route":                      withSpec(nil),
+	"Secret":                     {2: {name: "data", form: asBytesMap}, 3: str("type")},
+	"SecurityContextConstraints": {18: strs("users"), 19: strs("groups")},
+	"Service":                    withSpec(schema{2: {name: "selector", form: asTextMap}}),
+	"ServiceAccount":             {2: messages("secrets", reference), 3: messages("imagePullSecrets", schema{1: str("name")})},
+	"StatefulSet":                scaled,
+	"StorageClass":               {7: str("volumeBindingMode")},
+	"TemplateInstance":           withSpec(nil),
+}
+
+// decode gives the named fields the form that they have in JSON.
+func (s schema) decode(data []byte) (tree, error) {
+	fields, err := wire.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	t := tree{}
+	for _, found := range fields {
+		f, named := s[found.Number]
+		if !named {
+			f = strs(strconv.Itoa(int(found.Number)))
+		}
+		value, err := f.decode(found, t[f.name])
+		if err != nil {
+			return nil, err
+		}
+		if f.repeated {
+			earlier, _ := t[f.name].([]any)
+			t[f.name] = append(earlier, value)
+		} else if value != "" && value != false {
+			t[f.name] = value
+		}
+	}
+	return t, nil
+}
+
+// decode takes the earlier entries of a map, since each is a field of its own.
+func (f field) decode(found wire.Field, earlier any) (any, error) {
+	switch f.form {
+	case asMessage:
+		return f.of.decode(found.Bytes)
+	case asText:
+		return string(found.Bytes), nil
+	case asNumber:
+		return json.Number(strconv.FormatInt(found.Int, 10)), nil
+	case asBool:
+		return found.Int != 0, nil
+	case asTextMap, asBytesMap:
+	}
+	entry, err := wire.Parse(found.Bytes)
+	entries, begun := earlier.(tree)
+	if !begun {
+		entries = tree{}
+	}
+	value := string(entry.Get(2).Bytes)
+	if f.form == asBytesMap {
+		value = base64.StdEncoding.EncodeToString(entry.Get(2).Bytes)
+	}
+	entries[string(entry.Get(1).Bytes)] = value
+	return entries, err
+}
