@@ -4,7 +4,7 @@ package wire
 import "google.golang.org/protobuf/encoding/protowire"
 
 // Number tells the fields of a message apart.
-type Number = Number
+type Number = protowire.Number
 
 // Field is one occurrence of a field in a message.
 type Field struct {
