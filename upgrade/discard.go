@@ -36,6 +36,14 @@ func dataLoss(severity diag.Severity, message, fix string) diag.Finding {
 	return diag.Finding{Check: "data-loss", Severity: severity, Message: message, Fix: fix, Firm: severity == diag.Error}
 }
 
+// idleConsent is for a rollback that leaves etcd alone.
+func (r *rollback) idleConsent() diag.Findings {
+	if !r.discardWrites {
+		return nil
+	}
+	return diag.Findings{dataLoss(diag.Info, "etcd is not restored, so --discard-writes has no effect", "leave it out")}
+}
+
 // weighLoss compares the snapshot with the present, and refuses a loss that has no consent.
 func (r *rollback) weighLoss(ctx context.Context, cluster *facts.Cluster, volumes []string) (diag.Findings, error) {
 	// The present is gone once a member has been restored.

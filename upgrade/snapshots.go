@@ -33,7 +33,7 @@ func (r *rollback) chooseSnapshot(ctx context.Context, cluster *facts.Cluster) (
 	}
 	switch {
 	case !r.whole:
-		return nil, nil
+		return r.idleConsent(), nil
 	case len(all) == 0:
 		return refuse("the upgrade "+log.Operation()+" has no snapshot to go back to", "if it stopped before its first snapshot, it has changed nothing; otherwise finish it with 'okdup apply'")
 	case r.snapshot != "" && chosen == nil:
@@ -48,7 +48,7 @@ func (r *rollback) chooseSnapshot(ctx context.Context, cluster *facts.Cluster) (
 		return refuse("the upgrade has no snapshot from before a master changed", "finish it with 'okdup apply', or name a later one with --snapshot")
 	}
 	if chosen == nil {
-		return nil, nil
+		return r.idleConsent(), nil
 	}
 	if r.restore = (&steps.Restore{Backup: *chosen}); steps.Restored(cluster) == len(cluster.Members()) {
 		return nil, nil

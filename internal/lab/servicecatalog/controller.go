@@ -31,7 +31,8 @@ func (c controller) observe(e api.Event) {
 	switch secret := object.Annotation("service.alpha.openshift.io/serving-cert-secret-name"); {
 	case namespace != catalogNamespace && namespace != brokerNamespace:
 	case e.Resource == api.Services && e.Type != api.Deleted && secret != "":
-		_, _ = c.client.Create(api.Object{"apiVersion": "v1", "kind": "Secret", "metadata": api.Object{"name": secret, "namespace": namespace}})
+		origin := api.Object{"service.alpha.openshift.io/originating-service-name": object.Name()}
+		_, _ = c.client.Create(api.Object{"apiVersion": "v1", "kind": "Secret", "metadata": api.Object{"name": secret, "namespace": namespace, "annotations": origin}})
 	case e.Resource == api.Pods && namespace == catalogNamespace:
 		_, _ = c.client.UpdateStatus(api.APIServices, "", "v1beta1.servicecatalog.k8s.io", func(service api.Object) {
 			if slices.ContainsFunc(c.pods(catalogNamespace, "app", "apiserver"), serving) {
