@@ -63,7 +63,8 @@ func TestOKD(t *testing.T) {
 	})
 	stage("a rollback", func(c *cluster) {
 		c.create(latecomer)
-		c.begin(unasked("rollback")...).succeed()
+		c.expectLatecomerRefused()
+		c.begin(unasked("rollback", "--discard-writes")...).succeed()
 		c.expectRolledBack(before, old)
 	})
 	stage("a second upgrade", func(c *cluster) {

@@ -67,7 +67,8 @@ func TestThreeMasters(t *testing.T) {
 	c.expectHooksRanOnce(run.printed.String())
 
 	c.create(latecomer)
-	c.begin(unasked("rollback")...).succeed()
+	c.expectLatecomerRefused()
+	c.begin(unasked("rollback", "--discard-writes")...).succeed()
 	c.expectRolledBack(before, old)
 
 	t.Run("afterwards", func(t *testing.T) {
@@ -107,7 +108,7 @@ func TestOnlyMasterResumesAndGoesBack(t *testing.T) {
 	run.pauseBefore("disable origin-master-api", "master-pods", host)
 	run.kill()
 
-	run = c.begin(unasked("rollback")...)
+	run = c.begin(unasked("rollback", "--discard-writes")...)
 	run.pauseAt(diag.StepDone, "return-files", host)
 	run.kill()
 	c.begin(unasked("rollback")...).succeed()
@@ -120,6 +121,14 @@ systemctl kill --signal=STOP okdup-yum`
 
 // latecomer is made after the snapshot.
 const latecomer = "{apiVersion: v1, kind: Secret, metadata: {name: latecomer, namespace: shop}}"
+
+// expectLatecomerRefused wants a rollback to name the latecomer as its only loss.
+func (c *cluster) expectLatecomerRefused() {
+	said, code := c.finish(c.Command(c.t.Context(), append([]string{"okdup"}, unasked("rollback")...)...))
+	if code != 3 || !strings.Contains(said, "discards 1 object") || !strings.Contains(said, "shop: 1 Secret created (latecomer)") {
+		c.t.Fatalf("a rollback without --discard-writes ended with %d:\n%s", code, said)
+	}
+}
 
 // oneOfTwo starts the same command twice, and returns the one run that gets the lock.
 func (c *cluster) oneOfTwo(args []string) *running {

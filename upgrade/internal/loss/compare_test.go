@@ -83,14 +83,15 @@ func TestProtobuf(t *testing.T) {
 // Each row has a write of the system or the upgrade, and beside it one that only a person makes.
 func TestPeopleBesideTheSystem(t *testing.T) {
 	const (
-		router = `{kind: DeploymentConfig, metadata: {name: router}, spec: {replicas: %s, template: {spec: {containers: [{image: "openshift/origin-haproxy-router:%s"}]}}}}`
-		role   = `{kind: ClusterRole, metadata: {name: cluster-reader}, rules: [{verbs: [get], resources: [%s]}]}`
-		scc    = `{kind: SecurityContextConstraints, metadata: {name: privileged}, users: [%s]}`
-		stream = `{kind: ImageStream, metadata: {name: app}, spec: {tags: [{name: base, from: {kind: DockerImage}}]}, status: {tags: [{tag: %s, items: [{image: a}]}]}}`
-		node   = `{kind: Node, metadata: {name: drained, labels: {%s}}, spec: {unschedulable: %s}}`
-		puller = `{kind: RoleBinding, metadata: {name: "system:image-pullers", namespace: shop}, roleRef: {name: "system:image-puller"}, subjects: [{kind: Group, name: "%s"}]}`
-		token  = `{kind: Secret, metadata: {name: %s, namespace: shop, annotations: {kubernetes.io/service-account.name: builder}}}`
-		pod    = `{kind: Pod, metadata: {name: p, ownerReferences: [{controller: %s}]}}`
+		router  = `{kind: DeploymentConfig, metadata: {name: router}, spec: {replicas: %s, template: {spec: {containers: [{image: "openshift/origin-haproxy-router:%s"}]}}}}`
+		role    = `{kind: ClusterRole, metadata: {name: cluster-reader}, rules: [{verbs: [get], resources: [%s]}]}`
+		scc     = `{kind: SecurityContextConstraints, metadata: {name: privileged}, users: [%s]}`
+		stream  = `{kind: ImageStream, metadata: {name: app}, spec: {tags: [{name: base, from: {kind: DockerImage}}]}, status: {tags: [{tag: %s, items: [{image: a}]}]}}`
+		node    = `{kind: Node, metadata: {name: drained, labels: {%s}}, spec: {unschedulable: %s}}`
+		puller  = `{kind: RoleBinding, metadata: {name: "system:image-pullers", namespace: shop}, roleRef: {name: "system:image-puller"}, subjects: [{kind: Group, name: "%s"}]}`
+		token   = `{kind: Secret, metadata: {name: %s, namespace: shop, annotations: {kubernetes.io/service-account.name: builder}}}`
+		account = `{kind: ServiceAccount, metadata: {name: default, namespace: shop, annotations: {%s: a}}}`
+		pod     = `{kind: Pod, metadata: {name: p, ownerReferences: [{controller: %s}]}}`
 	)
 	f := fmt.Sprintf
 	for _, c := range []struct{ before, system, person string }{
@@ -104,6 +105,7 @@ func TestPeopleBesideTheSystem(t *testing.T) {
 		{"", f(puller, "system:serviceaccounts:shop"), f(puller, "system:authenticated")},
 		{"", f(token, "builder-token-x2cb7"), f(token, "for-jenkins")},
 		{f(token, "builder-token-x2cb7"), f(token, "builder-token-x2cb7"), ""},
+		{"", f(account, "openshift.io/create-dockercfg-secrets.pending-token"), f(account, "owner")},
 		{"", f(pod, "true"), f(pod, "false")},
 		{"", "{kind: Event, apiVersion: v1}", "{kind: Event, apiVersion: example.com/v1}"},
 		{"", "{kind: Endpoints, metadata: {name: kubernetes, namespace: default}}", "{kind: Endpoints, metadata: {name: glusterfs, namespace: shop}}"},

@@ -79,6 +79,7 @@ func (c *comparison) addedBySystem(o *object) bool {
 	switch o.Kind {
 	case "ServiceAccount":
 		forgetGeneratedSecrets(o)
+		forgetSystemAnnotations(o)
 		ofController := (o.Namespace == "kube-system" || o.Namespace == "openshift-infra") && strings.HasSuffix(o.Name, "-controller")
 		ofProject := slices.Contains([]string{"default", "builder", "deployer"}, o.Name)
 		return (ofController || ofProject) && same(o.body, tree{}) && len(o.meta.Annotations) == 0
@@ -107,7 +108,11 @@ var systemAnnotations = []string{
 	"autoscaling.alpha.kubernetes.io/conditions", "autoscaling.alpha.kubernetes.io/current-metrics",
 	"openshift.io/image.dockerRepositoryCheck", "service.alpha.openshift.io/serving-cert-signed-by",
 	"node.openshift.io/md5sum", "node.alpha.kubernetes.io/ttl", "volumes.kubernetes.io/", "alpha.kubernetes.io/provided-node-ip",
-	"pod.network.openshift.io/node-uid",
+	"pod.network.openshift.io/node-uid", "openshift.io/create-dockercfg-secrets.pending-token",
+}
+
+func forgetSystemAnnotations(o *object) {
+	maps.DeleteFunc(o.meta.Annotations, func(key, _ string) bool { return hasPrefix(key, systemAnnotations...) })
 }
 
 func hasPrefix(s string, prefixes ...string) bool {
@@ -126,7 +131,7 @@ func (c *comparison) forgetSystem(before, after *object) {
 		forgetReconciledRules(before, after)
 	}
 	for _, o := range []*object{before, after} {
-		maps.DeleteFunc(o.meta.Annotations, func(key, _ string) bool { return hasPrefix(key, systemAnnotations...) })
+		forgetSystemAnnotations(o)
 		o.meta.Finalizers = slices.DeleteFunc(o.meta.Finalizers, func(name string) bool {
 			return hasPrefix(name, "kubernetes.io/pv-protection", "kubernetes.io/pvc-protection", "template.openshift.io/finalizer")
 		})

@@ -14,7 +14,7 @@ import (
 
 // OpenShift's objects are kept as custom resources of their own groups, so they are in the real etcd,
 // in its snapshots, and under real RBAC. Kubernetes 1.9 counts no generations for those, so the
-// number is kept in this field.
+// number is kept in this field of the status.
 const generationField = "storedGeneration"
 
 func custom(r *api.Resource) bool { return r.OpenShift() && r.Stored() }
@@ -35,8 +35,8 @@ func fromStorage(object api.Object) api.Object {
 	if object == nil || !strings.Contains(object.Str("apiVersion"), ".openshift.io/") {
 		return object
 	}
-	object.Set(object[generationField], "metadata", "generation")
-	delete(object, generationField)
+	object.Set(object.Get("status", generationField), "metadata", "generation")
+	object.Remove("status", generationField)
 	for field, value := range object.Map("metadata") {
 		if value == nil || value == "" {
 			object.Remove("metadata", field)
@@ -56,7 +56,9 @@ func (s storage) Get(r *api.Resource, namespace, name string) (api.Object, error
 func (s storage) Write(event api.Event) (api.Object, error) {
 	if custom(event.Resource) {
 		event.Object, event.Subresource = event.Object.Clone(), ""
-		event.Object.Set(event.Object.Get("metadata", "generation"), generationField)
+		if generation := event.Object.Get("metadata", "generation"); generation != nil {
+			event.Object.Set(generation, "status", generationField)
+		}
 		event.Object.Remove("metadata", "generation")
 	}
 	object, err := s.Origin.Write(event)
