@@ -212,7 +212,7 @@ func (r *applying) review(s *survey) error {
 			Message: fmt.Sprintf("the plan was made for another cluster: %s with the CA %.19s, where the inventory leads to %s with %.19s", was.URL, was.CA, is.URL, is.CA),
 		}}
 	}
-	findings, held := slices.Concat(s.Findings, s.bindEmptyDirs(r.approved)), approvalOf(r.approved)
+	findings, held := slices.Concat(s.Findings, s.bindEmptyDirs(r.approved, r.options.DeleteEmptyDirData)), approvalOf(r.approved)
 	fix := "plan again, and read what is new"
 	if r.approved == r.saved {
 		fix = planAfresh

@@ -30,6 +30,9 @@ type discard struct {
 	// shown is nil if there is nothing to consent to.
 	shown  *Loss
 	folder loss.Folder
+	// forgotten has the pods that the snapshot lacks, and expendable the workloads whose emptyDir data is given up.
+	forgotten  []*kube.Pod
+	expendable []string
 }
 
 func dataLoss(severity diag.Severity, message, fix string) diag.Finding {
@@ -65,6 +68,9 @@ func (r *rollback) weighLoss(ctx context.Context, cluster *facts.Cluster, volume
 	now, err := r.readPresent(ctx, cluster)
 	if err != nil {
 		return r.unknownLoss(cluster.Journal, &Loss{Age: age, Unknown: r.secrets.Redact(err.Error())}), nil
+	}
+	if d.forgotten, err = loss.ForgottenPods(then, now); err != nil {
+		return nil, err
 	}
 	report := loss.Compare(then, now, own)
 	findings := volumeLosses(volumes, now.Volumes())
@@ -184,8 +190,8 @@ func (r *rollback) saveDiscarded(ctx context.Context) error {
 		return refuse("more was written after the loss was listed, so nothing has been stopped:\n"+strings.Join(late.ByProject(), "\n"),
 			"keep people and pipelines from writing, and run the rollback again with --discard-writes")
 	}
-	if d.shown == nil {
-		return nil
+	if err := r.spareLateData(ctx, now); err != nil || d.shown == nil {
+		return err
 	}
 	var api *kube.Client
 	if apiAnswers(r.cluster) {

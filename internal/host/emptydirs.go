@@ -31,3 +31,13 @@ func ReadFillings(ctx context.Context, conn *remote.Host, folders []string) ([]F
 	}
 	return fillings, nil
 }
+
+// ListEmptyDirs names the folder of each emptyDir volume under a kubelet's root folder.
+func ListEmptyDirs(ctx context.Context, conn *remote.Host, root string) ([]string, error) {
+	answers, err := ask(ctx, conn, script("pod-volumes", root))
+	var folders []string
+	for _, answer := range answers {
+		folders = append(folders, answer[0])
+	}
+	return folders, err
+}

@@ -1,10 +1,8 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
@@ -20,26 +18,24 @@ type Removal struct {
 	Drained map[string]bool
 	// Replaced holds the workloads that are rolled out.
 	Replaced map[kube.WorkloadName]bool
-	// Since, unless it is zero, is the time of the snapshot that etcd goes back to. It lacks the pods that were made later.
-	Since time.Time
+	// Forgotten holds the pods that go because the snapshot which etcd goes back to lacks them.
+	Forgotten []*kube.Pod
+	// Strays stand in for those while etcd cannot be read.
+	Strays []facts.StrayVolume
 }
 
 // undrained reports whether the pod goes in another way than by a drain.
 func (r Removal) undrained(pod *kube.Pod) bool {
-	if r.Replaced[pod.Workload()] {
-		return true
-	}
-	if r.Since.IsZero() || !pod.Drains() {
-		return false
-	}
-	made, err := time.Parse(time.RFC3339, pod.Metadata.CreationTimestamp)
-	return err != nil || !made.Before(r.Since.Truncate(time.Second))
+	return r.Replaced[pod.Workload()] || slices.Contains(r.Forgotten, pod)
 }
 
-// Pods lists those that are deleted, and have an emptyDir.
+// Pods lists those that are deleted, and may have an emptyDir.
 func (r Removal) Pods(in Input) []*kube.Pod {
 	j := &judge{Input: in}
-	var pods []*kube.Pod
+	pods := slices.Clone(r.Forgotten)
+	if j.API == nil {
+		return pods
+	}
 	for _, h := range j.Where(func(h *facts.Host) bool { return r.Drained[h.Name] }) {
 		for _, pod := range j.evicted(h) {
 			awaited := pod.Deploys() && !j.ForceDrain
@@ -68,17 +64,22 @@ func WorkloadsOf(pods []*kube.Pod) []string {
 
 // Judge takes those of the Pods that have data. Only --delete-emptydir-data is consent to lose it.
 func (r Removal) Judge(in Input, filled []*kube.Pod, consent bool) diag.Findings {
-	if len(filled) == 0 {
+	if len(filled)+len(r.Strays) == 0 {
 		return nil
 	}
 	j := &judge{Input: in}
 	// The list is whole, since it is what the operator consents to.
-	names := strings.Join(WorkloadsOf(filled), ", ")
+	listed := WorkloadsOf(filled)
+	for _, stray := range r.Strays {
+		listed = append(listed, stray.String())
+	}
+	slices.Sort(listed)
+	names := strings.Join(listed, ", ")
 	const remedy = "move the data to a persistent volume, or accept its loss with --delete-emptydir-data"
 	switch {
 	case consent:
 		j.warn(EmptyDir, nil, "the emptyDir data of these workloads is deleted with their pods: "+names, "copy out what you need first")
-	case r.sparedByResuming(j, filled):
+	case len(r.Strays) == 0 && r.sparedByResuming(j, filled):
 		j.warn(EmptyDir, nil, "the run finishes what was interrupted, and stops before a drain deletes the emptyDir data of these workloads: "+names, remedy)
 	default:
 		j.findings = append(j.findings, diag.Finding{
@@ -86,13 +87,16 @@ func (r Removal) Judge(in Input, filled []*kube.Pod, consent bool) diag.Findings
 			Message: "the emptyDir data of these workloads would be deleted with their pods: " + names,
 		})
 	}
-	for _, addOn := range j.AddOns() {
-		if addOn.Kind == facts.Registry && slices.ContainsFunc(filled, addOn.Owns) {
-			j.refuse("registry-storage", nil, fmt.Sprintf("the registry %s keeps its images in an emptyDir, so replacing its pod deletes every image that was pushed to it", addOn.Metadata.ID()),
-				"give it a persistent volume and copy the images over, or accept their loss with --delete-emptydir-data --skip-check registry-storage")
-		}
+	if slices.ContainsFunc(filled, ofRegistry) || slices.ContainsFunc(r.Strays, func(v facts.StrayVolume) bool { return v.Name == "registry-storage" }) {
+		j.refuse("registry-storage", nil, "the registry default/docker-registry keeps its images in an emptyDir, so replacing its pod deletes every image that was pushed to it",
+			"give it a persistent volume and copy the images over, or accept their loss with --delete-emptydir-data --skip-check registry-storage")
 	}
 	return j.findings
+}
+
+// ofRegistry needs no API.
+func ofRegistry(pod *kube.Pod) bool {
+	return pod.Metadata.Namespace == "default" && pod.Metadata.Labels["deploymentconfig"] == "docker-registry"
 }
 
 // sparedByResuming reports whether an interrupted host can be finished first. The later drains look for themselves.

@@ -40,9 +40,13 @@ func (o *Observer) WithData(ctx context.Context, c *Cluster, pods []*kube.Pod) (
 	return slices.DeleteFunc(pods, func(pod *kube.Pod) bool { return empty[pod] }), failure
 }
 
+func (h *Host) kubeletRoot() string {
+	return NeedsOf(string(h.Files[h.Kubelet.ConfigPath].Content)).RootDirectory
+}
+
 // findEmpty says of each of a host's pods whether all of its emptyDirs are empty.
 func (o *Observer) findEmpty(ctx context.Context, h *Host, pods []*kube.Pod) (map[*kube.Pod]bool, error) {
-	root := NeedsOf(string(h.Files[h.Kubelet.ConfigPath].Content)).RootDirectory
+	root := h.kubeletRoot()
 	var folders []string
 	var owners []*kube.Pod
 	empty := map[*kube.Pod]bool{}

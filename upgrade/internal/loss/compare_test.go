@@ -104,6 +104,7 @@ func TestPeopleBesideTheSystem(t *testing.T) {
 		{f(node, "", "null"), f(node, `okdup/hold: "true"`, "true"), f(node, "rack: a", "true")},
 		{"", f(puller, "system:serviceaccounts:shop"), f(puller, "system:authenticated")},
 		{"", f(token, "builder-token-x2cb7"), f(token, "for-jenkins")},
+		{"", f(token, "builder-token-x2cb7"), f(token, "builder-token-x2cb7, generateName: builder-token-")},
 		{f(token, "builder-token-x2cb7"), f(token, "builder-token-x2cb7"), ""},
 		{"", f(account, "openshift.io/create-dockercfg-secrets.pending-token"), f(account, "owner")},
 		{"", f(pod, "true"), f(pod, "false")},

@@ -47,6 +47,11 @@ var (
 			10: message("livenessProbe", nil), 11: message("readinessProbe", nil),
 		}),
 	})})
+	mounting = schema{9: messages("volumeMounts", schema{1: str("name")})}
+	podSpec  = schema{
+		1: messages("volumes", schema{1: str("name"), 2: message("volumeSource", schema{2: message("emptyDir", nil)})}),
+		2: messages("containers", mounting), 10: str("nodeName"), 20: messages("initContainers", mounting),
+	}
 	scaled  = withSpec(schema{1: number("replicas")})
 	role    = schema{2: messages("rules", rule), 3: message("aggregationRule", nil)}
 	rule    = schema{1: strs("verbs"), 2: strs("apiGroups"), 3: strs("resources"), 4: strs("resourceNames"), 5: strs("nonResourceURLs")}
@@ -88,7 +93,7 @@ var schemas = map[string]schema{
 	}),
 	"PersistentVolume":           withSpec(nil),
 	"PersistentVolumeClaim":      withSpec(nil),
-	"Pod":                        {2: message("spec", nil), 3: message("status", schema{1: str("phase")})},
+	"Pod":                        {2: message("spec", podSpec), 3: message("status", schema{1: str("phase")})},
 	"PodDisruptionBudget":        withSpec(nil),
 	"ReplicaSet":                 scaled,
 	"ReplicationController":      scaled,

@@ -55,11 +55,9 @@ func (c *comparison) accountOf(secret *object) string {
 	account := secret.meta.Annotations["kubernetes.io/service-account.name"]
 	match := generatedSecret.FindStringSubmatch(secret.Name)
 	switch {
-	case match == nil:
-		// A long name is cut before it gets its ending.
-		if secret.meta.GenerateName == "" {
-			return ""
-		}
+	case match == nil || secret.meta.GenerateName != "":
+		// Controllers draw the name themselves. "oc serviceaccounts new-token" leaves that to the API.
+		return ""
 	case secret.body == nil && c.now[ID{"ServiceAccount", secret.Namespace, match[1]}] != nil:
 		return match[1]
 	}
