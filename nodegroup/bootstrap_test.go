@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/okdup/okdup/diag"
 )
@@ -63,9 +64,9 @@ func TestNeedsOf(t *testing.T) {
 		`resolv-conf: [/etc/pods.conf], client-ca-file: [client-ca.crt], cloud-config: [/etc/unused.conf], cpu-manager-policy: [static]}}`)
 	want := HostNeeds{
 		Files:     map[string]string{"dnsRecursiveResolvConf": "/etc/origin/node/up.conf", "kubeletArguments.resolv-conf": "/etc/pods.conf"},
-		CPUPolicy: "static", CPUStateFile: "/data/cpu_manager_state",
+		CPUPolicy: "static", CPUStateFile: "/data/cpu_manager_state", RootDirectory: "/data",
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(HostNeeds{})); diff != "" {
 		t.Error(diff)
 	}
 }

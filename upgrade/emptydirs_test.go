@@ -50,8 +50,9 @@ func TestASavedListIsNoConsent(t *testing.T) {
 	approved := &Plan{EmptyDirs: []string{"Deployment shop/cache"}}
 	for consent, want := range map[bool]int{false: 0, true: 1} {
 		s := &survey{Plan: &Plan{}}
-		if s.bindEmptyDirs(approved, consent); len(s.job.Options.Expendable) != want {
-			t.Errorf("with consent %t, the job may delete %v", consent, s.job.Options.Expendable)
+		refusal := s.bindEmptyDirs(approved, consent)
+		if len(refusal) > 0 || len(s.job.Options.Expendable) != want {
+			t.Errorf("with consent %t, the job may delete %v: %v", consent, s.job.Options.Expendable, refusal)
 		}
 	}
 }

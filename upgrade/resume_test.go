@@ -129,7 +129,8 @@ func TestAResumedRollbackKeepsTheAPIThatIsBack(t *testing.T) {
 	r := rehearse(t, "small.ini")
 	r.applyUntil(t, "m1.test", "etcd-pod", "mask")
 	r.until(t, "m1.test", "start-master", "start origin-master-controllers", func(ctx context.Context, client *Client, options RunOptions) error {
-		_, err := client.Rollback(ctx, RollbackOptions{RunOptions: options})
+		// With the only etcd down, nothing tells what the restore loses.
+		_, err := client.Rollback(ctx, RollbackOptions{RunOptions: options, DiscardWrites: true})
 		return err
 	})
 	const process = "systemctl is-active origin-master-api && systemctl show -p MainPID origin-master-api"

@@ -28,9 +28,10 @@ func Parse(data []byte) (Message, error) {
 		}
 		_, _, tagLength := protowire.ConsumeTag(data)
 		field := Field{Number: number, Bytes: data[tagLength:length]}
-		if kind == protowire.BytesType {
+		switch kind {
+		case protowire.BytesType:
 			field.Bytes, _ = protowire.ConsumeBytes(field.Bytes)
-		} else if kind == protowire.VarintType {
+		case protowire.VarintType:
 			value, _ := protowire.ConsumeVarint(field.Bytes)
 			field.Int = int64(value)
 		}

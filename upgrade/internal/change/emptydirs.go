@@ -23,7 +23,7 @@ func (x Expendable) guard(ctx context.Context, env *Env, pods []kube.Pod) error 
 	if err != nil || len(filled) == 0 {
 		return err
 	}
-	return hopeless{fmt.Errorf("pod %s has data in an emptyDir, and the plan does not give up that of %s; move the data, or plan again with --delete-emptydir-data",
+	return hopeless{fmt.Errorf("pod %s has data in an emptyDir, and the plan does not give up that of %s; move the data, or give --delete-emptydir-data to a new plan or to the rollback",
 		filled[0].Metadata.ID(), filled[0].Workload())}
 }
 

@@ -44,6 +44,10 @@ func Supplies(in Input, supplies map[string]*facts.Supply) diag.Findings {
 
 // oneBuild matters because each host resolves "3.10*" by itself.
 func (j *judge) oneBuild(supplies map[string]*facts.Supply) {
+	// A rollout installs nothing, and must end before an update can mend builds that differ.
+	if !j.Advancing() {
+		return
+	}
 	var first *facts.Host
 	for _, h := range j.Where(func(h *facts.Host) bool { return supplies[h.Name] != nil && supplies[h.Name].NodeVersion != "" }) {
 		if first = cmp.Or(first, h); supplies[h.Name].NodeVersion != supplies[first.Name].NodeVersion {

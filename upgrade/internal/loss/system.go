@@ -95,7 +95,7 @@ func removedBySystem(o *object) bool {
 		return slices.Contains([]string{"Succeeded", "Failed"}, text(o.body, "status.phase"))
 	case "HostSubnet", "NetNamespace":
 		// They go with their Node or project, which is counted.
-		return true
+		return len(list(o.body, "egressIPs")) == 0
 	}
 	return false
 }
