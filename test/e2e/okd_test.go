@@ -33,6 +33,7 @@ func startOKD(t *testing.T, inventory string) *cluster {
 
 // One cluster goes through all of it, since each upgrade costs minutes.
 func TestOKD(t *testing.T) {
+	t.Parallel()
 	const master, worker = "master1.lab.test", "node1.lab.test"
 	c := startOKD(t, "logins")
 	c.addGuardedApp(worker)
