@@ -132,6 +132,8 @@ const syncScratch = "/etc/origin/node/tmp"
 // State describes every host and every API object, apart from heartbeats. It stays the same for as
 // long as nothing is changed.
 func (l *Lab) State() map[string]string {
+	// What the controllers make of an earlier write belongs to that write.
+	l.plane.Settle()
 	state := map[string]string{}
 	for key, value := range l.store.Dump() {
 		state["api "+key] = value
