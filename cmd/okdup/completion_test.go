@@ -7,6 +7,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func completed(words ...string) string {
@@ -57,7 +59,7 @@ func TestCompletion(t *testing.T) {
 
 func TestCompletionOffersOnlyWhatContinuesTheWord(t *testing.T) {
 	word := rapid.SampledFrom([]string{"", "-", "--", "=", "-=", "--=", "-o", "-bK", "-b-", "--output=", "help", "lab", "up", "plan", "apply", "p", "é"})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(word, 0, 5).Draw(t, "words")
 		_, typed := splitAtCursor(words)
 		if got := strings.Fields(completed(words...)); slices.ContainsFunc(got, func(w string) bool { return w != "FILES" && !strings.HasPrefix(w, typed) }) {

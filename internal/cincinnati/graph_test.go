@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 const twoNodes = `{"nodes": [{"version": "4.1.0"}, {"version": "4.2.0"}]`
@@ -76,7 +77,7 @@ func TestAnUpdateWithAnUndecidableRiskIsDropped(t *testing.T) {
 func TestPathIsTheCheapest(t *testing.T) {
 	const size = 6
 	name := func(i int) string { return fmt.Sprintf("4.%d.0", i) }
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		nodes, plain, conditional := []any{}, [][2]int{}, []any{}
 		kinds := map[[2]int]string{}
 		for from := range size {

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 type settings = map[string]string
@@ -101,7 +103,7 @@ func checkSet(t rapid.TB, content, value string) {
 
 func TestSetKeepsEveryOtherValue(t *testing.T) {
 	lines := rapid.SliceOf(rapid.OneOf(rapid.SampledFrom([]string{"\nA=", "\nB=", "\nC="}), awkward))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		checkSet(t, strings.Join(lines.Draw(t, "content"), ""), awkward.Draw(t, "value"))
 	})
 }

@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okdup/okdup/internal/lab/pki"
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func must(t rapid.TB, err error) {
@@ -41,7 +42,7 @@ func verify(t rapid.TB, dir string, content []byte) error {
 
 func TestAnyDamageToASnapshotIsFound(t *testing.T) {
 	dir := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		snapshot := sealed(bytes.Repeat(rapid.SliceOfN(rapid.Byte(), 1, 4).Draw(t, "pattern"), 4096))
 		must(t, verify(t, dir, snapshot))
 		at := rapid.IntRange(0, len(snapshot)-1).Draw(t, "at")

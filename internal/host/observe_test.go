@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 const stateAnswer = "hostname\tn1\nfqdn\t\naddress\t127.0.0.1\naddress\t192.0.2.1\npackage\tetcd\t3.2.22\t1.el7\nunit\tLoadState=masked\nunit\tActiveState=inactive\nend\n"
@@ -16,7 +18,7 @@ func fileAnswer(content []byte) string {
 }
 
 func TestOnlyAWholeAnswerCounts(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		// These three bytes are "Aend" in base64.
 		content := append(rapid.SliceOfN(rapid.Byte(), 3, 3).Draw(t, "content"), 0x01, 0xe9, 0xdd)
 		answer := fileAnswer(content)

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 const deniedInstall = `No package origin-hyperkube-3.10* available.
@@ -70,7 +72,7 @@ func TestParseVitals(t *testing.T) {
 
 // However slow the connection, the true difference of the clocks lies within the margin.
 func TestClockMarginHoldsTheTruth(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		span := func(name string, least, most int) time.Duration {
 			return time.Duration(rapid.IntRange(least, most).Draw(t, name)) * time.Millisecond
 		}

@@ -17,6 +17,7 @@ import (
 
 	api "github.com/okdup/okdup/internal/lab/apiserver"
 	"github.com/okdup/okdup/internal/lab/apiserver/apitest"
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 var node1 = NodeIdentity{Name: "n1", Bootstrap: "system:node:n1.example", Addresses: []string{"n1", "N1.example", "192.0.2.1", "2001:db8:0::1"}}
@@ -93,7 +94,7 @@ func TestVetRefusesEachWrongPart(t *testing.T) {
 }
 
 func TestVetRefusesAnAlteredRequest(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		r := filed(t)
 		block, _ := pem.Decode(r.Spec.Request)
 		// The first 200 bytes are all under the signature, or say where it starts.

@@ -10,11 +10,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okdup/okdup/internal/lab/pki"
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func TestKubeconfigFollowsItsCurrentContext(t *testing.T) {
 	other := authority.Issue(pki.Subject{CommonName: "other", Client: true})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		config := adminConfig()
 		config.Users = rapid.Permutation(append(config.Users,
 			pki.NamedUser{Name: "other", User: pki.User{ClientCertificateData: other.Cert, ClientKeyData: other.Key}})).Draw(t, "users")

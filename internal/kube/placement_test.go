@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/okdup/okdup/internal/lab/apiserver/apitest"
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 // decode lays each text over the ones before it.
@@ -76,7 +77,7 @@ func TestStranded(t *testing.T) {
 }
 
 func TestMovedPodsUseUpTheRoom(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		count, others, milli := rapid.IntRange(0, 12).Draw(t, "pods"), rapid.IntRange(0, 3).Draw(t, "nodes"), rapid.IntRange(1, 1100).Draw(t, "CPU")
 		var nodes []Node
 		for i := range others {

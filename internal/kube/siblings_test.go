@@ -10,12 +10,14 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func TestListedPodsAreAsSent(t *testing.T) {
 	var items string
 	client := NewClient(io.Discard, serveAs(t, serverName, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{"items":%s}`, items) }))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		pod := rapid.Custom(func(t *rapid.T) string {
 			var words []any
 			for range 8 {

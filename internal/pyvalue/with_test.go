@@ -4,10 +4,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func TestWithIsLikeANewDictAndLeavesTheOldOne(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		dict, entries := NewDict(), []Entry(nil)
 		for i, key := range rapid.SliceOfN(rapid.StringMatching(`[a-t]`), 20, 40).Draw(t, "keys") {
 			old, before := dict, NewDict(entries...)

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 // In each, %s stands for the secret.
@@ -42,7 +44,7 @@ var harmless = []string{
 }
 
 func TestMaskHidesOnlyTheSecret(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		password := rapid.StringMatching(`[a-z][a-z0-9!#$%&*=?@^]{0,12}Z`).Draw(t, "password")
 		for _, carrier := range carriers {
 			if got, want := Mask(fmt.Sprintf(carrier, password)), fmt.Sprintf(carrier, hidden); got != want {

@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	yamlv3 "go.yaml.in/yaml/v3"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func must(t rapid.TB, err error) {
@@ -77,7 +79,7 @@ func TestEditsKeepCommentsAndEveryOtherValue(t *testing.T) {
 	}
 	scalar := rapid.OneOf(rapid.SampledFrom([]string{"", "true", "no", "1:30", "010", "~", "a: b # d"}), rapid.StringMatching(`[ab#:'"-][a-b \n\t#:'"-]{0,8}`))
 	value := rapid.OneOf(scalar.AsAny(), rapid.SliceOfN(scalar.AsAny(), 0, 2).AsAny())
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		d, want := parse(t, text), values(t, text)
 		for range rapid.IntRange(0, 4).Draw(t, "edits") {
 			var paths []Path

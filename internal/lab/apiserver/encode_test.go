@@ -9,10 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func TestObjectsEncodeAsTheLibraryDoes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := func() string { return rapid.String().Draw(t, "text") }
 		object := Object{text(): text(), "list": []any{text(), nil, true, rapid.Int64().Draw(t, "n"), 0.5, Object(nil), []any(nil)}, "map": map[string]any{text(): []Object{{}}}}
 		if got, want := object.JSON(), mustJSON(object); !bytes.Equal(got, want) {

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 const fuzzedObjects = `
@@ -30,11 +32,11 @@ func FuzzRequest(f *testing.F) {
 			}
 		}
 	}
-	seeded := NewStore()
-	if err := errors.Join(seeded.Seed(StockConfig{}), seeded.As(Admin).CreateAll(fuzzedObjects)); err != nil {
+	stocked := NewStore()
+	if err := errors.Join(stocked.Seed(StockConfig{}), stocked.As(Admin).CreateAll(fuzzedObjects)); err != nil {
 		f.Fatal(err)
 	}
-	snapshot := seeded.Snapshot()
+	snapshot := stocked.Snapshot()
 	f.Fuzz(func(t *testing.T, choice uint8, path, body string) {
 		method, patch, _ := strings.Cut(methods[int(choice)%len(methods)], " ")
 		call, found := route(method, "/"+strings.Trim(path, "/"))
@@ -53,7 +55,7 @@ func FuzzRequest(f *testing.F) {
 		}
 		if err := call.serve(); err == nil && answer.Body.Len() == 0 {
 			t.Error("no answer")
-		} else if err != nil && store.Revision() != seeded.Revision() {
+		} else if err != nil && store.Revision() != stocked.Revision() {
 			t.Errorf("refused with %v, but wrote", err)
 		}
 	})
@@ -74,7 +76,7 @@ func FuzzParseObjects(f *testing.F) {
 
 func TestMergeSetsWhatThePatchNamesAndNothingElse(t *testing.T) {
 	keys := rapid.SampledFrom([]string{"a", "b", "c", "d"})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		before := rapid.MapOf(keys, rapid.String()).Draw(t, "before")
 		patch := rapid.MapOf(keys, rapid.Ptr(rapid.String(), true)).Draw(t, "patch")
 		got := Object(merge(Object{"data": before}.Clone(), Object{"data": patch}.Clone(), false)).StringMap("data")

@@ -15,6 +15,7 @@ import (
 	"github.com/okdup/okdup/internal/lab/apiserver/apitest"
 	"github.com/okdup/okdup/internal/lab/apiserver/controller"
 	"github.com/okdup/okdup/internal/lab/pki"
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 // host is a machine with oc and an administrator's kubeconfig.
@@ -235,7 +236,7 @@ func TestApprovingCertificates(t *testing.T) {
 }
 
 func TestJSONPathFindsAnyKey(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		key, value := rapid.StringMatching(`[a-z][a-z./-]{0,9}`).Draw(t, "key"), rapid.String().Draw(t, "value")
 		for _, path := range []string{"{['" + key + "']}", "{." + strings.ReplaceAll(key, ".", `\.`) + "}"} {
 			if got, err := renderJSONPath(path, api.Object{key: value}); err != nil || string(got) != value {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func verify(ca *CA, certPEM []byte, host string, usage x509.ExtKeyUsage) error {
@@ -62,7 +64,7 @@ func TestFlatten(t *testing.T) {
 }
 
 func TestKubeconfigsRoundTrip(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		word := rapid.StringMatching(`[ -~]{0,12}`)
 		config := NewKubeconfig("https://"+word.Draw(t, "server"), rapid.SliceOf(rapid.Byte()).Draw(t, "ca"), word.Draw(t, "user"), User{Token: word.Draw(t, "token")})
 		for _, text := range [][]byte{config.YAML(), config.JSON()} {

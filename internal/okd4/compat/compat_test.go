@@ -13,6 +13,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/corpus"
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func rulesOf(t interface{ Fatal(...any) }, old, next string) string {
@@ -87,7 +88,7 @@ func TestNoChangePassesUnseen(t *testing.T) {
 	keywords := rapid.SliceOfDistinct(rapid.SampledFrom([]string{
 		"nullable: true", "enum: [a]", "pattern: a", "default: 1", "maximum: 3", "minItems: 1", "required: [a]", "not: {}", "uniqueItems: true", "x-new: 1",
 	}), rapid.ID)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		was, is := keywords.Draw(t, "old"), keywords.Draw(t, "new")
 		old, next := strings.Join(was, ", "), strings.Join(is, ", ")
 		for _, around := range rapid.SliceOfN(rapid.SampledFrom([]string{"items: {%s}", "properties: {a: {%s}}", "additionalProperties: {%s}"}), 0, 4).Draw(t, "depth") {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"pgregory.net/rapid"
 
+	"github.com/okdup/okdup/internal/seeded"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup"
 )
@@ -109,7 +110,7 @@ func FuzzExport(f *testing.F) {
 // A node with the labels that it is told to get must land in one pool, and that must have its settings.
 func TestEachNodeLandsInOnePoolWithItsSettings(t *testing.T) {
 	words := []string{"compute", "infra", "Infra", "gpu", "worker", "infra-2", "a_b", strings.Repeat("x", 63)}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var members []*member
 		for i, name := range rapid.SliceOfN(rapid.SampledFrom(words), 1, 8).Draw(t, "groups") {
 			m, _ := converted(fmt.Sprint("max-pods=", rapid.IntRange(0, 2).Draw(t, "pods")))

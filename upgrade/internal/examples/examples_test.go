@@ -12,6 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func must(t rapid.TB, err error) {
@@ -96,7 +98,7 @@ func TestBadFilesAreEachReported(t *testing.T) {
 
 func TestDigestFollowsContentAndNotSpelling(t *testing.T) {
 	encodings := rapid.SampledFrom([]encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		message := rapid.StringMatching(`[a-b0-1 \n#:"'<é${}]{0,12}`).Draw(t, "message")
 		digest := func(text []byte, err error) string {
 			must(t, err)
