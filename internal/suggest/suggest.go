@@ -6,43 +6,35 @@ import "strings"
 // Closest returns the known name nearest to word, or "" if none is near enough to be what was meant.
 // Case, and the difference between dashes and underscores, cost nothing.
 func Closest(word string, known []string) string {
-	folded := fold(word)
-	best, bestDistance := "", min(len(folded)/4+1, 3)+1
-	for _, name := range known {
-		other := fold(name)
-		if abs(len(other)-len(folded)) >= bestDistance {
-			continue
-		}
-		if d := distance(folded, other); d < bestDistance && d < len(folded) {
-			best, bestDistance = name, d
+	word = fold(word)
+	mostEdits := min(len(word)/4+1, 3, len(word)-1)
+	for edits := 0; edits <= mostEdits; edits++ {
+		for _, name := range known {
+			if WithinEdits(word, fold(name), edits) {
+				return name
+			}
 		}
 	}
-	return best
+	return ""
 }
 
-func fold(s string) []rune { return []rune(strings.ToLower(strings.ReplaceAll(s, "_", "-"))) }
+func fold(s string) string { return strings.ToLower(strings.ReplaceAll(s, "_", "-")) }
 
-func abs(n int) int { return max(n, -n) }
-
-// distance counts insertions, deletions, substitutions and swaps of neighbours.
-func distance(a, b []rune) int {
-	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+// WithinEdits reports whether at most n letters added, dropped, changed or swapped turn a into b.
+func WithinEdits(a, b string, n int) bool {
+	if len(a) > len(b)+n || len(b) > len(a)+n {
+		return false
 	}
-	for i := 1; i <= len(a); i++ {
-		older, old, row = old, row, older
-		row[0] = i
-		for j := 1; j <= len(b); j++ {
-			cost := 1
-			if a[i-1] == b[j-1] {
-				cost = 0
-			}
-			row[j] = min(old[j]+1, row[j-1]+1, old[j-1]+cost)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				row[j] = min(row[j], older[j-2]+1)
-			}
-		}
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
 	}
-	return row[len(b)]
+	switch {
+	case a == "" || b == "":
+		return true
+	case n == 0:
+		return false
+	case len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && WithinEdits(a[2:], b[2:], n-1):
+		return true
+	}
+	return WithinEdits(a[1:], b[1:], n-1) || WithinEdits(a[1:], b, n-1) || WithinEdits(a, b[1:], n-1)
 }
