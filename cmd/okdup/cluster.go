@@ -105,9 +105,6 @@ func openCluster(c *cli.Context, request upgrade.Request, log io.Writer) (*upgra
 	if err != nil {
 		return nil, err
 	}
-	if _, besideLab := rehearsal(c.Context); !besideLab {
-		spareMemory()
-	}
 	return upgrade.Open(options)
 }
 
