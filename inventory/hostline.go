@@ -22,7 +22,6 @@ func (r *iniReader) hostLine(line string) error {
 	if err := r.refuseSecretAsHost(words[0].Text); err != nil {
 		return err
 	}
-	misreads := len(r.misreads)
 	variables, err := r.hostVariables(line, words)
 	if err != nil {
 		return err
@@ -37,11 +36,7 @@ func (r *iniReader) hostLine(line string) error {
 		return r.syntaxError(err.Error(), rangeAdvice)
 	}
 	r.checkHostPattern(words[0], hosts)
-	// A misread holds on to its variable, to see how it is used.
-	if err = r.addHosts(hosts, variables); err == nil && len(r.misreads) == misreads {
-		r.deferLine(line, hosts)
-	}
-	return err
+	return r.addHosts(hosts, variables)
 }
 
 func (r *iniReader) misplacedVariable(name string) error {
