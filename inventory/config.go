@@ -10,13 +10,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"gopkg.in/ini.v1"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/textfile"
 	"github.com/okdup/okdup/inventory/internal/shellwords"
-	"github.com/okdup/okdup/inventory/internal/textfile"
+	"github.com/okdup/okdup/inventory/internal/userpath"
 )
 
 // config is what ansible.cfg and the ANSIBLE_* variables say.
@@ -33,12 +35,12 @@ type config struct {
 
 // findConfig returns the first ansible.cfg in Ansible's order of search, or "".
 func (l *loader) findConfig() string {
-	named := textfile.ExpandPath(os.Getenv("ANSIBLE_CONFIG"))
+	named := userpath.Expand(os.Getenv("ANSIBLE_CONFIG"))
 	if isDir(named) {
 		named = filepath.Join(named, "ansible.cfg")
 	}
 	const local = "ansible.cfg"
-	for _, path := range []string{named, local, textfile.ExpandHome("~/.ansible.cfg"), "/etc/ansible/ansible.cfg"} {
+	for _, path := range []string{named, local, userpath.ExpandHome("~/.ansible.cfg"), "/etc/ansible/ansible.cfg"} {
 		if _, err := os.Stat(path); err != nil {
 			continue
 		}
@@ -65,7 +67,7 @@ func (l *loader) readConfig() (config, error) {
 	r := &configReader{path: l.findConfig()}
 	if r.path != "" {
 		var err error
-		if r.text, err = textfile.Read(r.path); err != nil {
+		if r.text, err = textfile.Read(r.path, maxFileSize); err != nil {
 			return config{}, unreadable(r.path, err)
 		}
 	}
@@ -105,6 +107,10 @@ func (r *configReader) read() (config, error) {
 }
 
 func (r *configReader) parse() (err error) {
+	invalid := func(_, line string) bool { return !isComment(line) && !utf8.ValidString(withoutTrailingComments(line)) }
+	if line := r.lastLine(invalid); line > 0 {
+		return notUTF8(checkConfig, Position{r.path, line})
+	}
 	// These options make ini.v1 read as Python 2's ConfigParser does, which leaves quotes and # alone.
 	r.file, err = ini.LoadSources(ini.LoadOptions{
 		InsensitiveKeys: true, IgnoreInlineComment: true, IgnoreContinuation: true,
@@ -152,6 +158,15 @@ var (
 	swallowedKey  = regexp.MustCompile(`\n\s*(?:[a-z_]+\s*[=:]|\[\w+\])`)
 )
 
+// withoutTrailingComments drops what follows " ;", as Ansible does, and " #", where Ansible fails on the value.
+func withoutTrailingComments(text string) string {
+	at := configComment.FindStringIndex(withoutQuoted(text))
+	if at == nil {
+		return text
+	}
+	return text[:at[0]] + configComment.ReplaceAllString(text[at[0]:], "")
+}
+
 func (r *configReader) lookup(environment, section, key string) setting {
 	r.sections[key] = section
 	if text := os.Getenv(environment); text != "" {
@@ -164,11 +179,7 @@ func (r *configReader) lookup(environment, section, key string) setting {
 		end := strings.IndexAny(line, "=:")
 		return in == section && end > 0 && strings.EqualFold(strings.TrimSpace(line[:end]), key)
 	})
-	// Ansible drops a comment after " ;". It keeps one after " #", and then fails on the value.
-	text := plainText(r.file.Section(section).Key(key).Value())
-	if at := configComment.FindStringIndex(withoutQuoted(text)); at != nil {
-		text = text[:at[0]] + configComment.ReplaceAllString(text[at[0]:], "")
-	}
+	text := withoutTrailingComments(plainText(r.file.Section(section).Key(key).Value()))
 	if text = strings.TrimSpace(text); !strings.Contains(unquote(text), text[:min(len(text), 1)]) {
 		text = unquote(text)
 	}
@@ -185,7 +196,7 @@ func (r *configReader) lookup(environment, section, key string) setting {
 
 // path is the setting as a path. One from the file is relative to the file's folder.
 func (s setting) path() string {
-	path := textfile.ExpandPath(s.text)
+	path := userpath.Expand(s.text)
 	if rest, ok := strings.CutPrefix(path, "{{CWD}}"); ok {
 		return filepath.Clean("." + rest)
 	}

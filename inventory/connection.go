@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/inventory/internal/textfile"
+	"github.com/okdup/okdup/inventory/internal/userpath"
 )
 
 const (
@@ -38,7 +38,7 @@ func (h *Host) Connection(flags Connection) Connection {
 		Address:        cmp.Or(text("ansible_ssh_host", "ansible_host"), flags.Address, h.Name),
 		Port:           cmp.Or(h.bounded(h.firstSet("ansible_ssh_port", "ansible_port"), maxPort), flags.Port, base.Port),
 		User:           cmp.Or(text("ansible_ssh_user", "ansible_user"), flags.User, base.User),
-		PrivateKeyFile: textfile.ExpandPath(cmp.Or(text("ansible_ssh_private_key_file", "ansible_private_key_file"), flags.PrivateKeyFile, base.PrivateKeyFile)),
+		PrivateKeyFile: userpath.Expand(cmp.Or(text("ansible_ssh_private_key_file", "ansible_private_key_file"), flags.PrivateKeyFile, base.PrivateKeyFile)),
 		Password:       cmp.Or(text("ansible_ssh_pass", "ansible_password", "ansible_ssh_password"), flags.Password),
 		Local:          h.isLocal(flags.Local || base.Local),
 		Become:         h.Bool(h.firstSet("ansible_become", "ansible_sudo"), flags.Become || base.Become),

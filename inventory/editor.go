@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/textfile"
 	"github.com/okdup/okdup/inventory/internal/rewrite"
-	"github.com/okdup/okdup/inventory/internal/textfile"
 )
 
 // Editor changes variables in the text of an inventory's files, and writes none of them. It reads each
@@ -21,8 +21,8 @@ type Editor struct {
 	unwritten bool
 }
 
-// EditedFile is a file's text before and after. Both are without byte-order marks, which Ansible
-// misreads, and in UTF-8 if the file was in UTF-16 or UTF-32.
+// EditedFile is a file's text before and after, with its own line ends. Both are without the file's
+// byte order mark, and in UTF-8 if the file is in UTF-16.
 type EditedFile struct{ Path, Before, After string }
 
 // Edit leaves the inventory itself as it is.
@@ -64,9 +64,9 @@ func (inv *Inventory) editable(path string) bool {
 // read gives the loader a file's text, as edited.
 func (inv *Inventory) read(path string) (string, error) {
 	if text, ok := inv.edited[path]; ok {
-		return textfile.Decode([]byte(text))
+		return textfile.Normalize(text), nil
 	}
-	return textfile.Read(path)
+	return textfile.Read(path, maxFileSize)
 }
 
 // source is a file's text with its own line ends.
@@ -75,8 +75,9 @@ func (inv *Inventory) source(path string) string {
 		return text
 	}
 	// A file that has gone since it was loaded is empty here, and so takes no edit.
-	data, _ := textfile.ReadBytes(path)
-	return textfile.AsSaved(data)
+	data, _ := textfile.ReadBytes(path, maxFileSize)
+	text, _ := textfile.Decode(data)
+	return text
 }
 
 // edits holds the changes of one kind, by file.

@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/inventory/internal/textfile"
+	"github.com/okdup/okdup/inventory/internal/userpath"
 )
 
 var commandLine = Position{File: "-e"}
 
 func (l *loader) readExtraVars(argument string) error {
 	if path, ok := strings.CutPrefix(argument, "@"); ok {
-		return l.readVariableFile(textfile.ExpandHome(path), l.extra)
+		return l.readVariableFile(userpath.ExpandHome(path), l.extra)
 	}
 	if strings.HasPrefix(argument, "{") || strings.HasPrefix(argument, "[") {
 		return l.readDocument(argument, l.extra, checkExtraVars, func(int) Position { return commandLine })

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
@@ -84,8 +85,15 @@ func isLineBreak(c rune) bool {
 }
 
 func (r *iniReader) line(line string) error {
-	if line == "" || line[0] == '#' || line[0] == ';' {
+	if line == "" || isComment(line) {
 		return nil
+	}
+	if !utf8.ValidString(line) && !utf8.ValidString(r.withoutComment(line)) {
+		// The lines under a header that is not read would each be a mistake too.
+		if sectionLine.MatchString(line) {
+			r.kind = ""
+		}
+		return notUTF8(checkSyntax, r.at)
 	}
 	if r.continues(line) {
 		return nil
@@ -95,6 +103,28 @@ func (r *iniReader) line(line string) error {
 		return err
 	}
 	return errOpen
+}
+
+func isComment(line string) bool { return strings.HasPrefix(line, "#") || strings.HasPrefix(line, ";") }
+
+// withoutComment is the part of a line that Ansible reads. In :vars, a # starts a comment only after a Python literal.
+func (r *iniReader) withoutComment(line string) string {
+	if r.kind == "vars" && !sectionLine.MatchString(line) {
+		name, raw, _ := strings.Cut(line, "=")
+		if literal, err := pyvalue.InspectLiteral(raw, false); err == nil && literal.Comment > 0 {
+			return name + "=" + raw[:literal.Comment]
+		}
+		return line
+	}
+	words, err := shellwords.Split(line, true)
+	if err != nil {
+		return line
+	}
+	var read []string
+	for _, word := range words {
+		read = append(read, word.Source)
+	}
+	return strings.Join(read, " ")
 }
 
 func (r *iniReader) content(line string) error {

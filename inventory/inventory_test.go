@@ -13,7 +13,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/inventory/internal/textfile"
 )
 
 func TestEachSourceBeatsTheOneBefore(t *testing.T) {
@@ -158,7 +157,7 @@ func numbered(count int, format string) string {
 
 func TestWhatCannotBeReadIsRefusedByName(t *testing.T) {
 	script, large := write(t, "ec2.py", "#!/bin/sh\necho {}\n"), write(t, "hosts", "")
-	if err := errors.Join(os.Chmod(script, 0o755), os.Truncate(large, textfile.MaxSize+1)); err != nil {
+	if err := errors.Join(os.Chmod(script, 0o755), os.Truncate(large, maxFileSize+1)); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct{ path, check, cause string }{

@@ -10,7 +10,8 @@ import (
 	"sync"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/inventory/internal/textfile"
+	"github.com/okdup/okdup/internal/textfile"
+	"github.com/okdup/okdup/inventory/internal/userpath"
 	"github.com/okdup/okdup/inventory/internal/vault"
 )
 
@@ -50,7 +51,7 @@ func (id VaultID) split() (label, source string) {
 // File is the password file or script, or "" for a prompt.
 func (id VaultID) File() string {
 	if _, source := id.split(); source != promptSource {
-		return textfile.ExpandHome(source)
+		return userpath.ExpandHome(source)
 	}
 	return ""
 }
@@ -191,9 +192,9 @@ func likeliestFirst(ids []VaultID, wanted string) []VaultID {
 
 // spellings is the password as Ansible takes it and, if that differs, as a Windows editor meant it.
 func spellings(password []byte) [][]byte {
-	// Trimming the line end has cut the last character of big-endian UTF-16 in half.
 	text, err := textfile.Decode(password)
-	if err != nil || len(password)%2 == 1 && bytes.HasPrefix(password, []byte("\xfe\xff")) {
+	if err != nil {
+		// Trimming the line end has cut the last character of big-endian UTF-16 in half.
 		text, err = textfile.Decode(append(slices.Clip(password), '\n'))
 	}
 	if err != nil || text == string(password) {
@@ -256,5 +257,5 @@ func (inv *Inventory) decrypted(text string) (plain string, encrypted bool, err 
 	if err == nil {
 		plain, err = textfile.Decode(data)
 	}
-	return plain, true, err
+	return textfile.Normalize(plain), true, err
 }

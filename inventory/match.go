@@ -1,14 +1,15 @@
 package inventory
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/okdup/okdup/internal/textfile"
 	"github.com/okdup/okdup/inventory/internal/hostrange"
-	"github.com/okdup/okdup/inventory/internal/textfile"
 )
 
 var (
@@ -77,9 +78,12 @@ func (inv *Inventory) splitPattern(pattern string) (terms []string, err error) {
 	}
 	for _, part := range parts {
 		if path, ok := strings.CutPrefix(strings.TrimSpace(part), "@"); ok {
-			text, err := textfile.Read(path)
+			text, err := textfile.Read(path, maxFileSize)
 			if err != nil {
 				return nil, unreadable(path, err)
+			}
+			if invalid, ok := errors.AsType[*textfile.NotUTF8Error](textfile.CheckUTF8(text)); ok {
+				return nil, notUTF8(checkFile, Position{path, invalid.Line})
 			}
 			terms = append(terms, strings.Fields(text)...)
 		} else if part = strings.TrimSpace(part); part != "" {

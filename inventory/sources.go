@@ -12,7 +12,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/inventory/internal/textfile"
+	"github.com/okdup/okdup/internal/textfile"
 )
 
 const makeStatic = "Save its hosts and variables with `ansible-inventory -i SOURCE --list -y > hosts.yml`, and give that file with -i."
@@ -122,7 +122,7 @@ func sameFile(a, b string) bool {
 
 func (l *loader) readInventoryFile(path string) error {
 	text, err := l.read(path)
-	if info, errStat := os.Stat(path); errStat == nil && info.Mode()&0o111 != 0 && (strings.HasPrefix(text, "#!") || errors.Is(err, textfile.ErrBinary)) {
+	if info, errStat := os.Stat(path); errStat == nil && info.Mode()&0o111 != 0 && (strings.HasPrefix(text, "#!") || errors.Is(err, textfile.ErrEncoding)) {
 		return refusal(checkUnsupported, Position{File: path}, "an executable (dynamic) inventory is not supported", makeStatic)
 	} else if err != nil {
 		return unreadable(path, err)
@@ -175,10 +175,19 @@ func startsAsYAML(text string) bool {
 	return false
 }
 
+const saveAsUTF8 = "Save the file as UTF-8."
+
 func unreadable(path string, err error) error {
-	check := checkFile
-	if errors.Is(err, textfile.ErrTooLarge) {
+	check, fix := checkFile, "Give a readable text file of at most 16 MiB."
+	switch {
+	case errors.Is(err, textfile.ErrTooLarge):
 		check = checkLimit
+	case errors.Is(err, textfile.ErrEncoding):
+		fix = saveAsUTF8
 	}
-	return refusal(check, Position{File: path}, fmt.Sprintf("cannot read the file: %v", err), "Give a readable text file of at most 16 MiB.")
+	return refusal(check, Position{File: path}, fmt.Sprintf("cannot read the file: %v", err), fix)
+}
+
+func notUTF8(check string, at Position) error {
+	return refusal(check, at, textfile.NotUTF8, saveAsUTF8)
 }

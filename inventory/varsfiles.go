@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/inventory/internal/textfile"
+	"github.com/okdup/okdup/internal/textfile"
 	"github.com/okdup/okdup/inventory/internal/vault"
 )
 
@@ -18,9 +18,10 @@ import (
 var varsExtensions = []string{"", ".yml", ".yaml", ".json"}
 
 const (
+	maxFileSize = 16 << 20
 	// maxBytes bounds all files together. Each counts for fileBytes more, so that
 	// folders which link to each other end too.
-	maxBytes  = 4 * textfile.MaxSize
+	maxBytes  = 4 * maxFileSize
 	fileBytes = 512
 )
 
@@ -141,6 +142,10 @@ func (l *loader) readVariableFile(path string, into scope) error {
 
 // parseDocument reads YAML or JSON. place gives the position of one of its lines.
 func parseDocument(text, check string, place func(line int) Position) (pyvalue.Document, error) {
+	text, err := textfile.ForYAML(text)
+	if invalid, ok := errors.AsType[*textfile.NotUTF8Error](err); ok {
+		return pyvalue.Document{}, notUTF8(check, place(invalid.Line))
+	}
 	document, err := pyvalue.ParseDocument(text)
 	if problem, ok := errors.AsType[*pyvalue.DocumentError](err); ok {
 		err = refusal(check, place(problem.Line), "cannot read the YAML or JSON: "+problem.Reason, yamlAdvice(text, problem.Line))

@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/textfile"
 	"github.com/okdup/okdup/upgrade"
 )
 
@@ -92,7 +93,7 @@ func showSuggestion(c *cli.Context, s *upgrade.Suggestion, copies string) error 
 }
 
 // writeInventory first copies every file and opens it, so that what can fail does so before any changes.
-// Writing in place keeps owners, modes and links.
+// Writing in place keeps owners, modes and links. Each file also keeps its encoding.
 func writeInventory(files []upgrade.SuggestedFile) (copies string, err error) {
 	if err := os.MkdirAll(filepath.Dir(defaultPlanFile), 0o700); err != nil {
 		return "", err
@@ -100,37 +101,39 @@ func writeInventory(files []upgrade.SuggestedFile) (copies string, err error) {
 	if copies, err = os.MkdirTemp(filepath.Dir(defaultPlanFile), "inventory-"); err != nil {
 		return "", err
 	}
+	originals := map[string][]byte{}
 	for _, file := range files {
-		if err := keepCopy(file.Path, copies); err != nil {
+		if originals[file.Path], err = keepCopy(file.Path, copies); err != nil {
 			return "", fmt.Errorf("%w; nothing was changed", err)
 		}
 	}
 	for _, file := range files {
-		if err := os.WriteFile(file.Path, []byte(file.Text), 0o600); err != nil {
+		if err := os.WriteFile(file.Path, textfile.EncodeLike(originals[file.Path], file.Text), 0o600); err != nil {
 			return "", fmt.Errorf("%w; the old files are in %s", err, copies)
 		}
 	}
 	return copies, nil
 }
 
-func keepCopy(path, dir string) error {
+// keepCopy returns what the file holds.
+func keepCopy(path, dir string) ([]byte, error) {
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer file.Close()
 	content, err := io.ReadAll(file)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if !filepath.IsLocal(path) {
 		if path, err = filepath.Abs(path); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	path = filepath.Join(dir, path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+		return nil, err
 	}
-	return os.WriteFile(path, content, 0o600)
+	return content, os.WriteFile(path, content, 0o600)
 }

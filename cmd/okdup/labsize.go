@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -74,8 +75,8 @@ func labInventory(c *cli.Context, dir string) (options inventory.Options, inv *i
 
 // portableText is the text of an inventory that is one INI file, and would mean the same in another folder.
 func portableText(inv *inventory.Inventory) ([]byte, bool) {
-	text, err := os.ReadFile(inv.Path())
-	if err != nil || len(inv.Paths()) > 1 || !inv.IsINI(inv.Path()) || bytes.Contains(text, []byte("inventory_dir")) || bytes.Contains(text, []byte("inventory_file")) {
+	text, whole := inv.Edit().Text()
+	if !whole || !inv.IsINI(inv.Path()) || strings.Contains(text, "inventory_dir") || strings.Contains(text, "inventory_file") {
 		return nil, false
 	}
 	for _, name := range []string{"group_vars", "host_vars"} {
@@ -83,7 +84,7 @@ func portableText(inv *inventory.Inventory) ([]byte, bool) {
 			return nil, false
 		}
 	}
-	return append(text, '\n'), true
+	return []byte(text + "\n"), true
 }
 
 const labSeal = "# Written by okdup lab, which replaces this file unless it has been edited: "

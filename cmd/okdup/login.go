@@ -1,17 +1,20 @@
 package main
 
 import (
-	"io"
 	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/internal/textfile"
 	"github.com/okdup/okdup/upgrade"
 )
 
-const longestPassword = 4096
+const (
+	longestPassword     = 4096
+	largestPasswordFile = 1 << 20
+)
 
 func loginFlags() []cli.Flag {
 	return []cli.Flag{
@@ -45,15 +48,15 @@ func loginPassword(c *cli.Context, user string) (string, error) {
 		}
 		return "", usagef("--login needs a terminal; without one, give --login-password-file")
 	}
-	var content []byte
+	var text string
 	file, err := os.Open(c.String("login-password-file"))
 	if err == nil {
 		defer file.Close()
-		content, err = io.ReadAll(io.LimitReader(file, 2*longestPassword))
+		text, err = textfile.ReadFrom(file, largestPasswordFile)
 	}
 	if err != nil {
 		return "", usagef("--login-password-file: %v", err)
 	}
-	line, _, _ := strings.Cut(string(content), "\n")
-	return strings.TrimSuffix(line, "\r"), nil
+	line, _, _ := strings.Cut(text, "\n")
+	return line, nil
 }

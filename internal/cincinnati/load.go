@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/textfile"
 )
 
 const (
@@ -49,11 +50,11 @@ func refusal(source, message, fix string) error {
 }
 
 func readAll(r io.Reader) ([]byte, error) {
-	content, err := io.ReadAll(io.LimitReader(r, largestGraph+1))
-	if len(content) > largestGraph {
-		return nil, fmt.Errorf("it is larger than %d MiB", largestGraph>>20)
+	text, err := textfile.ReadFrom(r, largestGraph)
+	if err == nil {
+		err = textfile.CheckUTF8(text)
 	}
-	return content, err
+	return []byte(text), err
 }
 
 func fetch(ctx context.Context, source string, query url.Values) (*Graph, error) {

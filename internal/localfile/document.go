@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+
+	"github.com/okdup/okdup/internal/textfile"
 )
 
 const largestDocument = 256 << 20
@@ -17,12 +19,16 @@ var ErrOtherFormat = errors.New("is of another format")
 // ReadDocument reads a JSON document of one kind and format. Its error continues a sentence that
 // names the document, and comes with the line of the fault if there is one.
 func ReadDocument(path, kind, apiVersion string, into any) (line int, err error) {
-	content, err := ReadText(path, largestDocument)
+	text, err := textfile.Read(path, largestDocument)
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, missingError{}
 	} else if err != nil {
-		return 0, errors.New("cannot be read: " + Reason(err))
+		return 0, fmt.Errorf("cannot be read: %w", err)
 	}
+	if invalid, ok := errors.AsType[*textfile.NotUTF8Error](textfile.CheckUTF8(text)); ok {
+		return invalid.Line, errors.New("is damaged: " + textfile.NotUTF8)
+	}
+	content := []byte(text)
 	var head struct{ APIVersion, Kind string }
 	if err = json.Unmarshal(content, &head); err == nil && head.Kind == kind && head.APIVersion == apiVersion {
 		err = json.Unmarshal(content, into)

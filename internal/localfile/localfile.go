@@ -3,14 +3,8 @@ package localfile
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Replace writes a private file so that a reader finds the whole old content or the whole new.
@@ -35,22 +29,4 @@ func Replace(path string, content []byte) error {
 		return err
 	}
 	return os.Rename(partial.Name(), path)
-}
-
-// ReadText reads a regular file of at most limit bytes. A byte order mark, which an editor or a
-// ticket system may have added, is honoured and dropped.
-func ReadText(path string, limit int64) ([]byte, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() || info.Size() > limit {
-		return nil, fmt.Errorf("it is not a regular file of at most %d MiB", limit>>20)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder())))
 }

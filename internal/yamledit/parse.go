@@ -5,25 +5,30 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"unicode/utf8"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/okdup/okdup/internal/textfile"
 )
 
 // mostCopies bounds what aliases may expand to, which also ends one that contains itself.
 const mostCopies = 10_000
 
 // Parse reads a file. It writes aliases out, so that an edit changes only the key that it names.
-func Parse(content []byte) (*Document, error) {
-	if utf16 := bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff")); !utf16 {
-		// The library takes CRLF for two line ends when it decides whose a comment is.
-		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
-		if i := slices.IndexFunc(bytes.Split(content, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) }); i >= 0 {
-			return nil, fmt.Errorf("line %d: it is not UTF-8; save the file as UTF-8", i+1)
-		}
+func Parse(saved []byte) (*Document, error) {
+	text, err := textfile.Decode(saved)
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s", err, textfile.Fix)
 	}
-	d := &Document{source: content}
+	// OpenShift does not start on a file with other bytes, even in a comment.
+	if err := textfile.CheckUTF8(text); err != nil {
+		return nil, err
+	}
+	// The library takes CRLF for two line ends when it decides whose a comment is.
+	content := []byte(strings.ReplaceAll(text, "\r\n", "\n"))
+	firstLine, _, _ := strings.Cut(text, "\n")
+	d := &Document{source: content, saved: saved, crlf: strings.HasSuffix(firstLine, "\r")}
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	if err := decoder.Decode(&d.root); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err

@@ -8,9 +8,11 @@ import (
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/okdup/okdup/internal/textfile"
 )
 
-// Bytes writes the document in the layout that OpenShift's own files have. It fails rather than
+// Bytes writes the document as UTF-8, in the layout that OpenShift's own files have. It fails rather than
 // return text that reads back as other values.
 func (d *Document) Bytes() ([]byte, error) {
 	unedited, err := Parse(d.source)
@@ -25,6 +27,19 @@ func (d *Document) Bytes() ([]byte, error) {
 		return nil, errors.New("okdup cannot write the file back with the same values; remove its ! tags, and quote those values")
 	}
 	return d.encode()
+}
+
+// AsSaved is Bytes with the line ends, byte order mark and encoding that the file had, to take its place.
+func (d *Document) AsSaved() ([]byte, error) {
+	content, err := d.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	text := string(content)
+	if d.crlf {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	return textfile.EncodeLike(d.saved, text), nil
 }
 
 // asOpenShiftReads spells out the values that OpenShift's older YAML library finds, or is nil if it finds a fault.

@@ -21,8 +21,10 @@ func (p Path) String() string { return strings.Join(p, ".") }
 
 // Document is a parsed file whose top level is a map.
 type Document struct {
-	root   yaml.Node
-	source []byte
+	root yaml.Node
+	// saved is the file as it was given, and source its text in UTF-8 with \n line ends.
+	saved, source []byte
+	crlf          bool
 }
 
 // walk passes over values that a later key of the same name overrides.

@@ -136,6 +136,31 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	}
 }
 
+func TestAnEditKeepsHowTheFileWasSaved(t *testing.T) {
+	utf16 := func(order unicode.Endianness) func(string) string {
+		return func(text string) string {
+			encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+			must(t, err)
+			return encoded
+		}
+	}
+	crlf := func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
+	for name, save := range map[string]func(string) string{
+		"plain":     func(text string) string { return text },
+		"CRLF":      crlf,
+		"BOM":       func(text string) string { return "\ufeff" + text },
+		"UTF-16 BE": utf16(unicode.BigEndian),
+		"Windows":   func(text string) string { return utf16(unicode.LittleEndian)(crlf(text)) },
+	} {
+		d := parse(t, save("# café\na: 1\nb: |\n  x\n  y\n"))
+		must(t, d.Set(At("a"), 2))
+		got, err := d.AsSaved()
+		if want := save("# café\na: 2\nb: |\n  x\n  y\n"); err != nil || string(got) != want {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, want)
+		}
+	}
+}
+
 func TestReading(t *testing.T) {
 	d := parse(t, "a: overridden\nb: {c: null, d: [x, 1]}\na: last\n")
 	var visited []string
@@ -152,6 +177,7 @@ func TestRefusals(t *testing.T) {
 		"- a":                       "does not hold a YAML map",
 		"a:\n\tb: 1":                "line 2",
 		"a: 1\n# caf\xe9":           "line 2: it is not UTF-8",
+		"a\x00:\x00 \x001\x00":      "save the file as UTF-8",
 		"a: 1\n---\nb: 2":           "line 3: a second YAML document",
 		"a: &a {b: 1}\nc: {<<: *a}": "line 2: YAML readers disagree",
 		"a: &a [*a]":                "line 1: the alias *a is circular",

@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/textfile"
 )
 
 // Check names the findings about a file that cannot be read or parsed.
@@ -36,12 +37,11 @@ func (f *File) report(severity diag.Severity, line int, message, fix string) {
 // Parse reads YAML or JSON in UTF-8.
 func Parse(name string, content []byte) File {
 	f := File{Name: name}
-	if bytes.IndexByte(content, '\r') >= 0 {
-		content = bytes.ReplaceAll(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	}
-	// Files that were joined with cat keep their byte order marks.
-	content = bytes.ReplaceAll(content, []byte("\n\ufeff"), []byte("\n"))
-	if start := bytes.TrimSpace(content); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
+	content = []byte(textfile.Normalize(string(content)))
+	start := bytes.TrimSpace(content)
+	bracketed := bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("["))
+	// encoding/json would replace what is not UTF-8 in silence.
+	if bracketed && utf8.Valid(content) {
 		f.parseBracketed(content)
 	} else {
 		f.parseYAML(content)
@@ -66,7 +66,13 @@ func (f *File) parseBracketed(content []byte) {
 }
 
 func (f *File) parseYAML(content []byte) {
-	for first, text := range yamlDocuments(content) {
+	for first, saved := range yamlDocuments(content) {
+		readable, err := textfile.ForYAML(string(saved))
+		if invalid, ok := errors.AsType[*textfile.NotUTF8Error](err); ok {
+			f.report(diag.Error, first+invalid.Line-1, "this document was not checked: "+textfile.NotUTF8, textfile.Fix)
+			continue
+		}
+		text := []byte(readable)
 		decoder := yaml.NewDecoder(bytes.NewReader(text))
 		for {
 			var document yaml.Node
@@ -117,13 +123,6 @@ var yamlFault = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
 // explain counts the line from the start of text.
 func explain(err error, text []byte) (line int, cause, fix string) {
-	line = 1
-	for one := range bytes.Lines(text) {
-		if !utf8.Valid(one) || bytes.IndexByte(one, 0) >= 0 {
-			return line, "it is not UTF-8 text", "save the file as UTF-8"
-		}
-		line++
-	}
 	line, cause = 1, err.Error()
 	if match := yamlFault.FindStringSubmatch(cause); match != nil {
 		cause = cause[len(match[0]):]

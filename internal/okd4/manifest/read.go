@@ -2,7 +2,7 @@
 package manifest
 
 import (
-	"fmt"
+	"errors"
 	"io"
 	"iter"
 	"os"
@@ -10,12 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/localfile"
+	"github.com/okdup/okdup/internal/textfile"
 )
 
 const (
@@ -44,27 +41,28 @@ func Read(paths []string, stdin io.Reader) iter.Seq[File] {
 
 // ReadFile reads one regular file.
 func ReadFile(path string) File {
-	content, err := localfile.ReadText(path, largestFile)
+	text, err := textfile.Read(path, largestFile)
 	if err != nil {
 		return unreadable(path, err)
 	}
-	return Parse(path, content)
+	return Parse(path, []byte(text))
 }
 
 func readFrom(name string, r io.Reader) File {
-	content, err := io.ReadAll(transform.NewReader(io.LimitReader(r, largestFile+1), unicode.BOMOverride(encoding.Nop.NewDecoder())))
-	if err == nil && len(content) > largestFile {
-		err = fmt.Errorf("it is longer than %d MiB", largestFile>>20)
-	}
+	text, err := textfile.ReadFrom(r, largestFile)
 	if err != nil {
 		return unreadable(name, err)
 	}
-	return Parse(name, content)
+	return Parse(name, []byte(text))
 }
 
 func unreadable(path string, err error) File {
+	fix := "check the path and its permissions"
+	if errors.Is(err, textfile.ErrEncoding) {
+		fix = textfile.Fix
+	}
 	f := File{Name: path}
-	f.report(diag.Error, 0, "cannot be read: "+localfile.Reason(err), "check the path and its permissions")
+	f.report(diag.Error, 0, "cannot be read: "+localfile.Reason(err), fix)
 	return f
 }
 

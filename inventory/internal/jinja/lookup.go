@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/inventory/internal/textfile"
+	"github.com/okdup/okdup/internal/textfile"
+	"github.com/okdup/okdup/inventory/internal/userpath"
 )
 
 // fileSteps is the charge for opening a file.
@@ -56,13 +57,16 @@ func lookup(c *call) (pyvalue.Value, error) {
 
 func fileLookup(trimLeft, trimRight bool) func(*call, string) (pyvalue.Value, error) {
 	return func(c *call, path string) (pyvalue.Value, error) {
-		if path = textfile.ExpandHome(path); !filepath.IsAbs(path) {
+		if path = userpath.ExpandHome(path); !filepath.IsAbs(path) {
 			path = filepath.Join(c.Dir, path)
 		}
 		c.fail(c.Budget.Spend(fileSteps))
-		text, err := textfile.Read(path)
+		text, err := textfile.Read(path, pyvalue.MaxSize)
 		if err == nil && c.Decrypt != nil {
 			text, err = c.Decrypt(text)
+		}
+		if err == nil {
+			err = textfile.CheckUTF8(text)
 		}
 		if err != nil {
 			return pyvalue.Value{}, fmt.Errorf("lookup('file') cannot read %.200s: %w", path, err)

@@ -14,7 +14,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/inventory/internal/textfile"
+	"github.com/okdup/okdup/inventory/internal/userpath"
 )
 
 var textChanges = map[string]func(string) string{
@@ -23,7 +23,7 @@ var textChanges = map[string]func(string) string{
 	"upper":      strings.ToUpper,
 	"trim":       strings.TrimSpace,
 	"quote":      shellescape.Quote,
-	"expanduser": textfile.ExpandHome,
+	"expanduser": userpath.ExpandHome,
 	"b64encode":  func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) },
 	"basename":   func(s string) string { return s[strings.LastIndex(s, "/")+1:] },
 	"dirname": func(s string) string {

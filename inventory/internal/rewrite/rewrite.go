@@ -33,7 +33,7 @@ type HostValues struct {
 
 type textLine struct{ text, end string }
 
-var oneLine = regexp.MustCompile(`([^\r\n]*)(\r\r\n|\r\n|\r|\n|$)`)
+var oneLine = regexp.MustCompile(`([^\r\n]*)(\r\n|\r|\n|$)`)
 
 func splitLines(text string) []textLine {
 	var lines []textLine

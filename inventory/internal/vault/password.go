@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/okdup/okdup/inventory/internal/textfile"
+	"github.com/okdup/okdup/internal/textfile"
 )
 
 const (
@@ -32,7 +32,7 @@ func ReadPassword(path, label string) (password []byte, err error) {
 		password, err = runScript(path, label)
 		password = bytes.Trim(password, "\r\n")
 	default:
-		if password, err = textfile.ReadBytes(path); err != nil {
+		if password, err = textfile.ReadBytes(path, maxPassword); err != nil {
 			err = fmt.Errorf("cannot be read: %w", err)
 		}
 		password = bytes.Trim(password, " \t\n\r\v\f")

@@ -1,6 +1,7 @@
 package examples
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/textfile"
 )
 
 func must(t rapid.TB, err error) {
@@ -43,7 +45,7 @@ func TestLoad(t *testing.T) {
 			"db/._one.json": "\x00",
 			"db/README.md":  "Templates",
 			"web/two.yml":   "---\n" + named("c") + "\n---\n" + named("d") + "\n---\n",
-			"web/same.yaml": "kind: Template\nmetadata: {name: b}\nmessage: later\n",
+			"web/same.yaml": "# caf\xe9\r\nkind: Template\r\nmetadata: {name: b}\r\nmessage: later\r\n",
 			"other/x.json":  named("unasked"),
 		}), []string{"db", "web", "absent"})
 		var got []string
@@ -57,11 +59,11 @@ func TestLoad(t *testing.T) {
 }
 
 func TestObjectKeepsTheContentAndDropsAnotherClustersIdentity(t *testing.T) {
-	templates, err := parse([]byte(`
+	templates, err := parse(`
 apiVersion: v1
 kind: Template
 metadata: {name: db, namespace: old, uid: u, resourceVersion: "1", annotations: {tags: sql}}
-objects: [{size: 9007199254740993, mode: 0644, tty: yes, day: 2018-08-01}]`))
+objects: [{size: 9007199254740993, mode: 0644, tty: yes, day: 2018-08-01}]`)
 	must(t, err)
 	got, err := json.Marshal(templates[0].Object("openshift", "7"))
 	must(t, err)
@@ -78,6 +80,7 @@ func TestBadFilesAreEachReported(t *testing.T) {
 		"{\n\"kind\": ":                                   "line 2: unexpected EOF",
 		"kind: Template\nmetadata:\n\tname: a":            "line 3",
 		"kind: Template\nmessage: caf\xe9":                "line 2: it is not UTF-8",
+		named("b") + "\n---\na: b\n\tc: d":                "document 2: yaml: line 2",
 		"kind: Template":                                  `metadata.name is ""`,
 		named("My App"):                                   `metadata.name is "My App"`,
 		"kind: Template\nmetadata: {labels: {tier: 1.0}}": "must be strings",
@@ -102,7 +105,9 @@ func TestDigestFollowsContentAndNotSpelling(t *testing.T) {
 		message := rapid.StringMatching(`[a-b0-1 \n#:"'<é${}]{0,12}`).Draw(t, "message")
 		digest := func(text []byte, err error) string {
 			must(t, err)
-			templates, err := parse(text)
+			decoded, err := textfile.ReadFrom(bytes.NewReader(text), largestFile)
+			must(t, err)
+			templates, err := parse(decoded)
 			must(t, err)
 			return templates[0].Digest
 		}
@@ -129,11 +134,11 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(content))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		templates, _ := parse(content)
+		templates, _ := parse(string(content))
 		for _, template := range templates {
 			sent, err := json.Marshal(template.Object("openshift", ""))
 			must(t, err)
-			if again, err := parse(sent); err != nil || len(again) != 1 || again[0].Name != template.Name {
+			if again, err := parse(string(sent)); err != nil || len(again) != 1 || again[0].Name != template.Name {
 				t.Fatalf("%s reads as %v, %v", sent, again, err)
 			}
 		}

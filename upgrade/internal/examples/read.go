@@ -1,66 +1,71 @@
 package examples
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"slices"
 	"strings"
-	"unicode/utf8"
 
-	yamlv2 "go.yaml.in/yaml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/okdup/okdup/internal/textfile"
 )
 
 const largestFile = 16 << 20
 
 func readFile(file string) ([]Template, error) {
-	info, err := os.Stat(file)
+	text, err := textfile.Read(file, largestFile)
 	if err != nil {
 		return nil, err
 	}
-	if !info.Mode().IsRegular() || info.Size() > largestFile {
-		return nil, errors.New("it is not a regular file of at most 16 MiB")
-	}
-	content, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	return parse(content)
+	return parse(text)
 }
 
 // parse returns the Templates in a file of JSON or YAML objects, and passes over other kinds. A file may
 // hold nothing, as one of openshift-ansible's own does.
-func parse(content []byte) ([]Template, error) {
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+func parse(text string) ([]Template, error) {
+	text, err := textfile.ForYAML(text)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(bytes.Split(content, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) }); i >= 0 {
-		return nil, fmt.Errorf("line %d: it is not UTF-8", i+1)
-	}
-	// This is how oc tells the two apart.
-	if !bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {
-		if content, err = yamlToJSON(content); err != nil {
+	var all []Template
+	documents := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
+	for number := 1; ; number++ {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return all, nil
+		}
+		if err == nil {
+			all, err = collectDocument(all, document)
+		}
+		// An error's line counts from the start of its document.
+		if err != nil && number > 1 {
+			return nil, fmt.Errorf("document %d: %w", number, err)
+		} else if err != nil {
 			return nil, err
 		}
 	}
+}
+
+// collectDocument appends the Templates in one YAML document, or in a stream of JSON objects.
+func collectDocument(all []Template, document []byte) ([]Template, error) {
+	content, err := yaml.ToJSON(document)
+	if err != nil {
+		return nil, err
+	}
 	decoder := json.NewDecoder(bytes.NewReader(content))
 	decoder.UseNumber()
-	var all []Template
 	for {
 		var object any
 		if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
 			return all, nil
 		} else if err != nil {
-			offset := int64(len(content))
+			offset := int64(len(content) - 1)
 			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 				offset = min(offset, syntax.Offset)
 			}
@@ -69,27 +74,6 @@ func parse(content []byte) ([]Template, error) {
 		if all, err = collect(all, object); err != nil {
 			return nil, err
 		}
-	}
-}
-
-// yamlToJSON converts every document. The converter that shares oc's idea of YAML reads only one.
-func yamlToJSON(content []byte) ([]byte, error) {
-	var all []byte
-	for decoder := yamlv2.NewDecoder(bytes.NewReader(content)); ; {
-		var document any
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, err
-		}
-		text, err := yamlv2.Marshal(document)
-		if err == nil {
-			text, err = yaml.YAMLToJSON(text)
-		}
-		if err != nil {
-			return nil, err
-		}
-		all = append(append(all, text...), '\n')
 	}
 }
 

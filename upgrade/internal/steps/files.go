@@ -112,6 +112,6 @@ func (e *yamlEdits) writeTo(path string) ([]change.Change, error) {
 	if len(e.made) == 0 {
 		return nil, nil
 	}
-	content, err := e.Bytes()
+	content, err := e.AsSaved()
 	return []change.Change{change.WriteFile{Path: path, Content: content, Mode: 0o600, Edits: e.made}}, err
 }
