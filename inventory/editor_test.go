@@ -54,8 +54,6 @@ func TestEditorChangesOnlyWhatItMust(t *testing.T) {
 		{"a value that the group gives", "[a]\nn[1:2]\n[a:vars]\ng=x\n", give("n1=x n2=x"), "[a]\nn[1:2]\n[a:vars]\ng=x\n", 0},
 		{"text that looks like a number", "n1#note\n", give("n1=3.10"), "n1 g=\"'3.10'\" #note\n", 0},
 		{"CRLF, no last line end, a mark", "\ufeff# caf\xe9\r\nn[1:2]", give("n1=x n2=y"), "# caf\xe9\r\nn1 g=x\r\nn2 g=y", 0},
-		{"Latin-1 comments in YAML", "# \xe9\nall:\n hosts:\n  n1: # \xe8\n   old: 1 # \xe7\n   a: 2\n", remove, "# \xe9\nall:\n hosts:\n  n1: # \xe8\n   # \xe7\n   a: 2\n", 0},
-		{"a Latin-1 comment after a flow mapping", "all:\n hosts:\n  n1: {a: 1} # \xe9\n", give("n1=x"), "all:\n hosts:\n  n1: {a: 1, g: x} # \xe9\n", 0},
 		{"UTF-16", "\xff\xfen\x001\x00\r\x00\n\x00", give("n1=x"), "n1 g=x\r\n", 0},
 		{"a new section", "n1\n", set("[1]"), "n1\n\n[all:vars]\ng=[1]\n", 0},
 		{"hidden assignments", "n1 old=1\n[all:vars]\nold=2\nold=3 # why\n#old=4\n", remove, "n1\n[all:vars]\n# why\n#old=4\n", 0},
@@ -77,13 +75,17 @@ func TestEditorChangesOnlyWhatItMust(t *testing.T) {
 		{"an anchor that would go", "all:\n hosts:\n  n1:\n   old: &v 1\n   a: *v\n", remove, "all:\n hosts:\n  n1:\n   old: &v 1\n   a: *v\n", 1},
 		{"empty hosts", "all:\r\n hosts:\r\n  n1: {}\r\n  'n2': ~ # two\r\n", give("n1=x n2=y"), "all:\r\n hosts:\r\n  n1: {g: x}\r\n  'n2': # two\r\n    g: y\r\n", 0},
 	} {
-		e, err := editorOf(t.TempDir(), c.text)
-		if err != nil {
-			t.Fatalf("%s: %v", c.name, err)
-		}
-		c.edit(e)
-		if got, _ := e.Text(); got != c.want || len(e.ByHand()) != c.byHand {
-			t.Errorf("%s: got %q, want %q; by hand: %+v", c.name, got, c.want, e.ByHand())
+		// Each case runs again with Latin-1 in its comments.
+		for _, comment := range []string{"# ", "# \xe9"} {
+			text, want := strings.ReplaceAll(c.text, "# ", comment), strings.ReplaceAll(c.want, "# ", comment)
+			e, err := editorOf(t.TempDir(), text)
+			if err != nil {
+				t.Fatalf("%s: %v", c.name, err)
+			}
+			c.edit(e)
+			if got, _ := e.Text(); got != want || len(e.ByHand()) != c.byHand {
+				t.Errorf("%s: got %q, want %q; by hand: %+v", c.name, got, want, e.ByHand())
+			}
 		}
 	}
 }

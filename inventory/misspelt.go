@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/okdup/okdup/internal/suggest"
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/suggest"
 	"github.com/okdup/okdup/inventory/internal/jinja"
 )
 

@@ -246,7 +246,7 @@ func (f *YAML) overItems(texts []string, list pyvalue.Value) []string {
 	}
 	for _, item := range old {
 		// One with an alias cannot be read alone, and so is written anew.
-		value, _ := pyvalue.ParseYAML(strings.Join(item, "\n") + "\n")
+		value, _ := pyvalue.ParseYAML(strings.ToValidUTF8(strings.Join(item, "\n"), "?") + "\n")
 		values = append(values, value)
 	}
 	var lines []string
