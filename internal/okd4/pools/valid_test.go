@@ -1,7 +1,3 @@
-//go:build !race
-
-// Nothing here is concurrent, and the kubelet's types are slow to compile a second time.
-
 package pools
 
 import (
@@ -17,8 +13,7 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	kubeletconfig "k8s.io/kubelet/config/v1beta1"
-	strictjson "sigs.k8s.io/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/okdup/okdup/diag"
@@ -27,11 +22,24 @@ import (
 )
 
 // server judges objects as OKD 4 would, and also refuses the fields that it would drop in silence.
-type server map[string]*jsonschema.Schema
+type server struct {
+	schemas map[string]*jsonschema.Schema
+	// kubeletFields gives the Go type of each field of kubeletConfig, where the CRD lets anything pass.
+	kubeletFields map[string]string
+}
+
+var goTypes = map[string]reflect.Type{
+	"bool": reflect.TypeFor[bool](), "int32": reflect.TypeFor[int32](), "int64": reflect.TypeFor[int64](),
+	"string": reflect.TypeFor[string](), "[]string": reflect.TypeFor[[]string](),
+	"map[string]string": reflect.TypeFor[map[string]string](), "v1.Duration": reflect.TypeFor[metav1.Duration](),
+}
 
 func newServer(t *testing.T) server {
 	t.Helper()
-	s := server{}
+	s := server{schemas: map[string]*jsonschema.Schema{}}
+	table, err := os.ReadFile("testdata/kubelet-fields.yaml")
+	must(t, err)
+	must(t, yaml.Unmarshal(table, &s.kubeletFields))
 	for kind, file := range map[string]string{"MachineConfigPool": "machineconfigpools.crd.yaml", "KubeletConfig": "kubeletconfigs.crd.yaml"} {
 		text, err := os.ReadFile(corpus.Dir(t, "okd4", "crds", file))
 		must(t, err)
@@ -47,7 +55,7 @@ func newServer(t *testing.T) server {
 		closeObjects(schema)
 		compiler.DefaultDraft(jsonschema.Draft4)
 		must(t, compiler.AddResource(file, schema))
-		s[kind], err = compiler.Compile(file)
+		s.schemas[kind], err = compiler.Compile(file)
 		must(t, err)
 	}
 	return s
@@ -73,18 +81,23 @@ func (s server) accept(o object) error {
 	if err != nil {
 		return err
 	}
-	if err := s[o.Kind].Validate(instance); err != nil {
+	if err := s.schemas[o.Kind].Validate(instance); err != nil {
 		return err
 	}
 	var whole struct {
-		Spec struct{ KubeletConfig json.RawMessage }
+		Spec struct{ KubeletConfig map[string]json.RawMessage }
 	}
-	if err := json.Unmarshal(text, &whole); err != nil || whole.Spec.KubeletConfig == nil {
+	if err := json.Unmarshal(text, &whole); err != nil {
 		return err
 	}
-	// Unlike encoding/json, this minds the case of names.
-	if faults, err := strictjson.UnmarshalStrict(whole.Spec.KubeletConfig, &kubeletconfig.KubeletConfiguration{}); err != nil || faults != nil {
-		return fmt.Errorf("kubeletConfig: %v", append(faults, err))
+	for name, value := range whole.Spec.KubeletConfig {
+		goType := goTypes[strings.TrimPrefix(s.kubeletFields[name], "*")]
+		if goType == nil {
+			return fmt.Errorf("kubeletConfig has no field %s of a plain type", name)
+		}
+		if err := json.Unmarshal(value, reflect.New(goType).Interface()); err != nil {
+			return fmt.Errorf("kubeletConfig.%s: %w", name, err)
+		}
 	}
 	return nil
 }
@@ -146,11 +159,7 @@ func TestEveryRealInventoryExportsValidManifests(t *testing.T) {
 }
 
 func TestEveryFlagHasItsFieldAndType(t *testing.T) {
-	s, types := newServer(t), map[string]reflect.Type{}
-	for f := range reflect.TypeFor[kubeletconfig.KubeletConfiguration]().Fields() {
-		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		types[name] = f.Type
-	}
+	s := newServer(t)
 	for _, flag := range slices.Sorted(maps.Keys(fields)) {
 		f, k := fields[flag], kubelet{Fields: map[string]any{}}
 		for _, sample := range []string{"1", "5m", "a=b", "a<b"} {
@@ -161,12 +170,12 @@ func TestEveryFlagHasItsFieldAndType(t *testing.T) {
 		if err := s.accept(object{apiVersion, "KubeletConfig", metadata{Name: "a"}, k}); err != nil || len(k.Fields) != 1 {
 			t.Fatalf("%s gives %v: %v", flag, k.Fields, err)
 		}
-		kind := types[f.name].Kind()
-		zeroByDefault := kind == reflect.Bool || flag == "pods-per-core" || flag == "eviction-max-pod-grace-period"
+		goType := s.kubeletFields[f.name]
+		zeroByDefault := goType == "bool" || flag == "pods-per-core" || flag == "eviction-max-pod-grace-period"
 		// These are pointers, and the kubelet refuses their zero.
 		neverZero := flag == "container-log-max-files" || flag == "cpu-cfs-quota-period"
-		if want := kind == reflect.Pointer && !neverZero || zeroByDefault; f.keepsZero != want {
-			t.Errorf("%s is a %s, and keepsZero is %t", f.name, types[f.name], f.keepsZero)
+		if want := strings.HasPrefix(goType, "*") && !neverZero || zeroByDefault; f.keepsZero != want {
+			t.Errorf("%s is a %s, and keepsZero is %t", f.name, goType, f.keepsZero)
 		}
 	}
 }
