@@ -76,9 +76,14 @@ func TestRealInventoriesBoot(t *testing.T) {
 		t.Run(filepath.Base(filepath.Dir(file)), func(t *testing.T) {
 			t.Parallel()
 			inv, err := inventory.Load(inventory.Options{Path: file})
-			if _, refused := errors.AsType[diag.Findings](err); refused {
-				t.Skipf("the inventory cannot be read: %v", err)
-			} else if err != nil {
+			// error.txt holds Ansible's own refusal.
+			if _, errStat := os.Stat(filepath.Join(filepath.Dir(file), "error.txt")); errStat == nil {
+				if err == nil {
+					t.Error("the inventory was read, although Ansible refuses it")
+				}
+				return
+			}
+			if err != nil {
 				t.Fatal(err)
 			}
 			l, err := Start(t.Context(), inv, t.TempDir())
