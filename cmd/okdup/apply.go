@@ -24,7 +24,7 @@ func applyCommand() *cli.Command {
 		Flags: clusterFlags(append(planFlags(),
 			outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),
 			&cli.BoolFlag{Name: "replan", Usage: "with -i, plan afresh although an unfinished plan is saved", DisableDefaultText: true},
-			&cli.StringFlag{Name: "phase", Usage: "run only `PHASE`: " + strings.Join(upgrade.Phases(), ", ")},
+			phaseFlag(),
 			&cli.StringFlag{Name: "stop-by", Usage: "start no host that would not be done by `TIME`: 05:30, 2026-03-01T05:30:00Z, or 90m from now"},
 			durationFlag("host-time", "with --stop-by, expect a host to take `TIME` until one has been timed", upgrade.DefaultHostTime),
 		)...),

@@ -4,7 +4,6 @@ import (
 	"embed"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -134,7 +133,6 @@ func takesFile(flag cli.Flag) bool {
 	return false
 }
 
-// valuesOf takes a flag's choices from the list that ends its help, so that the two cannot disagree.
 func valuesOf(flag cli.Flag) (offers []offer) {
 	if flag.Names()[0] == "fault" {
 		for _, f := range fault.All() {
@@ -142,10 +140,9 @@ func valuesOf(flag cli.Flag) (offers []offer) {
 		}
 		return offers
 	}
-	list := regexp.MustCompile(`: ((?:[a-z0-9.-]+(?:, | or ))+[a-z0-9.-]+)$`)
-	if match := list.FindStringSubmatch(flag.(cli.DocGenerationFlag).GetUsage()); match != nil {
-		for word := range strings.SplitSeq(strings.Replace(match[1], " or ", ", ", 1), ", ") {
-			offers = append(offers, offer{word: word})
+	if flag, ok := flag.(*choiceFlag); ok {
+		for _, choice := range flag.choices {
+			offers = append(offers, offer{word: choice})
 		}
 	}
 	return offers

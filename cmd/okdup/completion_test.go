@@ -1,7 +1,6 @@
 package main
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -57,18 +56,25 @@ func TestCompletion(t *testing.T) {
 	}
 }
 
+// checkOffers holds every offer to one line of the answer, which continues what was typed.
+func checkOffers(t rapid.TB, words []string) {
+	_, typed := splitAtCursor(words)
+	offers, _ := complete(&cli.App{Commands: addVaultFlags(commands())}, words)
+	seen := map[string]bool{}
+	for _, o := range offers {
+		if !strings.HasPrefix(o.word, typed) || o.word == "" || seen[o.word] || strings.ContainsAny(o.word+o.meaning, "\t\n") {
+			t.Fatalf("%q offers %q", words, o)
+		}
+		seen[o.word] = true
+	}
+}
+
 func TestCompletionOffersOnlyWhatContinuesTheWord(t *testing.T) {
 	word := rapid.SampledFrom([]string{"", "-", "--", "=", "-=", "--=", "-o", "-bK", "-b-", "--output=", "help", "lab", "up", "plan", "apply", "p", "é"})
-	seeded.Check(t, func(t *rapid.T) {
-		words := rapid.SliceOfN(word, 0, 5).Draw(t, "words")
-		_, typed := splitAtCursor(words)
-		if got := strings.Fields(completed(words...)); slices.ContainsFunc(got, func(w string) bool { return w != "FILES" && !strings.HasPrefix(w, typed) }) {
-			t.Fatalf("got %q", got)
-		}
-	})
+	seeded.Check(t, func(t *rapid.T) { checkOffers(t, rapid.SliceOfN(word, 0, 5).Draw(t, "words")) })
 }
 
 func FuzzCompletion(f *testing.F) {
 	f.Add("plan -bKi hosts --output = j")
-	f.Fuzz(func(_ *testing.T, line string) { completed(strings.Split(line, " ")...) })
+	f.Fuzz(func(t *testing.T, line string) { checkOffers(t, strings.Split(line, " ")) })
 }

@@ -22,9 +22,15 @@ func extraVarsFlag() cli.Flag {
 	}
 }
 
+// choiceFlag is a flag whose values completion can offer.
+type choiceFlag struct {
+	*cli.StringFlag
+	choices []string
+}
+
 // outputFlag offers formats, of which the first is the default.
 func outputFlag(formats ...string) cli.Flag {
-	return &cli.StringFlag{
+	return &choiceFlag{choices: formats, StringFlag: &cli.StringFlag{
 		Name:    "output",
 		Aliases: []string{"o"},
 		Usage:   "print as `FORMAT`: " + strings.Join(formats, ", "),
@@ -35,7 +41,12 @@ func outputFlag(formats ...string) cli.Flag {
 			}
 			return nil
 		},
-	}
+	}}
+}
+
+func phaseFlag() cli.Flag {
+	phases := upgrade.Phases()
+	return &choiceFlag{choices: phases, StringFlag: &cli.StringFlag{Name: "phase", Usage: "run only `PHASE`: " + strings.Join(phases, ", ")}}
 }
 
 func skipCheckFlag() cli.Flag {

@@ -57,13 +57,15 @@ func labInventoryFlag() cli.Flag {
 }
 
 func labReleaseFlag() cli.Flag {
-	return &cli.StringFlag{Name: "release", Value: blueprint.OldRelease, Usage: "build the cluster as the installer of `RELEASE` left it: 3.9, 3.10 or 3.11",
+	return &choiceFlag{choices: blueprint.Releases(), StringFlag: &cli.StringFlag{
+		Name: "release", Value: blueprint.OldRelease, Usage: "build the cluster as the installer of `RELEASE` left it: 3.9, 3.10 or 3.11",
 		Action: func(_ *cli.Context, release string) error {
 			if !slices.Contains(blueprint.Releases(), release) {
 				return usagef("--release takes 3.9, 3.10 or 3.11, not %q", release)
 			}
 			return nil
-		}}
+		},
+	}}
 }
 
 func labDirFlag() cli.Flag {
