@@ -1,18 +1,16 @@
 package proc
 
 import (
-	"cmp"
 	"maps"
 	"sync"
 
 	"github.com/okdup/okdup/internal/lab/machine/event"
 )
 
-// SELinux holds a host's mode and booleans. No access is ever denied.
+// SELinux holds a host's booleans. It says that it is enforcing, but no access is ever denied.
 type SELinux struct {
 	bus      *event.Bus
 	mu       sync.Mutex
-	mode     string
 	booleans map[string]Boolean
 }
 
@@ -27,23 +25,6 @@ func newSELinux(bus *event.Bus) *SELinux {
 	}
 	return s
 }
-
-// Mode is "Enforcing", "Permissive" or "Disabled".
-func (s *SELinux) Mode() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return cmp.Or(s.mode, "Enforcing")
-}
-
-// SetMode sets what Mode returns.
-func (s *SELinux) SetMode(mode string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.mode = mode
-}
-
-// Enabled reports whether the mode is not "Disabled".
-func (s *SELinux) Enabled() bool { return s.Mode() != "Disabled" }
 
 // Booleans returns every boolean in the policy.
 func (s *SELinux) Booleans() map[string]Boolean {

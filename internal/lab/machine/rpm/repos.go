@@ -111,12 +111,6 @@ func (m *Mirror) newest(name string) (found *Package) {
 	return found
 }
 
-// Serves reports whether there is a repository at baseURL.
-func (m *Mirror) Serves(baseURL string) bool {
-	_, ok := m.fetch(baseURL)
-	return ok
-}
-
 func (m *Mirror) fetch(urls ...string) ([]*Package, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -160,9 +160,6 @@ func restoreLabel(disk *vfs.FS, name string) error {
 }
 
 func restorecon(c *call) {
-	if !c.p.Kernel.SELinux.Enabled() {
-		return
-	}
 	for _, name := range c.Args {
 		if c.fs.Exists(name) || !c.Has("i") {
 			c.change([]string{name}, func(name string, _ *vfs.Info) error { return restoreLabel(c.fs, name) })

@@ -16,8 +16,8 @@ var systemTools = []Tool{
 	coreutil("nproc", "", 0, func(c *call) { c.println(strconv.Itoa(c.p.Kernel.CPUs)) }),
 	coreutil("uname", "s|kernel-name n|nodename r|kernel-release m|machine", 0, uname),
 	coreutil("date", "u|utc", 0, date),
-	{Path: "/usr/sbin/getenforce", Package: "libselinux-utils", run: func(c *call) { c.println(c.p.Kernel.SELinux.Mode()) }},
-	{Path: "/usr/sbin/selinuxenabled", Package: "libselinux-utils", run: selinuxEnabled},
+	{Path: "/usr/sbin/getenforce", Package: "libselinux-utils", run: func(c *call) { c.println("Enforcing") }},
+	{Path: "/usr/sbin/selinuxenabled", Package: "libselinux-utils", run: func(*call) {}},
 	{Path: "/usr/sbin/getsebool", Package: "libselinux-utils", options: "a", run: getsebool},
 	{Path: "/usr/sbin/setsebool", Package: "policycoreutils", options: "P", minArgs: 1, run: setsebool},
 	{Path: "/usr/bin/update-ca-trust", Package: "ca-certificates", run: updateTrust},
@@ -75,12 +75,6 @@ func date(c *call) {
 	}))
 }
 
-func selinuxEnabled(c *call) {
-	if !c.p.Kernel.SELinux.Enabled() {
-		c.status = 1
-	}
-}
-
 func getsebool(c *call) {
 	booleans, names := c.p.Kernel.SELinux.Booleans(), c.Args
 	if c.Has("a") {
@@ -103,12 +97,10 @@ func setsebool(c *call) {
 	for _, setting := range settings {
 		name, word, _ := strings.Cut(setting, "=")
 		value, valid := map[string]bool{"1": true, "on": true, "true": true, "0": false, "off": false, "false": false}[word]
-		switch selinux := c.p.Kernel.SELinux; {
-		case !selinux.Enabled():
-			c.fail("SELinux is disabled.")
+		switch {
 		case !valid:
 			c.fail("illegal value %s for boolean %s", word, name)
-		case !selinux.SetBool(c.p.Actor(), name, value, c.Has("P")):
+		case !c.p.Kernel.SELinux.SetBool(c.p.Actor(), name, value, c.Has("P")):
 			c.status = c.p.Complain(255, "Boolean %s is not defined", name)
 		}
 	}
