@@ -61,7 +61,7 @@ func compareWithAnsible(t *testing.T, dir string) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
-			inv, err := Load(Options{Path: path})
+			inv, err := Load(Options{Paths: []string{path}})
 			text, _ := os.ReadFile(path)
 			want, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "inventory.json"))
 			if clean, marked := strings.CutPrefix(string(text), "\ufeff"); marked {
@@ -115,7 +115,7 @@ func load(t testing.TB, text string, extraVars ...string) *Inventory {
 
 func loadPath(t testing.TB, path string, extraVars ...string) *Inventory {
 	t.Helper()
-	inv, err := Load(Options{Path: path, ExtraVars: extraVars})
+	inv, err := Load(Options{Paths: []string{path}, ExtraVars: extraVars})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,7 +21,7 @@ func editorOf(dir, text string) (*Editor, error) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		return nil, err
 	}
-	inv, err := Load(Options{Path: path})
+	inv, err := Load(Options{Paths: []string{path}})
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ func loadFolder(t *testing.T, files ...string) (*Inventory, error) {
 	t.Helper()
 	t.Chdir(filepath.Dir(write(t, files...)))
 	t.Setenv("ANSIBLE_CONFIG", "ansible.cfg")
-	return Load(Options{Path: "hosts"})
+	return Load(Options{Paths: []string{"hosts"}})
 }
 
 func TestLatin1InCommentsReadsLikeTheCleanFile(t *testing.T) {
@@ -61,7 +61,7 @@ func TestAValueThatIsNotUTF8IsRefusedWithItsLine(t *testing.T) {
 	if _, err := inv.Host("n1").Value("a"); err == nil || !strings.Contains(err.Error(), "names: line 2: it is not UTF-8") {
 		t.Errorf("a lookup: got %v", err)
 	}
-	if _, err := inv.Match("@names"); err == nil || !strings.Contains(err.Error(), "names:2") {
+	if _, err := inv.Match("@names", nil); err == nil || !strings.Contains(err.Error(), "names:2") {
 		t.Errorf("a file of hosts: got %v", err)
 	}
 }

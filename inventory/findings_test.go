@@ -72,7 +72,7 @@ func enterCase(t *testing.T, archive *txtar.Archive, name string) string {
 }
 
 func runCase(t *testing.T, archive *txtar.Archive, name string) diag.Findings {
-	text, options := enterCase(t, archive, name), Options{Path: "hosts"}
+	text, options := enterCase(t, archive, name), Options{Paths: []string{"hosts"}}
 	if extra, err := os.ReadFile("extra"); err == nil {
 		options.ExtraVars = strings.Split(strings.TrimSpace(string(extra)), "\n")
 	}

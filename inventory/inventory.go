@@ -20,11 +20,9 @@ type Value = pyvalue.Value
 
 // Options says what to load.
 type Options struct {
-	// Path is the inventory file or folder. If empty, it comes from ANSIBLE_INVENTORY or ansible.cfg,
-	// or is /etc/ansible/hosts.
-	Path string
-	// MorePaths holds each further -i. A later one wins.
-	MorePaths []string
+	// Paths holds each -i: an inventory file or folder, of which a later one wins. If there is none, they
+	// come from ANSIBLE_INVENTORY or ansible.cfg, or it is /etc/ansible/hosts.
+	Paths []string
 	// ExtraVars holds each -e: key=value words, JSON or YAML, or @file.
 	ExtraVars []string
 	// VaultIDs say where vault passwords come from, besides the environment and ansible.cfg.
@@ -123,7 +121,7 @@ func (l *loader) load(options Options) (err error) {
 		return err
 	}
 	l.vaults = newVaults(slices.Concat(options.VaultIDs, l.config.vaultIDs), options.Keyring)
-	l.paths = slices.DeleteFunc(append([]string{options.Path}, options.MorePaths...), func(path string) bool { return path == "" })
+	l.paths = slices.DeleteFunc(slices.Clone(options.Paths), func(path string) bool { return path == "" })
 	if len(l.paths) == 0 {
 		l.paths = l.config.inventories
 	}

@@ -136,7 +136,7 @@ func TestMatch(t *testing.T) {
 		"?1": "m1 n1", `~n[23]`: "n2 n3", "nodes[1:2]": "n1 n2", "nodes[-1]": "n3", "@" + write(t, "retry", "n1\nn3\n"): "n1 n3",
 		"node": "node matches no host or group", "nodes[9]": "nodes[9] selects none of the 4 hosts of nodes", "": "the host pattern is empty",
 	} {
-		hosts, err := inv.Match(pattern)
+		hosts, err := inv.Match(pattern, nil)
 		got := strings.Join(hostNames(hosts), " ")
 		if err != nil {
 			got = err.Error()
@@ -175,7 +175,7 @@ func TestWhatCannotBeReadIsRefusedByName(t *testing.T) {
 		{write(t, "hosts", "[all:vars]\na="+strings.Repeat("[", 101)), checkLimit, "nested"},
 		{write(t, "hosts", numbered(200, "[g%d:children]\ng%d\n")+"[g200]"), checkLimit, "nested"},
 	} {
-		_, err := Load(Options{Path: c.path})
+		_, err := Load(Options{Paths: []string{c.path}})
 		if refused, _ := errors.AsType[diag.Findings](err); len(refused) != 1 || refused[0].Check != c.check || !strings.Contains(refused[0].Message, c.cause) {
 			t.Errorf("got %v, want %s with %q", err, c.check, c.cause)
 		}

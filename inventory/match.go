@@ -21,10 +21,8 @@ var (
 // Match returns the hosts that an Ansible pattern selects, as --limit takes it: names, groups,
 // globs, ~regexps, group[0:2] and @file, joined by commas or colons, with & to intersect and ! to
 // exclude. A term that names nothing is an error, where Ansible only warns. The error is a diag.Findings.
-func (inv *Inventory) Match(pattern string) ([]*Host, error) { return inv.MatchWith(pattern, nil) }
-
-// MatchWith is Match with more groups, for the terms that name nothing in the inventory.
-func (inv *Inventory) MatchWith(pattern string, more map[string][]*Host) ([]*Host, error) {
+// The groups in more, which may be nil, serve the terms that name nothing in the inventory.
+func (inv *Inventory) Match(pattern string, more map[string][]*Host) ([]*Host, error) {
 	terms, err := inv.splitPattern(pattern)
 	if err != nil {
 		return nil, err

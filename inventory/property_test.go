@@ -218,7 +218,7 @@ func FuzzMatch(f *testing.F) {
 		if strings.Contains(pattern, "@") {
 			t.Skip("it could read any file of this machine")
 		}
-		if hosts, _ := l.Match(pattern); len(hosts) > len(l.hosts) || len(l.Hosts("nodes")) != 4 {
+		if hosts, _ := l.Match(pattern, nil); len(hosts) > len(l.hosts) || len(l.Hosts("nodes")) != 4 {
 			t.Errorf("got %q", hostNames(hosts))
 		}
 	})

@@ -91,7 +91,7 @@ func TestSourcesReadAsInAnsible(t *testing.T) {
 			if *record {
 				answer.Data = askAnsible(t, strings.Fields("-i "+strings.Join(paths, " -i "))...)
 			}
-			inv, err := Load(Options{Path: paths[0], MorePaths: paths[1:]})
+			inv, err := Load(Options{Paths: paths})
 			switch {
 			case string(answer.Data) == rejected:
 				checkRefused(t, err, true)
@@ -166,6 +166,6 @@ func TestAFolderThatHoldsItselfIsRefused(t *testing.T) {
 	if err := errors.Join(os.Symlink(".", filepath.Join(dir, "a")), os.Symlink(".", filepath.Join(dir, "b"))); err != nil {
 		t.Fatal(err)
 	}
-	_, err := Load(Options{Path: dir})
+	_, err := Load(Options{Paths: []string{dir}})
 	checkRefused(t, err, false)
 }

@@ -53,7 +53,7 @@ func TestVaultsListAsInAnsible(t *testing.T) {
 			put(t, answerFile, string(askAnsible(t, "-i", path, "--vault-id", string(bothPasswords[0]), "--vault-id", string(bothPasswords[1]))), 0o644)
 		}
 		answer, errRead := os.ReadFile(answerFile)
-		inv, err := Load(Options{Path: path, VaultIDs: bothPasswords})
+		inv, err := Load(Options{Paths: []string{path}, VaultIDs: bothPasswords})
 		if err := errors.Join(errRead, err); err != nil {
 			t.Fatal(err)
 		}
@@ -63,7 +63,7 @@ func TestVaultsListAsInAnsible(t *testing.T) {
 
 func TestVaultedValuesAreWhatWasEncrypted(t *testing.T) {
 	t.Chdir("testdata/vault")
-	inv, err := Load(Options{Path: "site/hosts", VaultIDs: bothPasswords})
+	inv, err := Load(Options{Paths: []string{"site/hosts"}, VaultIDs: bothPasswords})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -120,7 +120,7 @@ func TestEachSourceOfAPassword(t *testing.T) {
 			if name, value, found := strings.Cut(c.environment, "="); found {
 				t.Setenv(name, value)
 			}
-			options := Options{Path: "site/hosts.yml"}
+			options := Options{Paths: []string{"site/hosts.yml"}}
 			for id := range strings.FieldsSeq(c.ids) {
 				options.VaultIDs = append(options.VaultIDs, VaultID(id))
 			}
@@ -138,7 +138,7 @@ func TestAPasswordIsAskedForOnceAndOnlyWhenNeeded(t *testing.T) {
 		asked = append(asked, prompt)
 		return map[string]string{"Vault password: ": defaultPassword, "Vault password (prod): ": prodPassword}[prompt], nil
 	}}
-	options := Options{Path: "site/hosts", VaultIDs: []VaultID{"prod@prompt", VaultPrompt}, Keyring: keyring}
+	options := Options{Paths: []string{"site/hosts"}, VaultIDs: []VaultID{"prod@prompt", VaultPrompt}, Keyring: keyring}
 	for i, name := range []string{"inline_default", "inline_prod"} {
 		if got := readVaulted(options, name); strings.Contains(got, "error") || len(asked) != i+1 {
 			t.Errorf("%s is %s, after the prompts %q", name, got, asked)
@@ -171,7 +171,7 @@ func TestADamagedVaultIsRefusedAtItsLine(t *testing.T) {
 		lines := slices.Collect(strings.Lines(string(whole)))
 		lines[c.line-1] = c.edit(lines[c.line-1])
 		put(t, path, strings.Join(lines, ""), 0o644)
-		if got := readVaulted(Options{Path: "site/hosts", VaultIDs: bothPasswords}, c.name); !strings.Contains(got, c.want) {
+		if got := readVaulted(Options{Paths: []string{"site/hosts"}, VaultIDs: bothPasswords}, c.name); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s\nwant %s", fmt.Sprint(c.file, ":", c.line), got, c.want)
 		}
 		put(t, path, string(whole), 0o644)
@@ -182,7 +182,7 @@ func TestADamagedVaultIsRefusedAtItsLine(t *testing.T) {
 func TestOpenVaultsListsEachLineOfASecret(t *testing.T) {
 	enterVaults(t)
 	put(t, "site/group_vars/masters.yml", "signing_secret: |\n  -----BEGIN PRIVATE KEY-----\n  MIIEvQIBADANBgkq\n  -----END PRIVATE KEY-----\n", 0o600)
-	inv, err := Load(Options{Path: "site/hosts", VaultIDs: bothPasswords})
+	inv, err := Load(Options{Paths: []string{"site/hosts"}, VaultIDs: bothPasswords})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -44,7 +44,7 @@ func TestRetiredSettingsAreLeftOutAndNamed(t *testing.T) {
 		if !strings.Contains(fmt.Sprint([]diag.Finding(findings)), c.said) {
 			t.Errorf("%s: the findings are %+v", c.arguments, findings)
 		}
-		s, findings := Load(inv)
+		s, findings := Load(inv, ReleaseOf(inv))
 		if findings.Err() != nil {
 			t.Fatalf("%s: %v\n%s", c.arguments, findings, text)
 		}
@@ -53,7 +53,7 @@ func TestRetiredSettingsAreLeftOutAndNamed(t *testing.T) {
 		if refusals := KubeletRefusals(group.Data[NodeConfigKey]); len(refusals) > 0 {
 			t.Errorf("%s: the group has %v", c.arguments, refusals)
 		}
-		if diff := cmp.Diff(c.lost, group.LossesOf(node)); diff != "" {
+		if diff := cmp.Diff(c.lost, group.Losses(node)); diff != "" {
 			t.Errorf("%s: the losses: %s", c.arguments, diff)
 		}
 	}

@@ -36,6 +36,9 @@ const stockNode = `{kind: NodeConfig, apiVersion: v1, allowDisabledDocker: false
 func TestLosses(t *testing.T) {
 	s, _ := load(t, `{'key': 'kubeletArguments.kube-reserved', 'value': ['memory=1Gi,cpu=1']}`, "openshift_node_local_quota_per_fsgroup=1Gi")
 	configMaps, _ := s.Render(Live{})
+	node := func(stock, own string) Node {
+		return Node{Config: strings.ReplaceAll(stockNode, stock, own), Addresses: []string{"192.0.2.1"}}
+	}
 	for _, c := range []struct {
 		stock, own string
 		want       []string
@@ -52,12 +55,12 @@ func TestLosses(t *testing.T) {
 		{"qps: 100", "qps: 300", []string{"masterClientConnectionOverrides.qps"}},
 		{"{kind", "[kind", []string{NodeConfigKey}},
 	} {
-		if got := configMaps[0].Losses(strings.ReplaceAll(stockNode, c.stock, c.own)); !slices.Equal(got, c.want) {
+		if got := configMaps[0].Losses(node(c.stock, c.own)); !slices.Equal(got, c.want) {
 			t.Errorf("with %s: got %q, want %q", c.own, got, c.want)
 		}
 	}
 	noQuota := ConfigMap{Data: map[string]string{NodeConfigKey: configMaps[0].Data[NodeConfigKey]}}
-	if got := noQuota.Losses(strings.Replace(stockNode, "perFSGroup: null", "perFSGroup: 1Gi", 1)); !slices.Equal(got, []string{quotaKey}) {
+	if got := noQuota.Losses(node("perFSGroup: null", "perFSGroup: 1Gi")); !slices.Equal(got, []string{quotaKey}) {
 		t.Errorf("without the volume file: got %q", got)
 	}
 }
@@ -81,7 +84,7 @@ func TestLossesOfANode(t *testing.T) {
 		{name: "a key that nothing reads", stock: "nodeName: n1", own: "maxPods: 40"},
 	} {
 		node := Node{Config: strings.ReplaceAll(stockNode, c.stock, c.own), Labels: c.labels, Addresses: []string{"192.0.2.1"}}
-		if got := configMaps[0].LossesOf(node); !slices.Equal(got, c.want) {
+		if got := configMaps[0].Losses(node); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}

@@ -76,16 +76,10 @@ type setting struct {
 	value pyvalue.Value
 }
 
-// Losses is LossesOf for a node that is known only by its file. It leaves out dnsIP and the labels,
-// which cannot be judged from that.
-func (c ConfigMap) Losses(nodeYAML string) []string {
-	return slices.DeleteFunc(c.LossesOf(Node{Config: nodeYAML}), func(key string) bool { return key == dnsIPKey })
-}
-
-// LossesOf lists, sorted, the dotted keys of a 3.9 node's configuration whose values are not stock and
+// Losses lists, sorted, the dotted keys of a 3.9 node's configuration whose values are not stock and
 // that the group's files drop or change, and then its lost labels. It leaves out what every
 // conversion changes. A node's file that cannot be parsed is lost whole, as NodeConfigKey.
-func (c ConfigMap) LossesOf(node Node) []string {
+func (c ConfigMap) Losses(node Node) []string {
 	own, err := node.settings()
 	if err != nil {
 		return []string{NodeConfigKey}

@@ -40,7 +40,7 @@ type Choice struct {
 // Profiles reads an inventory of any 3.x release. A node with a group is as the group says, and one without as
 // its 3.9 variables say. The findings leave out what only 3.10 demands. There are no profiles if no groups can be read.
 func Profiles(inv *inventory.Inventory) ([]Profile, diag.Findings) {
-	s, findings := Load(inv)
+	s, findings := Load(inv, ReleaseOf(inv))
 	master, _ := firstMaster(inv)
 	if s == nil {
 		return nil, findings

@@ -36,11 +36,11 @@ openshift_node_groups=[{'name': 'all', 'labels': ['%s,%s'], 'edits': [%s]}]
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	inv, err := inventory.Load(inventory.Options{Path: path})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{path}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, findings := Load(inv)
+	s, findings := Load(inv, ReleaseOf(inv))
 	if s == nil {
 		t.Fatal(findings)
 	}

@@ -58,11 +58,8 @@ type edit struct {
 // Load reads and validates the groups, their edits and their members, reporting every fault at once.
 // The Set is nil only if there is no list of groups to work from. Inventory.Findings, called
 // afterwards, adds whatever Ansible would misread in the variables that Load used.
-// The groups are for the release that the inventory names.
-func Load(inv *inventory.Inventory) (*Set, diag.Findings) { return LoadFor(inv, ReleaseOf(inv)) }
-
-// LoadFor is Load for a cluster whose release is known.
-func LoadFor(inv *inventory.Inventory, release Release) (*Set, diag.Findings) {
+// ReleaseOf gives the release where no cluster tells it.
+func Load(inv *inventory.Inventory, release Release) (*Set, diag.Findings) {
 	if imageFormats[release] == nil {
 		return nil, diag.Findings{finding(checkSetting, diag.Error, inventory.Position{}, fmt.Sprintf("okdup knows no node groups of the release %q", release), "name 3.10 or 3.11")}
 	}

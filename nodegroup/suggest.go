@@ -48,7 +48,7 @@ type member struct {
 // be as its 3.9 variables say. A node stays in a group that keeps all it has. The findings hold an
 // error if the inventory does not allow a suggestion.
 func Suggest(inv *inventory.Inventory, live Live, nodes map[string]Node) (Suggestion, diag.Findings) {
-	s, findings := Load(inv)
+	s, findings := Load(inv, ReleaseOf(inv))
 	if s == nil {
 		return Suggestion{}, findings
 	}

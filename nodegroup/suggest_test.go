@@ -25,7 +25,7 @@ func suggested(t fataler, dir, text string, live Live, nodes map[string]Node) (s
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatalf("%v", err)
 	}
-	inv, err := inventory.Load(inventory.Options{Path: path})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{path}})
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -72,7 +72,7 @@ func TestSuggestedGroupsKeepEverything(t *testing.T) {
 		if used := slices.DeleteFunc(suggestion.Groups, func(g Suggested) bool { return len(g.Hosts) == 0 }); len(used) != len(distinct) || len(findings) > 0 {
 			t.Fatalf("%d groups for %d kinds of node; %+v\n%s", len(used), len(distinct), findings, text)
 		}
-		s, findings := Load(inv)
+		s, findings := Load(inv, ReleaseOf(inv))
 		byOkdup, _ := s.Render(live)
 		byAnsible, err := RenderAsAnsible(inv)
 		if findings = append(findings, inv.Findings()...); len(findings) > 0 || err != nil {
@@ -87,7 +87,7 @@ func TestSuggestedGroupsKeepEverything(t *testing.T) {
 				wanted := maps.Clone(labelsOf(config))
 				maps.Copy(wanted, node.Labels)
 				gained := get(config, cloudProviderKey).Truth() && !strings.Contains(node.Config, "aws")
-				if lost := group.LossesOf(node); len(lost) > 0 || gained || !maps.Equal(wanted, labelsOf(config)) || !strings.Contains(group.Data[NodeConfigKey], rotation) {
+				if lost := group.Losses(node); len(lost) > 0 || gained || !maps.Equal(wanted, labelsOf(config)) || !strings.Contains(group.Data[NodeConfigKey], rotation) {
 					t.Fatalf("%s loses %v in\n%s", name, lost, group.Data[NodeConfigKey])
 				}
 			}

@@ -68,8 +68,8 @@ func requestOf(c *cli.Context, request upgrade.Request) upgrade.Request {
 		}
 	}
 	given := inventoryOptions(c)
-	if c.IsSet("inventory") {
-		request.Inventory, request.MoreInventories = given.Path, given.MorePaths
+	if len(given.Paths) > 0 {
+		request.Inventory, request.MoreInventories = given.Paths[0], given.Paths[1:]
 	}
 	request.VaultIDs = slices.Concat(given.VaultIDs, request.VaultIDs)
 	request.ExtraVars = slices.Concat(request.ExtraVars, c.StringSlice("extra-vars"))

@@ -67,13 +67,13 @@ func diffInventories(c *cli.Context) error {
 		return err
 	}
 	against := inventoryOptions(c)
-	against.Path, against.MorePaths = c.String("against"), nil
+	against.Paths = []string{c.String("against")}
 	other, err := inventory.Load(against)
 	if err != nil {
 		return err
 	}
 	// The old side may well hold the very mistakes that the new one mends.
-	otherSet, faults := nodegroup.Load(other)
+	otherSet, faults := nodegroup.Load(other, nodegroup.ReleaseOf(other))
 	if faults = append(faults, other.Findings()...).Sorted(); otherSet == nil {
 		return other.Conceal(faults)
 	}

@@ -41,10 +41,7 @@ var vaultFlagNames = []string{"vault-id", "vault-password-file", "ask-vault-pass
 
 // inventoryOptions is what -i, -e and the vault flags say.
 func inventoryOptions(c *cli.Context) inventory.Options {
-	options := inventory.Options{ExtraVars: c.StringSlice("extra-vars"), Keyring: keyringOf(c.Context)}
-	if paths := c.StringSlice("inventory"); len(paths) > 0 {
-		options.Path, options.MorePaths = paths[0], paths[1:]
-	}
+	options := inventory.Options{Paths: c.StringSlice("inventory"), ExtraVars: c.StringSlice("extra-vars"), Keyring: keyringOf(c.Context)}
 	for _, id := range c.StringSlice("vault-id") {
 		options.VaultIDs = append(options.VaultIDs, inventory.VaultID(id))
 	}

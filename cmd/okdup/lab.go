@@ -93,7 +93,7 @@ func labUp(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := lab.Reserve(dir, options.Path); err != nil {
+	if err := lab.Reserve(dir, inv.Path()); err != nil {
 		return err
 	}
 	if err := startLabServer(c.Context, dir, labOrder{options, labOptions(c)}); err != nil {

@@ -72,7 +72,7 @@ func TestPlanFindsEachStandingFault(t *testing.T) {
 func findingsWith(t *testing.T, cluster string, faults ...string) diag.Findings {
 	t.Helper()
 	dir := t.TempDir()
-	options := inventory.Options{Path: filepath.Join("testdata", "clusters", cluster), ExtraVars: []string{
+	options := inventory.Options{Paths: []string{filepath.Join("testdata", "clusters", cluster)}, ExtraVars: []string{
 		"openshift_hosted_registry_storage_kind=nfs osm_default_node_selector=node-role.kubernetes.io/compute=true",
 	}}
 	inv, err := inventory.Load(options)
@@ -85,7 +85,7 @@ func findingsWith(t *testing.T, cluster string, faults ...string) diag.Findings 
 	}
 	defer running.Close()
 	var output strings.Builder
-	args := []string{"plan", "-i", options.Path, "-e", options.ExtraVars[0], "--lab", dir, "--out", filepath.Join(dir, "plan.json"), "-o", "json"}
+	args := []string{"plan", "-i", options.Paths[0], "-e", options.ExtraVars[0], "--lab", dir, "--out", filepath.Join(dir, "plan.json"), "-o", "json"}
 	run(rehearsing(t.Context(), dir), args, nil, &output, io.Discard)
 	var plan struct{ Findings diag.Findings }
 	if err := json.Unmarshal([]byte(output.String()), &plan); err != nil {

@@ -48,7 +48,7 @@ func labCommandInScripts(ts *testscript.TestScript, negated bool, args []string)
 		if args[0] == "faulty" {
 			dir, faults = "lab", args[2:]
 		}
-		inv, err := inventory.Load(inventory.Options{Path: ts.MkAbs(args[1])})
+		inv, err := inventory.Load(inventory.Options{Paths: []string{ts.MkAbs(args[1])}})
 		ts.Check(err)
 		started, err := lab.StartAt(context.Background(), inv, ts.MkAbs(dir), release, faults...)
 		ts.Check(err)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -41,10 +42,13 @@ func labOptions(c *cli.Context) lab.Options {
 
 // labInventory loads the inventory that a lab in dir is built from, after writing the example or the grown one there.
 func labInventory(c *cli.Context, dir string) (options inventory.Options, inv *inventory.Inventory, err error) {
-	if options = inventoryOptions(c); options.Path == "" {
-		if options.Path, err = writeLabHosts(dir, "", lab.ExampleAt(c.String("release"))); err != nil {
+	options = inventoryOptions(c)
+	if cmp.Or(options.Paths...) == "" {
+		example, err := writeLabHosts(dir, "", lab.ExampleAt(c.String("release")))
+		if err != nil {
 			return options, nil, err
 		}
+		options.Paths = []string{example}
 	}
 	if inv, err = inventory.Load(options); err != nil || !c.IsSet("nodes") {
 		return options, inv, err
@@ -65,9 +69,9 @@ func labInventory(c *cli.Context, dir string) (options inventory.Options, inv *i
 		return options, nil, err
 	}
 	if whole {
-		options.Path = grown
+		options.Paths = []string{grown}
 	} else {
-		options.MorePaths = append(options.MorePaths, grown)
+		options.Paths = append(inv.Paths(), grown)
 	}
 	inv, err = inventory.Load(options)
 	return options, inv, err

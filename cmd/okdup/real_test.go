@@ -132,7 +132,7 @@ func (r *realCase) refusal(hosts string, where ...string) diag.Findings {
 }
 
 func (r *realCase) upgrade() {
-	inv, err := inventory.Load(inventory.Options{Path: r.installed})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{r.installed}})
 	if err != nil {
 		r.Fatal(err)
 	}

@@ -66,7 +66,7 @@ func printList(c *cli.Context, list any) error {
 
 // loadGroups validates the node groups. The error holds all findings if one that is not waived refuses them.
 func loadGroups(c *cli.Context, inv *inventory.Inventory) (*nodegroup.Set, diag.Findings, error) {
-	set, findings := nodegroup.Load(inv)
+	set, findings := nodegroup.Load(inv, nodegroup.ReleaseOf(inv))
 	findings = append(inv.Conceal(findings), inv.Findings()...)
 	if set == nil {
 		// No waiver makes up for groups that cannot be read.

@@ -22,7 +22,7 @@ func TestNoSecretIsShown(t *testing.T) {
 	t.Parallel()
 	const source = "testdata/secrets/"
 	work, dir := t.TempDir(), t.TempDir()
-	inv, err := inventory.Load(inventory.Options{Path: source + "hosts", VaultIDs: []inventory.VaultID{source + "password"}})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{source + "hosts"}, VaultIDs: []inventory.VaultID{source + "password"}})
 	if err != nil {
 		t.Fatal(err)
 	}

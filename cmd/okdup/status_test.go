@@ -21,7 +21,7 @@ func (w writerFunc) Write(p []byte) (int, error) { w(p); return len(p), nil }
 func TestWatchFollowsTheClusterUntilInterrupted(t *testing.T) {
 	t.Parallel()
 	const hosts = "testdata/clusters/one-master.ini"
-	inv, err := inventory.Load(inventory.Options{Path: hosts})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{hosts}})
 	if err != nil {
 		t.Fatal(err)
 	}

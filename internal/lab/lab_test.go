@@ -21,7 +21,7 @@ func start(t testing.TB, text string, faults ...string) *Lab {
 	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	inv, err := inventory.Load(inventory.Options{Path: file})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{file}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +75,7 @@ func TestRealInventoriesBoot(t *testing.T) {
 	for _, file := range files {
 		t.Run(filepath.Base(filepath.Dir(file)), func(t *testing.T) {
 			t.Parallel()
-			inv, err := inventory.Load(inventory.Options{Path: file})
+			inv, err := inventory.Load(inventory.Options{Paths: []string{file}})
 			// error.txt holds Ansible's own refusal.
 			if _, errStat := os.Stat(filepath.Join(filepath.Dir(file), "error.txt")); errStat == nil {
 				if err == nil {

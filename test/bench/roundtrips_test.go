@@ -65,7 +65,7 @@ func logOf(t testing.TB, latency time.Duration, work func(*upgrade.Client) error
 	}
 	hosts, dir := filepath.Join(t.TempDir(), "hosts"), t.TempDir()
 	must(os.WriteFile(hosts, []byte(small), 0o600))
-	inv, err := inventory.Load(inventory.Options{Path: hosts})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{hosts}})
 	must(err)
 	running, err := lab.StartWith(t.Context(), inv, dir, lab.Options{Release: "3.9", PodsPerNode: 10, Latency: latency})
 	must(err)

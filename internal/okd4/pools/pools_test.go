@@ -99,7 +99,7 @@ func FuzzExport(f *testing.F) {
 		}
 		path := filepath.Join(t.TempDir(), "hosts")
 		must(t, os.WriteFile(path, []byte(text), 0o600))
-		if inv, err := inventory.Load(inventory.Options{Path: path}); err == nil {
+		if inv, err := inventory.Load(inventory.Options{Paths: []string{path}}); err == nil {
 			if list, findings := Export(inv); list == nil && findings.Err() == nil {
 				t.Error("no result, and no error")
 			}

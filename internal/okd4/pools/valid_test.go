@@ -130,7 +130,7 @@ func TestEveryRealInventoryExportsValidManifests(t *testing.T) {
 			list     *List
 			findings diag.Findings
 		)
-		inv, err := inventory.Load(inventory.Options{Path: file})
+		inv, err := inventory.Load(inventory.Options{Paths: []string{file}})
 		if err == nil {
 			list, findings = Export(inv)
 			err = findings.Err()

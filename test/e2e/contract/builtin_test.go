@@ -13,7 +13,7 @@ func TestBuiltInLab(t *testing.T) { Run(t, start(t, "3.9")) }
 func TestBuiltInLabAt310(t *testing.T) { RunAt310(t, start(t, "3.10")) }
 
 func start(t *testing.T, release string) remote.Pinned {
-	inv, err := inventory.Load(inventory.Options{Path: "../inventories/all-in-one.ini"})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{"../inventories/all-in-one.ini"}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -71,7 +71,7 @@ func Keep(ctx context.Context, folder Folder, parts, okd string, report func(err
 }
 
 func readBlueprint(folder Folder) (*blueprint.Cluster, error) {
-	inv, err := inventory.Load(inventory.Options{Path: folder.Inventory()})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{folder.Inventory()}})
 	if err != nil {
 		return nil, err
 	}
