@@ -21,7 +21,7 @@ func editorOf(dir, text string) (*Editor, error) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		return nil, err
 	}
-	inv, err := Load(Options{Path: path})
+	inv, err := Load(Options{Paths: []string{path}})
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +75,17 @@ func TestEditorChangesOnlyWhatItMust(t *testing.T) {
 		{"an anchor that would go", "all:\n hosts:\n  n1:\n   old: &v 1\n   a: *v\n", remove, "all:\n hosts:\n  n1:\n   old: &v 1\n   a: *v\n", 1},
 		{"empty hosts", "all:\r\n hosts:\r\n  n1: {}\r\n  'n2': ~ # two\r\n", give("n1=x n2=y"), "all:\r\n hosts:\r\n  n1: {g: x}\r\n  'n2': # two\r\n    g: y\r\n", 0},
 	} {
-		e, err := editorOf(t.TempDir(), c.text)
-		if err != nil {
-			t.Fatalf("%s: %v", c.name, err)
-		}
-		c.edit(e)
-		if got, _ := e.Text(); got != c.want || len(e.ByHand()) != c.byHand {
-			t.Errorf("%s: got %q, want %q; by hand: %+v", c.name, got, c.want, e.ByHand())
+		// Each case runs again with Latin-1 in its comments.
+		for _, comment := range []string{"# ", "# \xe9"} {
+			text, want := strings.ReplaceAll(c.text, "# ", comment), strings.ReplaceAll(c.want, "# ", comment)
+			e, err := editorOf(t.TempDir(), text)
+			if err != nil {
+				t.Fatalf("%s: %v", c.name, err)
+			}
+			c.edit(e)
+			if got, _ := e.Text(); got != want || len(e.ByHand()) != c.byHand {
+				t.Errorf("%s: got %q, want %q; by hand: %+v", c.name, got, want, e.ByHand())
+			}
 		}
 	}
 }

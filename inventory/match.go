@@ -1,14 +1,15 @@
 package inventory
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/okdup/okdup/internal/textfile"
 	"github.com/okdup/okdup/inventory/internal/hostrange"
-	"github.com/okdup/okdup/inventory/internal/textfile"
 )
 
 var (
@@ -20,10 +21,8 @@ var (
 // Match returns the hosts that an Ansible pattern selects, as --limit takes it: names, groups,
 // globs, ~regexps, group[0:2] and @file, joined by commas or colons, with & to intersect and ! to
 // exclude. A term that names nothing is an error, where Ansible only warns. The error is a diag.Findings.
-func (inv *Inventory) Match(pattern string) ([]*Host, error) { return inv.MatchWith(pattern, nil) }
-
-// MatchWith is Match with more groups, for the terms that name nothing in the inventory.
-func (inv *Inventory) MatchWith(pattern string, more map[string][]*Host) ([]*Host, error) {
+// The groups in more, which may be nil, serve the terms that name nothing in the inventory.
+func (inv *Inventory) Match(pattern string, more map[string][]*Host) ([]*Host, error) {
 	terms, err := inv.splitPattern(pattern)
 	if err != nil {
 		return nil, err
@@ -77,9 +76,12 @@ func (inv *Inventory) splitPattern(pattern string) (terms []string, err error) {
 	}
 	for _, part := range parts {
 		if path, ok := strings.CutPrefix(strings.TrimSpace(part), "@"); ok {
-			text, err := textfile.Read(path)
+			text, err := textfile.Read(path, maxFileSize)
 			if err != nil {
 				return nil, unreadable(path, err)
+			}
+			if invalid, ok := errors.AsType[*textfile.NotUTF8Error](textfile.CheckUTF8(text)); ok {
+				return nil, notUTF8(checkFile, Position{path, invalid.Line})
 			}
 			terms = append(terms, strings.Fields(text)...)
 		} else if part = strings.TrimSpace(part); part != "" {

@@ -2,11 +2,13 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -40,10 +42,13 @@ func labOptions(c *cli.Context) lab.Options {
 
 // labInventory loads the inventory that a lab in dir is built from, after writing the example or the grown one there.
 func labInventory(c *cli.Context, dir string) (options inventory.Options, inv *inventory.Inventory, err error) {
-	if options = inventoryOptions(c); options.Path == "" {
-		if options.Path, err = writeLabHosts(dir, "", lab.ExampleAt(c.String("release"))); err != nil {
+	options = inventoryOptions(c)
+	if cmp.Or(options.Paths...) == "" {
+		example, err := writeLabHosts(dir, "", lab.ExampleAt(c.String("release")))
+		if err != nil {
 			return options, nil, err
 		}
+		options.Paths = []string{example}
 	}
 	if inv, err = inventory.Load(options); err != nil || !c.IsSet("nodes") {
 		return options, inv, err
@@ -64,9 +69,9 @@ func labInventory(c *cli.Context, dir string) (options inventory.Options, inv *i
 		return options, nil, err
 	}
 	if whole {
-		options.Path = grown
+		options.Paths = []string{grown}
 	} else {
-		options.MorePaths = append(options.MorePaths, grown)
+		options.Paths = append(inv.Paths(), grown)
 	}
 	inv, err = inventory.Load(options)
 	return options, inv, err
@@ -74,8 +79,8 @@ func labInventory(c *cli.Context, dir string) (options inventory.Options, inv *i
 
 // portableText is the text of an inventory that is one INI file, and would mean the same in another folder.
 func portableText(inv *inventory.Inventory) ([]byte, bool) {
-	text, err := os.ReadFile(inv.Path())
-	if err != nil || len(inv.Paths()) > 1 || !inv.IsINI(inv.Path()) || bytes.Contains(text, []byte("inventory_dir")) || bytes.Contains(text, []byte("inventory_file")) {
+	text, whole := inv.Edit().Text()
+	if !whole || !inv.IsINI(inv.Path()) || strings.Contains(text, "inventory_dir") || strings.Contains(text, "inventory_file") {
 		return nil, false
 	}
 	for _, name := range []string{"group_vars", "host_vars"} {
@@ -83,7 +88,7 @@ func portableText(inv *inventory.Inventory) ([]byte, bool) {
 			return nil, false
 		}
 	}
-	return append(text, '\n'), true
+	return []byte(text + "\n"), true
 }
 
 const labSeal = "# Written by okdup lab, which replaces this file unless it has been edited: "

@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	yamlv3 "go.yaml.in/yaml/v3"
+
+	"github.com/okdup/okdup/internal/seeded"
 )
 
 func must(t rapid.TB, err error) {
@@ -77,7 +79,7 @@ func TestEditsKeepCommentsAndEveryOtherValue(t *testing.T) {
 	}
 	scalar := rapid.OneOf(rapid.SampledFrom([]string{"", "true", "no", "1:30", "010", "~", "a: b # d"}), rapid.StringMatching(`[ab#:'"-][a-b \n\t#:'"-]{0,8}`))
 	value := rapid.OneOf(scalar.AsAny(), rapid.SliceOfN(scalar.AsAny(), 0, 2).AsAny())
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		d, want := parse(t, text), values(t, text)
 		for range rapid.IntRange(0, 4).Draw(t, "edits") {
 			var paths []Path
@@ -134,6 +136,31 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	}
 }
 
+func TestAnEditKeepsHowTheFileWasSaved(t *testing.T) {
+	utf16 := func(order unicode.Endianness) func(string) string {
+		return func(text string) string {
+			encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+			must(t, err)
+			return encoded
+		}
+	}
+	crlf := func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
+	for name, save := range map[string]func(string) string{
+		"plain":     func(text string) string { return text },
+		"CRLF":      crlf,
+		"BOM":       func(text string) string { return "\ufeff" + text },
+		"UTF-16 BE": utf16(unicode.BigEndian),
+		"Windows":   func(text string) string { return utf16(unicode.LittleEndian)(crlf(text)) },
+	} {
+		d := parse(t, save("# café\na: 1\nb: |\n  x\n  y\n"))
+		must(t, d.Set(At("a"), 2))
+		got, err := d.AsSaved()
+		if want := save("# café\na: 2\nb: |\n  x\n  y\n"); err != nil || string(got) != want {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, want)
+		}
+	}
+}
+
 func TestReading(t *testing.T) {
 	d := parse(t, "a: overridden\nb: {c: null, d: [x, 1]}\na: last\n")
 	var visited []string
@@ -150,6 +177,7 @@ func TestRefusals(t *testing.T) {
 		"- a":                       "does not hold a YAML map",
 		"a:\n\tb: 1":                "line 2",
 		"a: 1\n# caf\xe9":           "line 2: it is not UTF-8",
+		"a\x00:\x00 \x001\x00":      "save the file as UTF-8",
 		"a: 1\n---\nb: 2":           "line 3: a second YAML document",
 		"a: &a {b: 1}\nc: {<<: *a}": "line 2: YAML readers disagree",
 		"a: &a [*a]":                "line 1: the alias *a is circular",

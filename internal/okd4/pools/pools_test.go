@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"pgregory.net/rapid"
 
+	"github.com/okdup/okdup/internal/seeded"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup"
 )
@@ -98,7 +99,7 @@ func FuzzExport(f *testing.F) {
 		}
 		path := filepath.Join(t.TempDir(), "hosts")
 		must(t, os.WriteFile(path, []byte(text), 0o600))
-		if inv, err := inventory.Load(inventory.Options{Path: path}); err == nil {
+		if inv, err := inventory.Load(inventory.Options{Paths: []string{path}}); err == nil {
 			if list, findings := Export(inv); list == nil && findings.Err() == nil {
 				t.Error("no result, and no error")
 			}
@@ -109,7 +110,7 @@ func FuzzExport(f *testing.F) {
 // A node with the labels that it is told to get must land in one pool, and that must have its settings.
 func TestEachNodeLandsInOnePoolWithItsSettings(t *testing.T) {
 	words := []string{"compute", "infra", "Infra", "gpu", "worker", "infra-2", "a_b", strings.Repeat("x", 63)}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var members []*member
 		for i, name := range rapid.SliceOfN(rapid.SampledFrom(words), 1, 8).Draw(t, "groups") {
 			m, _ := converted(fmt.Sprint("max-pods=", rapid.IntRange(0, 2).Draw(t, "pods")))
