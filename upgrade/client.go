@@ -92,7 +92,7 @@ type Client struct {
 // inventory describes no cluster; a plan reports its other faults together with the cluster's.
 func Open(options Options) (*Client, error) {
 	inv, err := inventory.Load(inventory.Options{
-		Path: options.Inventory, MorePaths: options.MoreInventories, ExtraVars: options.ExtraVars, VaultIDs: options.VaultIDs, Keyring: options.Keyring,
+		Paths: append([]string{options.Inventory}, options.MoreInventories...), ExtraVars: options.ExtraVars, VaultIDs: options.VaultIDs, Keyring: options.Keyring,
 	})
 	if err != nil {
 		return nil, err
@@ -192,7 +192,7 @@ func matchLimit(inv *inventory.Inventory, s *settings.Settings, pattern string) 
 	for _, h := range s.Hosts {
 		nodeGroups[h.Group] = append(nodeGroups[h.Group], inv.Host(h.Name))
 	}
-	hosts, err := inv.MatchWith(pattern, nodeGroups)
+	hosts, err := inv.Match(pattern, nodeGroups)
 	limit := map[string]bool{}
 	for _, h := range hosts {
 		limit[h.Name] = true

@@ -94,7 +94,7 @@ func (s *siege) variables() []string {
 				values = append(values, assignment{name, `"%s"`, text})
 			}
 			s.set(values)
-			inv, err := inventory.Load(inventory.Options{Path: s.options.Inventory, ExtraVars: s.options.ExtraVars})
+			inv, err := inventory.Load(inventory.Options{Paths: []string{s.options.Inventory}, ExtraVars: s.options.ExtraVars})
 			s.check(err)
 			_, _ = settings.Read(inv, inventory.Connection{}) // only what it asks for counts here
 			names = slices.Compact(slices.Sorted(slices.Values(append(names, inv.Asked()...))))

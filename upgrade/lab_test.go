@@ -26,7 +26,7 @@ func rehearse(t *testing.T, name string, faults ...string) *rehearsal {
 func rehearseAt(t *testing.T, release, name string, faults ...string) *rehearsal {
 	t.Helper()
 	path, dir := filepath.Join("..", "cmd", "okdup", "testdata", "clusters", name), t.TempDir()
-	inv, err := inventory.Load(inventory.Options{Path: path})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{path}})
 	if err != nil {
 		t.Fatal(err)
 	}

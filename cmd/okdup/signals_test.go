@@ -37,7 +37,7 @@ func TestSignals(t *testing.T) {
 			dir := t.TempDir()
 			hosts, err := filepath.Abs("testdata/clusters/one-master.ini")
 			must(t, err)
-			inv, err := inventory.Load(inventory.Options{Path: hosts})
+			inv, err := inventory.Load(inventory.Options{Paths: []string{hosts}})
 			must(t, err)
 			running, err := lab.Start(t.Context(), inv, dir)
 			must(t, err)

@@ -38,7 +38,7 @@ func nodeConfigLosses(j *judge) {
 		if !defined || h.Kubelet.ConfigPath != facts.NodeConfig {
 			continue
 		}
-		lost := group.LossesOf(j.Present(h))
+		lost := group.Losses(j.Present(h))
 		if len(lost) > 0 {
 			j.refuse("node-config-loss", h, fmt.Sprintf("the group %s would drop or change these settings of the node: %s", group.Name, strings.Join(lost, ", ")),
 				"give the group these labels and edits, as 'okdup groups suggest' does, or accept the loss with --skip-check node-config-loss")

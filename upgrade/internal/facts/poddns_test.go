@@ -32,7 +32,7 @@ func TestAMovedDNSAddressIsALossWhereDnsmasqMayNotListen(t *testing.T) {
 		h := &Host{Host: &settings.Host{}, Kubelet: &Kubelet{Config: config}}
 		h.Addresses = []string{"127.0.0.1", "::1", "192.0.2.7", "198.51.100.7"}
 		h.Files = host.Files{dnsmasqConfig: {Content: []byte(c.dnsmasq)}}
-		lost := group.LossesOf(nodegroup.Node{Config: c.node, Addresses: h.equalDNSAddresses()})
+		lost := group.Losses(nodegroup.Node{Config: c.node, Addresses: h.equalDNSAddresses()})
 		if slices.Contains(lost, "dnsIP") != c.lost {
 			t.Errorf("%q with %q loses %v", c.node, c.dnsmasq, lost)
 		}

@@ -42,7 +42,7 @@ func askedVariables(t *testing.T) (names []string) {
 	}
 	for _, release := range []string{To, Last} {
 		for _, product := range []string{"origin", "openshift-enterprise"} {
-			inv, err := inventory.Load(inventory.Options{Path: hosts, ExtraVars: []string{
+			inv, err := inventory.Load(inventory.Options{Paths: []string{hosts}, ExtraVars: []string{
 				"openshift_deployment_type=" + product, "oreg_auth_user=u ansible_service_broker_remove=true template_service_broker_remove=true",
 			}})
 			if err != nil {

@@ -15,7 +15,7 @@ func TestAPublicNameFromGatheredFactsIsPassedOver(t *testing.T) {
 	if err := os.WriteFile(file, []byte(hosts), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	inv, err := inventory.Load(inventory.Options{Path: file})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{file}})
 	if err != nil {
 		t.Fatal(err)
 	}

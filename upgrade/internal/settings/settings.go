@@ -108,7 +108,7 @@ func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag
 
 // ReadFor is Read for a cluster at To or at Last.
 func ReadFor(inv *inventory.Inventory, flags inventory.Connection, release string) (*Settings, diag.Findings) {
-	groups, findings := nodegroup.LoadFor(inv, nodegroup.Release(release))
+	groups, findings := nodegroup.Load(inv, nodegroup.Release(release))
 	r := &reader{inv: inv, release: release, findings: findings}
 	if r.checkGroups(); len(inv.Hosts("masters")) == 0 {
 		return nil, r.findings
