@@ -261,7 +261,7 @@ func (e *Editor) SetOnHosts(name string, values map[string]string, beside string
 // ownAssignment is the first of the variables that is set for this host itself, or nil.
 func (h *Host) ownAssignment(names []string) (v *variable, inHostVars bool) {
 	for _, name := range names {
-		if v := cmp.Or(h.files[name], h.inline[name]); v != nil {
+		if v := cmp.Or(h.files[name], h.inlineScope()[name]); v != nil {
 			return v, v == h.files[name]
 		}
 	}
@@ -277,7 +277,7 @@ func (e *Editor) hostsByHand(name string, values map[string]string, hosts []*Hos
 	names := map[task][]string{}
 	for _, h := range hosts {
 		t := task{Position{File: h.Position.File}, values[h.Name]}
-		if v := cmp.Or(e.now.extra[name], h.files[name], h.inline[name]); v != nil {
+		if v := cmp.Or(e.now.extra[name], h.files[name], h.inlineScope()[name]); v != nil {
 			t.at = v.at
 		}
 		if names[t] = append(names[t], h.Name); len(names[t]) == 1 {

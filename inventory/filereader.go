@@ -81,7 +81,7 @@ func (r *fileReader) addHost(name string, port int, variables scope) error {
 }
 
 func (h *Host) listsPort(port int) bool {
-	v := h.inline["ansible_port"]
+	v := h.inlineScope()["ansible_port"]
 	return v != nil && v.value.String() == strconv.Itoa(port)
 }
 
@@ -93,13 +93,13 @@ func (r *fileReader) assignToHost(h *Host, variables scope) error {
 		return r.assignToNamesake(g, variables)
 	}
 	// The hosts of a range share their line's variables until another line adds to them.
-	if h.inline == nil {
+	if h.inline == nil && h.deferred == nil {
 		h.inline, h.sharedEntry = variables, r.entries
 		return nil
 	}
 	work := len(variables)
 	if h.sharedEntry > 0 {
-		h.inline, h.sharedEntry = maps.Clone(h.inline), 0
+		h.inline, h.deferred, h.sharedEntry = maps.Clone(h.inlineScope()), nil, 0
 		work += len(h.inline)
 	}
 	for _, v := range variables {

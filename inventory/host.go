@@ -34,6 +34,8 @@ type Host struct {
 	lineage  *lineage
 	// inline comes from host lines, and files from host_vars.
 	inline, files scope
+	// deferred stands for inline if it is set: read both through inlineScope.
+	deferred *deferredLine
 	// sharedEntry numbers the range whose hosts all have the same inline, or is 0 if the host has its own.
 	sharedEntry int
 	defaults    map[string]Value

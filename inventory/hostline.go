@@ -22,6 +22,7 @@ func (r *iniReader) hostLine(line string) error {
 	if err := r.refuseSecretAsHost(words[0].Text); err != nil {
 		return err
 	}
+	misreads := len(r.misreads)
 	variables, err := r.hostVariables(line, words)
 	if err != nil {
 		return err
@@ -36,7 +37,11 @@ func (r *iniReader) hostLine(line string) error {
 		return r.syntaxError(err.Error(), rangeAdvice)
 	}
 	r.checkHostPattern(words[0], hosts)
-	return r.addHosts(hosts, variables)
+	// A misread holds on to its variable, to see how it is used.
+	if err = r.addHosts(hosts, variables); err == nil && len(r.misreads) == misreads {
+		r.deferLine(line, hosts)
+	}
+	return err
 }
 
 func (r *iniReader) misplacedVariable(name string) error {

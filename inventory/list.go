@@ -70,6 +70,10 @@ type lister struct {
 	size int
 	// own holds the sorted names of the last host's own variables.
 	own []string
+	// line is the last deferred line, and parsed its variables.
+	line   *deferredLine
+	parsed scope
+	parser lineParser
 }
 
 type listedVariable struct {
@@ -79,6 +83,7 @@ type listedVariable struct {
 
 // appendVariables appends the host's variables as an object.
 func (l *lister) appendVariables(b []byte, h *Host) []byte {
+	h = l.withLineParsed(h)
 	inherited, own := l.inheritedBy(h), l.ownNames(h)
 	b = append(b, '{')
 	count := 0
@@ -96,6 +101,18 @@ func (l *lister) appendVariables(b []byte, h *Host) []byte {
 		b, own = h.appendVariable(b, own[0]), own[1:]
 	}
 	return appendCloser(b, count, 3)
+}
+
+// withLineParsed is a view of the host that lasts until the next one, and leaves its line deferred.
+func (l *lister) withLineParsed(h *Host) *Host {
+	if h.deferred == nil {
+		return h
+	} else if h.deferred != l.line {
+		l.line, l.parsed = h.deferred, l.parser.parse(h.deferred)
+	}
+	view := *h
+	view.inline, view.deferred = l.parsed, nil
+	return &view
 }
 
 func (h *Host) appendVariable(b []byte, name string) []byte {

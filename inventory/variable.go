@@ -86,7 +86,7 @@ func parseBool(v Value) (truth, ok bool) {
 // scopes yields the scopes that apply to the host, strongest first.
 func (h *Host) scopes() iter.Seq[scope] {
 	return func(yield func(scope) bool) {
-		if !yield(h.inventory.extra) || !yield(h.files) || !yield(h.inline) {
+		if !yield(h.inventory.extra) || !yield(h.files) || !yield(h.inlineScope()) {
 			return
 		}
 		groups := h.lineage.groups

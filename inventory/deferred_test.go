@@ -8,8 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// The listing reuses names from host to host, and the hosts of a range share their variables.
-func TestListingAndReadsAgreeOnHostLines(t *testing.T) {
+// The listing reuses memory and names from host to host, and reads take another way to the same lines.
+func TestListingAndReadsAgreeOnDeferredLines(t *testing.T) {
 	inv := load(t, `
 [a]
 n1 x=1 y=2
