@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/checks"
@@ -47,27 +48,72 @@ func (c *Client) logIn(ctx context.Context, cluster *facts.Cluster, account Acco
 	return checks.Logins(c.checkInput(cluster, c.limited), account.User, outcomes)
 }
 
-// awaitApplications gives the last drain's pods a moment, and adds the comparison to the run's
-// verification. The upgrade is done whatever it shows, so it only warns.
-func (r *applying) awaitApplications(ctx context.Context) {
-	const aMoment = 2 * time.Minute
-	brief := r.newRun(RunOptions{Events: r.Events, WaitTimeout: min(r.WaitTimeout, aMoment)})
+// ErrApplications is part of the error of a run that has finished every host, and finds that something
+// which worked before does not. The operation stays open, so that the next run compares again.
+var ErrApplications = errors.New("every host is done, but not all that worked before does now")
+
+// awaitApplications waits for what the operation's baseline holds, and adds the comparison to the run's verification.
+func (r *applying) awaitApplications(ctx context.Context) error {
+	if r.outcome.Rollout {
+		r.warnOfApplications(ctx)
+		return nil
+	}
 	var results []checks.Result
 	var found diag.Findings
-	brief.patiently(ctx, "verify", func() error {
-		results, _ = r.compare(ctx, r.cluster) // verify tells of a baseline that is amiss
-		found = nil
+	r.patiently(ctx, "verify", func() error {
+		var aboutBaseline diag.Findings
+		results, aboutBaseline = r.compare(ctx, r.cluster)
+		found = withoutInfo(aboutBaseline)
 		for _, result := range results {
 			found = append(found, result.Findings...)
 		}
-		return r.conclude(found, nil).Err()
+		found = r.conclude(found, nil)
+		return found.Err()
 	})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	v := r.outcome.Verification
+	_ = v.add(results) // found has them, with the waivers applied
+	v.Findings = slices.Concat(v.Findings, found).Sorted()
+	return applicationsError(found)
+}
+
+// warnOfApplications is for a rollout, which takes no baseline. The latest may be months old, so it proves nothing against the run.
+func (r *applying) warnOfApplications(ctx context.Context) {
+	results, _ := r.compare(ctx, r.cluster) // verify tells of a baseline that is amiss
+	var found diag.Findings
+	for _, result := range results {
+		found = append(found, result.Findings...)
+	}
 	for i := range found {
 		if found[i].Severity == diag.Error {
 			found[i].Severity = diag.Warning
 		}
 	}
 	v := r.outcome.Verification
-	_ = v.add(results) // found has them, as warnings
+	_ = v.add(slices.DeleteFunc(results, func(result checks.Result) bool { return result.Findings.Err() != nil }))
 	v.Findings = slices.Concat(v.Findings, r.conclude(nil, found)).Sorted()
+}
+
+// applicationsError does not wrap the findings, which would pass for a refusal.
+func applicationsError(found diag.Findings) error {
+	var faults, failed []string
+	for _, f := range found {
+		if f.Severity == diag.Error {
+			faults = append(faults, f.Message)
+			failed = append(failed, f.Check)
+		}
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	const most = 5
+	if len(faults) > most {
+		faults = append(faults[:most], fmt.Sprintf("and %d more", len(faults)-most))
+	}
+	slices.Sort(failed)
+	return fmt.Errorf("%w:\n  %s\nRepair that and run apply again, which only compares once more.\n"+
+		"Of an application that its owner has removed, delete what is left; or accept it as it is with --skip-check %s",
+		ErrApplications, strings.Join(faults, "\n  "), strings.Join(slices.Compact(failed), ","))
 }

@@ -20,7 +20,10 @@ import (
 func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFile string) error {
 	if _, refused := errors.AsType[diag.Findings](failure); refused {
 		fmt.Fprint(c.App.ErrWriter, outages(report.StyleOf(c.App.ErrWriter), outcome.Aftermath))
-		if outcome.Refused != nil && !wantsJSON(c) {
+		if wantsJSON(c) {
+			return exitStatus(exitRefused) // endStream has written the findings
+		}
+		if outcome.Refused != nil {
 			fmt.Fprintln(c.App.ErrWriter, report.StyleOf(c.App.ErrWriter).Snapshots(outcome.Refused))
 		}
 		return failure
@@ -54,7 +57,7 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 		if outcome.Changed {
 			fmt.Fprintf(&b, "Backups: %s\nLog: %s\n", report.Harmless(outcome.BackupDir), report.Harmless(logFile))
 		}
-		b.WriteString(nextCommand(c, outcome, failure != nil || outcome.Paused != ""))
+		b.WriteString(nextCommand(c, outcome, failure))
 	}
 	if _, err := io.WriteString(out, b.String()); err != nil || failure == nil {
 		return err
@@ -97,7 +100,8 @@ func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failu
 	return "\n" + style.Bold("Done.") + " The upgrade is not complete yet.\n"
 }
 
-func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) string {
+func nextCommand(c *cli.Context, outcome *upgrade.Outcome, failure error) string {
+	unfinished := failure != nil || outcome.Paused != ""
 	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"to", "limit", "max-unavailable", "examples", "repo-url", "snapshot", "force-drain", "reboot", "discard-writes", "delete-emptydir-data"}, waysIn...)...)
 	for _, waiver := range waivers(c) {
 		next = append(next, "--skip-check", waiver)
@@ -126,7 +130,9 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, unfinished bool) stri
 		return "Next: correct the inventory, or put it back as it was, and plan again.\nIf the fault was the host's own, mend it and run: " + again
 	}
 	text := "To go on from here: " + again
-	if c.Command.Name == "apply" && outcome.Changed && outcome.Paused == "" && !outcome.Rollout {
+	// A restore of etcd is out of all proportion to an application that is not back.
+	needsNoRestore := errors.Is(failure, upgrade.ErrApplications) && outcome.Update == nil
+	if c.Command.Name == "apply" && outcome.Changed && outcome.Paused == "" && !outcome.Rollout && !needsNoRestore {
 		text += waysBack(c, outcome)
 	}
 	if without := outcome.Aftermath.Without; without != "" {
