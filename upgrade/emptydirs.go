@@ -19,17 +19,23 @@ func (c *Client) judgeEmptyDirs(ctx context.Context, s *survey) diag.Findings {
 	return c.judgeRemoval(ctx, s, s.removal())
 }
 
+// judgeRemoval covers all that the work deletes on the nodes, and so also CRI-O's images.
 func (c *Client) judgeRemoval(ctx context.Context, s *survey, removal checks.Removal) diag.Findings {
 	if len(s.work) == 0 {
 		return nil
 	}
 	in := c.checkInput(s.cluster, s.job.Chosen)
 	filled, _ := c.observer.WithData(ctx, s.cluster, removal.Pods(in)) // what a host does not show counts as data
+	volatile, _ := c.observer.WithDataInMemory(ctx, s.cluster, removal.Staying(in))
 	if c.options.DeleteEmptyDirData {
-		s.EmptyDirs = checks.WorkloadsOf(filled)
+		s.EmptyDirs = checks.WorkloadsOf(slices.Concat(filled, volatile))
 		s.job.Options.Expendable = s.EmptyDirs
 	}
-	return removal.Judge(in, filled, c.options.DeleteEmptyDirData)
+	return slices.Concat(
+		removal.Judge(in, filled, c.options.DeleteEmptyDirData),
+		removal.JudgeReboots(in, volatile, c.options.DeleteEmptyDirData),
+		c.judgeWipes(ctx, s),
+	)
 }
 
 // addEmptyDirs is judgeEmptyDirs for a survey whose findings are concluded. It also covers the pods that a restore forgets.
@@ -63,12 +69,14 @@ func (r *rollback) spareLateData(ctx context.Context, now etcd.Values) error {
 
 // removal goes by the changes themselves, and so holds for every operation.
 func (s *survey) removal() checks.Removal {
-	removal := checks.Removal{Drained: map[string]bool{}, Replaced: map[kube.WorkloadName]bool{}}
+	removal := checks.Removal{Drained: map[string]bool{}, Rebooted: map[string]bool{}, Replaced: map[kube.WorkloadName]bool{}}
 	for _, work := range s.work {
 		for _, planned := range work.Data {
 			switch planned := planned.(type) {
 			case change.Drain:
 				removal.Drained[work.Host] = true
+			case change.Reboot:
+				removal.Rebooted[work.Host] = true
 			case change.PatchObject:
 				removal.Replaced[planned.Ref.Workload()] = true
 			case change.SetDaemonImage:

@@ -59,6 +59,7 @@ func New(config Config) (*Machine, error) {
 	k := proc.NewKernel(proc.Identity{Hostname: config.Name, FQDN: config.Name, CPUs: config.CPUs}, host, config.Clock)
 	m := &Machine{Kernel: k, Systemd: systemd.New(k), Packages: rpm.New(k, config.Mirror), Docker: docker.New(k, config.Registry, imageFiles())}
 	m.CRIO = docker.NewCRIO(k, config.Registry, imageFiles())
+	m.Docker.RegisterSkopeo(m.CRIO)
 	m.Systemd.Reboot = m.Reboot
 	m.registerPrograms()
 	if err := m.install(config); err != nil {

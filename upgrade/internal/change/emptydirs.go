@@ -13,13 +13,32 @@ type Expendable []string
 
 // guard fails for good if one of the pods has data that is not expendable.
 func (x Expendable) guard(ctx context.Context, env *Env, pods []kube.Pod) error {
+	return refuseLoss(env.Observer.WithData(ctx, env.Cluster, x.others(pods)))
+}
+
+// guardMemory is guard for what the host's reboot would empty.
+func (x Expendable) guardMemory(ctx context.Context, env *Env) error {
+	return env.Await(ctx, func(ctx context.Context) error {
+		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.OnNode(env.nodeName()))
+		if err != nil {
+			return err
+		}
+		return refuseLoss(env.Observer.WithDataInMemory(ctx, env.Cluster, x.others(pods)))
+	})
+}
+
+// others picks the pods whose data is not expendable.
+func (x Expendable) others(pods []kube.Pod) []*kube.Pod {
 	var guarded []*kube.Pod
 	for i := range pods {
 		if !slices.Contains(x, pods[i].Workload().String()) {
 			guarded = append(guarded, &pods[i])
 		}
 	}
-	filled, err := env.Observer.WithData(ctx, env.Cluster, guarded)
+	return guarded
+}
+
+func refuseLoss(filled []*kube.Pod, err error) error {
 	if err != nil || len(filled) == 0 {
 		return err
 	}

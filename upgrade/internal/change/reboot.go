@@ -12,13 +12,19 @@ import (
 )
 
 // Reboot sets off the host's reboot.
-type Reboot struct{}
+type Reboot struct {
+	// Expendable is the only data in memory-backed emptyDirs that may go with it.
+	Expendable Expendable
+}
 
 func (Reboot) Describe() Description { return Description{Action: "reboot", Target: "the host"} }
 
-func (Reboot) Apply(ctx context.Context, env *Env) error {
+func (c Reboot) Apply(ctx context.Context, env *Env) error {
 	if env.Host.BootID() == "" {
 		return errors.New("the host has no " + facts.BootIDFile + ", so okdup could not tell that it has rebooted")
+	}
+	if err := c.Expendable.guardMemory(ctx, env); err != nil {
+		return err
 	}
 	err := env.run(ctx, host.Command("systemctl", "reboot"), 1)
 	// The shutdown may end the command or its connection before it reports.

@@ -1,6 +1,37 @@
 package checks
 
-import "github.com/okdup/okdup/upgrade/internal/facts"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// CRIOImages refuses to empty a host's storage while it holds an image that might not be pulled again.
+func CRIOImages(hosts []*facts.Host, images map[string]facts.CRIOImages) diag.Findings {
+	j := &judge{}
+	const check = "crio-storage"
+	for _, h := range hosts {
+		found := images[h.Name]
+		if found.Err != nil {
+			j.refuse(check, h, facts.CRIOStorage+" would be emptied, and its images could not be listed: "+found.Err.Error(),
+				"repair that; or make sure that a registry has each of them, and add --skip-check "+check)
+		}
+		// The list is whole, since it is what the waiver gives up.
+		var listed []string
+		for _, image := range slices.Sorted(maps.Keys(found.Unconfirmed)) {
+			listed = append(listed, fmt.Sprintf("%s (%s)", image, found.Unconfirmed[image]))
+		}
+		if len(listed) > 0 {
+			j.refuse(check, h, facts.CRIOStorage+" would be emptied, with these images, which no registry confirms that it has: "+strings.Join(listed, ", "),
+				"push them, or save them with 'skopeo copy containers-storage:IMAGE dir:FOLDER'; once they are saved, or if pods pull them with a secret of their own, add --skip-check "+check)
+		}
+	}
+	return j.findings
+}
 
 // sharedStorage refuses to empty CRI-O's storage where other programs keep there what no registry may have.
 func (j *judge) sharedStorage(h *facts.Host) {

@@ -14,8 +14,8 @@ const EmptyDir = "empty-dir"
 
 // Removal is the ways in which a run's changes delete pods.
 type Removal struct {
-	// Drained is keyed by host.
-	Drained map[string]bool
+	// Drained and Rebooted are keyed by host.
+	Drained, Rebooted map[string]bool
 	// Replaced holds the workloads that are rolled out.
 	Replaced map[kube.WorkloadName]bool
 	// Forgotten holds the pods that go because the snapshot which etcd goes back to lacks them.
@@ -50,6 +50,51 @@ func (r Removal) Pods(in Input) []*kube.Pod {
 		}
 	}
 	return pods
+}
+
+// Staying lists the pods that are still on a host as it reboots.
+func (r Removal) Staying(in Input) []*kube.Pod {
+	j := &judge{Input: in}
+	if j.API == nil {
+		return nil
+	}
+	rebooted := map[string]bool{}
+	evicted := map[string]bool{}
+	for _, h := range j.Where(func(h *facts.Host) bool { return r.Rebooted[h.Name] }) {
+		rebooted[h.Kubelet.NodeName] = true
+		for _, pod := range j.evicted(h) {
+			evicted[pod.Metadata.UID] = r.Drained[h.Name]
+		}
+	}
+	var pods []*kube.Pod
+	for i := range j.API.Pods {
+		if pod := &j.API.Pods[i]; rebooted[pod.Spec.NodeName] && !evicted[pod.Metadata.UID] {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
+}
+
+// JudgeReboots takes those of the Staying that have data in memory.
+func (r Removal) JudgeReboots(in Input, filled []*kube.Pod, consent bool) diag.Findings {
+	if len(filled) == 0 {
+		return nil
+	}
+	j := &judge{Input: in}
+	names := strings.Join(WorkloadsOf(filled), ", ")
+	const remedy = "do without the reboot, move the data to a disk, or accept its loss with --delete-emptydir-data"
+	switch {
+	case consent:
+		j.warn(EmptyDir, nil, "a reboot empties the memory-backed emptyDir volumes of these workloads: "+names, "copy out what you need first")
+	case r.sparedByResuming(j, filled):
+		j.warn(EmptyDir, nil, "the run finishes what was interrupted, and stops before a reboot empties the memory-backed emptyDir volumes of these workloads: "+names, remedy)
+	default:
+		j.findings = append(j.findings, diag.Finding{
+			Check: EmptyDir, Severity: diag.Error, Firm: true, Fix: remedy,
+			Message: "a reboot would empty the memory-backed emptyDir volumes of these workloads: " + names,
+		})
+	}
+	return j.findings
 }
 
 // WorkloadsOf names the pods' workloads, in order and each once.

@@ -77,7 +77,7 @@ func crio(j *judge) {
 	if len(updated) > 0 {
 		j.warn("crio-storage", nil,
 			"CRI-O's update ends its containers and empties /var/lib/containers/storage, so every image is pulled again while the node is down, on "+few(updated),
-			"make sure that a registry has every image that these nodes run, and save any that podman or buildah keep there")
+			"allow time for the pulls, and keep the registries within reach")
 	}
 }
 

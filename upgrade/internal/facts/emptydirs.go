@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"path"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
@@ -38,6 +41,46 @@ func (o *Observer) WithData(ctx context.Context, c *Cluster, pods []*kube.Pod) (
 		failure = errors.Join(failure, err)
 	})
 	return slices.DeleteFunc(pods, func(pod *kube.Pod) bool { return empty[pod] }), failure
+}
+
+// WithDataInMemory is WithData for the volumes that a reboot empties. It returns copies of the pods, with only those volumes.
+func (o *Observer) WithDataInMemory(ctx context.Context, c *Cluster, pods []*kube.Pod) ([]*kube.Pod, error) {
+	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *kube.Pod) bool { return !mayHoldData(pod) })
+	var group errgroup.Group
+	group.SetLimit(kube.RequestsAtOnce)
+	for i := range pods {
+		group.Go(func() (err error) {
+			pods[i], err = o.inMemory(ctx, pods[i])
+			return err
+		})
+	}
+	unread := group.Wait()
+	filled, err := o.WithData(ctx, c, pods)
+	return filled, errors.Join(unread, err)
+}
+
+// inMemory returns the pod with all its volumes if their media cannot be read.
+func (o *Observer) inMemory(ctx context.Context, pod *kube.Pod) (*kube.Pod, error) {
+	type volume struct {
+		Name     string
+		EmptyDir struct{ Medium string }
+	}
+	live, err := kube.Find[struct{ Spec struct{ Volumes []volume } }](ctx, o.API, kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path())
+	if err != nil {
+		return pod, err
+	}
+	narrowed := *pod
+	narrowed.Spec.Volumes = nil
+	// A static pod's folder has the kubelet's own id for it.
+	narrowed.Metadata.UID = cmp.Or(pod.Metadata.Annotations["kubernetes.io/config.mirror"], pod.Metadata.UID)
+	for _, candidate := range pod.Spec.Volumes {
+		// The default medium is the disk. The others are memory and huge pages.
+		volatile := func(v volume) bool { return v.Name == candidate.Name && v.EmptyDir.Medium != "" }
+		if live != nil && slices.ContainsFunc(live.Spec.Volumes, volatile) {
+			narrowed.Spec.Volumes = append(narrowed.Spec.Volumes, candidate)
+		}
+	}
+	return &narrowed, nil
 }
 
 func (h *Host) kubeletRoot() string {

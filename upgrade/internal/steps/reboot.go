@@ -28,7 +28,7 @@ func Reboots(c *facts.Cluster, h *facts.Host, workers bool) bool {
 // reboot ends with the node, and the host's etcd member, back at work.
 func reboot(in Input) []change.Change {
 	h := in.Host
-	changes := []change.Change{change.Reboot{}, change.AwaitBoot{}}
+	changes := []change.Change{change.Reboot{Expendable: in.Expendable}, change.AwaitBoot{}}
 	if h.Master || h.Etcd {
 		changes = slices.Insert(changes, 0, change.Change(change.AwaitPeers{}))
 	}

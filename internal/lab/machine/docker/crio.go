@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/okdup/okdup/internal/lab/machine/getopt"
 	"github.com/okdup/okdup/internal/lab/machine/proc"
@@ -29,12 +30,15 @@ var pauseSetting = regexp.MustCompile(`(?m)^pause_image = "([^"]+)"$`)
 type CRIO struct {
 	*Engine
 	pause string
+
+	indexing sync.Mutex
 }
 
 // NewCRIO registers the daemon as "crio", and the commands "crictl" and "runc".
 func NewCRIO(kernel *proc.Kernel, registry Registry, base []vfs.Entry) *CRIO {
 	down := errors.New("failed to connect: dial unix " + CRIOSocket + ": connect: no such file or directory")
 	c := &CRIO{Engine: &Engine{kernel: kernel, registry: registry, base: base, down: down, images: map[string]*Image{}}}
+	c.restocked = c.writeIndex
 	kernel.Register("crio", c.serve)
 	kernel.Register("crictl", proc.Abrupt(c.crictl))
 	kernel.Register("runc", proc.Abrupt(c.runc))
@@ -65,7 +69,23 @@ func (c *CRIO) serve(p *proc.Process) int {
 		c.pause = string(match[1])
 	}
 	c.mu.Unlock()
+	c.writeIndex()
 	return proc.Daemon(p)
+}
+
+// writeIndex lists the images as containers/storage does. Each has a manifest's digest, however it came there.
+func (c *CRIO) writeIndex() {
+	c.indexing.Lock()
+	defer c.indexing.Unlock()
+	if !c.kernel.FS.Exists(crioIndex) {
+		return
+	}
+	index := []object{}
+	for _, name := range c.Images() {
+		index = append(index, object{"id": digest(name), "names": []string{name}, "big-data-digests": object{"manifest": "sha256:" + digest("manifest of "+name)}})
+	}
+	text, _ := json.Marshal(index)                                // plain values always encode
+	_ = c.kernel.FS.Put(vfs.File(crioIndex, 0o600, string(text))) // a full disk keeps the old index
 }
 
 func isSandbox(c *Container) bool { return c.Spec.Labels["io.kubernetes.container.name"] == "POD" }

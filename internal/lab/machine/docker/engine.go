@@ -54,6 +54,8 @@ type Engine struct {
 	base     []vfs.Entry
 	// down is the error of a daemon that is stopped.
 	down error
+	// restocked is called once an image has come or gone. It may be nil.
+	restocked func()
 
 	mu         sync.Mutex
 	daemon     *proc.Process
@@ -70,7 +72,6 @@ func New(kernel *proc.Kernel, registry Registry, base []vfs.Entry) *Engine {
 	e := &Engine{kernel: kernel, registry: registry, base: base, down: ErrNotRunning, images: map[string]*Image{}}
 	kernel.Register("docker", proc.Abrupt(e.client))
 	kernel.Register("dockerd", e.serve)
-	kernel.Register("skopeo", proc.Abrupt(e.skopeo))
 	return e
 }
 
@@ -118,7 +119,14 @@ func (e *Engine) store(by event.Actor, name string, image *Image) {
 	e.mu.Lock()
 	e.images[name] = image
 	e.mu.Unlock()
-	e.kernel.Events.Publish(event.Change{Kind: event.Image, Op: "pull", Name: name, By: by})
+	e.publishImage("pull", name, by)
+}
+
+func (e *Engine) publishImage(op, name string, by event.Actor) {
+	if e.restocked != nil {
+		e.restocked()
+	}
+	e.kernel.Events.Publish(event.Change{Kind: event.Image, Op: op, Name: name, By: by})
 }
 
 // Pull fetches an image from the registry, with the logins of a config.json.
@@ -163,7 +171,7 @@ func (e *Engine) untag(by event.Actor, name string) {
 	e.mu.Lock()
 	delete(e.images, name)
 	e.mu.Unlock()
-	e.kernel.Events.Publish(event.Change{Kind: event.Image, Op: "remove", Name: name, By: by})
+	e.publishImage("remove", name, by)
 }
 
 // Image returns an image in the store, or nil.
