@@ -43,10 +43,9 @@ func (e *Env) noteAhead(ctx context.Context) error {
 func (e *Env) noteWorkloads(ctx context.Context, pods []kube.Pod) error {
 	fresh := facts.Evicted{}
 	for i := range pods {
-		workload := pods[i].Workload()
-		resource, replicated := kube.Replicated(workload.Kind)
-		ref := resource.Ref(workload.Namespace, workload.Name)
-		if replicated && pods[i].Ready() && !slices.Contains(e.noted, ref) {
+		ref := facts.EvictedRef(pods[i].Workload())
+		replaceable := pods[i].Drains() && pods[i].Controller().Kind != ""
+		if replaceable && pods[i].Ready() && !slices.Contains(e.noted, ref) {
 			fresh[ref] = 0
 		}
 	}
@@ -77,7 +76,7 @@ func (e *Env) findWorkloads(ctx context.Context, evicted facts.Evicted) (map[kub
 	workloads := map[kube.Ref]*kube.Workload{}
 	for ref := range evicted {
 		group.Go(func() error {
-			workload, err := kube.Find[kube.Workload](ctx, e.Observer.API, ref.Path())
+			workload, err := e.findWorkload(ctx, ref)
 			mu.Lock()
 			defer mu.Unlock()
 			if workload != nil {
@@ -87,6 +86,29 @@ func (e *Env) findWorkloads(ctx context.Context, evicted facts.Evicted) (map[kub
 		})
 	}
 	return workloads, group.Wait()
+}
+
+// findWorkload goes by the pods where the controller has no count of replicas, as a Job or an operator has none. It is
+// taken to want those that it has made and that have not ended, so a pod that is never replaced holds nothing up.
+func (e *Env) findWorkload(ctx context.Context, ref kube.Ref) (*kube.Workload, error) {
+	if _, replicated := kube.Replicated(ref.Resource.Kind); replicated {
+		return kube.Find[kube.Workload](ctx, e.Observer.API, ref.Path())
+	}
+	pods, err := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In(ref.Namespace), nil)
+	if err != nil {
+		return nil, err
+	}
+	var workload kube.Workload
+	for _, pod := range pods {
+		if pod.Workload() != ref.Workload() || pod.Finished() || pod.Metadata.DeletionTimestamp != "" {
+			continue
+		}
+		workload.Spec.Replicas++
+		if pod.Ready() {
+			workload.Status.ReadyReplicas++
+		}
+	}
+	return &workload, nil
 }
 
 // AwaitEvicted waits until each workload that the node's drain evicted has as many ready pods as before, or as it now wants.

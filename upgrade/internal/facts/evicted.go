@@ -16,6 +16,15 @@ const EvictedFile = host.StateDir + "/evicted"
 // Evicted maps workloads to how many ready pods each had before a drain.
 type Evicted map[kube.Ref]int
 
+// EvictedRef is a workload's key in Evicted. Unless the workload is of a kind that kube.Replicated knows, it has no path.
+func EvictedRef(workload kube.WorkloadName) kube.Ref {
+	resource, replicated := kube.Replicated(workload.Kind)
+	if !replicated {
+		resource = kube.Resource{Kind: workload.Kind}
+	}
+	return resource.Ref(workload.Namespace, workload.Name)
+}
+
 // Lines is what an operation appends to the EvictedFile. It begins a new line, since the last append may have been cut short.
 func (e Evicted) Lines(operation string) []byte {
 	lines := []byte("\n")
@@ -37,10 +46,8 @@ func parseEvicted(text, operation string) Evicted {
 		if len(words) != 5 || words[0] != operation {
 			continue
 		}
-		resource, known := kube.Replicated(words[1])
-		ready, err := strconv.Atoi(words[4])
-		if known && err == nil {
-			ref := resource.Ref(words[2], words[3])
+		if ready, err := strconv.Atoi(words[4]); err == nil {
+			ref := EvictedRef(kube.WorkloadName{Kind: words[1], Namespace: words[2], Name: words[3]})
 			evicted[ref] = max(evicted[ref], ready)
 		}
 	}
