@@ -42,4 +42,16 @@ type Event struct {
 	Total int `json:"total,omitempty"`
 	// SecondsLeft is how long the stage's other nodes are expected to take. Only an estimate has it.
 	SecondsLeft int `json:"secondsLeft,omitempty"`
+	// Down is what the run leaves out of service. Only the last event of a command's stream has it, and only if there is any.
+	Down *Down `json:"down,omitempty"`
+}
+
+// Down names the hosts on which a service is down, or could not be seen to work.
+type Down struct {
+	// Etcd lists the members that are not part of a quorum.
+	Etcd []string `json:"etcd,omitempty"`
+	// APIs lists the masters whose API is not ready.
+	APIs []string `json:"apis,omitempty"`
+	// Nodes lists the hosts whose node is not running, or not Ready.
+	Nodes []string `json:"nodes,omitempty"`
 }

@@ -40,7 +40,9 @@ func changeCluster(c *cli.Context, request upgrade.Request, work func(*upgrade.C
 		},
 	})
 	progress.Pause()
-	endStream(c, progress, outcome, err)
+	// After a hangup, the log is all that is left to read.
+	fmt.Fprint(log, outages(report.Style{}, outcome.Aftermath))
+	endStream(progress, outcome, err)
 	return showOutcome(c, outcome, err, log.Name())
 }
 

@@ -64,6 +64,49 @@ func TestSignals(t *testing.T) {
 	}
 }
 
+// A lost terminal shows nothing, so the log has to say what is down too.
+func TestTheLastWordsAfterAHangup(t *testing.T) {
+	if testing.Short() || signal.Ignored(syscall.SIGHUP) {
+		t.Skip("it takes half an upgrade, and okdup would inherit nohup")
+	}
+	t.Parallel()
+	dir := t.TempDir()
+	hosts, err := filepath.Abs("testdata/clusters/small.ini")
+	must(t, err)
+	inv, err := inventory.Load(inventory.Options{Path: hosts})
+	must(t, err)
+	running, err := lab.Start(t.Context(), inv, dir, "etcd-pod-fails")
+	must(t, err)
+	defer running.Close()
+
+	apply := exec.CommandContext(t.Context(), "okdup", "apply", "--yes", "-i", hosts, "--lab", dir)
+	apply.Dir = t.TempDir()
+	var said strings.Builder
+	apply.Stderr = &said
+	must(t, apply.Start())
+	go func() {
+		running.Exec("m1.test", "until [[ -e /etc/origin/node/pods/etcd.yaml ]]; do sleep 10; done")
+		_ = apply.Process.Signal(syscall.SIGHUP) // a run that has ended already fails the test below
+	}()
+	if err := apply.Wait(); apply.ProcessState.ExitCode() != exitFailed {
+		t.Errorf("apply ended with %v", err)
+	}
+	for _, want := range []string{"\nDOWN: etcd, on every member: m1.test\n", "m1.test\n\nInterrupted.", "\nTo go on from here: okdup apply", "okdup rollback"} {
+		if !strings.Contains(said.String(), want) {
+			t.Errorf("no %q in:\n%s", want, &said)
+		}
+	}
+	logs, err := filepath.Glob(filepath.Join(apply.Dir, ".okdup", "logs", "*"))
+	if err != nil || len(logs) != 1 {
+		t.Fatalf("the logs are %v: %v", logs, err)
+	}
+	logged, err := os.ReadFile(logs[0])
+	must(t, err)
+	if want := "DOWN: etcd, on every member: m1.test\n"; !strings.Contains(string(logged), want) {
+		t.Errorf("the log lacks %q", want)
+	}
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/urfave/cli/v2"
-
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/report"
 	"github.com/okdup/okdup/upgrade"
@@ -34,14 +32,21 @@ func (l commandLine) streamsJSON(args []string) bool {
 	return false
 }
 
-// endStream gives a stream of events its last line, where the run has not. finish prints a refusal.
-func endStream(c *cli.Context, progress report.Progress, outcome *upgrade.Outcome, failure error) {
+// endStream gives a stream of events its last line.
+func endStream(progress report.Progress, outcome *upgrade.Outcome, failure error) {
 	events, streams := progress.(*report.EventStream)
-	_, refused := errors.AsType[diag.Findings](failure)
+	if !streams {
+		return
+	}
+	if a := outcome.Aftermath; a.Down() {
+		events.Down = &diag.Down{Etcd: a.Etcd, APIs: a.APIs, Nodes: a.Nodes}
+	}
+	findings, refused := errors.AsType[diag.Findings](failure)
 	switch {
-	case !streams || refused:
+	case refused:
+		events.Refuse(findings)
 	case errors.Is(failure, errDeclined) && !outcome.Changed:
-		report.FindingsLine(c.App.Writer, diag.Findings{{Check: "declined", Severity: diag.Error, Message: failure.Error(), Fix: "answer yes, or add --yes"}})
+		events.Refuse(diag.Findings{{Check: "declined", Severity: diag.Error, Message: failure.Error(), Fix: "answer yes, or add --yes"}})
 	case failure != nil:
 		events.End(diag.RunFailed, failure.Error())
 	case outcome.Changed:

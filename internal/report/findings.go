@@ -24,16 +24,22 @@ type FindingsDocument struct {
 	Kind string `json:"kind"`
 	// Findings lists what was found, errors first, with one entry for each host.
 	Findings diag.Findings `json:"findings"`
+	// Down is what a refused apply or rollback has found out of service, if anything.
+	Down *diag.Down `json:"down,omitempty"`
+}
+
+func documentOf(findings diag.Findings) FindingsDocument {
+	return FindingsDocument{APIVersion: diag.APIVersion, Kind: "Findings", Findings: findings.Sorted()}
 }
 
 // FindingsJSON writes findings as a versioned document, one entry for each host.
 func FindingsJSON(w io.Writer, findings diag.Findings) error {
-	return JSON(w, FindingsDocument{diag.APIVersion, "Findings", findings.Sorted()})
+	return JSON(w, documentOf(findings))
 }
 
 // FindingsLine is FindingsJSON on one line, for a stream. Like an event, it ignores a reader that has gone.
 func FindingsLine(w io.Writer, findings diag.Findings) {
-	_ = json.NewEncoder(w).Encode(FindingsDocument{diag.APIVersion, "Findings", findings.Sorted()})
+	_ = json.NewEncoder(w).Encode(documentOf(findings))
 }
 
 // Findings is the text that the function of the same name writes.

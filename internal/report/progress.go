@@ -30,24 +30,41 @@ func JSONProgress(w io.Writer) *EventStream { return &EventStream{lines: json.Ne
 
 // EventStream is a Progress for programs.
 type EventStream struct {
+	// Down goes into the last line.
+	Down *diag.Down
+
 	lines *json.Encoder
-	last  diag.EventType
+	// ending is held back, since a run looks at what is down only after it.
+	ending *diag.Event
 }
 
 // Show ignores a reader that has gone: that is no reason to stop an upgrade, and the log has every event.
 func (p *EventStream) Show(event diag.Event) {
-	p.last = event.Type
+	if event.Type == diag.RunFinished || event.Type == diag.RunFailed {
+		p.ending = &event
+		return
+	}
 	_ = p.lines.Encode(event)
 }
 
 // Pause has nothing to end.
 func (*EventStream) Pause() {}
 
-// End writes how the run ended, unless the last event has said that.
+// End writes how the run ended, in the run's own words if it has said that.
 func (p *EventStream) End(how diag.EventType, message string) {
-	if p.last != how {
-		p.Show(diag.Event{APIVersion: diag.APIVersion, Time: time.Now().UTC(), Type: how, Message: message})
+	last := diag.Event{APIVersion: diag.APIVersion, Time: time.Now().UTC(), Type: how, Message: message}
+	if p.ending != nil && p.ending.Type == how {
+		last = *p.ending
 	}
+	last.Down = p.Down
+	_ = p.lines.Encode(last)
+}
+
+// Refuse ends the stream with the findings that forbid the run.
+func (p *EventStream) Refuse(findings diag.Findings) {
+	document := documentOf(findings)
+	document.Down = p.Down
+	_ = p.lines.Encode(document)
 }
 
 type lineProgress struct {
