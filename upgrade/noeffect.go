@@ -13,7 +13,8 @@ import (
 
 // unheeded finds what the request and the inventory ask for, and the surveyed work does not do.
 func (c *Client) unheeded(s *survey) diag.Findings {
-	findings := append(checks.Unheeded(c.checkInput(s.cluster, s.job.Chosen)), c.unreadVariables()...)
+	in := c.checkInput(s.cluster, s.job.Chosen)
+	findings := slices.Concat(checks.Unheeded(in), checks.UnheededSwitches(in, c.inventory), c.unreadVariables())
 	switch {
 	case c.options.Examples == "":
 	case s.cluster.AtLast():

@@ -1,0 +1,110 @@
+package checks
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// UnheededSwitches is Unheeded for the variables that switch a part of the procedure on or off. A default is not
+// reported, so it needs the inventory, which tells what is set and where.
+func UnheededSwitches(in Input, inv *inventory.Inventory) diag.Findings {
+	j := &judge{Input: in}
+	if !j.Advancing() {
+		for _, h := range j.Where(func(h *facts.Host) bool { return h.Node && j.Chosen(h) }) {
+			j.unheededExcluders(h, inv.Host(h.Name))
+		}
+	}
+	first := inv.Host(j.FirstMaster().Name)
+	j.unheededMigrations(first)
+	if j.API != nil {
+		j.unheededOVS(first)
+		j.unheededCatalog(first)
+	}
+	return j.findings
+}
+
+func (j *judge) unheededExcluders(h *facts.Host, vars *inventory.Host) {
+	for _, excluder := range []struct{ suffix, own string }{{"-docker-excluder", "enable_docker_excluder"}, {"-excluder", "enable_openshift_excluder"}} {
+		// The first that is set decides.
+		variables := []string{"openshift_" + excluder.own, excluder.own, "openshift_enable_excluders", "enable_excluders"}
+		i := slices.IndexFunc(variables, vars.Has)
+		if i < 0 {
+			continue
+		}
+		variable, name := variables[i], j.Settings.Prefix+excluder.suffix
+		switch wanted, on := slices.Contains(h.Excluders, name), h.Excluding(name); {
+		case wanted && !on:
+			j.unheededAt(vars.Where(variable), h, fmt.Sprintf("%s takes effect only in an upgrade or update, so %s stays off", variable, name),
+				"install it if the host lacks it, and run there: "+name+" exclude")
+		case !wanted && on:
+			j.unheededAt(vars.Where(variable), h, fmt.Sprintf("%s has no effect: okdup never lifts an excluder, so %s stays on", variable, name),
+				"if you want it off, run on the host: "+name+" unexclude")
+		}
+	}
+}
+
+// unheededMigrations leaves the inventory's own variables, which wait for the next update.
+func (j *judge) unheededMigrations(first *inventory.Host) {
+	if j.Advancing() {
+		return
+	}
+	for _, when := range []string{"pre", "post"} {
+		for _, what := range []string{"enabled", "fatal"} {
+			variable := "openshift_upgrade_" + when + "_storage_migration_" + what
+			if onCommandLine(first, variable) {
+				j.unheededVariable(first, variable, "has no effect, since this run migrates no storage", "leave it out; to migrate now, run 'oc adm migrate storage' yourself")
+			}
+		}
+	}
+}
+
+func (j *judge) unheededOVS(first *inventory.Host) {
+	master := j.FirstMaster()
+	_, deployed := j.API.DaemonSets["ovs"]
+	const variable = "openshift_use_external_openvswitch"
+	switch {
+	case !master.ExternalOVS:
+	case !master.SDN():
+		j.unheededVariable(first, variable, "has no effect, since the network is not OpenShift SDN", "remove it")
+	case deployed:
+		j.unheededVariable(first, variable, "takes effect only before the ovs DaemonSet is made, so the ovs pods go on running", "remove it, so that okdup looks after those pods")
+	}
+}
+
+func (j *judge) unheededCatalog(first *inventory.Host) {
+	parts := j.CatalogParts()
+	for _, component := range slices.Sorted(maps.Keys(settings.CatalogSwitches)) {
+		variable := settings.CatalogSwitches[component]
+		deployed := slices.ContainsFunc(parts, func(p facts.CatalogPart) bool { return p.Component == component })
+		// On the last release the parts are not read.
+		if !deployed && !j.AtLast() && first.Has(variable) && j.Settings.AddOns.Catalog.Off[component] == "" {
+			j.unheededVariable(first, variable, "has no effect: the cluster has no "+strings.ReplaceAll(component, "-", " ")+", and okdup installs none",
+				"remove it, or install that with openshift-ansible's playbooks/openshift-service-catalog/config.yml")
+		}
+	}
+	for _, tuning := range []struct{ variable, component string }{
+		{"openshift_service_catalog_async_bindings_enabled", settings.ServiceCatalog}, {"asb_migration_timeout", settings.AnsibleBroker},
+	} {
+		upgraded := j.Upgrading() && slices.ContainsFunc(parts, func(p facts.CatalogPart) bool { return p.Component == tuning.component && p.Left == "" })
+		if !upgraded && onCommandLine(first, tuning.variable) {
+			j.unheededVariable(first, tuning.variable, "has no effect, since this run takes no "+strings.ReplaceAll(tuning.component, "-", " ")+" from "+settings.From, "leave it out")
+		}
+	}
+}
+
+func onCommandLine(vars *inventory.Host, variable string) bool {
+	return vars.Has(variable) && vars.Where(variable).File == "-e"
+}
+
+// unheededVariable is for one that concerns the whole cluster.
+func (j *judge) unheededVariable(vars *inventory.Host, variable, message, fix string) {
+	at := vars.Where(variable)
+	j.findings = append(j.findings, diag.Finding{Check: NoEffect, Severity: diag.Warning, File: at.File, Line: at.Line, Message: variable + " " + message, Fix: fix})
+}
