@@ -140,7 +140,9 @@ func (r *applying) finish(ctx context.Context) error {
 			return err
 		}
 		if whole {
-			r.awaitApplications(ctx)
+			if err := r.awaitApplications(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	if whole && r.outcome.Paused == "" && !r.workLeft() {

@@ -122,7 +122,8 @@ func TestWriteReplacesInOneStepAndKeepsTheOriginal(t *testing.T) {
 	same(t, map[string]string{oddName: "third", "link": "-> " + oddName, "dangling": "", "new/file": "new"}, tree(t, s.etc))
 	kept := "originals" + s.etc + "/"
 	list := strings.ReplaceAll("+E/"+oddName+"\x00+E/dangling\x00dE/new\x00-E/new/file\x00", "E", s.etc)
-	same(t, map[string]string{kept + oddName: "first", kept + "dangling": "-> nowhere", "originals.list": list}, tree(t, s.Dir))
+	sums := digest("first") + " " + file + "\x00"
+	same(t, map[string]string{kept + oddName: "first", kept + "dangling": "-> nowhere", "originals.list": list, "originals/.sums": sums}, tree(t, s.Dir))
 	same(t, []string{before, before, "755 0:0", "604 0:0", "700 0:0"},
 		[]string{access(t, file), access(t, s.originals()+file), access(t, s.etc+"/new"), access(t, s.etc+"/new/file"), access(t, s.originals())})
 	undisturbed, err := io.ReadAll(reader)

@@ -19,6 +19,8 @@ type Inspection struct {
 	Touched []string
 	// Lost lists those of them whose original is no longer in the workspace.
 	Lost []string
+	// Altered lists the kept files that are not as they were kept. It can name only those that have a checksum on record.
+	Altered []string
 	// Before is what was installed when the operation began. It is nil until that has been noted.
 	Before Packages
 	stored []string
@@ -92,6 +94,8 @@ func (i *Inspection) take(kind, value string) error {
 		i.stored = append(i.stored, value)
 	case "lost":
 		i.Lost = append(i.Lost, text)
+	case "altered":
+		i.Altered = append(i.Altered, text)
 	case "empty":
 		i.EmptyFiles = true
 	case "offered":

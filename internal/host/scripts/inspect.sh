@@ -35,6 +35,14 @@ if [[ -e $workspace/originals.list ]]; then
 		fi
 	done <"$workspace/originals.list"
 fi
+if [[ -e $workspace/originals.list && -e $workspace/originals/.sums ]]; then
+	while IFS= read -r -d '' entry; do
+		kept=$workspace/originals${entry#* }
+		if [[ ! -f $kept || $(sha256sum <"$kept") != "${entry%% *} "* ]]; then
+			printf 'altered\t%s\n' "$(printf '%s' "${entry#* }" | base64 -w0)"
+		fi
+	done <"$workspace/originals/.sums"
+fi
 for file in "$workspace"/packages/*.rpm; do
 	if [[ -s $file ]]; then
 		printf 'stored\t%s\n' "$(build_in "$file")"

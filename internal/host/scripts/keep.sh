@@ -37,11 +37,27 @@ flush() {
 	fi
 }
 
+# add_sums ORIGINALS PATH adds to the array sums the SHA-256 of each file that is kept for PATH.
+add_sums() {
+	local kept=$1$2 child sum
+	if [[ -L $kept ]]; then
+		return 0
+	elif [[ -f $kept ]]; then
+		sum=$(sha256sum <"$kept")
+		sums+=("${sum%% *} $2")
+	elif [[ -d $kept ]]; then
+		for child in "$kept"/* "$kept"/.[!.]* "$kept"/..?*; do
+			add_sums "$1" "$2/${child##*/}"
+		done
+	fi
+}
+
 # keep ORIGINALS PATH... records how each path is now, unless it or a folder above it is on record.
 # ORIGINALS.list has, in order and each ended by NUL: +PATH for what is copied under ORIGINALS, -PATH
-# for what is absent, and dPATH for an absent folder above one of those.
+# for what is absent, and dPATH for an absent folder above one of those. ORIGINALS/.sums has "SHA-256 PATH"
+# for each copied file, ended alike. It is in that folder so that it goes wherever the copies go.
 keep() {
-	local originals=$1 list=$1.list entry path folder absent entries=()
+	local originals=$1 list=$1.list entry path folder absent entries=() sums=()
 	local -A marks=()
 	shift
 	if [[ -e $list ]]; then
@@ -63,12 +79,21 @@ keep() {
 			continue
 		elif [[ -e $path || -L $path ]]; then
 			copy "$originals" "$path"
+			add_sums "$originals" "$path"
 			entries+=("+$path")
 		else
 			entries+=(${absent[@]+"${absent[@]}"} "-$path")
 		fi
 		marks[$path]=+
 	done
+	if [[ ${#sums[@]} -gt 0 ]]; then
+		{
+			[[ ! -e $originals/.sums ]] || cat -- "$originals/.sums"
+			printf '%s\0' "${sums[@]}"
+		} >"$originals.sums.partial"
+		flush "$originals.sums.partial"
+		mv -f -T -- "$originals.sums.partial" "$originals/.sums"
+	fi
 	if [[ ${#entries[@]} -gt $known ]]; then
 		# Half an entry would name another path, so the list is replaced whole.
 		printf '%s\0' "${entries[@]}" >"$list.partial"

@@ -55,6 +55,9 @@ func (j *judge) originalsKept(severity diag.Severity, check string, h *facts.Hos
 	case len(inspection.Lost) > 0:
 		j.add(severity, check, h, "a rollback needs the originals of these files, which the host no longer has: "+few(inspection.Lost),
 			"copy them from the host's archive in the backups to the same paths under "+folder+"/originals")
+	case len(inspection.Altered) > 0:
+		j.add(severity, check, h, "a rollback needs the originals of these files, which are no longer as they were kept: "+few(inspection.Altered),
+			"copy them from the host's archive in the backups to the same paths under "+folder+"/originals; to go on with them as they are, remove the file .sums there")
 	case unrecorded:
 		j.add(severity, check, h, "a rollback needs the list of the files that the upgrade changed, which the host no longer has whole",
 			"restore "+folder+"/originals.list from your own backups")

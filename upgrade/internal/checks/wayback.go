@@ -22,7 +22,7 @@ func wayBack(j *judge) {
 		return
 	}
 	for _, h := range j.Nodes() {
-		if j.Upgrading() && len(j.Inspections[h.Name].Lost) > 0 {
+		if j.Upgrading() && len(j.Inspections[h.Name].Lost)+len(j.Inspections[h.Name].Altered) > 0 {
 			j.originalsKept(diag.Warning, wayBackCheck, h)
 		}
 		inspection := j.Inspections[h.Name]
