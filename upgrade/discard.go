@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,6 +34,12 @@ type discard struct {
 	// forgotten has the pods that the snapshot lacks, and expendable the workloads whose emptyDir data is given up.
 	forgotten  []*kube.Pod
 	expendable []string
+	// proofs has the digests of the SCCs that this run found reconciled. A later run may have no API to ask.
+	proofs []string
+	// files is the present as it was last read while etcd was down.
+	files etcdFiles
+	// resumedAt is when the rollback began, if this run goes on with it while etcd is down.
+	resumedAt time.Time
 }
 
 func dataLoss(severity diag.Severity, message, fix string) diag.Finding {
@@ -65,20 +72,42 @@ func (r *rollback) weighLoss(ctx context.Context, cluster *facts.Cluster, volume
 	*d = discard{then: then, own: own}
 	d.folder.Dir = filepath.Join(r.options.backupDir(), cluster.Journal.Operation(), "discarded-"+time.Now().UTC().Format("20060102T150405.000Z"))
 	age := duration.HumanDuration(max(0, time.Since(r.restore.Taken)))
+	begun := r.begun(cluster.Journal)
+	var answered map[string]bool
+	if begun != nil {
+		answered = setOf(begun.Backup.Discards)
+		maps.Copy(d.own.Reconciled, answered)
+	}
+	r.restore.Discards = nil
 	now, err := r.readPresent(ctx, cluster)
 	if err != nil {
-		return r.unknownLoss(cluster.Journal, &Loss{Age: age, Unknown: r.secrets.Redact(err.Error())}), nil
+		// The restore moves the databases aside.
+		if begun != nil && (answered[d.files.mark] || steps.RestoreBegun(cluster.Journal)) && len(cluster.HealthyMembers()) == 0 {
+			return nil, nil
+		}
+		return r.unknownLoss(&Loss{Age: age, Unknown: r.secrets.Redact(err.Error())}), nil
 	}
 	if d.forgotten, err = loss.ForgottenPods(then, now); err != nil {
 		return nil, err
 	}
-	report := loss.Compare(then, now, own)
+	report := r.compare(ctx, cluster, now)
+	if begun != nil && len(cluster.HealthyMembers()) == 0 {
+		// That run had its answer for the pods that there were.
+		d.resumedAt = begun.Time
+		d.forgotten = slices.DeleteFunc(d.forgotten, d.predatesRollback)
+		// It has also saved what it listed, while an API could still give the manifests.
+		if len(beyond(answered, report.Writes)) == 0 {
+			return nil, nil
+		}
+	}
 	findings := volumeLosses(volumes, now.Volumes())
 	if report.Logins > 0 {
 		findings = append(findings, dataLoss(diag.Info, "the restore ends "+counted(report.Logins, "login")+" since the snapshot", "those users log in again"))
 	}
-	answered := setOf(r.restore.Discards)
-	r.restore.Discards = nil
+	if slices.ContainsFunc(report.Writes, func(w loss.Write) bool { return w.Kind == loss.AccessToken }) {
+		findings = append(findings, dataLoss(diag.Warning, "tokens that were revoked since, as by a logout, will be valid again",
+			"afterwards, find those users' tokens with 'oc get oauthaccesstokens', and delete them again"))
+	}
 	for _, w := range report.Writes {
 		r.restore.Discards = append(r.restore.Discards, w.Mark())
 	}
@@ -91,7 +120,46 @@ func (r *rollback) weighLoss(ctx context.Context, cluster *facts.Cluster, volume
 	return slices.Concat(findings, d.describe(consented), unsavable(cluster, report.Writes)), nil
 }
 
+// begun is the entry of an earlier run that set out to restore the same snapshot, or nil.
+func (r *rollback) begun(log *journal.Journal) *journal.Entry {
+	if begun := log.Rollback(); begun != nil && begun.Backup != nil && begun.Backup.Path == r.restore.Path {
+		return begun
+	}
+	return nil
+}
+
+func (d *discard) predatesRollback(pod *kube.Pod) bool {
+	created, err := time.Parse(time.RFC3339, pod.Metadata.CreationTimestamp)
+	return err == nil && !created.After(d.resumedAt)
+}
+
+// compare asks the first master's client about changed SCCs, since only that knows what the upgrade has reset them to.
+func (r *rollback) compare(ctx context.Context, cluster *facts.Cluster, now etcd.Values) loss.Report {
+	d := &r.discard
+	report := loss.Compare(d.then, now, d.own)
+	changed := slices.DeleteFunc(slices.Clone(report.Writes), func(w loss.Write) bool { return w.Kind != loss.Constraints })
+	if len(changed) == 0 || !steps.ReconciledSCCs(cluster.Journal) || !apiAnswers(cluster) {
+		return report
+	}
+	sccs := r.observer.SCCsNow(ctx, cluster)
+	for _, w := range changed {
+		if sccs.Err == nil && !slices.Contains(sccs.Differing, w.Name) {
+			d.own.Reconciled[w.Digest()] = true
+			d.proofs = append(d.proofs, w.Digest())
+		}
+	}
+	return loss.Compare(d.then, now, d.own)
+}
+
 func (r *rollback) readPresent(ctx context.Context, cluster *facts.Cluster) (etcd.Values, error) {
+	if len(cluster.HealthyMembers()) == 0 {
+		files := r.readFiles(ctx, cluster)
+		r.discard.files = files
+		if files.err != nil {
+			return nil, fmt.Errorf("no etcd member is healthy, and %w", files.err)
+		}
+		return files.values, nil
+	}
 	var failures []error
 	for _, member := range cluster.HealthyMembers() {
 		now, err := etcd.ReadLive(ctx, r.observer.EtcdAccess(member))
@@ -100,16 +168,13 @@ func (r *rollback) readPresent(ctx context.Context, cluster *facts.Cluster) (etc
 		}
 		failures = append(failures, fmt.Errorf("%s: %w", member.Name, err))
 	}
-	if failures == nil {
-		return nil, errors.New("no etcd member is healthy")
-	}
 	return nil, errors.Join(failures...)
 }
 
-func (r *rollback) unknownLoss(log *journal.Journal, unknown *Loss) diag.Findings {
-	// That run had its answer, and has stopped etcd itself.
-	if begun := log.Rollback(); begun != nil && begun.Backup != nil && begun.Backup.Path == r.restore.Path {
-		return nil
+func (r *rollback) unknownLoss(unknown *Loss) diag.Findings {
+	// The consent lasts for as long as the databases stay as they are.
+	if mark := r.discard.files.mark; mark != "" {
+		r.restore.Discards = []string{mark}
 	}
 	r.discard.shown = unknown
 	message := "the rollback discards " + unknown.Headline() + ", and okdup cannot tell what that is: " + unknown.Unknown
@@ -185,12 +250,15 @@ func (r *rollback) saveDiscarded(ctx context.Context) error {
 	if err != nil {
 		return refuse("etcd no longer tells what would be lost: "+err.Error(), "run the rollback again")
 	}
-	writes := loss.Compare(d.then, now, d.own).Writes
+	writes := r.compare(ctx, r.cluster, now).Writes
 	if late := (&Loss{Objects: lostObjects(beyond(d.listed, writes))}); len(late.Objects) > 0 {
 		return refuse("more was written after the loss was listed, so nothing has been stopped:\n"+strings.Join(late.ByProject(), "\n"),
 			"keep people and pipelines from writing, and run the rollback again with --discard-writes")
 	}
-	if err := r.spareLateData(ctx, now); err != nil || d.shown == nil {
+	if d.resumedAt.IsZero() {
+		err = r.spareLateData(ctx, now)
+	}
+	if err != nil || d.shown == nil {
 		return err
 	}
 	var api *kube.Client
@@ -203,6 +271,26 @@ func (r *rollback) saveDiscarded(ctx context.Context) error {
 	return nil
 }
 
+// recordAnswer keeps in the journal what this run's consent adds to an earlier one's, so that the next needs none.
+func (r *rollback) recordAnswer(ctx context.Context) error {
+	if r.restore == nil {
+		return nil
+	}
+	r.restore.Discards = append(r.restore.Discards, r.discard.proofs...)
+	log := r.cluster.Journal
+	begun := r.begun(log)
+	if begun == nil {
+		return nil
+	}
+	answered := setOf(begun.Backup.Discards)
+	if !slices.ContainsFunc(r.restore.Discards, func(mark string) bool { return !answered[mark] }) {
+		return nil
+	}
+	maps.Copy(answered, setOf(r.restore.Discards))
+	r.restore.Discards = slices.Sorted(maps.Keys(answered))
+	return log.Record(ctx, journal.Entry{Event: journal.RollbackBegun, Backup: &r.restore.Backup})
+}
+
 // afterLastLook holds the first change back until the loss has been weighed once more: the snapshot and its copies take a while.
 func (r *rollback) afterLastLook(changing func(context.Context, string) error) func(context.Context, string) error {
 	var once sync.Once
@@ -211,6 +299,9 @@ func (r *rollback) afterLastLook(changing func(context.Context, string) error) f
 		once.Do(func() {
 			if err = r.saveDiscarded(ctx); err == nil && r.discard.listed != nil && r.discard.shown != nil {
 				r.emit(diag.Event{Type: diag.Notice, Message: "what is discarded is saved in " + r.discard.folder.Dir})
+			}
+			if err == nil {
+				err = r.recordAnswer(ctx)
 			}
 		})
 		if err != nil {

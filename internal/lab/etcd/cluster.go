@@ -44,6 +44,8 @@ type Cluster struct {
 	histories []*history
 	loaded    *history
 	snapshots map[[sha256.Size]byte][]byte
+	// revision is the last that a database was saved with.
+	revision uint64
 }
 
 // history is the data that a set of members share. A restore begins another, and only members of
@@ -75,6 +77,8 @@ type member struct {
 	minor int
 	// running is the history that the member runs in, or nil.
 	running *history
+	// save replaces the database in its data folder.
+	save func(database []byte)
 }
 
 // NewCluster returns a cluster with no member running. changed beats when one joins or leaves.
@@ -168,11 +172,12 @@ func (c *Cluster) admit(identity, version string) (*member, *history, error) {
 	return nil, nil, errors.New("the data directory belongs to no member of this cluster")
 }
 
-func (c *Cluster) join(m *member, h *history, version string, clientURLs []string) {
+func (c *Cluster) join(m *member, h *history, version string, clientURLs []string, save func([]byte)) {
 	defer c.changed.Beat()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	m.running, m.minor, m.ClientURLs, h.ran[m] = h, minorOf(version), clientURLs, true
+	m.save = save
 	h.minor = max(h.minor, slices.MinFunc(c.members, func(a, b *member) int { return a.minor - b.minor }).minor)
 	if h != c.loaded && c.hasQuorum(h) {
 		c.loaded.data, c.loaded = c.store.Snapshot(), h
@@ -186,9 +191,28 @@ func (c *Cluster) leave(m *member) {
 	defer c.mu.Unlock()
 	h := m.running
 	had := c.hasQuorum(h)
+	if had && h == c.loaded {
+		c.saveDatabases(h)
+	}
 	// With fewer than three members, any restart costs the quorum.
 	if m.running = nil; len(h.peers()) >= 3 && had && !c.hasQuorum(h) {
 		c.log.Record(audit.QuorumLost, "", "the member on %s stopped and left %d of %d running", m.host, c.running(h), len(h.peers()))
+	}
+}
+
+// saveDatabases brings the running members' files up to date. Real ones always are, but that shows only once etcd is down.
+func (c *Cluster) saveDatabases(h *history) {
+	keys := c.store.Keys()
+	database, err := encodeDatabase(keys, c.revision)
+	if err != nil {
+		// Better a damaged file than one that looks current.
+		database = nil
+	}
+	c.revision += uint64(len(keys))
+	for _, m := range c.members {
+		if m.running == h {
+			m.save(database)
+		}
 	}
 }
 

@@ -86,7 +86,10 @@ func (c *Cluster) serve(p *proc.Process, s settings) error {
 	if err := listen(p, s, "", s.get("listen-client-urls"), c.handler(m, history, p.Version)); err != nil {
 		return err
 	}
-	c.join(m, history, p.Version, strings.Split(s.get("advertise-client-urls"), ","))
+	save := func(database []byte) {
+		_ = p.FS.WriteFile(path.Join(dataDir, "member/snap/db"), database, 0o600) // a folder that was taken away gets none
+	}
+	c.join(m, history, p.Version, strings.Split(s.get("advertise-client-urls"), ","), save)
 	p.AtExit(func() { c.leave(m) })
 	if c.changed.Until(p.Context(), func() bool { return c.healthy(m) }) {
 		p.Println("etcdmain: ready to serve client requests")

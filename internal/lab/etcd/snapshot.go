@@ -14,6 +14,13 @@ import (
 
 // encodeSnapshot lays the keys out as etcd 3.2 does: a bbolt database, then its SHA-256.
 func encodeSnapshot(keys map[string][]byte) ([]byte, error) {
+	database, err := encodeDatabase(keys, 1)
+	sum := sha256.Sum256(database)
+	return append(database, sum[:]...), err
+}
+
+// encodeDatabase gives each key one of the revisions that follow this one.
+func encodeDatabase(keys map[string][]byte, revision uint64) ([]byte, error) {
 	// bbolt works only on real files.
 	scratch, err := os.CreateTemp("", "okdup-lab-etcd-")
 	if err != nil {
@@ -27,23 +34,21 @@ func encodeSnapshot(keys map[string][]byte) ([]byte, error) {
 	}
 	defer db.Close()
 
-	if err := db.Update(func(tx *bbolt.Tx) error { return fill(tx, keys) }); err != nil {
+	if err := db.Update(func(tx *bbolt.Tx) error { return fill(tx, keys, revision) }); err != nil {
 		return nil, err
 	}
 	var out bytes.Buffer
 	if err := db.View(func(tx *bbolt.Tx) error { _, err := tx.WriteTo(&out); return err }); err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(out.Bytes())
-	return append(out.Bytes(), sum[:]...), nil
+	return out.Bytes(), nil
 }
 
-func fill(tx *bbolt.Tx, keys map[string][]byte) error {
+func fill(tx *bbolt.Tx, keys map[string][]byte, revision uint64) error {
 	records, err := tx.CreateBucket([]byte("key"))
 	if err != nil {
 		return err
 	}
-	revision := uint64(1)
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		revision++
 		// A record's key is its main revision, an underscore and its sub-revision.

@@ -2,8 +2,12 @@ package loss
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -20,19 +24,64 @@ func OwnIn(c *facts.Cluster, cordoned []string) (Own, error) {
 	}
 	own.Cordoned = slices.Concat(cordoned, c.Journal.Hosts(journal.Cordoned))
 	own.Groups = map[string]string{}
+	everCordoned := c.Journal.EverCordoned()
 	for _, h := range c.Nodes() {
 		name := h.Kubelet.NodeName
 		own.Groups[name] = h.Group
+		if h.Worker() && slices.Contains(everCordoned, name) {
+			own.Drained = append(own.Drained, name)
+		}
 		if c.Journal.FirstSavedNode(name) != nil {
 			own.Remade = append(own.Remade, name)
 		}
 	}
+	live := c.Live()
+	// That is how the upgrade found the cluster.
+	live.Upgraded = false
+	own.SeveralRanges = live.SeveralRanges
+	own.Render = func(data map[string]map[string]string, records map[string]string) []nodegroup.ConfigMap {
+		live.ConfigMaps, live.Records = data, records
+		groups, _ := c.Settings.Groups.Render(live) // the findings are about rolling them out
+		return groups
+	}
+	own.Updates = specChanges(c.Journal.ImageChanges(), c.FirstMaster().DaemonSets())
+	own.SelfRegistering = selfRegistering(c.FirstMaster().ControlPlane.Config)
+	own.Reconciled = map[string]bool{}
 	return own, err
+}
+
+func specChanges(updates []journal.Images, sets []kube.Ref) map[string]int64 {
+	changes := map[string]int64{}
+	for _, update := range updates {
+		for _, set := range sets {
+			if update.Before[set.String()] != "" {
+				changes[set.Name]++
+			}
+			// It is paused, and released.
+			if slices.Contains(update.Rolling, set.Name) {
+				changes[set.Name] += 2
+			}
+		}
+	}
+	return changes
+}
+
+// selfRegistering leaves out "lookup", where an administrator makes the users, and "generate", which may choose another name next time.
+func selfRegistering(config *yamledit.Document) (providers []string) {
+	for i := 0; ; i++ {
+		provider := fmt.Sprint("oauthConfig.identityProviders.", i)
+		if !config.Has(yamledit.At(provider)) {
+			return providers
+		}
+		if slices.Contains([]string{"", "claim", "add"}, config.Text(yamledit.At(provider+".mappingMethod"))) {
+			providers = append(providers, config.Text(yamledit.At(provider+".name")))
+		}
+	}
 }
 
 // stock is the part of Own that is the same on every cluster of a product.
 func stock(product templates.Product, streamRegistry string) (Own, error) {
-	// Only the names matter.
+	// The options shape only the DaemonSets' specs, which are not compared.
 	options := templates.DaemonSetOptions{Product: product, Image: "node", DNSDomain: "cluster.local"}
 	sync, syncErr := templates.Sync(options)
 	sdn, sdnErr := templates.SDN(options)

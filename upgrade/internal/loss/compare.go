@@ -34,8 +34,13 @@ type Write struct {
 }
 
 // Mark stands for the write where its name would take too much room.
-func (w Write) Mark() string {
-	sum := sha256.Sum256([]byte(string(w.Verb) + " " + w.key))
+func (w Write) Mark() string { return digest([]byte(string(w.Verb) + " " + w.key)) }
+
+// Digest stands for the object's present content.
+func (w Write) Digest() string { return digest(w.value) }
+
+func digest(value []byte) string {
+	sum := sha256.Sum256(value)
 	return hex.EncodeToString(sum[:8])
 }
 
@@ -50,15 +55,16 @@ type Report struct {
 // comparison is what a rule may know beside its own object.
 type comparison struct {
 	Own
-	// now has the present objects of the kinds that explain others.
-	now map[ID]*object
+	// then and now have the objects of the kinds that explain others.
+	then, now map[ID]*object
+	groups    renderings
 	// autoscaled has the workloads whose replicas an autoscaler sets.
 	autoscaled map[ID]bool
 }
 
 // Compare finds what people wrote between two states of etcd.
 func Compare(then, now etcd.Values, own Own) Report {
-	c := newComparison(now, own)
+	c := newComparison(then, now, own)
 	var report Report
 	consider := func(key string, verb Verb) {
 		before, after := decode(key, then[key]), decode(key, now[key])
@@ -66,11 +72,11 @@ func Compare(then, now etcd.Values, own Own) Report {
 		if verb == Deleted {
 			subject = before
 		}
-		if verb == Created && subject.Kind == "OAuthAccessToken" {
+		if verb == Created && subject.Kind == AccessToken {
 			report.Logins++
 		}
 		if c.lost(verb, before, after) {
-			report.Writes = append(report.Writes, Write{ID: subject.ID, Verb: verb, key: key, value: now[key]})
+			report.Writes = append(report.Writes, Write{ID: shownID(subject), Verb: verb, key: key, value: now[key]})
 		}
 	}
 	for key, value := range now {
@@ -91,15 +97,24 @@ func Compare(then, now etcd.Values, own Own) Report {
 	return report
 }
 
-func newComparison(now etcd.Values, own Own) *comparison {
-	c := &comparison{Own: own, now: map[ID]*object{}, autoscaled: map[ID]bool{}}
-	folders := []string{"/services/", "/serviceaccounts/", "/horizontalpodautoscalers/", "/configmaps/openshift-node/"}
-	for key, value := range now {
-		if !slices.ContainsFunc(folders, func(folder string) bool { return strings.Contains(key, folder) }) {
-			continue
+func explaining(values etcd.Values) map[ID]*object {
+	folders := []string{
+		"/services/", "/serviceaccounts/", "/horizontalpodautoscalers/", "/configmaps/openshift-node/", "/minions/", "/nodes/", "/users/", "identities/",
+	}
+	objects := map[ID]*object{}
+	for key, value := range values {
+		if slices.ContainsFunc(folders, func(folder string) bool { return strings.Contains(key, folder) }) {
+			o := decode(key, value)
+			objects[o.ID] = o
 		}
-		o := decode(key, value)
-		c.now[o.ID] = o
+	}
+	return objects
+}
+
+func newComparison(then, now etcd.Values, own Own) *comparison {
+	c := &comparison{Own: own, then: explaining(then), now: explaining(now), autoscaled: map[ID]bool{}}
+	c.groups = renderings{clean: c.render(c.then), next: c.render(c.now)}
+	for _, o := range c.now {
 		if target := child(o.body, "spec.scaleTargetRef"); target != nil {
 			c.autoscaled[ID{text(target, "kind"), o.Namespace, text(target, "name")}] = true
 		}
@@ -112,7 +127,7 @@ func (c *comparison) lost(verb Verb, before, after *object) bool {
 	case Created:
 		return !c.churn(after) && !c.addedBySystem(after) && !c.addedByUpgrade(after)
 	case Deleted:
-		return c.revoked(before) || !c.churn(before) && !removedBySystem(before) && !c.removedByUpgrade(before)
+		return c.revoked(before) || !c.churn(before) && !c.removedBySystem(before) && !c.removedByUpgrade(before)
 	case Changed:
 	}
 	if c.churn(before) && c.churn(after) {

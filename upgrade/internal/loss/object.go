@@ -31,6 +31,7 @@ type object struct {
 	body tree
 	// whole is false if the body has protobuf's numbers for some of its fields.
 	whole bool
+	value []byte
 }
 
 var (
@@ -40,7 +41,7 @@ var (
 
 // decode never fails: what cannot be read has a name, and no body.
 func decode(key string, value []byte) *object {
-	o := &object{}
+	o := &object{value: value}
 	var err error
 	if envelope, isProtobuf := bytes.CutPrefix(value, protobufPrefix); isProtobuf {
 		err = o.readProtobuf(envelope)

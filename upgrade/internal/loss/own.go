@@ -1,6 +1,7 @@
 package loss
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,19 +29,34 @@ type Own struct {
 	Cordoned []string
 	// Remade names the Nodes that okdup has a copy of, since they may be made anew.
 	Remade []string
+	// Drained names the workers that the upgrade had to empty.
+	Drained []string
+	// Render gives the groups' ConfigMaps as okdup would write them over those with this data and these records.
+	Render func(data map[string]map[string]string, records map[string]string) []nodegroup.ConfigMap
+	// SeveralRanges says that pods have more than one range of addresses.
+	SeveralRanges bool
+	// Updates counts, by DaemonSet, how often updates within the release may have changed its spec.
+	Updates map[string]int64
+	// Reconciled has the Digest of each SCC that is known to be as reconciling leaves it.
+	Reconciled map[string]bool
+	// SelfRegistering names the identity providers whose users are made by their first login.
+	SelfRegistering []string
 }
 
 func (c *comparison) addedByUpgrade(o *object) bool {
 	switch o.Kind {
 	case "ConfigMap":
-		return ofNodeGroup(o) || o.ID == ID{o.Kind, facts.CatalogAPI.Namespace, "cluster-info"}
+		if ofNodeGroup(o) && c.asRendered(o) {
+			forgetRendering(o)
+			return same(o.body, tree{}) && sameNotes(o, &object{})
+		}
+		return o.ID == ID{o.Kind, facts.CatalogAPI.Namespace, "cluster-info"}
 	case "Template":
-		return o.Namespace == facts.ExamplesNamespace && o.annotated(examples.DigestAnnotation)
+		return asLoaded(o)
 	case "ImageStream":
-		keepPushes(o)
-		tags := children(o.body, "spec.tags")
-		foreign := slices.ContainsFunc(tags, func(tag tree) bool { return !c.defaultTag(o, tag) })
-		return len(tags) > 0 && !foreign && len(child(o.body, "pushed")) == 0
+		return c.defaultStream(o)
+	case Constraints:
+		return c.madeAgain(o)
 	case "Job":
 		return o.String() == change.MigrationJob.String()
 	case "Bundle.automationbroker.io", "BundleInstance.automationbroker.io", "BundleBinding.automationbroker.io":
@@ -51,21 +67,24 @@ func (c *comparison) addedByUpgrade(o *object) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(c.Objects, func(own templates.Object) bool { return o.ID == ID{own.Kind, own.Namespace, own.Name} })
+	return c.asCreated(o)
 }
 
 func (c *comparison) removedByUpgrade(o *object) bool {
 	switch o.Kind {
 	case "Node":
 		return slices.Contains(c.Remade, o.Name)
+	case "Pod":
+		return c.drained(o)
 	case "DeploymentConfig", "Service", "Endpoints":
 		return o.Namespace == facts.BrokerEtcd.Namespace && o.Name == facts.BrokerEtcd.Name
 	}
 	return false
 }
 
-func ofNodeGroup(o *object) bool {
-	return o.Namespace == nodegroup.Namespace && (o.annotated(nodegroup.RecordAnnotation) || o.labelled(facts.RenderedLabel))
+// drained reports whether a pod was on a worker that the upgrade had to empty. A restore brings it back.
+func (c *comparison) drained(pod *object) bool {
+	return slices.Contains(c.Drained, text(pod.body, "spec.nodeName"))
 }
 
 func registryGrant(binding *object, subject tree) bool {
@@ -77,33 +96,41 @@ func (c *comparison) forgetUpgrade(before, after *object) {
 	switch after.Kind {
 	case "Node":
 		c.forgetNodeEdits(before, after)
+	case "Pod":
+		if c.drained(before) {
+			after.meta.DeletionTimestamp = before.meta.DeletionTimestamp
+		}
 	case "Deployment", "DeploymentConfig", "DaemonSet":
 		c.forgetAddOnEdits(before, after)
 	case "ImageStream":
 		c.forgetDefaultTags(before, after)
 	case "Template":
-		if c.addedByUpgrade(after) && before.meta.Annotations[examples.DigestAnnotation] != after.meta.Annotations[examples.DigestAnnotation] {
+		if asLoaded(after) && before.meta.Annotations[examples.DigestAnnotation] != after.meta.Annotations[examples.DigestAnnotation] {
 			*before = *after
 		}
 	case "ConfigMap":
-		if ofNodeGroup(after) {
-			*before = *after
+		if ofNodeGroup(after) && c.asRendered(after) {
+			forgetRendering(before)
+			forgetRendering(after)
 		} else if after.String() == facts.BrokerConfig.String() {
 			forgetBrokerStorage(before)
 			forgetBrokerStorage(after)
 		}
 	case "Namespace":
-		if c.addedByUpgrade(after) && after.meta.Annotations["openshift.io/node-selector"] == "" {
+		if c.stockObject(after) != nil && after.meta.Annotations["openshift.io/node-selector"] == "" {
 			forgetAnnotation(before, after, "openshift.io/node-selector")
 		}
 	case "Service":
-		if c.addedByUpgrade(after) {
-			forgetAnnotation(before, after, "service.alpha.openshift.io/serving-cert-secret-name")
+		if c.stockObject(after) != nil {
+			forgetAnnotation(before, after, servingCertAnnotation)
 		}
 	case "ClusterRoleBinding":
 		removeItems(before.body, "subjects", func(subject tree) bool { return registryGrant(before, subject) })
 		removeItems(after.body, "subjects", func(subject tree) bool { return registryGrant(after, subject) })
-	case "SecurityContextConstraints":
+	case Constraints:
+		if c.reconciled(after) {
+			forgetReset(before, after)
+		}
 		c.forgetPrivileges(before)
 		c.forgetPrivileges(after)
 	}
@@ -161,39 +188,6 @@ func (c *comparison) groupLabels(node string) []string {
 	return strings.Split(strings.Join(texts(config, "kubeletArguments.node-labels"), ","), ",")
 }
 
-func (c *comparison) defaultTag(stream *object, tag tree) bool {
-	i := slices.IndexFunc(c.Streams, func(stock templates.ImageStream) bool { return stock.Name == stream.Name })
-	if i < 0 || stream.Namespace != facts.ExamplesNamespace {
-		return false
-	}
-	return slices.ContainsFunc(c.Streams[i].Tags, func(stock templates.ImageStreamTag) bool {
-		return stock.Name == text(tag, "name") && stock.FromName == text(tag, "from.name")
-	})
-}
-
-// forgetDefaultTags covers the tags that the upgrade added, and the source of those that it moved on.
-func (c *comparison) forgetDefaultTags(before, after *object) {
-	earlier := map[string]tree{}
-	for _, tag := range children(before.body, "spec.tags") {
-		earlier[text(tag, "name")] = tag
-	}
-	added := map[string]bool{}
-	removeItems(after.body, "spec.tags", func(tag tree) bool {
-		name := text(tag, "name")
-		if !c.defaultTag(after, tag) {
-			return false
-		}
-		if earlier[name] == nil {
-			added[name] = true
-			return true
-		}
-		remove(earlier[name], "from.name")
-		remove(tag, "from.name")
-		return false
-	})
-	removeItems(after.body, "status.tags", func(tag tree) bool { return added[text(tag, "tag")] })
-}
-
 // releasedAddOn matches an add-on's image at any build of 3.10, since the inventory may have named another at the time.
 var releasedAddOn = regexp.MustCompile(`[-/](haproxy-router|docker-registry|web-console|service-catalog|(ansible|template)-service-broker):v3\.10[-.\d]*$`)
 
@@ -212,17 +206,26 @@ func (c *comparison) forgetAddOnEdits(before, after *object) {
 	if image == text(before.container(), "image") || !slices.Contains(c.Images, image) && !releasedAddOn.MatchString(image) {
 		return
 	}
-	for _, o := range []*object{before, after} {
-		remove(o.container(), "image")
-		switch o.String() {
-		case "DeploymentConfig default/docker-registry":
-			removeItems(o.container(), "env", legacyRegistryEnv)
-			remove(o.body, "spec.strategy.rollingParams.maxSurge", "spec.strategy.rollingParams.maxUnavailable")
-		case facts.CatalogAPI.String(), facts.CatalogControllers.String():
-			remove(o.container(), "args", "ports", "livenessProbe", "readinessProbe")
-			remove(o.body, "spec.updateStrategy", "spec.template.spec.volumes")
-		case facts.TemplateBroker.String():
-			remove(o.body, "spec.updateStrategy")
-		}
+	remove(before.container(), "image")
+	remove(after.container(), "image")
+	switch after.String() {
+	case "DeploymentConfig default/docker-registry":
+		forgetRegistryEdits(before, after)
+	case facts.CatalogAPI.String(), facts.CatalogControllers.String():
+		forgetCatalogEdits(before, after)
+		forgetRollingUpdate(before, after)
+	case facts.TemplateBroker.String():
+		forgetRollingUpdate(before, after)
+	}
+}
+
+func forgetRegistryEdits(before, after *object) {
+	if !slices.ContainsFunc(children(after.container(), "env"), legacyRegistryEnv) {
+		removeItems(before.container(), "env", legacyRegistryEnv)
+	}
+	const surge, unavailable = "spec.strategy.rollingParams.maxSurge", "spec.strategy.rollingParams.maxUnavailable"
+	if get(after.body, surge) == json.Number("0") && text(after.body, unavailable) == "100%" {
+		remove(before.body, surge, unavailable)
+		remove(after.body, surge, unavailable)
 	}
 }

@@ -29,6 +29,23 @@ func subjectOf(subject tree) ID {
 	return ID{text(subject, "kind"), text(subject, "namespace"), text(subject, "name")}
 }
 
+func subjectsOf(binding *object) (all []ID) {
+	for _, subject := range children(binding.body, "subjects") {
+		all = append(all, subjectOf(subject))
+	}
+	return all
+}
+
+// grantsToPeople reports whether a binding has a subject that the bootstrap policy never names.
+func grantsToPeople(binding *object) bool {
+	return slices.ContainsFunc(subjectsOf(binding), func(subject ID) bool {
+		if subject.Kind == "ServiceAccount" {
+			return !hasPrefix(subject.Namespace, "kube-", "openshift")
+		}
+		return !strings.HasPrefix(subject.Name, "system:")
+	})
+}
+
 // grantedResources lists, by role, what 3.10's API or the upgrade adds rules about.
 var grantedResources = map[string][]string{
 	"cluster-reader":            {"podsecuritypolicies", "rangeallocations", "volumeattachments"},

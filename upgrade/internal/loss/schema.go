@@ -1,8 +1,10 @@
 package loss
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"maps"
 	"strconv"
 
 	"github.com/okdup/okdup/internal/wire"
@@ -28,11 +30,20 @@ const (
 	asBool
 	asTextMap
 	asBytesMap
+	// asInline is a message whose fields JSON has in its parent.
+	asInline
+	asNumberOrText
+	// asJSON is a message whose only field is JSON.
+	asJSON
 )
 
 func str(name string) field                 { return field{name: name, form: asText} }
 func strs(name string) field                { return field{name: name, form: asText, repeated: true} }
 func number(name string) field              { return field{name: name, form: asNumber} }
+func flag(name string) field                { return field{name: name, form: asBool} }
+func textMap(name string) field             { return field{name: name, form: asTextMap} }
+func numberOrText(name string) field        { return field{name: name, form: asNumberOrText} }
+func inline(of schema) field                { return field{form: asInline, of: of} }
 func message(name string, of schema) field  { return field{name: name, of: of} }
 func messages(name string, of schema) field { return field{name: name, of: of, repeated: true} }
 
@@ -41,14 +52,25 @@ func withSpec(spec schema) schema { return schema{2: message("spec", spec), 3: m
 var (
 	reference   = schema{1: str("kind"), 3: str("name")}
 	podTemplate = message("template", schema{2: message("spec", schema{
-		1: messages("volumes", nil),
+		1: messages("volumes", schema{2: inline(schema{6: message("secret", secretVolume)})}),
 		2: messages("containers", schema{
-			2: str("image"), 4: strs("args"), 6: messages("ports", nil), 7: messages("env", schema{1: str("name")}),
-			10: message("livenessProbe", nil), 11: message("readinessProbe", nil),
+			2: str("image"), 4: strs("args"), 6: messages("ports", schema{3: number("containerPort")}), 7: messages("env", schema{1: str("name")}),
+			10: message("livenessProbe", probe), 11: message("readinessProbe", probe),
 		}),
 	})})
-	mounting = schema{9: messages("volumeMounts", schema{1: str("name")})}
-	podSpec  = schema{
+	secretVolume = schema{1: str("secretName"), 2: messages("items", schema{1: str("key"), 2: str("path")})}
+	probe        = schema{
+		1: inline(schema{2: message("httpGet", schema{1: str("path"), 2: numberOrText("port"), 4: str("scheme")})}),
+		2: number("initialDelaySeconds"), 3: number("timeoutSeconds"), 4: number("periodSeconds"), 5: number("successThreshold"), 6: number("failureThreshold"),
+	}
+	updateStrategy = schema{1: str("type"), 2: message("rollingUpdate", schema{1: numberOrText("maxUnavailable")})}
+	streamTag      = schema{
+		1: str("name"), 2: textMap("annotations"), 3: message("from", reference), 4: flag("reference"), 5: number("generation"),
+		6: message("importPolicy", schema{1: flag("insecure"), 2: flag("scheduled")}), 7: message("referencePolicy", schema{1: str("type")}),
+	}
+	parameter = schema{1: str("name"), 2: str("displayName"), 3: str("description"), 4: str("value"), 5: str("generate"), 6: str("from"), 7: flag("required")}
+	mounting  = schema{9: messages("volumeMounts", schema{1: str("name")})}
+	podSpec   = schema{
 		1: messages("volumes", schema{1: str("name"), 2: message("volumeSource", schema{2: message("emptyDir", nil)})}),
 		2: messages("containers", mounting), 10: str("nodeName"), 20: messages("initContainers", mounting),
 	}
@@ -69,19 +91,20 @@ var schemas = map[string]schema{
 	"ClusterResourceQuota":     withSpec(nil),
 	"ClusterRole":              role,
 	"ClusterRoleBinding":       binding,
-	"ConfigMap":                {2: {name: "data", form: asTextMap}, 3: {name: "binaryData", form: asBytesMap}},
+	"ConfigMap":                {2: textMap("data"), 3: {name: "binaryData", form: asBytesMap}},
 	"CronJob":                  withSpec(nil),
 	"CustomResourceDefinition": withSpec(nil),
-	"DaemonSet":                withSpec(schema{2: podTemplate, 3: message("updateStrategy", nil), 5: number("templateGeneration")}),
+	"DaemonSet":                withSpec(schema{2: podTemplate, 3: message("updateStrategy", updateStrategy), 5: number("templateGeneration")}),
 	"Deployment":               withSpec(schema{1: number("replicas"), 3: podTemplate, 6: number("revisionHistoryLimit"), 9: number("progressDeadlineSeconds")}),
 	"DeploymentConfig": withSpec(schema{
-		1: message("strategy", schema{4: message("rollingParams", schema{4: message("maxUnavailable", nil), 5: message("maxSurge", nil)})}),
+		1: message("strategy", schema{4: message("rollingParams", schema{4: numberOrText("maxUnavailable"), 5: numberOrText("maxSurge")})}),
 		3: number("replicas"), 8: podTemplate,
 	}),
 	"HorizontalPodAutoscaler": withSpec(schema{1: message("scaleTargetRef", schema{1: str("kind"), 2: str("name"), 3: str("apiVersion")})}),
 	"HostSubnet":              {2: str("host"), 3: str("hostIP"), 4: str("subnet"), 5: strs("egressIPs")},
+	"Identity":                {2: str("providerName"), 3: str("providerUserName"), 4: message("user", reference), 5: textMap("extra")},
 	"ImageStream": {
-		2: message("spec", schema{1: str("dockerImageRepository"), 2: messages("tags", schema{1: str("name"), 3: message("from", reference), 5: number("generation")})}),
+		2: message("spec", schema{1: str("dockerImageRepository"), 2: messages("tags", streamTag), 3: message("lookupPolicy", schema{3: flag("local")})}),
 		3: message("status", schema{2: messages("tags", schema{1: str("tag"), 2: messages("items", schema{3: str("image")})})}),
 	},
 	"Ingress":      withSpec(nil),
@@ -89,8 +112,9 @@ var schemas = map[string]schema{
 	"Namespace":    withSpec(schema{1: strs("finalizers")}),
 	"NetNamespace": {4: strs("egressIPs")},
 	"Node": withSpec(schema{
-		1: str("podCIDR"), 2: str("externalID"), 3: str("providerID"), 4: {name: "unschedulable", form: asBool}, 5: messages("taints", schema{1: str("key")}),
+		1: str("podCIDR"), 2: str("externalID"), 3: str("providerID"), 4: flag("unschedulable"), 5: messages("taints", schema{1: str("key")}),
 	}),
+	"OAuthAccessToken":           {2: str("clientName"), 3: number("expiresIn"), 6: str("userName"), 10: number("inactivityTimeoutSeconds")},
 	"PersistentVolume":           withSpec(nil),
 	"PersistentVolumeClaim":      withSpec(nil),
 	"Pod":                        {2: message("spec", podSpec), 3: message("status", schema{1: str("phase")})},
@@ -98,15 +122,20 @@ var schemas = map[string]schema{
 	"ReplicaSet":                 scaled,
 	"ReplicationController":      scaled,
 	"ResourceQuota":              withSpec(nil),
+	"Role":                       role,
 	"RoleBinding":                binding,
 	"Route":                      withSpec(nil),
 	"Secret":                     {2: {name: "data", form: asBytesMap}, 3: str("type")},
-	"SecurityContextConstraints": {18: strs("users"), 19: strs("groups")},
-	"Service":                    withSpec(schema{2: {name: "selector", form: asTextMap}}),
-	"ServiceAccount":             {2: messages("secrets", reference), 3: messages("imagePullSecrets", schema{1: str("name")})},
-	"StatefulSet":                scaled,
-	"StorageClass":               {7: str("volumeBindingMode")},
-	"TemplateInstance":           withSpec(nil),
+	"SecurityContextConstraints": {2: number("priority"), 18: strs("users"), 19: strs("groups")},
+	"Service": withSpec(schema{
+		1: messages("ports", schema{3: number("port"), 4: numberOrText("targetPort")}), 2: textMap("selector"), 4: str("type"), 5: strs("externalIPs"),
+	}),
+	"ServiceAccount":   {2: messages("secrets", reference), 3: messages("imagePullSecrets", schema{1: str("name")})},
+	"StatefulSet":      scaled,
+	"StorageClass":     {7: str("volumeBindingMode")},
+	"Template":         {2: str("message"), 3: {name: "objects", form: asJSON, repeated: true}, 4: messages("parameters", parameter), 5: textMap("labels")},
+	"TemplateInstance": withSpec(nil),
+	"User":             {2: str("fullName"), 3: strs("identities"), 4: strs("groups")},
 }
 
 // decode gives the named fields the form that they have in JSON.
@@ -125,7 +154,9 @@ func (s schema) decode(data []byte) (tree, error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.repeated {
+		if inner, isTree := value.(tree); isTree && f.form == asInline {
+			maps.Copy(t, inner)
+		} else if f.repeated {
 			earlier, _ := t[f.name].([]any)
 			t[f.name] = append(earlier, value)
 		} else if value != "" && value != false {
@@ -138,7 +169,7 @@ func (s schema) decode(data []byte) (tree, error) {
 // decode takes the earlier entries of a map, since each is a field of its own.
 func (f field) decode(found wire.Field, earlier any) (any, error) {
 	switch f.form {
-	case asMessage:
+	case asMessage, asInline:
 		return f.of.decode(found.Bytes)
 	case asText:
 		return string(found.Bytes), nil
@@ -146,6 +177,17 @@ func (f field) decode(found wire.Field, earlier any) (any, error) {
 		return json.Number(strconv.FormatInt(found.Int, 10)), nil
 	case asBool:
 		return found.Int != 0, nil
+	case asNumberOrText:
+		either, err := schema{2: number("number"), 3: str("text")}.decode(found.Bytes)
+		return cmp.Or(either["text"], either["number"]), err
+	case asJSON:
+		wrapper, err := wire.Parse(found.Bytes)
+		var value any
+		// What is no JSON is compared as bytes.
+		if json.Unmarshal(wrapper.Get(1).Bytes, &value) != nil {
+			value = string(found.Bytes)
+		}
+		return value, err
 	case asTextMap, asBytesMap:
 	}
 	entry, err := wire.Parse(found.Bytes)

@@ -10,13 +10,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const leaderAnnotation = "control-plane.alpha.kubernetes.io/leader"
+const (
+	leaderAnnotation  = "control-plane.alpha.kubernetes.io/leader"
+	nodeUIDAnnotation = "pod.network.openshift.io/node-uid"
+)
 
 // churn reports whether the system keeps the object by itself, whatever happened to it.
 func (c *comparison) churn(o *object) bool {
 	switch o.Kind {
 	case "Event", "RangeAllocation", "CertificateSigningRequest", "ControllerRevision", "VolumeAttachment",
-		"OAuthAccessToken", "OAuthAuthorizeToken", "OAuthClientAuthorization", "ClusterServiceClass", "ClusterServicePlan":
+		AccessToken, "OAuthAuthorizeToken", "OAuthClientAuthorization", "ClusterServiceClass", "ClusterServicePlan":
 		return true
 	case rawKind:
 		return o.Name == "compact_rev_key"
@@ -64,8 +67,14 @@ func (c *comparison) accountOf(secret *object) string {
 	return account
 }
 
-// revoked reports whether a deleted object is the token of an account that is still there. A restore makes it valid again.
+// revoked reports whether a deleted object gave access that a restore would give again.
 func (c *comparison) revoked(o *object) bool {
+	switch o.Kind {
+	case AccessToken:
+		return stillValid(o)
+	case "OAuthClientAuthorization":
+		return true
+	}
 	if o.Kind != "Secret" || !strings.Contains(o.Name, "-token-") {
 		return false
 	}
@@ -82,20 +91,28 @@ func (c *comparison) addedBySystem(o *object) bool {
 		ofProject := slices.Contains([]string{"default", "builder", "deployer"}, o.Name)
 		return (ofController || ofProject) && same(o.body, tree{}) && len(o.meta.Annotations) == 0
 	case "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding":
-		return bootstrapped(o) && strings.HasPrefix(o.Name, "system:") || defaultBinding(o)
+		return bootstrapped(o) && strings.HasPrefix(o.Name, "system:") && !grantsToPeople(o) || defaultBinding(o)
 	case "HostSubnet", "NetNamespace":
-		return len(list(o.body, "egressIPs")) == 0
+		return len(list(o.body, "egressIPs")) == 0 && !c.subnetByHand(o)
+	case "User", "Identity":
+		return c.madeByLogin(o)
 	}
 	return false
 }
 
-func removedBySystem(o *object) bool {
+// subnetByHand reports whether an object is the HostSubnet of something that is no node, such as an F5.
+func (c *comparison) subnetByHand(o *object) bool {
+	node := ID{Kind: "Node", Name: o.Name}
+	return o.Kind == "HostSubnet" && o.meta.Annotations[nodeUIDAnnotation] == "" && c.then[node] == nil && c.now[node] == nil
+}
+
+func (c *comparison) removedBySystem(o *object) bool {
 	switch o.Kind {
 	case "Pod":
 		return slices.Contains([]string{"Succeeded", "Failed"}, text(o.body, "status.phase"))
 	case "HostSubnet", "NetNamespace":
 		// They go with their Node or project, which is counted.
-		return len(list(o.body, "egressIPs")) == 0
+		return len(list(o.body, "egressIPs")) == 0 && !c.subnetByHand(o)
 	}
 	return false
 }
@@ -106,7 +123,7 @@ var systemAnnotations = []string{
 	"autoscaling.alpha.kubernetes.io/conditions", "autoscaling.alpha.kubernetes.io/current-metrics",
 	"openshift.io/image.dockerRepositoryCheck", "service.alpha.openshift.io/serving-cert-signed-by",
 	"node.openshift.io/md5sum", "node.alpha.kubernetes.io/ttl", "volumes.kubernetes.io/", "alpha.kubernetes.io/provided-node-ip",
-	"pod.network.openshift.io/node-uid", "openshift.io/create-dockercfg-secrets.pending-token",
+	nodeUIDAnnotation, "openshift.io/create-dockercfg-secrets.pending-token",
 }
 
 func forgetSystemAnnotations(o *object) {
@@ -129,6 +146,10 @@ func (c *comparison) forgetSystem(before, after *object) {
 		forgetReconciledRules(before, after)
 	}
 	for _, o := range []*object{before, after} {
+		if o.Kind == "HostSubnet" && !c.subnetByHand(o) {
+			o.meta.UID = ""
+			remove(o.body, "hostIP", "subnet")
+		}
 		forgetSystemAnnotations(o)
 		o.meta.Finalizers = slices.DeleteFunc(o.meta.Finalizers, func(name string) bool {
 			return hasPrefix(name, "kubernetes.io/pv-protection", "kubernetes.io/pvc-protection", "template.openshift.io/finalizer")
@@ -157,9 +178,6 @@ func forgetSystemFields(o *object) {
 		forgetGeneratedSecrets(o)
 	case "ImageStream":
 		keepPushes(o)
-	case "HostSubnet":
-		o.meta.UID = ""
-		remove(o.body, "hostIP", "subnet")
 	case "Node":
 		// A kubelet of another release may register anew.
 		o.meta.UID = ""

@@ -77,6 +77,31 @@ func removeItems(t tree, path string, unwanted func(tree) bool) {
 	}
 }
 
+// withoutZeros leaves out what protobuf spells and JSON does not. It is nil if nothing is left.
+func withoutZeros(value any) any {
+	switch value := value.(type) {
+	case tree:
+		kept := tree{}
+		for name, field := range value {
+			if field = withoutZeros(field); field != nil {
+				kept[name] = field
+			}
+		}
+		if len(kept) > 0 {
+			return kept
+		}
+	case []any:
+		if slices.ContainsFunc(value, func(item any) bool { return withoutZeros(item) != nil }) {
+			return value
+		}
+	default:
+		if value != "" && value != false {
+			return value
+		}
+	}
+	return nil
+}
+
 // same takes null and an empty list for an absent field, as the API does. An empty object can mean something: emptyDir.
 func same(a, b any) bool {
 	treeA, isTreeA := a.(tree)

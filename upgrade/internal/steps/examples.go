@@ -45,10 +45,14 @@ var exampleTemplates = Step{Name: "templates", Title: "Load the default template
 			if err != nil {
 				return nil, err
 			}
+			sealed, err := examples.Seal(object)
+			if err != nil {
+				return nil, err
+			}
 			if live.Name == "" {
-				changes = append(changes, change.CreateObject{Ref: ref, JSON: object})
+				changes = append(changes, change.CreateObject{Ref: ref, JSON: sealed, Content: object})
 			} else {
-				changes = append(changes, change.ReplaceObject{Ref: ref, JSON: object, Edits: []string{"content " + template.Digest}})
+				changes = append(changes, change.ReplaceObject{Ref: ref, JSON: sealed, Edits: []string{"content " + template.Digest}})
 			}
 		}
 		return changes, nil

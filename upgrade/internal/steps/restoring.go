@@ -1,0 +1,13 @@
+package steps
+
+import (
+	"slices"
+
+	"github.com/okdup/okdup/upgrade/internal/journal"
+)
+
+// RestoreBegun reports whether a rollback has begun to replace a member's data.
+func RestoreBegun(j *journal.Journal) bool { return slices.Contains(j.Begun(), restoreEtcdName) }
+
+// ReconciledSCCs reports whether the open operation has reset the stock security context constraints.
+func ReconciledSCCs(j *journal.Journal) bool { return j.Has(journal.StepDone, reconcileSCCs.Name, "") }
