@@ -56,10 +56,6 @@ func (r *rollback) idleConsent() diag.Findings {
 
 // weighLoss compares the snapshot with the present, and refuses a loss that has no consent.
 func (r *rollback) weighLoss(ctx context.Context, cluster *facts.Cluster, volumes []string) (diag.Findings, error) {
-	// The present is gone once a member has been restored.
-	if steps.Restored(cluster) > 0 {
-		return nil, nil
-	}
 	then, err := etcd.ReadValues(r.restore.Copy)
 	if err != nil {
 		return nil, err
@@ -82,7 +78,7 @@ func (r *rollback) weighLoss(ctx context.Context, cluster *facts.Cluster, volume
 	now, err := r.readPresent(ctx, cluster)
 	if err != nil {
 		// The restore moves the databases aside.
-		if begun != nil && (answered[d.files.mark] || steps.RestoreBegun(cluster.Journal)) && len(cluster.HealthyMembers()) == 0 {
+		if begun != nil && (answered[d.files.mark] || steps.RestoreBegun(cluster.Journal)) && len(serving(cluster)) == 0 {
 			return nil, nil
 		}
 		return r.unknownLoss(&Loss{Age: age, Unknown: r.secrets.Redact(err.Error())}), nil
@@ -91,7 +87,7 @@ func (r *rollback) weighLoss(ctx context.Context, cluster *facts.Cluster, volume
 		return nil, err
 	}
 	report := r.compare(ctx, cluster, now)
-	if begun != nil && len(cluster.HealthyMembers()) == 0 {
+	if begun != nil && len(serving(cluster)) == 0 {
 		// That run had its answer for the pods that there were.
 		d.resumedAt = begun.Time
 		d.forgotten = slices.DeleteFunc(d.forgotten, d.predatesRollback)
@@ -151,8 +147,13 @@ func (r *rollback) compare(ctx context.Context, cluster *facts.Cluster, now etcd
 	return loss.Compare(d.then, now, d.own)
 }
 
+// serving lists the healthy members that have the present data. A reboot can give them a quorum after another has been restored.
+func serving(cluster *facts.Cluster) []*facts.Host {
+	return slices.DeleteFunc(steps.Unrestored(cluster), (*facts.Host).EtcdDown)
+}
+
 func (r *rollback) readPresent(ctx context.Context, cluster *facts.Cluster) (etcd.Values, error) {
-	if len(cluster.HealthyMembers()) == 0 {
+	if len(serving(cluster)) == 0 {
 		files := r.readFiles(ctx, cluster)
 		r.discard.files = files
 		if files.err != nil {
@@ -161,7 +162,7 @@ func (r *rollback) readPresent(ctx context.Context, cluster *facts.Cluster) (etc
 		return files.values, nil
 	}
 	var failures []error
-	for _, member := range cluster.HealthyMembers() {
+	for _, member := range serving(cluster) {
 		now, err := etcd.ReadLive(ctx, r.observer.EtcdAccess(member))
 		if err == nil {
 			return now, nil
@@ -273,7 +274,8 @@ func (r *rollback) saveDiscarded(ctx context.Context) error {
 
 // recordAnswer keeps in the journal what this run's consent adds to an earlier one's, so that the next needs none.
 func (r *rollback) recordAnswer(ctx context.Context) error {
-	if r.restore == nil {
+	// The entry's time is in the id of the restored cluster, which all members must share.
+	if r.restore == nil || steps.Restored(r.cluster) > 0 {
 		return nil
 	}
 	r.restore.Discards = append(r.restore.Discards, r.discard.proofs...)

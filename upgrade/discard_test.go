@@ -171,17 +171,17 @@ func TestWritesAfterAPartialRestore(t *testing.T) {
 		t.Fatal(err)
 	}
 	onOthers := func(script string) {
+		r.must(t, "m1.test", script)
 		r.must(t, "m2.test", script)
-		r.must(t, "m3.test", script)
 	}
 	onOthers("mv /usr/bin/etcdctl /root/")
 	if err := rollBackAll(t.Context(), r.open(t)); err == nil || !strings.Contains(err.Error(), "restore-etcd") {
 		t.Fatalf("want the restore to fail, got %v", err)
 	}
 	onOthers("mv /root/etcdctl /usr/bin/; systemctl start --no-block etcd")
-	r.await(t, "m2.test", "systemctl is-active etcd")
+	r.await(t, "m1.test", "systemctl is-active etcd")
 	onOthers("systemctl start origin-master-api")
-	r.await(t, "m2.test", `echo '{"apiVersion":"v1","kind":"Secret","metadata":{"name":"late","namespace":"default"}}' | oc create -f -`)
+	r.await(t, "m1.test", `echo '{"apiVersion":"v1","kind":"Secret","metadata":{"name":"late","namespace":"default"}}' | oc create -f -`)
 	if err := rollBackAll(t.Context(), r.open(t)); err == nil || !strings.Contains(err.Error(), "1 Secret created (late)") {
 		t.Fatalf("want a refusal, got %v", err)
 	}

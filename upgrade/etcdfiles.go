@@ -14,6 +14,7 @@ import (
 	"github.com/okdup/okdup/internal/etcd"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
 // etcdFiles is what the members' databases hold while etcd is down.
@@ -30,7 +31,7 @@ func databaseOf(member *facts.Host) string {
 
 // readFiles takes the newest of the members' databases. It needs most of them, since any fewer may have missed writes.
 func (r *rollback) readFiles(ctx context.Context, cluster *facts.Cluster) etcdFiles {
-	members := cluster.Members()
+	members := steps.Unrestored(cluster)
 	sums := make([]string, len(members))
 	for i, member := range members {
 		var err error
