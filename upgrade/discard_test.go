@@ -10,12 +10,6 @@ import (
 	"github.com/okdup/okdup/diag"
 )
 
-// cannotTellLoss reports whether a rollback was refused only because etcd is down.
-func cannotTellLoss(err error) bool {
-	refusal, _ := errors.AsType[diag.Findings](err)
-	return refusal.Count(diag.Error) == 1 && refusal[0].Check == "data-loss" && strings.Contains(refusal[0].Message, "no etcd member is healthy")
-}
-
 func TestConsentCoversWhatWasListed(t *testing.T) {
 	t.Parallel()
 	r := rehearse(t, "one-master.ini")
@@ -186,6 +180,40 @@ func TestWritesAfterAPartialRestore(t *testing.T) {
 		t.Fatalf("want a refusal, got %v", err)
 	}
 	if _, err := r.open(t).Rollback(t.Context(), RollbackOptions{RunOptions: RunOptions{WaitTimeout: patientWait}, DiscardWrites: true}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestLaterOperationsAreNoLoss(t *testing.T) {
+	t.Parallel()
+	if testing.Short() {
+		t.Skip("it runs four operations")
+	}
+	r := updatable(t, "one-master.ini", "okdup")
+	if err := applyAll(t.Context(), r.open(t)); err != nil {
+		t.Fatal(err)
+	}
+	if err := rollBackAll(t.Context(), r.open(t)); err != nil {
+		t.Fatal(err)
+	}
+	r.options.To = ""
+	r.options.ExtraVars = reserving
+	if err := applyAll(t.Context(), r.open(t)); err != nil {
+		t.Fatal(err)
+	}
+	// The inventory is as it was, and the ConfigMap as it was rolled out.
+	r.options.ExtraVars = nil
+	if _, err := r.open(t).Rollback(t.Context(), RollbackOptions{RunOptions: RunOptions{WaitTimeout: patientWait}, To: "3.9"}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestRollsBackWhereTheUpgradeLeftTheOnlyEtcdDown(t *testing.T) {
+	t.Parallel()
+	r := rehearse(t, "one-member.ini")
+	r.applyUntil(t, "m1.test", "etcd-pod", "disable")
+	r.must(t, "m1.test", "! systemctl is-active etcd")
+	if err := rollBackAll(t.Context(), r.open(t)); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -193,10 +193,6 @@ func rollBackFrom(t *testing.T, cluster string, upgradeCut, rollbackCut cut) {
 	}
 	// Before its first snapshot a run has changed nothing, and there is nothing to roll back to.
 	err := rollBackAll(t.Context(), r.open(t))
-	// Nobody has written anything, but that cannot be told where the upgrade died with its only etcd down.
-	if rollbackCut.write == 0 && cannotTellLoss(err) {
-		_, err = r.open(t).Rollback(t.Context(), RollbackOptions{RunOptions: RunOptions{WaitTimeout: patientWait}, DiscardWrites: true})
-	}
 	if refusal, _ := errors.AsType[diag.Findings](err); err != nil && (len(refusal) != 1 || refusal[0].Check != "rollback-snapshot") {
 		t.Fatal(err)
 	}
