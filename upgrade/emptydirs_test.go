@@ -38,6 +38,7 @@ func TestRestoreSparesEmptyDirsWithoutAnAPI(t *testing.T) {
 
 	r.must(t, "m1.test", "mv /etc/origin/node/pods/etcd.yaml /root/")
 	r.await(t, "m1.test", "! docker ps | grep k8s_etcd_")
+	r.must(t, "m1.test", "echo damaged >/var/lib/etcd/member/snap/db")
 	expect("(volume scratch)", decline)
 	r.options.DeleteEmptyDirData = true
 	expect(asked.Error(), decline)

@@ -73,7 +73,7 @@ func TestTheLastWordsAfterAHangup(t *testing.T) {
 	dir := t.TempDir()
 	hosts, err := filepath.Abs("testdata/clusters/small.ini")
 	must(t, err)
-	inv, err := inventory.Load(inventory.Options{Path: hosts})
+	inv, err := inventory.Load(inventory.Options{Paths: []string{hosts}})
 	must(t, err)
 	running, err := lab.Start(t.Context(), inv, dir, "etcd-pod-fails")
 	must(t, err)
