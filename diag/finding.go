@@ -40,8 +40,8 @@ type Finding struct {
 	Line int `json:"line,omitempty"`
 	// Waived is set on an error that --skip-check turned into a warning.
 	Waived bool `json:"waived,omitempty"`
-	// Firm is set on an error that no waiver changes, since what it finds is sure to fail.
-	Firm bool `json:"-"`
+	// Blocking is set on an error that no waiver changes, since what it finds is sure to fail.
+	Blocking bool `json:"-"`
 }
 
 // Place is "file:line", "file" or empty, by what the finding knows.
@@ -111,7 +111,7 @@ func (fs Findings) Sorted() Findings {
 func (fs Findings) Waive(waivers []string) Findings {
 	out := slices.Clone(fs)
 	for i, f := range out {
-		if slices.ContainsFunc(waivers, f.namedBy) && f.Severity == Error && !f.Firm {
+		if slices.ContainsFunc(waivers, f.namedBy) && f.Severity == Error && !f.Blocking {
 			out[i].Severity, out[i].Waived = Warning, true
 		}
 	}
@@ -122,7 +122,7 @@ func (fs Findings) Waive(waivers []string) Findings {
 func (fs Findings) IdleWaivers(waivers []string) Findings {
 	var left []string
 	for _, f := range fs.Waive(waivers) {
-		if f.Severity == Error && !f.Firm && !slices.Contains(left, f.Check) {
+		if f.Severity == Error && !f.Blocking && !slices.Contains(left, f.Check) {
 			left = append(left, f.Check)
 		}
 	}
@@ -140,4 +140,13 @@ func (fs Findings) IdleWaivers(waivers []string) Findings {
 
 func (f Finding) namedBy(waiver string) bool {
 	return waiver == f.Check || f.Host != "" && waiver == f.Check+"@"+f.Host
+}
+
+// Block is the same findings, with errors that no waiver changes.
+func (fs Findings) Block() Findings {
+	blocked := slices.Clone(fs)
+	for i, f := range blocked {
+		blocked[i].Blocking = f.Severity == Error
+	}
+	return blocked
 }

@@ -112,29 +112,10 @@ func closest(word string, known []string) string {
 	word = strings.ToLower(word)
 	for allowed := range 3 {
 		for _, name := range known {
-			if (allowed < 2 || len(name) >= longName) && withinSlips(word, strings.ToLower(name), allowed) {
+			if (allowed < 2 || len(name) >= longName) && suggest.WithinEdits(word, strings.ToLower(name), allowed) {
 				return name
 			}
 		}
 	}
 	return ""
-}
-
-// withinSlips reports whether at most n letters added, dropped, changed or swapped turn a into b.
-func withinSlips(a, b string, n int) bool {
-	if len(a) > len(b)+n || len(b) > len(a)+n {
-		return false
-	}
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	switch {
-	case a == "" || b == "":
-		return true
-	case n == 0:
-		return false
-	case len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && withinSlips(a[2:], b[2:], n-1):
-		return true
-	}
-	return withinSlips(a[1:], b[1:], n-1) || withinSlips(a[1:], b, n-1) || withinSlips(a, b[1:], n-1)
 }

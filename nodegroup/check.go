@@ -45,7 +45,7 @@ func (s *Set) checkGroup(g *group, b built) diag.Findings {
 		}
 		found := s.about(g.name, p.Check, severityOf(p), p.Key+": "+p.Reason, fix)
 		// Some mistakes of an edit do not reach the file, and those can be waived.
-		found.Firm = p.Fatal() && slices.ContainsFunc(written, func(w nodeconfig.Problem) bool { return w.Certain() && w.Key == p.Key })
+		found.Blocking = p.Fatal() && slices.ContainsFunc(written, func(w nodeconfig.Problem) bool { return w.Certain() && w.Key == p.Key })
 		findings = append(findings, found)
 	}
 	if b.config.Size() > maxConfigMapSize {

@@ -263,7 +263,7 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, cl
 		// Nodes ignore a key that they do not know, and no edit can remove it.
 		p.Doubtful = p.Doubtful || p.Check == nodeconfig.CheckKey
 		report(p.Check, severityOf(p), p.Key+": "+p.Reason, fix)
-		findings[len(findings)-1].Firm = p.Certain()
+		findings[len(findings)-1].Blocking = p.Certain()
 	}
 	return formatOver(text, live, document), findings
 }

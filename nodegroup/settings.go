@@ -174,7 +174,7 @@ func (s settings) check() diag.Findings {
 			fix = fmt.Sprintf("write %s=%s", from.variable, meant)
 		}
 		found := finding(p.Check, severityOf(p), from.where, fmt.Sprintf("%s sets %s: %s", from.variable, p.Key, p.Reason), fix)
-		found.Firm = p.Certain()
+		found.Blocking = p.Certain()
 		findings = append(findings, found)
 	}
 	for _, p := range s.release.check(s.base) {

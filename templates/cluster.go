@@ -36,7 +36,7 @@ func ProxyAndDNS(options DaemonSetOptions) ([]Object, error) {
 }
 
 func (o DaemonSetOptions) expand(names ...string) ([]Object, error) {
-	service, err := o.Product.nodeService()
+	service, err := nodeUnit(o.Product)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ type streamTag struct {
 // A registry that is not empty replaces Red Hat's in the enterprise images.
 func ImageStreams(product Product, registry string) ([]ImageStream, error) {
 	if product != Origin && product != Enterprise {
-		return nil, product.unknown()
+		return nil, unknownProduct(product)
 	}
 	registry = cmp.Or(registry, "registry.access.redhat.com")
 	if err := requireWord("the image streams' registry", registry); err != nil {

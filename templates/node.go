@@ -18,7 +18,7 @@ func CRIONodeService(product Product) ([]File, error) {
 }
 
 func nodeService(product Product, runtimes string) ([]File, error) {
-	service, err := product.nodeService()
+	service, err := nodeUnit(product)
 	if err != nil {
 		return nil, err
 	}

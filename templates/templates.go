@@ -8,6 +8,8 @@ package templates
 import (
 	"fmt"
 	"io/fs"
+
+	"github.com/okdup/okdup/internal/release"
 )
 
 // File is a file for a host. It belongs to root.
@@ -27,25 +29,25 @@ type Object struct {
 }
 
 // Product is a value of openshift_deployment_type.
-type Product string
+type Product = release.Product
 
 // The products that can be upgraded.
 const (
-	Origin     Product = "origin"
-	Enterprise Product = "openshift-enterprise"
+	Origin     = release.Origin
+	Enterprise = release.Enterprise
 )
 
-// nodeService is the name of the node's unit and of its file in /etc/sysconfig.
-func (p Product) nodeService() (string, error) {
+// nodeUnit is the name of the node's unit and of its file in /etc/sysconfig.
+func nodeUnit(p Product) (string, error) {
 	switch p {
 	case Origin:
 		return "origin-node", nil
 	case Enterprise:
 		return "atomic-openshift-node", nil
 	}
-	return "", p.unknown()
+	return "", unknownProduct(p)
 }
 
-func (p Product) unknown() error {
+func unknownProduct(p Product) error {
 	return fmt.Errorf("unknown product %q: use %s or %s", string(p), Origin, Enterprise)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
 // APIReader reads the cluster's API as its administrator, and cannot write.
@@ -15,15 +16,13 @@ type APIReader interface {
 // API connects to the control plane alone. It fails with diag.Findings if no master's API answers.
 // The reader works until Close.
 func (c *Client) API(ctx context.Context) (APIReader, error) {
-	if c.unreachable {
-		return nil, c.conclude(c.findings, notConnected)
-	}
-	g, err := c.observer.GlanceAtControlPlane(ctx)
+	s := c.newSession(false)
+	q, api, err := s.quick(ctx, observe.NoWorkers)
 	if err != nil {
 		return nil, err
 	}
-	if g.API == nil {
-		return nil, c.conclude(nil, append(checks.Unread(g), checks.APIUnread(g.Cluster, "the API cannot be read", "see why with: okdup status")))
+	if q.API == nil {
+		return nil, s.conclude(append(checks.Unread(q), checks.APIUnread(q.Cluster, "the API cannot be read", "see why with: okdup status")).Block())
 	}
-	return g.Client, nil
+	return api, nil
 }

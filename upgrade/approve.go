@@ -13,7 +13,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/checks"
-	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
 // CertificateRequest is a CertificateSigningRequest.
@@ -63,20 +63,19 @@ func describeRequests(requests []kube.SigningRequest) []CertificateRequest {
 // the upgrade, and waits until they are signed. It takes no lock: certificates also end during a long run,
 // and an approval holds only for the very request that was checked.
 func (c *Client) Approve(ctx context.Context, options ApproveOptions) (*Approval, error) {
-	if c.unreachable {
-		return nil, c.conclude(c.findings, notConnected)
-	}
-	g, err := c.observer.GlanceAtRequests(ctx)
+	s := c.newSession(false)
+	defer s.close()
+	g, api, err := s.quick(ctx, observe.IfRequests)
 	if err != nil {
 		return nil, err
 	}
-	a := &Approval{APIVersion: diag.APIVersion, Kind: "Approval", Cluster: c.glancedIdentity(g), Approved: []CertificateRequest{}}
+	a := &Approval{APIVersion: diag.APIVersion, Kind: "Approval", Cluster: s.identity(g.Cluster), Approved: []CertificateRequest{}}
 	if g.API == nil {
-		a.Findings = c.conclude(nil, checks.NoAPI(g))
+		a.Findings = s.conclude(checks.NoAPI(g).Block())
 		return a, nil
 	}
-	vetted, findings := checks.Renewals(g, c.observer.Claimants(ctx, g), c.limited)
-	if a.Findings = c.conclude(nil, findings); len(vetted) == 0 || ctx.Err() != nil {
+	vetted, findings := checks.Renewals(g, s.observer.Claimants(ctx, g), s.limited)
+	if a.Findings = s.conclude(findings.Block()); len(vetted) == 0 || ctx.Err() != nil {
 		return a, ctx.Err()
 	}
 	if a.Approved = describeRequests(vetted); options.Confirm != nil {
@@ -84,19 +83,19 @@ func (c *Client) Approve(ctx context.Context, options ApproveOptions) (*Approval
 			return nil, err
 		}
 	}
-	g.Client.AllowWrites()
-	approved, failures := approveAll(ctx, g, vetted)
-	failures = append(failures, awaitSigned(ctx, g, approved, cmp.Or(options.WaitTimeout, DefaultWaitTimeout))...)
-	a.Approved, a.Findings = describeRequests(approved), c.conclude(nil, slices.Concat(findings, failures))
+	api.AllowWrites()
+	approved, failures := approveAll(ctx, api, vetted)
+	failures = append(failures, awaitSigned(ctx, api, approved, cmp.Or(options.WaitTimeout, DefaultWaitTimeout))...)
+	a.Approved, a.Findings = describeRequests(approved), s.conclude(slices.Concat(findings, failures).Block())
 	return a, nil
 }
 
-func approveAll(ctx context.Context, g *facts.Glance, vetted []kube.SigningRequest) (approved []kube.SigningRequest, failures diag.Findings) {
+func approveAll(ctx context.Context, api *kube.Client, vetted []kube.SigningRequest) (approved []kube.SigningRequest, failures diag.Findings) {
 	results := make([]error, len(vetted))
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i := range vetted {
-		group.Go(func() error { results[i] = approveOne(ctx, g.Client, &vetted[i]); return nil })
+		group.Go(func() error { results[i] = approveOne(ctx, api, &vetted[i]); return nil })
 	}
 	_ = group.Wait() // each keeps its own result
 	for i, err := range results {
@@ -122,26 +121,23 @@ func approveOne(ctx context.Context, api *kube.Client, vetted *kube.SigningReque
 	return err
 }
 
-func awaitSigned(ctx context.Context, g *facts.Glance, approved []kube.SigningRequest, patience time.Duration) diag.Findings {
+func awaitSigned(ctx context.Context, api *kube.Client, approved []kube.SigningRequest, patience time.Duration) diag.Findings {
 	ours := map[string]bool{}
 	for _, r := range approved {
 		ours[r.Metadata.UID] = true
 	}
-	deadline := time.Now().Add(patience)
-	for pause := 50 * time.Millisecond; len(ours) > 0; pause = min(2*pause, 5*time.Second) {
-		requests, err := kube.List[kube.SigningRequest](ctx, g.Client, kube.SigningRequests.In(""), nil)
+	if len(ours) == 0 {
+		return nil
+	}
+	err := looking.For(ctx, patience, func() error {
+		requests, err := kube.List[kube.SigningRequest](ctx, api, kube.SigningRequests.In(""), nil)
 		if i := slices.IndexFunc(requests, func(r kube.SigningRequest) bool { return ours[r.Metadata.UID] && r.Unsigned() }); i >= 0 {
-			err = errors.New("the controllers have not signed " + requests[i].Metadata.Name)
+			return errors.New("the controllers have not signed " + requests[i].Metadata.Name)
 		}
-		if err == nil {
-			break
-		} else if ctx.Err() != nil || time.Now().After(deadline) {
-			return diag.Findings{{Check: "approval", Severity: diag.Error, Message: "the approvals are made, but " + err.Error(), Fix: "see with 'okdup status' whether the controllers run"}}
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		return err
+	})
+	if err != nil {
+		return diag.Findings{{Check: "approval", Severity: diag.Error, Message: "the approvals are made, but " + err.Error(), Fix: "see with 'okdup status' whether the controllers run"}}
 	}
 	return nil
 }

@@ -8,11 +8,15 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/engine"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/operation"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // Artifacts lists what a site's mirrors have to hold.
@@ -39,10 +43,10 @@ const (
 	forUpgrade, forRollback = "upgrade", "rollback"
 )
 
-// needs gathers, by host, what the work of some phases fetches. Work on the cluster is under the empty name.
-func (s *survey) needs(phases ...steps.Phase) map[string]facts.Needs {
+// needsOf gathers, by host, what the work of some phases fetches. Work on the cluster is under the empty name.
+func needsOf(all []engine.Work, phases ...steps.Phase) map[string]facts.Needs {
 	changes := map[string][]change.Change{}
-	for _, work := range s.work {
+	for _, work := range all {
 		if slices.Contains(phases, work.Stage.Phase) {
 			changes[work.Host] = append(changes[work.Host], work.Data...)
 		}
@@ -55,9 +59,9 @@ func (s *survey) needs(phases ...steps.Phase) map[string]facts.Needs {
 }
 
 // uncheckedNeeds is what no download has proven yet: the prepare phase's, and the images that CRI-O pulls later.
-func (s *survey) uncheckedNeeds() map[string]facts.Needs {
-	needs, all := s.needs(steps.Prepare), s.needs(steps.ControlPlane, steps.Nodes)
-	for _, h := range s.cluster.Where(func(h *facts.Host) bool { return h.CRIO() && h.Follows() == "" }) {
+func uncheckedNeeds(v *target.View, work []engine.Work) map[string]facts.Needs {
+	needs, all := needsOf(work, steps.Prepare), needsOf(work, steps.ControlPlane, steps.Nodes)
+	for _, h := range v.Where(func(h *facts.Host) bool { return h.CRIO() && h.Follows() == "" }) {
 		if later, found := all[h.Name]; found {
 			both := needs[h.Name]
 			both.Images, both.BuildImages = later.Images, later.BuildImages
@@ -69,78 +73,82 @@ func (s *survey) uncheckedNeeds() map[string]facts.Needs {
 
 // Artifacts reads the cluster as Plan does, and lists every package and image that is still needed.
 func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
-	s, err := c.survey(ctx, "")
+	s := c.newSession(false)
+	defer s.close()
+	found, err := s.survey(ctx, command{kind: operation.Apply})
 	if err != nil {
 		return nil, err
 	}
-	list := artifactSet{}
-	if refused := checks.NotAtLast(s.cluster, "okdup installs no package or image there"); refused != nil {
+	list, v := artifactSet{}, found.view
+	if v == nil {
+		return list.document(found.Findings), nil
+	}
+	if refused := checks.NotInstallable(v.Cluster, "okdup installs no package or image there"); refused != nil {
 		return list.document(refused), nil
 	}
-	if s.cluster == nil || c.findings.Waive(c.options.SkipChecks).Count(diag.Error) > 0 {
-		return list.document(s.Findings), nil
+	if s.conclude(s.findings).Err() != nil {
+		return list.document(found.Findings), nil
 	}
 	var builds, versions []string
-	for _, supply := range s.supplies {
-		builds, versions = append(builds, supply.Resolution.Packages.Builds()...), append(versions, supply.NodeVersion)
+	for _, supply := range v.Preflight.Supplies {
+		builds = append(builds, supply.Resolution.Packages.Builds()...)
+		if supply.NodeVersion != "" {
+			versions = append(versions, supply.NodeVersion)
+		}
 	}
 	builds, versions = slices.Compact(slices.Sorted(slices.Values(builds))), slices.Compact(slices.Sorted(slices.Values(versions)))
 	list.add(rpm, forUpgrade, builds...)
-	for _, needs := range s.needs(steps.Prepare, steps.ControlPlane, steps.Nodes) {
-		list.addNeeds(needs, builds, slices.DeleteFunc(slices.Clone(versions), func(version string) bool { return version == "" }))
+	for _, needs := range needsOf(found.work, steps.Prepare, steps.ControlPlane, steps.Nodes) {
+		list.addNeeds(needs, builds, versions)
 	}
-	for _, h := range s.cluster.Where(func(h *facts.Host) bool { return h.Node && h.Untouched() && s.job.Chosen(h) }) {
+	for _, h := range v.Where(func(h *facts.Host) bool { return h.Node && found.job.Chosen(h) && v.Untouched(h) && !v.HasPackages(h) }) {
 		list.add(rpm, forRollback, h.OwnPackages().Builds()...)
-		list.addOldImages(s.cluster.LiveImageFormat(), "v"+cmp.Or(h.NodeVersion(), settings.From+".0"))
+		list.addOldImages(v.LiveImageFormat(), "v"+cmp.Or(h.NodeVersion(), release.Oldest.Name+".0"))
 		list.add(image, forRollback, h.ServiceImages()...)
 	}
-	if u := s.cluster.Update; u != nil {
-		for _, h := range s.cluster.Where(s.keepsPackages(s.cluster)) {
-			list.add(rpm, forRollback, h.OwnPackages().Builds()...)
-			list.addOldImages(s.cluster.LiveImageFormat(), "v"+h.NodeVersion())
-		}
-		for _, use := range s.cluster.ImageUses() {
-			if before := u.Before[use.Key]; before != "" && use.Component != "" {
+	if replaced := found.op.Record.Opening.Images; replaced != nil {
+		for _, use := range v.ImageUses() {
+			if before := replaced.Before[use.Place]; before != "" && use.Component != "" {
 				list.add(image, forRollback, before)
 			}
 		}
 	}
-	for _, addOn := range s.cluster.AddOns() {
+	for _, addOn := range v.AddOns() {
 		if addOn.Updated() && addOn.Image() != addOn.Target {
 			list.add(image, forUpgrade, addOn.Target)
 			list.add(image, forRollback, addOn.Image())
 		}
 	}
-	for _, part := range s.cluster.CatalogParts() {
+	for _, part := range v.CatalogParts() {
 		if part.Outdated() {
 			list.add(image, forUpgrade, part.Target)
 			list.add(image, forRollback, part.Image())
 		}
-		if etcd := s.cluster.API.Broker.Etcd; part.Outdated() && part.Ref == facts.AnsibleBroker && etcd != nil {
+		if etcd := v.API.Broker.Etcd; part.Outdated() && part.Ref == facts.AnsibleBroker && etcd != nil {
 			list.add(image, forRollback, etcd.Image())
 		}
 	}
-	return list.document(aboutSupply(s.Findings)), nil
+	return list.document(aboutSupply(found.Findings)), nil
 }
 
 // ArtifactsOffline lists what the inventory alone tells: no dependencies, and no exact versions.
 func (c *Client) ArtifactsOffline() *Artifacts {
-	c.assumeUpgrade()
+	s := c.offlineSession()
 	list := artifactSet{}
-	if findings := c.conclude(c.findings, nil); findings.Err() != nil {
+	if findings := s.conclude(s.findings); findings.Err() != nil {
 		return list.document(findings)
 	}
-	prefix, images, addOns := c.settings.Prefix, c.settings.Images(""), c.settings.AddOns
+	prefix, images, addOns := s.settings.Prefix, s.settings.Images("", ""), s.settings.AddOns
 	names := []string{prefix + "-master", prefix + "-sdn-ovs"}
-	for _, suffix := range facts.NodePackages {
-		list.add(rpm, forUpgrade, c.settings.Package(suffix))
+	for _, suffix := range s.settings.Release.NodePackages {
+		list.add(rpm, forUpgrade, s.settings.Package(suffix))
 		if suffix != "-hyperkube" {
 			names = append(names, prefix+suffix)
 		}
 	}
-	for _, h := range c.settings.Hosts {
+	for _, h := range s.settings.Hosts {
 		for _, excluder := range h.Excluders {
-			list.add(rpm, forUpgrade, excluder+c.settings.PackageVersion)
+			list.add(rpm, forUpgrade, excluder+s.settings.PackageVersion)
 			names = append(names, excluder)
 		}
 		if h.Master && h.Etcd {
@@ -148,9 +156,9 @@ func (c *Client) ArtifactsOffline() *Artifacts {
 		}
 	}
 	// Both depend on the exact version of the others, and so come along.
-	list.add(rpm, forUpgrade, c.settings.Package("-master"), c.settings.Package("-sdn-ovs"))
+	list.add(rpm, forUpgrade, s.settings.Package("-master"), s.settings.Package("-sdn-ovs"))
 	for _, name := range names {
-		list.add(rpm, forRollback, name+"-"+settings.From+"*")
+		list.add(rpm, forRollback, name+"-"+release.Oldest.Name+"*")
 	}
 	list.add(rpm, forRollback, "openvswitch")
 	list.add(image, forUpgrade, images.Node, images.Pod, images.Deployer, images.ControlPlane,
@@ -162,7 +170,7 @@ func (c *Client) ArtifactsOffline() *Artifacts {
 	}
 	for component := range settings.CatalogSwitches {
 		if addOns.Catalog.Off[component] == "" {
-			list.add(image, forUpgrade, c.settings.CatalogImage(images, component))
+			list.add(image, forUpgrade, s.settings.CatalogImage(images, component))
 		}
 	}
 	return list.document(diag.Findings{{
@@ -206,10 +214,10 @@ func (s artifactSet) addNeeds(needs facts.Needs, builds, versions []string) {
 	}
 }
 
-// addOldImages covers the two that 3.9 pulls by itself.
+// addOldImages covers the two that OpenShift pulls by itself.
 func (s artifactSet) addOldImages(format, version string) {
 	for _, component := range []string{"pod", "deployer"} {
-		s.add(image, forRollback, strings.NewReplacer("${component}", component, "${version}", version).Replace(format))
+		s.add(image, forRollback, release.Expand(format, component, version))
 	}
 }
 

@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,10 +17,9 @@ import (
 	"github.com/okdup/okdup/internal/localfile"
 	"github.com/okdup/okdup/upgrade/internal/backup"
 	"github.com/okdup/okdup/upgrade/internal/checks"
-	"github.com/okdup/okdup/upgrade/internal/engine"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/journal"
-	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/operation"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // Backup is a folder of backups on this machine, each of which has been read through.
@@ -94,7 +94,7 @@ func CheckBackup(dir string) (*Backup, error) {
 	return checked, nil
 }
 
-// BackupOptions shape one run of BackupWith.
+// BackupOptions shape one run of Backup.
 type BackupOptions struct {
 	// Events is called for one event at a time. It may be nil.
 	Events func(diag.Event)
@@ -102,70 +102,38 @@ type BackupOptions struct {
 	Keep int
 }
 
-// backupOperation starts the name of a backup that belongs to no operation of the journal.
-const backupOperation = "backup"
-
 // Backup saves etcd and the configuration of every host that answers, into a new folder. It takes
-// no lock, and leaves nothing on the hosts. An error that is a diag.Findings means that
-// it did not start.
-func (c *Client) Backup(ctx context.Context, events func(diag.Event)) (*Backup, error) {
-	return c.BackupWith(ctx, BackupOptions{Events: events})
-}
-
-// BackupWith is Backup with options.
-func (c *Client) BackupWith(ctx context.Context, options BackupOptions) (*Backup, error) {
-	r := c.newRun(RunOptions{Events: options.Events})
-	c.observer.Lenient = true
-	cluster, missing, err := c.observeAny(ctx)
-	if err != nil {
-		return nil, err
-	} else if cluster == nil || len(cluster.Masters()) == 0 {
-		return nil, c.conclude(nil, missing)
+// no lock, and leaves nothing on the hosts. An error that is a diag.Findings means that it did not start.
+func (c *Client) Backup(ctx context.Context, options BackupOptions) (*Backup, error) {
+	r := c.newRun(command{kind: operation.Backup}, RunOptions{Events: options.Events})
+	defer r.close()
+	err := r.drive(ctx)
+	if r.folder == nil {
+		return nil, cmp.Or(err, errors.New("--limit leaves nothing to back up"))
 	}
-	// The upgrade's journal is not this backup's business, and may be why it is wanted.
-	missing = slices.DeleteFunc(missing, func(f diag.Finding) bool { return f.Check == "journal" })
-	cluster.Journal, _ = journal.Parse()
-	if err := cluster.Journal.Open(ctx, backupOperation, time.Now().UTC().Format("20060102T150405.000Z"), journal.Entry{}, func(context.Context, []byte) error { return nil }); err != nil {
+	err = errors.Join(err, r.removeWorkspaces(context.WithoutCancel(ctx), r.view.Cluster))
+	r.emit(diag.Event{Type: diag.RunFinished, Message: r.outcome.Operation})
+	if errors.Is(err, context.Canceled) {
 		return nil, err
 	}
-	c.observer.Inspect(ctx, cluster, never)
-	job := engine.Job{Procedure: steps.Backup, Chosen: c.limited, WithoutAPI: true}
-	findings := c.conclude(checks.Backups(c.checkInput(cluster, job.Chosen), c.store(), never), checks.Inspected(cluster))
-	if findings.Err() != nil {
-		return nil, findings
-	}
-	if len(cluster.HealthyMembers()) == 0 {
+	missing := r.last.unread
+	if len(r.last.view.HealthyMembers()) == 0 {
 		missing = append(missing, diag.Finding{Check: "snapshot", Severity: diag.Error, Message: "no etcd member is healthy, so the backup has no snapshot", Fix: "repair etcd, or copy its data folder"})
 	}
-	begun, err := c.folder(cluster)
-	if err == nil {
-		err = begun.Begin()
-	}
 	if err != nil {
-		return nil, err
-	}
-	work, _ := job.Forecast(cluster) // these steps cannot fail to be worked out
-	c.pool.AllowWrites()
-	r.note(cluster)
-	folder, err := r.execute(ctx, job, len(work), func(engine.Work) error { return nil })
-	err = errors.Join(err, c.removeWorkspaces(context.WithoutCancel(ctx), cluster))
-	r.emit(diag.Event{Type: diag.RunFinished, Message: r.outcome.Operation})
-	if folder == nil || errors.Is(err, context.Canceled) {
-		return nil, err
-	} else if err != nil {
 		missing = append(missing, diag.Finding{Check: "backup", Severity: diag.Error, Message: err.Error(), Fix: "mend that, and back up again"})
 	}
-	return c.finishBackup(folder, slices.Concat(findings, missing), options.Keep), nil
+	return r.finishBackup(r.folder, slices.Concat(r.last.Findings, missing), options.Keep), nil
 }
 
 // finishBackup names the folder for what it holds, and rotates the older ones.
-func (c *Client) finishBackup(folder *backup.Folder, findings diag.Findings, keep int) *Backup {
+func (s *session) finishBackup(folder *backup.Folder, findings diag.Findings, keep int) *Backup {
 	fail := func(message string, err error) {
-		findings = append(findings, diag.Finding{Check: "backup", Severity: diag.Error, Message: message + ": " + err.Error(), Fix: "see that okdup may write to " + c.options.backupDir()})
+		findings = append(findings, diag.Finding{Check: "backup", Severity: diag.Error, Message: message + ": " + err.Error(), Fix: "see that okdup may write to " + s.options.backupDir()})
 	}
 	gaps := folder.Manifest().Gaps(folder.Dir)
 	for _, gap := range gaps {
-		if c.limit != nil && !c.limit[gap.Host] {
+		if s.limit != nil && !s.limit[gap.Host] {
 			gap.Severity, gap.Fix = diag.Warning, "for a whole backup, leave out --limit"
 		}
 		findings = append(findings, gap)
@@ -182,52 +150,53 @@ func (c *Client) finishBackup(folder *backup.Folder, findings diag.Findings, kee
 			fail("older backups could not be removed", err)
 		}
 	}
-	taken := newBackup(folder.Dir, folder.Manifest(), c.conclude(nil, findings))
+	taken := newBackup(folder.Dir, folder.Manifest(), s.conclude(findings.Block()))
 	taken.Whole, taken.Removed = len(gaps) == 0, removed
 	return taken
 }
 
 // removeWorkspaces keeps nightly backups from filling etcd's own disk.
-func (c *Client) removeWorkspaces(ctx context.Context, cluster *facts.Cluster) error {
+func (s *session) removeWorkspaces(ctx context.Context, cluster *facts.Cluster) error {
 	var group errgroup.Group
-	group.SetLimit(c.observer.Forks)
+	group.SetLimit(s.observer.Forks)
 	for _, h := range cluster.Hosts {
 		group.Go(func() error {
-			return host.NewWorkspace(c.observer.Conns[h.Name], cluster.Journal.Operation()).Delete(ctx)
+			return host.NewWorkspace(s.observer.Conns[h.Name], cluster.Journal.Operation()).Delete(ctx)
 		})
 	}
 	return group.Wait()
 }
 
-func never(*facts.Host) bool { return false }
-
-func (c *Client) store() checks.Store {
-	store := checks.Store{Dir: c.options.backupDir()}
+func (s *session) store() checks.Store {
+	store := checks.Store{Dir: s.options.backupDir()}
 	store.Free, store.FreeKnown = localfile.Free(absolute(store.Dir))
 	return store
 }
 
-// folder is where the open operation's backups go.
-func (c *Client) folder(cluster *facts.Cluster) (*backup.Folder, error) {
-	identity, operation := c.identity(cluster), cluster.Journal.Operation()
-	dir := filepath.Join(c.options.backupDir(), operation)
-	if cluster.Journal.Kind() == backupOperation {
+// openFolder is where an operation's backups go.
+func (s *session) openFolder(op *operation.Operation, v *target.View) (*backup.Folder, error) {
+	identity, id := s.identity(v.Cluster), v.Journal.Operation()
+	dir := filepath.Join(s.options.backupDir(), id)
+	// No journal tells whether such a backup was finished, so its name does.
+	if op.Record.Unwritten {
 		dir += backup.Incomplete
 	}
-	folder, err := backup.Open(dir, operation, backup.Cluster{URL: identity.URL, CA: identity.CA})
-	// A rollout archives only the nodes that it moves.
-	if cluster.Journal.Kind() != journal.Update && len(folder.Manifest().Files) == 0 {
-		var hosts []string
-		for _, h := range c.settings.Hosts {
-			hosts = append(hosts, h.Name)
-		}
-		folder.Expect(hosts)
+	folder, err := backup.Open(dir, id, backup.Cluster{URL: identity.URL, CA: identity.CA})
+	if err != nil {
+		return nil, err
 	}
-	if other := folder.Manifest().Cluster; err == nil && other.CA != identity.CA {
-		err = diag.Findings{{
+	if other := folder.Manifest().Cluster; other.CA != identity.CA {
+		return nil, diag.Findings{{
 			Check: "backup-file", Severity: diag.Error, File: folder.Dir,
 			Message: fmt.Sprintf("the folder holds the backups of another cluster, %s", other.URL), Fix: "choose another with --backup-dir",
 		}}
 	}
-	return folder, err
+	if op.Record.ArchivesAll && len(folder.Manifest().Files) == 0 {
+		var hosts []string
+		for _, h := range s.settings.Hosts {
+			hosts = append(hosts, h.Name)
+		}
+		folder.Expect(hosts)
+	}
+	return folder, nil
 }

@@ -10,12 +10,13 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/checks"
-	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/operation"
 )
 
 // compare judges the cluster by the baseline of its latest upgrade. The findings are about the baseline itself.
-func (c *Client) compare(ctx context.Context, cluster *facts.Cluster) ([]checks.Result, diag.Findings) {
-	before, faults := c.observer.ReadBaseline(ctx, cluster)
+func (s *session) compare(ctx context.Context, in checks.Input) ([]checks.Result, diag.Findings) {
+	cluster := in.Cluster
+	before, faults := s.observer.ReadBaseline(ctx, cluster)
 	if len(faults) > 0 || cluster.API == nil {
 		return nil, faults
 	}
@@ -29,23 +30,23 @@ func (c *Client) compare(ctx context.Context, cluster *facts.Cluster) ([]checks.
 	for _, route := range before.Routes {
 		answered[route.Name] = true
 	}
-	now, err := c.observer.Sample(ctx, cluster, func(route string) bool { return answered[route] })
+	now, err := s.observer.Sample(ctx, cluster, func(route string) bool { return answered[route] })
 	if err != nil {
 		return nil, diag.Findings{{Check: "baseline", Severity: diag.Error, Message: "routes and workloads could not be read: " + err.Error(), Fix: "run 'okdup verify' again"}}
 	}
-	return checks.Compare(c.checkInput(cluster, c.limited), before, now), nil
+	return checks.Compare(in, before, now), nil
 }
 
-func (c *Client) logIn(ctx context.Context, cluster *facts.Cluster, account Account) []checks.Result {
+func (s *session) logIn(ctx context.Context, in checks.Input, account Account) []checks.Result {
 	outcomes := map[string]error{}
-	for _, master := range cluster.Masters() {
-		if server := c.observer.Server(master.Name); server == nil {
+	for _, master := range in.Masters() {
+		if server := s.observer.Server(master.Name); server == nil {
 			outcomes[master.Name] = cmp.Or(master.ControlPlane.APIErr, errors.New("its API is not known"))
 		} else {
 			outcomes[master.Name] = server.LogIn(ctx, account.User, account.Password)
 		}
 	}
-	return checks.Logins(c.checkInput(cluster, c.limited), account.User, outcomes)
+	return checks.Logins(in, account.User, outcomes)
 }
 
 // ErrApplications is part of the error of a run that has finished every host, and finds that something
@@ -53,21 +54,26 @@ func (c *Client) logIn(ctx context.Context, cluster *facts.Cluster, account Acco
 var ErrApplications = errors.New("every host is done, but not all that worked before does now")
 
 // awaitApplications waits for what the operation's baseline holds, and adds the comparison to the run's verification.
-func (r *applying) awaitApplications(ctx context.Context) error {
-	if r.outcome.Rollout {
+func (r *run) awaitApplications(ctx context.Context) error {
+	switch r.last.op.Baseline {
+	case operation.NoBaseline:
+		return nil
+	case operation.EarlierBaseline:
 		r.warnOfApplications(ctx)
 		return nil
+	case operation.OwnBaseline:
 	}
 	var results []checks.Result
 	var found diag.Findings
-	r.patiently(ctx, "verify", func() error {
+	// found says how it ended.
+	_ = r.poll(ctx, "verify", func() error {
 		var aboutBaseline diag.Findings
-		results, aboutBaseline = r.compare(ctx, r.cluster)
-		found = withoutInfo(aboutBaseline)
+		results, aboutBaseline = r.compare(ctx, r.checkInput(r.last.op, r.view))
+		found = slices.DeleteFunc(aboutBaseline, func(f diag.Finding) bool { return f.Severity == diag.Info })
 		for _, result := range results {
 			found = append(found, result.Findings...)
 		}
-		found = r.conclude(found, nil)
+		found = r.conclude(found)
 		return found.Err()
 	})
 	if ctx.Err() != nil {
@@ -79,9 +85,9 @@ func (r *applying) awaitApplications(ctx context.Context) error {
 	return applicationsError(found)
 }
 
-// warnOfApplications is for a rollout, which takes no baseline. The latest may be months old, so it proves nothing against the run.
-func (r *applying) warnOfApplications(ctx context.Context) {
-	results, _ := r.compare(ctx, r.cluster) // verify tells of a baseline that is amiss
+// warnOfApplications makes warnings of what the comparison finds.
+func (r *run) warnOfApplications(ctx context.Context) {
+	results, _ := r.compare(ctx, r.checkInput(r.last.op, r.view)) // verify tells of a baseline that is amiss
 	var found diag.Findings
 	for _, result := range results {
 		found = append(found, result.Findings...)
@@ -93,7 +99,7 @@ func (r *applying) warnOfApplications(ctx context.Context) {
 	}
 	v := r.outcome.Verification
 	_ = v.add(slices.DeleteFunc(results, func(result checks.Result) bool { return result.Findings.Err() != nil }))
-	v.Findings = slices.Concat(v.Findings, r.conclude(nil, found)).Sorted()
+	v.Findings = slices.Concat(v.Findings, r.conclude(found)).Sorted()
 }
 
 // applicationsError does not wrap the findings, which would pass for a refusal.

@@ -4,107 +4,104 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/okdup/okdup/upgrade/internal/engine"
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/operation"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
+func (s *session) newPlan() *Plan {
+	plan := &Plan{
+		APIVersion: diag.APIVersion, Kind: planKind, Created: time.Now().UTC().Truncate(time.Second),
+		Cluster: s.identity(nil), Request: s.options.stored(s.secrets), Versions: []Version{}, Steps: []Step{},
+	}
+	// Until a cluster says otherwise, an inventory is one for the upgrade.
+	_, plan.Wording = operation.Offline()
+	for _, h := range s.settings.Hosts {
+		plan.Hosts = append(plan.Hosts, Host{Name: h.Name, Roles: h.Roles(), Group: h.Group})
+	}
+	return plan
+}
+
 // describe fills in what the plan says about the cluster as it is.
-func (c *Client) describe(plan *Plan, cluster *facts.Cluster, job engine.Job) {
-	plan.Cluster = c.identity(cluster)
-	plan.Hosts = c.hostStates(cluster)
-	plan.Versions = versions(cluster, job.Chosen)
-	if plan.Update = updateOf(cluster); plan.Update != nil {
-		return
+func (s *session) describe(plan *Plan, cmd command, op *operation.Operation, v *target.View) {
+	plan.Cluster, plan.Hosts, plan.Wording = s.identity(v.Cluster), s.hostStates(op, v), op.Wording
+	plan.Rollout = op.Document.Rollout
+	if op.Document.To != "" {
+		plan.Update = &Update{From: op.Document.From, To: op.Document.To}
 	}
-	if plan.Rollout = !cluster.Upgrading(); plan.Rollout {
-		plan.Diffs = c.rolloutDiffs(cluster, job.Chosen)
-		return
+	if op.Diffs != nil {
+		plan.Diffs = s.diffs(v, func(h *facts.Host) bool { return op.Chosen(h) && op.Diffs(v, h) }, op.WholeDiffs)
 	}
-	plan.Diffs = c.diffs(cluster, func(h *facts.Host) bool { return job.Chosen(h) && !h.NodeConverted() }, false)
-}
-
-func updateOf(cluster *facts.Cluster) *Update {
-	switch u := cluster.Update; {
-	case u == nil:
-		return nil
-	case u.Back:
-		return &Update{From: u.To, To: u.From}
-	default:
-		return &Update{From: u.From, To: u.To}
-	}
-}
-
-// identity takes nil for a cluster that has not been read.
-func (c *Client) identity(cluster *facts.Cluster) Identity {
-	var identity Identity
-	if c.options.Lab != nil {
-		identity.Lab = c.options.Lab.ID
-	}
-	if cluster != nil {
-		identity.URL, identity.CA = cluster.PublicURL(), cluster.FirstMaster().Fingerprint()
-	}
-	return identity
-}
-
-func (c *Client) hostStates(cluster *facts.Cluster) []Host {
-	states, builds := map[string]State{}, map[State]string{}
-	if u := updateOf(cluster); u != nil {
-		builds[Old], builds[New] = u.From, u.To
-	}
-	for _, h := range cluster.Hosts {
-		switch {
-		case cluster.Done(h) && !cluster.PartWay(h):
-			states[h.Name] = New
-		case cluster.Update != nil && !cluster.PartWay(h) && !cluster.NodeDone(h):
-			states[h.Name] = Old
-		case cluster.PartWay(h) || !h.Untouched():
-			states[h.Name] = PartWay
-		default:
-			states[h.Name] = Old
+	switch cmd.kind {
+	case operation.Apply:
+		plan.Versions = versions(v, op.Chosen)
+	case operation.Rollback:
+		plan.WayBack = &WayBack{Operation: v.Journal.Operation(), Snapshots: []BackupFile{}}
+		for _, snapshot := range op.Document.Snapshots {
+			plan.WayBack.Snapshots = append(plan.WayBack.Snapshots, backupFile(snapshot.File))
 		}
 	}
-	var hosts []Host
-	for _, h := range c.settings.Hosts {
+}
+
+func (s *session) hostStates(op *operation.Operation, v *target.View) (hosts []Host) {
+	states := map[string]State{}
+	for _, h := range v.Hosts {
+		switch {
+		case v.PartWay(h):
+			states[h.Name] = PartWay
+		case v.Done(h):
+			states[h.Name] = New
+		case v.Untouched(h):
+			states[h.Name] = Old
+		default:
+			states[h.Name] = PartWay
+		}
+	}
+	builds := map[State]string{Old: op.Document.From, New: op.Document.To}
+	for _, h := range s.settings.Hosts {
 		hosts = append(hosts, Host{Name: h.Name, Roles: h.Roles(), Group: h.Group, State: states[h.Name], Build: builds[states[h.Name]]})
 	}
 	return hosts
 }
 
-func versions(cluster *facts.Cluster, chosen func(*facts.Host) bool) []Version {
+func versions(cluster *target.View, chosen func(*facts.Host) bool) []Version {
 	rows := []Version{}
-	add := func(component string, h *facts.Host, current, target string, done bool) {
+	add := func(component string, h *facts.Host, current, after string, done bool) {
 		current = cmp.Or(current, "unknown")
 		if done || !chosen(h) {
-			target = current
+			after = current
 		}
-		i := slices.IndexFunc(rows, func(v Version) bool { return v.Component == component && v.Current == current && v.Target == target })
+		i := slices.IndexFunc(rows, func(v Version) bool { return v.Component == component && v.Current == current && v.Target == after })
 		if i < 0 {
-			i, rows = len(rows), append(rows, Version{Component: component, Current: current, Target: target})
+			i, rows = len(rows), append(rows, Version{Component: component, Current: current, Target: after})
 		}
 		rows[i].Hosts = append(rows[i].Hosts, h.Name)
 	}
 	images := cluster.Images()
 	for _, h := range cluster.Masters() {
-		if cluster.Update != nil {
-			add("API and controllers", h, plain(h.ControlPlane.Version), settings.VersionOf(cluster.Update.To), cluster.MasterDone(h))
-			continue
+		after := release.VersionOf(cluster.Build)
+		if !h.MasterConverted() {
+			after = plain(tagOf(images.ControlPlane)) + " in static pods"
 		}
-		add("API and controllers", h, plain(h.ControlPlane.Version), plain(tagOf(images.ControlPlane))+" in static pods", h.MasterConverted())
+		add("API and controllers", h, plain(h.ControlPlane.Version), after, cluster.MasterDone(h))
 	}
 	for _, h := range cluster.Members() {
-		add("etcd", h, h.Member.Status.Version, plain(tagOf(images.Etcd))+" in a static pod", !h.Master || h.EtcdConverted())
+		add("etcd", h, h.Member.Status.Version, plain(tagOf(images.Etcd))+" in a static pod", cluster.EtcdArrived(h))
 	}
 	for _, h := range cluster.Nodes() {
-		if u := cluster.Update; u != nil && u.To != settings.VersionOf(u.To) {
-			add("node", h, h.Build(), u.To, cluster.HasWantedPackages(h))
-			continue
+		now, after := h.NodeVersion(), cmp.Or(release.VersionOf(cluster.Build), strings.Trim(cluster.Packages, "-*"))
+		// Builds of one version differ only in their rpm release.
+		if cluster.Exact && cluster.Build != after {
+			now, after = h.Build(), cluster.Build
 		}
-		add("node", h, h.NodeVersion(), strings.Trim(cluster.PackageVersion(), "-*"), cluster.HasWantedPackages(h))
+		add("node", h, now, after, cluster.HasPackages(h))
 	}
 	for _, set := range cluster.NodeSets() {
-		if use := cluster.SetImage(set); cluster.Update != nil {
+		if use := cluster.SetImage(set); cluster.Exact {
 			rows = append(rows, Version{Component: set.Metadata.Name + " pods", Current: plain(tagOf(use.Now)), Target: plain(tagOf(use.Wanted))})
 		}
 	}
@@ -112,7 +109,7 @@ func versions(cluster *facts.Cluster, chosen func(*facts.Host) bool) []Version {
 		add("Docker", h, h.Packages["docker"].Version, h.Docker, false)
 	}
 	for _, h := range cluster.Where((*facts.Host).UpdatesCRIO) {
-		add("CRI-O", h, h.Packages["cri-o"].Version, settings.Kubernetes, false)
+		add("CRI-O", h, h.Packages["cri-o"].Version, cluster.Release.Kubernetes, false)
 	}
 	for _, addOn := range cluster.AddOns() {
 		row := Version{Component: addOn.Kind, Current: plain(tagOf(addOn.Image())), Target: plain(tagOf(addOn.Target))}
@@ -136,10 +133,7 @@ func versions(cluster *facts.Cluster, chosen func(*facts.Host) bool) []Version {
 	return rows
 }
 
-func tagOf(image string) string {
-	_, tag := settings.SplitImage(image)
-	return cmp.Or(tag, "latest")
-}
+func tagOf(image string) string { return cmp.Or(release.TagOf(image), "latest") }
 
 // plain is a version without its v and its build.
 func plain(version string) string {

@@ -9,33 +9,37 @@ import (
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // Diff compares the node groups that the inventory describes with their live ConfigMaps, and with
 // the file that each node runs on. The error is a diag.Findings if they cannot be compared.
 func (c *Client) Diff(ctx context.Context) ([]diag.ConfigDiff, diag.Findings, error) {
-	cluster, firm, err := c.observe(ctx)
+	s := c.newSession(false)
+	defer s.close()
+	cluster, unreadable, err := s.observe(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	if cluster != nil && cluster.API == nil {
-		firm = append(firm, checks.APIUnread(cluster, "the API could not be read", "repair the masters first"))
+		unreadable = append(unreadable, checks.APIUnread(cluster, "the API could not be read", "repair the masters first"))
 	}
-	findings := c.conclude(c.findings, firm)
+	findings := s.conclude(s.findings, unreadable.Block())
 	if err := findings.Err(); err != nil {
 		return nil, nil, err
 	}
-	return c.diffs(cluster, c.chosen(cluster), true), findings, nil
+	op := s.ahead(cluster)
+	return s.diffs(op.View, op.Chosen, true), findings, nil
 }
 
 // diffs, unless whole, leaves out new groups and what every conversion changes.
-func (c *Client) diffs(cluster *facts.Cluster, wanted func(*facts.Host) bool, whole bool) []diag.ConfigDiff {
+func (s *session) diffs(cluster *target.View, wanted func(*facts.Host) bool, whole bool) []diag.ConfigDiff {
 	var diffs []diag.ConfigDiff
 	configMaps := cluster.Live().ConfigMaps
-	for _, group := range cluster.Groups {
+	for _, group := range cluster.Groups() {
 		if live, exists := configMaps[group.Name]; exists || whole {
 			diff := nodegroup.DiffFiles("live:"+group.Name, "inventory:"+group.Name, live, group.Data)
-			diffs = append(diffs, diag.ConfigDiff{Kind: diag.GroupDiff, Names: []string{group.Name}, Diff: c.secrets.Redact(diff)})
+			diffs = append(diffs, diag.ConfigDiff{Kind: diag.GroupDiff, Names: []string{group.Name}, Diff: s.secrets.Redact(diff)})
 		}
 	}
 	type comparison struct{ path, group, now, after string }
@@ -52,21 +56,9 @@ func (c *Client) diffs(cluster *facts.Cluster, wanted func(*facts.Host) bool, wh
 		} else if !seen {
 			known[sides] = group.ConversionDiff(path, sides.now)
 		}
-		diffs = append(diffs, diag.ConfigDiff{Kind: diag.NodeDiff, Names: []string{h.Name}, Diff: c.secrets.Redact(known[sides])})
+		diffs = append(diffs, diag.ConfigDiff{Kind: diag.NodeDiff, Names: []string{h.Name}, Diff: s.secrets.Redact(known[sides])})
 	}
 	return diag.FoldDiffs(diffs)
-}
-
-// rolloutDiffs shows each group that changes, and beside those only the nodes that change in another way.
-func (c *Client) rolloutDiffs(cluster *facts.Cluster, chosen func(*facts.Host) bool) []diag.ConfigDiff {
-	otherwise := func(h *facts.Host) bool {
-		group, defined := cluster.GroupOf(h)
-		if !defined || cluster.API == nil || !chosen(h) || !cluster.Behind(h, group) {
-			return false
-		}
-		return h.Follows() != group.Name || h.SyncedContent(cluster.API.ConfigMaps[group.Name].Data[nodegroup.NodeConfigKey]) != string(h.Files[facts.NodeConfig].Content)
-	}
-	return c.diffs(cluster, otherwise, true)
 }
 
 var ownValue = regexp.MustCompile(`(?m)^((?:nodeName|nodeIP|dnsIP): "?|masterKubeConfig: "?system:node:)(\S+?)((?:\.kubeconfig)?"?)$`)

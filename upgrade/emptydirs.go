@@ -6,85 +6,33 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/etcd"
-	"github.com/okdup/okdup/internal/kube"
-	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/checks"
-	"github.com/okdup/okdup/upgrade/internal/loss"
+	"github.com/okdup/okdup/upgrade/internal/engine"
 )
 
-// judgeEmptyDirs finds the data that goes with the pods which the surveyed work deletes. With the operator's
+// checkEmptyDirs finds the data that goes with the pods which the surveyed phase deletes. With the operator's
 // consent it lists that in the plan, and lets the job delete it.
-func (c *Client) judgeEmptyDirs(ctx context.Context, s *survey) diag.Findings {
-	return c.judgeRemoval(ctx, s, s.removal())
-}
-
-// judgeRemoval covers all that the work deletes on the nodes, and so also CRI-O's images.
-func (c *Client) judgeRemoval(ctx context.Context, s *survey, removal checks.Removal) diag.Findings {
-	if len(s.work) == 0 {
+func (s *session) checkEmptyDirs(ctx context.Context, found *survey, in checks.Input) diag.Findings {
+	if len(found.work) == 0 {
 		return nil
 	}
-	in := c.checkInput(s.cluster, s.job.Chosen)
-	filled, _ := c.observer.WithData(ctx, s.cluster, removal.Pods(in)) // what a host does not show counts as data
-	volatile, _ := c.observer.WithDataInMemory(ctx, s.cluster, removal.Staying(in))
-	if c.options.DeleteEmptyDirData {
-		s.EmptyDirs = checks.WorkloadsOf(slices.Concat(filled, volatile))
-		s.job.Options.Expendable = s.EmptyDirs
+	cluster, consent := found.view.Cluster, s.options.DeleteEmptyDirData
+	in.Impact = engine.ImpactOf(found.view, found.work)
+	var removal checks.Removal
+	if found.restore != nil {
+		removal = found.restore.Removal(ctx, cluster)
 	}
-	return slices.Concat(
-		removal.Judge(in, filled, c.options.DeleteEmptyDirData),
-		removal.JudgeReboots(in, volatile, c.options.DeleteEmptyDirData),
-		c.judgeWipes(ctx, s),
-	)
-}
-
-// addEmptyDirs is judgeEmptyDirs for a survey whose findings are concluded. It also covers the pods that a restore forgets.
-func (r *rollback) addEmptyDirs(ctx context.Context, s *survey) {
-	d, removal := &r.discard, s.removal()
-	removal.Forgotten = d.forgotten
-	if d.shown != nil && d.shown.Unknown != "" {
-		removal.Strays = r.observer.StrayVolumes(ctx, s.cluster, loss.BoundPods(d.then))
+	// What a host does not show counts as data.
+	filled, _ := s.observer.WithData(ctx, cluster, removal.Pods(in))
+	volatile, _ := s.observer.WithDataInMemory(ctx, cluster, removal.Staying(in))
+	if consent {
+		found.EmptyDirs = checks.WorkloadsOf(slices.Concat(filled, volatile))
+		found.job.Options.Expendable = found.EmptyDirs
 	}
-	s.Findings = slices.Concat(s.Findings, r.conclude(r.judgeRemoval(ctx, s, removal), nil)).Sorted()
-	d.expendable = s.EmptyDirs
-}
-
-// spareLateData refuses a restore that would delete emptyDir data which its plan did not list.
-func (r *rollback) spareLateData(ctx context.Context, now etcd.Values) error {
-	pods, err := loss.ForgottenPods(r.discard.then, now)
-	if err != nil {
-		return err
+	if found.restore != nil {
+		found.restore.Expendable = found.EmptyDirs
 	}
-	pods = slices.DeleteFunc(pods, func(pod *kube.Pod) bool { return slices.Contains(r.discard.expendable, pod.Workload().String()) })
-	filled, _ := r.observer.WithData(ctx, r.cluster, pods) // what a host does not show counts as data
-	if len(filled) == 0 || ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return r.conclude(nil, diag.Findings{{
-		Check: checks.EmptyDir, Severity: diag.Error, Firm: true,
-		Message: "these workloads have got emptyDir data since the question was put, so nothing has been stopped: " + strings.Join(checks.WorkloadsOf(filled), ", "),
-		Fix:     "move the data to a persistent volume, or run the rollback again with --delete-emptydir-data",
-	}})
-}
-
-// removal goes by the changes themselves, and so holds for every operation.
-func (s *survey) removal() checks.Removal {
-	removal := checks.Removal{Drained: map[string]bool{}, Rebooted: map[string]bool{}, Replaced: map[kube.WorkloadName]bool{}}
-	for _, work := range s.work {
-		for _, planned := range work.Data {
-			switch planned := planned.(type) {
-			case change.Drain:
-				removal.Drained[work.Host] = true
-			case change.Reboot:
-				removal.Rebooted[work.Host] = true
-			case change.PatchObject:
-				removal.Replaced[planned.Ref.Workload()] = true
-			case change.SetDaemonImage:
-				removal.Replaced[planned.Ref.Workload()] = true
-			}
-		}
-	}
-	return removal
+	return slices.Concat(removal.Judge(in, filled, consent), removal.JudgeReboots(in, volatile, consent))
 }
 
 // bindEmptyDirs has the job delete only the data that an approved plan lists, and refuses a survey that found more.

@@ -11,23 +11,22 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/remote"
-	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/upgrade/internal/change"
-	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/hook"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
 // newAnsible returns nil if no task file is to be run: there is none, or this is a lab.
-func (c *Client) newAnsible(inv *inventory.Inventory) *hook.Ansible {
-	o := c.options
-	if o.Lab != nil || !slices.ContainsFunc(c.settings.Hosts, (*settings.Host).NeedsAnsible) {
+func (c *Client) newAnsible() *hook.Ansible {
+	inv, o, wanted := c.inventory, c.opened.options, c.opened.settings
+	if o.Lab != nil || !slices.ContainsFunc(wanted.Hosts, (*settings.Host).NeedsAnsible) {
 		return nil
 	}
 	a := &hook.Ansible{
 		Inventories: inv.Paths(), Password: o.Password, BecomePassword: o.BecomePassword, Terminal: o.Prompt != nil, Groups: map[string][]string{},
-		Variables: map[string]string{"openshift_service_type": c.settings.Prefix, "openshift_client_binary": "oc", "first_master_client_binary": "oc"},
+		Variables: map[string]string{"openshift_service_type": wanted.Prefix, "openshift_client_binary": "oc", "first_master_client_binary": "oc"},
 	}
 	for _, flag := range [][2]string{{"--user=", o.User}, {"--private-key=", o.PrivateKeyFile}, {"--ssh-common-args=", o.SSHArgs}} {
 		if flag[1] != "" {
@@ -56,18 +55,17 @@ func (c *Client) newAnsible(inv *inventory.Inventory) *hook.Ansible {
 	return a
 }
 
-// judgeHooks checks the hooks of the hosts that have work left. No waiver helps against the firm findings.
-func (c *Client) judgeHooks(ctx context.Context, s *survey) (waivable, firm diag.Findings) {
+// checkHooks checks the hooks of the hosts on which any is still to run.
+func (s *session) checkHooks(ctx context.Context, in checks.Input) diag.Findings {
 	var hosts []*settings.Host
-	for _, h := range s.cluster.Where(func(h *facts.Host) bool { return s.job.Chosen(h) && (!s.cluster.Done(h) || s.cluster.PartWay(h)) }) {
+	for _, h := range in.Affected(func(e change.Effects) bool { return e.RunsHooks }) {
 		hosts = append(hosts, h.Host)
 	}
-	waivable, firm = c.judgeHookFiles(ctx, hosts, c.options.Prompt != nil)
-	return append(waivable, c.missingInterpreters(ctx, hosts)...), firm
+	return append(s.checkHookFiles(ctx, hosts, s.options.Prompt != nil), s.missingInterpreters(ctx, hosts)...)
 }
 
-// judgeHookFiles needs no cluster. answered says whether somebody can answer a task that asks.
-func (c *Client) judgeHookFiles(ctx context.Context, hosts []*settings.Host, answered bool) (waivable, firm diag.Findings) {
+// checkHookFiles needs no cluster. answered says whether somebody can answer a task that asks.
+func (s *session) checkHookFiles(ctx context.Context, hosts []*settings.Host, answered bool) (findings diag.Findings) {
 	_, errAnsible := exec.LookPath(hook.Program)
 	seen := map[*hook.File]bool{}
 	for _, h := range hosts {
@@ -82,48 +80,46 @@ func (c *Client) judgeHookFiles(ctx context.Context, hosts []*settings.Host, ans
 				if k.Fault.Line > 0 {
 					f.File, f.Line = k.Path, k.Fault.Line
 				}
-				firm = append(firm, f)
+				f.Blocking = true
+				findings = append(findings, f)
 			case !k.IsTasks():
 			case errAnsible == nil:
-				waivable = append(waivable, c.judgeTasks(ctx, k, answered)...)
+				findings = append(findings, s.checkTasks(ctx, k, answered)...)
 			default:
 				f := hookFinding(k, "holds Ansible tasks, and there is no "+hook.Program+" on PATH", "install Ansible on this machine, or rewrite the hook as a script")
-				if c.options.Lab != nil {
-					waivable = append(waivable, f)
-				} else {
-					firm = append(firm, f)
-				}
+				f.Blocking = s.options.Lab == nil
+				findings = append(findings, f)
 			}
-			if k.IsTasks() && c.options.Lab != nil {
+			if k.IsTasks() && s.options.Lab != nil {
 				f := hookFinding(k, "is not run: with --lab nothing runs on this machine, "+hook.Program+" included", "try its tasks separately, on a test host")
 				f.Severity = diag.Warning
-				waivable = append(waivable, f)
+				findings = append(findings, f)
 			}
 		}
 	}
-	return waivable, firm
+	return findings
 }
 
-func (c *Client) judgeTasks(ctx context.Context, k settings.Hook, answered bool) (findings diag.Findings) {
+func (s *session) checkTasks(ctx context.Context, k settings.Hook, answered bool) (findings diag.Findings) {
 	if k.Fact != "" {
 		findings = append(findings, hookFinding(k, "uses "+k.Fact+", a fact that only openshift-ansible gathers", "use an inventory variable, one of Ansible's own facts, or the value itself"))
 	}
-	if c.ansible == nil {
+	if s.ansible == nil {
 		return findings
 	}
 	if k.Asks && !answered {
 		findings = append(findings, hookFinding(k, "pauses for an answer, and without a terminal Ansible would not wait for one", "run okdup on a terminal"))
 	}
-	if err := c.ansible.Check(ctx, k.File); err != nil {
+	if err := s.ansible.Check(ctx, k.File); err != nil {
 		findings = append(findings, hookFinding(k, "fails Ansible's syntax check: "+err.Error(), "correct it; a module or role of openshift-ansible needs ANSIBLE_LIBRARY or ANSIBLE_ROLES_PATH"))
 	}
 	return findings
 }
 
-func (c *Client) missingInterpreters(ctx context.Context, hosts []*settings.Host) diag.Findings {
+func (s *session) missingInterpreters(ctx context.Context, hosts []*settings.Host) diag.Findings {
 	found := make([]diag.Findings, len(hosts))
 	var group errgroup.Group
-	group.SetLimit(c.observer.Forks)
+	group.SetLimit(s.observer.Forks)
 	for i, h := range hosts {
 		group.Go(func() error {
 			// Reading the host has shown that it has bash.
@@ -133,7 +129,7 @@ func (c *Client) missingInterpreters(ctx context.Context, hosts []*settings.Host
 					continue
 				}
 				asked = append(asked, k.Program())
-				if has, err := host.HasProgram(ctx, c.observer.Conns[h.Name], k.Program()); !has {
+				if has, err := host.HasProgram(ctx, s.observer.Conns[h.Name], k.Program()); !has {
 					f := hookFinding(k, "needs "+k.Program()+", which the host lacks", "install it there, or change the #! line")
 					if f.Host = h.Name; err != nil {
 						f.Message, f.Fix = err.Error(), "plan again"
@@ -156,7 +152,7 @@ func hookFinding(k settings.Hook, problem, fix string) diag.Finding {
 }
 
 // offlineWork is the hosts that a step is for, and their hooks, which the inventory alone tells.
-func (c *Client) offlineWork(step steps.Step, hosts []*settings.Host) []Work {
+func (s *session) offlineWork(step steps.Step, hosts []*settings.Host) []Work {
 	if len(hosts) == 0 {
 		return []Work{{Changes: []Change{}}}
 	}
@@ -167,7 +163,7 @@ func (c *Client) offlineWork(step steps.Step, hosts []*settings.Host) []Work {
 		}
 		changes := []Change{}
 		if k, set := h.HookAt(step.Hook); set {
-			changes = c.show([]change.Description{change.Hook{Hook: k, Ansible: c.ansible}.Describe()})
+			changes = s.show([]change.Description{change.Hook{Hook: k, Ansible: s.ansible}.Describe()})
 		}
 		i := slices.IndexFunc(all, func(w Work) bool { return fmt.Sprint(w.Changes) == fmt.Sprint(changes) })
 		if i < 0 {

@@ -6,15 +6,14 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/upgrade/internal/lock"
 )
 
 // lockSilence is how long the masters keep the lock for a run that has gone silent.
 const lockSilence = 45 * time.Second
 
-// locked does work under the cluster's lock, with a context that ends if the lock is lost.
-func (r *run) locked(ctx context.Context, command string, work func(context.Context) error) error {
+// driveLocked is drive under the cluster's lock, with a context that ends if the lock is lost.
+func (r *run) driveLocked(ctx context.Context, command string) error {
 	if r.unreachable {
 		return r.conclude(r.findings, notConnected)
 	}
@@ -29,46 +28,38 @@ func (r *run) locked(ctx context.Context, command string, work func(context.Cont
 	} else if err != nil {
 		// The plan says better what is wrong with a master. The first write is refused in any case.
 		r.unlocked = diag.Findings{{Check: "lock", Severity: diag.Error, Message: r.secrets.Redact(err.Error()), Fix: "make most of the masters answer"}}
-		return work(ctx)
+		return r.drive(ctx)
 	}
 	defer held.Release()
 	r.guard(func(ctx context.Context) error { return held.Await(ctx, r.WaitTimeout) })
-	if err = work(ctx); err != nil && held.Err() != nil {
+	if err = r.drive(ctx); err != nil && held.Err() != nil {
 		return held.Err()
 	}
 	return err
 }
 
-// guard has every write ask for leave first.
-func (c *Client) guard(leave func(context.Context) error) {
+// guard makes a check before each write.
+func (s *session) guard(check func(context.Context) error) {
 	guard := func(ctx context.Context, write func() error) error {
-		if err := leave(ctx); err != nil {
+		if err := check(ctx); err != nil {
 			return err
 		}
-		return c.aroundWrite(write)
+		return s.aroundWrite(write)
 	}
-	c.pool.SetGuard(guard)
-	c.observer.API.SetGuard(guard)
-}
-
-func (c *Client) masters() []*remote.Host {
-	var masters []*remote.Host
-	for _, h := range c.settings.Hosts {
-		if h.Master {
-			masters = append(masters, c.observer.Conns[h.Name])
-		}
-	}
-	return masters
+	s.pool.SetGuard(guard)
+	s.observer.API.SetGuard(guard)
 }
 
 // Unlock takes the cluster's lock from whoever holds it, and describes them. A run that is still
 // alive stops before its next change.
 func (c *Client) Unlock(ctx context.Context) ([]string, error) {
+	s := c.newSession(false)
 	if c.unreachable {
-		return nil, c.conclude(c.findings, notConnected)
+		return nil, s.conclude(s.findings, notConnected)
 	}
 	c.pool.AllowWrites()
-	holders, err := lock.Break(ctx, c.masters())
+	defer c.pool.ForbidWrites()
+	holders, err := lock.Break(ctx, s.masters())
 	names := []string{}
 	for _, holder := range holders {
 		names = append(names, holder.String())

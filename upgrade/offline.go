@@ -2,25 +2,26 @@ package upgrade
 
 import (
 	"context"
-	"slices"
 
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/operation"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-// PlanOffline checks the inventory alone, and lists every step that a cluster at 3.9 goes through.
+// PlanOffline checks the inventory alone, and lists every step that an upgrade goes through.
 func (c *Client) PlanOffline() *Plan {
-	c.assumeUpgrade()
-	plan := c.newPlan()
+	s := c.offlineSession()
+	plan := s.newPlan()
 	plan.Offline = true
-	_, assumed := c.settings.Groups.Render(nodegroup.Live{})
-	hooks, firm := c.judgeHookFiles(context.Background(), c.settings.Hosts, true)
-	plan.Findings = c.conclude(slices.Concat(c.findings, assumed, hooks), firm)
-	for _, stage := range c.procedure {
+	_, assumed := s.settings.Groups.Render(nodegroup.Live{})
+	hooks := s.checkHookFiles(context.Background(), s.settings.Hosts, true)
+	plan.Findings = s.conclude(s.findings, assumed, hooks)
+	stages, _ := operation.Offline()
+	for _, stage := range stages {
 		var hosts []*settings.Host
-		for _, h := range c.settings.Hosts {
-			if stage.On != nil && stage.On(&facts.Host{Host: h}) && (c.limit == nil || c.limit[h.Name]) {
+		for _, h := range s.settings.Hosts {
+			if stage.On != nil && stage.On(&facts.Host{Host: h}) && s.reaches(h.Name) {
 				hosts = append(hosts, h)
 			}
 		}
@@ -28,11 +29,11 @@ func (c *Client) PlanOffline() *Plan {
 			continue
 		}
 		for _, step := range stage.Steps {
-			if step.Expected != nil && !step.Expected(c.stepOptions()) {
+			if step.Expected != nil && !step.Expected(s.request(operation.Apply).Options) {
 				continue
 			}
-			listed := c.newStep(stage, step, len(hosts))
-			if listed.Work = c.offlineWork(step, hosts); len(listed.Work) > 0 {
+			listed := s.newStep(stage, step, len(hosts))
+			if listed.Work = s.offlineWork(step, hosts); len(listed.Work) > 0 {
 				plan.Steps = append(plan.Steps, listed)
 			}
 		}

@@ -37,18 +37,16 @@ type Outcome struct {
 	Verification *Verification
 	// Paused says why the run stopped short of its StopBy, if it did.
 	Paused string
-	// Refused is the plan of a rollback that its findings forbid, which still lists the snapshots.
+	// Refused is the plan that its findings forbid. A rollback's still lists the snapshots.
 	Refused *Plan
-	// Complete is true once every host is upgraded, or rolled back, and verified.
+	// Complete is true once every host is through the operation, and verified.
 	Complete bool
-	// Rollout is true if the run found the upgrade over, and worked on the node groups.
-	Rollout bool
+	// Wording is that of the operation.
+	Wording Wording
 	// Rejected is true if a node failed on the configuration that a rollout brought it.
 	Rejected bool
-	// Update is set if the run worked on another build of 3.10.
-	Update *Update
-	// Renewal says, at the end of an upgrade, when the nodes need new certificates and who approves them.
-	Renewal string
+	// Notice is what the operator has to know from now on, such as when the nodes need new certificates.
+	Notice string
 }
 
 // result makes sure that only a run that changed nothing ends with diag.Findings.

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/operation"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
@@ -41,7 +42,12 @@ type Plan struct {
 	Steps []Step `json:"steps"`
 	// WayBack is set in the plan of a rollback, which is never saved.
 	WayBack *WayBack `json:"wayBack,omitempty"`
+	// Wording is how the operation is spoken of. It is not saved.
+	Wording Wording `json:"-"`
 }
+
+// Wording is an operation's title and last words, and what it calls the states of a host.
+type Wording = operation.Wording
 
 // Update names two builds of 3.10.
 type Update struct {

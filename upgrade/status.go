@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/observe"
+	"github.com/okdup/okdup/upgrade/internal/operation"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // Status is how a cluster is at one moment.
@@ -84,15 +87,15 @@ func truth(holds bool) string {
 // Status reads as much as answers, takes no lock and changes nothing. It can be called again and again. Of
 // the inventory it needs only the hosts and the way to them, and fails with diag.Findings if that is in doubt.
 func (c *Client) Status(ctx context.Context) (*Status, error) {
-	if c.unreachable {
-		return nil, c.conclude(c.findings, notConnected)
-	}
-	g, err := c.observer.Glance(ctx)
+	look := c.newSession(false)
+	defer look.close()
+	g, _, err := look.quick(ctx, observe.AllWorkers)
 	if err != nil {
 		return nil, err
 	}
+	op, _ := operation.Select(g.Cluster, look.request(operation.Status)) // a status is never refused
 	s := &Status{
-		APIVersion: diag.APIVersion, Kind: "Status", Time: time.Now().UTC().Truncate(time.Second), Cluster: c.glancedIdentity(g), Builds: map[string]int{},
+		APIVersion: diag.APIVersion, Kind: "Status", Time: time.Now().UTC().Truncate(time.Second), Cluster: look.identity(g.Cluster), Builds: map[string]int{},
 		History: history(g), UnmanagedNodes: append([]string{}, g.Unmanaged()...), PendingRequests: describeRequests(g.Pending()), NextExpiry: nextExpiry(g),
 	}
 	for build, hosts := range g.Builds() {
@@ -101,36 +104,27 @@ func (c *Client) Status(ctx context.Context) (*Status, error) {
 	if len(s.Builds) > 0 {
 		s.Version = slices.MinFunc(slices.Collect(maps.Keys(s.Builds)), compareBuilds)
 	}
-	if g.Run != nil {
-		s.Run = g.Run.String()
-	}
-	findings := slices.Concat(checks.Health(g, s.Time), checks.ShortCertificates(g, s.Time), checks.ProxiedProbes(g.Cluster)).Waive(c.options.SkipChecks)
-	s.Groups = groupStatuses(g, findings)
-	progress, left := s.progressing(g)
-	s.Findings = c.conclude(slices.Concat(findings, left, c.unapplied(g, s.Unfinished)), nil)
-	s.Conditions = []Condition{c.available(g), progress, failing(s.Findings)}
+	s.Run = g.Run
+	findings := slices.Concat(checks.InService(g, op.View, s.Time), checks.ShortCertificates(g, s.Time)).Waive(look.options.SkipChecks)
+	s.Groups = groupStatuses(g, op, findings)
+	progress, left := s.progressing(g, op)
+	s.Findings = look.conclude(findings, left, look.unapplied(op.View, s.Unfinished))
+	s.Conditions = []Condition{look.available(g), progress, failing(s.Findings)}
 	s.Healthy = g.API != nil && s.Findings.Err() == nil
 	return s, nil
 }
 
-func (c *Client) glancedIdentity(g *facts.Glance) Identity {
-	if len(g.Masters()) == 0 {
-		return c.identity(nil)
-	}
-	return c.identity(g.Cluster)
-}
-
-func (c *Client) available(g *facts.Glance) Condition {
+func (s *session) available(g *facts.Quick) Condition {
 	switch {
 	case len(g.Masters()) == 0:
 		return Condition{"Available", isUnknown, "MastersUnreadable", "No master could be read"}
 	case g.LockedOut() != nil:
-		return Condition{"Available", isUnknown, "CredentialsRefused", "okdup cannot log in to the API: " + c.secrets.Redact(g.LockedOut().Error())}
+		return Condition{"Available", isUnknown, "CredentialsRefused", "okdup cannot log in to the API: " + s.secrets.Redact(g.LockedOut().Error())}
 	case g.API == nil:
-		return Condition{"Available", isFalse, "APIDown", "The API cannot be read: " + c.secrets.Redact(g.APIErr.Error())}
+		return Condition{"Available", isFalse, "APIDown", "The API cannot be read: " + s.secrets.Redact(g.APIErr.Error())}
 	}
 	ready := g.Where(func(h *facts.Host) bool { return h.Master && h.ControlPlane.APIErr == nil })
-	return Condition{"Available", isTrue, "AsExpected", fmt.Sprintf("The API is ready on %d of %d masters", len(ready), len(c.masters()))}
+	return Condition{"Available", isTrue, "AsExpected", fmt.Sprintf("The API is ready on %d of %d masters", len(ready), len(s.masters()))}
 }
 
 func failing(findings diag.Findings) Condition {
@@ -146,7 +140,7 @@ func failing(findings diag.Findings) Condition {
 	return Condition{"Failing", isTrue, "ChecksFail", "These checks fail: " + strings.Join(names, ", ")}
 }
 
-func nextExpiry(g *facts.Glance) (next *Expiry) {
+func nextExpiry(g *facts.Quick) (next *Expiry) {
 	for _, h := range g.Hosts {
 		for _, certificate := range g.CertificatesOf(h) {
 			if next == nil || certificate.End.Before(next.Time) {
@@ -158,13 +152,13 @@ func nextExpiry(g *facts.Glance) (next *Expiry) {
 }
 
 // unapplied names the groups that the inventory would change, as far as it can be understood.
-func (c *Client) unapplied(g *facts.Glance, unfinished bool) diag.Findings {
-	if unfinished || g.Groups == nil || g.Upgrading() || c.findings.Err() != nil || g.GroupFindings.Err() != nil {
+func (s *session) unapplied(g *target.View, unfinished bool) diag.Findings {
+	if unfinished || g.Groups() == nil || g.Installs || s.findings.Err() != nil || g.GroupFindings.Err() != nil {
 		return nil //nolint:nilerr // The inventory's errors are for plan to report.
 	}
 	changed := map[string]bool{}
 	for _, h := range g.Nodes() {
-		if group, defined := g.GroupOf(h); defined && !changed[h.Group] && (h.Follows() != h.Group || g.Behind(h, group)) {
+		if group, defined := g.GroupOf(h); defined && !changed[h.Group] && (h.Follows() != h.Group || g.NeedsConfig(h, group)) {
 			changed[h.Group] = true
 		}
 	}
@@ -178,4 +172,4 @@ func (c *Client) unapplied(g *facts.Glance, unfinished bool) diag.Findings {
 }
 
 // compareBuilds orders any two builds.
-func compareBuilds(a, b string) int { return cmp.Or(settings.CompareBuilds(a, b), cmp.Compare(a, b)) }
+func compareBuilds(a, b string) int { return cmp.Or(release.CompareBuilds(a, b), cmp.Compare(a, b)) }

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/operation"
 )
 
 // GroupStatus is a node group, in the terms of OKD 4's machine config pools.
@@ -38,7 +40,7 @@ type GroupStatus struct {
 	staged bool
 }
 
-func groupStatuses(g *facts.Glance, findings diag.Findings) []GroupStatus {
+func groupStatuses(g *facts.Quick, op *operation.Operation, findings diag.Findings) []GroupStatus {
 	degraded, members := map[string]bool{}, map[string][]*facts.Host{}
 	for _, f := range findings {
 		degraded[f.Host] = degraded[f.Host] || f.Severity == diag.Error
@@ -63,7 +65,7 @@ func groupStatuses(g *facts.Glance, findings diag.Findings) []GroupStatus {
 		row.DegradedCount, row.Degraded = len(row.DegradedHosts), truth(len(row.DegradedHosts) > 0)
 		if g.API != nil {
 			row.ReadyCount = &ready
-			row.measure(g, members[name])
+			row.measure(g, op, members[name])
 		}
 		rows = append(rows, row)
 	}
@@ -71,7 +73,7 @@ func groupStatuses(g *facts.Glance, findings diag.Findings) []GroupStatus {
 }
 
 // measure counts the nodes that have proven the configuration which their group is heading for.
-func (row *GroupStatus) measure(g *facts.Glance, members []*facts.Host) {
+func (row *GroupStatus) measure(g *facts.Quick, op *operation.Operation, members []*facts.Host) {
 	heading, exists := g.API.Heading(row.Name)
 	row.Config, row.staged = heading.Metadata.Name, facts.IsRendered(heading)
 	for _, h := range members {
@@ -80,7 +82,8 @@ func (row *GroupStatus) measure(g *facts.Glance, members []*facts.Host) {
 			continue
 		}
 		row.staged = row.staged || h.Follows() != row.Name
-		if !exists || g.Unsettled(h) || len(h.Differences(heading)) > 0 || awaitsUpdate(g, h) {
+		awaited := op.Progress.Arrived != nil && !op.Progress.Arrived(h)
+		if !exists || awaited || checks.Unsettled(op.View, h) || len(h.Differences(heading)) > 0 {
 			row.Outdated = append(row.Outdated, h.Name)
 		}
 	}

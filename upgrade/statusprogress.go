@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/journal"
-	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/operation"
 )
 
 // Operation is one upgrade, update or rollout, however many runs it took.
@@ -28,19 +28,12 @@ type Operation struct {
 	Ended time.Time `json:"ended,omitzero"`
 }
 
-func history(g *facts.Glance) []Operation {
+func history(g *facts.Quick) []Operation {
 	operations := []Operation{}
 	for _, span := range slices.Backward(g.Journal.History()) {
-		o := Operation{ID: span.ID, Kind: "rollout", Version: span.To, State: "Partial", Started: span.Opened, Ended: span.Ended}
-		switch span.Kind() {
-		case journal.Upgrade:
-			if o.Kind = "upgrade"; o.Version == "" {
-				o.Version = settings.To
-			}
-		case journal.ZStream:
-			o.Kind = "update"
-		}
-		if span.RolledBack {
+		o := Operation{ID: span.ID, State: "Partial", Started: span.Opened, Ended: span.Ended}
+		o.Kind, o.Version = operation.Describe(span)
+		if span.RolledBack && !span.Open() {
 			o.State = "RolledBack"
 		} else if !span.Ended.IsZero() {
 			o.State = "Completed"
@@ -50,19 +43,12 @@ func history(g *facts.Glance) []Operation {
 	return operations
 }
 
-// awaitsUpdate reports whether an open update, or its rollback, has yet to come to a node. Where only
-// the images change, nothing but the journal tells.
-func awaitsUpdate(g *facts.Glance, h *facts.Host) bool {
-	update := facts.OpenUpdate(g.Journal)
-	return update != nil && (!facts.AtBuild(h.Package("-node"), update.Goal()) || update.From == update.To && !g.Journal.EverInTurn(h.Name))
-}
-
 // progressing also sets Unfinished, and warns if nobody is at that work.
-func (s *Status) progressing(g *facts.Glance) (Condition, diag.Findings) {
+func (s *Status) progressing(g *facts.Quick, op *operation.Operation) (Condition, diag.Findings) {
 	if len(g.Masters()) == 0 {
 		return Condition{"Progressing", isUnknown, "MastersUnreadable", "No master could be read"}, nil
 	}
-	goal, done, total := s.goal(g)
+	goal, done, total := s.goal(g, op)
 	if s.Unfinished = goal != ""; !s.Unfinished {
 		return Condition{"Progressing", isFalse, "AsExpected", "Cluster version is " + s.Version}, nil
 	}
@@ -80,23 +66,13 @@ func (s *Status) progressing(g *facts.Glance) (Condition, diag.Findings) {
 }
 
 // goal is empty if nothing is under way. total is 0 if the progress is not known.
-func (s *Status) goal(g *facts.Glance) (goal string, done, total int) {
-	nodes := func(arrived func(*facts.Host) bool) (done, total int) {
+func (s *Status) goal(g *facts.Quick, op *operation.Operation) (goal string, done, total int) {
+	if progress := op.Progress; progress.Goal != "" {
 		for _, row := range s.Groups {
 			total += row.NodeCount
 		}
-		return len(g.Where(func(h *facts.Host) bool { return h.Node && arrived(h) && !g.Unsettled(h) })), total
-	}
-	switch kind, update := g.Journal.Kind(), facts.OpenUpdate(g.Journal); {
-	case update != nil:
-		done, total = nodes(func(h *facts.Host) bool { return !awaitsUpdate(g, h) })
-		return update.Goal(), done, total
-	case kind == journal.Upgrade && g.Journal.Rollback() != nil:
-		done, total = nodes((*facts.Host).Untouched)
-		return settings.From, done, total
-	case kind == journal.Upgrade || g.HalfUpgraded():
-		done, total = nodes((*facts.Host).Converted)
-		return settings.To, done, total
+		arrived := g.Where(func(h *facts.Host) bool { return h.Node && progress.Arrived(h) && !checks.Unsettled(op.View, h) })
+		return progress.Goal, len(arrived), total
 	}
 	var staged []string
 	for _, row := range s.Groups {
@@ -106,7 +82,7 @@ func (s *Status) goal(g *facts.Glance) (goal string, done, total int) {
 	}
 	if len(staged) > 0 {
 		return "a new configuration of " + strings.Join(staged, ", "), done, total
-	} else if g.Journal.Operation() != "" {
+	} else if g.Journal.Open() {
 		return "a new node configuration", 0, 0
 	}
 	return "", 0, 0

@@ -8,6 +8,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/secret"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup"
@@ -40,53 +41,55 @@ type SuggestedFile struct {
 // SuggestGroups reads the nodes, or if offline their 3.9 variables. It changes nothing. The error is
 // a diag.Findings if no groups can be suggested.
 func (c *Client) SuggestGroups(ctx context.Context, offline bool) (*Suggestion, error) {
-	var (
-		seen     presentNodes
-		waivable diag.Findings
-		firm     diag.Findings
-	)
 	if offline {
-		c.assumeUpgrade()
-	} else {
-		cluster, unreadable, err := c.observe(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if refused := checks.NotAtLast(cluster, "groups are suggested only for the nodes of an upgrade from "+settings.From); refused != nil {
-			return nil, refused
-		}
-		if cluster == nil {
-			return nil, c.conclude(c.inventory.Findings(), unreadable)
-		} else if cluster.API == nil {
-			firm = diag.Findings{checks.APIUnread(cluster, "the Nodes' labels could not be read", "repair the masters first, or use --offline")}
-		}
-		for _, f := range unreadable {
-			f.Fix += "; or take the host to be as its variables say, with --skip-check " + f.Check
-			waivable = append(waivable, f)
-		}
-		seen = present(cluster)
+		return c.offlineSession().suggest(presentNodes{}, nil)
 	}
-	groups, refused := nodegroup.Suggest(c.inventory, seen.live, seen.nodes)
-	c.secrets.Add(slices.Concat(c.inventory.Secrets(), groups.Secrets)...)
-	mistakes := slices.DeleteFunc(c.inventory.Findings(), func(f diag.Finding) bool { return f.Severity != diag.Error })
-	findings := c.conclude(slices.Concat(mistakes, waivable), slices.Concat(firm, refused))
+	s := c.newSession(false)
+	defer s.close()
+	cluster, unreadable, err := s.observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if refused := checks.NotInstallable(cluster, "groups are suggested only for the nodes of an upgrade from "+release.Oldest.Name); refused != nil {
+		return nil, refused
+	}
+	if cluster == nil {
+		return nil, s.conclude(c.inventory.Findings(), unreadable)
+	}
+	for i, f := range unreadable {
+		unreadable[i].Fix += "; or take the host to be as its variables say, with --skip-check " + f.Check
+		unreadable[i].Blocking = false
+	}
+	if cluster.API == nil {
+		unread := checks.APIUnread(cluster, "the Nodes' labels could not be read", "repair the masters first, or use --offline")
+		unread.Blocking = true
+		unreadable = append(unreadable, unread)
+	}
+	return s.suggest(present(cluster), unreadable)
+}
+
+func (s *session) suggest(seen presentNodes, unread diag.Findings) (*Suggestion, error) {
+	groups, refused := nodegroup.Suggest(s.inventory, seen.live, seen.nodes)
+	s.secrets.Add(slices.Concat(s.inventory.Secrets(), groups.Secrets)...)
+	mistakes := slices.DeleteFunc(s.inventory.Findings(), func(f diag.Finding) bool { return f.Severity != diag.Error })
+	findings := s.conclude(mistakes, unread, refused.Block())
 	if err := findings.Err(); err != nil {
 		return nil, err
 	}
 
-	editor := c.inventory.Edit()
+	editor := s.inventory.Edit()
 	groups.WriteTo(editor)
 	findings = append(findings, settings.Modernise(editor, seen.names)...)
 	byHand := editor.ByHand()
 	if len(byHand) == 0 {
-		findings = append(findings, c.stillRefused(editor.Result())...)
+		findings = append(findings, s.stillRefused(editor.Result())...)
 	}
-	s := &Suggestion{APIVersion: diag.APIVersion, Kind: "GroupSuggestion", Groups: groups.Groups, Files: []SuggestedFile{}, ByHand: len(byHand) > 0}
-	s.Findings = c.conclude(nil, append(findings, byHand...))
-	s.Inventory, _ = editor.Text()
-	for _, g := range s.Groups {
+	suggestion := &Suggestion{APIVersion: diag.APIVersion, Kind: "GroupSuggestion", Groups: groups.Groups, Files: []SuggestedFile{}, ByHand: len(byHand) > 0}
+	suggestion.Findings = s.conclude(findings, byHand)
+	suggestion.Inventory, _ = editor.Text()
+	for _, g := range suggestion.Groups {
 		for i, label := range g.Labels {
-			g.Labels[i] = c.secrets.Redact(label)
+			g.Labels[i] = s.secrets.Redact(label)
 		}
 	}
 	for _, file := range editor.Files() {
@@ -94,9 +97,9 @@ func (c *Client) SuggestGroups(ctx context.Context, offline bool) (*Suggestion, 
 		if err != nil {
 			return nil, err
 		}
-		s.Files = append(s.Files, SuggestedFile{Path: file.Path, Diff: c.secrets.Redact(diff), Text: file.After})
+		suggestion.Files = append(suggestion.Files, SuggestedFile{Path: file.Path, Diff: s.secrets.Redact(diff), Text: file.After})
 	}
-	return s, nil
+	return suggestion, nil
 }
 
 // maskedDiff masks the whole texts, since a hunk may begin inside a secret, but compares them
@@ -142,9 +145,9 @@ func present(cluster *facts.Cluster) presentNodes {
 }
 
 // stillRefused warns of what an offline plan, or openshift-ansible, would refuse in the new inventory.
-func (c *Client) stillRefused(inv *inventory.Inventory) diag.Findings {
-	_, findings := settings.Read(inv, inventory.Connection{})
-	findings = inv.Conceal(append(findings, inv.Findings()...)).Waive(c.options.SkipChecks)
+func (s *session) stillRefused(inv *inventory.Inventory) diag.Findings {
+	_, findings := settings.Read(inv, inventory.Connection{}, release.Default)
+	findings = inv.Conceal(append(findings, inv.Findings()...)).Waive(s.options.SkipChecks)
 	findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return f.Severity != diag.Error && !settings.StopsAnsible(f) })
 	for i, f := range findings {
 		if f.Severity == diag.Error {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
 // Updates is what a cluster can move to. The list may be short of some if Findings holds an error.
@@ -38,24 +38,23 @@ type Candidate struct {
 
 // Updates asks yum on the nodes that the request chooses. It changes nothing but yum's cache.
 func (c *Client) Updates(ctx context.Context) (*Updates, error) {
-	if c.unreachable {
-		return nil, c.conclude(c.findings, notConnected)
-	}
-	g, err := c.observer.Glance(ctx)
+	s := c.newSession(false)
+	defer s.close()
+	g, _, err := s.quick(ctx, observe.AllWorkers)
 	if err != nil {
 		return nil, err
 	}
-	u := &Updates{APIVersion: diag.APIVersion, Kind: "Updates", Cluster: c.glancedIdentity(g), Updates: []Candidate{}}
-	findings := c.aboutLimited(checks.Unread(g))
+	u := &Updates{APIVersion: diag.APIVersion, Kind: "Updates", Cluster: s.identity(g.Cluster), Updates: []Candidate{}}
+	findings := s.aboutLimited(checks.Unread(g))
 	installed := slices.SortedFunc(maps.Keys(g.Builds()), compareBuilds)
 	if len(installed) == 0 {
-		u.Findings = c.conclude(nil, checks.Unread(g))
+		u.Findings = s.conclude(checks.Unread(g).Block())
 		return u, nil
 	}
 	u.Version = installed[0]
 
-	asked := g.Where(func(h *facts.Host) bool { return h.Node && c.limited(h) })
-	offers, offeredTo := c.observer.Offers(ctx, asked), map[string]int{}
+	asked := g.Where(func(h *facts.Host) bool { return h.Node && s.limited(h) })
+	offers, offeredTo := s.observer.Offers(ctx, asked), map[string]int{}
 	for _, h := range asked {
 		if err := offers[h.Name].Err; err != nil {
 			findings = append(findings, diag.Finding{Check: "repositories", Severity: diag.Error, Host: h.Name, Message: "yum fails: " + err.Error(), Fix: "mend or disable that repository"})
@@ -71,36 +70,36 @@ func (c *Client) Updates(ctx context.Context) (*Updates, error) {
 		u.Asked++
 	}
 	u.list(offeredTo, installed[len(installed)-1])
-	if g.Journal.Operation() != "" {
+	if g.Journal.Open() {
 		findings = append(findings, diag.Finding{Check: "unfinished", Severity: diag.Warning, Message: "a change is unfinished, and comes before any other", Fix: "see it with: okdup status"})
 	}
-	u.Findings = c.conclude(nil, findings)
+	u.Findings = s.conclude(findings.Block())
 	return u, ctx.Err()
 }
 
 // list takes the number of nodes that each build is offered to, and the newest that any node has.
 func (u *Updates) list(offeredTo map[string]int, newest string) {
-	now := releaseOf(u.Version)
-	versions := slices.DeleteFunc(slices.Collect(maps.Keys(offeredTo)), func(build string) bool { return build == "" || settings.CompareBuilds(build, u.Version) <= 0 })
-	next := map[string]string{settings.From: settings.To, settings.To: settings.Last, settings.Last: "4"}[now]
-	if next != "" && !slices.ContainsFunc(versions, func(build string) bool { return releaseOf(build) == next }) {
+	now := release.NameOf(u.Version)
+	versions := slices.DeleteFunc(slices.Collect(maps.Keys(offeredTo)), func(build string) bool { return build == "" || release.CompareBuilds(build, u.Version) <= 0 })
+	next := nextAfter(release.Of(u.Version))
+	if next != "" && !slices.ContainsFunc(versions, func(build string) bool { return release.NameOf(build) == next }) {
 		versions = append(versions, next)
 	}
 	slices.SortFunc(versions, compareBuilds)
 	for _, version := range versions {
 		update := Candidate{Version: version, Offered: offeredTo[version]}
-		switch to := releaseOf(version); {
-		case version == "4":
+		switch to := release.NameOf(version); {
+		case version == nextMajor:
 			update.Note = "there is no upgrade in place: workloads move to a new cluster"
-		case now == settings.From && version == settings.To:
+		case now == release.Oldest.Name && version == release.Default.Name:
 			update.Command, update.Note = "okdup plan", "it adds the repository, and says whether that works"
-		case to == now && to != settings.To:
+		case to == now && to != release.Default.Name:
 			update.Note = "okdup cannot update within " + now + "; openshift-ansible " + now + " can"
-		case to != settings.To || now != settings.From && now != settings.To:
+		case to != release.Default.Name || now != release.Oldest.Name && now != release.Default.Name:
 			update.Note = "okdup cannot upgrade " + now + " to " + to + "; openshift-ansible can, one release at a time"
-		case settings.CompareBuilds(version, newest) < 0 && releaseOf(newest) == to:
+		case release.CompareBuilds(version, newest) < 0 && release.NameOf(newest) == to:
 			update.Note = "some nodes are past it"
-		case now == settings.From:
+		case now == release.Oldest.Name:
 			update.Command = "okdup plan -e openshift_pkg_version=-" + version
 		default:
 			update.Command = "okdup plan --to " + version
@@ -112,8 +111,16 @@ func (u *Updates) list(offeredTo map[string]int, newest string) {
 	}
 }
 
-// releaseOf is 3.10 for 3.10.45-1.el7.
-func releaseOf(build string) string {
-	parts := strings.Split(settings.VersionOf(build), ".")
-	return strings.Join(parts[:min(2, len(parts))], ".")
+// nextMajor follows the table's last release.
+const nextMajor = "4"
+
+// nextAfter is empty for a release that the table lacks.
+func nextAfter(now *release.Release) string {
+	switch {
+	case now == nil:
+		return ""
+	case now.Next() == nil:
+		return nextMajor
+	}
+	return now.Next().Name
 }

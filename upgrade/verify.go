@@ -10,7 +10,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// Verification says whether a cluster works at 3.10, or at 3.11 if it runs that. It does if Findings holds no error.
+// Verification says whether a cluster works at its release. It does if Findings holds no error.
 type Verification struct {
 	APIVersion string        `json:"apiVersion"`
 	Kind       string        `json:"kind"`
@@ -33,7 +33,7 @@ type Result struct {
 // Account is a user of the cluster.
 type Account struct{ User, Password string }
 
-// VerifyOptions shape one run of VerifyWith.
+// VerifyOptions shape one run of Verify.
 type VerifyOptions struct {
 	// Login, unless it is nil, is logged in and out through every master. Its first login creates its User.
 	Login *Account
@@ -41,35 +41,34 @@ type VerifyOptions struct {
 
 // Verify reads the cluster, judges its control plane and the workers that the request chooses, and compares
 // its routes and workloads with how they were before the upgrade. The error is a diag.Findings if the inventory is refused.
-func (c *Client) Verify(ctx context.Context) (*Verification, error) {
-	return c.VerifyWith(ctx, VerifyOptions{})
-}
-
-// VerifyWith is Verify with options.
-func (c *Client) VerifyWith(ctx context.Context, options VerifyOptions) (*Verification, error) {
+func (c *Client) Verify(ctx context.Context, options VerifyOptions) (*Verification, error) {
+	s := c.newSession(false)
+	defer s.close()
 	if options.Login != nil {
 		c.secrets.Add(options.Login.Password)
 	}
-	if findings := c.conclude(c.findings, nil); findings.Err() != nil {
+	if findings := s.conclude(s.findings); findings.Err() != nil {
 		return nil, findings
 	}
 	var aboutBaseline diag.Findings
-	verification, _, err := c.verify(ctx, func(cluster *facts.Cluster) []checks.Result {
-		in := c.checkInput(cluster, c.chosen(cluster))
+	verification, err := s.verify(ctx, func(cluster *facts.Cluster) []checks.Result {
+		op := s.ahead(cluster)
+		in := s.checkInput(op, op.View)
 		var compared, logins []checks.Result
-		if compared, aboutBaseline = c.compare(ctx, cluster); options.Login != nil {
-			logins = c.logIn(ctx, cluster, *options.Login)
+		compared, aboutBaseline = s.compare(ctx, in)
+		if options.Login != nil {
+			logins = s.logIn(ctx, in, *options.Login)
 		}
-		return slices.Concat(checks.After(in), checks.NetworkPods(in), compared, logins)
+		return slices.Concat(op.Verify(in), compared, logins)
 	})
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	// The cluster may have turned out to run another release than the inventory names.
-	if findings := c.conclude(c.findings, nil); findings.Err() != nil {
+	if findings := s.conclude(s.findings); findings.Err() != nil {
 		return nil, findings
 	}
-	verification.Findings = slices.Concat(verification.Findings, c.conclude(aboutBaseline, nil)).Sorted()
+	verification.Findings = s.conclude(verification.Findings, aboutBaseline)
 	return verification, nil
 }
 
@@ -84,24 +83,24 @@ func (v *Verification) add(results []checks.Result) (findings diag.Findings) {
 	return findings
 }
 
-func (c *Client) verify(ctx context.Context, judge func(*facts.Cluster) []checks.Result) (*Verification, *facts.Cluster, error) {
-	cluster, unreadable, err := c.observe(ctx)
+func (s *session) verify(ctx context.Context, check func(*facts.Cluster) []checks.Result) (*Verification, error) {
+	cluster, unreadable, err := s.observe(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if cluster != nil {
-		unreadable = c.aboutLimited(unreadable)
+		unreadable = s.aboutLimited(unreadable)
 	}
-	v := &Verification{APIVersion: diag.APIVersion, Kind: "Verification", Cluster: c.identity(cluster)}
+	v := &Verification{APIVersion: diag.APIVersion, Kind: "Verification", Cluster: s.identity(cluster)}
 	hosts := checks.Result{Name: "hosts", Claim: "every host can be read", Findings: unreadable}
 	if cluster != nil {
-		hosts.Count = checks.Count{Passed: len(cluster.Hosts), Total: len(c.settings.Hosts), Some: "hosts can be read"}
+		hosts.Count = checks.Count{Passed: len(cluster.Hosts), Total: len(s.settings.Hosts), Some: "hosts can be read"}
 	}
 	unreadable = v.add([]checks.Result{hosts})
 	var findings diag.Findings
 	if cluster != nil {
-		findings = v.add(judge(cluster))
+		findings = v.add(check(cluster))
 	}
-	v.Findings = c.conclude(findings, unreadable)
-	return v, cluster, nil
+	v.Findings = s.conclude(findings, unreadable)
+	return v, nil
 }

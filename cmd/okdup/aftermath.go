@@ -34,30 +34,14 @@ func outages(style report.Style, a upgrade.Aftermath) string {
 	return "\n" + b.String()
 }
 
-// waysBack lists the rollbacks that help after an apply has stopped, the smallest first.
+// waysBack spells out the rollbacks that help after a run has stopped.
 func waysBack(c *cli.Context, outcome *upgrade.Outcome) string {
-	a := outcome.Aftermath
-	rollback := func(more ...string) string {
-		command := withFlags(c, []string{"okdup", "rollback"}, waysIn...)
-		if a.BackTo != "" {
-			command = append(command, "--to", a.BackTo)
-		}
-		return commandWith(c, append(command, more...), c.IsSet("extra-vars")) + "\n"
+	var b strings.Builder
+	for _, way := range outcome.Aftermath.WaysBack {
+		command := append(withFlags(c, []string{"okdup", "rollback"}, waysIn...), way.Flags...)
+		b.WriteString(report.Harmless(way.Purpose) + ": " + commandWith(c, command, c.IsSet("extra-vars")) + "\n")
 	}
-	if outcome.Update != nil {
-		return "To go back to " + report.Harmless(outcome.Update.From) + " instead: " + rollback()
-	}
-	if len(a.Returnable) > 0 {
-		return "To take only " + report.Names(a.Returnable) + " back to 3.9, and leave etcd alone: " + rollback("--limit", strings.Join(a.Returnable, ",")) +
-			"As a last resort, to take the whole cluster back and restore etcd: " + rollback()
-	}
-	unconverted := func(h upgrade.Host) bool { return slices.Contains(h.Roles, "master") && h.State != upgrade.New }
-	workersLeft := func(h upgrade.Host) bool { return h.State == upgrade.Old }
-	// Between two workers the cluster is stable, and nothing calls for a restore.
-	if !a.Down() && !slices.ContainsFunc(outcome.Hosts, unconverted) && slices.ContainsFunc(outcome.Hosts, workersLeft) {
-		return ""
-	}
-	return "To go back to 3.9 instead: " + rollback()
+	return b.String()
 }
 
 // withLimit is a command with another --limit.

@@ -71,5 +71,5 @@ func takeBackup(c *cli.Context) (*upgrade.Backup, error) {
 		defer progress.Pause()
 		options.Events = progress.Show
 	}
-	return client.BackupWith(c.Context, options)
+	return client.Backup(c.Context, options)
 }

@@ -23,7 +23,7 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 		if wantsJSON(c) {
 			return exitStatus(exitRefused) // endStream has written the findings
 		}
-		if outcome.Refused != nil {
+		if outcome.Refused != nil && outcome.Refused.WayBack != nil {
 			fmt.Fprintln(c.App.ErrWriter, report.StyleOf(c.App.ErrWriter).Snapshots(outcome.Refused))
 		}
 		return failure
@@ -43,12 +43,12 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 	if outcome.Verification != nil {
 		b.WriteString("\n" + style.Verification(outcome.Verification))
 	}
-	b.WriteString(verdict(c, style, outcome, failure))
-	if outcome.Renewal != "" && failure == nil {
-		b.WriteString(outcome.Renewal + "\n")
+	b.WriteString(verdict(style, outcome, failure))
+	if outcome.Notice != "" && failure == nil {
+		b.WriteString(outcome.Notice + "\n")
 	}
-	if !outcome.Complete && !outcome.Rollout {
-		b.WriteString(report.States(outcome.Hosts))
+	if !outcome.Complete {
+		b.WriteString(report.States(outcome.Hosts, outcome.Wording))
 	}
 	if len(outcome.Cordoned) > 0 {
 		b.WriteString("  cordoned: " + report.Names(outcome.Cordoned) + "\n")
@@ -65,8 +65,7 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 	return exitStatus(exitFailed)
 }
 
-func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failure error) string {
-	back := c.Command.Name == "rollback"
+func verdict(style report.Style, outcome *upgrade.Outcome, failure error) string {
 	switch {
 	case errors.Is(failure, interrupt.ErrUnproven):
 		return "\n" + style.Bold("Interrupted.") + " What had been stopped was started again, but okdup did not wait to see it work.\n"
@@ -80,24 +79,10 @@ func verdict(c *cli.Context, style report.Style, outcome *upgrade.Outcome, failu
 		return "\n" + style.Bold("Paused:") + " " + report.Harmless(outcome.Paused) + "\n"
 	case len(outcome.Aftermath.Unlisted) > 0:
 		return "\n" + style.Bold("Not finished.") + " The inventory's hosts went back, but it lacks " + report.Names(outcome.Aftermath.Unlisted) + ".\n"
-	case outcome.Update != nil && outcome.Complete && back:
-		return "\n" + style.Bold(style.Green("The cluster is back at "+report.Harmless(outcome.Update.To)+".")) + "\n"
-	case outcome.Update != nil && outcome.Complete:
-		return "\n" + style.Bold(style.Green("Every host runs "+report.Harmless(outcome.Update.To)+".")) + "\n"
-	case outcome.Update != nil:
-		return "\n" + style.Bold("Done.") + " Not every host is at " + report.Harmless(outcome.Update.To) + " yet.\n"
-	case outcome.Complete && back:
-		return "\n" + style.Bold(style.Green("The cluster is back at 3.9.")) + "\n"
-	case outcome.Rollout && outcome.Complete:
-		return "\n" + style.Bold(style.Green("Every node is on its group's configuration.")) + "\n"
-	case outcome.Rollout:
-		return "\n" + style.Bold("Done.") + " The rollout is not complete yet.\n"
 	case outcome.Complete:
-		return "\n" + style.Bold(style.Green("The cluster is at 3.10.")) + "\n"
-	case back:
-		return "\n" + style.Bold("Done.") + " The hosts that you named are back at 3.9.\n"
+		return "\n" + style.Bold(style.Green(report.Harmless(outcome.Wording.Complete))) + "\n"
 	}
-	return "\n" + style.Bold("Done.") + " The upgrade is not complete yet.\n"
+	return "\n" + style.Bold("Done.") + " " + report.Harmless(outcome.Wording.Incomplete) + "\n"
 }
 
 func nextCommand(c *cli.Context, outcome *upgrade.Outcome, failure error) string {
@@ -130,11 +115,7 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, failure error) string
 		return "Next: correct the inventory, or put it back as it was, and plan again.\nIf the fault was the host's own, mend it and run: " + again
 	}
 	text := "To go on from here: " + again
-	// A restore of etcd is out of all proportion to an application that is not back.
-	needsNoRestore := errors.Is(failure, upgrade.ErrApplications) && outcome.Update == nil
-	if c.Command.Name == "apply" && outcome.Changed && outcome.Paused == "" && !outcome.Rollout && !needsNoRestore {
-		text += waysBack(c, outcome)
-	}
+	text += waysBack(c, outcome)
 	if without := outcome.Aftermath.Without; without != "" {
 		text += "To bring the other hosts back first: " + commandWith(c, withLimit(next, without), c.IsSet("extra-vars")) + "\n"
 	}

@@ -9,7 +9,7 @@ import (
 func rollbackCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "rollback",
-		Usage:     "undo the latest upgrade or update; run it again to finish a run that stopped",
+		Usage:     "undo the latest upgrade, update or rollout; run it again to finish a run that stopped",
 		UsageText: "okdup rollback -i hosts [--snapshot NAME] [--discard-writes]\nokdup rollback -i hosts --limit WORKER",
 		Flags: clusterFlags(
 			verboseFlag(), forceDrainFlag(), deleteEmptyDirDataFlag(), outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),

@@ -38,7 +38,7 @@ func endStream(progress report.Progress, outcome *upgrade.Outcome, failure error
 	if !streams {
 		return
 	}
-	if a := outcome.Aftermath; a.Down() {
+	if a := outcome.Aftermath; a.Any() {
 		events.Down = &diag.Down{Etcd: a.Etcd, APIs: a.APIs, Nodes: a.Nodes}
 	}
 	findings, refused := errors.AsType[diag.Findings](failure)

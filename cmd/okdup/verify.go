@@ -29,7 +29,7 @@ func verify(c *cli.Context) error {
 		return err
 	}
 	defer client.Close()
-	verification, err := client.VerifyWith(c.Context, upgrade.VerifyOptions{Login: account})
+	verification, err := client.Verify(c.Context, upgrade.VerifyOptions{Login: account})
 	if err != nil {
 		return err
 	}

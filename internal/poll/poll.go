@@ -59,3 +59,9 @@ func (b Backoff) For(ctx context.Context, limit time.Duration, check func() erro
 	defer cancel()
 	return b.Until(ctx, check)
 }
+
+// IsPermanent reports whether an error ends a poll.
+func IsPermanent(err error) bool {
+	_, is := errors.AsType[permanentError](err)
+	return is
+}

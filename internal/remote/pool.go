@@ -139,6 +139,12 @@ func NewPool(options Options) *Pool {
 // AllowWrites lets through uploads and commands that are not ReadOnly.
 func (p *Pool) AllowWrites() { p.writable.Store(true) }
 
+// ForbidWrites ends that, and drops the guard. No write may be under way.
+func (p *Pool) ForbidWrites() {
+	p.writable.Store(false)
+	p.guard = nil
+}
+
 // Guard stands around every change. It calls write, or returns why the change must not be made.
 type Guard func(ctx context.Context, write func() error) error
 

@@ -57,7 +57,7 @@ func (s Style) Snapshots(plan *upgrade.Plan) string {
 		fmt.Fprintf(table, "  %s\t%s\t%d\t%d\t%s\n", Harmless(snapshot.Path), age(plan.Created.Sub(snapshot.Taken)), snapshot.Revision, snapshot.Keys, when)
 	}
 	table.Flush()
-	if back.Restores == "" && plan.Update == nil && plan.Findings.Err() == nil {
+	if back.Restores == "" && plan.Wording.Headline == "" && plan.Findings.Err() == nil {
 		b.WriteString("  etcd is left as it is.\n")
 	}
 	return b.String()

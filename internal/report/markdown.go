@@ -11,41 +11,12 @@ import (
 	"github.com/okdup/okdup/upgrade"
 )
 
-const wayBack = `Before any other change, okdup takes an etcd snapshot and verifies its checksum, and archives each host's
-configuration. Both stay on the hosts under ` + "`/var/lib/okdup`" + ` and are copied to the operator's machine. Every file
-that is replaced or removed is kept on its host as it was, and so are the 3.9 packages.
-
-A run that stops is finished by running ` + "`okdup apply`" + ` again. ` + "`okdup rollback`" + ` goes back to 3.9, unless a finding says otherwise. It takes
-the cluster down, and loses whatever was written to it since the snapshot, for which it needs ` + "`--discard-writes`" + `.
-` + "`okdup rollback --limit WORKER`" + ` returns one worker and leaves etcd alone. It drains that worker, which ends its pods and deletes their emptyDir data.
-`
-
-const wayBackFromUpdate = `Before any other change, okdup takes an etcd snapshot and verifies its checksum, archives each host's
-configuration, and stores the present packages on each node.
-
-A run that stops is finished by running ` + "`okdup apply`" + ` again. ` + "`okdup rollback`" + ` returns the present build from any point,
-one host at a time. It leaves etcd alone. It drains each node again, which ends its pods and deletes their emptyDir data.
-`
-
-const wayBackFromRollout = `Before any other change, okdup takes an etcd snapshot and verifies its checksum. A node that fails on its new
-configuration gets its old one back, and the run stops there.
-
-A run that stops is finished by running ` + "`okdup apply`" + ` again. A rollout is undone by another: put the inventory back as it
-was, and plan and apply. That may drain the nodes again. ` + "`okdup rollback`" + ` is not for this.
-`
-
 const none = "None.\n"
 
 // PlanMarkdown is a plan for a change board. It opens with what the run destroys and takes down.
 func PlanMarkdown(plan *upgrade.Plan, verbose bool) string {
 	var b strings.Builder
-	title, back := "Upgrade to OKD 3.10", wayBack
-	if u := plan.Update; u != nil {
-		title, back = inline("Update from "+u.From+" to "+u.To), wayBackFromUpdate
-	} else if plan.Rollout {
-		title, back = "Change of the node groups", wayBackFromRollout
-	}
-	fmt.Fprintf(&b, "# %s\n\n| | |\n|---|---|\n", title)
+	fmt.Fprintf(&b, "# %s\n\n| | |\n|---|---|\n", inline(plan.Wording.Title))
 	for _, row := range [][2]string{
 		{"Cluster", plan.Cluster.URL}, {"CA", plan.Cluster.CA}, {"Lab", plan.Cluster.Lab}, {"Inventory", plan.Request.Inventory},
 		{"Hosts", size(plan.Hosts)}, {"Limited to", plan.Request.Limit}, {"Planned", plan.Created.Format(time.RFC3339)}, {"Verdict", verdict(plan)},
@@ -78,7 +49,7 @@ func PlanMarkdown(plan *upgrade.Plan, verbose bool) string {
 	for _, d := range plan.Diffs {
 		fmt.Fprintf(&b, "\n## Configuration of %s\n\n%s", inline(diffSubject(d)), fenced("diff", d.Diff))
 	}
-	return b.String() + "\n## The way back\n\n" + back
+	return b.String() + "\n## The way back\n\n" + plan.Wording.Undo
 }
 
 func verdict(plan *upgrade.Plan) string {

@@ -13,7 +13,7 @@ import (
 // Plan is a plan as text. With verbose it lists every file, command and wait.
 func (s Style) Plan(plan *upgrade.Plan, verbose bool) string {
 	blocks := []string{s.cluster(plan), s.Findings(plan.Findings)}
-	if !plan.Rollout || plan.Empty() {
+	if plan.Empty() || plan.Wording.New != "" {
 		blocks = append(blocks, s.versions(plan.Versions))
 	}
 	if plan.Findings.Err() == nil {
@@ -42,12 +42,10 @@ func (s Style) cluster(plan *upgrade.Plan) string {
 		name += " (lab)"
 	}
 	text := s.Bold(Harmless(name)) + ": " + size(plan.Hosts) + "\n"
-	if u := plan.Update; u != nil && plan.WayBack != nil {
-		text += Harmless("Back from "+u.From+" to "+u.To) + ". etcd is not restored, and keeps what was written since.\n"
-	} else if u != nil {
-		text += Harmless("Update from "+u.From+" to "+u.To) + "\n"
+	if headline := plan.Wording.Headline; headline != "" {
+		text += Harmless(headline) + "\n"
 	}
-	if states := States(plan.Hosts); slices.ContainsFunc(plan.Hosts, func(h upgrade.Host) bool { return h.State == upgrade.PartWay }) || strings.Count(states, "\n") > 1 {
+	if states := States(plan.Hosts, plan.Wording); slices.ContainsFunc(plan.Hosts, func(h upgrade.Host) bool { return h.State == upgrade.PartWay }) || strings.Count(states, "\n") > 1 {
 		text += states
 	}
 	return text
@@ -63,24 +61,22 @@ func size(hosts []upgrade.Host) string {
 	return fmt.Sprintf("%s, %s, %s", Plural(count["master"], "master"), Plural(count["etcd"], "etcd member"), Plural(count["node"], "node"))
 }
 
-// States says, a line each, which nodes are at 3.9, part-way and at 3.10.
-func States(hosts []upgrade.Host) string {
+// States says, a line each, which nodes are still to have their turn, are part-way, and have had it.
+func States(hosts []upgrade.Host, wording upgrade.Wording) string {
+	labels := map[upgrade.State]string{upgrade.PartWay: "part-way:"}
+	if wording.New != "" {
+		labels[upgrade.Old], labels[upgrade.New] = "at "+Harmless(wording.Old)+":", "at "+Harmless(wording.New)+":"
+	}
 	var b strings.Builder
-	for _, state := range []struct {
-		upgrade.State
-		label string
-	}{{upgrade.Old, "at 3.9:  "}, {upgrade.PartWay, "part-way:"}, {upgrade.New, "at 3.10: "}} {
+	for _, state := range []upgrade.State{upgrade.Old, upgrade.PartWay, upgrade.New} {
 		var names []string
 		for _, h := range hosts {
-			if h.State == state.State && slices.Contains(h.Roles, "node") {
+			if h.State == state && slices.Contains(h.Roles, "node") {
 				names = append(names, h.Name)
-				if h.Build != "" {
-					state.label = "at " + Harmless(h.Build) + ":"
-				}
 			}
 		}
-		if len(names) > 0 {
-			fmt.Fprintf(&b, "  %s %s\n", state.label, Names(names))
+		if len(names) > 0 && labels[state] != "" {
+			fmt.Fprintf(&b, "  %-9s %s\n", labels[state], Names(names))
 		}
 	}
 	return b.String()
@@ -117,8 +113,8 @@ func (s Style) configDiffs(plan *upgrade.Plan) string {
 	for _, d := range plan.Diffs {
 		blocks = append(blocks, s.Bold("Configuration of "+diffSubject(d))+"\n"+s.Diff(d.Diff, "  "))
 	}
-	if len(blocks) > 0 && !plan.Rollout {
-		blocks = append(blocks, s.Faint("Changes that every node gets at 3.10 are left out; 'okdup diff' shows the whole files.")+"\n")
+	if len(blocks) > 0 && plan.Wording.DiffNote != "" {
+		blocks = append(blocks, s.Faint(plan.Wording.DiffNote)+"\n")
 	}
 	return paragraphs(blocks)
 }

@@ -52,7 +52,7 @@ func relevant(findings diag.Findings) diag.Findings {
 		if f.Check == "node-config-flag" {
 			findings[i].Severity = diag.Warning
 		}
-		findings[i].Firm = false
+		findings[i].Blocking = false
 	}
 	return findings
 }

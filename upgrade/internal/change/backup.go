@@ -39,7 +39,11 @@ func (c ArchiveConfig) Apply(ctx context.Context, env *Env) error {
 }
 
 // SnapshotEtcd saves etcd's data from a healthy member, and fetches and reads a copy.
-type SnapshotEtcd struct{ Optional bool }
+type SnapshotEtcd struct {
+	Optional bool
+	// BeforeMasters marks one that a rollback can restore, since no master has changed.
+	BeforeMasters bool
+}
 
 func (SnapshotEtcd) Describe() Description {
 	return Description{Action: "snapshot", Target: "etcd, on a member and on this machine, and verify its checksum"}
@@ -52,7 +56,7 @@ func (c SnapshotEtcd) Apply(ctx context.Context, env *Env) error {
 	}
 	var failures []error
 	for _, member := range healthy {
-		saved, err := env.snapshot(ctx, member)
+		saved, err := env.snapshot(ctx, member, c.BeforeMasters)
 		if err == nil {
 			env.Emit(diag.Notice, fmt.Sprintf("the verified snapshot is %s: revision %d, %d keys", env.Backups.Path(saved), saved.Revision, saved.Keys))
 			return nil
@@ -69,9 +73,9 @@ func (c SnapshotEtcd) Apply(ctx context.Context, env *Env) error {
 	return errors.Join(failures...)
 }
 
-func (e *Env) snapshot(ctx context.Context, member *facts.Host) (backup.File, error) {
+func (e *Env) snapshot(ctx context.Context, member *facts.Host, beforeMasters bool) (backup.File, error) {
 	file := backup.File{
-		Kind: backup.Snapshot, Host: member.Name, Taken: now(), BeforeMasters: e.Journal.Kind() == journal.Upgrade && e.Cluster.MastersUntouched() && e.Journal.Rollback() == nil,
+		Kind: backup.Snapshot, Host: member.Name, Taken: now(), BeforeMasters: beforeMasters,
 		Path: "etcd-" + time.Now().UTC().Format("20060102T150405.000Z") + ".db",
 	}
 	workspace, err := e.workspace(ctx, member.Name)

@@ -24,7 +24,7 @@ func (SaveBaseline) Apply(ctx context.Context, env *Env) error {
 	var sample *baseline.Baseline
 	// Many routes can take longer than a wait may.
 	err := env.request(ctx, func(context.Context, *kube.Client) (err error) {
-		sample, err = env.Observer.Sample(ctx, env.Cluster, func(string) bool { return true })
+		sample, err = env.Observer.Sample(ctx, env.Cluster.Cluster, func(string) bool { return true })
 		return err
 	})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
 // plain is a change that comes down to a few short commands on its host.
@@ -86,7 +87,7 @@ func (b *Batch) Apply(ctx context.Context, env *Env) error {
 }
 
 func (c Command) commands(env *Env, _ host.Workspace) ([]remote.Command, error) {
-	return []remote.Command{env.Host.Command(c.Args...)}, nil
+	return []remote.Command{observe.Command(env.Host, c.Args...)}, nil
 }
 
 func (c Unit) commands(*Env, host.Workspace) ([]remote.Command, error) {

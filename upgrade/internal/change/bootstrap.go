@@ -1,7 +1,6 @@
 package change
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // AdmitNode approves the certificate requests of the host's node, and of no other, until the node
@@ -30,13 +28,22 @@ func (c AdmitNode) Apply(ctx context.Context, env *Env) error {
 	if _, err := env.Host.BootstrapIdentity(); err != nil {
 		return fmt.Errorf("%s: %w", env.Host.BootstrapSource(), err)
 	}
-	a := &admission{env: env, restarted: c.Restarted, refused: map[string]bool{}, identity: env.Host.Identity()}
+	a := &admission{env: env, refused: map[string]bool{}, identity: env.Host.Identity()}
+	p := &proof{env: env, want: facts.Working{Release: env.Cluster.Release, Group: env.Host.Group}}
+	if c.Restarted {
+		p.heartbeats = sinceRestart
+	}
 	err := env.Await(ctx, func(ctx context.Context) error {
 		certificates := a.approve(ctx)
-		if err := env.mendNode(ctx, settings.To); err != nil {
+		if err := env.mendNode(ctx, env.Cluster.Release); err != nil {
 			return errors.Join(certificates, err)
 		}
-		if err := a.working(ctx); err != nil {
+		var group kube.ConfigMap
+		if err := env.Observer.API.Get(ctx, kube.ConfigMaps.Ref(nodegroup.Namespace, env.Host.Group).Path(), &group); err != nil {
+			return errors.Join(certificates, err)
+		}
+		p.want.Config = group.Data[nodegroup.NodeConfigKey]
+		if err := p.check(ctx); err != nil {
 			return errors.Join(certificates, err)
 		}
 		return nil
@@ -44,25 +51,11 @@ func (c AdmitNode) Apply(ctx context.Context, env *Env) error {
 	return env.withNodeLogs(ctx, err)
 }
 
-// heartbeat is the first that a wait saw, which may be the previous kubelet's.
-type heartbeat string
-
-func (first *heartbeat) fresh(node *kube.Node) error {
-	latest := heartbeat(node.Status.Conditions.Get("Ready").LastHeartbeatTime)
-	if *first = cmp.Or(*first, latest); latest == *first {
-		return errors.New("the kubelet has not reported to the API since its restart")
-	}
-	return nil
-}
-
 type admission struct {
 	env      *Env
 	identity kube.NodeIdentity
 	// refused holds the requests that a notice has named.
 	refused map[string]bool
-
-	restarted bool
-	pulse     heartbeat
 }
 
 // approve returns what may explain why the node has no certificate yet.
@@ -145,30 +138,4 @@ func (a *admission) nodes(ctx context.Context) ([]kube.Node, error) {
 	err := api.Get(ctx, kube.Nodes.Ref("", a.identity.Name).Path(), &own)
 	others := slices.DeleteFunc(slices.Clone(a.env.Cluster.API.Nodes), func(node kube.Node) bool { return node.Metadata.Name == a.identity.Name })
 	return append(others, own), err
-}
-
-func (a *admission) working(ctx context.Context) error {
-	api, name := a.env.Observer.API, a.identity.Name
-	var node kube.Node
-	if err := api.Get(ctx, kube.Nodes.Ref("", name).Path(), &node); err != nil {
-		return err
-	}
-	if err := a.pulse.fresh(&node); a.restarted && err != nil {
-		return err
-	}
-	pods, err := kube.List[kube.Pod](ctx, api, kube.Pods.In(""), kube.OnNode(name))
-	if err != nil {
-		return err
-	}
-	var group kube.ConfigMap
-	if err := api.Get(ctx, kube.ConfigMaps.Ref(nodegroup.Namespace, a.env.Host.Group).Path(), &group); err != nil {
-		return err
-	}
-	if err := a.env.Host.NodeWorks(&node, kube.NewPlacement(nil, pods).PodsOn(name), group); err != nil {
-		return err
-	}
-	if err := api.ProbeKubelet(ctx, name); err != nil {
-		return fmt.Errorf("the API cannot reach the kubelet, which may lack its serving certificate: %w", err)
-	}
-	return nil
 }

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/poll"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
 // Rule is one rule of a role.
@@ -81,11 +83,11 @@ func (c AwaitDaemonSet) Apply(ctx context.Context, env *Env) error {
 
 // deployed applies a test to an object. If that fails, it adds how a pod that is not ready stands.
 func (e *Env) deployed(ctx context.Context, ref kube.Ref, test func(*facts.Deployed) error) error {
-	live, err := facts.ReadDeployed(ctx, e.Observer.API, ref)
+	live, err := observe.ReadDeployed(ctx, e.Observer.API, ref)
 	if err != nil {
 		return err
 	} else if live == nil {
-		return hopeless{fmt.Errorf("%s is gone", ref)}
+		return poll.Permanent(fmt.Errorf("%s is gone", ref))
 	}
 	if err = test(live); err != nil {
 		pods, _ := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In(ref.Namespace), nil) // they only explain
@@ -140,8 +142,8 @@ func (c MigrateBroker) Apply(ctx context.Context, env *Env) error {
 			return err
 		}
 		if failed = job.Status.Conditions.True("Failed"); failed {
-			return hopeless{fmt.Errorf("%s failed: %s; the broker goes on at 3.9. See why with: oc logs -n %s job/%s",
-				MigrationJob, job.Status.Conditions.Get("Failed").Message, MigrationJob.Namespace, MigrationJob.Name)}
+			return poll.Permanent(fmt.Errorf("%s failed: %s; the broker goes on at 3.9. See why with: oc logs -n %s job/%s",
+				MigrationJob, job.Status.Conditions.Get("Failed").Message, MigrationJob.Namespace, MigrationJob.Name))
 		}
 		return fmt.Errorf("%s has not finished", MigrationJob)
 	})

@@ -13,6 +13,8 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/backup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/observe"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // Change is one write, or one wait. Performing it twice does no harm.
@@ -44,8 +46,8 @@ func (d Description) Interruptible() bool {
 
 // Run is what all the changes of one apply share.
 type Run struct {
-	Observer    *facts.Observer
-	Journal     *journal.Journal
+	Observer    *observe.Observer
+	Journal     *journal.Writer
 	Backups     *backup.Folder
 	WaitTimeout time.Duration
 
@@ -59,7 +61,7 @@ type Run struct {
 // Env is where a change is performed.
 type Env struct {
 	*Run
-	Cluster *facts.Cluster
+	Cluster *target.View
 	// Host is the step's host, or the first master for a step on the cluster.
 	Host *facts.Host
 	// DrainBy is when a drain has to give up, whatever its own limit. It is zero for never.

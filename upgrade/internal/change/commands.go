@@ -9,6 +9,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
 // Command runs a program on the host.
@@ -30,7 +31,7 @@ func (c Command) Describe() Description {
 }
 
 func (c Command) Apply(ctx context.Context, env *Env) error {
-	return env.tolerate(env.job(ctx, c.Job, env.Host.Command(c.Args...), c.Tries), c.Optional)
+	return env.tolerate(env.job(ctx, c.Job, observe.Command(env.Host, c.Args...), c.Tries), c.Optional)
 }
 
 // tolerate turns the failure of an optional command into a notice.
@@ -89,7 +90,7 @@ func (c PullBuildImages) Describe() Description {
 
 func (c PullBuildImages) Apply(ctx context.Context, env *Env) (err error) {
 	version := env.Host.Package("-node").Version
-	if !env.Host.HasTargetPackages() {
+	if !env.Host.HasPackagesOf(env.Cluster.Release) {
 		if version, err = host.OfferedVersion(ctx, env.Observer.Conns[env.Host.Name], c.Package); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/poll"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
@@ -18,7 +19,7 @@ var (
 	// ErrDrain is part of every error of a drain, which stops the run whatever failures are allowed.
 	ErrDrain = errors.New("the drain did not finish")
 	// ErrLate is also part of it if the drain gave up at Env.DrainBy.
-	ErrLate = errors.New("no time would have been left to convert the node")
+	ErrLate = errors.New("no time would have been left for the node's turn")
 	// ErrBackInService is also part of it if the node is as it was before its turn.
 	ErrBackInService = errors.New("the node is back in service")
 )
@@ -99,7 +100,7 @@ func (e *Env) inTime(returnable bool, timeout time.Duration, wait func(timeout t
 		return wait(timeout)
 	}
 	err := wait(max(left.Round(time.Second), time.Second))
-	if errors.Is(err, errGaveUp) {
+	if errors.Is(err, poll.ErrGaveUp) {
 		return fmt.Errorf("%w: %w", ErrLate, err)
 	}
 	return err
@@ -118,12 +119,12 @@ func (c Drain) drain(ctx context.Context, env *Env) error {
 	return env.await(ctx, c.Timeout, func(ctx context.Context) error {
 		var node kube.Node
 		if err := env.Observer.API.Get(ctx, kube.Nodes.Ref("", env.nodeName()).Path(), &node); err != nil {
-			return err
+			return unlessGone(err)
 		}
 		if !node.Spec.Unschedulable {
 			env.Emit(diag.Notice, "somebody has uncordoned the node, so it is cordoned and drained again")
 			if err := CordonNode(env.nodeName()).Apply(context.WithoutCancel(ctx), env); err != nil {
-				return hopeless{err}
+				return poll.Permanent(err)
 			}
 		}
 		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.OnNode(env.nodeName()))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/poll"
 )
 
 // Expendable names the workloads whose emptyDir data the operator has agreed to lose.
@@ -13,7 +14,7 @@ type Expendable []string
 
 // guard fails for good if one of the pods has data that is not expendable.
 func (x Expendable) guard(ctx context.Context, env *Env, pods []kube.Pod) error {
-	return refuseLoss(env.Observer.WithData(ctx, env.Cluster, x.others(pods)))
+	return refuseLoss(env.Observer.WithData(ctx, env.Cluster.Cluster, x.others(pods)))
 }
 
 // guardMemory is guard for what the host's reboot would empty.
@@ -23,7 +24,7 @@ func (x Expendable) guardMemory(ctx context.Context, env *Env) error {
 		if err != nil {
 			return err
 		}
-		return refuseLoss(env.Observer.WithDataInMemory(ctx, env.Cluster, x.others(pods)))
+		return refuseLoss(env.Observer.WithDataInMemory(ctx, env.Cluster.Cluster, x.others(pods)))
 	})
 }
 
@@ -42,8 +43,8 @@ func refuseLoss(filled []*kube.Pod, err error) error {
 	if err != nil || len(filled) == 0 {
 		return err
 	}
-	return hopeless{fmt.Errorf("pod %s has data in an emptyDir, and the plan does not give up that of %s; move the data, or give --delete-emptydir-data to a new plan or to the rollback",
-		filled[0].Metadata.ID(), filled[0].Workload())}
+	return poll.Permanent(fmt.Errorf("pod %s has data in an emptyDir, and the plan does not give up that of %s; move the data, or give --delete-emptydir-data to a new plan or to the rollback",
+		filled[0].Metadata.ID(), filled[0].Workload()))
 }
 
 // SpareData comes before a workload's rollout, and fails if that would delete data which is not expendable.

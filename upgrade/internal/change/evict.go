@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/poll"
 )
 
 // evictions are those of one drain.
@@ -25,7 +26,7 @@ type evictions struct {
 func (e *evictions) round(ctx context.Context, pods []kube.Pod) (err error) {
 	for i := range pods {
 		if e.spares(&pods[i]) {
-			return hopeless{fmt.Errorf("pod %s has no controller to recreate it; move it, or plan with --force-drain", pods[i].Metadata.ID())}
+			return poll.Permanent(fmt.Errorf("pod %s has no controller to recreate it; move it, or plan with --force-drain", pods[i].Metadata.ID()))
 		}
 	}
 	if len(pods) > 0 && !e.read {

@@ -14,6 +14,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/poll"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
@@ -62,7 +63,7 @@ func (e *Env) noteWorkloads(ctx context.Context, pods []kube.Pod) error {
 	}
 	conn := e.Observer.Conns[e.Host.Name]
 	if err := host.Append(context.WithoutCancel(ctx), conn, facts.EvictedFile, fresh.Lines(e.Journal.Operation())); err != nil {
-		return hopeless{err}
+		return poll.Permanent(err)
 	}
 	e.noted = slices.AppendSeq(e.noted, maps.Keys(fresh))
 	return nil
@@ -125,7 +126,7 @@ func (AwaitEvicted) Describe() Description {
 func (c AwaitEvicted) Apply(ctx context.Context, env *Env) error {
 	awaited := maps.Clone(c.Evicted)
 	err := env.Await(ctx, func(ctx context.Context) error { return env.strikeOff(ctx, awaited) })
-	switch gaveUp := errors.Is(err, errGaveUp); {
+	switch gaveUp := errors.Is(err, poll.ErrGaveUp); {
 	case gaveUp && c.Optional:
 		env.Emit(diag.Notice, "going on, although okdup "+err.Error())
 	case gaveUp:

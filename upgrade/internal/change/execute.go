@@ -3,10 +3,12 @@ package change
 import (
 	"context"
 	"errors"
-	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/poll"
 	"github.com/okdup/okdup/internal/remote"
 )
 
@@ -31,49 +33,38 @@ func (e *Env) attempt(ctx context.Context, unit string, command remote.Command) 
 	return failed || unit == "" && outOfReach(err), err
 }
 
-// retry repeats an attempt that asks for it, up to tries times in all.
-func (e *Env) retry(tries int, attempt func() (again bool, err error)) error {
-	for pause := time.Second / 4; ; pause = min(3*pause, 30*time.Second) {
-		again, err := attempt()
-		if tries--; tries <= 0 || !again {
-			return err
+// retry repeats an attempt that asks for it, up to tries times in all, unless the run is stopping.
+func (e *Env) retry(tries int, attempt func() (again bool, err error)) (last error) {
+	_ = retrying.Until(wait.ContextForChannel(e.Stopping), func() error {
+		var again bool
+		again, last = attempt()
+		tries--
+		if tries <= 0 || !again {
+			return nil
 		}
-		e.Emit(diag.Waiting, "trying again, since "+err.Error())
-		if !e.rest(pause) {
-			return err
-		}
-	}
+		e.Emit(diag.Waiting, "trying again, since "+last.Error())
+		return last
+	}) // last says how it ended
+	return last
 }
 
 // follow goes back to a job whose connection drops, for as long as a wait may take.
 func (e *Env) follow(ctx context.Context, job remote.Command) error {
-	var lost time.Time
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	attach := func() error {
 		_, err := e.Observer.Conns[e.Host.Name].Run(ctx, job)
-		if !outOfReach(err) {
+		if outOfReach(err) {
 			return err
 		}
-		if lost.IsZero() {
-			lost = time.Now()
-			e.Emit(diag.Waiting, "the connection was lost; the command goes on without it")
-		}
-		if time.Since(lost) > e.WaitTimeout || !e.rest(pause) {
-			return err
-		}
+		return poll.Permanent(err)
 	}
+	if _, err := e.Observer.Conns[e.Host.Name].Run(ctx, job); !outOfReach(err) {
+		return err
+	}
+	e.Emit(diag.Waiting, "the connection was lost; the command goes on without it")
+	return reconnecting.For(wait.ContextForChannel(e.Stopping), e.WaitTimeout, attach)
 }
 
 func outOfReach(err error) bool {
 	failure, ok := errors.AsType[*remote.ConnectionError](err)
 	return ok && (failure.Problem == remote.Lost || failure.Problem == remote.Unreachable)
-}
-
-// rest returns false, early, if the run is stopping.
-func (e *Env) rest(pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-e.Stopping:
-		return false
-	}
 }

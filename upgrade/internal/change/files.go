@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
 // WriteFile replaces or creates a file on the host.
@@ -53,7 +54,7 @@ func (c SaveOutput) Describe() Description {
 }
 
 func (c SaveOutput) Apply(ctx context.Context, env *Env) error {
-	command := env.Host.Command(c.Args...)
+	command := observe.Command(env.Host, c.Args...)
 	command.SecretOutput = true
 	result, err := env.Observer.Conns[env.Host.Name].Run(ctx, command)
 	if err != nil {

@@ -20,6 +20,8 @@ type Hook struct {
 	settings.Hook
 	// Ansible is nil in a lab, where nothing runs on the operator's machine.
 	Ansible *hook.Ansible
+	// MasterDown is set if the host's API does not run meanwhile.
+	MasterDown bool
 }
 
 func (c Hook) Describe() Description {
@@ -55,7 +57,7 @@ func (c Hook) run(ctx context.Context, env *Env) error {
 		return err
 	}
 	target := env.hookTarget()
-	target.Down = c.Point == settings.MasterHook && env.Cluster.Upgrading()
+	target.Down = c.MasterDown
 	return c.Ansible.Run(ctx, c.File, target, func(line string) { env.Emit(diag.Notice, line) })
 }
 

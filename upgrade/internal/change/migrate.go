@@ -10,6 +10,7 @@ import (
 
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
 // Migrate runs one of the commands of "oc adm migrate".
@@ -25,7 +26,7 @@ func (c Migrate) Describe() Description { return Exec(c.Args...).Describe() }
 func (c Migrate) Apply(ctx context.Context, env *Env) error {
 	var before []string
 	err := env.retry(c.Tries, func() (again bool, _ error) {
-		again, err := env.attempt(ctx, host.OCJob, env.Host.Command(c.Args...))
+		again, err := env.attempt(ctx, host.OCJob, observe.Command(env.Host, c.Args...))
 		exit, exited := errors.AsType[*remote.ExitError](err)
 		if !exited {
 			return again, err

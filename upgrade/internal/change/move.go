@@ -15,6 +15,7 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
 // MoveNode has the host's node follow another ConfigMap, and waits until it works on that. If it does
@@ -61,15 +62,15 @@ func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 		c.From.Labels = maps.Clone(node.Metadata.Labels)
 		maps.DeleteFunc(c.From.Labels, func(key, _ string) bool { _, added := c.Impact.Added[key]; return !added })
 	}
-	proof, err := env.beginProof(ctx, c.To, c.Data[nodegroup.NodeConfigKey])
-	if err != nil {
+	proof := env.onConfig(c.To, c.Data)
+	if err := proof.noteOldSync(ctx); err != nil {
 		return err
 	}
 	proof.cpu = c.cpuManager(env.Host, c.Data)
 	if err := c.begin(ctx, env); err != nil {
 		return err
 	}
-	err = proof.await(ctx)
+	err := proof.await(ctx)
 	if err == nil && c.Impact.Network {
 		err = proof.replaceNetworkPod(ctx)
 	}
@@ -157,7 +158,9 @@ func (c MoveNode) restore(ctx context.Context, shared *Env) error {
 			return err
 		}
 	}
-	proof := &proof{env: &env, follows: c.From.Follows, recovering: true, cpu: c.cpuManager(shared.Host, c.From.Files)}
+	// The file is back already, so the sync pod is not waited for.
+	proof := env.onConfig("", nil)
+	proof.recovering, proof.cpu = true, c.cpuManager(shared.Host, c.From.Files)
 	err := proof.await(ctx)
 	if err == nil && c.Impact.Network {
 		err = proof.replaceNetworkPod(ctx)
@@ -169,19 +172,23 @@ func (c MoveNode) restore(ctx context.Context, shared *Env) error {
 }
 
 // overwrite reads the file just before, and again if the sync pod gets in between.
-func (e *Env) overwrite(ctx context.Context, file string, content []byte) (err error) {
+func (e *Env) overwrite(ctx context.Context, file string, content []byte) error {
+	const tries = 3
 	workspace, err := e.workspace(ctx, e.Host.Name)
-	for try := 0; try < 3 && (try == 0) == (err == nil); try++ {
-		var present host.Files
-		if present, err = host.ReadFiles(ctx, workspace.Conn, []string{file}); err == nil {
+	if err != nil {
+		return err
+	}
+	return e.retry(tries, func() (again bool, err error) {
+		present, err := host.ReadFiles(ctx, workspace.Conn, []string{file})
+		if err == nil {
 			err = workspace.Write(ctx, file, present[file], content, 0o600)
 		}
-	}
-	return err
+		return err != nil, err
+	})
 }
 
 func (e *Env) giveBack(ctx context.Context) error {
-	if e.cordoned() {
+	if e.Journal.Has(journal.Cordoned, "", e.nodeName()) {
 		if err := (Uncordon{}).Apply(ctx, e); err != nil {
 			return err
 		}

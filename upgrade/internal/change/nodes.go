@@ -25,7 +25,7 @@ func (c HoldNodes) Apply(ctx context.Context, env *Env) error {
 	for _, node := range c {
 		group.Go(func() error {
 			return env.request(ctx, func(ctx context.Context, api *kube.Client) error {
-				return api.SetNodeLabel(ctx, node, templates.HoldLabel, new("true"))
+				return unlessGone(api.SetNodeLabel(ctx, node, templates.HoldLabel, new("true")))
 			})
 		})
 	}
@@ -41,7 +41,7 @@ func (ReleaseNode) Describe() Description {
 
 func (ReleaseNode) Apply(ctx context.Context, env *Env) error {
 	return env.request(ctx, func(ctx context.Context, api *kube.Client) error {
-		return api.SetNodeLabel(ctx, env.nodeName(), templates.HoldLabel, nil)
+		return unlessGone(api.SetNodeLabel(ctx, env.nodeName(), templates.HoldLabel, nil))
 	})
 }
 
@@ -72,12 +72,8 @@ func (c CordonNode) Apply(ctx context.Context, env *Env) error {
 	err := env.request(ctx, func(ctx context.Context, api *kube.Client) error {
 		return api.Get(ctx, kube.Nodes.Ref("", name).Path(), &node)
 	})
-	// A node that joined after the snapshot is not in the restored cluster.
-	if kube.HasStatus(err, http.StatusNotFound) && env.Journal.Rollback() != nil {
-		return nil
-	}
 	if err != nil || node.Spec.Unschedulable {
-		return err
+		return unlessGone(err)
 	}
 	if err := env.Journal.Record(ctx, journal.Entry{Event: journal.Cordoned, Host: name}); err != nil {
 		return err
@@ -98,8 +94,18 @@ func (Uncordon) Apply(ctx context.Context, env *Env) error {
 		env.Emit(diag.Notice, "okdup did not cordon this node, so it does not uncordon it")
 		return nil
 	}
-	if err := env.request(ctx, func(ctx context.Context, api *kube.Client) error { return api.SetUnschedulable(ctx, name, false) }); err != nil {
+	if err := env.request(ctx, func(ctx context.Context, api *kube.Client) error {
+		return unlessGone(api.SetUnschedulable(ctx, name, false))
+	}); err != nil {
 		return err
 	}
 	return env.Journal.Record(ctx, journal.Entry{Event: journal.Uncordoned, Host: name})
+}
+
+// unlessGone passes over a Node that somebody has deleted, or that a snapshot lacks. It has no pods, and its kubelet registers it again.
+func unlessGone(err error) error {
+	if kube.HasStatus(err, http.StatusNotFound) {
+		return nil
+	}
+	return err
 }

@@ -1,7 +1,6 @@
 package change
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,35 +9,10 @@ import (
 	"github.com/okdup/okdup/internal/etcd"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
 )
-
-// DeleteNodePods deletes the pods that some DaemonSets have on the host's node, at once: its
-// kubelet is stopped, and would never confirm the deletion.
-type DeleteNodePods struct{ Sets []kube.Ref }
-
-func (c DeleteNodePods) Describe() Description {
-	description := Description{Action: "delete", Target: "the node's pods of"}
-	for _, set := range c.Sets {
-		description.Edits = append(description.Edits, set.String())
-	}
-	return description
-}
-
-func (c DeleteNodePods) Apply(ctx context.Context, env *Env) error {
-	options := kube.DeleteOptions{GracePeriodSeconds: new(0)}
-	return env.request(ctx, func(ctx context.Context, api *kube.Client) error {
-		pods, err := kube.List[kube.Pod](ctx, api, kube.Pods.In(""), kube.OnNode(env.nodeName()))
-		for _, pod := range pods {
-			if err == nil && pod.BelongsTo(c.Sets...) {
-				err = api.Delete(ctx, kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path(), options)
-			}
-		}
-		return err
-	})
-}
 
 // HoldNode makes the host's Node as it was before its turn.
 type HoldNode struct{}
@@ -50,7 +24,7 @@ func (HoldNode) Describe() Description {
 func (HoldNode) Apply(ctx context.Context, env *Env) error {
 	// A checksum that stayed would pass for the sync pod's work when the node is upgraded again.
 	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"true"},"annotations":{%q:null}}}`, templates.HoldLabel, facts.ChecksumAnnotation)
-	return MergeObject{Ref: kube.Nodes.Ref("", env.nodeName()), Patch: patch}.Apply(ctx, env)
+	return unlessGone(MergeObject{Ref: kube.Nodes.Ref("", env.nodeName()), Patch: patch}.Apply(ctx, env))
 }
 
 // ClearUpgrade takes out of a snapshot from mid-upgrade what would harm 3.9 nodes.
@@ -110,26 +84,22 @@ func (AwaitEtcd) Apply(ctx context.Context, env *Env) error {
 type AwaitOldNode struct{}
 
 func (AwaitOldNode) Describe() Description {
-	return waitFor("until the node reports that it is Ready at " + settings.FromKubernetes)
+	return waitFor("until the node reports that it is Ready at " + release.V39.Kubernetes)
 }
 
 func (AwaitOldNode) Apply(ctx context.Context, env *Env) error {
-	var pulse heartbeat
+	p := &proof{env: env, want: facts.Working{Release: release.Oldest}, heartbeats: sinceRestart}
 	err := env.Await(ctx, func(ctx context.Context) error {
-		if err := env.mendNode(ctx, settings.From); err != nil {
+		if err := env.mendNode(ctx, release.Oldest); err != nil {
 			return err
 		}
-		var node kube.Node
-		if err := env.Observer.API.Get(ctx, kube.Nodes.Ref("", env.nodeName()).Path(), &node); err != nil {
+		if err := p.check(ctx); err != nil || !env.Host.Storage() {
 			return err
 		}
-		if err := cmp.Or(pulse.fresh(&node), facts.OldNodeWorks(&node)); err != nil || !env.Host.Storage() {
-			return err
-		}
-		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.OnNode(env.nodeName()))
+		pods, err := env.nodePods(ctx)
 		for _, pod := range pods {
 			if pod.Controller().Kind == "DaemonSet" && !pod.Ready() {
-				return fmt.Errorf("pod %s is %s", pod.Metadata.ID(), pod.State())
+				return facts.UnreadyPod{Pod: pod}
 			}
 		}
 		return err

@@ -49,6 +49,8 @@ type InstallPackages struct {
 	Followers []string
 	// Version follows each name, as in "-3.10*". It is empty where any version will do.
 	Version string
+	// Planned, unless it is empty, stands for Version in a plan. It does not change as the first host settles the build.
+	Planned string
 	// Fetch is set where no DownloadPackages goes before.
 	Fetch bool
 	// Mend is run if the installation fails.
@@ -66,6 +68,7 @@ func (c InstallPackages) withVersion(names []string) []string {
 func (c InstallPackages) specs() []string { return c.withVersion(slices.Concat(c.Names, c.Followers)) }
 
 func (c InstallPackages) Describe() Description {
+	c.Version = cmp.Or(c.Planned, c.Version)
 	return Description{Action: "install", Target: "packages", Edits: c.withVersion(c.Names)}
 }
 

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,21 +10,22 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/poll"
 	"github.com/okdup/okdup/internal/remote"
 )
 
+var (
+	// A wait looks often at first, since most end soon.
+	waiting      = poll.Backoff{First: 10 * time.Millisecond, Longest: 2 * time.Second, Factor: 1.125}
+	reconnecting = poll.Backoff{First: 10 * time.Millisecond, Longest: 2 * time.Second, Factor: 2}
+	retrying     = poll.Backoff{First: time.Second / 4, Longest: 30 * time.Second, Factor: 3}
+)
+
 const (
-	firstPause   = 10 * time.Millisecond
-	longestPause = 2 * time.Second
 	// A wait that ends sooner than this is not worth a line.
 	quietFor    = 2 * time.Second
 	repeatAfter = 30 * time.Second
 )
-
-var errGaveUp = errors.New("gave up")
-
-// hopeless ends a wait at once.
-type hopeless struct{ error }
 
 // Await calls check until it returns nil, for as long as any wait may take.
 func (e *Env) Await(ctx context.Context, check func(context.Context) error) error {
@@ -37,16 +39,14 @@ func (e *Env) await(ctx context.Context, timeout time.Duration, check func(conte
 	deadline, _ := limited.Deadline()
 	stuck := errors.New("no answer came")
 	nextReport := time.Now().Add(quietFor)
-	for pause := firstPause; ; pause = min(pause*9/8, longestPause) {
+	err := waiting.Until(limited, func() error {
 		err := check(limited)
-		var stop hopeless
 		switch {
-		case err == nil:
-			return nil
-		case errors.As(err, &stop):
-			return stop.error
-		case errors.Is(err, remote.ErrClosed):
+		case err == nil || poll.IsPermanent(err):
 			return err
+		case errors.Is(err, remote.ErrClosed):
+			return poll.Permanent(err)
+		// A check that the deadline cut short says less than the one before.
 		case limited.Err() == nil:
 			stuck = err
 		}
@@ -54,15 +54,12 @@ func (e *Env) await(ctx context.Context, timeout time.Duration, check func(conte
 			e.Emit(diag.Waiting, fmt.Sprintf("%v (gives up in %s)", stuck, max(time.Until(deadline), 0).Round(time.Second)))
 			nextReport = time.Now().Add(repeatAfter)
 		}
-		select {
-		case <-time.After(pause):
-		case <-limited.Done():
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			return fmt.Errorf("%w after %s: %w", errGaveUp, timeout, stuck)
-		}
+		return err
+	})
+	if _, ended := errors.AsType[poll.Stuck](err); !ended {
+		return err
 	}
+	return cmp.Or(ctx.Err(), fmt.Errorf("%w after %s: %w", poll.ErrGaveUp, timeout, stuck))
 }
 
 // request repeats a call to the API while the API is only busy or restarting.
@@ -70,7 +67,7 @@ func (e *Env) request(ctx context.Context, call func(context.Context, *kube.Clie
 	return e.Await(ctx, func(ctx context.Context) error {
 		err := call(ctx, e.Observer.API)
 		if err != nil && !kube.Transient(err) {
-			return hopeless{err}
+			return poll.Permanent(err)
 		}
 		return err
 	})

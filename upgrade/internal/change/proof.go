@@ -6,43 +6,135 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/poll"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
 // A move restarts the kubelet once, or twice with openshift-ansible's sync pod. More means that it dies.
 const mostKubelets = 4
 
-// One heartbeat may be the last of the old kubelet, and a kubelet that is about to die sends a first.
-const heartbeatsNeeded = 3
+// The first heartbeat that a wait sees may be the last of the old kubelet, and one that is about to die sends another.
+const (
+	sinceRestart = 2
+	staysUp      = 3
+)
 
-// proof waits until one kubelet, started on a ConfigMap's configuration, has kept the node working.
+// proof is the wait for a node to work, whatever has been done to it.
 type proof struct {
-	env             *Env
-	follows, config string
-	// recovering is true when okdup has put the file there itself, and so does not wait for the sync pod.
+	env  *Env
+	want facts.Working
+	// heartbeats is how many of them have to be seen. At staysUp they have to be one kubelet's, with the node working throughout.
+	heartbeats int
+	// recovering is true when okdup has put the node's old file back. It then waits through an interrupt, and any number of kubelets.
 	recovering bool
 	// oldSync is the start of a sync container that has yet to end, or empty.
 	oldSync string
 	// cpu has a policy if the disk may hold the state of another.
 	cpu nodegroup.HostNeeds
 
-	kubelets   []string
-	heartbeats []string
+	kubelets, seen []string
 }
 
-func (e *Env) cordoned() bool { return e.Journal.Has(journal.Cordoned, "", e.nodeName()) }
+// onConfig proves that one kubelet keeps the node working on a ConfigMap's configuration.
+func (e *Env) onConfig(configMap string, data map[string]string) *proof {
+	want := facts.Working{Release: e.Cluster.Release, Group: configMap, Config: data[nodegroup.NodeConfigKey]}
+	return &proof{env: e, want: want, heartbeats: staysUp}
+}
 
-func (e *Env) beginProof(ctx context.Context, follows, config string) (*proof, error) {
-	p := &proof{env: e, follows: follows, config: config}
-	if !e.Cluster.API.SyncRestartsKubelet() || e.Host.Follows() == follows {
-		return p, nil
+// await ends early if the run is stopping, since the next run takes the proof up again.
+func (p *proof) await(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if !p.recovering {
+		defer context.AfterFunc(wait.ContextForChannel(p.env.Stopping), cancel)()
 	}
-	return p, e.request(ctx, func(ctx context.Context, _ *kube.Client) error {
-		pods, err := p.pods(ctx)
+	return p.env.Await(ctx, p.check)
+}
+
+// check looks once.
+func (p *proof) check(ctx context.Context) error {
+	if err := p.works(ctx); err != nil {
+		if p.heartbeats == staysUp {
+			p.seen = nil
+		}
+		return err
+	}
+	switch {
+	case len(p.seen) < min(p.heartbeats, sinceRestart):
+		return errors.New("the kubelet has not reported to the API since its restart")
+	case len(p.seen) < p.heartbeats:
+		return errors.New("the kubelet has yet to show that it stays up")
+	// Only from then on does the API need a certificate that the kubelet has asked for.
+	case !p.want.Release.After(release.Oldest):
+		return nil
+	}
+	if err := p.env.Observer.API.ProbeKubelet(ctx, p.env.nodeName()); err != nil {
+		return fmt.Errorf("the API cannot reach the kubelet, which may lack its serving certificate: %w", err)
+	}
+	return nil
+}
+
+func (p *proof) works(ctx context.Context) error {
+	if p.heartbeats == staysUp {
+		if err := p.watchKubelet(ctx); err != nil {
+			return err
+		}
+	}
+	var node kube.Node
+	if err := p.env.Observer.API.Get(ctx, kube.Nodes.Ref("", p.env.nodeName()).Path(), &node); err != nil {
+		return err
+	}
+	if beat := node.Status.Conditions.Get("Ready").LastHeartbeatTime; beat != "" && !slices.Contains(p.seen, beat) {
+		p.seen = append(p.seen, beat)
+	}
+	pods, err := p.env.nodePods(ctx)
+	if err != nil {
+		return err
+	}
+	if p.oldSync != "" && syncRun(pods) == p.oldSync {
+		return errors.New("the sync pod has not started again on " + p.want.Group)
+	}
+	return p.env.Host.NodeWorks(&node, pods, p.want)
+}
+
+// watchKubelet starts the count again with each new process.
+func (p *proof) watchKubelet(ctx context.Context) error {
+	h := p.env.Host
+	// Each time, since the old kubelet writes the file again if it is restarted once more.
+	if p.cpu.CPUPolicy != "" {
+		if err := p.env.run(ctx, host.DropCPUState(p.cpu.CPUStateFile, p.cpu.CPUPolicy), 1); err != nil {
+			return err
+		}
+	}
+	kubelet, err := host.MainProcess(ctx, p.env.Observer.Conns[h.Name], h.NodeUnit())
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(p.kubelets, kubelet.PID) {
+		p.kubelets, p.seen = append(p.kubelets, kubelet.PID), nil
+	}
+	switch {
+	case kubelet.Running:
+		return nil
+	case len(p.kubelets) > mostKubelets && !p.recovering:
+		return poll.Permanent(errors.New("the kubelet dies each time that it starts"))
+	}
+	return errors.New("the kubelet is not running")
+}
+
+// noteOldSync is for openshift-ansible's sync pod, which starts again when its node changes ConfigMap, and restarts the kubelet then.
+func (p *proof) noteOldSync(ctx context.Context) error {
+	if !p.env.Cluster.API.SyncRestartsKubelet() || p.env.Host.Follows() == p.want.Group {
+		return nil
+	}
+	return p.env.request(ctx, func(ctx context.Context, _ *kube.Client) error {
+		pods, err := p.env.nodePods(ctx)
 		p.oldSync = syncRun(pods)
 		return err
 	})
@@ -58,93 +150,12 @@ func syncRun(pods []*kube.Pod) string {
 	return ""
 }
 
-func (p *proof) pods(ctx context.Context) ([]*kube.Pod, error) {
-	pods, err := kube.List[kube.Pod](ctx, p.env.Observer.API, kube.Pods.In(""), kube.OnNode(p.env.nodeName()))
-	return kube.NewPlacement(nil, pods).PodsOn(p.env.nodeName()), err
-}
-
-// await ends early if the run is stopping, since the next run takes the proof up again.
-func (p *proof) await(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() {
-		select {
-		case <-p.env.Stopping:
-			if !p.recovering {
-				cancel()
-			}
-		case <-ctx.Done():
-		}
-	}()
-	return p.env.Await(ctx, func(ctx context.Context) error {
-		node, err := p.works(ctx)
-		if err != nil {
-			p.heartbeats = nil
-			return err
-		}
-		if beat := node.Status.Conditions.Get("Ready").LastHeartbeatTime; !slices.Contains(p.heartbeats, beat) {
-			p.heartbeats = append(p.heartbeats, beat)
-		}
-		if len(p.heartbeats) < heartbeatsNeeded {
-			return errors.New("the kubelet has yet to show that it stays up")
-		}
-		return p.env.Observer.API.ProbeKubelet(ctx, p.env.nodeName())
-	})
-}
-
-func (p *proof) works(ctx context.Context) (*kube.Node, error) {
-	h := p.env.Host
-	// Each time, since the old kubelet writes the file again if it is restarted once more.
-	if p.cpu.CPUPolicy != "" {
-		if err := p.env.run(ctx, host.DropCPUState(p.cpu.CPUStateFile, p.cpu.CPUPolicy), 1); err != nil {
-			return nil, err
-		}
-	}
-	kubelet, err := host.MainProcess(ctx, p.env.Observer.Conns[h.Name], h.NodeUnit())
-	if err != nil {
-		return nil, err
-	}
-	if !slices.Contains(p.kubelets, kubelet.PID) {
-		p.kubelets, p.heartbeats = append(p.kubelets, kubelet.PID), nil
-	}
-	if len(p.kubelets) > mostKubelets && !kubelet.Running && !p.recovering {
-		return nil, hopeless{errors.New("the kubelet dies each time that it starts")}
-	} else if !kubelet.Running {
-		return nil, errors.New("the kubelet is not running")
-	}
-	var node kube.Node
-	if err := p.env.Observer.API.Get(ctx, kube.Nodes.Ref("", p.env.nodeName()).Path(), &node); err != nil {
-		return nil, err
-	}
-	pods, err := p.pods(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if p.oldSync != "" && syncRun(pods) == p.oldSync {
-		return nil, errors.New("the sync pod has not started again on " + p.follows)
-	}
-	if p.recovering {
-		return &node, h.NodeRuns(&node, pods)
-	}
-	return &node, h.NodeWorks(&node, pods, kube.ConfigMap{Metadata: kube.Meta{Name: p.follows}, Data: map[string]string{nodegroup.NodeConfigKey: p.config}})
-}
-
 // replaceNetworkPod has the network's pod read the node's configuration, which it does only when it starts.
 func (p *proof) replaceNetworkPod(ctx context.Context) error {
-	var old []string
-	err := p.env.request(ctx, func(ctx context.Context, api *kube.Client) error {
-		pods, err := p.pods(ctx)
-		for _, pod := range pods {
-			if err == nil && pod.BelongsTo(p.env.Host.NetworkSet()) {
-				old = append(old, pod.Metadata.UID)
-				err = api.Delete(ctx, kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path(), kube.DeleteOptions{})
-			}
-		}
-		return err
-	})
-	if err != nil || len(old) == 0 {
+	isNetwork := func(pod *kube.Pod) bool { return pod.BelongsTo(p.env.Host.NetworkSet()) }
+	if err := p.env.deleteNodePods(ctx, isNetwork, nil); err != nil {
 		return err
 	}
-	p.heartbeats = nil
+	p.seen = nil
 	return p.await(ctx)
 }

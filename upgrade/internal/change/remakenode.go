@@ -8,9 +8,9 @@ import (
 	"net/http"
 
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/journal"
-	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // This file carries a Node across a change of its external ID, which no update may make. The kubelet would delete the
@@ -32,10 +32,10 @@ func (SaveNode) Apply(ctx context.Context, env *Env) error {
 }
 
 // RemakeNode replaces the host's Node with a copy that has the ID which the kubelet of a release will look for.
-type RemakeNode struct{ Release string }
+type RemakeNode struct{ Release *release.Release }
 
 func (c RemakeNode) Describe() Description {
-	return Description{Action: "replace", Target: "the Node with a copy, if " + c.Release + " gives its machine another ID"}
+	return Description{Action: "replace", Target: "the Node with a copy, if " + c.Release.Name + " gives its machine another ID"}
 }
 
 func (c RemakeNode) Apply(ctx context.Context, env *Env) error {
@@ -57,7 +57,7 @@ func (c RemakeNode) Apply(ctx context.Context, env *Env) error {
 
 // externalID is empty if it is not known.
 func (c RemakeNode) externalID(env *Env) string {
-	if c.Release != settings.From {
+	if c.Release != release.Oldest {
 		return env.Host.NewExternalID()
 	}
 	if first := env.Journal.FirstSavedNode(env.nodeName()); first != nil {
@@ -67,7 +67,7 @@ func (c RemakeNode) externalID(env *Env) string {
 }
 
 // RestoreNode ends what SaveNode began, once the kubelet of a release has registered.
-type RestoreNode struct{ Release string }
+type RestoreNode struct{ Release *release.Release }
 
 func (RestoreNode) Describe() Description {
 	return Description{Action: "restore", Target: "the labels, annotations, taints, cordon and egress IPs that a new Node lacks"}
@@ -131,7 +131,7 @@ func (e *Env) deleteNodeUnless(ctx context.Context, id string) error {
 		return err
 	}
 	// The copy may be as old as a run that failed days ago, and the Node may be a later one that still lacks some of it.
-	if err := e.Await(ctx, func(ctx context.Context) error { return e.mendNode(ctx, settings.From) }); err != nil {
+	if err := e.Await(ctx, func(ctx context.Context) error { return e.mendNode(ctx, release.Oldest) }); err != nil {
 		return err
 	}
 	if err := e.saveNode(ctx); err != nil {
@@ -165,12 +165,12 @@ func (e *Env) createSavedNode(ctx context.Context, id string) error {
 }
 
 // mendNode is one try at giving a new Node, which is to run a release, what the saved one had.
-func (e *Env) mendNode(ctx context.Context, release string) error {
+func (e *Env) mendNode(ctx context.Context, own *release.Release) error {
 	saved, err := e.savedNode()
 	if saved == nil {
 		return err
 	}
-	if release == settings.To {
+	if own != release.Oldest {
 		delete(saved.Node.Metadata.Labels, templates.HoldLabel)
 	}
 	return saved.Mend(ctx, e.Observer.API)

@@ -10,8 +10,10 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/poll"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
 // notBegun is the failure of a wait that comes before a drain. It stops the run as the drain's own would.
@@ -58,7 +60,7 @@ func (c AwaitHeal) Apply(ctx context.Context, env *Env) error {
 	err := env.inTime(c.Leaving && env.untouched(), c.Timeout, func(timeout time.Duration) error {
 		return env.await(ctx, timeout, func(ctx context.Context) error { return c.healed(ctx, env, watch) })
 	})
-	if c.Optional && errors.Is(err, errGaveUp) && !errors.Is(err, ErrLate) {
+	if c.Optional && errors.Is(err, poll.ErrGaveUp) && !errors.Is(err, ErrLate) {
 		env.Emit(diag.Notice, "going on, as --skip-check allows, although okdup "+err.Error())
 		return nil
 	}
@@ -68,7 +70,7 @@ func (c AwaitHeal) Apply(ctx context.Context, env *Env) error {
 	return err
 }
 
-func (c AwaitHeal) healed(ctx context.Context, env *Env, watch *facts.HealWatch) error {
+func (c AwaitHeal) healed(ctx context.Context, env *Env, watch *observe.HealWatch) error {
 	pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.Labelled(facts.GlusterLabel))
 	if err != nil {
 		return err
@@ -79,7 +81,7 @@ func (c AwaitHeal) healed(ctx context.Context, env *Env, watch *facts.HealWatch)
 		}
 	}
 	var fault error
-	for _, pool := range env.Cluster.Pools(pods) {
+	for _, pool := range observe.Pools(env.Cluster.Cluster, pods) {
 		health := watch.Ask(ctx, pool)
 		// With the host's kubelet stopped there may be no pod to ask, until the host is back.
 		if health.Err == nil || !c.Leaving || env.whole() {

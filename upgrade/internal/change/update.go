@@ -9,8 +9,9 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/kube"
-	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
 const triggersAnnotation = "image.openshift.io/triggers"
@@ -68,32 +69,6 @@ func (c SetDaemonImage) retag(ctx context.Context, api *kube.Client, set kube.Da
 	return nil
 }
 
-// RenewNodePods replaces the node's sync and network pods that have another image than their DaemonSet.
-type RenewNodePods struct{}
-
-func (RenewNodePods) Describe() Description {
-	return Description{Action: "delete", Target: "the node's sync and network pods that run another image than their DaemonSet names"}
-}
-
-func (RenewNodePods) Apply(ctx context.Context, env *Env) error {
-	return env.request(ctx, func(ctx context.Context, api *kube.Client) error {
-		old, err := env.oldNodePods(ctx)
-		for _, pod := range old {
-			if meta := pod.Metadata; err == nil && meta.DeletionTimestamp == "" {
-				err = api.Delete(ctx, kube.Pods.Ref(meta.Namespace, meta.Name).Path(), kube.DeleteOptions{Only: kube.Preconditions{UID: meta.UID}})
-			}
-		}
-		return err
-	})
-}
-
-func (e *Env) oldNodePods(ctx context.Context) ([]kube.Pod, error) {
-	pods, err := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In(""), kube.OnNode(e.nodeName()))
-	return slices.DeleteFunc(pods, func(pod kube.Pod) bool {
-		return !pod.BelongsTo(e.Host.DaemonSets()...) || pod.Spec.Image() == e.Cluster.SetImage(e.Cluster.API.DaemonSets[pod.Controller().Name]).Wanted
-	}), err
-}
-
 // ProveNode waits until a node that was restarted works, on the configuration that it had.
 type ProveNode struct{}
 
@@ -103,17 +78,18 @@ func (ProveNode) Describe() Description {
 
 func (ProveNode) Apply(ctx context.Context, env *Env) error {
 	follows := env.Host.Follows()
-	p := &proof{env: env, follows: follows, config: env.Cluster.API.ConfigMaps[follows].Data[nodegroup.NodeConfigKey]}
+	p := env.onConfig(follows, env.Cluster.API.ConfigMaps[follows].Data)
 	err := env.Await(ctx, func(ctx context.Context) error {
-		old, err := env.oldNodePods(ctx)
-		if err == nil && len(old) > 0 {
-			// Only a kubelet that runs can end them.
-			_, err = p.works(ctx)
-			return cmp.Or(err, fmt.Errorf("pod %s still runs %s", old[0].Metadata.ID(), old[0].Spec.Image()))
+		pods, err := env.nodePods(ctx)
+		i := slices.IndexFunc(pods, env.outdated)
+		if i < 0 {
+			return err
 		}
-		return err
+		// Only a kubelet that runs can end them.
+		return cmp.Or(p.works(ctx), fmt.Errorf("pod %s still runs %s", pods[i].Metadata.ID(), pods[i].Spec.Image()))
 	})
 	if err == nil {
+		p.seen = nil
 		err = p.await(ctx)
 	}
 	return env.withNodeLogs(ctx, err)
@@ -131,7 +107,7 @@ func (AwaitMasterBuild) Describe() Description {
 
 func (c AwaitMasterBuild) Apply(ctx context.Context, env *Env) error {
 	err := env.Await(ctx, func(ctx context.Context) error {
-		version, err := facts.ProbeMaster(ctx, env.own(env.Host.Name))
+		version, err := observe.ProbeMaster(ctx, env.own(env.Host.Name))
 		if err != nil {
 			return err
 		}
@@ -144,7 +120,7 @@ func (c AwaitMasterBuild) Apply(ctx context.Context, env *Env) error {
 				return err
 			}
 		}
-		if c.Version != "" && facts.PlainVersion(version) != c.Version {
+		if c.Version != "" && release.PlainVersion(version) != c.Version {
 			return fmt.Errorf("the API answers as %s, not as %s", version, c.Version)
 		}
 		return nil
@@ -152,5 +128,5 @@ func (c AwaitMasterBuild) Apply(ctx context.Context, env *Env) error {
 	if err != nil {
 		return env.withPodLogs(ctx, err, staticPod("api"), staticPod("controllers"))
 	}
-	return AwaitMasterPods{}.Apply(ctx, env)
+	return AwaitMasterPods{Release: env.Cluster.Release}.Apply(ctx, env)
 }

@@ -9,8 +9,10 @@ import (
 	"github.com/okdup/okdup/internal/etcd"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/poll"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
 const controllersPort = 8444
@@ -62,7 +64,7 @@ func (e *Env) healthy(ctx context.Context, hosts []*facts.Host) error {
 	}
 	for _, h := range hosts {
 		if h.Master {
-			if _, err := facts.ProbeMaster(ctx, e.own(h.Name)); err != nil {
+			if _, err := observe.ProbeMaster(ctx, e.own(h.Name)); err != nil {
 				return fmt.Errorf("the API on %s: %w", h.Name, err)
 			}
 		}
@@ -116,28 +118,28 @@ func (AwaitMasterUnits) Describe() Description {
 
 func (AwaitMasterUnits) Apply(ctx context.Context, env *Env) error {
 	err := env.Await(ctx, func(ctx context.Context) error {
-		_, err := facts.ProbeMaster(ctx, env.own(env.Host.Name))
+		_, err := observe.ProbeMaster(ctx, env.own(env.Host.Name))
 		return err
 	})
 	return env.withLog(ctx, err, host.UnitLog(env.Host.APIUnit()))
 }
 
 // AwaitMasterPods waits until the host's own API and controllers work as 3.10 pods.
-type AwaitMasterPods struct{}
+type AwaitMasterPods struct{ Release *release.Release }
 
-func (AwaitMasterPods) Describe() Description {
-	return waitFor("until this master's own API answers as " + settings.To + " and its controllers are healthy")
+func (c AwaitMasterPods) Describe() Description {
+	return waitFor("until this master's own API answers as " + c.Release.Name + " and its controllers are healthy")
 }
 
-func (AwaitMasterPods) Apply(ctx context.Context, env *Env) error {
+func (c AwaitMasterPods) Apply(ctx context.Context, env *Env) error {
 	own := env.own(env.Host.Name)
 	controllers := kube.NewClient(env.Observer.Log, env.Observer.Server(env.Host.Name).At(env.Host.ControlPlane.AddressOn(controllersPort)))
 	err := env.Await(ctx, func(ctx context.Context) error {
-		version, err := facts.ProbeMaster(ctx, own)
+		version, err := observe.ProbeMaster(ctx, own)
 		if err != nil {
 			return err
 		}
-		if !facts.IsRelease(version, settings.To) {
+		if release.Of(version) != c.Release {
 			return fmt.Errorf("the API answers as %s", version)
 		}
 		if _, err := controllers.GetRaw(ctx, "/healthz"); err != nil {
@@ -214,8 +216,8 @@ func (c AwaitRollout) deployed(ctx context.Context, api *kube.Client, latest kub
 	case deployment.Image() != c.Image:
 		return fmt.Errorf("no deployment of %s has started", c.Image)
 	case phase == "Failed":
-		return hopeless{fmt.Errorf("deployment %s failed; see why with: oc logs -n %s dc/%s, and try again with: oc rollout retry -n %[2]s dc/%[3]s",
-			latest.Name, c.Ref.Namespace, c.Ref.Name)}
+		return poll.Permanent(fmt.Errorf("deployment %s failed; see why with: oc logs -n %s dc/%s, and try again with: oc rollout retry -n %[2]s dc/%[3]s",
+			latest.Name, c.Ref.Namespace, c.Ref.Name))
 	case phase != "Complete":
 		return fmt.Errorf("deployment %s is %s", latest.Name, phase)
 	}

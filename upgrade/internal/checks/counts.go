@@ -27,40 +27,6 @@ func (r Result) Worded() string {
 	}
 }
 
-func (j *judge) count(aspect string) Count {
-	release := j.Settings.Release
-	masters := j.listed(func(h *settings.Host) bool { return h.Master })
-	nodes := func(some string) Count { return Count{passed(j.expected(), j.findings), j.allNodes(), some} }
-	switch aspect {
-	case "etcd":
-		members := j.listed(func(h *settings.Host) bool { return h.Etcd })
-		return Count{passed(j.Members(), j.findings), members, "etcd members are healthy"}
-	case "masters":
-		return Count{passed(j.Masters(), j.findings), masters, "masters' own APIs answer"}
-	case "packages":
-		return nodes("nodes have " + release + "'s packages, and their excluders are on")
-	case "nodes":
-		return nodes("nodes are Ready at " + settings.KubernetesOf(release) + " on their group's configuration, with their sync and network pods")
-	case "network-pods":
-		return nodes("nodes run no sdn or ovs pod with an older image than its DaemonSet")
-	case Build:
-		return nodes("nodes run one build: their packages, kubelet, static pods, and sync and network pods")
-	}
-	return Count{}
-}
-
-// countReturned counts anew the nodes of a rollback, which may leave the masters out.
-func (in Input) countReturned(results []Result) []Result {
-	returned := in.Where(func(h *facts.Host) bool { return h.Node && in.Chosen(h) })
-	for i, result := range results {
-		if result.Name == "nodes" {
-			some := "nodes went back, and are Ready at " + settings.FromKubernetes + " with their old packages"
-			results[i].Count = Count{passed(returned, result.Findings), in.allNodes(), some}
-		}
-	}
-	return results
-}
-
 // listed counts in the inventory, since the facts leave out the hosts that could not be read.
 func (in Input) listed(test func(*settings.Host) bool) int {
 	n := 0
@@ -96,4 +62,18 @@ func passed(judged []*facts.Host, findings diag.Findings) int {
 		}
 	}
 	return n
+}
+
+// CountNodes counts the judged nodes of which an Aspect has found nothing. some follows "3 of 9".
+func CountNodes(some string, judged func(*Checker) []*facts.Host) func(*Checker) Count {
+	return func(c *Checker) Count { return Count{passed(judged(c), c.findings), c.allNodes(), some} }
+}
+
+// CountMasters is the same for the masters.
+func CountMasters(c *Checker) Count {
+	return Count{passed(c.Masters(), c.findings), c.listed(func(h *settings.Host) bool { return h.Master }), "masters' own APIs answer"}
+}
+
+func countMembers(c *Checker) Count {
+	return Count{passed(c.Members(), c.findings), c.listed(func(h *settings.Host) bool { return h.Etcd }), "etcd members are healthy"}
 }

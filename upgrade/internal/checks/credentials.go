@@ -16,14 +16,14 @@ func credentialsFinding(err error) diag.Finding {
 	}
 }
 
-// lockedOutOf refuses a master that okdup cannot log in to, and reports whether it did.
-func (j *judge) lockedOutOf(h *facts.Host) bool {
+// LockedOutOf refuses a master that okdup cannot log in to, and reports whether it did.
+func (c *Checker) LockedOutOf(h *facts.Host) bool {
 	if !kube.Unauthorized(h.ControlPlane.APIErr) {
 		return false
 	}
 	finding := credentialsFinding(h.ControlPlane.APIErr)
 	finding.Host = h.Name
-	j.findings = append(j.findings, finding)
+	c.Report(finding)
 	return true
 }
 
@@ -35,6 +35,6 @@ func APIUnread(c *facts.Cluster, message, fix string) diag.Finding {
 	return diag.Finding{Check: "master-health", Severity: diag.Error, Message: message + ": " + c.APIErr.Error(), Fix: fix}
 }
 
-func (j *judge) apiUnread(message, fix string) {
-	j.findings = append(j.findings, APIUnread(j.Cluster, message, fix))
+func (c *Checker) apiUnread(message, fix string) {
+	c.findings = append(c.findings, APIUnread(c.Cluster, message, fix))
 }

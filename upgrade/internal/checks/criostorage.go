@@ -6,18 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// CRIOImages refuses to empty a host's storage while it holds an image that might not be pulled again.
-func CRIOImages(hosts []*facts.Host, images map[string]facts.CRIOImages) diag.Findings {
-	j := &judge{}
+// crioImages refuses to empty a host's storage while it holds an image that might not be pulled again.
+func crioImages(c *Checker) {
 	const check = "crio-storage"
-	for _, h := range hosts {
-		found := images[h.Name]
+	for _, h := range c.Hosts {
+		found := c.Preflight.CRIOImages[h.Name]
 		if found.Err != nil {
-			j.refuse(check, h, facts.CRIOStorage+" would be emptied, and its images could not be listed: "+found.Err.Error(),
+			c.Refuse(check, h, facts.CRIOStorage+" would be emptied, and its images could not be listed: "+found.Err.Error(),
 				"repair that; or make sure that a registry has each of them, and add --skip-check "+check)
 		}
 		// The list is whole, since it is what the waiver gives up.
@@ -26,19 +24,8 @@ func CRIOImages(hosts []*facts.Host, images map[string]facts.CRIOImages) diag.Fi
 			listed = append(listed, fmt.Sprintf("%s (%s)", image, found.Unconfirmed[image]))
 		}
 		if len(listed) > 0 {
-			j.refuse(check, h, facts.CRIOStorage+" would be emptied, with these images, which no registry confirms that it has: "+strings.Join(listed, ", "),
+			c.Refuse(check, h, facts.CRIOStorage+" would be emptied, with these images, which no registry confirms that it has: "+strings.Join(listed, ", "),
 				"push them, or save them with 'skopeo copy containers-storage:IMAGE dir:FOLDER'; once they are saved, or if pods pull them with a secret of their own, add --skip-check "+check)
-		}
-	}
-	return j.findings
-}
-
-// sharedStorage refuses to empty CRI-O's storage where other programs keep there what no registry may have.
-func (j *judge) sharedStorage(h *facts.Host) {
-	for _, program := range []string{"podman", "buildah"} {
-		if h.Packages[program].Installed() && !j.PartWay(h) {
-			j.refuse("crio-storage", h, "CRI-O's update empties /var/lib/containers/storage, and so deletes the images and containers of "+program,
-				"push or save those that you need, then add --skip-check crio-storage")
 		}
 	}
 }

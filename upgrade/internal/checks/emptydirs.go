@@ -12,12 +12,8 @@ import (
 // EmptyDir is the check that names the data which goes with deleted pods.
 const EmptyDir = "empty-dir"
 
-// Removal is the ways in which a run's changes delete pods.
+// Removal is the pods that go with a restore of etcd. Its methods add those that the changes' Impact deletes.
 type Removal struct {
-	// Drained and Rebooted are keyed by host.
-	Drained, Rebooted map[string]bool
-	// Replaced holds the workloads that are rolled out.
-	Replaced map[kube.WorkloadName]bool
 	// Forgotten holds the pods that go because the snapshot which etcd goes back to lacks them.
 	Forgotten []*kube.Pod
 	// Strays stand in for those while etcd cannot be read.
@@ -25,27 +21,27 @@ type Removal struct {
 }
 
 // undrained reports whether the pod goes in another way than by a drain.
-func (r Removal) undrained(pod *kube.Pod) bool {
-	return r.Replaced[pod.Workload()] || slices.Contains(r.Forgotten, pod)
+func (r Removal) undrained(c *Checker, pod *kube.Pod) bool {
+	return c.Impact.Replaced[pod.Workload()] || slices.Contains(r.Forgotten, pod)
 }
 
 // Pods lists those that are deleted, and may have an emptyDir.
 func (r Removal) Pods(in Input) []*kube.Pod {
-	j := &judge{Input: in}
+	c := &Checker{Input: in}
 	pods := slices.Clone(r.Forgotten)
-	if j.API == nil {
+	if c.API == nil {
 		return pods
 	}
-	for _, h := range j.Where(func(h *facts.Host) bool { return r.Drained[h.Name] }) {
-		for _, pod := range j.evicted(h) {
-			awaited := pod.Deploys() && !j.ForceDrain
-			if len(pod.Spec.EmptyDirs()) > 0 && !awaited && !r.undrained(pod) {
+	for _, h := range c.Where(func(h *facts.Host) bool { return c.Impact.On(h).Drained }) {
+		for _, pod := range c.Evicted(h) {
+			awaited := pod.Deploys() && !c.ForceDrain
+			if len(pod.Spec.EmptyDirs()) > 0 && !awaited && !r.undrained(c, pod) {
 				pods = append(pods, pod)
 			}
 		}
 	}
-	for i := range j.API.Pods {
-		if pod := &j.API.Pods[i]; len(pod.Spec.EmptyDirs()) > 0 && r.undrained(pod) {
+	for i := range c.API.Pods {
+		if pod := &c.API.Pods[i]; len(pod.Spec.EmptyDirs()) > 0 && r.undrained(c, pod) {
 			pods = append(pods, pod)
 		}
 	}
@@ -54,21 +50,21 @@ func (r Removal) Pods(in Input) []*kube.Pod {
 
 // Staying lists the pods that are still on a host as it reboots.
 func (r Removal) Staying(in Input) []*kube.Pod {
-	j := &judge{Input: in}
-	if j.API == nil {
+	c := &Checker{Input: in}
+	if c.API == nil {
 		return nil
 	}
 	rebooted := map[string]bool{}
 	evicted := map[string]bool{}
-	for _, h := range j.Where(func(h *facts.Host) bool { return r.Rebooted[h.Name] }) {
+	for _, h := range c.Where(func(h *facts.Host) bool { return c.Impact.On(h).Rebooted }) {
 		rebooted[h.Kubelet.NodeName] = true
-		for _, pod := range j.evicted(h) {
-			evicted[pod.Metadata.UID] = r.Drained[h.Name]
+		for _, pod := range c.Evicted(h) {
+			evicted[pod.Metadata.UID] = c.Impact.On(h).Drained
 		}
 	}
 	var pods []*kube.Pod
-	for i := range j.API.Pods {
-		if pod := &j.API.Pods[i]; rebooted[pod.Spec.NodeName] && !evicted[pod.Metadata.UID] {
+	for i := range c.API.Pods {
+		if pod := &c.API.Pods[i]; rebooted[pod.Spec.NodeName] && !evicted[pod.Metadata.UID] {
 			pods = append(pods, pod)
 		}
 	}
@@ -80,21 +76,21 @@ func (r Removal) JudgeReboots(in Input, filled []*kube.Pod, consent bool) diag.F
 	if len(filled) == 0 {
 		return nil
 	}
-	j := &judge{Input: in}
+	c := &Checker{Input: in}
 	names := strings.Join(WorkloadsOf(filled), ", ")
 	const remedy = "do without the reboot, move the data to a disk, or accept its loss with --delete-emptydir-data"
 	switch {
 	case consent:
-		j.warn(EmptyDir, nil, "a reboot empties the memory-backed emptyDir volumes of these workloads: "+names, "copy out what you need first")
-	case r.sparedByResuming(j, filled):
-		j.warn(EmptyDir, nil, "the run finishes what was interrupted, and stops before a reboot empties the memory-backed emptyDir volumes of these workloads: "+names, remedy)
+		c.Warn(EmptyDir, nil, "a reboot empties the memory-backed emptyDir volumes of these workloads: "+names, "copy out what you need first")
+	case r.sparedByResuming(c, filled):
+		c.Warn(EmptyDir, nil, "the run finishes what was interrupted, and stops before a reboot empties the memory-backed emptyDir volumes of these workloads: "+names, remedy)
 	default:
-		j.findings = append(j.findings, diag.Finding{
-			Check: EmptyDir, Severity: diag.Error, Firm: true, Fix: remedy,
+		c.findings = append(c.findings, diag.Finding{
+			Check: EmptyDir, Severity: diag.Error, Blocking: true, Fix: remedy,
 			Message: "a reboot would empty the memory-backed emptyDir volumes of these workloads: " + names,
 		})
 	}
-	return j.findings
+	return c.findings
 }
 
 // WorkloadsOf names the pods' workloads, in order and each once.
@@ -112,7 +108,7 @@ func (r Removal) Judge(in Input, filled []*kube.Pod, consent bool) diag.Findings
 	if len(filled)+len(r.Strays) == 0 {
 		return nil
 	}
-	j := &judge{Input: in}
+	c := &Checker{Input: in}
 	// The list is whole, since it is what the operator consents to.
 	listed := WorkloadsOf(filled)
 	for _, stray := range r.Strays {
@@ -123,20 +119,20 @@ func (r Removal) Judge(in Input, filled []*kube.Pod, consent bool) diag.Findings
 	const remedy = "move the data to a persistent volume, or accept its loss with --delete-emptydir-data"
 	switch {
 	case consent:
-		j.warn(EmptyDir, nil, "the emptyDir data of these workloads is deleted with their pods: "+names, "copy out what you need first")
-	case len(r.Strays) == 0 && r.sparedByResuming(j, filled):
-		j.warn(EmptyDir, nil, "the run finishes what was interrupted, and stops before a drain deletes the emptyDir data of these workloads: "+names, remedy)
+		c.Warn(EmptyDir, nil, "the emptyDir data of these workloads is deleted with their pods: "+names, "copy out what you need first")
+	case len(r.Strays) == 0 && r.sparedByResuming(c, filled):
+		c.Warn(EmptyDir, nil, "the run finishes what was interrupted, and stops before a drain deletes the emptyDir data of these workloads: "+names, remedy)
 	default:
-		j.findings = append(j.findings, diag.Finding{
-			Check: EmptyDir, Severity: diag.Error, Firm: true, Fix: remedy,
+		c.findings = append(c.findings, diag.Finding{
+			Check: EmptyDir, Severity: diag.Error, Blocking: true, Fix: remedy,
 			Message: "the emptyDir data of these workloads would be deleted with their pods: " + names,
 		})
 	}
 	if slices.ContainsFunc(filled, ofRegistry) || slices.ContainsFunc(r.Strays, func(v facts.StrayVolume) bool { return v.Name == "registry-storage" }) {
-		j.refuse("registry-storage", nil, "the registry default/docker-registry keeps its images in an emptyDir, so replacing its pod deletes every image that was pushed to it",
+		c.Refuse("registry-storage", nil, "the registry default/docker-registry keeps its images in an emptyDir, so replacing its pod deletes every image that was pushed to it",
 			"give it a persistent volume and copy the images over, or accept their loss with --delete-emptydir-data --skip-check registry-storage")
 	}
-	return j.findings
+	return c.findings
 }
 
 // ofRegistry needs no API.
@@ -145,12 +141,12 @@ func ofRegistry(pod *kube.Pod) bool {
 }
 
 // sparedByResuming reports whether an interrupted host can be finished first. The later drains look for themselves.
-func (r Removal) sparedByResuming(j *judge, filled []*kube.Pod) bool {
+func (r Removal) sparedByResuming(c *Checker, filled []*kube.Pod) bool {
 	interrupted := map[string]bool{}
-	for _, h := range j.Nodes() {
-		if j.Chosen(h) && j.PartWay(h) {
+	for _, h := range c.Nodes() {
+		if c.Chosen(h) && c.PartWay(h) {
 			interrupted[h.Kubelet.NodeName] = true
 		}
 	}
-	return len(interrupted) > 0 && !slices.ContainsFunc(filled, func(pod *kube.Pod) bool { return interrupted[pod.Spec.NodeName] || r.undrained(pod) })
+	return len(interrupted) > 0 && !slices.ContainsFunc(filled, func(pod *kube.Pod) bool { return interrupted[pod.Spec.NodeName] || r.undrained(c, pod) })
 }

@@ -2,92 +2,68 @@ package checks
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
-	"k8s.io/apimachinery/pkg/util/version"
-
-	"github.com/okdup/okdup/internal/envfile"
-	"github.com/okdup/okdup/internal/host"
-	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-const useAnsible = "upgrade this cluster with openshift-ansible"
+// UseAnsible is the remedy for what okdup does not support.
+const UseAnsible = "upgrade this cluster with openshift-ansible"
 
 // hostKinds finds on the hosts themselves what the inventory may not mention.
-func hostKinds(j *judge) {
-	for _, h := range j.Nodes() {
+func hostKinds(c *Checker) {
+	for _, h := range c.Nodes() {
 		switch {
 		case h.Files[facts.AtomicMarker].Exists():
-			j.refuse("unsupported-atomic", h, "okdup does not support Atomic Host", useAnsible)
+			c.Refuse("unsupported-atomic", h, "okdup does not support Atomic Host", UseAnsible)
 		case h.SystemContainer(h.NodeUnit()):
-			j.refuse("unsupported-containerized", h, "the node is a system container, which okdup does not support", useAnsible)
+			c.Refuse("unsupported-containerized", h, "the node is a system container, which okdup does not support", UseAnsible)
 		case !h.Package("-node").Installed() && !h.Containerized():
-			j.refuse("unsupported-containerized", h, fmt.Sprintf("%s is neither an installed package nor a unit that runs a Docker container", h.NodeUnit()),
-				"check openshift_deployment_type; if that is right, "+useAnsible)
+			c.Refuse("unsupported-containerized", h, fmt.Sprintf("%s is neither an installed package nor a unit that runs a Docker container", h.NodeUnit()),
+				"check openshift_deployment_type; if that is right, "+UseAnsible)
 		}
 		if h.CRIO() && !h.Packages["cri-o"].Installed() {
-			j.refuse("unsupported-crio", h, "the kubelet uses a remote runtime, and the package cri-o is not installed; okdup supports neither another runtime nor CRI-O as a system container", useAnsible)
+			c.Refuse("unsupported-crio", h, "the kubelet uses a remote runtime, and the package cri-o is not installed; okdup supports neither another runtime nor CRI-O as a system container", UseAnsible)
 		}
 	}
-	for _, h := range j.Members() {
+	for _, h := range c.Members() {
 		if h.SystemContainer("etcd") {
-			j.refuse("unsupported-containerized", h, "etcd is a system container, which okdup does not support", useAnsible)
+			c.Refuse("unsupported-containerized", h, "etcd is a system container, which okdup does not support", UseAnsible)
 		}
 	}
 }
 
-func releases(j *judge) {
-	if j.AtLast() {
+func releases(c *Checker) {
+	if !c.Release.Installable {
 		return
 	}
-	for _, h := range j.Nodes() {
-		if installed := (host.Package{Version: h.NodeVersion()}); installed.Installed() && !installed.Is(settings.From) && !installed.Is(settings.To) {
-			j.refuse("release", h, fmt.Sprintf("the host has %s %s, and okdup upgrades %s to %s", h.NodeUnit(), installed.Version, settings.From, settings.To),
-				"releases cannot be skipped or undone: for an older one, reach "+settings.From+" with openshift-ansible first")
+	from := c.Release.Previous()
+	for _, h := range c.Nodes() {
+		if own := h.Release(); h.NodeVersion() != "" && own != from && own != c.Release {
+			c.Refuse("release", h, fmt.Sprintf("the host has %s %s, and okdup upgrades %s to %s", h.NodeUnit(), h.NodeVersion(), from, c.Release),
+				"releases cannot be skipped or undone: for an older one, reach "+from.Name+" with openshift-ansible first")
 		}
 	}
 }
 
-func doubledPackages(j *judge) {
-	for _, h := range j.Nodes() {
+// mastersTogether refuses a limit that parts the masters while they have work left.
+func mastersTogether(c *Checker) {
+	chosen := slices.DeleteFunc(c.Masters(), func(h *facts.Host) bool { return !c.Chosen(h) })
+	if len(chosen) < len(c.Masters()) && slices.ContainsFunc(chosen, func(h *facts.Host) bool { return !c.Done(h) }) {
+		c.Block("order", nil, "--limit names only some of the masters, and they can only be upgraded together", "name all of them, or none")
+	}
+}
+
+// inventoryGroups drops the notes on assumed values: a cluster that lacks one has the default.
+func inventoryGroups(c *Checker) {
+	c.Report(slices.DeleteFunc(slices.Clone(c.GroupFindings), func(f diag.Finding) bool { return f.Severity == diag.Info })...)
+}
+
+func doubledPackages(c *Checker) {
+	for _, h := range c.Nodes() {
 		if len(h.Doubled) > 0 && h.Job() == "" {
-			j.refuse("yum-transaction", h, "a yum transaction was cut short, and left two versions of "+few(h.Doubled), "finish it on the host: yum-complete-transaction --disableexcludes=main")
-		}
-	}
-}
-
-// older compares minor releases. What is no version is not older than anything.
-func older(a, b string) bool {
-	first, firstErr := version.ParseMajorMinor(a)
-	second, secondErr := version.ParseMajorMinor(b)
-	return firstErr == nil && secondErr == nil && first.LessThan(second)
-}
-
-func repositoryKey(j *judge) {
-	repository, err := templates.OriginRepository("")
-	for _, h := range j.nodesToConvert() {
-		if err == nil && h.OriginRepo && !h.HasTargetPackages() && !h.Files[repository.Path].Exists() && !h.Files[facts.OriginKey].Exists() {
-			j.refuse("repository-key", h, facts.OriginKey+" is missing, so yum could not verify the 3.10 packages",
-				"install the package centos-release-paas-common, or set openshift_enable_origin_repo=false and name a mirror in openshift_additional_repos")
-		}
-	}
-}
-
-func serviceOptions(j *judge) {
-	lost := func(h *facts.Host, unit, fix string) {
-		_, added := facts.SplitOptions(envfile.Parse(h.Files[facts.Sysconfig(unit)].Content).Get("OPTIONS"))
-		if len(added) > 0 {
-			j.refuse("service-options", h, fmt.Sprintf("%s reads no OPTIONS, so %s would lose %s", settings.To, facts.Sysconfig(unit), strings.Join(added, " ")), fix)
-		}
-	}
-	for _, h := range j.nodesToConvert() {
-		lost(h, h.NodeUnit(), "give the node's group the same setting as an edit, and take the flag out")
-	}
-	for _, h := range j.mastersToConvert() {
-		for _, unit := range []string{h.APIUnit(), h.ControllersUnit()} {
-			lost(h, unit, "put the same setting into "+facts.MasterConfig+", and take the flag out")
+			c.Refuse("yum-transaction", h, "a yum transaction was cut short, and left two versions of "+Few(h.Doubled), "finish it on the host: yum-complete-transaction --disableexcludes=main")
 		}
 	}
 }

@@ -29,19 +29,19 @@ func without(all, some []string) []string {
 	return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(some, name) })
 }
 
-func passwordUsers(j *judge) {
+func passwordUsers(c *Checker) {
 	var all []string
-	for _, h := range j.masters {
+	for _, h := range c.Starting {
 		all = append(all, htpasswdUsers(h)...)
 	}
 	all = slices.Compact(slices.Sorted(slices.Values(all)))
-	for _, h := range j.masters {
+	for _, h := range c.Starting {
 		if lacking := without(all, htpasswdUsers(h)); len(lacking) > 0 {
-			j.warn("htpasswd-users", h, fmt.Sprintf("only other masters know %s, who cannot log in while those are converted", few(lacking)), "give every master the same htpasswd file")
+			c.Warn("htpasswd-users", h, fmt.Sprintf("only other masters know %s, who cannot log in while those are converted", Few(lacking)), "give every master the same htpasswd file")
 		}
 	}
-	if file := j.Settings.PasswordFile; file.Rewritten && len(without(all, file.Users)) > 0 {
-		j.warn("htpasswd-users", nil, "okdup keeps these htpasswd users, but the inventory lacks them, so a later run of openshift-ansible would drop them: "+few(without(all, file.Users)),
+	if file := c.Settings.PasswordFile; file.Rewritten && len(without(all, file.Users)) > 0 {
+		c.Warn("htpasswd-users", nil, "okdup keeps these htpasswd users, but the inventory lacks them, so a later run of openshift-ansible would drop them: "+Few(without(all, file.Users)),
 			"set openshift_master_manage_htpasswd=false, or add them to openshift_master_htpasswd_users")
 	}
 }

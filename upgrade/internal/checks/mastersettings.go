@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
@@ -29,23 +28,13 @@ var droppedGates = map[string]string{
 // setting is one thing in a master's files that has to change.
 type setting struct{ problem, fix string }
 
-// MasterSettings refuses what would keep a master from starting again. No waiver applies.
-func MasterSettings(in Input) diag.Findings {
-	j := &judge{Input: in}
-	for _, h := range j.mastersToStart() {
+// fatalMasterSettings refuses what would keep a master from starting again.
+func fatalMasterSettings(c *Checker) {
+	for _, h := range c.Starting {
 		for _, s := range fatalSettings(h.ControlPlane.Config) {
-			j.refuse("master-setting", h, "3.10 would not start on "+facts.MasterConfig+": "+s.problem, s.fix)
+			c.Block("master-setting", h, c.Release.Name+" would not start on "+facts.MasterConfig+": "+s.problem, s.fix)
 		}
 	}
-	return j.findings
-}
-
-// mastersToStart lists those whose API the upgrade or update is still to start at 3.10.
-func (j *judge) mastersToStart() []*facts.Host {
-	if !j.Upgrading() && !j.Updating() {
-		return nil
-	}
-	return j.Where(func(h *facts.Host) bool { return h.Master && j.Chosen(h) && (!j.MasterDone(h) || j.PartWay(h)) })
 }
 
 func fatalSettings(config *yamledit.Document) []setting {

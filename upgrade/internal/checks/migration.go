@@ -13,47 +13,47 @@ import (
 // older than a plug-in's settings, and the API refuses the change.
 
 // migrationSeverity is how bad a failed migration would be. The second result is false if none is to come.
-func (j *judge) migrationSeverity() (diag.Severity, bool) {
-	migration := j.Settings.MigrateBefore
+func (c *Checker) migrationSeverity() (diag.Severity, bool) {
+	migration := c.Settings.MigrateBefore
 	if !migration.Enabled {
-		migration = j.Settings.MigrateAfter
+		migration = c.Settings.MigrateAfter
 	}
-	migrates := migration.Enabled && len(j.mastersToStart()) > 0
+	migrates := migration.Enabled && len(c.Starting) > 0
 	if migration.Fatal {
-		return j.lossSeverity(), migrates
+		return c.LossSeverity(), migrates
 	}
 	return diag.Warning, migrates
 }
 
-func pullPolicies(j *judge) {
-	severity, migrates := j.migrationSeverity()
-	if !migrates || !j.FirstMaster().Enables("AlwaysPullImages") {
+func pullPolicies(c *Checker) {
+	severity, migrates := c.migrationSeverity()
+	if !migrates || !c.FirstMaster().Enables("AlwaysPullImages") {
 		return
 	}
 	var names []string
-	for i := range j.API.Pods {
-		pod := &j.API.Pods[i]
+	for i := range c.API.Pods {
+		pod := &c.API.Pods[i]
 		if slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c kube.Container) bool { return c.ImagePullPolicy != "Always" }) {
 			names = append(names, pod.Metadata.ID())
 		}
 	}
 	if len(names) > 0 {
-		j.add(severity, "pull-policy", nil, "the storage migration would fail on these pods, which are older than the plug-in AlwaysPullImages: "+few(names),
+		c.Add(severity, "pull-policy", nil, "the storage migration would fail on these pods, which are older than the plug-in AlwaysPullImages: "+Few(names),
 			"delete the pods, so that they come back with its policy")
 	}
 }
 
-func limitRanges(j *judge) {
-	severity, migrates := j.migrationSeverity()
-	if !migrates || j.FirstMaster().ControlPlane.Disables("LimitRanger") {
+func limitRanges(c *Checker) {
+	severity, migrates := c.migrationSeverity()
+	if !migrates || c.FirstMaster().ControlPlane.Disables("LimitRanger") {
 		return
 	}
-	ranges := j.Readiness.Admission.LimitRanges
-	stale := podsWithoutDefaults(ranges, j.API.Pods)
+	ranges := c.Preflight.Admission.LimitRanges
+	stale := podsWithoutDefaults(ranges, c.API.Pods)
 	for i, limitRange := range ranges {
 		if len(stale[i]) > 0 {
-			j.add(severity, "limit-range", nil,
-				fmt.Sprintf("the storage migration would fail on these pods, which lack the defaults of the LimitRange %s: %s", limitRange.Metadata.ID(), few(stale[i])),
+			c.Add(severity, "limit-range", nil,
+				fmt.Sprintf("the storage migration would fail on these pods, which lack the defaults of the LimitRange %s: %s", limitRange.Metadata.ID(), Few(stale[i])),
 				"delete the pods, so that they come back with the defaults; or remove the LimitRange until the masters are done")
 		}
 	}

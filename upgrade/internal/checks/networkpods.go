@@ -3,45 +3,41 @@ package checks
 import (
 	"slices"
 
-	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-func (j *judge) oldNetworkPods(h *facts.Host) []string {
-	return podNames(j.OldNetworkPods(h), func(*kube.Pod) bool { return true })
+func (c *Checker) oldNetworkPods(h *facts.Host) []string {
+	return PodNames(c.OldNetworkPods(h), func(*kube.Pod) bool { return true })
 }
 
-func networkPods(j *judge) {
-	if j.Update != nil {
-		return
-	}
-	drains := &judge{Input: j.Input}
-	for _, h := range j.Where(j.Chosen) {
-		if old := j.oldNetworkPods(h); len(old) > 0 {
-			drains.drained = append(drains.drained, h)
-			j.warn("network-pods", h, "these pods run another image than their DaemonSet names, so the node is drained again to replace them: "+few(old),
+func networkPods(c *Checker) {
+	for _, h := range c.Affected(func(e change.Effects) bool { return e.NetworkRenewed }) {
+		if old := c.oldNetworkPods(h); len(old) > 0 {
+			c.Warn("network-pods", h, "these pods run another image than their DaemonSet names, so the node is drained again to replace them: "+Few(old),
 				"none; to leave them for later, leave the node out with --limit")
 		}
 	}
-	drains.run([]func(*judge){barePods, budgets, room})
-	for _, finding := range drains.findings {
-		if !slices.ContainsFunc(j.findings, func(known diag.Finding) bool { return known.Host == finding.Host && known.Message == finding.Message }) {
-			j.findings = append(j.findings, finding)
-		}
-	}
 }
 
-// NetworkPods is apart from After, since a run that leaves a converted node out has not failed by that.
-func NetworkPods(in Input) []Result {
-	if in.API == nil || in.AtLast() || !slices.ContainsFunc(facts.NetworkSets, func(set kube.Ref) bool { _, exists := in.API.DaemonSets[set.Name]; return exists }) {
+// NetworkPodAspects is empty for a cluster without such pods.
+func NetworkPodAspects(v *target.View) []Aspect {
+	deployed := func(set kube.Ref) bool { return v.API.DaemonSets[set.Name].Metadata.Name != "" }
+	if v.API == nil || !v.Release.Installable || !slices.ContainsFunc(facts.NetworkSets, deployed) {
 		return nil
 	}
-	return in.verify([]aspect{{"network-pods", "no sdn or ovs pod runs an older image than its DaemonSet", true, func(j *judge) {
-		for _, h := range j.expected() {
-			if old := j.oldNetworkPods(h); len(old) > 0 {
-				j.refuse("", h, "these pods run an old image: "+few(old), finish)
-			}
+	return []Aspect{{
+		Name: "network-pods", Claim: "no sdn or ovs pod runs an older image than its DaemonSet", ReadsAPI: true, Check: verifyNetworkPods,
+		Count: CountNodes("nodes run no sdn or ovs pod with an older image than its DaemonSet", expected),
+	}}
+}
+
+func verifyNetworkPods(c *Checker) {
+	for _, h := range expected(c) {
+		if old := c.oldNetworkPods(h); len(old) > 0 {
+			c.Refuse("", h, "these pods run an old image: "+Few(old), finish)
 		}
-	}}})
+	}
 }

@@ -12,110 +12,99 @@ import (
 )
 
 // nodeNames makes sure that each host keeps the one Node that it has.
-func nodeNames(j *judge) {
+func nodeNames(c *Checker) {
 	owner := map[string]string{}
-	for _, h := range j.Nodes() {
+	for _, h := range c.Nodes() {
 		name := h.Kubelet.NodeName
 		switch {
-		case j.NodeOf(h) == nil && j.Journal.SavedNode(name) != nil:
-			j.warn("node-name", h, fmt.Sprintf("the Node %s was being made anew when a run stopped", name), "none: apply makes it again, as the journal has it")
-		case j.NodeOf(h) == nil:
-			j.refuse("node-name", h, fmt.Sprintf("the cluster has no Node named %s", name), "start the host's node service, or take the host out of [nodes]")
+		case c.NodeOf(h) == nil && c.Journal.SavedNode(name) != nil:
+			c.Warn("node-name", h, fmt.Sprintf("the Node %s was being made anew when a run stopped", name), "none: apply makes it again, as the journal has it")
+		case c.NodeOf(h) == nil:
+			c.nodeGone(h)
 		case owner[name] != "":
-			j.refuse("node-name", h, fmt.Sprintf("the host is the Node %s, and so is %s", name, owner[name]), "list each machine under one name")
+			c.Refuse("node-name", h, fmt.Sprintf("the host is the Node %s, and so is %s", name, owner[name]), "list each machine under one name")
 		case h.NameOverride != "" && !strings.EqualFold(h.NameOverride, name):
-			j.refuse("node-name", h, fmt.Sprintf("openshift_kubelet_name_override is %s, which would rename the Node %s", h.NameOverride, name),
+			c.Refuse("node-name", h, fmt.Sprintf("openshift_kubelet_name_override is %s, which would rename the Node %s", h.NameOverride, name),
 				"set openshift_kubelet_name_override="+name)
 		case h.NameOverride == "" && h.NeedsNameOverride() && h.Follows() == "":
-			j.warn("node-name", h, fmt.Sprintf("3.10 would name the node after the host, %s, so okdup keeps the name %s in %s", h.Hostname, name, facts.NameOverride),
+			c.Warn("node-name", h, fmt.Sprintf("%s would name the node after the host, %s, so okdup keeps the name %s in %s", c.Release, h.Hostname, name, facts.NameOverride),
 				"for openshift-ansible's sake, add openshift_kubelet_name_override="+name+" to the host's line")
 		}
 		owner[name] = h.Name
 	}
 }
 
-// Bootstrapping finds the nodes that bootstrap at 3.9. They would pass for half converted, and so be neither held nor
-// stopped. No waiver applies. Leaving one out does not keep 3.10's pods off it, so that only lets an upgrade finish.
-func Bootstrapping(c *facts.Cluster, chosen func(*facts.Host) bool) diag.Findings {
-	j := &judge{}
-	begun := !c.MastersUntouched()
+func nodeHealth(c *Checker) {
 	for _, h := range c.Nodes() {
-		if !h.BootstrapsAt39() {
-			continue
-		}
-		severity, fix := diag.Error, useAnsible
-		switch {
-		case begun && h.Worker() && !chosen(h):
-			severity, fix = diag.Warning, "replace the host after the upgrade"
-		case begun && h.Worker():
-			fix = "finish the upgrade with --limit 'all:!" + h.Name + "', and then replace the host"
-		case begun:
-			fix = "go back with 'okdup rollback', and " + useAnsible
-		case h.Worker():
-			fix = "take the host out of the inventory, which leaves its Node at 3.9, and replace it after the upgrade; or " + useAnsible
-		}
-		j.add(severity, "unsupported-bootstrap", h, fmt.Sprintf("the 3.9 node fetches its configuration from the masters (--bootstrap-config-name in its unit, or BOOTSTRAP_CONFIG_NAME in %s), "+
-			"and okdup cannot convert such a node", facts.Sysconfig(h.NodeUnit())), fix)
-	}
-	return j.findings
-}
-
-func nodeHealth(j *judge) {
-	for _, h := range j.Nodes() {
-		node := j.NodeOf(h)
+		node := c.NodeOf(h)
 		if node == nil {
 			continue
 		}
 		if !node.Ready() {
-			j.unhealthy("node-ready", h, "the node is not Ready: "+node.Status.Conditions.Get("Ready").Message, "repair it, or waive this check and leave the host out with --limit")
+			c.Unhealthy("node-ready", h, "the node is not Ready: "+node.Status.Conditions.Get("Ready").Message, "repair it, or waive this check and leave the host out with --limit")
 		}
-		if node.Spec.Unschedulable && !h.NodeConverted() && j.Chosen(h) && !j.Journal.Has(journal.Cordoned, "", node.Metadata.Name) {
-			j.add(diag.Info, "cordoned", h, "the node is cordoned, and will be left so", "uncordon it yourself when it should take pods")
+		if node.Spec.Unschedulable && c.Impact.On(h).Out && !c.Journal.Has(journal.Cordoned, "", node.Metadata.Name) {
+			c.Add(diag.Info, "cordoned", h, "the node is cordoned, and will be left so", "uncordon it yourself when it should take pods")
 		}
 	}
 }
 
 // strangers finds the Nodes that no host of the inventory is.
-func strangers(j *judge) {
-	if len(j.Hosts) < len(j.Settings.Hosts) {
+func strangers(c *Checker) {
+	if !c.AllRead() {
 		return
 	}
 	listed := map[string]bool{}
-	for _, h := range j.Nodes() {
+	for _, h := range c.Nodes() {
 		listed[h.Kubelet.NodeName] = true
 	}
 	var unlisted []string
-	for _, node := range j.API.Nodes {
+	for _, node := range c.API.Nodes {
 		if !listed[node.Metadata.Name] {
 			unlisted = append(unlisted, node.Metadata.Name)
 		}
 	}
 	if len(unlisted) > 0 {
-		j.warn("unlisted-nodes", nil, "these Nodes are not in the inventory, and okdup leaves them as they are: "+few(unlisted), "add them to [nodes], or delete the Nodes if they are gone")
+		c.Warn("unlisted-nodes", nil, "these Nodes are not in the inventory, and okdup leaves them as they are: "+Few(unlisted), "add them to [nodes], or delete the Nodes if they are gone")
 	}
 }
 
-func nodeSelection(j *judge) {
-	rollout := j.Settings.Rollout
+func nodeSelection(c *Checker) {
+	rollout := c.Settings.Rollout
 	if rollout.Selector == nil {
 		return
 	}
-	for _, node := range j.API.Nodes {
+	for _, node := range c.API.Nodes {
 		if rollout.Selector.Matches(labels.Set(node.Metadata.Labels)) {
 			return
 		}
 	}
-	j.findings = append(j.findings, diag.Finding{
+	c.findings = append(c.findings, diag.Finding{
 		Check: "node-selection", Severity: diag.Error, File: rollout.SelectorAt.File, Line: rollout.SelectorAt.Line,
 		Message: fmt.Sprintf("openshift_upgrade_nodes_label is %s, which no node has", rollout.Selector), Fix: "see the labels with: oc get nodes --show-labels",
 	})
 }
 
-// few lists the first names and counts the rest.
-func few(names []string) string {
+// Few lists the first names and counts the rest.
+func Few(names []string) string {
 	const most = 6
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
 	}
 	return strings.Join(names, ", ")
+}
+
+// nodeGone refuses only where the run would wait for a Node that nothing brings back.
+func (c *Checker) nodeGone(h *facts.Host) {
+	message := "the cluster has no Node named " + h.Kubelet.NodeName
+	fix := fmt.Sprintf("restart %s on the host, which registers it again; or take the host out of [nodes]", h.NodeUnit())
+	effects := c.Impact.On(h)
+	switch {
+	case c.PartWay(h) && effects.NodeStarts && effects.Move == nil:
+		c.Warn("node-name", h, message, "none: the host's turn was interrupted, and its kubelet registers again when apply starts it")
+	case c.Chosen(h) || h.Master:
+		c.Refuse("node-name", h, message, fix)
+	default:
+		c.Warn("node-name", h, message, fix)
+	}
 }

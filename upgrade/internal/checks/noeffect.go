@@ -7,131 +7,136 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/dockerauth"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
-	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
 // NoEffect is the check that names a flag, hook or variable on which a run will not act.
 const NoEffect = "no-effect"
 
-// Unheeded finds what is asked of an upgrade, update or rollout and will not be done. A variable
-// counts only where a host is not as it says, so that a settled inventory is quiet.
-func Unheeded(in Input) diag.Findings {
-	j := &judge{Input: in}
-	var moved []*facts.Host
-	if !j.Advancing() {
-		for _, move := range steps.PlanRollout(j.Cluster, j.Chosen).Moves {
-			moved = append(moved, move.Host)
-		}
-		j.unheededInRollout(moved)
-		j.unheededImages()
+// NothingInstalled finds what is asked in vain of an operation that installs nothing.
+var NothingInstalled = []Check{pins, unheededInRollout, unheededImages, unheededReboot, unheededInstalls}
+
+// unheededVariables holds for any operation. A variable counts only where a host is not as it says, so that a settled inventory is quiet.
+func unheededVariables(c *Checker) {
+	for _, h := range c.ChosenNodes() {
+		c.unheededFiles(h)
 	}
-	j.unheededReboot(moved)
-	for _, h := range j.Where(func(h *facts.Host) bool { return h.Node && j.Chosen(h) }) {
-		j.unheededFiles(h)
-		if !j.Advancing() {
-			j.unheededSupplies(h)
-		}
+	c.unheededTaints()
+	if first := c.Inventory.Host(c.FirstMaster().Name); c.API != nil {
+		c.unheededOVS(first)
+		c.unheededCatalog(first)
 	}
-	j.unheededTaints()
-	return j.findings
 }
 
-// UnrunHooks reports the hooks of hosts that an operation changes without running any.
-func UnrunHooks(hosts []*facts.Host, operation string) diag.Findings {
-	j := &judge{}
+func unheededInstalls(c *Checker) {
+	for _, h := range c.ChosenNodes() {
+		c.unheededSupplies(h)
+		c.unheededExcluders(h, c.Inventory.Host(h.Name))
+	}
+	c.unheededMigrations(c.Inventory.Host(c.FirstMaster().Name))
+}
+
+// UnrunHooks reports the hooks of the hosts that an operation changes without running any.
+func UnrunHooks(operation string) Check {
+	return func(c *Checker) {
+		c.unrunHooks(c.Affected(func(e change.Effects) bool { return e.Changed }), operation)
+	}
+}
+
+func (c *Checker) unrunHooks(hosts []*facts.Host, operation string) {
 	for _, h := range hosts {
 		for _, k := range h.Hooks {
-			j.unheededAt(k.At, h, fmt.Sprintf("%s (%s) does not run in %s", k.Point, k.Path, operation),
+			c.unheededAt(k.At, h, fmt.Sprintf("%s (%s) does not run in %s", k.Point, k.Path, operation),
 				"if the host needs what it does, do that yourself")
 		}
 	}
-	return j.findings
 }
 
-func (j *judge) unheededAt(at inventory.Position, h *facts.Host, message, fix string) {
-	j.findings = append(j.findings, diag.Finding{Check: NoEffect, Severity: diag.Warning, Host: h.Name, File: at.File, Line: at.Line, Message: message, Fix: fix})
+func (c *Checker) unheededAt(at inventory.Position, h *facts.Host, message, fix string) {
+	c.findings = append(c.findings, diag.Finding{Check: NoEffect, Severity: diag.Warning, Host: h.Name, File: at.File, Line: at.Line, Message: message, Fix: fix})
 }
 
-func (j *judge) unheededInRollout(moved []*facts.Host) {
-	j.findings = append(j.findings, UnrunHooks(moved, "a change of the node groups")...)
+func unheededInRollout(c *Checker) {
+	moved := c.movedNodes()
+	c.unrunHooks(moved, "a change of the node groups")
 	// The inventory's hooks wait for the next update. One on the command line is meant for this run.
-	for _, h := range j.Where(func(h *facts.Host) bool { return len(moved) == 0 && j.Chosen(h) }) {
+	for _, h := range c.Where(func(h *facts.Host) bool { return len(moved) == 0 && c.Chosen(h) }) {
 		for _, k := range h.Hooks {
 			if k.At.File == "-e" {
-				j.unheededAt(k.At, h, fmt.Sprintf("%s does not run, since there is no upgrade or update to make", k.Point), "run it yourself")
+				c.unheededAt(k.At, h, fmt.Sprintf("%s does not run, since there is no upgrade or update to make", k.Point), "run it yourself")
 			}
 		}
 	}
-	if j.Settings.RepositoryURL != "" {
-		j.warn(NoEffect, nil, "--repo-url has no effect, since no package is to be installed", "to update the cluster from that repository, add --to BUILD")
+	if c.Settings.RepositoryURL != "" {
+		c.Warn(NoEffect, nil, "--repo-url has no effect, since no package is to be installed", "to update the cluster from that repository, add --to BUILD")
 	}
-	if len(moved) > 0 && j.Settings.Rollout.MaxFailPercent > 0 {
-		j.warn(NoEffect, nil, "openshift_upgrade_nodes_max_fail_percentage has no effect: a change of the node groups stops at the first node that fails on it", "none")
+	if len(moved) > 0 && c.Settings.Rollout.MaxFailPercent > 0 {
+		c.Warn(NoEffect, nil, "openshift_upgrade_nodes_max_fail_percentage has no effect: a change of the node groups stops at the first node that fails on it", "none")
 	}
 	for _, h := range moved {
 		if h.RebootMaster {
-			j.warn(NoEffect, h, "openshift_rolling_restart_mode=system has no effect: a change of the node groups reboots no master", "reboot it yourself, if it needs that")
+			c.Warn(NoEffect, h, "openshift_rolling_restart_mode=system has no effect: a change of the node groups reboots no master", "reboot it yourself, if it needs that")
 		}
 	}
 }
 
 // unheededImages leaves tags to the check update-pin.
-func (j *judge) unheededImages() {
-	if !j.Settings.NamesImages() || j.API == nil {
+func unheededImages(c *Checker) {
+	if !c.Settings.NamesImages() || c.API == nil {
 		return
 	}
 	repository := func(image string) string {
-		name, _ := settings.SplitImage(image)
+		name, _ := release.SplitImage(image)
 		return strings.TrimPrefix(name, "docker.io/")
 	}
 	var kept []string
-	for _, use := range j.ImageUses() {
+	for _, use := range c.ImageUses() {
 		if repository(use.Now) != repository(use.Wanted) {
 			kept = append(kept, repository(use.Now))
 		}
 	}
 	if len(kept) > 0 {
 		kept = slices.Compact(slices.Sorted(slices.Values(kept)))
-		j.warn(NoEffect, nil, "the inventory's images take effect only in an upgrade or update, so the cluster goes on using "+few(kept),
-			"keep those within reach; on 3.10, an update with --to BUILD replaces them")
+		c.Warn(NoEffect, nil, "the inventory's images take effect only in an upgrade or update, so the cluster goes on using "+Few(kept),
+			"keep those within reach; on "+release.Default.Name+", an update with --to BUILD replaces them")
 	}
 }
 
 // unheededReboot refuses before drains that would be in vain, but lets a finished command be run again.
-func (j *judge) unheededReboot(moved []*facts.Host) {
-	rebooted := func(h *facts.Host) bool { return h.Worker() && j.Chosen(h) && steps.Reboots(j.Cluster, h, true) }
-	if !j.Reboot || j.Advancing() && slices.ContainsFunc(j.Hosts, rebooted) {
+func unheededReboot(c *Checker) {
+	rebooted := func(h *facts.Host) bool { return h.Worker() && c.Impact.On(h).Rebooted }
+	if !c.Reboot || slices.ContainsFunc(c.Hosts, rebooted) {
 		return
 	}
 	severity := diag.Warning
-	if len(moved) > 0 && j.Journal.Operation() == "" {
+	if len(c.movedNodes()) > 0 && !c.Journal.Open() {
 		severity = diag.Error
 	}
-	j.add(severity, NoEffect, nil, "--reboot reboots only the workers that an upgrade or update changes, and this run has none",
+	c.Add(severity, NoEffect, nil, "--reboot reboots only the workers that an upgrade or update changes, and this run has none",
 		"leave it out; to reboot a node, drain it with 'oc adm drain' first")
 }
 
-func (j *judge) unheededFiles(h *facts.Host) {
+func (c *Checker) unheededFiles(h *facts.Host) {
 	converted := h.Follows() != ""
 	for _, w := range h.Written {
 		fix := "make that change on the host, and restart what reads the file"
 		switch {
 		case hasLine(string(h.Files[w.Path].Content), w.Line):
 		case converted:
-			j.unheededAt(w.At, h, fmt.Sprintf("%s takes effect only as a node is upgraded from %s, so %s stays without %s", w.Variable, settings.From, w.Path, w.Line), fix)
+			c.unheededAt(w.At, h, fmt.Sprintf("%s takes effect only as a node is upgraded from %s, so %s stays without %s", w.Variable, release.V39.Name, w.Path, w.Line), fix)
 		case w.Variable == "openshift_node_dnsmasq_neg_ttl" && !h.DNS.CacheNegative:
-			j.unheededAt(w.At, h, w.Variable+" has no effect while dnsmasq caches no negative answer", "also set openshift_node_dnsmasq_no_negcache=false")
+			c.unheededAt(w.At, h, w.Variable+" has no effect while dnsmasq caches no negative answer", "also set openshift_node_dnsmasq_no_negcache=false")
 		case strings.HasSuffix(w.Variable, "debug_level"):
 			if own, _ := facts.SplitOptions(h.Kubelet.Sysconfig.Get("OPTIONS")); own != "" && own != "2" && own != h.LogLevel {
-				j.unheededAt(w.At, h, fmt.Sprintf("%s has no effect, since the node keeps its own log level, %s", w.Variable, own), "change --loglevel in "+w.Path)
+				c.unheededAt(w.At, h, fmt.Sprintf("%s has no effect, since the node keeps its own log level, %s", w.Variable, own), "change --loglevel in "+w.Path)
 			}
 		}
 	}
 	if docker := h.Packages["docker"]; converted && docker.Installed() && facts.VersionBefore(docker.Version, h.Docker) {
-		j.warn(NoEffect, h, fmt.Sprintf("docker_version takes effect only as a node is upgraded from %s, so Docker stays at %s", settings.From, docker.Version),
+		c.Warn(NoEffect, h, fmt.Sprintf("docker_version takes effect only as a node is upgraded from %s, so Docker stays at %s", release.V39.Name, docker.Version),
 			"drain the node, and update Docker yourself")
 	}
 }
@@ -143,20 +148,20 @@ func hasLine(content, line string) bool {
 }
 
 // unheededSupplies covers what only the prepare phase of an upgrade or update writes.
-func (j *judge) unheededSupplies(h *facts.Host) {
+func (c *Checker) unheededSupplies(h *facts.Host) {
 	const fix = "none, if it can wait for the next update; otherwise make that change on the host"
 	for _, repository := range h.Repositories {
 		if !sameAddress(presentAddress(h, repository), repository.Address()) {
-			j.unheededAt(repository.At, h, "openshift_additional_repos takes effect only in an upgrade or update, so the host does not get the baseurl of "+repository.Name, fix)
+			c.unheededAt(repository.At, h, "openshift_additional_repos takes effect only in an upgrade or update, so the host does not get the baseurl of "+repository.Name, fix)
 		}
 	}
 	if h.Login == nil {
 		return
 	}
-	registry := j.LoginRegistry(h)
+	registry := c.LoginRegistry(h)
 	for _, path := range facts.LoginFiles {
 		if file, err := dockerauth.Parse(h.Files[path].Content); err == nil && file.Get(registry) != h.EncodedLogin() {
-			j.warn(NoEffect, h, fmt.Sprintf("oreg_auth_user and its password take effect only in an upgrade or update, so %s does not get that login for %s", path, registry), fix)
+			c.Warn(NoEffect, h, fmt.Sprintf("oreg_auth_user and its password take effect only in an upgrade or update, so %s does not get that login for %s", path, registry), fix)
 		}
 	}
 }

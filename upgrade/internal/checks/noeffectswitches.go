@@ -7,30 +7,16 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// UnheededSwitches is Unheeded for the variables that switch a part of the procedure on or off. A default is not
-// reported, so it needs the inventory, which tells what is set and where.
-func UnheededSwitches(in Input, inv *inventory.Inventory) diag.Findings {
-	j := &judge{Input: in}
-	if !j.Advancing() {
-		for _, h := range j.Where(func(h *facts.Host) bool { return h.Node && j.Chosen(h) }) {
-			j.unheededExcluders(h, inv.Host(h.Name))
-		}
-	}
-	first := inv.Host(j.FirstMaster().Name)
-	j.unheededMigrations(first)
-	if j.API != nil {
-		j.unheededOVS(first)
-		j.unheededCatalog(first)
-	}
-	return j.findings
-}
+// This file covers the variables that switch a part of the procedure on or off. A default is not reported.
 
-func (j *judge) unheededExcluders(h *facts.Host, vars *inventory.Host) {
+func (c *Checker) unheededExcluders(h *facts.Host, vars *inventory.Host) {
 	for _, excluder := range []struct{ suffix, own string }{{"-docker-excluder", "enable_docker_excluder"}, {"-excluder", "enable_openshift_excluder"}} {
 		// The first that is set decides.
 		variables := []string{"openshift_" + excluder.own, excluder.own, "openshift_enable_excluders", "enable_excluders"}
@@ -38,63 +24,61 @@ func (j *judge) unheededExcluders(h *facts.Host, vars *inventory.Host) {
 		if i < 0 {
 			continue
 		}
-		variable, name := variables[i], j.Settings.Prefix+excluder.suffix
+		variable, name := variables[i], c.Settings.Prefix+excluder.suffix
 		switch wanted, on := slices.Contains(h.Excluders, name), h.Excluding(name); {
 		case wanted && !on:
-			j.unheededAt(vars.Where(variable), h, fmt.Sprintf("%s takes effect only in an upgrade or update, so %s stays off", variable, name),
+			c.unheededAt(vars.Where(variable), h, fmt.Sprintf("%s takes effect only in an upgrade or update, so %s stays off", variable, name),
 				"install it if the host lacks it, and run there: "+name+" exclude")
 		case !wanted && on:
-			j.unheededAt(vars.Where(variable), h, fmt.Sprintf("%s has no effect: okdup never lifts an excluder, so %s stays on", variable, name),
+			c.unheededAt(vars.Where(variable), h, fmt.Sprintf("%s has no effect: okdup never lifts an excluder, so %s stays on", variable, name),
 				"if you want it off, run on the host: "+name+" unexclude")
 		}
 	}
 }
 
 // unheededMigrations leaves the inventory's own variables, which wait for the next update.
-func (j *judge) unheededMigrations(first *inventory.Host) {
-	if j.Advancing() {
-		return
-	}
+func (c *Checker) unheededMigrations(first *inventory.Host) {
 	for _, when := range []string{"pre", "post"} {
 		for _, what := range []string{"enabled", "fatal"} {
 			variable := "openshift_upgrade_" + when + "_storage_migration_" + what
 			if onCommandLine(first, variable) {
-				j.unheededVariable(first, variable, "has no effect, since this run migrates no storage", "leave it out; to migrate now, run 'oc adm migrate storage' yourself")
+				c.unheededVariable(first, variable, "has no effect, since this run migrates no storage", "leave it out; to migrate now, run 'oc adm migrate storage' yourself")
 			}
 		}
 	}
 }
 
-func (j *judge) unheededOVS(first *inventory.Host) {
-	master := j.FirstMaster()
-	_, deployed := j.API.DaemonSets["ovs"]
+func (c *Checker) unheededOVS(first *inventory.Host) {
+	master := c.FirstMaster()
+	_, deployed := c.API.DaemonSets["ovs"]
 	const variable = "openshift_use_external_openvswitch"
 	switch {
 	case !master.ExternalOVS:
 	case !master.SDN():
-		j.unheededVariable(first, variable, "has no effect, since the network is not OpenShift SDN", "remove it")
+		c.unheededVariable(first, variable, "has no effect, since the network is not OpenShift SDN", "remove it")
 	case deployed:
-		j.unheededVariable(first, variable, "takes effect only before the ovs DaemonSet is made, so the ovs pods go on running", "remove it, so that okdup looks after those pods")
+		c.unheededVariable(first, variable, "takes effect only before the ovs DaemonSet is made, so the ovs pods go on running", "remove it, so that okdup looks after those pods")
 	}
 }
 
-func (j *judge) unheededCatalog(first *inventory.Host) {
-	parts := j.CatalogParts()
+func (c *Checker) unheededCatalog(first *inventory.Host) {
+	parts := c.CatalogParts()
 	for _, component := range slices.Sorted(maps.Keys(settings.CatalogSwitches)) {
 		variable := settings.CatalogSwitches[component]
-		deployed := slices.ContainsFunc(parts, func(p facts.CatalogPart) bool { return p.Component == component })
+		deployed := slices.ContainsFunc(parts, func(p target.CatalogPart) bool { return p.Component == component })
 		// On the last release the parts are not read.
-		if !deployed && !j.AtLast() && first.Has(variable) && j.Settings.AddOns.Catalog.Off[component] == "" {
-			j.unheededVariable(first, variable, "has no effect: the cluster has no "+strings.ReplaceAll(component, "-", " ")+", and okdup installs none",
+		if !deployed && c.Release.Installable && first.Has(variable) && c.Settings.AddOns.Catalog.Off[component] == "" {
+			c.unheededVariable(first, variable, "has no effect: the cluster has no "+strings.ReplaceAll(component, "-", " ")+", and okdup installs none",
 				"remove it, or install that with openshift-ansible's playbooks/openshift-service-catalog/config.yml")
 		}
 	}
 	for _, tuning := range []struct{ variable, component string }{
 		{"openshift_service_catalog_async_bindings_enabled", settings.ServiceCatalog}, {"asb_migration_timeout", settings.AnsibleBroker},
 	} {
-		upgraded := j.Upgrading() && slices.ContainsFunc(parts, func(p facts.CatalogPart) bool { return p.Component == tuning.component && p.Left == "" })
+		// An exact target only replaces images.
+		upgraded := c.Installs && !c.Exact && slices.ContainsFunc(parts, func(p target.CatalogPart) bool { return p.Component == tuning.component && p.Left == "" })
 		if !upgraded && onCommandLine(first, tuning.variable) {
-			j.unheededVariable(first, tuning.variable, "has no effect, since this run takes no "+strings.ReplaceAll(tuning.component, "-", " ")+" from "+settings.From, "leave it out")
+			c.unheededVariable(first, tuning.variable, "has no effect, since this run takes no "+strings.ReplaceAll(tuning.component, "-", " ")+" from "+release.V39.Name, "leave it out")
 		}
 	}
 }
@@ -104,7 +88,7 @@ func onCommandLine(vars *inventory.Host, variable string) bool {
 }
 
 // unheededVariable is for one that concerns the whole cluster.
-func (j *judge) unheededVariable(vars *inventory.Host, variable, message, fix string) {
+func (c *Checker) unheededVariable(vars *inventory.Host, variable, message, fix string) {
 	at := vars.Where(variable)
-	j.findings = append(j.findings, diag.Finding{Check: NoEffect, Severity: diag.Warning, File: at.File, Line: at.Line, Message: variable + " " + message, Fix: fix})
+	c.findings = append(c.findings, diag.Finding{Check: NoEffect, Severity: diag.Warning, File: at.File, Line: at.Line, Message: variable + " " + message, Fix: fix})
 }

@@ -12,32 +12,30 @@ import (
 
 // Readable reports what could not be read. No waiver applies, since nothing can be planned for a
 // host that is not known.
-func Readable(c *facts.Cluster) diag.Findings {
-	j := &judge{Input: Input{Cluster: c}}
-	for _, h := range c.Hosts {
-		j.readable(h)
+func Readable(cluster *facts.Cluster) diag.Findings {
+	c := &Checker{}
+	for _, h := range cluster.Hosts {
+		c.readable(h)
 	}
-	damage, _ := errors.AsType[diag.Findings](c.JournalErr)
-	return append(j.findings, damage...)
+	damage, _ := errors.AsType[diag.Findings](cluster.JournalErr)
+	return append(c.findings, damage...).Block()
 }
 
 // Inspected is Readable for the inspections.
-func Inspected(c *facts.Cluster) diag.Findings {
-	j := &judge{Input: Input{Cluster: c}}
+func Inspected(c *Checker) {
 	for _, h := range c.Hosts {
 		if err := c.Inspections[h.Name].Err; err != nil {
-			j.refuse("host-config", h, "okdup's own folder could not be read: "+err.Error(), "look at "+host.StateDir+" on the host")
+			c.Block("host-config", h, "okdup's own folder could not be read: "+err.Error(), "look at "+host.StateDir+" on the host")
 		}
 	}
-	return j.findings
 }
 
-func (j *judge) readable(h *facts.Host) {
+func (c *Checker) readable(h *facts.Host) {
 	if failure, ok := errors.AsType[*remote.ConnectionError](h.Err); ok {
-		j.refuse("connection", h, fmt.Sprintf("%s: %s", failure.Problem, failure.Cause), failure.Fix)
+		c.Refuse("connection", h, fmt.Sprintf("%s: %s", failure.Problem, failure.Cause), failure.Fix)
 	} else if h.Err != nil {
-		j.refuse("connection", h, "the host could not be read: "+h.Err.Error(), "make sure that it runs CentOS or RHEL 7, with bash, rpm and systemd")
+		c.Refuse("connection", h, "the host could not be read: "+h.Err.Error(), "make sure that it runs CentOS or RHEL 7, with bash, rpm and systemd")
 	} else if err := h.Unreadable(); err != nil {
-		j.refuse("host-config", h, err.Error(), "restore the file, or correct the host's groups in the inventory")
+		c.Refuse("host-config", h, err.Error(), "restore the file, or correct the host's groups in the inventory")
 	}
 }

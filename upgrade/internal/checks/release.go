@@ -5,39 +5,34 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-// NotAtLast refuses, on a 3.11 cluster, a command that belongs to the upgrade. cluster may be nil.
-func NotAtLast(cluster *facts.Cluster, what string) diag.Findings {
-	if cluster == nil || !cluster.AtLast() {
+// NotInstallable refuses a command that installs something, on a release of which okdup installs nothing. cluster may be nil.
+func NotInstallable(cluster *facts.Cluster, what string) diag.Findings {
+	if cluster == nil || cluster.Settings.Release.Installable {
 		return nil
 	}
+	own := cluster.Settings.Release
 	return diag.Findings{{
-		Check: "release", Severity: diag.Error, Message: fmt.Sprintf("the cluster runs %s, and %s", settings.Last, what),
-		Fix: "on " + settings.Last + " okdup changes node groups, with diff, plan and apply, and can verify and back up the cluster",
+		Check: "release", Severity: diag.Error, Blocking: true, Message: fmt.Sprintf("the cluster runs %s, and %s", own, what),
+		Fix: "on " + own.Name + " okdup changes node groups, with diff, plan and apply, and can verify and back up the cluster",
 	}}
 }
 
-// Stragglers finds the hosts that openshift-ansible has yet to bring to 3.11.
-func Stragglers(cluster *facts.Cluster) (findings diag.Findings) {
-	for _, h := range cluster.Nodes() {
-		if cluster.AtLast() && !h.Converted() {
-			findings = append(findings, diag.Finding{
-				Check: "release", Severity: diag.Error, Host: h.Name, Fix: finishLast,
-				Message: fmt.Sprintf("the cluster runs %s, and the host, with %s %s, is not a complete node of it", settings.Last, h.NodeUnit(), h.NodeVersion()),
-			})
+// Stragglers finds the hosts that openshift-ansible has yet to bring to such a release.
+func Stragglers(c *Checker) {
+	for _, h := range c.Nodes() {
+		if !c.Release.Installable && (!h.Converted() || !h.HasPackagesOf(c.Release)) {
+			message := fmt.Sprintf("the cluster runs %s, and the host, with %s %s, is not a complete node of it", c.Release, h.NodeUnit(), h.NodeVersion())
+			c.Block("release", h, message, c.finish())
 		}
 	}
-	return findings
 }
 
-const finishLast = "finish the upgrade with openshift-ansible " + settings.Last + "; okdup does not do that upgrade"
-
 // finish says how to complete what is at the wrong release.
-func (j *judge) finish() string {
-	if j.AtLast() {
-		return finishLast
+func (c *Checker) finish() string {
+	if !c.Release.Installable {
+		return "finish the upgrade with openshift-ansible " + c.Release.Name + "; okdup does not do that upgrade"
 	}
 	return finish
 }

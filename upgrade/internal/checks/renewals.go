@@ -12,8 +12,8 @@ import (
 )
 
 // Renewals picks the pending requests that a chosen node in service has filed for itself, and reports the others.
-func Renewals(g *facts.Glance, claimants map[string][]*facts.Host, chosen func(*facts.Host) bool) (vetted []kube.SigningRequest, findings diag.Findings) {
-	j := &judge{Input: Input{Cluster: g.Cluster}}
+func Renewals(g *facts.Quick, claimants map[string][]*facts.Host, chosen func(*facts.Host) bool) (vetted []kube.SigningRequest, findings diag.Findings) {
+	c := &Checker{}
 	var foreign []string
 	unplaced := false
 	for _, request := range g.Pending() {
@@ -38,18 +38,18 @@ func Renewals(g *facts.Glance, claimants map[string][]*facts.Host, chosen func(*
 			fix += fmt.Sprintf("; a kubelet repeats the addresses that it started with, so if this one has moved away, deny the request and restart %s; %s",
 				h.NodeUnit(), facts.NamePublicAddress)
 		}
-		j.refuse("request-refused", h, fmt.Sprintf("%s, for the node %s, stays pending: %v", name, request.NodeName(), err), fix)
+		c.Refuse("request-refused", h, fmt.Sprintf("%s, for the node %s, stays pending: %v", name, request.NodeName(), err), fix)
 	}
 	if len(foreign) > 0 {
-		j.add(diag.Info, "pending-requests", nil, "these requests are for no node, and are left alone: "+few(foreign), "answer them with 'oc adm certificate'")
+		c.Add(diag.Info, "pending-requests", nil, "these requests are for no node, and are left alone: "+Few(foreign), "answer them with 'oc adm certificate'")
 	}
 	if unplaced {
-		j.findings = append(j.findings, Unread(g)...)
+		c.findings = append(c.findings, Unread(g)...)
 	}
-	return vetted, j.findings
+	return vetted, c.findings
 }
 
-func vetRenewal(g *facts.Glance, request *kube.SigningRequest, hosts []*facts.Host) error {
+func vetRenewal(g *facts.Quick, request *kube.SigningRequest, hosts []*facts.Host) error {
 	switch {
 	case len(hosts) == 0 && len(g.Unread) > 0:
 		return errors.New("no host that could be read is that node")
@@ -68,9 +68,9 @@ func vetRenewal(g *facts.Glance, request *kube.SigningRequest, hosts []*facts.Ho
 }
 
 // Unread says why each host could not be read.
-func Unread(g *facts.Glance) diag.Findings { return Readable(&facts.Cluster{Hosts: g.Unread}) }
+func Unread(g *facts.Quick) diag.Findings { return Readable(&facts.Cluster{Hosts: g.Unread}) }
 
 // NoAPI says why no request can be read.
-func NoAPI(g *facts.Glance) diag.Findings {
+func NoAPI(g *facts.Quick) diag.Findings {
 	return append(Unread(g), APIUnread(g.Cluster, "the certificate requests cannot be read", "see why with: okdup status"))
 }

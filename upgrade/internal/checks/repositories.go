@@ -4,23 +4,21 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/okdup/okdup/internal/dockerauth"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
 // repositoryAddresses refuses, since okdup cannot tell whether the host's address or the inventory's is the newer.
-func repositoryAddresses(j *judge) {
-	if !j.Advancing() {
-		return
-	}
-	for _, h := range j.Where(func(h *facts.Host) bool { return h.Node && j.Chosen(h) && !j.HasWantedPackages(h) }) {
+func repositoryAddresses(c *Checker) {
+	for _, h := range c.Where(func(h *facts.Host) bool { return h.Node && c.Chosen(h) && !c.HasPackages(h) }) {
 		for _, repository := range h.Repositories {
 			present := presentAddress(h, repository)
 			if present == "" || sameAddress(present, repository.Address()) {
 				continue
 			}
-			j.hinder("repository-address", h,
+			c.RefuseUnlessResuming("repository-address", h,
 				fmt.Sprintf("%s has the baseurl %s, which openshift_additional_repos would replace with %s", facts.RepoFile(repository.Name), present, repository.Address()),
 				"if the host's is right, put it into the inventory; if the inventory's is, add --skip-check repository-address")
 		}
@@ -37,3 +35,21 @@ func presentAddress(h *facts.Host, repository settings.Repository) string {
 }
 
 func sameAddress(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
+
+func registryLogins(c *Checker) {
+	for _, h := range c.Nodes() {
+		if h.Login == nil || !c.Chosen(h) || c.NodeDone(h) {
+			continue
+		}
+		registry := c.LoginRegistry(h)
+		for _, path := range facts.LoginFiles {
+			file, err := dockerauth.Parse(h.Files[path].Content)
+			if err != nil {
+				c.Refuse("registry-login", h, fmt.Sprintf("%s cannot take the login for %s: %v", path, registry, err), "repair the file, or remove it")
+			} else if stored := file.Get(registry); stored != "" && stored != h.EncodedLogin() && !h.Login.Replace {
+				c.Warn("registry-login", h, fmt.Sprintf("%s has another login for %s than the inventory, and keeps it", path, registry),
+					"if the inventory's is the right one, set oreg_auth_credentials_replace=true")
+			}
+		}
+	}
+}

@@ -6,8 +6,8 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
-	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 const masterRole = "node-role.kubernetes.io/master"
@@ -22,13 +22,14 @@ type Unlisted struct {
 	Cordon []string
 }
 
-// FindUnlisted compares the inventory with the API, and with the journal's open operation.
-func FindUnlisted(c *facts.Cluster) Unlisted {
+// FindUnlisted compares the inventory with the API, and with the journal's operation. back tells a host that the rollback has
+// returned, and changed, unless it is nil, a Node that the operation has changed.
+func FindUnlisted(c *facts.Cluster, back func(journal.State, string) bool, changed func(*kube.Node) bool) Unlisted {
 	listed := map[string]bool{}
 	for _, h := range c.Settings.Hosts {
 		listed[h.Name] = true
 	}
-	owed := slices.DeleteFunc(c.Journal.Known(), func(name string) bool { return listed[name] || steps.BackInService(c.Journal, name) })
+	owed := slices.DeleteFunc(c.Journal.Known(), func(name string) bool { return listed[name] || back(c.Journal, name) })
 	// The journal has a host by its name in the inventory, and a cordon by the Node's.
 	names := slices.Clone(owed)
 	if len(owed) > 0 {
@@ -36,7 +37,7 @@ func FindUnlisted(c *facts.Cluster) Unlisted {
 			listed[h.Kubelet.NodeName] = true
 		}
 		for _, name := range c.Journal.EverCordoned() {
-			if !listed[name] && !steps.BackInService(c.Journal, name) && !slices.Contains(owed, name) {
+			if !listed[name] && !back(c.Journal, name) && !slices.Contains(owed, name) {
 				names = append(names, name)
 			}
 		}
@@ -49,8 +50,7 @@ func FindUnlisted(c *facts.Cluster) Unlisted {
 	strangers, certain := unlistedNodes(c)
 	for _, node := range strangers {
 		name := node.Metadata.Name
-		upgraded := c.Update == nil && node.Status.NodeInfo.KubeletVersion != "" && !node.Runs(settings.FromKubernetes)
-		likely := upgraded || slices.Contains(names, name)
+		likely := changed != nil && changed(node) || slices.Contains(names, name)
 		if behind := slices.Contains(owed, name) || certain && likely; !behind {
 			continue
 		}
@@ -86,31 +86,36 @@ func unlistedNodes(c *facts.Cluster) (strangers []*kube.Node, certain bool) {
 	return strangers, len(strangers) > len(unread)
 }
 
-// Judge only warns a rollback that has begun, since that may have the API to bring back first.
-func (u Unlisted) Judge(c *facts.Cluster) diag.Findings {
+// Listed refuses a rollback that cannot reach some hosts.
+func Listed(find func(*target.View) Unlisted) Check {
+	return func(c *Checker) { c.Report(find(c.View).findings(c.Cluster)...) }
+}
+
+// findings only warn a rollback that has begun, since that may have the API to bring back first.
+func (u Unlisted) findings(cluster *facts.Cluster) diag.Findings {
 	const (
 		check   = "rollback-unlisted"
 		listIt  = "name an inventory that has every host, with -i"
 		orLater = "; or go back without them for now, with --skip-check " + check
 	)
-	j := &judge{}
+	c := &Checker{}
 	severity := diag.Error
-	if c.Journal.Rollback() != nil {
+	if cluster.Journal.Rollback() != nil {
 		severity = diag.Warning
 	}
 	switch {
 	case len(u.Masters) > 0:
-		j.add(severity, check, nil, "the inventory lacks these masters, whose API and controllers would run on through the rollback: "+few(u.Masters),
+		c.Add(severity, check, nil, "the inventory lacks these masters, whose API and controllers would run on through the rollback: "+Few(u.Masters),
 			listIt+"; or delete the Nodes whose hosts are gone for good")
-		j.findings[0].Firm = true
+		c.findings[0].Blocking = true
 	case len(u.Nodes) > 0:
-		j.add(severity, check, nil, "the inventory lacks these nodes, which would not go back: "+few(u.Nodes),
+		c.Add(severity, check, nil, "the inventory lacks these nodes, which would not go back: "+Few(u.Nodes),
 			listIt+", or delete the Nodes whose hosts are gone for good"+orLater)
-	case len(u.Hosts) > 0 && c.API == nil:
-		j.add(severity, check, nil, "the inventory lacks these hosts, which "+c.Journal.Operation()+" changed: "+few(u.Hosts), listIt+orLater)
+	case len(u.Hosts) > 0 && cluster.API == nil:
+		c.Add(severity, check, nil, "the inventory lacks these hosts, which "+cluster.Journal.Operation()+" changed: "+Few(u.Hosts), listIt+orLater)
 	case len(u.Hosts) > 0:
-		j.warn(check, nil, "the inventory lacks these hosts, which "+c.Journal.Operation()+" changed and which have no Node: "+few(u.Hosts),
+		c.Warn(check, nil, "the inventory lacks these hosts, which "+cluster.Journal.Operation()+" changed and which have no Node: "+Few(u.Hosts),
 			"none, if they are gone for good or have another name now; otherwise "+listIt)
 	}
-	return j.findings
+	return c.findings
 }

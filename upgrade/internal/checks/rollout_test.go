@@ -14,13 +14,13 @@ import (
 func TestAnUnreadHostHidesOnlyItsOwnGroupsFollowers(t *testing.T) {
 	stranger := kube.Node{Metadata: kube.Meta{Name: "stranger", Annotations: map[string]string{facts.ChecksumAnnotation: fmt.Sprintf("%x", md5.Sum([]byte("old")))}}}
 	for unreadIn, want := range map[string]int{"workers": 0, "infra": 1} {
-		j := &judge{Input: Input{Cluster: &facts.Cluster{
+		c := &Checker{Input: Input{Cluster: &facts.Cluster{
 			Settings: &settings.Settings{Hosts: []*settings.Host{{Name: "down", Group: unreadIn}}},
 			Groups:   []nodegroup.ConfigMap{{Name: "workers", Data: map[string]string{nodegroup.NodeConfigKey: "new"}}},
 			API:      &facts.API{Nodes: []kube.Node{stranger}, ConfigMaps: map[string]kube.ConfigMap{"workers": {Data: map[string]string{nodegroup.NodeConfigKey: "old"}}}},
 		}}}
-		if unmanagedFollowers(j); len(j.findings) != want {
-			t.Errorf("with a host of %s unread: %v", unreadIn, j.findings)
+		if unmanagedFollowers(c); len(c.findings) != want {
+			t.Errorf("with a host of %s unread: %v", unreadIn, c.findings)
 		}
 	}
 }

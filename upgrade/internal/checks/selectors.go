@@ -10,6 +10,7 @@ import (
 
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
@@ -20,7 +21,7 @@ type selection struct {
 }
 
 // selections lists the choices of the default selector, the projects, the workloads and the pods, by their text.
-func (j *judge) selections() map[string]*selection {
+func (c *Checker) selections() map[string]*selection {
 	all := map[string]*selection{}
 	add := func(spec kube.PodSpec, user string) {
 		text := spec.NodeChoice()
@@ -36,16 +37,16 @@ func (j *judge) selections() map[string]*selection {
 			add(kube.PodSpec{NodeSelector: set}, user)
 		}
 	}
-	addText(j.FirstMaster().ControlPlane.Config.Text(yamledit.At("projectConfig.defaultNodeSelector")), "the default node selector")
-	for _, project := range j.Readiness.Namespaces {
+	addText(c.FirstMaster().ControlPlane.Config.Text(yamledit.At("projectConfig.defaultNodeSelector")), "the default node selector")
+	for _, project := range c.Preflight.Namespaces {
 		addText(project.Metadata.Annotations["openshift.io/node-selector"], "the project "+project.Metadata.Name)
 	}
-	for _, workload := range j.Readiness.Workloads {
+	for _, workload := range c.Preflight.Workloads {
 		add(workload.Spec.Template.Spec, workload.Metadata.ID())
 	}
 	// A pod's selector is its workload's and its project's together, which may match less than either.
 	named := maps.Clone(all)
-	for _, pod := range j.API.Pods {
+	for _, pod := range c.API.Pods {
 		if pod.Drains() && named[pod.Spec.NodeChoice()] == nil {
 			add(pod.Spec, "pods in "+pod.Metadata.Namespace)
 		}
@@ -59,20 +60,21 @@ func kubeletsOwn(key string) bool {
 	return key == "kubernetes.io/hostname" || strings.HasPrefix(key, "beta.kubernetes.io/") || strings.HasPrefix(key, "failure-domain.beta.kubernetes.io/")
 }
 
-// nodeSelectors rests on this: the sync pod adds and overwrites a group's labels, and removes none.
-func nodeSelectors(j *judge) {
-	if len(j.drained) > 0 {
-		j.judgeSelectors(func(*facts.Host) map[string]string { return nil })
+// NodeSelectors rests on this: the sync pod adds and overwrites a group's labels, and only a move removes any.
+func NodeSelectors(c *Checker) {
+	byGroup := map[string]map[string]string{}
+	for _, group := range c.Groups() {
+		byGroup[group.Name] = nodegroup.ImpactOf(nil, group.Data).Added
 	}
-}
-
-func (j *judge) judgeSelectors(droppedBy func(*facts.Host) map[string]string) {
 	byNode, dropped := map[string]map[string]string{}, map[string]map[string]string{}
-	for _, h := range j.Where(func(h *facts.Host) bool { return h.Node && h.Group != "" }) {
-		byNode[h.Kubelet.NodeName], dropped[h.Kubelet.NodeName] = j.Settings.Groups.Labels(h.Group), droppedBy(h)
+	for _, h := range c.Where(func(h *facts.Host) bool { return h.Node && c.GroupName(h.Host) != "" }) {
+		byNode[h.Kubelet.NodeName] = byGroup[c.GroupName(h.Host)]
+		if move := c.Impact.On(h).Move; move != nil {
+			dropped[h.Kubelet.NodeName] = move.Dropped
+		}
 	}
 	var now, upgraded, remade []map[string]string
-	for _, node := range j.API.Nodes {
+	for _, node := range c.API.Nodes {
 		after, again := map[string]string{}, map[string]string{}
 		given, inGroup := byNode[node.Metadata.Name]
 		for key, value := range node.Metadata.Labels {
@@ -88,15 +90,15 @@ func (j *judge) judgeSelectors(droppedBy func(*facts.Host) map[string]string) {
 		maps.Copy(again, given)
 		now, upgraded, remade = append(now, node.Metadata.Labels), append(upgraded, after), append(remade, again)
 	}
-	selections := j.selections()
+	selections := c.selections()
 	for _, text := range slices.Sorted(maps.Keys(selections)) {
 		switch s := selections[text]; {
 		case !slices.ContainsFunc(now, s.spec.Chooses):
 		case !slices.ContainsFunc(upgraded, s.spec.Chooses):
-			j.refuse("node-selector", nil, fmt.Sprintf("once the nodes have their groups' labels, none will match %s, which is used by %s", text, few(s.users)),
+			c.Refuse("node-selector", nil, fmt.Sprintf("once the nodes have their groups' labels, none will match %s, which is used by %s", text, Few(s.users)),
 				"give some group these labels, or change the selector first")
 		case !slices.ContainsFunc(remade, s.spec.Chooses):
-			j.warn("node-selector", nil, fmt.Sprintf("no group matches %s, which is used by %s; the nodes keep their labels, but one that is added or registers again will not get them", text, few(s.users)),
+			c.Warn("node-selector", nil, fmt.Sprintf("no group matches %s, which is used by %s; the nodes keep their labels, but one that is added or registers again will not get them", text, Few(s.users)),
 				"add the labels to a group; 'okdup groups suggest' writes groups that have them")
 		}
 	}

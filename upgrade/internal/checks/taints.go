@@ -8,31 +8,30 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/nodegroup"
-	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
 // unheededTaints rests on this: a kubelet applies register-with-taints only as it creates its Node.
-func (j *judge) unheededTaints() {
+func (c *Checker) unheededTaints() {
 	const cause = "register-with-taints takes effect only when a Node is first registered"
 	wanted := map[string][]string{}
-	for _, group := range j.Groups {
+	for _, group := range c.Groups() {
 		if config, err := yamledit.Parse([]byte(group.Data[nodegroup.NodeConfigKey])); err == nil {
 			wanted[group.Name] = registeredTaints(config)
 		}
 	}
-	for _, h := range j.Where(func(h *facts.Host) bool { return h.Node && j.Chosen(h) }) {
-		node := j.NodeOf(h)
+	for _, h := range c.ChosenNodes() {
+		node := c.NodeOf(h)
 		if node == nil {
 			continue
 		}
 		for _, taint := range wanted[h.Group] {
 			if !hasTaint(node, taint) {
-				j.warn(NoEffect, h, fmt.Sprintf("%s, so this one does not get %s", cause, taint), "taint it yourself: oc adm taint node NODE --overwrite "+taint)
+				c.Warn(NoEffect, h, fmt.Sprintf("%s, so this one does not get %s", cause, taint), "taint it yourself: oc adm taint node NODE --overwrite "+taint)
 			}
 		}
 		for _, taint := range registeredTaints(h.Kubelet.Config) {
 			if hasTaint(node, taint) && !slices.Contains(wanted[h.Group], taint) {
-				j.warn(NoEffect, h, fmt.Sprintf("%s, so this one keeps %s", cause, taint), "remove it yourself, with: oc adm taint")
+				c.Warn(NoEffect, h, fmt.Sprintf("%s, so this one keeps %s", cause, taint), "remove it yourself, with: oc adm taint")
 			}
 		}
 	}

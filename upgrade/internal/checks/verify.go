@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
+	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
-	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // Result is one aspect of an upgraded cluster. It is in order if none of its findings is an error.
@@ -20,155 +22,172 @@ type Result struct {
 
 const finish = "run 'okdup plan' and 'okdup apply' to finish the upgrade"
 
-type aspect struct {
-	name, claim string
-	readsAPI    bool
-	check       func(*judge)
+// Aspect is one thing that should be true of a cluster.
+type Aspect struct {
+	Name, Claim string
+	ReadsAPI    bool
+	Check       Check
+	// Count, unless it is nil, counts the hosts after the check.
+	Count func(*Checker) Count
 }
 
-func after(release string) []aspect {
-	return []aspect{
-		{"packages", "every node has " + release + "'s packages, and its excluders are on", false, verifyPackages},
-		{"etcd", "every etcd member is healthy", false, verifyEtcd},
-		{"masters", "every master's own API answers as " + release, false, verifyMasters},
-		{"static-pods", "the control plane runs as static pods, and they are ready", true, verifyStaticPods},
-		{"nodes", "every node is Ready at " + settings.KubernetesOf(release) + " on its group's configuration, with its sync and network pods", true, verifyNodes},
-		{"add-ons", "the routers, registry and web console are rolled out", true, verifyAddOns},
-		{"sccs", "the security context constraints have " + release + "'s defaults", true, verifySCCs},
+// EtcdHealthy holds at any release.
+var EtcdHealthy = Aspect{Name: "etcd", Claim: "every etcd member is healthy", Check: verifyEtcd, Count: countMembers}
+
+// NodesWork judges the masters' nodes, and the workers that are chosen.
+func NodesWork(r *release.Release) Aspect {
+	return Aspect{
+		Name: "nodes", Claim: "every node is Ready at " + r.Kubernetes + " on its group's configuration, with its sync and network pods",
+		ReadsAPI: true, Check: verifyNodes,
+		Count: CountNodes("nodes are Ready at "+r.Kubernetes+" on their group's configuration, with their sync and network pods", expected),
 	}
 }
 
-// After judges the control plane, and the workers that are chosen.
-func After(in Input) []Result {
-	aspects := after(in.Settings.Release)
-	if len(in.CatalogParts()) > 0 {
+// Aspects are those of a cluster at its target's release.
+func Aspects(v *target.View) []Aspect {
+	name := v.Release.Name
+	aspects := []Aspect{
+		{
+			Name: "packages", Claim: "every node has " + name + "'s packages, and its excluders are on", Check: verifyPackages,
+			Count: CountNodes("nodes have "+name+"'s packages, and their excluders are on", expected),
+		},
+		EtcdHealthy,
+		{Name: "masters", Claim: "every master's own API answers as " + name, Check: verifyMasters, Count: CountMasters},
+		{Name: "static-pods", Claim: "the control plane runs as static pods, and they are ready", ReadsAPI: true, Check: verifyStaticPods},
+		NodesWork(v.Release),
+		{Name: "add-ons", Claim: "the routers, registry and web console are rolled out", ReadsAPI: true, Check: verifyAddOns},
+		{Name: "sccs", Claim: "the security context constraints have " + name + "'s defaults", ReadsAPI: true, Check: verifySCCs},
+	}
+	if len(v.CatalogParts()) > 0 {
 		aspects = append(aspects, catalogAspect)
 	}
-	if in.provesBuild() {
-		aspects = append(aspects, buildAspect)
-	}
-	return in.verify(aspects)
+	return aspects
 }
 
-func (in Input) verify(aspects []aspect) []Result {
+// Verify judges each aspect.
+func (in Input) Verify(aspects []Aspect) []Result {
 	var results []Result
 	for _, aspect := range aspects {
-		j := &judge{Input: in}
-		if aspect.readsAPI && in.API == nil {
-			j.apiUnread("the API could not be read", "repair the masters first")
+		c := &Checker{Input: in}
+		if aspect.ReadsAPI && in.API == nil {
+			c.apiUnread("the API could not be read", "repair the masters first")
 		} else {
-			aspect.check(j)
+			aspect.Check(c)
 		}
-		for i := range j.findings {
-			j.findings[i].Check = "verify-" + aspect.name
+		for i := range c.findings {
+			c.findings[i].Check = "verify-" + aspect.Name
 		}
-		results = append(results, Result{Name: aspect.name, Claim: aspect.claim, Count: j.count(aspect.name), Findings: j.findings})
+		result := Result{Name: aspect.Name, Claim: aspect.Claim, Findings: c.findings}
+		if aspect.Count != nil {
+			result.Count = aspect.Count(c)
+		}
+		results = append(results, result)
 	}
 	return results
 }
 
-func (j *judge) expected() []*facts.Host {
-	return j.Where(func(h *facts.Host) bool { return h.Master || h.Node && j.Chosen(h) })
+func expected(c *Checker) []*facts.Host {
+	return c.Where(func(h *facts.Host) bool { return h.Master || h.Node && c.Chosen(h) })
 }
 
-func verifyPackages(j *judge) {
-	for _, h := range j.expected() {
-		if !h.HasTargetPackages() {
-			j.refuse("", h, fmt.Sprintf("the host has %s %s", h.NodeUnit(), h.Package("-node").Version), j.finish())
+func verifyPackages(c *Checker) {
+	for _, h := range expected(c) {
+		if !h.HasPackagesOf(c.Release) {
+			c.Refuse("", h, fmt.Sprintf("the host has %s %s", h.NodeUnit(), h.Package("-node").Version), c.finish())
 			continue
 		}
 		for _, excluder := range h.Excluders {
-			if !h.Packages[excluder].Is(j.Settings.Release) || !h.Excluding(excluder) {
-				j.refuse("", h, fmt.Sprintf("%s is not at %s and switched on, so 'yum update' could change the cluster", excluder, j.Settings.Release),
-					fmt.Sprintf("install %s-%s*, then run: %[1]s exclude", excluder, j.Settings.Release))
+			if !h.Packages[excluder].Is(c.Release.Name) || !h.Excluding(excluder) {
+				c.Refuse("", h, fmt.Sprintf("%s is not at %s and switched on, so 'yum update' could change the cluster", excluder, c.Release.Name),
+					fmt.Sprintf("install %s-%s*, then run: %[1]s exclude", excluder, c.Release.Name))
 			}
 		}
 	}
 }
 
-func verifyEtcd(j *judge) {
-	for _, h := range j.Members() {
+func verifyEtcd(c *Checker) {
+	for _, h := range c.Members() {
 		if h.Member.Err != nil {
-			j.refuse("", h, "etcd is not healthy: "+h.Member.Err.Error(), "read its log: master-logs etcd etcd, or journalctl -u etcd")
+			c.Refuse("", h, "etcd is not healthy: "+h.Member.Err.Error(), "read its log: master-logs etcd etcd, or journalctl -u etcd")
 		}
 	}
 }
 
-func verifyMasters(j *judge) {
-	for _, h := range j.Masters() {
-		if j.lockedOutOf(h) {
+func verifyMasters(c *Checker) {
+	for _, h := range c.Masters() {
+		if c.LockedOutOf(h) {
 			continue
 		}
 		if err := h.ControlPlane.APIErr; err != nil {
-			j.refuse("", h, "the API is not ready: "+err.Error(), "read its log: master-logs api api")
-		} else if !facts.IsRelease(h.ControlPlane.Version, j.Settings.Release) {
-			j.refuse("", h, "the API answers as "+h.ControlPlane.Version, j.finish())
+			c.Refuse("", h, "the API is not ready: "+err.Error(), "read its log: master-logs api api")
+		} else if release.Of(h.ControlPlane.Version) != c.Release {
+			c.Refuse("", h, "the API answers as "+h.ControlPlane.Version, c.finish())
 		}
 	}
 }
 
-func verifyStaticPods(j *judge) {
-	for _, h := range j.Masters() {
+func verifyStaticPods(c *Checker) {
+	for _, h := range c.Masters() {
 		components := []string{"api", "controllers"}
 		if h.Etcd {
 			components = append(components, "etcd")
 		}
 		if !h.MasterConverted() || h.Etcd && !h.EtcdConverted() {
-			j.refuse("", h, "the master still has systemd services where static pods belong", j.finish())
+			c.Refuse("", h, "the master still has systemd services where static pods belong", c.finish())
 			continue
 		}
 		for _, component := range components {
-			if err := facts.StaticPodReady(j.API.Placement.PodsOn(h.Kubelet.NodeName), component); err != nil {
-				j.refuse("", h, err.Error(), fmt.Sprintf("read its log: master-logs %s %[1]s", component))
+			if err := facts.StaticPodReady(c.API.Placement.PodsOn(h.Kubelet.NodeName), component); err != nil {
+				c.Refuse("", h, err.Error(), fmt.Sprintf("read its log: master-logs %s %[1]s", component))
 			}
 		}
 	}
 }
 
-func verifyNodes(j *judge) {
-	for _, h := range j.expected() {
-		node := j.NodeOf(h)
+func verifyNodes(c *Checker) {
+	for _, h := range expected(c) {
+		node := c.NodeOf(h)
 		if node == nil {
-			j.refuse("", h, "the cluster has no Node named "+h.Kubelet.NodeName, "read the node's log: journalctl -u "+h.NodeUnit())
+			c.Refuse("", h, "the cluster has no Node named "+h.Kubelet.NodeName, "read the node's log: journalctl -u "+h.NodeUnit())
 			continue
 		}
 		_, held := node.Metadata.Labels[templates.HoldLabel]
-		switch err := h.NodeWorks(node, j.API.Placement.PodsOn(node.Metadata.Name), j.API.ConfigMaps[h.Follows()]); {
+		want := facts.Working{Release: c.Release, Group: h.Follows(), Config: c.API.ConfigMaps[h.Follows()].Data[nodegroup.NodeConfigKey]}
+		switch err := h.NodeWorks(node, c.API.Placement.PodsOn(node.Metadata.Name), want); {
 		case !h.NodeConverted() || held:
-			j.refuse("", h, "the node is not converted; it reports kubelet "+node.Status.NodeInfo.KubeletVersion, j.finish())
+			c.Refuse("", h, "the node is not converted; it reports kubelet "+node.Status.NodeInfo.KubeletVersion, c.finish())
 		case err != nil:
-			j.refuse("", h, err.Error(), "read the node's log: journalctl -u "+h.NodeUnit())
-		case node.Spec.Unschedulable && j.Journal.Has(journal.Cordoned, "", node.Metadata.Name):
-			j.refuse("", h, "okdup has cordoned the node and not uncordoned it", finish)
+			c.Refuse("", h, err.Error(), "read the node's log: journalctl -u "+h.NodeUnit())
+		case node.Spec.Unschedulable && c.Journal.Has(journal.Cordoned, "", node.Metadata.Name):
+			c.Refuse("", h, "okdup has cordoned the node and not uncordoned it", finish)
 		}
 	}
 }
 
-func verifyAddOns(j *judge) {
-	for _, addOn := range j.AddOns() {
+func verifyAddOns(c *Checker) {
+	for _, addOn := range c.AddOns() {
 		name := addOn.Kind + " " + addOn.Metadata.ID()
 		// Replicas that had no room before the upgrade have none after it.
-		room := j.Room(addOn)
+		room := c.Room(addOn.AddOn)
 		full := room < addOn.Spec.Replicas && addOn.Status.AvailableReplicas >= room
 		// An installer may have named any build of the release.
-		_, tag := settings.SplitImage(addOn.Image())
-		installed := !j.Upgrading() && facts.IsRelease(tag+".", j.Settings.Release)
+		installed := !c.Installs && release.Of(release.TagOf(addOn.Image())) == c.Release
 		if addOn.Updated() && addOn.Image() != addOn.Target && !installed {
-			j.refuse("", nil, fmt.Sprintf("the %s runs %s, not %s", name, addOn.Image(), addOn.Target), j.finish())
+			c.Refuse("", nil, fmt.Sprintf("the %s runs %s, not %s", name, addOn.Image(), addOn.Target), c.finish())
 		} else if err := addOn.RolledOut(); err != nil && !full {
-			j.refuse("", nil, fmt.Sprintf("the %s is not rolled out: %v", addOn.Kind, err), "look at its pods: oc get pods -n "+addOn.Metadata.Namespace)
+			c.Refuse("", nil, fmt.Sprintf("the %s is not rolled out: %v", addOn.Kind, err), "look at its pods: oc get pods -n "+addOn.Metadata.Namespace)
 		}
 	}
 }
 
-func verifySCCs(j *judge) {
+func verifySCCs(c *Checker) {
 	const fix = "run on a master: oc adm policy reconcile-sccs --additive-only=true --confirm"
 	switch {
-	case !j.FirstMaster().HasTargetPackages():
-		j.refuse("", nil, "the first master has no "+j.Settings.Release+" client to compare them with", j.finish())
-	case j.SCCs.Err != nil:
-		j.refuse("", nil, "they could not be compared: "+j.SCCs.Err.Error(), fix)
-	case len(j.SCCs.Differing) > 0:
-		j.refuse("", nil, "these lack defaults: "+strings.Join(j.SCCs.Differing, ", "), fix)
+	case !c.FirstMaster().HasPackagesOf(c.Release):
+		c.Refuse("", nil, "the first master has no "+c.Release.Name+" client to compare them with", c.finish())
+	case c.SCCs.Err != nil:
+		c.Refuse("", nil, "they could not be compared: "+c.SCCs.Err.Error(), fix)
+	case len(c.SCCs.Differing) > 0:
+		c.Refuse("", nil, "these lack defaults: "+strings.Join(c.SCCs.Differing, ", "), fix)
 	}
 }

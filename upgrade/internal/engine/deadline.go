@@ -28,19 +28,19 @@ func (e *Executor) admit(stage steps.Stage, h *facts.Host) error {
 		return nil
 	}
 	what, needed := "the "+string(stage.Phase)+" phase", time.Duration(0)
-	unconverted := slices.DeleteFunc(c.Masters(), c.Done)
+	mastersLeft := slices.DeleteFunc(c.Masters(), c.Done)
 	switch {
 	// What follows the last node only tidies up.
 	case stage.Phase == steps.Nodes && h == nil:
 		return nil
 	case stage.Phase == steps.Nodes:
 		what, needed = h.Name, e.hostTime()
-	// There is no stable point inside this phase: masters have 3.10's packages under 3.9's services.
-	case e.inControlPlane && stage.Phase == steps.ControlPlane, len(unconverted) > 0 && !c.MastersUntouched() && c.Update == nil:
+	// A run does not stop inside this phase.
+	case e.inControlPlane && stage.Phase == steps.ControlPlane, e.Job.UnbrokenControlPlane && len(mastersLeft) > 0 && !c.MastersUntouched():
 		e.inControlPlane = true
 		return nil
 	case stage.Phase == steps.ControlPlane:
-		needed = time.Duration(len(unconverted)+1) * e.Deadline.HostTime
+		needed = time.Duration(len(mastersLeft)+1) * e.Deadline.HostTime
 	}
 	if left := time.Until(e.Deadline.At); left < needed || left <= 0 {
 		return fmt.Errorf("%w: %s was not begun, as it is expected to take %s and %s were left", ErrOutOfTime, what, needed.Round(time.Second), max(left, 0).Round(time.Second))
@@ -65,7 +65,7 @@ func (e *Executor) timed(turn time.Duration) {
 	e.longestTurn = max(e.longestTurn, turn)
 }
 
-// drainBy leaves a drained worker half a turn for its conversion.
+// drainBy leaves a drained worker half a turn for the rest of it.
 func (e *Executor) drainBy(stage steps.Stage) time.Time {
 	if e.Deadline.At.IsZero() || stage.Phase != steps.Nodes {
 		return time.Time{}

@@ -14,6 +14,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // ErrNotApproved is part of every error of Executor.Approve. It stops the run whatever failures are allowed.
@@ -37,7 +38,7 @@ type Executor struct {
 	leftDown map[string]bool
 
 	mu      sync.Mutex
-	cluster *facts.Cluster
+	cluster *target.View
 	// apiStale is set once a change may have outdated the API's facts.
 	apiStale bool
 	// longestTurn and inControlPlane are for the Deadline.
@@ -62,7 +63,7 @@ func (e *StepError) Error() string {
 func (e *StepError) Unwrap() error { return e.Err }
 
 // Execute goes through the stages in order, and returns the facts as it last saw them.
-func (e *Executor) Execute(ctx context.Context, c *facts.Cluster) (*facts.Cluster, error) {
+func (e *Executor) Execute(ctx context.Context, c *target.View) (*target.View, error) {
 	e.cluster, e.whole = c, interrupt.NewShield(ctx)
 	defer e.whole.Close()
 	if err := e.holdLeftDown(c); err != nil {
@@ -84,7 +85,7 @@ func (e *Executor) Execute(ctx context.Context, c *facts.Cluster) (*facts.Cluste
 	return e.facts(), nil
 }
 
-func (e *Executor) facts() *facts.Cluster {
+func (e *Executor) facts() *target.View {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.cluster
@@ -92,9 +93,9 @@ func (e *Executor) facts() *facts.Cluster {
 
 func (e *Executor) refreshAPI(ctx context.Context, stage steps.Stage) error {
 	err := e.env(stage, stage.Steps[0], nil).Await(ctx, func(ctx context.Context) error {
-		fresh := e.Run.Observer.WithFreshAPI(ctx, e.facts())
+		fresh := e.Run.Observer.WithFreshAPI(ctx, e.facts().Cluster)
 		if fresh.APIErr == nil {
-			e.cluster, e.apiStale = fresh, false
+			e.cluster, e.apiStale = e.cluster.On(fresh), false
 		}
 		return fresh.APIErr
 	})
@@ -131,7 +132,7 @@ func (e *Executor) turn(run context.Context, stage steps.Stage, h *facts.Host) e
 		}
 		if errors.Is(err, change.ErrBackInService) {
 			failed := !errors.Is(err, context.Canceled) && !errors.Is(err, change.ErrLate)
-			ended := journal.Entry{Event: journal.TurnEnded, Name: stage.Name(), Host: steps.NameOf(h), Failed: failed}
+			ended := journal.Entry{Event: journal.TurnEnded, Name: stage.ID, Host: steps.NameOf(h), Failed: failed}
 			err = errors.Join(err, e.Run.Journal.Record(context.WithoutCancel(ctx), ended))
 		}
 		if err != nil {
@@ -140,7 +141,7 @@ func (e *Executor) turn(run context.Context, stage steps.Stage, h *facts.Host) e
 	}
 	var err error
 	if e.begun(stage, h) {
-		err = e.record(ctx, journal.TurnEnded, stage.Name(), h)
+		err = e.record(ctx, journal.TurnEnded, stage.ID, h)
 	}
 	if err == nil && stale {
 		_, err = e.observe(ctx, h)
@@ -153,7 +154,7 @@ func (e *Executor) turn(run context.Context, stage steps.Stage, h *facts.Host) e
 
 // begun reports whether the journal has the turn open.
 func (e *Executor) begun(stage steps.Stage, h *facts.Host) bool {
-	return e.Run.Journal.Has(journal.TurnBegun, stage.Name(), steps.NameOf(h))
+	return e.Run.Journal.Has(journal.TurnBegun, stage.ID, steps.NameOf(h))
 }
 
 func (e *Executor) fail(stage steps.Stage, step steps.Step, h *facts.Host, err error) error {
@@ -182,7 +183,7 @@ func (e *Executor) observe(ctx context.Context, h *facts.Host) (*facts.Host, err
 func (e *Executor) learn(fresh *facts.Host) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.cluster = e.cluster.With(fresh)
+	e.cluster = e.cluster.On(e.cluster.With(fresh))
 }
 
 // step returns the newest facts of the host, and whether it has changed since.
@@ -204,7 +205,7 @@ func (e *Executor) step(ctx *interrupt.Shield, stage steps.Stage, step steps.Ste
 		}
 	}
 	if stage.Journaled() && !e.begun(stage, h) {
-		if err := e.record(ctx, journal.TurnBegun, stage.Name(), h); err != nil {
+		if err := e.record(ctx, journal.TurnBegun, stage.ID, h); err != nil {
 			return h, false, err
 		}
 	}

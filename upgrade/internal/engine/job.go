@@ -8,7 +8,9 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // Job is a procedure, and the part of it that one run may do.
@@ -19,8 +21,33 @@ type Job struct {
 	Chosen func(*facts.Host) bool
 	// Phase is empty for all of them.
 	Phase steps.Phase
-	// WithoutAPI is set for a procedure that does not need a master to answer when it starts.
+	Rules
+}
+
+// Rules are the ways in which walking one procedure differs from walking another.
+type Rules struct {
+	// WithoutAPI is set if no master has to answer when it starts.
 	WithoutAPI bool
+	// StopsAtFirstFailure is set if it tolerates no failed node, whatever the inventory allows.
+	StopsAtFirstFailure bool
+	// UnbrokenControlPlane is set if that phase has no stable point, and so goes on past a deadline once a master has changed.
+	UnbrokenControlPlane bool
+	// LeftStopped, unless it is nil, picks the hosts that an earlier run stopped in one stage, to start them in another.
+	LeftStopped func(journal.State, *facts.Host) bool
+}
+
+// ImpactOf adds up a forecast.
+func ImpactOf(v *target.View, forecast []Work) (impact change.Impact) {
+	hosts := map[string]*facts.Host{}
+	for _, h := range v.Hosts {
+		hosts[h.Name] = h
+	}
+	for _, work := range forecast {
+		for _, c := range work.Data {
+			impact.Add(hosts[work.Host], c, work.Step.Guard)
+		}
+	}
+	return impact
 }
 
 // Work is what one step would change on one host, or on the cluster if Host is empty.
@@ -37,21 +64,21 @@ type Work struct {
 
 // Forecast lists the job's work in order, as the facts stand. While no master answers it holds
 // only the backups and the end of the turns that were interrupted.
-func (j Job) Forecast(c *facts.Cluster) ([]Work, diag.Findings) {
+func (j Job) Forecast(c *target.View) ([]Work, diag.Findings) {
 	var all []Work
 	var findings diag.Findings
 	for position, stage := range j.Procedure {
 		turns := j.turns(stage, c)
 		for _, step := range stage.Steps {
 			var known distinct
-			for i, foreseen := range j.foresee(stage, step, c, turns) {
-				if host := steps.NameOf(turns[i]); foreseen.err != nil {
+			for i, planned := range j.planStep(stage, step, c, turns) {
+				if host := steps.NameOf(turns[i]); planned.err != nil {
 					findings = append(findings, diag.Finding{
 						Check: "step", Severity: diag.Error, Host: host,
-						Message: fmt.Sprintf("the step %s cannot be worked out: %v", step.Name, foreseen.err), Fix: "correct the file or the setting that it names",
+						Message: fmt.Sprintf("the step %s cannot be worked out: %v", step.Name, planned.err), Fix: "correct the file or the setting that it names",
 					})
-				} else if len(foreseen.changes) > 0 {
-					all = append(all, known.share(Work{Stage: stage, Position: position, Step: step, Host: host, Changes: describe(foreseen.changes), Data: foreseen.changes}))
+				} else if len(planned.changes) > 0 {
+					all = append(all, known.share(Work{Stage: stage, Position: position, Step: step, Host: host, Changes: describe(planned.changes), Data: planned.changes}))
 				}
 			}
 		}
@@ -64,7 +91,7 @@ func (j Job) Forecast(c *facts.Cluster) ([]Work, diag.Findings) {
 
 // turns lists the hosts that go through a stage, with a nil host for the cluster. An interrupted
 // turn comes first, since its host may be out of service.
-func (j Job) turns(stage steps.Stage, c *facts.Cluster) []*facts.Host {
+func (j Job) turns(stage steps.Stage, c *target.View) []*facts.Host {
 	if j.Phase != "" && stage.Phase != j.Phase && !stage.Guards() || stage.Phase == steps.ControlPlane && !j.changesControlPlane(c) {
 		return nil
 	}
@@ -74,22 +101,23 @@ func (j Job) turns(stage steps.Stage, c *facts.Cluster) []*facts.Host {
 	}
 	var interrupted, urgent, others []*facts.Host
 	for _, h := range hosts {
-		if stage.InTurn(c, h) {
+		switch {
+		case stage.InTurn(c, h):
 			interrupted = append(interrupted, h)
-		} else if first := stage.Steps[0].Urgent; first != nil && first(h) {
+		case stage.Urgent != nil && stage.Urgent(h):
 			urgent = append(urgent, h)
-		} else if c.API != nil || j.WithoutAPI || stage.Guards() {
+		case c.API != nil || j.WithoutAPI || stage.Guards():
 			others = append(others, h)
 		}
 	}
 	return slices.Concat(interrupted, urgent, others)
 }
 
-func (j Job) changesControlPlane(c *facts.Cluster) bool {
+func (j Job) changesControlPlane(c *target.View) bool {
 	return !slices.ContainsFunc(c.Masters(), func(h *facts.Host) bool { return !j.Chosen(h) })
 }
 
-func (j Job) changes(stage steps.Stage, step steps.Step, c *facts.Cluster, h *facts.Host) ([]change.Change, error) {
+func (j Job) changes(stage steps.Stage, step steps.Step, c *target.View, h *facts.Host) ([]change.Change, error) {
 	if step.ReadsAPI && c.API == nil {
 		return nil, nil
 	}
@@ -97,7 +125,7 @@ func (j Job) changes(stage steps.Stage, step steps.Step, c *facts.Cluster, h *fa
 }
 
 // Unready returns the first phase that the job's work needs done, and that it leaves out.
-func (j Job) Unready(c *facts.Cluster, work []Work) (steps.Phase, bool) {
+func (j Job) Unready(c *target.View, work []Work) (steps.Phase, bool) {
 	if len(work) == 0 || j.Phase == "" && j.changesControlPlane(c) {
 		return "", false
 	}

@@ -45,8 +45,7 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 		}
 		w = window{size: size, tolerated: size * rollout.MaxFailPercent / 100, keepsFailed: true, canary: true}
 		q = e.rollingQueue(ctx, stage, hosts, size)
-		// A configuration that one node fails on must reach no other.
-		if !c.Advancing() {
+		if e.Job.StopsAtFirstFailure {
 			w.tolerated = 0
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // queue hands out turns in order, passing over those that would take too much of a share out of service.
@@ -29,7 +30,7 @@ func newQueue(claims []facts.Claims) *queue {
 }
 
 // stageQueue takes the hosts in the order of Job.turns.
-func stageQueue(c *facts.Cluster, shares *facts.Shares, stage steps.Stage, hosts []*facts.Host) *queue {
+func stageQueue(c *target.View, shares *facts.Shares, stage steps.Stage, hosts []*facts.Host) *queue {
 	q := newQueue(claimsOf(shares, hosts))
 	for q.interrupted < len(hosts) && stage.InTurn(c, hosts[q.interrupted]) {
 		q.interrupted++
@@ -121,7 +122,7 @@ type Schedule struct {
 }
 
 // Expect works out the Schedule of the stage at a position, from the job's forecast and the window's size.
-func (j Job) Expect(c *facts.Cluster, forecast []Work, position, size int) Schedule {
+func (j Job) Expect(c *target.View, forecast []Work, position, size int) Schedule {
 	busy := map[string]bool{}
 	for _, work := range forecast {
 		busy[work.Host] = busy[work.Host] || work.Position == position

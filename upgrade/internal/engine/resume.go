@@ -6,10 +6,11 @@ import (
 	"github.com/okdup/okdup/internal/interrupt"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // holdLeftDown keeps an interrupt from ending the run before it has started what an earlier run left stopped.
-func (e *Executor) holdLeftDown(c *facts.Cluster) error {
+func (e *Executor) holdLeftDown(c *target.View) error {
 	e.leftDown = map[string]bool{}
 	for _, h := range c.Hosts {
 		down := h.KubeletDown() || h.APIDown() || h.EtcdDown()
@@ -25,10 +26,9 @@ func (e *Executor) holdLeftDown(c *facts.Cluster) error {
 }
 
 // resumes reports whether the job goes on with work on the host that an earlier run began.
-func (e *Executor) resumes(c *facts.Cluster, h *facts.Host) bool {
-	// A restore stops the hosts in one stage, and starts them in others.
-	if e.Job.Options.Restore != nil && steps.Committed(c.Journal) {
-		return e.Job.Chosen(h) && !steps.Restarted(c.Journal, h.Name)
+func (e *Executor) resumes(c *target.View, h *facts.Host) bool {
+	if e.Job.LeftStopped != nil && e.Job.Chosen(h) && e.Job.LeftStopped(c.Journal, h) {
+		return true
 	}
 	return slices.ContainsFunc(e.Job.Procedure, func(stage steps.Stage) bool {
 		return stage.On != nil && slices.Contains(e.Job.turns(stage, c), h) && stage.InTurn(c, h)

@@ -1,11 +1,9 @@
 package facts
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/okdup/okdup/internal/kube"
-	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // The kinds of add-on.
@@ -20,17 +18,9 @@ type AddOn struct {
 	kube.Workload
 	Kind string
 	Ref  kube.Ref
-	// Target is its 3.10 image.
-	Target string
-	// Managed is false where the inventory says to leave it alone or the cluster runs 3.11, and Custom true where it runs an
-	// image of the operator's own.
-	Managed, Custom bool
 	// Disk is nil unless the add-on has a volume that only one node can attach.
 	Disk *Disk
 }
-
-// Updated reports whether okdup sets the add-on's image.
-func (a AddOn) Updated() bool { return a.Managed && !a.Custom }
 
 // Owns reports whether a pod is one of the add-on's.
 func (a AddOn) Owns(pod *kube.Pod) bool {
@@ -52,39 +42,27 @@ func setsAny(w kube.Workload, prefix string) bool {
 	return false
 }
 
-var publishedTag = regexp.MustCompile(`^(|latest|sha256:.*|v?\d+(\.\d+)*(-(alpha|beta|rc|\d)[\d.]*)?)$`)
-
-// ownTag reports whether an image has a tag such as v3.9.0-patched, which no release was published under.
-func ownTag(image string) bool {
-	_, tag := settings.SplitImage(image)
-	return !publishedTag.MatchString(tag)
-}
-
-// AddOns lists the add-ons that exist.
-func (c *Cluster) AddOns() []AddOn {
+// DeployedAddOns lists those that exist.
+func (c *Cluster) DeployedAddOns() (addOns []AddOn) {
 	if c.API == nil {
 		return nil
 	}
-	images, wanted := c.Images(), c.Settings.AddOns
-	var addOns []AddOn
-	add := func(w *kube.Workload, kind string, resource kube.Resource, component, target string, managed bool) {
+	add := func(w *kube.Workload, kind string, resource kube.Resource, disk *Disk) {
 		if w != nil {
-			ref := resource.Ref(w.Metadata.Namespace, w.Metadata.Name)
-			addOns = append(addOns, AddOn{
-				Workload: *w, Kind: kind, Ref: ref, Target: c.aim(ref.String(), w.Image(), target),
-				Managed: managed && !c.AtLast(), Custom: w.Image() != target && (!images.Stock(w.Image(), component) || ownTag(w.Image())) && !c.moves(ref, w.Image()),
-			})
+			addOns = append(addOns, AddOn{Workload: *w, Kind: kind, Ref: resource.Ref(w.Metadata.Namespace, w.Metadata.Name), Disk: disk})
 		}
 	}
-	add(c.API.Console, Console, kube.Deployments, "web-console", images.Console, wanted.Console)
+	add(c.API.Console, Console, kube.Deployments, nil)
 	for i := range c.API.Routers {
-		add(&c.API.Routers[i], Router, kube.DeploymentConfigs, "haproxy-router", images.Router, wanted.Router)
+		add(&c.API.Routers[i], Router, kube.DeploymentConfigs, nil)
 	}
-	add(c.API.Registry, Registry, kube.DeploymentConfigs, "docker-registry", images.Registry, wanted.Registry)
-	if c.API.Registry != nil {
-		addOns[len(addOns)-1].Disk = c.API.registryDisk
-	}
+	add(c.API.Registry, Registry, kube.DeploymentConfigs, c.API.RegistryDisk)
 	return addOns
+}
+
+// IsRouter tells a router from an application with the router label, by which a router picks its routes.
+func IsRouter(w kube.Workload) bool {
+	return setsAny(w, "ROUTER_") || strings.Contains(w.Image(), "haproxy-router")
 }
 
 // Redundant reports whether an add-on can keep serving while any one node is out.
@@ -127,4 +105,12 @@ func (api *API) admitting(a AddOn) []*kube.Node {
 	}
 	api.admitted.Store(a.Ref, nodes)
 	return nodes
+}
+
+// Disk is a volume of the registry's that only one node can have at a time.
+type Disk struct {
+	// Source is its key in the API, such as gcePersistentDisk.
+	Source string
+	// Surges is true if a rollout starts the new pod before it stops the old one.
+	Surges bool
 }

@@ -2,8 +2,6 @@ package facts
 
 import (
 	"bytes"
-	"context"
-	"net/http"
 	"strconv"
 
 	"github.com/okdup/okdup/internal/kube"
@@ -25,23 +23,6 @@ type LimitRange struct {
 			Default, DefaultRequest map[string]string
 		}
 	}
-}
-
-var (
-	limitRanges = kube.ResourceOf("v1", "LimitRange", "limitranges")
-	podPresets  = kube.ResourceOf("settings.k8s.io/v1alpha1", "PodPreset", "podpresets")
-)
-
-func (a *Admission) read(ctx context.Context, api *kube.Client) (err error) {
-	if a.LimitRanges, err = kube.List[LimitRange](ctx, api, limitRanges.In(""), nil); err != nil {
-		return err
-	}
-	a.PodPresets, err = kube.List[kube.Object](ctx, api, podPresets.In(""), nil)
-	// The group is served only where runtime-config asks for it.
-	if kube.HasStatus(err, http.StatusNotFound) {
-		return nil
-	}
-	return err
 }
 
 // Disables reports whether the master's configuration switches an admission plug-in off.

@@ -1,21 +1,18 @@
 package facts
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/yamledit"
-	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 const (
-	brokerNamespace = "openshift-ansible-service-broker"
+	BrokerNamespace = "openshift-ansible-service-broker"
 	// BrokerConfigKey is the broker's file in its ConfigMap.
 	BrokerConfigKey = "broker-config"
 	// StoppedAnnotation holds the replicas that the Ansible broker had, while okdup has it stopped.
@@ -27,9 +24,9 @@ var (
 	CatalogAPI         = kube.DaemonSets.Ref("kube-service-catalog", "apiserver")
 	CatalogControllers = kube.DaemonSets.Ref("kube-service-catalog", "controller-manager")
 	TemplateBroker     = kube.DaemonSets.Ref("openshift-template-service-broker", "apiserver")
-	AnsibleBroker      = kube.DeploymentConfigs.Ref(brokerNamespace, "asb")
-	BrokerEtcd         = kube.DeploymentConfigs.Ref(brokerNamespace, "asb-etcd")
-	BrokerConfig       = kube.ConfigMaps.Ref(brokerNamespace, "broker-config")
+	AnsibleBroker      = kube.DeploymentConfigs.Ref(BrokerNamespace, "asb")
+	BrokerEtcd         = kube.DeploymentConfigs.Ref(BrokerNamespace, "asb-etcd")
+	BrokerConfig       = kube.ConfigMaps.Ref(BrokerNamespace, "broker-config")
 )
 
 // Deployed is a DaemonSet or DeploymentConfig, with what kube.Workload leaves out.
@@ -54,12 +51,8 @@ type daemonStatus struct {
 	DesiredNumberScheduled, UpdatedNumberScheduled, NumberAvailable int
 }
 
-// ReadDeployed returns nil if there is no such object, or it has no container.
-func ReadDeployed(ctx context.Context, client *kube.Client, ref kube.Ref) (*Deployed, error) {
-	raw, err := kube.Find[json.RawMessage](ctx, client, ref.Path())
-	if raw == nil {
-		return nil, err
-	}
+// ParseDeployed returns nil for an object without a container.
+func ParseDeployed(ref kube.Ref, raw []byte) (*Deployed, error) {
 	var object struct {
 		Spec struct {
 			UpdateStrategy struct{ Type string }
@@ -72,7 +65,7 @@ func ReadDeployed(ctx context.Context, client *kube.Client, ref kube.Ref) (*Depl
 		Volumes    []struct{ Secret struct{ SecretName string } }
 	}
 	d := &Deployed{}
-	if err := errors.Join(json.Unmarshal(*raw, &d.Workload), json.Unmarshal(*raw, &object)); err != nil || d.Image() == "" {
+	if err := errors.Join(json.Unmarshal(raw, &d.Workload), json.Unmarshal(raw, &object)); err != nil || d.Image() == "" {
 		return nil, err
 	}
 	if err := json.Unmarshal(object.Spec.Template.Spec, &pod); err != nil {
@@ -141,8 +134,8 @@ func (b BrokerData) InEtcd() bool {
 	return err == nil && config.Text(yamledit.At("dao.type")) != "crd"
 }
 
-// obstacle says why the data cannot be moved, if it has to be and cannot.
-func (b BrokerData) obstacle() string {
+// Obstacle says why the data cannot be moved, if it has to be and cannot.
+func (b BrokerData) Obstacle() string {
 	switch config, err := b.Document(); {
 	case err != nil:
 		// The parser's message could quote a registry's password.
@@ -154,72 +147,4 @@ func (b BrokerData) obstacle() string {
 		return "its etcd has no volume, so it cannot have run"
 	}
 	return ""
-}
-
-func (api *API) findCatalog(ctx context.Context, client *kube.Client) (err error) {
-	api.catalog = map[kube.Ref]*Deployed{}
-	for _, ref := range []kube.Ref{CatalogAPI, CatalogControllers, TemplateBroker, AnsibleBroker} {
-		if api.catalog[ref], err = ReadDeployed(ctx, client, ref); err != nil {
-			return err
-		}
-	}
-	if api.catalog[AnsibleBroker] == nil {
-		return nil
-	}
-	claim, claimErr := kube.Find[struct{ Status struct{ Phase string } }](ctx, client, claims.Ref(brokerNamespace, "etcd").Path())
-	// Without that claim, the etcd has some other volume.
-	api.Broker.Bound = claim == nil || claim.Status.Phase == "Bound"
-	api.Broker.Etcd, err = ReadDeployed(ctx, client, BrokerEtcd)
-	return errors.Join(claimErr, err, find(&api.Broker.Config, BrokerConfig)(ctx, client))
-}
-
-// CatalogPart is a deployed part of the service catalog, or a broker.
-type CatalogPart struct {
-	*Deployed
-	Ref               kube.Ref
-	Component, Target string
-	// Left says why the part stays as it is, or is empty.
-	Left string
-
-	exact bool
-}
-
-// Outdated reports whether okdup sets the part's image. Any build of 3.10 may stay, except in an update.
-func (p CatalogPart) Outdated() bool {
-	_, tag := settings.SplitImage(p.Image())
-	return p.Left == "" && p.Image() != p.Target && (p.exact || !strings.Contains(tag, settings.To))
-}
-
-// CatalogParts lists those that exist, in the order of their upgrade. On 3.11 they are none of okdup's business.
-func (c *Cluster) CatalogParts() (parts []CatalogPart) {
-	if c.API == nil || c.AtLast() {
-		return nil
-	}
-	images := c.Images()
-	add := func(ref kube.Ref, component string) {
-		live := c.API.catalog[ref]
-		if live == nil {
-			return
-		}
-		part := CatalogPart{Deployed: live, Ref: ref, Component: component, Target: c.Settings.CatalogImage(images, component), exact: c.Update != nil}
-		part.Target = c.aim(ref.String(), live.Image(), part.Target)
-		switch off := c.Settings.AddOns.Catalog.Off[component]; {
-		case off != "":
-			part.Left = off + " is false"
-		case live.Image() != part.Target && !c.Settings.StockCatalogImage(images, component, live.Image()):
-			part.Left = "it runs an image of your own, " + live.Image()
-		case slices.ContainsFunc(parts, func(p CatalogPart) bool { return p.Component == settings.ServiceCatalog && p.Left != "" }):
-			part.Left = "the service catalog stays"
-		case part.exact && strings.Contains(live.Image(), ":v"+settings.From):
-			part.Left = "it is still at " + settings.From
-		case ref == AnsibleBroker:
-			part.Left = c.API.Broker.obstacle()
-		}
-		parts = append(parts, part)
-	}
-	add(CatalogAPI, settings.ServiceCatalog)
-	add(CatalogControllers, settings.ServiceCatalog)
-	add(AnsibleBroker, settings.AnsibleBroker)
-	add(TemplateBroker, settings.TemplateBroker)
-	return parts
 }

@@ -3,9 +3,7 @@ package facts
 import (
 	"slices"
 
-	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
-	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/internal/yamledit"
 )
 
@@ -29,23 +27,8 @@ func (h *Host) useAdminContext() {
 	// Otherwise the file stays as it is, and its current context is reported.
 	if err == nil {
 		h.Files[AdminKubeconfig] = file
-		h.ControlPlane.adminContext = context
+		h.ControlPlane.AdminContext = context
 	}
-}
-
-// Command makes a command line fit for the host. One from OC gets the client that the host has, and the administrator's context.
-func (h *Host) Command(args ...string) remote.Command {
-	if len(args) == 0 || args[0] != packagedClient {
-		return host.Command(args...)
-	}
-	client, args := packagedClient, args[1:]
-	if !h.Package("-clients").Installed() && h.InDocker(h.APIUnit()) {
-		client = copiedClient
-	}
-	if h.Master && h.ControlPlane.adminContext != "" {
-		args = slices.Concat([]string{"--context=" + h.ControlPlane.adminContext}, args)
-	}
-	return host.Client(client, args...)
 }
 
 // LockedOut says why the API could not be read, if that is down to okdup's credentials and may be no fault of the API's.
@@ -62,4 +45,10 @@ func (c *Cluster) LockedOut() error {
 		return c.APIErr
 	}
 	return nil
+}
+
+// OC is a command line of a master's own client, as the cluster's administrator. An older
+// one in /usr/local/bin would come first on the path.
+func OC(args ...string) []string {
+	return slices.Concat([]string{PackagedClient, "--config=" + AdminKubeconfig}, args)
 }

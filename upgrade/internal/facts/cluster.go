@@ -1,4 +1,4 @@
-// Package facts reads the hosts and the API into typed facts. It changes nothing.
+// Package facts is what the hosts and the API said, as typed data that never changes. It reads nothing, and knows no goal.
 package facts
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -23,22 +24,62 @@ type Cluster struct {
 	// API is nil when no master answers, and APIErr says why.
 	API        *API
 	APIErr     error
-	Journal    *journal.Journal
+	Journal    journal.State
 	JournalErr error
 	SCCs       SCCs
-	// Update is nil unless a cluster at 3.10 is to get another build.
-	Update *Update
 	// Inspections is keyed by host.
 	Inspections map[string]Inspection
-	// Readiness is nil unless an upgrade is being planned.
-	Readiness *Readiness
-	// Gluster is read once for each plan that converts a storage node.
-	Gluster []PoolHealth
-	// Groups are the ConfigMaps that the node groups should have. GroupFindings is what rendering them found.
-	Groups        []nodegroup.ConfigMap
-	GroupFindings diag.Findings
+	Preflight   Preflight
+	// StoresReady is how many pods of each StoreMember were ready before the operation.
+	StoresReady map[string]int
+	// InventoryGroups are the inventory's node groups, rendered for this cluster. GroupFindings is what that found.
+	InventoryGroups []nodegroup.ConfigMap
+	GroupFindings   diag.Findings
+}
 
-	readyBefore map[string]int
+// WithJournal is the same cluster with the journal as another operation sees it.
+func (c *Cluster) WithJournal(state journal.State) *Cluster {
+	next := *c
+	next.Journal = state
+	return &next
+}
+
+// WithSettings is the same cluster under another reading of its inventory. No host may have been left out.
+func (c *Cluster) WithSettings(s *settings.Settings) *Cluster {
+	next := *c
+	next.Settings, next.Hosts = s, nil
+	for i, h := range c.Hosts {
+		same := *h
+		same.Host = s.Hosts[i]
+		next.Hosts = append(next.Hosts, &same)
+	}
+	return &next
+}
+
+// WithAPI is the same cluster with other objects, for which the inventory's groups are rendered anew.
+func (c *Cluster) WithAPI(api *API, err error) *Cluster {
+	next := *c
+	next.API, next.APIErr = api, err
+	next.InventoryGroups, next.GroupFindings = c.Settings.Groups.Render(next.Live())
+	return &next
+}
+
+// Only is the same cluster with the hosts that pass a test.
+func (c *Cluster) Only(test func(*Host) bool) *Cluster {
+	next := *c
+	next.Hosts = c.Where(test)
+	return &next
+}
+
+// AllRead reports whether no host of the inventory has been left out.
+func (c *Cluster) AllRead() bool { return len(c.Hosts) == len(c.Settings.Hosts) }
+
+// Host is nil if none of that name was read.
+func (c *Cluster) Host(name string) *Host {
+	if i := slices.IndexFunc(c.Hosts, func(h *Host) bool { return h.Name == name }); i >= 0 {
+		return c.Hosts[i]
+	}
+	return nil
 }
 
 // With is the same cluster with newer facts about one host.
@@ -47,14 +88,6 @@ func (c *Cluster) With(fresh *Host) *Cluster {
 	next.Hosts = slices.Clone(c.Hosts)
 	next.Hosts[slices.IndexFunc(c.Hosts, func(h *Host) bool { return h.Name == fresh.Name })] = fresh
 	return &next
-}
-
-// GroupOf is the ConfigMap that a node should follow, if its group is defined.
-func (c *Cluster) GroupOf(h *Host) (nodegroup.ConfigMap, bool) {
-	if i := slices.IndexFunc(c.Groups, func(group nodegroup.ConfigMap) bool { return group.Name == h.Group }); i >= 0 {
-		return c.Groups[i], true
-	}
-	return nodegroup.ConfigMap{}, false
 }
 
 // Where lists the hosts that pass a test.
@@ -92,19 +125,9 @@ func (c *Cluster) SingleNode() bool {
 // FirstMaster runs the commands that have no API.
 func (c *Cluster) FirstMaster() *Host { return c.Hosts[0] }
 
-// Upgrading reports whether the upgrade is still to come or under way.
-func (c *Cluster) Upgrading() bool {
-	return !c.AtLast() && (c.Journal.Kind() == journal.Upgrade || slices.ContainsFunc(c.Hosts, func(h *Host) bool { return !h.Converted() }))
-}
-
 // Fingerprint identifies the cluster by its CA.
 func (h *Host) Fingerprint() string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(h.Files[MasterCA].Content))
-}
-
-// Images names the target's images.
-func (c *Cluster) Images() settings.Images {
-	return c.Settings.ImagesAt(c.LiveImageFormat(), c.imageTag())
 }
 
 func (c *Cluster) masterSetting(key string) string {
@@ -131,7 +154,7 @@ func (c *Cluster) Live() nodegroup.Live {
 		CloudProvider:   c.sharedArgument("cloud-provider"),
 		CloudConfig:     c.sharedArgument("cloud-config"),
 		Observed:        true,
-		Upgraded:        c.AtLast() || !slices.ContainsFunc(c.Hosts, func(h *Host) bool { return h.Readable() && !h.Converted() }),
+		Upgraded:        c.Settings.Release.After(release.Default) || !slices.ContainsFunc(c.Hosts, func(h *Host) bool { return h.Readable() && !h.Converted() }),
 	}
 	if live.NetworkPlugin == "" {
 		live.NetworkPlugin = node("networkConfig.networkPluginName")
@@ -142,7 +165,7 @@ func (c *Cluster) Live() nodegroup.Live {
 	if c.API != nil {
 		live.ConfigMaps, live.Records = map[string]map[string]string{}, map[string]string{}
 		for name, configMap := range c.API.ConfigMaps {
-			live.ConfigMaps[name], live.Records[name] = configMap.Data, configMap.Metadata.Annotations[nodegroup.RecordAnnotation]
+			live.ConfigMaps[name], live.Records[name] = configMap.Data, RecordOf(configMap)
 		}
 	}
 	return live
@@ -167,4 +190,11 @@ func (h *Host) SyncedContent(group string) string {
 		return group
 	}
 	return group + "nodeName: " + h.Kubelet.NodeName + "\n"
+}
+
+// Continuing is these facts with what an earlier look read once for its whole run: the inspections, and the run's own journal.
+func (c *Cluster) Continuing(earlier *Cluster) *Cluster {
+	next := c.WithJournal(earlier.Journal)
+	next.Inspections, next.StoresReady = earlier.Inspections, earlier.StoresReady
+	return next
 }

@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // A containerized host runs etcd as this unit, and keeps the package's masked.
@@ -14,10 +12,11 @@ const (
 	EtcdContainerUnit = "/etc/systemd/system/" + EtcdContainer + ".service"
 )
 
-const packagedClient, copiedClient = "/usr/bin/oc", "/usr/local/bin/oc"
+// PackagedClient is oc where its package puts it, and CopiedClient where a containerized master has it.
+const PackagedClient, CopiedClient = "/usr/bin/oc", "/usr/local/bin/oc"
 
 // CopiedPrograms were taken out of 3.9's image for a containerized master, and would hide the packages'.
-var CopiedPrograms = []string{copiedClient, "/usr/local/bin/kubectl", "/usr/local/bin/oadm", "/usr/local/bin/openshift"}
+var CopiedPrograms = []string{CopiedClient, "/usr/local/bin/kubectl", "/usr/local/bin/oadm", "/usr/local/bin/openshift"}
 
 var execStart = regexp.MustCompile(`(?m)^ExecStart=(.*)$`)
 
@@ -55,7 +54,7 @@ func (h *Host) NodeVersion() string {
 		return installed.Version
 	}
 	version, _, _ := strings.Cut(strings.TrimPrefix(h.Kubelet.Sysconfig.Get("IMAGE_VERSION"), "v"), "-")
-	if !strings.HasPrefix(version, settings.From[:2]) {
+	if !strings.Contains(version, ".") {
 		return ""
 	}
 	return version

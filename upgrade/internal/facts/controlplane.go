@@ -23,8 +23,8 @@ type ControlPlane struct {
 	Version string
 	APIErr  error
 
-	// adminContext is empty unless the current context of the administrator's kubeconfig is somebody else's.
-	adminContext string
+	// AdminContext is empty unless the current context of the administrator's kubeconfig is somebody else's.
+	AdminContext string
 }
 
 // ImageFormat is how the master names images.
@@ -167,3 +167,6 @@ const auditDir = "/var/log/origin/"
 func (r Reference) Homes() []string {
 	return []string{path.Join(MasterDir, path.Base(r.Path)), path.Join(MasterDir, strings.ReplaceAll(r.Path[1:], "/", "-"))}
 }
+
+// MasterManifests are the static pods that run OpenShift's own code. etcd's image has no builds.
+var MasterManifests = []string{APIManifest, ControllersManifest}

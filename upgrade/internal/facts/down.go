@@ -1,12 +1,5 @@
 package facts
 
-import (
-	"context"
-	"sync"
-
-	"github.com/okdup/okdup/internal/kube"
-)
-
 // EtcdDown reports whether the host is a member that is not known to be part of a quorum.
 func (h *Host) EtcdDown() bool { return h.Etcd && (!h.Readable() || h.Member.Err != nil) }
 
@@ -24,28 +17,31 @@ func (c *Cluster) NodeDown(h *Host) bool {
 	return h.KubeletDown() || node != nil && !node.Ready()
 }
 
-// LastLook is the cluster with some hosts read again. Of the API it has only the Nodes, if any master answers.
-func (o *Observer) LastLook(ctx context.Context, c *Cluster, again func(*Host) bool) *Cluster {
-	var mu sync.Mutex
-	last := *c
-	o.each(c.Where(again), func(h *Host) {
-		fresh := o.Host(ctx, h.Host)
-		mu.Lock()
-		defer mu.Unlock()
-		last = *last.With(fresh)
-	})
-	last.API = nil
-	if len(last.Where((*Host).APIDown)) == len(last.Masters()) {
-		return &last
+// Outage is what is out of service, or could not be seen to work.
+type Outage struct {
+	// Etcd, APIs and Nodes name the hosts on which each is down.
+	Etcd, APIs, Nodes []string
+	// NoEtcd and NoAPI are true if that holds for every member, or every master.
+	NoEtcd, NoAPI bool
+}
+
+// Any reports whether anything is down.
+func (o Outage) Any() bool { return len(o.Etcd)+len(o.APIs)+len(o.Nodes) > 0 }
+
+// Outage finds what is down.
+func (c *Cluster) Outage() (o Outage) {
+	for _, h := range c.Hosts {
+		if h.EtcdDown() {
+			o.Etcd = append(o.Etcd, h.Name)
+		}
+		if h.APIDown() {
+			o.APIs = append(o.APIs, h.Name)
+		}
+		if c.NodeDown(h) {
+			o.Nodes = append(o.Nodes, h.Name)
+		}
 	}
-	nodes, err := kube.List[kube.Node](ctx, o.API, kube.Nodes.In(""), nil)
-	if err != nil {
-		last.APIErr = err
-		return &last
-	}
-	last.API = &API{Nodes: nodes, nodeByName: map[string]*kube.Node{}}
-	for i, node := range nodes {
-		last.API.nodeByName[node.Metadata.Name] = &nodes[i]
-	}
-	return &last
+	o.NoEtcd = len(o.Etcd) > 0 && len(o.Etcd) == len(c.Members())
+	o.NoAPI = len(o.APIs) == len(c.Masters())
+	return o
 }

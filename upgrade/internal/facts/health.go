@@ -1,15 +1,13 @@
 package facts
 
 import (
-	"cmp"
 	"crypto/md5"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/internal/kube"
-	"github.com/okdup/okdup/nodegroup"
-	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/internal/release"
 )
 
 // ChecksumAnnotation is where the sync pod says which configuration it has put on a node.
@@ -22,55 +20,10 @@ func (e UnreadyPod) Error() string {
 	return fmt.Sprintf("pod %s is %s", e.Metadata.ID(), strings.TrimSpace(e.State()))
 }
 
-// NodeWorks returns nil if the host's node works at its Release, and otherwise the first thing that it
-// lacks, in the order in which they come about.
-func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, group kube.ConfigMap) error {
-	if err := h.nodeHasPods(node, pods); err != nil {
-		return err
-	}
-	wanted := fmt.Sprintf("%x", md5.Sum([]byte(h.SyncedContent(group.Data[nodegroup.NodeConfigKey]))))
-	if node.Metadata.Annotations[ChecksumAnnotation] != wanted {
-		return fmt.Errorf("the sync pod has not put the configuration of %s on the node", h.Group)
-	}
-	return nodeReady(node)
-}
-
-// NodeRuns is NodeWorks on whichever configuration.
-func (h *Host) NodeRuns(node *kube.Node, pods []*kube.Pod) error {
-	return cmp.Or(h.nodeHasPods(node, pods), nodeReady(node))
-}
-
-func (h *Host) nodeHasPods(node *kube.Node, pods []*kube.Pod) error {
-	if wanted := settings.KubernetesOf(h.Release()); !node.Runs(wanted) {
-		return fmt.Errorf("the node reports kubelet %s, not %s", node.Status.NodeInfo.KubeletVersion, wanted)
-	}
-	for _, set := range h.DaemonSets() {
-		if err := podReady(pods, set.Name, func(pod *kube.Pod) bool { return pod.BelongsTo(set) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// OldNodeWorks returns nil if a node works at 3.9.
-func OldNodeWorks(node *kube.Node) error {
-	if !node.Runs(settings.FromKubernetes) {
-		return fmt.Errorf("the node reports kubelet %s, not %s", node.Status.NodeInfo.KubeletVersion, settings.FromKubernetes)
-	}
-	return nodeReady(node)
-}
-
-func nodeReady(node *kube.Node) error {
-	if !node.Ready() {
-		return fmt.Errorf("the node is not Ready: %s", node.Status.Conditions.Get("Ready").Message)
-	}
-	return nil
-}
-
 // StaticPodReady returns nil if the node's pod of a component (api, controllers, etcd) is ready.
 func StaticPodReady(pods []*kube.Pod, component string) error {
 	name := "master-" + component
-	return podReady(pods, name, func(pod *kube.Pod) bool {
+	return PodReady(pods, name, func(pod *kube.Pod) bool {
 		return pod.Metadata.Namespace == "kube-system" && pod.Metadata.Name == name+"-"+pod.Spec.NodeName
 	})
 }
@@ -86,7 +39,8 @@ func StaticPodRuns(pods []*kube.Pod, manifest, image string) error {
 	return fmt.Errorf("the node has no %s pod of %s", name, image)
 }
 
-func podReady(pods []*kube.Pod, name string, is func(*kube.Pod) bool) error {
+// PodReady returns nil if the first pod that passes a test is ready.
+func PodReady(pods []*kube.Pod, name string, is func(*kube.Pod) bool) error {
 	i := slices.IndexFunc(pods, is)
 	if i < 0 {
 		return fmt.Errorf("the node has no %s pod", name)
@@ -97,5 +51,34 @@ func podReady(pods []*kube.Pod, name string, is func(*kube.Pod) bool) error {
 	return nil
 }
 
-// IsRelease reports whether a version such as "v3.10.0+0c4577e-1" belongs to a release.
-func IsRelease(version, release string) bool { return strings.HasPrefix(version, "v"+release+".") }
+// Working is what a node has to show. It is the one measure of every wait and verification.
+type Working struct {
+	Release *release.Release
+	// Config is the node-config.yaml that the sync pod must have put on the node, unless Group is empty.
+	Group, Config string
+}
+
+// NodeWorks returns nil if the host's node works, and otherwise the first thing that it lacks, in the order in which they come about.
+func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, want Working) error {
+	if !node.Runs(want.Release.Kubernetes) {
+		return fmt.Errorf("the node reports kubelet %s, not %s", node.Status.NodeInfo.KubeletVersion, want.Release.Kubernetes)
+	}
+	var sets []kube.Ref
+	if want.Release.After(release.Oldest) {
+		sets = h.DaemonSets()
+	}
+	for _, set := range sets {
+		if err := PodReady(pods, set.Name, func(pod *kube.Pod) bool { return pod.BelongsTo(set) }); err != nil {
+			return err
+		}
+	}
+	if want.Group != "" && node.Metadata.Annotations[ChecksumAnnotation] != checksum(h.SyncedContent(want.Config)) {
+		return fmt.Errorf("the sync pod has not put the configuration of %s on the node", groupBehind(want.Group))
+	}
+	if !node.Ready() {
+		return fmt.Errorf("the node is not Ready: %s", node.Status.Conditions.Get("Ready").Message)
+	}
+	return nil
+}
+
+func checksum(config string) string { return fmt.Sprintf("%x", md5.Sum([]byte(config))) }

@@ -32,8 +32,8 @@ type Host struct {
 	// BricksAway is true on a storage node where no GlusterFS process runs.
 	BricksAway bool
 
-	prefix, release string
-	lenient         bool
+	prefix  string
+	lenient bool
 }
 
 // Kubelet is a host's side of a node.
@@ -112,19 +112,6 @@ func (h *Host) ControllersUnit() string { return h.prefix + "-master-controllers
 // Package is one of the product's packages, such as "-node".
 func (h *Host) Package(suffix string) host.Package { return h.Packages[h.prefix+suffix] }
 
-// NodePackages are the suffixes of the packages that a 3.10 node needs.
-var NodePackages = []string{"", "-hyperkube", "-node", "-clients"}
-
-// HasTargetPackages reports whether all of a node's packages are at its Release.
-func (h *Host) HasTargetPackages() bool {
-	for _, suffix := range NodePackages {
-		if !h.Package(suffix).Is(h.Release()) {
-			return false
-		}
-	}
-	return true
-}
-
 // Follows is the group whose ConfigMap the node follows. Setting it is the last edit of the
 // bootstrap conversion, so a node that has none has not been through it.
 func (h *Host) Follows() string { return h.Kubelet.Sysconfig.Get("BOOTSTRAP_CONFIG_NAME") }
@@ -183,4 +170,10 @@ func SplitOptions(options string) (logLevel string, added []string) {
 		}
 	}
 	return logLevel, added
+}
+
+// NewHost is a host that is still to be read and parsed. prefix starts the names of the product's packages. With lenient, a
+// missing or broken configuration counts as an empty one.
+func NewHost(wanted *settings.Host, prefix string, lenient bool) *Host {
+	return &Host{Host: wanted, prefix: prefix, lenient: lenient}
 }

@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"context"
 	"crypto/x509"
 	"net/netip"
 	"net/url"
@@ -12,30 +11,6 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/yamledit"
 )
-
-// Claimants maps the name of each node that has a pending request to the hosts that say they are that node, read in full.
-func (o *Observer) Claimants(ctx context.Context, g *Glance) map[string][]*Host {
-	claimants := map[string][]*Host{}
-	for _, request := range g.Pending() {
-		claimants[request.NodeName()] = nil
-	}
-	named := g.Where(func(h *Host) bool {
-		if !h.Node {
-			return false
-		}
-		_, asks := claimants[h.Kubelet.NodeName]
-		return asks
-	})
-	o.each(named, func(h *Host) {
-		ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
-		defer cancel()
-		whole := o.Host(ctx, h.Host)
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		claimants[h.Kubelet.NodeName] = append(claimants[h.Kubelet.NodeName], whole)
-	})
-	return claimants
-}
 
 // OldServingCertificate is the kubelet's at 3.9. The upgrade leaves it where it is.
 const OldServingCertificate = NodeDir + "/server.crt"

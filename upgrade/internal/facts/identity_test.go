@@ -74,8 +74,8 @@ func TestWhatANodeMayHaveCertified(t *testing.T) {
 			worker := &Host{Host: &settings.Host{Name: "n1", Node: true}, State: host.State{Hostname: "n1", Addresses: []string{"10.0.0.7", "10.9.0.7"}, Files: host.Files{NodeConfig: nodeConfig}}}
 			maps.Copy(worker.Files, tt.files)
 			worker.PublicNames = tt.public
-			master.parse()
-			worker.parse()
+			master.Parse()
+			worker.Parse()
 			asking := worker
 			if tt.node == master.Name {
 				asking = master

@@ -32,3 +32,16 @@ func (h *Host) DaemonSets() []kube.Ref {
 	}
 	return []kube.Ref{syncSet, ovsSet, sdnSet}
 }
+
+// NodeSets lists those DaemonSets, where they exist.
+func (c *Cluster) NodeSets() (sets []kube.DaemonSet) {
+	if c.API == nil {
+		return nil
+	}
+	for _, ref := range c.FirstMaster().DaemonSets() {
+		if set, exists := c.API.DaemonSets[ref.Name]; exists {
+			sets = append(sets, set)
+		}
+	}
+	return sets
+}

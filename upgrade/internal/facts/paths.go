@@ -3,6 +3,8 @@ package facts
 import (
 	"path"
 	"strings"
+
+	"github.com/okdup/okdup/internal/release"
 )
 
 // Where a master, a node and an etcd member keep their files.
@@ -44,8 +46,8 @@ const (
 	DockerSDNUnit  = "/etc/systemd/system/docker.service.d/docker-sdn-ovs.conf"
 )
 
-// OriginRepository is the file of 3.10's repository, under openshift-ansible's name for it.
-const OriginRepository = "/etc/yum.repos.d/CentOS-OpenShift-Origin310.repo"
+// OriginRepository is the file of the yum repository that okdup adds.
+var OriginRepository = RepoFile(release.Default.Sources[release.Origin].RepositoryFile)
 
 // The namespaces that the upgrade works in.
 const (

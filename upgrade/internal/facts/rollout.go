@@ -25,11 +25,67 @@ const (
 )
 
 // RenderedName is the name under which a group's configuration is published before the group has it.
-func RenderedName(group nodegroup.ConfigMap) string {
+// It passes over a ConfigMap of that name which somebody has edited.
+func (api *API) RenderedName(group nodegroup.ConfigMap) string {
 	const longestGroup = 230
-	content, _ := json.Marshal(group.Data) // a map of strings
+	prefix := "rendered-" + strings.TrimRight(group.Name[:min(len(group.Name), longestGroup)], ".-")
+	var name string
+	for _, suffix := range renderedSuffixes(group.Data) {
+		name = prefix + suffix
+		if live, exists := api.ConfigMaps[name]; !exists || maps.Equal(live.Data, group.Data) {
+			break
+		}
+	}
+	return name
+}
+
+// renderedSuffixes are the endings that the name of some content can have, in the order in which they are tried.
+func renderedSuffixes(data map[string]string) []string {
+	content, _ := json.Marshal(data) // a map of strings
 	sum := sha256.Sum256(content)
-	return fmt.Sprintf("rendered-%s-%x", strings.TrimRight(group.Name[:min(len(group.Name), longestGroup)], ".-"), sum[:5])
+	var suffixes []string
+	for part := range slices.Chunk(sum[:30], 5) {
+		suffixes = append(suffixes, fmt.Sprintf("-%x", part))
+	}
+	return suffixes
+}
+
+// AsPublished reports whether a rendered ConfigMap still has the content that its name stands for.
+func AsPublished(configMap kube.ConfigMap) bool {
+	return slices.ContainsFunc(renderedSuffixes(configMap.Data), func(suffix string) bool { return strings.HasSuffix(configMap.Metadata.Name, suffix) })
+}
+
+// RecordOf is okdup's note, on a group's ConfigMap, of the values that the inventory gave.
+func RecordOf(configMap kube.ConfigMap) string {
+	return configMap.Metadata.Annotations[nodegroup.RecordAnnotation]
+}
+
+// SettledGroup is the group whose configuration the node proved last, or empty.
+func (h *Host) SettledGroup() string {
+	settled, _ := h.Settled() // a damaged file is reported where the node is moved
+	return groupBehind(settled.Follows)
+}
+
+// Runs reports whether the node's file is what the sync pod makes of a ConfigMap.
+func (h *Host) Runs(configMap kube.ConfigMap) bool {
+	return h.SyncedContent(configMap.Data[nodegroup.NodeConfigKey]) == string(h.Files[NodeConfig].Content)
+}
+
+// UnlistedFollowers names the Nodes that are no host that was read, and that run a ConfigMap's configuration.
+// It goes by the sync pod's checksum, since okdup cannot read such a host.
+func (c *Cluster) UnlistedFollowers(configMap kube.ConfigMap) (names []string) {
+	listed := map[string]bool{}
+	for _, h := range c.Nodes() {
+		listed[h.Kubelet.NodeName] = true
+	}
+	config := configMap.Data[nodegroup.NodeConfigKey]
+	for _, node := range c.API.Nodes {
+		name, sum := node.Metadata.Name, node.Metadata.Annotations[ChecksumAnnotation]
+		if !listed[name] && (sum == checksum(config) || sum == checksum(config+"nodeName: "+name+"\n")) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // IsRendered reports whether okdup published the ConfigMap for a rollout.
@@ -67,28 +123,16 @@ func (h *Host) Moving() bool { return h.Files[PreviousConfig].Exists() }
 // Followers lists the nodes that follow a ConfigMap, or would go back to it.
 func (c *Cluster) Followers(name string) []*Host {
 	return c.Where(func(h *Host) bool {
+		if !h.Node {
+			return false
+		}
 		settled, _ := h.Settled() // a damaged file is reported where the node is moved
-		return h.Node && (h.Follows() == name || settled.Follows == name)
+		return h.Follows() == name || settled.Follows == name
 	})
 }
 
-// Staged reports whether a group's ConfigMap has to change, and nodes have to try the change first. That
-// lasts until the ConfigMap is written, also once every node has left it.
-func (c *Cluster) Staged(group nodegroup.ConfigMap) bool {
-	live, exists := c.API.ConfigMaps[group.Name]
-	return exists && !maps.Equal(live.Data, group.Data) && (slices.ContainsFunc(c.Hosts, func(h *Host) bool { return h.Group == group.Name }) || len(c.Followers(group.Name)) > 0)
-}
-
-// Destination is the ConfigMap from which a node should take its group's configuration for now.
-func (c *Cluster) Destination(group nodegroup.ConfigMap) string {
-	if c.Staged(group) {
-		return RenderedName(group)
-	}
-	return group.Name
-}
-
-// Behind reports whether the node has yet to prove its group's configuration.
-func (c *Cluster) Behind(h *Host, group nodegroup.ConfigMap) bool {
+// NeedsConfig reports whether the node has yet to prove its group's configuration.
+func (c *Cluster) NeedsConfig(h *Host, group nodegroup.ConfigMap) bool {
 	return h.Moving() || !maps.Equal(c.API.ConfigMaps[h.Follows()].Data, group.Data)
 }
 
@@ -98,10 +142,10 @@ func (api *API) SyncRestartsKubelet() bool { return api.RunsOnHeldNodes("sync") 
 
 // UnusedRendered lists the published ConfigMaps that no node follows. A host that could not be read may follow any.
 func (c *Cluster) UnusedRendered() []string {
-	if len(c.Hosts) < len(c.Settings.Hosts) {
+	if !c.AllRead() {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.API.ConfigMaps)), func(name string) bool {
-		return !IsRendered(c.API.ConfigMaps[name]) || len(c.Followers(name)) > 0
+		return !IsRendered(c.API.ConfigMaps[name]) || len(c.Followers(name)) > 0 || len(c.UnlistedFollowers(c.API.ConfigMaps[name])) > 0
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/okdup/okdup/internal/host"
-	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/internal/release"
 )
 
 // CRI-O's configuration, and its client's.
@@ -22,7 +22,7 @@ func (h *Host) CRIO() bool { return h.RunsOn().Runtime == host.CRIO }
 // UpdatesCRIO reports whether CRI-O has still to follow the kubelet, whose release it must have.
 func (h *Host) UpdatesCRIO() bool {
 	installed := h.Packages["cri-o"]
-	return h.CRIO() && h.Follows() == "" && installed.Installed() && !installed.Is(settings.Kubernetes)
+	return h.CRIO() && h.Follows() == "" && installed.Installed() && !installed.Is(release.V310.Kubernetes)
 }
 
 // UpdatesDocker reports whether the node's conversion has still to update Docker.
@@ -75,4 +75,15 @@ func DockerCannotExec(docker host.Package) bool {
 	number, _, _ := strings.Cut(docker.Release, ".")
 	release, err := strconv.Atoi(number)
 	return docker.Version == "1.13.1" && err == nil && release >= 84 && release < 87
+}
+
+// CRIOStorage is the folder that CRI-O's update and its rollback empty.
+const CRIOStorage = "/var/lib/containers/storage"
+
+// CRIOImages is what emptying one host's storage could lose.
+type CRIOImages struct {
+	// Unconfirmed maps the images that no registry was seen to have to the reason.
+	Unconfirmed map[string]string
+	// Err is why the storage could not be read.
+	Err error
 }

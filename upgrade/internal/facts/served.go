@@ -1,9 +1,7 @@
 package facts
 
 import (
-	"context"
 	"crypto/x509"
-	"slices"
 
 	"github.com/okdup/okdup/internal/envfile"
 	"github.com/okdup/okdup/internal/kube"
@@ -31,27 +29,4 @@ type Served struct {
 	*x509.Certificate
 	Kind   string
 	Secret kube.Ref
-}
-
-func readServed(ctx context.Context, api *kube.Client, addOns []AddOn) ([]Served, error) {
-	var all []Served
-	for _, addOn := range addOns {
-		for _, volume := range addOn.Spec.Template.Spec.Volumes {
-			ref := kube.ResourceOf("v1", "Secret", "secrets").Ref(addOn.Metadata.Namespace, volume.Secret.SecretName)
-			if addOn.Kind == Console || ref.Name == "" || slices.ContainsFunc(all, func(s Served) bool { return s.Secret == ref }) {
-				continue
-			}
-			secret, err := kube.Find[struct{ Data map[string][]byte }](ctx, api, ref.Path())
-			if err != nil {
-				return nil, err
-			}
-			if secret == nil {
-				continue
-			}
-			if chain := ParseCertificates(slices.Concat(secret.Data["registry.crt"], secret.Data["tls.crt"])); len(chain) > 0 {
-				all = append(all, Served{chain[0], addOn.Kind, ref})
-			}
-		}
-	}
-	return all, nil
 }

@@ -59,7 +59,7 @@ func (c *Cluster) Shares() *Shares {
 		share := &Share{Name: "budget " + budget.Metadata.ID(), Spare: budget.Status.DisruptionsAllowed}
 		s.budgets[budget.Metadata.Namespace] = append(s.budgets[budget.Metadata.Namespace], budgetShare{share, budget})
 	}
-	for _, addOn := range c.AddOns() {
+	for _, addOn := range c.DeployedAddOns() {
 		if name := addOn.Kind + " " + addOn.Metadata.ID(); addOn.Kind != Console && addOn.Spec.Replicas > 0 {
 			s.addOns = append(s.addOns, addOnShare{addOn, &Share{Name: name, Spare: c.places(addOn) - 1}, &Share{Name: name, Spare: addOn.Spec.Replicas - 1}})
 		}

@@ -1,8 +1,6 @@
 package facts
 
 import (
-	"context"
-
 	"github.com/okdup/okdup/internal/kube"
 )
 
@@ -39,46 +37,10 @@ func (c *Cluster) StoreMembers() []StoreMember {
 	if c.API == nil {
 		return nil
 	}
-	members := make([]StoreMember, len(c.API.stores))
-	for i, member := range c.API.stores {
-		member.Wanted = min(member.Replicas, max(member.Ready(c.API.Pods), c.readyBefore[member.Ref.String()]))
+	members := make([]StoreMember, len(c.API.Stores))
+	for i, member := range c.API.Stores {
+		member.Wanted = min(member.Replicas, max(member.Ready(c.API.Pods), c.StoresReady[member.Ref.String()]))
 		members[i] = member
 	}
 	return members
-}
-
-// InspectStores settles which members are wanted back. Once the upgrade has begun, one that is not
-// ready may only be on its way to another node, and the baseline tells.
-func (o *Observer) InspectStores(ctx context.Context, c *Cluster) {
-	members, ready := c.StoreMembers(), map[string]int{}
-	if len(members) > 0 && !c.MastersUntouched() {
-		if before, _ := o.ReadBaseline(ctx, c); before != nil {
-			for _, workload := range before.Workloads {
-				ready[workload.Name] = workload.Ready
-			}
-		}
-	}
-	for _, member := range members {
-		ready[member.Ref.String()] = max(ready[member.Ref.String()], member.Wanted)
-	}
-	c.readyBefore = ready
-}
-
-func (api *API) findStores(ctx context.Context, client *kube.Client) error {
-	for _, kind := range []struct {
-		store, label string
-		resource     kube.Resource
-	}{
-		{"Elasticsearch", "logging-infra=elasticsearch", kube.DeploymentConfigs},
-		{"Cassandra", "metrics-infra=hawkular-cassandra", kube.ReplicationControllers},
-	} {
-		found, err := kube.List[kube.Workload](ctx, client, kind.resource.In(""), kube.Labelled(kind.label))
-		if err != nil {
-			return err
-		}
-		for _, w := range found {
-			api.stores = append(api.stores, StoreMember{Store: kind.store, Ref: kind.resource.Ref(w.Metadata.Namespace, w.Metadata.Name), Replicas: w.Spec.Replicas})
-		}
-	}
-	return nil
 }

@@ -32,6 +32,10 @@ const (
 	// RollbackBegun has the snapshot to restore, if any. RolledBack ends the operation for good.
 	RollbackBegun Event = "rollback-begun"
 	RolledBack    Event = "rolled-back"
+	// RollbackGivenUp follows RollbackBegun if the operation goes forward again.
+	RollbackGivenUp Event = "rollback-given-up"
+	// GroupsSaved has what a rollback of a rollout goes back to.
+	GroupsSaved Event = "groups-saved"
 	// ReturnBegun and Returned enclose the rollback of one worker, which can then be upgraded again.
 	ReturnBegun Event = "return-begun"
 	Returned    Event = "returned"
@@ -43,7 +47,10 @@ const (
 	NodeRestored Event = "node-restored"
 )
 
-var events = []Event{Opened, Closed, TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, BackedUp, RollbackBegun, RolledBack, ReturnBegun, Returned, ReturnGivenUp, NodeSaved, NodeRestored}
+var events = []Event{
+	Opened, Closed, TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, BackedUp, GroupsSaved, NodeSaved, NodeRestored,
+	RollbackBegun, RolledBack, RollbackGivenUp, ReturnBegun, Returned, ReturnGivenUp,
+}
 
 // Entry is one line of the journal on each master, which records what the hosts cannot tell.
 type Entry struct {
@@ -74,6 +81,26 @@ type Entry struct {
 	Images *Images `json:"images,omitempty"`
 	// Node is the copy of a Node that is saved.
 	Node *SavedNode `json:"node,omitempty"`
+	// Groups is what a rollout is about to change.
+	Groups *SavedGroups `json:"groups,omitempty"`
+}
+
+// SavedGroups is the node groups as a rollout found them, as far as it changes them.
+type SavedGroups struct {
+	// ConfigMaps is keyed by group.
+	ConfigMaps map[string]SavedGroup `json:"configMaps,omitempty"`
+	// Hosts has the earlier group of each host that moves to another.
+	Hosts map[string]string `json:"hosts,omitempty"`
+}
+
+// SavedGroup is one group's ConfigMap.
+type SavedGroup struct {
+	// Data is what it held.
+	Data map[string]string `json:"data"`
+	// Record is okdup's annotation on it.
+	Record string `json:"record,omitempty"`
+	// Written has a digest of each content that the rollout may have given it.
+	Written []string `json:"written,omitempty"`
 }
 
 // SavedNode is a Node as it was before a kubelet of another release could delete it.
@@ -84,7 +111,7 @@ type SavedNode struct {
 	Objects string `json:"objects"`
 }
 
-// Images is what a ZStream does to the cluster's images, and so what its rollback has to undo.
+// Images is what an update does to the cluster's images, and so what its rollback has to undo.
 type Images struct {
 	// Tag is the one that the images get.
 	Tag string `json:"tag"`
@@ -126,7 +153,8 @@ func (c Copy) entries() ([]Entry, error) {
 			continue
 		}
 		fault := diag.Finding{Check: "journal", Severity: diag.Error, Host: c.Master, File: Path, Line: number, Fix: "use the okdup that wrote it, or a newer one"}
-		switch err = json.Unmarshal(line, &entry); {
+		err = json.Unmarshal(line, &entry)
+		switch {
 		case head.APIVersion != "" && head.APIVersion != diag.APIVersion:
 			fault.Message = fmt.Sprintf("the entry has the format %q, and this okdup reads %s", head.APIVersion, diag.APIVersion)
 		case err != nil || !entry.whole():
@@ -134,6 +162,8 @@ func (c Copy) entries() ([]Entry, error) {
 			fault.Fix = "copy the file from another master, or take the line out; okdup then repeats what it recorded"
 		case !slices.Contains(events, entry.Event):
 			fault.Message = fmt.Sprintf("the entry records %q, which this okdup does not know", entry.Event)
+		case !slices.Contains(kinds, kindOf(entry.Operation)):
+			fault.Message = fmt.Sprintf("the entry is of the operation %s, whose kind this okdup does not know", entry.Operation)
 		default:
 			entries = append(entries, entry)
 			continue
@@ -145,7 +175,10 @@ func (c Copy) entries() ([]Entry, error) {
 
 // whole also makes sure that what becomes part of a path is a plain name.
 func (e Entry) whole() bool {
-	if e.Backup != nil && !filepath.IsLocal(e.Backup.Path) || e.Backup == nil && e.Event == BackedUp || e.Node == nil && e.Event == NodeSaved {
+	switch {
+	case e.Backup != nil && !filepath.IsLocal(e.Backup.Path):
+		return false
+	case e.Event == BackedUp && e.Backup == nil, e.Event == NodeSaved && e.Node == nil, e.Event == GroupsSaved && e.Groups == nil:
 		return false
 	}
 	return e.APIVersion != "" && e.Event != "" && e.Sequence > 0 && filepath.IsLocal(e.Operation) && filepath.Base(e.Operation) == e.Operation

@@ -18,14 +18,15 @@ const opened = `{"apiVersion":"okdup/v1","sequence":1,"time":"2026-03-01T22:04:1
 
 func TestDamageIsRefusedByLine(t *testing.T) {
 	for line, want := range map[string]string{
-		strings.Replace(opened, "okdup/v1", "okdup/v2", 1):        `has the format "okdup/v2"`,
-		`{"apiVersion":"okdup/v2","sequence":"two"}`:              `has the format "okdup/v2"`,
-		strings.Replace(opened, `"opened"`, `"teleported"`, 1):    "does not know",
-		strings.Replace(opened, `"opened"`, `"backed-up"`, 1):     "damaged",
-		strings.Replace(opened, "upgrade-3.10-1", "../../etc", 1): "damaged",
-		strings.Replace(opened, ":1,", ":1;", 1):                  "damaged",
-		"{}":                                                      "damaged",
-		"garbage":                                                 "damaged",
+		strings.Replace(opened, "okdup/v1", "okdup/v2", 1):           `has the format "okdup/v2"`,
+		`{"apiVersion":"okdup/v2","sequence":"two"}`:                 `has the format "okdup/v2"`,
+		strings.Replace(opened, `"opened"`, `"teleported"`, 1):       "does not know",
+		strings.Replace(opened, `"opened"`, `"backed-up"`, 1):        "damaged",
+		strings.Replace(opened, "upgrade-3.10-1", "../../etc", 1):    "damaged",
+		strings.Replace(opened, ":1,", ":1;", 1):                     "damaged",
+		strings.Replace(opened, "upgrade-3.10-1", "patch-3.10-1", 1): "whose kind this okdup does not know",
+		"{}":      "damaged",
+		"garbage": "damaged",
 	} {
 		_, err := Parse(Copy{"m1", []byte(opened)}, Copy{"m2", []byte(opened + line)})
 		got, _ := errors.AsType[diag.Findings](err)
@@ -50,8 +51,8 @@ func TestMostCopiesTellTheWholeStory(t *testing.T) {
 			}
 			return nil
 		}
-		written, _ := Parse()
-		if err := written.Open(t.Context(), "upgrade", "1", Entry{}, write); err != nil {
+		written, err := Begin(t.Context(), State{}, "upgrade-1", Entry{}, write)
+		if err != nil {
 			t.Fatal(err)
 		}
 		kinds := []Event{TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, ReturnBegun, Returned}

@@ -11,7 +11,6 @@ import (
 
 // operation is what the entries of one operation add up to.
 type operation struct {
-	id      string
 	opening Entry
 	holds   map[mark]bool
 	// hooks has, by host, the marks that last only for its turn.
@@ -26,7 +25,20 @@ type operation struct {
 	span   Span
 	// saved has the copies that still hold, and first the earliest copy of each Node. Both are by its name.
 	saved, first map[string]*SavedNode
+	groups       SavedGroups
 }
+
+func newOperation(first Entry) *operation {
+	return &operation{
+		span:  Span{ID: first.Operation, Opened: first.Time},
+		holds: map[mark]bool{}, hooks: map[string][]mark{},
+		saved: map[string]*SavedNode{}, first: map[string]*SavedNode{},
+		groups: SavedGroups{ConfigMaps: map[string]SavedGroup{}, Hosts: map[string]string{}},
+	}
+}
+
+// BaselineStep is done only until its operation closes: for a late worker, the baseline is taken again.
+const BaselineStep = "baseline"
 
 // everInTurn is a mark that no entry has, and that the end of a turn leaves.
 const everInTurn Event = "ever-in-turn"
@@ -52,6 +64,7 @@ func (o *operation) replay(entry Entry) {
 		o.opening = entry
 	case Closed:
 		o.failed = nil
+		delete(o.holds, mark{StepDone, BaselineStep, ""})
 	case TurnEnded:
 		if entry.Failed {
 			o.failed = append(o.failed, entry.Host)
@@ -69,6 +82,13 @@ func (o *operation) replay(entry Entry) {
 		return
 	case ReturnGivenUp:
 		delete(o.holds, mark{ReturnBegun, entry.Name, entry.Host})
+		return
+	case RollbackGivenUp:
+		o.rollback = nil
+		return
+	case GroupsSaved:
+		maps.Copy(o.groups.ConfigMaps, entry.Groups.ConfigMaps)
+		maps.Copy(o.groups.Hosts, entry.Groups.Hosts)
 		return
 	case Returned:
 		maps.DeleteFunc(o.holds, func(m mark, _ bool) bool { return m.host == entry.Host && m.event != Cordoned })
@@ -98,83 +118,8 @@ func (o *operation) replay(entry Entry) {
 		return
 	}
 	m := mark{entry.Event, entry.Name, entry.Host}
-	if o.holds[m] = true; strings.HasPrefix(m.name, hookPrefix) {
+	o.holds[m] = true
+	if strings.HasPrefix(m.name, hookPrefix) {
 		o.hooks[m.host] = append(o.hooks[m.host], m)
 	}
-}
-
-func read[T any](j *Journal, from func(*operation) T) T {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return from(j.open)
-}
-
-// Operation is the id of the open operation, or empty.
-func (j *Journal) Operation() string { return read(j, func(o *operation) string { return o.id }) }
-
-// Kind is that of the open operation, or empty.
-func (j *Journal) Kind() Kind { return kindOf(j.Operation()) }
-
-func kindOf(id string) Kind {
-	kind, _, _ := strings.Cut(id, "-")
-	return Kind(kind)
-}
-
-// Opening is the entry that began the open operation.
-func (j *Journal) Opening() Entry { return read(j, func(o *operation) Entry { return o.opening }) }
-
-// Has reports whether the open operation recorded an event that no later one has undone.
-func (j *Journal) Has(event Event, name, host string) bool {
-	return read(j, func(o *operation) bool { return o.holds[mark{event, name, host}] })
-}
-
-// Hosts lists the hosts that such an event holds for. For Cordoned they are the names of nodes.
-func (j *Journal) Hosts(event Event) []string {
-	return read(j, func(o *operation) (hosts []string) {
-		for m := range o.holds {
-			if m.event == event {
-				hosts = append(hosts, m.host)
-			}
-		}
-		slices.Sort(hosts)
-		return slices.Compact(hosts)
-	})
-}
-
-// InAnyTurn reports whether a turn of the host was begun and has not ended.
-func (j *Journal) InAnyTurn(host string) bool {
-	return read(j, func(o *operation) bool {
-		return slices.ContainsFunc(o.begun, func(stage string) bool { return o.holds[mark{TurnBegun, stage, host}] })
-	})
-}
-
-// Failed reports whether the operation stopped at a failure that the host recovered from, and has not gone on since.
-func (j *Journal) Failed(host string) bool {
-	return read(j, func(o *operation) bool { return slices.Contains(o.failed, host) })
-}
-
-// EverInTurn reports whether the host has had a turn, finished or not.
-func (j *Journal) EverInTurn(host string) bool { return j.Has(everInTurn, "", host) }
-
-// Begun lists the stages in which a turn has ever begun.
-func (j *Journal) Begun() []string {
-	return read(j, func(o *operation) []string { return slices.Clone(o.begun) })
-}
-
-// Snapshots lists the operation's, oldest first.
-func (j *Journal) Snapshots() []Backup {
-	return read(j, func(o *operation) []Backup { return slices.Clone(o.snapshots) })
-}
-
-// Rollback is the entry that began the rollback of the whole cluster, or nil.
-func (j *Journal) Rollback() *Entry { return read(j, func(o *operation) *Entry { return o.rollback }) }
-
-// SavedNode is the copy of a Node that is still to be restored, or nil.
-func (j *Journal) SavedNode(name string) *SavedNode {
-	return read(j, func(o *operation) *SavedNode { return o.saved[name] })
-}
-
-// FirstSavedNode is a Node as it was when the operation first saved it, or nil.
-func (j *Journal) FirstSavedNode(name string) *SavedNode {
-	return read(j, func(o *operation) *SavedNode { return o.first[name] })
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/templates"
-	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // OwnIn needs no API. cordoned names the nodes that okdup had cordoned when the snapshot was taken.
-func OwnIn(c *facts.Cluster, cordoned []string) (Own, error) {
+func OwnIn(c *target.View, cordoned []string) (Own, error) {
 	images := c.Images()
 	own, err := stock(c.Settings.Product, c.Settings.AddOns.StreamRegistry)
 	own.Images = []string{images.Router, images.Registry, images.Console}

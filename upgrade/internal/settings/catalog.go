@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/templates"
 )
@@ -65,7 +66,7 @@ func (s *Settings) CatalogImage(images Images, component string) string {
 	if component == AnsibleBroker && s.Product == templates.Origin && strings.HasSuffix(s.images.defaultFormat, format) {
 		format = originBroker
 	}
-	return expand(cmp.Or(s.AddOns.Catalog.images[component], format), component, images.Tag)
+	return release.Expand(cmp.Or(s.AddOns.Catalog.images[component], format), component, images.Tag)
 }
 
 // StockCatalogImage reports whether okdup may replace an image: it is the product's, or the inventory names its successor.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 )
 
@@ -40,7 +41,7 @@ func askedVariables(t *testing.T) (names []string) {
 	if err := os.WriteFile(hosts, []byte("[masters]\nm\n[etcd]\nm\n[nodes]\nm\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for _, release := range []string{To, Last} {
+	for _, release := range []string{release.Default.Name, Last} {
 		for _, product := range []string{"origin", "openshift-enterprise"} {
 			inv, err := inventory.Load(inventory.Options{Paths: []string{hosts}, ExtraVars: []string{
 				"openshift_deployment_type=" + product, "oreg_auth_user=u ansible_service_broker_remove=true template_service_broker_remove=true",

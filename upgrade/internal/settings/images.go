@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/templates"
 )
@@ -43,19 +44,12 @@ var (
 )
 
 func (r *reader) images(first *inventory.Host, product templates.Product) imageSettings {
+	source := r.release.Sources[product]
 	s := imageSettings{
-		tag:           first.String("openshift_image_tag", "v"+r.release),
-		defaultFormat: "docker.io/openshift/origin-${component}:${version}",
-		etcd:          "quay.io/coreos/etcd:v3.2.22",
+		tag:           first.String("openshift_image_tag", r.release.FloatingTag()),
+		defaultFormat: source.ImageFormat,
+		etcd:          source.EtcdImage,
 		whole:         map[string]string{},
-	}
-	if product == templates.Enterprise {
-		s.defaultFormat = "registry.access.redhat.com/openshift3/ose-${component}:${version}"
-		s.etcd = "registry.access.redhat.com/rhel7/etcd:3.2.22"
-	}
-	if r.release == Last {
-		moved := strings.NewReplacer("docker.io/", "quay.io/", "registry.access.redhat.com/", "registry.redhat.io/")
-		s.defaultFormat, s.etcd = moved.Replace(s.defaultFormat), moved.Replace(s.etcd)
 	}
 	s.format = r.image(first, "oreg_url", true)
 	s.masterFormat = r.image(first, "oreg_url_master", true)
@@ -73,24 +67,21 @@ func (r *reader) image(first *inventory.Host, name string, ofTarget bool) string
 	if format == "" {
 		return ""
 	}
-	image := expand(format, "node", "v"+r.release)
-	switch _, tag := SplitImage(image); {
+	image := release.Expand(format, "node", r.release.FloatingTag())
+	switch _, tag := release.SplitImage(image); {
 	case !imageName.MatchString(image):
 		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s is %q, which is not an image name", name, format), "write it as REGISTRY/NAMESPACE/NAME:TAG")
 	case tag == "":
 		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s names no tag, and %s would take it as \"latest\"", name, r.release), "add the tag, or remove the line")
-	case ofTarget && !strings.Contains(tag, r.release) && !strings.Contains(image, "@"):
-		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but %s", name, tag, r.whyNot(tag)), "change the tag to v"+r.release)
+	case ofTarget && !strings.Contains(tag, r.release.Name) && !strings.Contains(image, "@"):
+		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but %s", name, tag, r.whyNot(tag)), "change the tag to "+r.release.FloatingTag())
 	}
 	return format
 }
 
-// Images names every image. A format of the operator's own in the live master-config.yaml stands in
-// for oreg_url, so that a cluster on a mirror stays on it.
-func (s *Settings) Images(liveFormat string) Images { return s.ImagesAt(liveFormat, "") }
-
-// ImagesAt is Images with a tag in place of the inventory's, unless it is empty.
-func (s *Settings) ImagesAt(liveFormat, tag string) Images {
+// Images names every image, with a tag in place of the inventory's unless that is empty. A format of the operator's
+// own in the live master-config.yaml stands in for oreg_url, so that a cluster on a mirror stays on it.
+func (s *Settings) Images(liveFormat, tag string) Images {
 	in := s.images
 	in.tag = cmp.Or(tag, in.tag)
 	_, withoutRegistry, _ := strings.Cut(in.defaultFormat, "/")
@@ -101,7 +92,7 @@ func (s *Settings) ImagesAt(liveFormat, tag string) Images {
 	format = cmp.Or(format, in.defaultFormat)
 	masterFormat := cmp.Or(in.masterFormat, format)
 	name := func(format, component string) string {
-		return expand(cmp.Or(in.whole[component], format), component, in.tag)
+		return release.Expand(cmp.Or(in.whole[component], format), component, in.tag)
 	}
 	etcd := in.etcd
 	if parts := strings.Split(format, "/"); format != in.defaultFormat && len(parts) >= 3 && strings.Contains(parts[0], ".") {
@@ -126,26 +117,11 @@ func (s *Settings) ImagesAt(liveFormat, tag string) Images {
 // Stock reports whether an image is some release of the product's own component, and not a build
 // of the operator's.
 func (i Images) Stock(image, component string) bool {
-	repository, _ := SplitImage(image)
+	repository, _ := release.SplitImage(image)
 	return slices.ContainsFunc(i.stock, func(format string) bool {
-		stock, _ := SplitImage(expand(format, component, "v"))
+		stock, _ := release.SplitImage(release.Expand(format, component, "v"))
 		return strings.TrimPrefix(stock, "docker.io/") == strings.TrimPrefix(repository, "docker.io/")
 	})
-}
-
-func expand(format, component, tag string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(format, "${component}", component), "${version}", tag)
-}
-
-// SplitImage parts an image's repository from its tag or digest.
-func SplitImage(image string) (repository, tag string) {
-	if repository, digest, found := strings.Cut(image, "@"); found {
-		return repository, digest
-	}
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-		return image[:colon], image[colon+1:]
-	}
-	return image, ""
 }
 
 // NamesImageFormat reports whether the inventory says where images come from.

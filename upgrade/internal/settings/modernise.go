@@ -8,6 +8,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 )
 
@@ -58,12 +59,12 @@ func liftPins(editor *inventory.Editor) {
 	for _, pin := range pins {
 		editor.Change(pin.name, "set it to '"+pin.lifted+"'", func(written, expanded inventory.Value) (inventory.Value, bool) {
 			// Without quotes, Ansible takes 3.10 for 3.1.
-			misread := written.IsNumber() && strings.TrimPrefix(written.Written(), "-") == To
+			misread := written.IsNumber() && strings.TrimPrefix(written.Written(), "-") == release.Default.Name
 			return pyvalue.NewString(pin.lifted), misread || oldRelease.MatchString(expanded.Written())
 		})
 	}
 	for _, name := range slices.Concat(formatVariables, taggedVariables) {
-		tag := ":v" + To
+		tag := ":v" + release.Default.Name
 		if slices.Contains(formatVariables, name) {
 			tag = ":${version}"
 		}
@@ -83,7 +84,7 @@ func dropRemoved(editor *inventory.Editor) diag.Findings {
 		for _, at := range editor.CommentOut(old.Name) {
 			findings = append(findings, diag.Finding{
 				Check: "suggest-not-carried", Severity: diag.Warning, File: at.File, Line: at.Line,
-				Message: fmt.Sprintf("%s no longer exists in %s, and is taken out", old.Name, To), Fix: fix,
+				Message: fmt.Sprintf("%s no longer exists in %s, and is taken out", old.Name, release.Default.Name), Fix: fix,
 			})
 		}
 	}
@@ -110,4 +111,4 @@ func dropHtpasswdPath(editor *inventory.Editor) {
 }
 
 // StopsAnsible reports whether a warning of Read is one that openshift-ansible would stop at.
-func StopsAnsible(f diag.Finding) bool { return strings.HasSuffix(f.Message, onlyAnsibleMinds) }
+func StopsAnsible(f diag.Finding) bool { return strings.Contains(f.Message, onlyAnsibleMinds) }

@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/templates"
 )
 
-// OriginRepository is the id of 3.10's repository.
-const OriginRepository = "centos-openshift-origin310"
+// OriginRepository is the id of the yum repository that okdup adds.
+var OriginRepository = release.Default.Sources[release.Origin].Repository
 
 // UseMirror makes every node take OKD's packages from the address that --repo-url gives.
 func (s *Settings) UseMirror(address string) diag.Findings {

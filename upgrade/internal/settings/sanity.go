@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/removed"
 	"github.com/okdup/okdup/inventory"
 )
@@ -69,10 +70,10 @@ func (s sanity) on(name string, fallback bool) bool {
 	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(s.text(name)))
 }
 
-const onlyAnsibleMinds = "; okdup does not mind, but openshift-ansible " + To + " would refuse the inventory"
+const onlyAnsibleMinds = "; okdup does not mind, but openshift-ansible "
 
 func (s sanity) warn(check, variable, fault, fix string) {
-	s.add(diag.Warning, check, s.Where(variable), fault+strings.Replace(onlyAnsibleMinds, To, s.release, 1), fix)
+	s.add(diag.Warning, check, s.Where(variable), fault+onlyAnsibleMinds+s.release.Name+" would refuse the inventory", fix)
 }
 
 func (s sanity) removedVariables() {
@@ -81,7 +82,7 @@ func (s sanity) removedVariables() {
 		{"openshift_set_node_ip", "run 'okdup groups suggest', or remove it; a node that needs nodeIP needs a group of its own with that edit"},
 	} {
 		if s.Has(old[0]) {
-			s.refuse("removed-variable", s.Where(old[0]), old[0]+" no longer exists in "+s.release, old[1])
+			s.refuse("removed-variable", s.Where(old[0]), old[0]+" no longer exists in "+s.release.Name, old[1])
 		}
 	}
 	for _, old := range removedVariables {
@@ -199,7 +200,7 @@ const acceptUnsupported = "set " + unsupportedSwitch + "=true"
 
 func (s sanity) dnsmasq() {
 	if name := "openshift_use_dnsmasq"; !s.on(name, true) {
-		s.refuse("dnsmasq-variables", s.Where(name), name+" is false, but a "+To+" node cannot resolve services without dnsmasq, and okdup starts it", "remove the line, or "+acceptUnsupported)
+		s.refuse("dnsmasq-variables", s.Where(name), name+" is false, but a "+release.Default.Name+" node cannot resolve services without dnsmasq, and okdup starts it", "remove the line, or "+acceptUnsupported)
 	}
 	if name := "openshift_node_dnsmasq_install_network_manager_hook"; !s.on(name, true) {
 		s.warn("dnsmasq-variables", name, name+" is false", acceptUnsupported)

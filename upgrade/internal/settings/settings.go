@@ -9,28 +9,16 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/templates"
 )
 
-// The releases that the upgrade goes between, and their Kubernetes releases.
-const (
-	From           = "3.9"
-	To             = "3.10"
-	FromKubernetes = "1.9"
-	Kubernetes     = "1.10"
-	// Last is the release after To. okdup changes its node groups, and does not upgrade to it.
-	Last = "3.11"
-)
-
-// KubernetesOf is the Kubernetes release in one of those.
-func KubernetesOf(release string) string { return "1." + strings.TrimPrefix(release, "3.") }
-
 // Settings is the wanted state. Cluster-wide values are the first master's.
 type Settings struct {
-	// Release is To or Last: the one that the inventory has been read for.
-	Release string
+	// Release is the one that the inventory has been read for.
+	Release *release.Release
 	Product templates.Product
 	// Prefix starts the name of each package and unit.
 	Prefix string
@@ -102,20 +90,15 @@ func (s *Settings) Package(suffix string) string { return s.Prefix + suffix + s.
 
 // Read returns nil only if the inventory describes no cluster. The inventory's own findings are
 // not included: they are complete only once everything has been read.
-func Read(inv *inventory.Inventory, flags inventory.Connection) (*Settings, diag.Findings) {
-	return ReadFor(inv, flags, To)
-}
-
-// ReadFor is Read for a cluster at To or at Last.
-func ReadFor(inv *inventory.Inventory, flags inventory.Connection, release string) (*Settings, diag.Findings) {
-	groups, findings := nodegroup.Load(inv, nodegroup.Release(release))
-	r := &reader{inv: inv, release: release, findings: findings}
+func Read(inv *inventory.Inventory, flags inventory.Connection, wanted *release.Release) (*Settings, diag.Findings) {
+	groups, findings := nodegroup.Load(inv, nodegroup.Release(wanted.Name))
+	r := &reader{inv: inv, release: wanted, findings: findings}
 	if r.checkGroups(); len(inv.Hosts("masters")) == 0 {
 		return nil, r.findings
 	}
 	first := inv.Hosts("masters")[0]
 	s := &Settings{
-		Release:             release,
+		Release:             wanted,
 		Groups:              groups,
 		MigrateBefore:       migration(first, "pre", true),
 		MigrateAfter:        migration(first, "post", false),
@@ -127,7 +110,7 @@ func ReadFor(inv *inventory.Inventory, flags inventory.Connection, release strin
 	s.Product, s.Prefix = product(first)
 	r.checkPins(first)
 	r.checkNewHosts()
-	s.PackageVersion, s.Builds = r.packageVersion(first), builds(first)
+	s.PackageVersion, s.Builds = r.packageVersion(first), builds(first, wanted)
 	s.images = r.images(first, s.Product)
 	s.Rollout = r.rollout(first)
 	s.AddOns = r.addOns(first, s.Product)
@@ -147,7 +130,7 @@ func ReadFor(inv *inventory.Inventory, flags inventory.Connection, release strin
 
 type reader struct {
 	inv      *inventory.Inventory
-	release  string
+	release  *release.Release
 	findings diag.Findings
 }
 

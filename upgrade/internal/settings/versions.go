@@ -5,70 +5,83 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
-	"github.com/okdup/okdup/templates"
 )
 
-// pins are the variables that name a release, with the form that each must have and its default.
-var pins = []struct {
-	name, lifted string
-	valid        *regexp.Regexp
-}{
-	{"openshift_release", To, regexp.MustCompile(`^v?3\.10(\.\d+){0,2}$`)},
-	{"openshift_version", To, regexp.MustCompile(`^v?3\.10(\.\d+){0,2}$`)},
-	{"openshift_image_tag", "v" + To, regexp.MustCompile(`^v?3\.10([.-][\w.-]+)?$`)},
-	{"openshift_pkg_version", "-" + To + "*", regexp.MustCompile(`^(-3\.10([.*][\w.*+-]*)?)?$`)},
+// pin is a variable that names a release, with the form that it must have and its default. %s stands for the release.
+type pin struct{ name, lifted, form string }
+
+var pins = []pin{
+	{"openshift_release", "%s", `^v?%s(\.\d+){0,2}$`},
+	{"openshift_version", "%s", `^v?%s(\.\d+){0,2}$`},
+	{"openshift_image_tag", "v%s", `^v?%s([.-][\w.-]+)?$`},
+	{"openshift_pkg_version", "-%s*", `^(-%s([.*][\w.*+-]*)?)?$`},
 }
 
-// lastPin is a pin of Last, in any of those forms.
-var lastPin = regexp.MustCompile(`^[-v]?3\.11([.*-][\w.*+-]*)?$`)
+// anyForm is enough for a release of which okdup installs nothing.
+const anyForm = `^([-v]?%s([.*-][\w.*+-]*)?)?$`
+
+func hasForm(value, form string, r *release.Release) bool {
+	return regexp.MustCompile(fmt.Sprintf(form, regexp.QuoteMeta(r.Name))).MatchString(value)
+}
+
+func (p pin) valid(value string, r *release.Release) bool {
+	if r.Installable {
+		return hasForm(value, p.form, r)
+	}
+	return hasForm(value, anyForm, r)
+}
+
+func (p pin) defaultFor(r *release.Release) string { return fmt.Sprintf(p.lifted, r) }
 
 func (r *reader) checkPins(first *inventory.Host) {
 	var lift []string
 	stale := map[string]string{}
 	for _, pin := range pins {
-		lifted := strings.Replace(pin.lifted, To, r.release, 1)
-		value := first.String(pin.name, lifted)
-		if r.release == To && !pin.valid.MatchString(value) || r.release == Last && value != "" && !lastPin.MatchString(value) {
+		lifted := pin.defaultFor(r.release)
+		if value := first.String(pin.name, lifted); !pin.valid(value, r.release) {
 			stale[pin.name] = value
 			lift = append(lift, fmt.Sprintf("-e '%s=%s'", pin.name, lifted))
 		}
 	}
 	for _, pin := range pins {
-		if value, found := stale[pin.name]; found {
-			fix := "remove the line, or run with " + strings.Join(lift, " ")
-			if r.release == To && lastPin.MatchString(value) {
-				fix = "that upgrade takes openshift-ansible " + Last + "; for okdup, " + fix
-			}
-			r.refuse("version-pin", first.Where(pin.name), fmt.Sprintf("%s is %q, but %s", pin.name, value, r.whyNot(value)), fix)
+		value, found := stale[pin.name]
+		if !found {
+			continue
 		}
+		fix := "remove the line, or run with " + strings.Join(lift, " ")
+		if r.namesNext(value) {
+			fix = "that upgrade takes openshift-ansible " + r.release.Next().Name + "; for okdup, " + fix
+		}
+		r.refuse("version-pin", first.Where(pin.name), fmt.Sprintf("%s is %q, but %s", pin.name, value, r.whyNot(value)), fix)
 	}
+}
+
+func (r *reader) namesNext(pin string) bool {
+	next := r.release.Next()
+	return next != nil && pin != "" && hasForm(pin, anyForm, next)
 }
 
 // whyNot says what speaks against a pin of another release.
 func (r *reader) whyNot(pin string) string {
 	switch {
-	case r.release == Last:
-		return "the release is " + Last
-	case lastPin.MatchString(pin):
-		return "okdup does not do the upgrade from " + To + " to " + Last
+	case !r.release.Installable:
+		return "the release is " + r.release.Name
+	case r.namesNext(pin):
+		return fmt.Sprintf("okdup does not do the upgrade from %s to %s", r.release, r.release.Next())
 	}
-	return "okdup upgrades " + From + " to " + To
+	return fmt.Sprintf("okdup upgrades %s to %s", r.release.Previous(), r.release)
 }
 
 func (r *reader) packageVersion(first *inventory.Host) string {
 	version := first.String("openshift_pkg_version", "")
 	// No package has the bare release as its version.
-	if version == "" || version == "-"+r.release {
-		return "-" + r.release + "*"
+	if version == "" || version == "-"+r.release.Name {
+		return "-" + r.release.Name + "*"
 	}
 	return version
 }
 
-// OldRepository is the id of 3.9's yum repository, which the documented procedure has operators disable.
-func (s *Settings) OldRepository() string {
-	if s.Product == templates.Enterprise {
-		return "rhel-7-server-ose-" + From + "-rpms"
-	}
-	return "centos-openshift-origin39"
-}
+// OldRepository is the id of the oldest release's yum repository, which the documented procedure has operators disable.
+func (s *Settings) OldRepository() string { return release.Oldest.Sources[s.Product].Repository }

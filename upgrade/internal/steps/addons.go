@@ -7,12 +7,13 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 var (
-	webConsole = addOnStep("web-console", "Update the web console", facts.Console)
-	routers    = addOnStep("routers", "Update the routers", facts.Router)
-	registry   = addOnStep("registry", "Update the registry", facts.Registry)
+	WebConsole = addOnStep("web-console", "Update the web console", facts.Console)
+	Routers    = addOnStep("routers", "Update the routers", facts.Router)
+	Registry   = addOnStep("registry", "Update the registry", facts.Registry)
 )
 
 // addOnStep changes the image and nothing else, so that an operator's edits survive.
@@ -21,7 +22,7 @@ func addOnStep(name, title, kind string) Step {
 		var changes []change.Change
 		for _, addOn := range in.AddOns() {
 			outdated := addOn.Image() != addOn.Target
-			if addOn.Kind != kind || !addOn.Updated() || !in.Upgrading() && in.Update == nil || !outdated && !in.InTurn {
+			if addOn.Kind != kind || !addOn.Updated() || !outdated && !in.InTurn {
 				continue
 			}
 			if outdated && len(addOn.Spec.Template.Spec.EmptyDirs()) > 0 {
@@ -31,7 +32,7 @@ func addOnStep(name, title, kind string) Step {
 				changes = append(changes, updateImage(addOn)...)
 			}
 			// A rollout without room for every replica never completes. The checks warn of it.
-			if in.Room(addOn) == addOn.Spec.Replicas {
+			if in.Room(addOn.AddOn) == addOn.Spec.Replicas {
 				changes = append(changes, change.AwaitRollout{Ref: addOn.Ref, Image: addOn.Target})
 			}
 		}
@@ -39,20 +40,20 @@ func addOnStep(name, title, kind string) Step {
 	}}
 }
 
-func updateImage(addOn facts.AddOn) []change.Change {
+func updateImage(addOn target.AddOn) []change.Change {
 	patch := change.PatchObject{
 		Ref:   addOn.Ref,
-		Ops:   []kube.PatchOp{{Op: "test", Path: firstContainer + "/image", Value: addOn.Image()}, {Op: "replace", Path: firstContainer + "/image", Value: addOn.Target}},
+		Ops:   []kube.PatchOp{{Op: "test", Path: FirstContainer + "/image", Value: addOn.Image()}, {Op: "replace", Path: FirstContainer + "/image", Value: addOn.Target}},
 		Edits: []string{"set the image to " + addOn.Target},
 	}
 	var changes []change.Change
 	for i, variable := range slices.Backward(addOn.Spec.Template.Spec.Containers[0].Env) {
 		if addOn.Kind == facts.Registry && slices.Contains(facts.LegacyRegistryEnv, variable.Name) {
-			path := fmt.Sprintf("%s/env/%d", firstContainer, i)
+			path := fmt.Sprintf("%s/env/%d", FirstContainer, i)
 			patch.Ops = append(patch.Ops, kube.PatchOp{Op: "test", Path: path + "/name", Value: variable.Name}, kube.PatchOp{Op: "remove", Path: path})
 			patch.Edits = append(patch.Edits, "remove the variable "+variable.Name)
 			grant := facts.OC("adm", "policy", "add-cluster-role-to-user", "system:registry", "system:serviceaccount:default:registry")
-			changes = []change.Change{change.Command{Args: grant, Tries: apiTries}}
+			changes = []change.Change{change.Command{Args: grant, Tries: APITries}}
 		}
 	}
 	// A new pod on another node would wait for the disk, and the old pod for the new one.
@@ -68,3 +69,9 @@ func updateImage(addOn facts.AddOn) []change.Change {
 	}
 	return changes
 }
+
+// The paths of a JSON patch.
+const (
+	PodTemplate    = "/spec/template/spec"
+	FirstContainer = PodTemplate + "/containers/0"
+)

@@ -7,16 +7,22 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-var snapshotEtcd = Step{Name: "snapshot-etcd", Title: "Take a verified etcd snapshot", Guard: true,
-	Changes: func(in Input) ([]change.Change, error) {
-		// A run that resumes the only member's conversion has to rely on the earlier snapshot.
-		if len(in.HealthyMembers()) == 0 {
-			return nil, nil
-		}
-		return []change.Change{change.SnapshotEtcd{Optional: in.SnapshotOptional}}, nil
-	},
+// SnapshotEtcd begins every run. SnapshotToGoBack is the same for an operation whose rollback restores etcd.
+var SnapshotEtcd, SnapshotToGoBack = snapshotStep(false), snapshotStep(true)
+
+func snapshotStep(restored bool) Step {
+	return Step{Name: "snapshot-etcd", Title: "Take a verified etcd snapshot", Guard: true,
+		Changes: func(in Input) ([]change.Change, error) {
+			// A run that resumes the only member's turn has to rely on the earlier snapshot.
+			if len(in.HealthyMembers()) == 0 {
+				return nil, nil
+			}
+			return []change.Change{change.SnapshotEtcd{Optional: in.SnapshotOptional, BeforeMasters: restored && in.MastersUntouched()}}, nil
+		},
+	}
 }
 
 // configuration covers every file that the upgrade or its packages replace, and every credential
@@ -27,7 +33,7 @@ var configuration = change.ArchiveConfig{
 	"/etc/yum.conf", "/etc/yum.repos.d", "/etc/profile.d/etcdctl.sh", "/etc/pki/ca-trust/source/anchors",
 }
 
-var archiveAll = Step{Name: "archive-config", Title: "Copy each host's configuration",
+var ArchiveAll = Step{Name: "archive-config", Title: "Copy each host's configuration",
 	Changes: func(in Input) ([]change.Change, error) {
 		h, paths := in.Host, slices.Clone(configuration)
 		if h.Master {
@@ -40,41 +46,31 @@ var archiveAll = Step{Name: "archive-config", Title: "Copy each host's configura
 	},
 }
 
-var archiveConfig = Step{Name: archiveAll.Name, Title: archiveAll.Title, Recorded: true, Guard: true,
+var ArchiveConfig = Step{Name: ArchiveAll.Name, Title: ArchiveAll.Title, Recorded: true, Guard: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		if in.Done || !in.Advancing() {
+		if in.StepDone {
 			return nil, nil
 		}
-		return archiveAll.Changes(in)
-	},
-}
-
-// saveSCCs keeps, in a form that oc takes back, what reconciling the constraints may undo.
-var saveSCCs = Step{Name: "save-sccs", Title: "Save the security context constraints", Guard: true, ReadsAPI: true,
-	Changes: func(in Input) ([]change.Change, error) {
-		if first := in.FirstMaster(); first.Files[facts.SavedSCCs].Exists() || !in.MastersUntouched() {
-			return nil, nil
-		}
-		return []change.Change{change.SaveOutput{Path: facts.SavedSCCs, Args: facts.OC("get", "scc", "-o", "yaml")}}, nil
+		return ArchiveAll.Changes(in)
 	},
 }
 
 const keepPackagesName = "keep-packages"
 
 // KeepsPackages reports whether the host's present packages are still to be stored.
-func KeepsPackages(c *facts.Cluster, h *facts.Host) bool {
-	unchanged := h.Node && (h.Untouched() || c.Updating() && !c.HasWantedPackages(h))
-	return unchanged && (!KeptPackages(c, h) || c.Inspections[h.Name].EmptyFiles)
+func KeepsPackages(v *target.View, h *facts.Host) bool {
+	unchanged := h.Node && v.Untouched(h) && !v.HasPackages(h)
+	return unchanged && (!KeptPackages(v, h) || v.Inspections[h.Name].EmptyFiles)
 }
 
 // KeptPackages reports whether the operation has been through storing the host's packages.
-func KeptPackages(c *facts.Cluster, h *facts.Host) bool {
+func KeptPackages(c *target.View, h *facts.Host) bool {
 	return c.Journal.Has(journal.StepDone, keepPackagesName, h.Name)
 }
 
-var keepPackages = Step{Name: keepPackagesName, Title: "Store the 3.9 packages for a rollback", Recorded: true,
+var KeepPackages = Step{Name: keepPackagesName, Title: "Store the present packages for a rollback", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		if !KeepsPackages(in.Cluster, in.Host) {
+		if !KeepsPackages(in.View, in.Host) {
 			return nil, nil
 		}
 		installed, inspection := in.Host.OwnPackages(), in.Inspection()
@@ -87,25 +83,12 @@ var keepPackages = Step{Name: keepPackagesName, Title: "Store the 3.9 packages f
 }
 
 // An update stores the packages before it changes the repositories, unless only the new ones can have them.
-var keepBuild, keepBuildFromMirror = keepBuildStep(false), keepBuildStep(true)
+var (
+	KeepBuild           = If(func(in Input) bool { return !in.Inspection().AwaitsMirror }, KeepPackages)
+	KeepBuildFromMirror = If(func(in Input) bool { return in.Inspection().AwaitsMirror }, KeepPackages)
+)
 
-func keepBuildStep(fromMirror bool) Step {
-	step := keepPackages
-	step.Title = "Store the present packages for a rollback"
-	return when(func(in Input) bool { return in.Inspection().AwaitsMirror == fromMirror }, step)[0]
+// Outdated lists the packages that a rollback has to install on a host.
+func Outdated(h *facts.Host, inspection facts.Inspection) host.Packages {
+	return inspection.Before.Where(func(name string, before host.Package) bool { return h.Packages[name] != before })
 }
-
-// nodeSideEffects is what the packages, the kubelet and its pods change when a node is converted.
-func nodeSideEffects(h *facts.Host) change.Remember {
-	return change.Remember{
-		Paths: slices.Concat(platformSideEffects(h), withRPMCopies(facts.Sysconfig(h.NodeUnit())), withRPMCopies(facts.Sysconfig("openvswitch")), []string{
-			facts.CNIConfig, facts.NodeConfig, facts.NodeKubeconfig, facts.NodeClientCA, facts.NodeCertificates, facts.PodsDir,
-			facts.NodeDir + "/volume-config.yaml", facts.NodeDir + "/tmp", "/etc/origin/openvswitch",
-			registryTrust + "/node-client-ca.crt", registryTrust + "/client-ca.crt",
-			facts.NeedsOf(string(h.Files[facts.NodeConfig].Content)).CPUStateFile,
-		}),
-		Units: []string{h.NodeUnit(), "openvswitch", "dnsmasq", "NetworkManager"},
-	}
-}
-
-func withRPMCopies(path string) []string { return []string{path, path + ".rpmnew", path + ".rpmsave"} }

@@ -1,11 +1,14 @@
 package steps
 
-import "github.com/okdup/okdup/upgrade/internal/change"
+import (
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+)
 
 // Like the snapshot, the baseline is taken again by each run until a master changes: preparing may be days ahead.
-var saveBaseline = Step{Name: "baseline", Title: "Note which routes answer and which workloads are ready", Recorded: true, Guard: true,
+var SaveBaseline = Step{Name: journal.BaselineStep, Title: "Note which routes answer and which workloads are ready", Recorded: true, Guard: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		if in.API == nil || !in.Advancing() || in.Done && !in.MastersUntouched() {
+		if in.API == nil || in.StepDone && !in.MastersUntouched() {
 			return nil, nil
 		}
 		return []change.Change{change.SaveBaseline{}}, nil

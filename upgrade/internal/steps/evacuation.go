@@ -4,17 +4,45 @@ import (
 	"slices"
 
 	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-// newDrain is the drain of the step's host, as the operator has shaped it.
-func (in Input) newDrain() change.Drain {
-	return change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: in.Host.Master, Expendable: in.Expendable}
+// Evacuation is how a step empties its host's node. The zero Evacuation is for a healthy node.
+type Evacuation struct {
+	// Hook runs the pre-drain hook after the cordon.
+	Hook bool
+	// MayBeDead does not wait for a kubelet that may be silent.
+	MayBeDead bool
+	// Regardless also takes an add-on's last ready pod, for a rollback that may be the cure of its others.
+	Regardless bool
+	// CordonOnly leaves the pods, which without a kubelet could never finish terminating.
+	CordonOnly bool
 }
 
-// carefulDrain also leaves each redundant add-on a ready pod.
-func (in Input) carefulDrain() change.Drain {
-	drain := in.newDrain()
-	for _, addOn := range in.AddOns() {
+// Evacuate cordons and drains the step's host. It is empty where the pods have nowhere to go.
+func (in Input) Evacuate(how Evacuation) []change.Change {
+	if in.SingleNode() {
+		return nil
+	}
+	changes := []change.Change{change.Cordon{}}
+	if how.Hook {
+		changes = append(changes, runHook(in, settings.NodePreDrainHook)...)
+	}
+	if how.CordonOnly {
+		return changes
+	}
+	drain := in.drain()
+	drain.MayBeDead = how.MayBeDead
+	if how.Regardless {
+		drain.Redundant = nil
+	}
+	return append(changes, drain)
+}
+
+// drain is shaped by the operator's options, and leaves each redundant add-on a ready pod.
+func (in Input) drain() change.Drain {
+	drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: in.Host.Master, Expendable: in.Expendable}
+	for _, addOn := range in.DeployedAddOns() {
 		if in.Redundant(addOn) {
 			drain.Redundant = append(drain.Redundant, addOn.Ref)
 		}
@@ -25,14 +53,14 @@ func (in Input) carefulDrain() change.Drain {
 // thenStillDrained is for a hook between the drain and the node's stop. It may take long enough for somebody to uncordon the node.
 func thenStillDrained(step Step) Step {
 	return withChanges(step, func(in Input, changes []change.Change) []change.Change {
-		return append(changes, in.redrain(change.Redrain{Drain: in.carefulDrain(), GivesBack: true})...)
+		return append(changes, in.redrain(change.Redrain{Drain: in.drain(), GivesBack: true})...)
 	})
 }
 
 // ifStillDrained is for a step that counts on an empty node, long after its drain.
 func ifStillDrained(step Step) Step {
 	return withChanges(step, func(in Input, changes []change.Change) []change.Change {
-		return append(in.redrain(change.Redrain{Drain: in.carefulDrain()}), changes...)
+		return append(in.redrain(change.Redrain{Drain: in.drain()}), changes...)
 	})
 }
 
@@ -60,8 +88,8 @@ func withChanges(step Step, amend func(Input, []change.Change) []change.Change) 
 // awaitEvicted ends a turn in which a step may drain the node. It follows the uncordon, since some pods fit nowhere else.
 func awaitEvicted(draining Step) Step { return evictedStep(draining, false) }
 
-// awaitEvictedBack is the same in a rollback, which may be the very cure of a workload that is down.
-func awaitEvictedBack(draining Step) Step { return evictedStep(draining, true) }
+// AwaitEvictedBack is the same in a rollback, which may be the very cure of a workload that is down.
+func AwaitEvictedBack(draining Step) Step { return evictedStep(draining, true) }
 
 func evictedStep(draining Step, optional bool) Step {
 	return Step{Name: "await-workloads", Title: "Wait until the evicted workloads are ready again", ReadsAPI: draining.ReadsAPI, Only: draining.Only,
@@ -81,4 +109,21 @@ func evictedStep(draining Step, optional bool) Step {
 func drains(step Step, in Input) bool {
 	changes, _ := step.Changes(in) // the step reports its own failure
 	return slices.ContainsFunc(changes, func(c change.Change) bool { _, is := c.(change.Drain); return is })
+}
+
+var uncordon = Step{Name: "uncordon", Title: "Uncordon the node",
+	Changes: func(in Input) ([]change.Change, error) {
+		if in.NodeDone(in.Host) && !in.InTurn || in.SingleNode() {
+			return nil, nil
+		}
+		return []change.Change{change.Uncordon{}}, nil
+	},
+}
+
+// whileDrained surrounds changes with a drain and an uncordon.
+func (in Input) whileDrained(changes ...change.Change) []change.Change {
+	if in.SingleNode() {
+		return changes
+	}
+	return slices.Concat(in.Evacuate(Evacuation{}), changes, []change.Change{change.Uncordon{}})
 }

@@ -13,24 +13,21 @@ import (
 
 const savedTemplates = host.StateDir + "/templates-before.yaml"
 
-// saveTemplates keeps what loading the defaults replaces, since nothing tells a template that was edited by hand from a stock one.
-var saveTemplates = Step{Name: "save-templates", Title: "Save the templates that the defaults replace", Recorded: true, ReadsAPI: true,
+// SaveTemplates keeps what loading the defaults replaces, since nothing tells a template that was edited by hand from a stock one.
+var SaveTemplates = Step{Name: "save-templates", Title: "Save the templates that the defaults replace", Recorded: true, ReadsAPI: true,
 	Expected: func(options Options) bool { return len(options.Examples.Templates) > 0 },
 	Changes: func(in Input) ([]change.Change, error) {
-		loading, err := exampleTemplates.Changes(in)
+		loading, err := LoadTemplates.Changes(in)
 		replaces := func(c change.Change) bool { return c.Describe().Action == "replace" }
-		if in.Done || !slices.ContainsFunc(loading, replaces) {
+		if in.StepDone || !slices.ContainsFunc(loading, replaces) {
 			return nil, err
 		}
 		return []change.Change{change.SaveOutput{Path: savedTemplates, Args: facts.OC("get", "templates", "-n", facts.ExamplesNamespace, "-o", "yaml")}}, nil
 	},
 }
 
-var exampleTemplates = Step{Name: "templates", Title: "Load the default templates", ReadsAPI: true,
+var LoadTemplates = Step{Name: "templates", Title: "Load the default templates", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		if !in.Upgrading() && !in.Examples.Asked {
-			return nil, nil
-		}
 		var changes []change.Change
 		for _, template := range in.Examples.Templates {
 			ref := kube.Templates.Ref(facts.ExamplesNamespace, template.Name)
@@ -57,4 +54,9 @@ var exampleTemplates = Step{Name: "templates", Title: "Load the default template
 		}
 		return changes, nil
 	},
+}
+
+// IfExamplesAsked is for an operation that loads templates only from a folder that the operator names.
+func IfExamplesAsked(step Step) Step {
+	return If(func(in Input) bool { return in.Examples.Asked }, step)
 }

@@ -19,8 +19,8 @@ import (
 
 var diffs = memo.New(func(sides [2]string) string { return udiff.Unified("now", "after", sides[0], sides[1]) })
 
-// install writes those of okdup's own files that the host does not have as they are.
-func install(h *facts.Host, files ...templates.File) []change.Change {
+// InstallFiles writes those of okdup's own files that the host does not have as they are.
+func InstallFiles(h *facts.Host, files ...templates.File) []change.Change {
 	var changes []change.Change
 	for _, file := range files {
 		present := h.Files[file.Path]
@@ -36,20 +36,20 @@ func install(h *facts.Host, files ...templates.File) []change.Change {
 	return changes
 }
 
-// remove names every path if any exists, since a package may bring the others before their turn.
-func remove(h *facts.Host, paths ...string) []change.Change {
-	if !anyExists(h, paths) {
+// RemoveFiles names every path if any exists, since a package may bring the others before their turn.
+func RemoveFiles(h *facts.Host, paths ...string) []change.Change {
+	if !AnyExists(h, paths) {
 		return nil
 	}
 	return []change.Change{change.RemoveFiles(paths)}
 }
 
-func anyExists(h *facts.Host, paths []string) bool {
+func AnyExists(h *facts.Host, paths []string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return h.Files[path].Exists() })
 }
 
-// copyFile makes a private copy, unless the target has that content already.
-func copyFile(h *facts.Host, from, to string, mode fs.FileMode) []change.Change {
+// CopyFile makes a private copy, unless the target has that content already.
+func CopyFile(h *facts.Host, from, to string, mode fs.FileMode) []change.Change {
 	if h.Files[to].Exists() && bytes.Equal(h.Files[to].Content, h.Files[from].Content) {
 		return nil
 	}
@@ -58,60 +58,60 @@ func copyFile(h *facts.Host, from, to string, mode fs.FileMode) []change.Change 
 	return []change.Change{change.WriteFile{Path: to, Content: h.Files[from].Content, Mode: mode, Edits: []string{"a copy of " + source}}}
 }
 
-// yamlEdits gathers the edits that a YAML file still needs, and describes each without showing the rest of the file.
-type yamlEdits struct {
+// YAMLEdits gathers the edits that a YAML file still needs, and describes each without showing the rest of the file.
+type YAMLEdits struct {
 	*yamledit.Document
-	made []string
-	err  error
+	Made []string
+	Err  error
 }
 
-// editYAML works on a document of its own, since facts are shared.
-func editYAML(h *facts.Host, path string) (*yamlEdits, error) {
+// EditYAML works on a document of its own, since facts are shared.
+func EditYAML(h *facts.Host, path string) (*YAMLEdits, error) {
 	document, err := yamledit.Parse(h.Files[path].Content)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &yamlEdits{Document: document}, nil
+	return &YAMLEdits{Document: document}, nil
 }
 
-func (e *yamlEdits) set(key yamledit.Path, value any) {
+func (e *YAMLEdits) SetValue(key yamledit.Path, value any) {
 	shown, err := json.Marshal(value)
 	if err == nil {
 		err = e.Set(key, value)
 	}
 	if err != nil {
-		e.err = err
+		e.Err = err
 	}
-	e.made = append(e.made, fmt.Sprintf("set %s to %s", key, shown))
+	e.Made = append(e.Made, fmt.Sprintf("set %s to %s", key, shown))
 }
 
-func (e *yamlEdits) text(key yamledit.Path, value string) {
+func (e *YAMLEdits) SetText(key yamledit.Path, value string) {
 	if !e.Has(key) || e.Text(key) != value {
-		e.set(key, value)
+		e.SetValue(key, value)
 	}
 }
 
-func (e *yamlEdits) list(key string, values ...string) {
+func (e *YAMLEdits) SetList(key string, values ...string) {
 	if !slices.Equal(e.Strings(yamledit.At(key)), values) {
-		e.set(yamledit.At(key), append([]string{}, values...))
+		e.SetValue(yamledit.At(key), append([]string{}, values...))
 	}
 }
 
-func (e *yamlEdits) delete(key yamledit.Path) {
+func (e *YAMLEdits) Remove(key yamledit.Path) {
 	if e.Has(key) {
 		e.Delete(key)
-		e.made = append(e.made, "remove "+key.String())
+		e.Made = append(e.Made, "remove "+key.String())
 	}
 }
 
-// writeTo returns no change if there were no edits.
-func (e *yamlEdits) writeTo(path string) ([]change.Change, error) {
-	if e.err != nil {
-		return nil, fmt.Errorf("%s: %w", path, e.err)
+// Write returns no change if there were no edits.
+func (e *YAMLEdits) Write(path string) ([]change.Change, error) {
+	if e.Err != nil {
+		return nil, fmt.Errorf("%s: %w", path, e.Err)
 	}
-	if len(e.made) == 0 {
+	if len(e.Made) == 0 {
 		return nil, nil
 	}
 	content, err := e.AsSaved()
-	return []change.Change{change.WriteFile{Path: path, Content: content, Mode: 0o600, Edits: e.made}}, err
+	return []change.Change{change.WriteFile{Path: path, Content: content, Mode: 0o600, Edits: e.Made}}, err
 }

@@ -1,15 +1,14 @@
 package steps
 
 import (
-	"slices"
-
 	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // renewNetwork is for nodes that were converted before somebody changed the sdn or ovs DaemonSet.
-var renewNetwork = whenStoresWhole(Step{Name: "renew-network", Title: "Drain the node, and replace its old sdn and ovs pods", ReadsAPI: true,
+var renewNetwork = AfterDatabasesReady(Step{Name: "renew-network", Title: "Drain the node, and replace its old sdn and ovs pods", ReadsAPI: true,
 	Only: func(*settings.Host) bool { return false },
 	Changes: func(in Input) ([]change.Change, error) {
 		// A turn that has drained its node, and given it back, has only the wait for the evicted workloads left.
@@ -17,10 +16,11 @@ var renewNetwork = whenStoresWhole(Step{Name: "renew-network", Title: "Drain the
 		if len(in.OldNetworkPods(in.Host)) == 0 && (!in.InTurn || givenBack) {
 			return nil, nil
 		}
-		renew := []change.Change{change.RenewNetworkPods{}}
-		if in.SingleNode() {
-			return renew, nil
-		}
-		return slices.Concat([]change.Change{change.Cordon{}, in.carefulDrain()}, renew, []change.Change{change.Uncordon{}}), nil
+		return in.whileDrained(change.RenewNetworkPods{}), nil
 	},
 })
+
+// RenewNetworkTurn is the stage of that step.
+func RenewNetworkTurn(phase Phase, on func(*facts.Host) bool) Stage {
+	return OneAtATime(phase, "renew-network", on, renewNetwork, awaitEvicted(renewNetwork))
+}

@@ -11,84 +11,62 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
-// tryNodeConfigs is a guard, and so also runs when a later phase is asked for with an inventory that has changed.
-var tryNodeConfigs = Step{Name: "try-node-configs", Title: "Have OpenShift validate each new node configuration", Guard: true,
-	Changes: func(in Input) ([]change.Change, error) {
-		return trial(in, in.Where(func(h *facts.Host) bool { return h.Node && !h.NodeConverted() }))
-	},
-}
-
-// tryOnMasters makes up for that where CRI-O runs every node: 3.10's programs first come with the masters' packages.
-var tryOnMasters = Step{Name: "try-for-workers", Title: "Have OpenShift validate the workers' new configurations", Expected: ifHostsNeedIt,
-	Changes: func(in Input) ([]change.Change, error) {
-		masters := in.Masters()
-		hasDocker := slices.ContainsFunc(masters, func(h *facts.Host) bool { return !h.CRIO() })
-		if hasDocker || slices.ContainsFunc(masters, (*facts.Host).MasterConverted) {
-			return nil, nil
-		}
-		return tryNodeConfigs.Changes(in)
-	},
-}
-
-func (r Rollout) tryConfigs() Step {
-	step := tryNodeConfigs
-	step.Changes = func(in Input) ([]change.Change, error) {
-		var hosts []*facts.Host
-		for _, move := range r.Moves {
-			hosts = append(hosts, move.Host)
-		}
-		return trial(in, hosts)
+// TryNodeConfigs tries each distinct configuration that some hosts will get, once, and all on one host.
+// first, unless it is nil, gives what a node that follows no group yet starts on.
+func TryNodeConfigs(hosts func(Input) []*facts.Host, first func(Input) []byte) Step {
+	return Step{Name: "try-node-configs", Title: "Have OpenShift validate each new node configuration", Guard: true,
+		Changes: func(in Input) ([]change.Change, error) {
+			// A run without the API only finishes the turns that were interrupted.
+			if in.API == nil {
+				return nil, nil
+			}
+			configs, err := configsOf(in, hosts(in), first)
+			if len(configs) == 0 || err != nil {
+				return nil, err
+			}
+			try := change.TryNodeConfigs{Configs: configs, On: validatingHost(in)}
+			if try.On != nil && !try.On.HasPackagesOf(in.Release) {
+				try.Image = in.Images().Node
+			}
+			return []change.Change{try}, nil
+		},
 	}
-	return step
 }
 
-// trial tries each distinct configuration that the hosts will get, once, and all on one host.
-func trial(in Input, hosts []*facts.Host) ([]change.Change, error) {
-	// A run without the API only finishes the turns that were interrupted.
-	if in.API == nil {
-		return nil, nil
-	}
-	var configs distinctConfigs
-	seen := map[[2]string]bool{}
+func configsOf(in Input, hosts []*facts.Host, first func(Input) []byte) (configs distinctConfigs, _ error) {
+	type kind struct{ group, own string }
+	seen := map[kind]bool{}
 	for _, h := range hosts {
 		group, defined := in.GroupOf(h)
-		kind := [2]string{group.Name, ""}
+		its := kind{group: group.Name}
 		if h.Follows() == "" {
-			kind[1] = facts.Anonymous(h.Files[facts.NodeConfig].Content)
+			its.own = facts.Anonymous(h.Files[facts.NodeConfig].Content)
 		}
-		if !defined || seen[kind] {
+		if !defined || seen[its] {
 			continue
 		}
-		seen[kind] = true
+		seen[its] = true
 		if err := configs.add("the configuration of the group "+group.Name, []byte(group.Data[nodegroup.NodeConfigKey])); err != nil {
 			return nil, err
 		}
-		if h.Follows() != "" {
+		if h.Follows() != "" || first == nil {
 			continue
 		}
 		in.Host = h
-		// What keeps a node from having a copy is reported by the step that writes it.
-		if _, content, err := bootstrapCopy(in); err == nil {
+		if content := first(in); content != nil {
 			if err := configs.add("the bootstrap copy of "+h.Name+"'s configuration", content, "servingInfo.namedCertificates"); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if len(configs) == 0 {
-		return nil, nil
-	}
-	try := change.TryNodeConfigs{Configs: configs, On: validatingHost(in)}
-	if try.On != nil && !try.On.HasTargetPackages() {
-		try.Image = in.Images().Node
-	}
-	return []change.Change{try}, nil
+	return configs, nil
 }
 
 // validatingHost prefers a host with the programs installed to one that has pulled their image.
 func validatingHost(in Input) *facts.Host {
-	installed := func(h *facts.Host) bool { return h.HasTargetPackages() && h.Job() == "" }
+	installed := func(h *facts.Host) bool { return h.HasPackagesOf(in.Release) && h.Job() == "" }
 	pulled := func(h *facts.Host) bool {
-		return canPullAhead(h) && in.Journal.Has(journal.StepDone, download.Name, h.Name)
+		return CanPullAhead(h) && in.Journal.Has(journal.StepDone, downloadName, h.Name)
 	}
 	nodes := in.Nodes()
 	for _, able := range []func(*facts.Host) bool{installed, pulled} {

@@ -1,32 +1,27 @@
 package steps
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/internal/memo"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/yamledit"
-	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // The excluders are never lifted, so no failure can leave a host open to "yum update".
-var excluders = Step{Name: "excluders", Title: "Update the excluders and keep them on",
+var Excluders = Step{Name: "excluders", Title: "Update the excluders and keep them on",
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
-		if !in.Advancing() {
-			return nil, nil
-		}
 		old := slices.DeleteFunc(slices.Clone(h.Excluders), func(name string) bool {
 			// Only what keepPackages has stored may change, and that leaves out a host which has the build already.
-			if in.Updating() && !in.HasWantedPackages(h) {
+			if in.Exact && !in.HasPackages(h) {
 				// "yum update" may have taken an excluder further, since none excludes itself.
-				return h.Packages[name].Is(settings.To) && settings.CompareBuilds(h.Packages[name].Build(), in.Update.To) >= 0
+				return h.Packages[name].Is(in.Release.Name) && release.CompareBuilds(h.Packages[name].Build(), in.Build) >= 0
 			}
-			return h.Packages[name].Is(settings.To)
+			return h.Packages[name].Is(in.Release.Name)
 		})
 		var exclude []change.Command
 		for _, name := range h.Excluders {
@@ -40,7 +35,7 @@ var excluders = Step{Name: "excluders", Title: "Update the excluders and keep th
 		changes := []change.Change{change.Remember{Paths: []string{facts.YumConfig}}}
 		if len(old) > 0 {
 			// An excluder lifts itself for the time of its own update.
-			changes = append(changes, change.InstallPackages{Names: old, Version: in.PackageVersion(), Fetch: true, Mend: exclude})
+			changes = append(changes, change.InstallPackages{Names: old, Version: in.PackageVersion(), Planned: in.Packages, Fetch: true, Mend: exclude})
 		}
 		for _, command := range exclude {
 			changes = append(changes, command)
@@ -49,28 +44,37 @@ var excluders = Step{Name: "excluders", Title: "Update the excluders and keep th
 	},
 }
 
-var download = Step{Name: "download", Title: "Download packages and images", Recorded: true, ReadsAPI: true,
-	Changes: func(in Input) ([]change.Change, error) {
-		h := in.Host
-		if in.Done || in.Cluster.Done(h) {
-			return nil, nil
-		}
-		packages := downloadNodePackages(in, removedPackages(in)...)
-		if !canPullAhead(h) && !in.Updating() {
-			return append(packages, confirmImages(h, in.Images().Node, in.Images().Pod)...), nil
-		}
-		return append(packages, pullImages(in)...), nil
-	},
+const downloadName = "download"
+
+// Download is the step that fetches, ahead of any restart, what a host will need.
+func Download(fetch func(Input) []change.Change) Step {
+	return Step{Name: downloadName, Title: "Download packages and images", Recorded: true, ReadsAPI: true,
+		Changes: func(in Input) ([]change.Change, error) {
+			if in.StepDone || in.Done(in.Host) {
+				return nil, nil
+			}
+			return fetch(in), nil
+		},
+	}
 }
 
-// pullImages covers all that the host will run of the target release.
-func pullImages(in Input) []change.Change {
+// DownloadNodePackages also fetches some other installs, and tests the removal of some packages.
+func DownloadNodePackages(in Input, others []change.InstallPackages, removals ...string) []change.Change {
+	if in.HasPackages(in.Host) {
+		return nil
+	}
+	installs := append([]change.InstallPackages{InstallNodePackages(in)}, others...)
+	return []change.Change{change.DownloadPackages{Installs: installs, Removals: removals}}
+}
+
+// PullImages covers all that the host will run of the target release.
+func PullImages(in Input) []change.Change {
 	h, images := in.Host, in.Images()
 	wanted, ofBuild := []string{images.Node, images.Pod}, []string{"pod"}
 	if h.Master {
 		wanted = append(wanted, images.ControlPlane)
 	}
-	if h.Master && h.Etcd && !in.Updating() {
+	if h.Master && h.Etcd && !in.EtcdArrived(h) {
 		wanted = append(wanted, images.Etcd)
 	}
 	for _, addOn := range in.AddOns() {
@@ -89,45 +93,32 @@ func pullImages(in Input) []change.Change {
 		}
 	}
 	slices.Sort(wanted)
-	return append([]change.Change{change.PullImages(slices.Compact(wanted))}, pullBuildImages(in, ofBuild...)...)
+	return append([]change.Change{change.PullImages(slices.Compact(wanted))}, PullBuildImages(in, ofBuild...)...)
 }
 
-// pullBuildImages covers the images that OpenShift names itself, with its full version as their tag.
-func pullBuildImages(in Input, components ...string) []change.Change {
+// PullBuildImages covers the images that OpenShift names itself, with its full version as their tag.
+func PullBuildImages(in Input, components ...string) []change.Change {
 	format := in.Images().Format
-	pull := change.PullBuildImages{Package: in.Settings.Package("-node")}
+	pull := change.PullBuildImages{Package: in.Package("-node")}
 	if strings.Contains(format, "${version}") {
 		for _, component := range components {
 			pull.Formats = append(pull.Formats, strings.ReplaceAll(format, "${component}", component))
 		}
 	}
 	// No pod starts, not even etcd's, without the pod image that the node's group names.
-	if own := groupImageFormat(in); own != "" && own != format {
+	if own := imageFormats.Of(facts.Anonymous([]byte(in.FinalConfig(in.Host)))); own != "" && own != format {
 		pull.Formats = append(pull.Formats, strings.ReplaceAll(own, "${component}", "pod"))
 	}
 	if len(pull.Formats) == 0 {
 		return nil
 	}
-	if in.Update != nil {
-		version := settings.VersionOf(in.Update.To)
-		if in.Update.Back {
-			version = cmp.Or(in.Inspection().Before[in.Host.NodeUnit()], in.Host.Package("-node")).Version
-		}
+	if version := in.NodeVersion(in.View, in.Host); version != "" {
 		return []change.Change{change.PullImages(facts.Needs{BuildImages: pull.Formats}.AllImages(version))}
 	}
 	return []change.Change{pull}
 }
 
-// groupImageFormat is empty for a group that is missing or unreadable, which the checks report.
-func groupImageFormat(in Input) string {
-	// An update leaves the node on the configuration that it has.
-	if in.Update != nil {
-		return in.Host.Kubelet.Config.Text(yamledit.At("imageConfig.format"))
-	}
-	group, _ := in.GroupOf(in.Host)
-	return imageFormats.Of(group.Data[nodegroup.NodeConfigKey])
-}
-
+// imageFormats gives nothing for a configuration that is missing or unreadable, which the checks report.
 var imageFormats = memo.New(func(nodeConfig string) string {
 	config, err := yamledit.Parse([]byte(nodeConfig))
 	if err != nil {
@@ -139,9 +130,9 @@ var imageFormats = memo.New(func(nodeConfig string) string {
 // followers are the suffixes of the packages that require the node's at one exact version.
 var followers = []string{"-master", "-sdn-ovs"}
 
-func installNodePackages(in Input) change.InstallPackages {
-	packages := change.InstallPackages{Version: in.PackageVersion()}
-	for _, suffix := range facts.NodePackages {
+func InstallNodePackages(in Input) change.InstallPackages {
+	packages := change.InstallPackages{Version: in.PackageVersion(), Planned: in.Packages}
+	for _, suffix := range in.Release.NodePackages {
 		packages.Names = append(packages.Names, in.Settings.Prefix+suffix)
 	}
 	for _, suffix := range followers {
@@ -152,26 +143,5 @@ func installNodePackages(in Input) change.InstallPackages {
 	return packages
 }
 
-// downloadNodePackages also tests the removal of some packages.
-func downloadNodePackages(in Input, removals ...string) []change.Change {
-	if in.HasWantedPackages(in.Host) {
-		return nil
-	}
-	installs := append([]change.InstallPackages{installNodePackages(in)}, runtimePackages(in.Host)...)
-	return []change.Change{change.DownloadPackages{Installs: installs, Removals: removals}}
-}
-
-// removedPackages lists what the upgrade uninstalls while the host is out of service.
-func removedPackages(in Input) (names []string) {
-	h := in.Host
-	if in.Updating() {
-		return nil
-	}
-	if h.Packages["openvswitch"].Installed() && !h.KeepsOVS() {
-		names = append(names, "openvswitch")
-	}
-	if h.Master && h.Package("-master").Installed() {
-		names = append(names, in.Settings.Prefix+"-master")
-	}
-	return names
-}
+// CanPullAhead is false for CRI-O, and for a Docker whose update was cut short.
+func CanPullAhead(h *facts.Host) bool { return !h.CRIO() && h.Units["docker"].Running() }

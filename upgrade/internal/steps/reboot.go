@@ -7,12 +7,13 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 const rebootMasterName, rebootNodeName = "reboot-master", "reboot-node"
 
-// Reboots reports whether the upgrade has still to reboot a host. workers is Options.Reboot.
-func Reboots(c *facts.Cluster, h *facts.Host, workers bool) bool {
+// Reboots reports whether the operation has still to reboot a host. workers is Options.Reboot.
+func Reboots(c *target.View, h *facts.Host, workers bool) bool {
 	if h.Master {
 		// A master's turn ends early if its drain fails, and its reboot is then still owed.
 		return h.RebootMaster && !c.Journal.Has(journal.StepDone, rebootMasterName, h.Name) && (!c.MasterDone(h) || c.Journal.EverInTurn(h.Name))
@@ -26,7 +27,7 @@ func Reboots(c *facts.Cluster, h *facts.Host, workers bool) bool {
 }
 
 // reboot ends with the node, and the host's etcd member, back at work.
-func reboot(in Input) []change.Change {
+func reboot(in Input, proof change.Change) []change.Change {
 	h := in.Host
 	changes := []change.Change{change.Reboot{Expendable: in.Expendable}, change.AwaitBoot{}}
 	if h.Master || h.Etcd {
@@ -36,32 +37,31 @@ func reboot(in Input) []change.Change {
 		changes = append(changes, change.AwaitEtcd{})
 	}
 	if h.Master {
-		changes = append(changes, change.AwaitMasterPods{})
+		changes = append(changes, change.AwaitMasterPods{Release: in.Release})
 	}
-	if in.Updating() {
-		return append(changes, change.ProveNode{})
-	}
-	return append(changes, change.AdmitNode{Restarted: true})
+	return append(changes, proof)
 }
 
-// A master reboots only as static pods: until then it has 3.10's packages under 3.9's services.
-var rebootMaster = Step{Name: rebootMasterName, Title: "Reboot the master", Recorded: true, Only: func(h *settings.Host) bool { return h.RebootMaster },
-	Changes: func(in Input) ([]change.Change, error) {
-		if !Reboots(in.Cluster, in.Host, false) {
-			return nil, nil
-		}
-		if in.SingleNode() {
-			return reboot(in), nil
-		}
-		return slices.Concat(cordonAndDrain(in), reboot(in), []change.Change{change.Uncordon{}}), nil
-	},
+// rebootMaster ends with a proof of the node. A master reboots only once it has its new pods.
+func rebootMaster(proof change.Change) Step {
+	return Step{Name: rebootMasterName, Title: "Reboot the master", Recorded: true, Only: func(h *settings.Host) bool { return h.RebootMaster },
+		Changes: func(in Input) ([]change.Change, error) {
+			if !Reboots(in.View, in.Host, false) {
+				return nil, nil
+			}
+			return in.whileDrained(reboot(in, proof)...), nil
+		},
+	}
 }
 
-var rebootNode = Step{Name: rebootNodeName, Title: "Reboot the node", Recorded: true, Expected: func(o Options) bool { return o.Reboot },
-	Changes: func(in Input) ([]change.Change, error) {
-		if in.Host.Master || !Reboots(in.Cluster, in.Host, in.Reboot) {
-			return nil, nil
-		}
-		return reboot(in), nil
-	},
+// rebootNode is the same for a worker, which is drained already.
+func rebootNode(proof change.Change) Step {
+	return Step{Name: rebootNodeName, Title: "Reboot the node", Recorded: true, Expected: func(o Options) bool { return o.Reboot },
+		Changes: func(in Input) ([]change.Change, error) {
+			if in.Host.Master || !Reboots(in.View, in.Host, in.Reboot) {
+				return nil, nil
+			}
+			return reboot(in, proof), nil
+		},
+	}
 }

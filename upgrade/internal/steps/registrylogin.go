@@ -10,10 +10,10 @@ import (
 )
 
 // The files are written directly: Docker 1.13's login takes a password only on its command line.
-var registryLogin = Step{Name: "registry-login", Title: "Store the login for the images' registry", Only: func(h *settings.Host) bool { return h.Login != nil },
+var RegistryLogin = Step{Name: "registry-login", Title: "Store the login for the images' registry", Only: func(h *settings.Host) bool { return h.Login != nil },
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
-		if h.Login == nil || in.Cluster.Done(h) {
+		if h.Login == nil || in.Done(h) {
 			return nil, nil
 		}
 		registry := in.LoginRegistry(h)

@@ -13,10 +13,10 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-var repositories = Step{Name: "repositories", Title: "Add the 3.10 yum repositories",
+var Repositories = Step{Name: "repositories", Title: "Add the 3.10 yum repositories",
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
-		if in.HasWantedPackages(h) {
+		if in.HasPackages(h) {
 			return nil, nil
 		}
 		changes, err := originRepository(in)
@@ -41,10 +41,10 @@ func originRepository(in Input) ([]change.Change, error) {
 	fresh, err := templates.OriginRepository(url)
 	switch present := h.Files[fresh.Path]; {
 	// A host at 3.10 has found its packages somewhere.
-	case err != nil || !h.OriginRepo || in.Updating() && url == "":
+	case err != nil || !h.OriginRepo || h.HasPackagesOf(in.Release) && url == "":
 		return nil, err
 	case !present.Exists() && url == "":
-		return install(h, fresh), nil
+		return InstallFiles(h, fresh), nil
 	case !present.Exists():
 		return []change.Change{change.WriteFile{Path: fresh.Path, Content: fresh.Content, Mode: fresh.Mode, Edits: []string{"set baseurl=" + url}}}, nil
 	case url == "" || in.Inspection().OwnRepositoryWorks:

@@ -10,6 +10,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // Rollout is a change to the node groups of a cluster whose upgrade is over, as far as some hosts take it.
@@ -32,7 +33,7 @@ type Move struct {
 func (m Move) Drains() bool { return len(m.Impact.Disruptive) > 0 }
 
 // PlanRollout holds a group back from its end while a node that is not chosen still follows its ConfigMap.
-func PlanRollout(c *facts.Cluster, chosen func(*facts.Host) bool) Rollout {
+func PlanRollout(c *target.View, chosen func(*facts.Host) bool) Rollout {
 	r := Rollout{staged: map[string]bool{}, finished: map[string]bool{}, chosen: chosen}
 	if c.API == nil {
 		return r
@@ -41,8 +42,8 @@ func PlanRollout(c *facts.Cluster, chosen func(*facts.Host) bool) Rollout {
 	for _, h := range c.Hosts {
 		read[h.Host] = true
 	}
-	for _, group := range c.Groups {
-		unread := slices.ContainsFunc(c.Settings.Hosts, func(h *settings.Host) bool { return h.Group == group.Name && !read[h] })
+	for _, group := range c.Groups() {
+		unread := slices.ContainsFunc(c.Settings.Hosts, func(h *settings.Host) bool { return c.GroupName(h) == group.Name && !read[h] })
 		live, exists := c.API.ConfigMaps[group.Name]
 		r.staged[group.Name] = c.Staged(group)
 		r.finished[group.Name] = !exists || maps.Equal(live.Data, group.Data) ||
@@ -56,68 +57,33 @@ func PlanRollout(c *facts.Cluster, chosen func(*facts.Host) bool) Rollout {
 	return r
 }
 
-func moveOf(c *facts.Cluster, h *facts.Host) (move Move, needed bool, err error) {
+func moveOf(c *target.View, h *facts.Host) (move Move, needed bool, err error) {
 	group, defined := c.GroupOf(h)
-	if !defined || !c.Behind(h, group) {
+	if !defined || !c.NeedsConfig(h, group) {
 		return Move{}, false, nil
 	}
 	settled, err := h.Settled()
 	return Move{Host: h, Impact: nodegroup.ImpactOf(settled.Files, group.Data)}, true, err
 }
 
-// byGroup takes one group after another. The first node of each goes alone, and so do all masters.
-func byGroup(c *facts.Cluster, steps ...Step) []Stage {
-	var stages []Stage
-	for _, group := range c.Groups {
-		in := func(h *facts.Host) bool { return h.Node && h.Group == group.Name }
-		stages = append(stages,
-			rolling(Nodes, func(h *facts.Host) bool { return in(h) && !h.Master }, steps...),
-			oneByOne(Nodes, func(h *facts.Host) bool { return in(h) && h.Master }, steps...))
-	}
-	return stages
-}
-
-// at310 keeps a step that installs something of 3.10's away from a 3.11 cluster.
-func at310(step Step) Step {
-	changes := step.Changes
-	step.Changes = func(in Input) ([]change.Change, error) {
-		if in.AtLast() {
-			return nil, nil
-		}
-		return changes(in)
-	}
-	return step
-}
-
-// missingDaemonSets leaves a complete set alone, whoever made it and however it updates.
-var missingDaemonSets = Step{Name: daemonSets.Name, Title: daemonSets.Title, ReadsAPI: true,
-	Changes: func(in Input) ([]change.Change, error) {
-		for _, ref := range in.FirstMaster().DaemonSets() {
-			if _, exists := in.API.DaemonSets[ref.Name]; !exists {
-				return daemonSets.Changes(in)
-			}
-		}
-		return nil, nil
-	},
-}
-
-var archiveBeforeMove = Step{Name: archiveAll.Name, Title: archiveAll.Title, Recorded: true, Guard: true, ReadsAPI: true,
+var ArchiveBeforeMove = Step{Name: ArchiveAll.Name, Title: ArchiveAll.Title, Recorded: true, Guard: true, ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		group, defined := in.GroupOf(in.Host)
-		if in.Done || !defined || !in.Behind(in.Host, group) && in.Host.Follows() == group.Name {
+		if in.StepDone || !defined || !in.NeedsConfig(in.Host, group) && in.Host.Follows() == group.Name {
 			return nil, nil
 		}
-		return archiveAll.Changes(in)
+		return ArchiveAll.Changes(in)
 	},
 }
 
-func (r Rollout) publish() Step {
+// Publish gives the moves their Destination.
+func (r Rollout) Publish() Step {
 	return Step{Name: "publish-config", Title: "Publish each new configuration under a name of its own", ReadsAPI: true,
 		Changes: func(in Input) ([]change.Change, error) {
 			var changes []change.Change
-			for _, group := range in.Groups {
+			for _, group := range in.Groups() {
 				name := in.Destination(group)
-				if _, exists := in.API.ConfigMaps[name]; exists || name == group.Name || !slices.ContainsFunc(r.Moves, func(m Move) bool { return m.Host.Group == group.Name }) {
+				if _, exists := in.API.ConfigMaps[name]; exists || name == group.Name || !slices.ContainsFunc(r.Moves, func(m Move) bool { return in.GroupName(m.Host.Host) == group.Name }) {
 					continue
 				}
 				object := groupObject(nodegroup.ConfigMap{Name: name, Data: group.Data}, map[string]any{"labels": map[string]string{facts.RenderedLabel: "true"}})
@@ -130,17 +96,17 @@ func (r Rollout) publish() Step {
 
 var drainForConfig = Step{Name: "drain-for-config", Title: "Cordon and drain the node, since running pods would suffer from the change", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		move, needed, err := moveOf(in.Cluster, in.Host)
-		if !needed || !move.Drains() || in.Host.Moving() || in.SingleNode() {
+		move, needed, err := moveOf(in.View, in.Host)
+		if !needed || !move.Drains() || in.Host.Moving() {
 			return nil, err
 		}
-		return cordonAndDrain(in), err
+		return in.Evacuate(Evacuation{}), err
 	},
 }
 
 var moveNode = Step{Name: "move-node", Title: "Move the node to the new configuration, and see that it works", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		move, needed, err := moveOf(in.Cluster, in.Host)
+		move, needed, err := moveOf(in.View, in.Host)
 		if !needed || err != nil {
 			return nil, err
 		}
@@ -168,7 +134,7 @@ func (r Rollout) writeGroups() Step {
 	return Step{Name: "write-groups", Title: "Write each group's own ConfigMap, now that no node follows it", ReadsAPI: true,
 		Changes: func(in Input) ([]change.Change, error) {
 			var changes []change.Change
-			for _, group := range in.Groups {
+			for _, group := range in.Groups() {
 				if live := in.API.ConfigMaps[group.Name]; r.staged[group.Name] && r.finished[group.Name] && !maps.Equal(live.Data, group.Data) {
 					changes = append(changes, change.WriteGroup{MergeObject: updateGroup(live, group)})
 				}
@@ -202,13 +168,45 @@ func (r Rollout) deleteRendered() Step {
 		Changes: func(in Input) ([]change.Change, error) {
 			left := func(h *facts.Host) bool {
 				group, _ := in.GroupOf(h)
-				return facts.IsRendered(in.API.ConfigMaps[h.Follows()]) && r.chosen(h) && (r.finished[h.Group] || in.Behind(h, group))
+				return facts.IsRendered(in.API.ConfigMaps[h.Follows()]) && r.chosen(h) && (r.finished[group.Name] || in.NeedsConfig(h, group))
 			}
 			ends := func(group nodegroup.ConfigMap) bool { return r.finished[group.Name] && in.Staged(group) }
-			if len(in.UnusedRendered()) == 0 && !slices.ContainsFunc(in.Nodes(), left) && !slices.ContainsFunc(in.Groups, ends) {
+			if len(in.UnusedRendered()) == 0 && !slices.ContainsFunc(in.Nodes(), left) && !slices.ContainsFunc(in.Groups(), ends) {
 				return nil, nil
 			}
 			return []change.Change{change.DeleteRendered{}}, nil
 		},
 	}
+}
+
+// TryConfigs has OpenShift validate what the moves bring.
+func (r Rollout) TryConfigs() Step {
+	return TryNodeConfigs(func(Input) (hosts []*facts.Host) {
+		for _, move := range r.Moves {
+			hosts = append(hosts, move.Host)
+		}
+		return hosts
+	}, nil)
+}
+
+// Moving is the stages that bring the nodes to their groups' configuration. No node sees a configuration before one
+// has proven it, and a group's own ConfigMap changes only while none follows it.
+func (r Rollout) Moving(v *target.View, phase Phase) []Stage {
+	return slices.Concat(
+		byGroup(v, phase, "drain-for-config", afterStorageHealthy(drainForConfig), moveNode, uncordonAfterMove, AwaitHeal, awaitEvicted(drainForConfig)),
+		[]Stage{OnCluster(phase, r.writeGroups())},
+		byGroup(v, phase, "switch-back", r.switchBack()),
+		[]Stage{OnCluster(phase, r.deleteRendered())},
+	)
+}
+
+// byGroup takes one group after another. The first node of each goes alone, and so do all masters.
+func byGroup(v *target.View, phase Phase, id string, steps ...Step) []Stage {
+	var stages []Stage
+	for _, group := range v.Groups() {
+		member := func(h *facts.Host) bool { return h.Node && v.GroupName(h.Host) == group.Name }
+		workers := Stage{ID: id, Phase: phase, Pace: Rolling, On: func(h *facts.Host) bool { return member(h) && !h.Master }, Steps: steps}
+		stages = append(stages, workers, OneAtATime(phase, id, func(h *facts.Host) bool { return member(h) && h.Master }, steps...))
+	}
+	return stages
 }

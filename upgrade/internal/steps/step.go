@@ -1,3 +1,5 @@
+// Package steps holds the steps that operations share. A step is a pure function from facts to changes, and
+// returns none when its work is done.
 package steps
 
 import (
@@ -9,6 +11,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/hook"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // Phase is a part of the procedure that can be run on its own.
@@ -39,20 +42,40 @@ const (
 
 // Stage is steps that each of its hosts goes through in one turn.
 type Stage struct {
+	// ID is stored in journals and plans, and so never changes.
+	ID    string
 	Phase Phase
 	Pace  Pace
 	// On picks the hosts. It is nil for a stage that acts once, on the cluster.
 	On    func(*facts.Host) bool
 	Steps []Step
+	// Halfway, unless it is nil, tells an unfinished turn that the journal does not know of.
+	Halfway func(*facts.Host) bool
+	// Urgent, unless it is nil, picks the hosts that go before the others.
+	Urgent func(*facts.Host) bool
 }
 
-// Name is the stage's name in the journal.
-func (s Stage) Name() string { return s.lead().Name }
-
-// lead is the first step that is no hook.
-func (s Stage) lead() Step {
-	return s.Steps[max(0, slices.IndexFunc(s.Steps, func(step Step) bool { return step.Hook == "" || step.Only == nil }))]
+// OnCluster is a stage of one step, whose name is its id.
+func OnCluster(phase Phase, step Step) Stage {
+	return Stage{ID: step.Name, Phase: phase, Steps: []Step{step}}
 }
+
+// AllAtOnce is a stage that takes no host out of service, or all of them together.
+func AllAtOnce(phase Phase, id string, on func(*facts.Host) bool, steps ...Step) Stage {
+	return Stage{ID: id, Phase: phase, Pace: Together, On: on, Steps: steps}
+}
+
+// OneAtATime is a stage whose hosts take their turns one by one.
+func OneAtATime(phase Phase, id string, on func(*facts.Host) bool, steps ...Step) Stage {
+	return Stage{ID: id, Phase: phase, Pace: OneByOne, On: on, Steps: steps}
+}
+
+// The usual choices of a stage's hosts.
+func EveryHost(*facts.Host) bool   { return true }
+func EveryNode(h *facts.Host) bool { return h.Node }
+func Masters(h *facts.Host) bool   { return h.Master }
+func Workers(h *facts.Host) bool   { return h.Worker() }
+func Members(h *facts.Host) bool   { return h.Etcd }
 
 // Guards reports whether the stage only protects the others.
 func (s Stage) Guards() bool { return s.Steps[0].Guard }
@@ -61,9 +84,8 @@ func (s Stage) Guards() bool { return s.Steps[0].Guard }
 func (s Stage) Journaled() bool { return s.Phase != Prepare && s.Phase != BackingUp && !s.Guards() }
 
 // InTurn reports whether the turn of a host, or of the cluster if h is nil, was begun and has not ended.
-func (s Stage) InTurn(c *facts.Cluster, h *facts.Host) bool {
-	halfway := s.lead().Halfway
-	return c.Journal.Has(journal.TurnBegun, s.Name(), NameOf(h)) || halfway != nil && halfway(h)
+func (s Stage) InTurn(c *target.View, h *facts.Host) bool {
+	return c.Journal.Has(journal.TurnBegun, s.ID, NameOf(h)) || s.Halfway != nil && s.Halfway(h)
 }
 
 // NameOf is empty for the nil host of a step on the cluster.
@@ -88,14 +110,10 @@ type Step struct {
 	ReadsAPI bool
 	// Guard steps protect the others, and are no work of their own: they run whenever any other does.
 	Guard bool
-	// Halfway, in a stage's first step, tells an unfinished turn that the journal does not know of.
-	Halfway func(*facts.Host) bool
 	// Hook is the operator's hook that the step runs, if the host has it.
 	Hook settings.HookPoint
 	// Only, unless it is nil, picks the hosts for which an offline plan lists the step.
 	Only func(*settings.Host) bool
-	// Urgent, in a stage's first step, picks the hosts that go before the others.
-	Urgent func(*facts.Host) bool
 	// Expected, unless it is nil, says whether an offline plan lists the step at all.
 	Expected func(Options) bool
 	Changes  func(Input) ([]change.Change, error)
@@ -116,62 +134,53 @@ type Options struct {
 	SnapshotOptional bool
 	// HealOptional goes on if GlusterFS does not heal in time.
 	HealOptional bool
-	// Restore is nil unless a rollback restores etcd. LeftOut names the converted nodes that it does not take back.
+	// Restore is nil unless etcd is restored.
 	Restore *Restore
-	LeftOut []string
 }
 
 // Input is all that a step may look at.
 type Input struct {
-	*facts.Cluster
+	*target.View
 	Options
 	// Host is nil for a step on the cluster.
 	Host *facts.Host
 	// InTurn is true from the first change of the host's turn until the end of its last.
 	InTurn bool
-	// Done is true once a Recorded step has finished in this operation.
-	Done bool
+	// StepDone is true once a Recorded step has finished in this operation.
+	StepDone bool
 }
 
 // InputFor is what a step of the stage sees of one host, or of the cluster if h is nil.
-func (s Stage) InputFor(step Step, c *facts.Cluster, h *facts.Host, options Options) Input {
+func (s Stage) InputFor(step Step, c *target.View, h *facts.Host, options Options) Input {
 	return Input{
-		Cluster: c, Options: options, Host: h,
-		InTurn: s.InTurn(c, h),
-		Done:   c.Journal.Has(journal.StepDone, step.Name, NameOf(h)),
+		View: c, Options: options, Host: h,
+		InTurn:   s.InTurn(c, h),
+		StepDone: c.Journal.Has(journal.StepDone, step.Name, NameOf(h)),
 	}
 }
 
 // Inspection is that of the step's host.
 func (in Input) Inspection() facts.Inspection { return in.Inspections[in.Host.Name] }
 
-// owed reports whether a turn was begun and this step has not finished in it.
-func (in Input) owed() bool { return in.InTurn && !in.Done }
+// Pending reports whether a turn was begun and this step has not finished in it.
+func (in Input) Pending() bool { return in.InTurn && !in.StepDone }
 
-func onCluster(phase Phase, step Step) Stage { return Stage{Phase: phase, Steps: []Step{step}} }
+// IfHostsNeedIt is the Expected of a step that few clusters have, and that only their hosts can tell of.
+func IfHostsNeedIt(Options) bool { return false }
 
-func together(phase Phase, on func(*facts.Host) bool, steps ...Step) Stage {
-	return Stage{phase, Together, on, steps}
+// When narrows steps to the hosts that pass a test.
+func When(test func(Input) bool, all ...Step) []Step {
+	narrowed := slices.Clone(all)
+	for i, step := range all {
+		narrowed[i].Changes = func(in Input) ([]change.Change, error) {
+			if !test(in) {
+				return nil, nil
+			}
+			return step.Changes(in)
+		}
+	}
+	return narrowed
 }
 
-func oneByOne(phase Phase, on func(*facts.Host) bool, steps ...Step) Stage {
-	return Stage{phase, OneByOne, on, steps}
-}
-
-func rolling(phase Phase, on func(*facts.Host) bool, steps ...Step) Stage {
-	return Stage{phase, Rolling, on, steps}
-}
-
-func everyHost(*facts.Host) bool       { return true }
-func masters(h *facts.Host) bool       { return h.Master }
-func nodes(h *facts.Host) bool         { return h.Node }
-func workers(h *facts.Host) bool       { return h.Worker() }
-func etcdOnMasters(h *facts.Host) bool { return h.Etcd && h.Master }
-func members(h *facts.Host) bool       { return h.Etcd }
-func controlPlane(h *facts.Host) bool  { return h.Etcd || h.Master }
-func storageNodes(h *facts.Host) bool  { return h.Storage() }
-func plainNodes(h *facts.Host) bool    { return h.Node && !h.Storage() }
-func plainWorkers(h *facts.Host) bool  { return h.Worker() && !h.Storage() }
-
-// ifHostsNeedIt is the Expected of a step that few clusters have, and that only their hosts can tell of.
-func ifHostsNeedIt(Options) bool { return false }
+// If is When for one step.
+func If(test func(Input) bool, step Step) Step { return When(test, step)[0] }

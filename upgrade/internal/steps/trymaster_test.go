@@ -23,7 +23,7 @@ func TestTheTrialNeedsNoSecretFromTheEnvironment(t *testing.T) {
   - provider: {clientSecret: {env: "", file: secret}}
 `)},
 	}
-	changes, err := beforeMasterStops(Input{Host: h}, presentMasterConfig)
+	changes, err := BeforeMasterStops(Input{Host: h}, presentMasterConfig)
 	if err != nil {
 		t.Fatal(err)
 	}

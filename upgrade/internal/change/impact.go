@@ -1,0 +1,119 @@
+package change
+
+import (
+	"cmp"
+	"maps"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// Impact is what a plan's changes do to the cluster. The checks of drains, restarts and losses follow from it, for every operation.
+type Impact struct {
+	hosts map[string]*Effects
+	// Replaced holds the workloads that are rolled out.
+	Replaced map[kube.WorkloadName]bool
+	// BacksUp is set if etcd or a host is backed up, and Restores if etcd's data is replaced.
+	BacksUp, Restores bool
+}
+
+// Effects is what they do to one host.
+type Effects struct {
+	// Changed is set by any change but a backup.
+	Changed bool
+	// Drained is set if its pods are evicted, and Out also if they are only out of service.
+	Drained, Out bool
+	// NodeStarts and MasterStarts are set if each starts on the configuration that the target gives it.
+	NodeStarts, MasterStarts bool
+	// Restarted is set if any service of the cluster starts on it, whatever its configuration.
+	Restarted bool
+	EtcdStops bool
+	Rebooted  bool
+	// ConfigRewritten is set if a sync pod writes the node's configuration afresh. Move is nil unless that is another.
+	ConfigRewritten bool
+	Move            *nodegroup.Impact
+	NetworkRenewed  bool
+	RunsHooks       bool
+	StoresPackages  bool
+	// Wiped is set if CRI-O's storage is emptied.
+	Wiped bool
+	// Return is nil unless it gets stored packages.
+	Return *facts.Return
+}
+
+// On is what happens to a host.
+func (i Impact) On(h *facts.Host) Effects {
+	if effects := i.hosts[h.Name]; effects != nil {
+		return *effects
+	}
+	return Effects{}
+}
+
+// Add takes in one change, on the cluster if h is nil. guard is true if its step only protects others.
+func (i *Impact) Add(h *facts.Host, c Change, guard bool) {
+	if i.hosts == nil {
+		i.hosts, i.Replaced = map[string]*Effects{}, map[kube.WorkloadName]bool{}
+	}
+	switch c := c.(type) {
+	case PatchObject:
+		i.Replaced[c.Ref.Workload()] = true
+	case SetDaemonImage:
+		i.Replaced[c.Ref.Workload()] = true
+	case SnapshotEtcd, ArchiveConfig, KeepPackages:
+		i.BacksUp = true
+	case RestoreEtcd:
+		i.Restores = true
+	}
+	if h == nil {
+		return
+	}
+	if i.hosts[h.Name] == nil {
+		i.hosts[h.Name] = &Effects{}
+	}
+	effects := i.hosts[h.Name]
+	effects.add(h, c)
+	effects.Changed = effects.Changed || !guard
+	effects.Restarted = effects.Restarted || effects.NodeStarts || effects.MasterStarts
+}
+
+func (e *Effects) add(h *facts.Host, c Change) {
+	switch c := c.(type) {
+	case Drain:
+		e.Drained, e.Out = true, true
+	case Unit:
+		e.Out = e.Out || c.Verb == "stop" && c.Name == h.NodeUnit()
+	case Reboot:
+		e.Rebooted, e.Out = true, true
+		e.EtcdStops = e.EtcdStops || h.Etcd
+	case MoveNode:
+		e.NodeStarts, e.ConfigRewritten = true, true
+		if !c.Renames {
+			e.Move = &c.Impact
+			e.Out = e.Out || len(c.Impact.Disruptive) > 0 && !h.Moving()
+		}
+	case AdmitNode, ProveNode:
+		e.NodeStarts = true
+	case AwaitMasterPods, AwaitMasterBuild:
+		e.MasterStarts = true
+	case AwaitEtcdPod:
+		e.EtcdStops, e.Restarted = true, true
+	case AwaitOldNode, AwaitMasterUnits:
+		e.Restarted = true
+	case RenewNodePods:
+		e.ConfigRewritten = true
+	case RenewNetworkPods:
+		e.NetworkRenewed, e.Out = true, true
+	case Hook, TryAnsible:
+		e.RunsHooks = true
+	case WipeCRIO:
+		e.Wiped = true
+	case KeepPackages:
+		e.StoresPackages = true
+	case ReturnPackages:
+		e.Return = cmp.Or(e.Return, &facts.Return{Install: host.Packages{}, Remove: host.Packages{}})
+		maps.Copy(e.Return.Install, c.Install)
+		maps.Copy(e.Return.Remove, c.Remove)
+	}
+}

@@ -1,0 +1,55 @@
+package facts
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/release"
+)
+
+// This file tells from a host alone which form it has: the services of the oldest release, or static pods and a node group.
+
+// NodeConverted reports whether the node has started at 3.10: the conversion removes
+// node-config.yaml, and only the sync pod writes it again.
+func (h *Host) NodeConverted() bool {
+	own := h.Release()
+	return own.After(release.Oldest) && h.HasPackagesOf(own) && h.Follows() != "" && h.Files[NodeConfig].Exists()
+}
+
+// MasterConverted reports whether the master runs as static pods.
+func (h *Host) MasterConverted() bool {
+	return h.Files[APIManifest].Exists() && h.Files[ControllersManifest].Exists() && !h.Units[h.APIUnit()].Loaded()
+}
+
+// EtcdConverted reports whether the member runs as a static pod.
+func (h *Host) EtcdConverted() bool {
+	return h.Files[EtcdManifest].Exists() && !h.Units[h.EtcdUnit()].Loaded()
+}
+
+// Converted reports whether every role of the host has its 3.10 form. etcd on a host of its own
+// stays a service.
+func (h *Host) Converted() bool {
+	return (!h.Node || h.NodeConverted()) && (!h.Master || h.MasterConverted() && (!h.Etcd || h.EtcdConverted()))
+}
+
+// NodeHalfway reports whether the node's conversion has begun and not ended.
+func (h *Host) NodeHalfway() bool {
+	return h.Node && !h.NodeConverted() && !h.UnitBootstraps() && (release.Of(h.Package("-node").Version).After(release.Oldest) || h.Follows() != "")
+}
+
+// bootstrapFlag matches a unit that has a 3.9 node fetch its credentials and configuration from the masters.
+var bootstrapFlag = regexp.MustCompile(`(?m)^\s*ExecStart=.* start node .*--bootstrap`)
+
+// UnitBootstraps reports whether the node's unit is such a one.
+func (h *Host) UnitBootstraps() bool {
+	return bootstrapFlag.Match(h.Files[UnitFiles(h.NodeUnit())[0]].Content)
+}
+
+// Job is the unit of a long command that an earlier run left running, or empty.
+func (h *Host) Job() string {
+	if i := slices.IndexFunc(host.Jobs, func(unit string) bool { return h.Units[unit].Running() }); i >= 0 {
+		return host.Jobs[i]
+	}
+	return ""
+}

@@ -1,0 +1,94 @@
+package facts
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/kube"
+)
+
+// Quick is a light look at a cluster in any state. Of a worker it knows only what host.Glance reads, and
+// its API holds only the Nodes, the node groups' ConfigMaps and the control plane's pods.
+type Quick struct {
+	// Cluster holds the hosts that could be read, and Unread the others.
+	*Cluster
+	Unread []*Host
+	// Run describes the one that holds the lock, or is empty.
+	Run      string
+	Requests []kube.SigningRequest
+	// Kubelets has each node's own certificates, by host.
+	Kubelets map[string][]Certificate
+}
+
+// AtWork is false for a run that has yet to make its first change.
+func (q *Quick) AtWork() bool { return q.Run != "" && q.Journal.Open() }
+
+// PlainWorker reports whether the host is a node, and nothing else.
+func (h *Host) PlainWorker() bool { return !h.Master && !h.Etcd }
+
+// NodesByHost has the Node of each host that has one. That of a host that could not be read is found by name or address.
+func (q *Quick) NodesByHost() map[string]*kube.Node {
+	nodes, known := map[string]*kube.Node{}, map[string]*kube.Node{}
+	if q.API == nil {
+		return nodes
+	}
+	for i := range q.API.Nodes {
+		for _, address := range q.API.Nodes[i].Status.Addresses {
+			known[address.Address] = &q.API.Nodes[i]
+		}
+	}
+	maps.Copy(known, q.API.nodeByName)
+	for _, h := range q.Unread {
+		short, _, _ := strings.Cut(h.Name, ".")
+		for _, name := range []string{short, h.Connection.Address, h.Name, h.NameOverride} {
+			if node := known[strings.ToLower(name)]; node != nil && h.Node {
+				nodes[h.Name] = node
+			}
+		}
+	}
+	for _, h := range q.Nodes() {
+		if node := q.NodeOf(h); node != nil {
+			nodes[h.Name] = node
+		}
+	}
+	return nodes
+}
+
+// Unmanaged names the Nodes that belong to no host of the inventory.
+func (q *Quick) Unmanaged() []string {
+	if q.API == nil {
+		return nil
+	}
+	left := maps.Clone(q.API.nodeByName)
+	for _, node := range q.NodesByHost() {
+		delete(left, node.Metadata.Name)
+	}
+	return slices.Sorted(maps.Keys(left))
+}
+
+// KubeletCertificates leaves out those of 3.9 once the node asks for its own.
+func (h *Host) KubeletCertificates(files map[string][]byte) (certificates []Certificate) {
+	if h.Follows() != "" {
+		return rotatedCertificates(func(path string) []byte { return files[path] })
+	}
+	for _, file := range []string{OldServingCertificate, strings.TrimSuffix(h.OldKubeconfig(), ".kubeconfig") + ".crt"} {
+		if end, found := endOf(files[file]); found {
+			certificates = append(certificates, Certificate{Path: file, End: end})
+		}
+	}
+	return certificates
+}
+
+// CertificatesOf lists all that the host uses.
+func (q *Quick) CertificatesOf(h *Host) []Certificate {
+	if h.PlainWorker() {
+		return q.Kubelets[h.Name]
+	}
+	return slices.Concat(h.Certificates(), q.Kubelets[h.Name])
+}
+
+// Pending lists the certificate requests that nobody has answered.
+func (q *Quick) Pending() []kube.SigningRequest {
+	return slices.DeleteFunc(slices.Clone(q.Requests), func(r kube.SigningRequest) bool { return !r.Pending() })
+}

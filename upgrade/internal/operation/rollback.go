@@ -1,0 +1,42 @@
+package operation
+
+import (
+	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/target"
+)
+
+// This file has what the rollbacks share.
+
+// rollbackBegun keeps "okdup apply" from building on hosts that are half way back.
+func rollbackBegun(v *target.View) []journal.Entry {
+	if v.Journal.Rollback() != nil {
+		return nil
+	}
+	return []journal.Entry{{Event: journal.RollbackBegun}}
+}
+
+func rolledBackIf(complete bool) Ending {
+	if !complete {
+		return Ending{}
+	}
+	return Ending{Entries: []journal.Entry{{Event: journal.RolledBack}}, Complete: true}
+}
+
+// endWithUnlisted keeps a rollback open for the nodes that the inventory lacks.
+func endWithUnlisted(complete bool, unlisted []string) Ending {
+	if len(unlisted) > 0 {
+		return Ending{Unlisted: unlisted}
+	}
+	return rolledBackIf(complete)
+}
+
+// limitedFollower passes over a worker that is still to be upgraded, and so had no part in a later operation.
+func (r Request) limitedFollower(h *facts.Host) bool {
+	return r.limited(h) && (!h.Worker() || h.Follows() != "")
+}
+
+func always(*target.View) bool { return true }
+
+var hooksDoNotRun = checks.UnrunHooks("a rollback")

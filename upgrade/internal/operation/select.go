@@ -1,0 +1,242 @@
+package operation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
+	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/from39"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+)
+
+// Select chooses the operation for a request, from the facts and their journal. With findings it is refused,
+// and may still come along, to describe. It is nil without findings if a rollback has nothing left to do.
+func Select(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
+	switch r.Command {
+	case Rollback:
+		return selectRollback(c, r)
+	case Backup:
+		return backup(c, r), nil
+	case Status:
+		return selectForward(c, r), nil
+	}
+	op := selectForward(c, r)
+	return op, refuseForward(op)
+}
+
+// kind is what the journal's history needs to know of one kind of operation.
+type kind struct {
+	noun string
+	// origin is the release or build that its rollback leads to. It is nil if it changes no software.
+	origin func(journal.Span) string
+	// undo is its rollback, or why it has none. The facts' journal is that of the operation to undo.
+	undo func(*facts.Cluster, Request) (*Operation, diag.Findings)
+	// missed reports whether a host keeps what the operation gave it, although its rollback has ended.
+	missed func(*facts.Cluster, *facts.Host) bool
+}
+
+func kindOf(span journal.Span) kind {
+	switch span.Kind() {
+	case journal.Upgrade:
+		return kind{"upgrade", func(journal.Span) string { return release.Oldest.Name }, rollbackUpgrade, from39.MissedByRollback}
+	case journal.Update:
+		return kind{"update", func(s journal.Span) string { return s.From }, rollbackUpdate, missedByUpdateRollback}
+	}
+	return kind{"rollout", nil, rollbackRollout, func(*facts.Cluster, *facts.Host) bool { return false }}
+}
+
+// Describe is an operation of the history in a status's words: its kind, and what it leads to.
+func Describe(span journal.Span) (noun, version string) {
+	if span.Kind() == journal.Upgrade {
+		return kindOf(span).noun, cmp.Or(span.To, release.Default.Name)
+	}
+	return kindOf(span).noun, span.To
+}
+
+// selectForward lets whatever is open come first.
+func selectForward(c *facts.Cluster, r Request) *Operation {
+	open := c.Journal.Span()
+	switch {
+	case !c.Settings.Release.Installable:
+		return rollout(c, r)
+	case open.Kind() == journal.Upgrade:
+		return upgrade(c, r)
+	case open.Kind() == journal.Update:
+		return update(c, r, openMove(c.Journal))
+	case open.Kind() == journal.Rollout:
+		return rollout(c, r)
+	case from39.Pending(c):
+		// A late worker joins the upgrade that the others had, which so keeps the way back for all of them.
+		if earlier := c.Journal.History().Of(journal.Upgrade).Last(); earlier.ID != "" && !earlier.RolledBack && from39.MastersConverted(c) {
+			c = c.WithJournal(c.Journal.Of(earlier.ID))
+		}
+		return upgrade(c, r)
+	case r.Command != Apply:
+		return rollout(c, r)
+	}
+	if move := wantedMove(c); move != nil {
+		return update(c, r, *move)
+	}
+	return rollout(c, r)
+}
+
+func refuseForward(op *Operation) diag.Findings {
+	v := op.View
+	open, asked := v.Journal.Span(), v.Settings.Builds.Asked
+	// A rollout can turn round at any point.
+	if unfinished := checks.UnfinishedRollback(v.Cluster); unfinished != nil && open.Kind() != journal.Rollout {
+		return unfinished
+	}
+	upgrading := open.Kind() == journal.Upgrade || open.ID == "" && from39.Pending(v.Cluster)
+	late := v.Where(func(h *facts.Host) bool { return h.Node && h.Follows() == "" })
+	switch {
+	case !v.Release.Installable && asked != "":
+		return checks.NotInstallable(v.Cluster, "--to updates a cluster only within "+release.Default.Name)
+	case !v.Release.Installable:
+		return nil
+	case upgrading && asked != "":
+		return refusal(updateTarget,
+			fmt.Sprintf("--to updates a cluster within %s, and this one's upgrade from %s is not finished", v.Release, release.Oldest),
+			fmt.Sprintf("upgrade it without --to; to go straight to that build, add -e 'openshift_pkg_version=%s openshift_image_tag=v%s'",
+				release.PackagePattern(asked), release.VersionOf(asked)))
+	case upgrading:
+		return nil
+	case len(late) > 0:
+		return refusal("order", fmt.Sprintf("%s is still to be upgraded, and the %s %s is not finished", late[0].Name, kindOf(open).noun, open.ID),
+			"take the host out of the inventory until that is finished")
+	case open.Kind() == journal.Update && asked != "" && release.CompareBuilds(asked, v.Build) != 0:
+		return refusal(updateTarget, "the update to "+v.Build+" was begun and is not finished", "finish it without --to, or take it back with 'okdup rollback'")
+	case open.Kind() == journal.Rollout && asked != "" && wantedMove(v.Cluster) != nil:
+		return refusal(updateTarget, "a change of the node groups was begun and is not finished", "finish it first: plan and apply without --to")
+	}
+	return refuseBuild(v, cmp.Or(v.Build, asked))
+}
+
+const rollbackTarget = "rollback-target"
+
+// selectRollback goes one step back. Without --to that undoes the latest operation, even if it is rolled back
+// already: running a rollback again must never go one step further.
+func selectRollback(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
+	history := c.Journal.History()
+	subject := cmp.Or(c.Journal.Span(), history.LastWorkedOn())
+	var refused diag.Findings
+	if r.To != "" {
+		subject, refused = stepBackTo(c, r)
+	}
+	if !c.Settings.Release.Installable && subject.Kind() != journal.Rollout {
+		return nil, checks.NotInstallable(c, "okdup takes back only its own changes of the node groups")
+	}
+	if refused != nil {
+		return nil, refused
+	}
+	if subject.ID == "" {
+		return nil, refusal("rollback-snapshot", "the masters' journal has no upgrade by okdup, and so no snapshot to go back to",
+			"check the inventory; an upgrade by openshift-ansible is undone by hand, from your own backups")
+	}
+	its := c.WithJournal(c.Journal.Of(subject.ID))
+	missed := slices.ContainsFunc(its.Hosts, func(h *facts.Host) bool { return r.limited(h) && kindOf(subject).missed(its, h) })
+	if subject.RolledBack && !subject.Open() && !missed {
+		return nil, refuseIdleWorker(c, r, subject)
+	}
+	if refused := refuseOvertaking(c, r, subject); refused != nil {
+		return nil, refused
+	}
+	return kindOf(subject).undo(its, r)
+}
+
+// stepBackTo finds the operation whose rollback leads to the request's release or build. It passes over rollouts.
+func stepBackTo(c *facts.Cluster, r Request) (journal.Span, diag.Findings) {
+	all := c.Journal.History().Where(func(s journal.Span) bool { return kindOf(s).origin != nil })
+	leadsThere := func(s journal.Span) bool {
+		to := strings.TrimPrefix(r.To, "v")
+		return kindOf(s).origin != nil && strings.Contains(to, ".") && release.CompareBuilds(kindOf(s).origin(s), to) == 0
+	}
+	open, last := c.Journal.Span(), all.Last()
+	switch {
+	case len(all) == 0:
+		return journal.Span{}, nil
+	// A rollback that was begun goes on, and a late worker can go back under any later build.
+	case leadsThere(open) && (checks.UnfinishedRollback(c) != nil || !r.reachesMasters(c)):
+		return open, nil
+	case last.RolledBack && leadsThere(last):
+		return last, nil
+	}
+	next := cmp.Or(all.Standing().Last(), last)
+	if leadsThere(next) {
+		return next, nil
+	}
+	origin := kindOf(next).origin(next)
+	return journal.Span{}, refusal(rollbackTarget, fmt.Sprintf("the step back from here, which undoes %s, leads to %s and not to %s", next.ID, origin, r.To),
+		"go back one step at a time, with --to "+origin)
+}
+
+// refuseIdleWorker keeps "nothing to change" from passing for a worker's return to the oldest release.
+func refuseIdleWorker(c *facts.Cluster, r Request, subject journal.Span) diag.Findings {
+	upgraded := len(c.Journal.History().Of(journal.Upgrade).Standing()) > 0
+	if r.reachesMasters(c) || r.To != "" || !upgraded {
+		return nil
+	}
+	return refusal(rollbackTarget,
+		fmt.Sprintf("the latest %s, %s, is rolled back already, and only the upgrade can be undone for a worker alone", kindOf(subject).noun, subject.ID),
+		fmt.Sprintf("to take the worker back to %s, add --to %[1]s", release.Oldest))
+}
+
+// refuseOvertaking keeps a rollback from reaching past what the operator did, or planned, last.
+func refuseOvertaking(c *facts.Cluster, r Request, subject journal.Span) diag.Findings {
+	open, later := c.Journal.Span(), c.Journal.History().After(subject.ID)
+	restores := subject.Kind() == journal.Upgrade && r.reachesMasters(c)
+	insist := "put the inventory back as it was, and plan and apply"
+	if origin := kindOf(subject).origin; origin != nil {
+		insist = "add --to " + origin(subject)
+	}
+	switch {
+	case open.ID != "" && open.ID != subject.ID && !restores:
+		return refusal(rollbackTarget, fmt.Sprintf("the %s %s was begun and is not finished", kindOf(open).noun, open.ID),
+			"finish it first with 'okdup apply', or undo it with 'okdup rollback' and no --to")
+	case r.To != "":
+		return nil
+	case len(later) > 0 && !resumesRollback(c, r):
+		return refusal(rollbackTarget, fmt.Sprintf("a rollback would not undo the latest operation, %s, but the earlier %s", later.Last().ID, subject.ID),
+			"if you mean that, "+insist)
+	case open.ID == "" && !subject.RolledBack && updateNotBegun(c, r):
+		return refusal(rollbackTarget, "the update that is planned or pinned has not begun, so a rollback would undo "+subject.ID,
+			"none, if you meant that update: it has changed nothing. To go back all the same, "+insist)
+	}
+	return nil
+}
+
+// resumesRollback reports whether the request only goes on with a rollback of the open operation.
+func resumesRollback(c *facts.Cluster, r Request) bool {
+	if c.Journal.Rollback() != nil {
+		return true
+	}
+	for name := range r.Limit {
+		if !c.Journal.Has(journal.ReturnBegun, "", name) {
+			return false
+		}
+	}
+	return !r.reachesMasters(c)
+}
+
+func updateNotBegun(c *facts.Cluster, r Request) bool {
+	if c.Settings.Release.Installable && !from39.Pending(c) && wantedMove(c) != nil {
+		return true
+	}
+	latest := c.Journal.History().Of(journal.Upgrade, journal.Update).Last()
+	begun := latest.Kind() == journal.Update && release.CompareBuilds(latest.To, r.PlannedBuild) >= 0
+	return r.PlannedBuild != "" && !begun
+}
+
+// rollbackFlags are those that a rollback of the view's operation needs.
+func rollbackFlags(c *facts.Cluster) []string {
+	span := c.Journal.Span()
+	if origin := kindOf(span).origin; origin != nil && len(c.Journal.History().After(span.ID)) > 0 {
+		return []string{"--to", origin(span)}
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package operation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/release"
+	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/from39"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/target"
+)
+
+// upgrade converts a cluster of the oldest release, or the workers that an earlier upgrade did not reach.
+func upgrade(c *facts.Cluster, r Request) *Operation {
+	op := forward(from39.Target(c).On(c), r)
+	op.Wording = upgradeWording
+	op.Stages = fixed(from39.Upgrade)
+	// Masters have the new packages under the old services.
+	op.Rules.UnbrokenControlPlane = true
+	op.Diffs = func(_ *target.View, h *facts.Host) bool { return !h.NodeConverted() }
+	op.Gate = from39.Gate
+	op.Checks = slices.Concat(op.Checks, checks.Install, from39.Checks)
+	op.Prove, op.Verify = proveArrived(checks.Aspects), verifyWith(checks.Aspects)
+	op.Progress, op.WaysBack = upgradeProgress(c), upgradeWaysBack
+
+	op.Record.Name = string(journal.Upgrade) + "-" + release.Default.Name
+	op.Record.Opening = journal.Entry{From: cmp.Or(release.VersionOf(c.OldestBuild()), release.Oldest.Name), To: release.Default.Name}
+	op.Record.ArchivesAll = true
+	end := op.End
+	op.End = func(v *target.View) Ending {
+		ending := end(v)
+		if ending.Complete {
+			ending.Notice = checks.Renewal(v.Cluster)
+		}
+		// A late worker does not change what the upgrade led to.
+		if ending.Complete && !v.Journal.WasClosed() {
+			ending.Entries[0].To = release.VersionOf(v.OldestBuild())
+		}
+		return ending
+	}
+	return op
+}
+
+// Offline is the upgrade as far as an inventory alone tells.
+func Offline() ([]steps.Stage, Wording) { return from39.Upgrade, upgradeWording }
+
+var upgradeWording = Wording{
+	Title: "Upgrade to OKD " + release.Default.Name,
+	Undo: fmt.Sprintf(`Before any other change, okdup takes an etcd snapshot and verifies its checksum, and archives each host's
+configuration. Both stay on the hosts under `+"`/var/lib/okdup`"+` and are copied to the operator's machine. Every file
+that is replaced or removed is kept on its host as it was, and so are the %[1]s packages.
+
+A run that stops is finished by running `+"`okdup apply`"+` again. `+"`okdup rollback`"+` goes back to %[1]s, unless a finding says otherwise. It takes
+the cluster down, and loses whatever was written to it since the snapshot, for which it needs `+"`--discard-writes`"+`.
+`+"`okdup rollback --limit WORKER`"+` returns one worker and leaves etcd alone. It drains that worker, which ends its pods and deletes their emptyDir data.
+`, release.Oldest),
+	DiffNote:   "Changes that every node gets at " + release.Default.Name + " are left out; 'okdup diff' shows the whole files.",
+	Old:        release.Oldest.Name,
+	New:        release.Default.Name,
+	Complete:   "The cluster is at " + release.Default.Name + ".",
+	Incomplete: "The upgrade is not complete yet.",
+}
+
+func upgradeProgress(c *facts.Cluster) Progress {
+	switch touched := func(h *facts.Host) bool { return !from39.Untouched(h) }; {
+	case c.Journal.Rollback() != nil:
+		return Progress{Goal: release.Oldest.Name, Arrived: from39.Untouched}
+	case c.Journal.Open() || slices.ContainsFunc(c.Hosts, touched):
+		return Progress{Goal: release.Default.Name, Arrived: (*facts.Host).Converted}
+	}
+	return Progress{}
+}
+
+func upgradeWaysBack(v *target.View, down facts.Outage) []WayBack {
+	flags := rollbackFlags(v.Cluster)
+	var returnable []string
+	for _, h := range v.Where((*facts.Host).Readable) {
+		touched := !v.Untouched(h) || slices.Contains(down.Nodes, h.Name)
+		if !down.NoAPI && h.Worker() && v.Journal.InAnyTurn(h.Name) && touched {
+			returnable = append(returnable, h.Name)
+		}
+	}
+	if len(returnable) > 0 {
+		return []WayBack{
+			{
+				Purpose: fmt.Sprintf("To take only %s back to %s, and leave etcd alone", checks.Few(returnable), release.Oldest),
+				Flags:   slices.Concat(flags, []string{"--limit", strings.Join(returnable, ",")}),
+			},
+			{Purpose: "As a last resort, to take the whole cluster back and restore etcd", Flags: flags, Restores: true},
+		}
+	}
+	// Between two workers the cluster is stable, and nothing calls for a restore.
+	masterLeft := slices.ContainsFunc(v.Masters(), func(h *facts.Host) bool { return !h.Readable() || !v.Done(h) || v.PartWay(h) })
+	workerLeft := slices.ContainsFunc(v.Nodes(), func(h *facts.Host) bool { return h.Readable() && v.Untouched(h) })
+	if !down.Any() && !masterLeft && workerLeft {
+		return nil
+	}
+	return []WayBack{{Purpose: "To go back to " + release.Oldest.Name + " instead", Flags: flags, Restores: true}}
+}

@@ -1,0 +1,114 @@
+package steps
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/templates"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/target"
+)
+
+// No DaemonSet replaces a pod by itself from here on, so each node meets the image in its own turn.
+var DaemonSetImages = Step{Name: "daemonset-images", Title: "Set the sync and network DaemonSets' image, and let their pods wait for each node's turn", ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		var pauses, images []change.Change
+		for _, set := range in.NodeSets() {
+			ref := kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name)
+			if set.Spec.UpdateStrategy.Type != "OnDelete" {
+				pauses = append(pauses, updateStrategy(ref, "OnDelete"))
+			}
+			if use := in.SetImage(set); use.Outdated() {
+				images = append(images, change.SetDaemonImage{Ref: ref, Image: use.Wanted})
+			}
+		}
+		if len(images) == 0 {
+			return nil, nil
+		}
+		return append(pauses, images...), nil
+	},
+}
+
+func updateStrategy(ref kube.Ref, strategy string) change.Change {
+	patch := `{"spec":{"updateStrategy":{"type":"` + strategy + `"}}}`
+	return change.MergeObject{Ref: ref, Patch: []byte(patch), Edits: []string{"set the update strategy to " + strategy}}
+}
+
+// ReleaseDaemonSets has to wait for a run that leaves no node behind. rolling names those that replaced their own pods before.
+func ReleaseDaemonSets(c *target.View, chosen func(*facts.Host) bool, rolling []string) Step {
+	last := c.AllRead() && !slices.ContainsFunc(c.Left(), func(h *facts.Host) bool { return !chosen(h) })
+	return Step{Name: "release-daemonsets", Title: "Give the DaemonSets their update strategy back", ReadsAPI: true,
+		Changes: func(in Input) (changes []change.Change, _ error) {
+			pausing := slices.ContainsFunc(in.NodeSets(), func(set kube.DaemonSet) bool { return in.SetImage(set).Outdated() })
+			for _, set := range in.NodeSets() {
+				if last && slices.Contains(rolling, set.Metadata.Name) && (pausing || set.Spec.UpdateStrategy.Type == "OnDelete") {
+					changes = append(changes, updateStrategy(kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name), "RollingUpdate"))
+				}
+			}
+			return changes, nil
+		},
+	}
+}
+
+var DaemonSets = Step{Name: "daemonsets", Title: "Deploy the sync and network DaemonSets", ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		var changes []change.Change
+		missing := false
+		for _, ref := range in.FirstMaster().DaemonSets() {
+			set, exists := in.API.DaemonSets[ref.Name]
+			missing = missing || !exists
+			// A rolling update would take the network from nodes that are not drained.
+			if exists && ref.Namespace == facts.SDNNamespace && set.Spec.UpdateStrategy.Type != "OnDelete" {
+				patch := `{"spec":{"updateStrategy":{"type":"OnDelete","rollingUpdate":null}}}`
+				changes = append(changes, change.MergeObject{Ref: ref, Patch: []byte(patch), Edits: []string{"set the update strategy to OnDelete"}})
+			}
+		}
+		if !missing {
+			return changes, nil
+		}
+		options := templates.DaemonSetOptions{Product: in.Settings.Product, Image: in.Images().Node, DNSDomain: in.Live().DNSDomain, ExternalOVS: in.FirstMaster().ExternalOVS}
+		sync, err := templates.Sync(options)
+		if err != nil {
+			return nil, err
+		}
+		// 3.10's node is only a kubelet, so beside another network the service proxy and DNS need a pod.
+		networkObjects := templates.ProxyAndDNS
+		if in.FirstMaster().SDN() {
+			networkObjects = templates.SDN
+		}
+		network, err := networkObjects(options)
+		for _, object := range slices.Concat(sync, network) {
+			changes = append(changes, Deploy(object)...)
+		}
+		return changes, err
+	},
+}
+
+func Deploy(object templates.Object) []change.Change {
+	ref := kube.ResourceOf(object.APIVersion, object.Kind, strings.ToLower(object.Kind)+"s").Ref(object.Namespace, object.Name)
+	changes := []change.Change{change.CreateObject{Ref: ref, JSON: object.JSON}}
+	switch object.Kind {
+	case "Namespace":
+		// The namespace may be there already, and the default selector would keep the pods off most nodes.
+		patch := `{"metadata":{"annotations":{"openshift.io/node-selector":""}}}`
+		return append(changes, change.MergeObject{Ref: ref, Patch: []byte(patch), Edits: []string{"set an empty node selector"}})
+	case "ServiceAccount":
+		user := "system:serviceaccount:" + object.Namespace + ":" + object.Name
+		return append(changes, change.Command{Args: facts.OC("adm", "policy", "add-scc-to-user", "privileged", user), Tries: APITries})
+	}
+	return changes
+}
+
+// MissingDaemonSets leaves a complete set alone, whoever made it and however it updates.
+var MissingDaemonSets = Step{Name: DaemonSets.Name, Title: DaemonSets.Title, ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		for _, ref := range in.FirstMaster().DaemonSets() {
+			if _, exists := in.API.DaemonSets[ref.Name]; !exists {
+				return DaemonSets.Changes(in)
+			}
+		}
+		return nil, nil
+	},
+}

@@ -1,0 +1,101 @@
+package target
+
+import (
+	"cmp"
+
+	"github.com/okdup/okdup/internal/dockerauth"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// Images names the target's images.
+func (v *View) Images() settings.Images { return v.Settings.Images(v.LiveImageFormat(), v.Tag) }
+
+// LoginRegistry is the registry that a host's Login is for.
+func (v *View) LoginRegistry(h *facts.Host) string {
+	return cmp.Or(h.Login.Registry, dockerauth.RegistryOf(v.Images().Node))
+}
+
+// ImageUse is one place that names an image.
+type ImageUse struct {
+	// Place is its name in the journal.
+	Place, Now, Wanted string
+	// Component is set for the images that every cluster runs.
+	Component string
+}
+
+// Outdated reports whether the place is to get another image.
+func (u ImageUse) Outdated() bool { return u.Now != u.Wanted }
+
+func (v *View) use(place, component, now, stock string) ImageUse {
+	return ImageUse{Place: place, Component: component, Now: now, Wanted: v.ImageFor(place, now, stock)}
+}
+
+// ManifestImage is that of one of a master's static pods.
+func (v *View) ManifestImage(h *facts.Host, manifest string) ImageUse {
+	return v.use(h.Name+":"+manifest, "control-plane", h.ControlPlane.Images[manifest], v.Images().ControlPlane)
+}
+
+// FormatImage is the pattern by which a master names the images of builds and deployments.
+func (v *View) FormatImage(h *facts.Host) ImageUse {
+	now := h.ControlPlane.ImageFormat()
+	stock := now
+	if v.Settings.NamesImageFormat() {
+		stock = v.Images().Format
+	}
+	return v.use(h.Name+":"+facts.MasterConfig, "", now, stock)
+}
+
+// MasterImages lists the places on one master.
+func (v *View) MasterImages(h *facts.Host) []ImageUse {
+	return []ImageUse{v.ManifestImage(h, facts.APIManifest), v.ManifestImage(h, facts.ControllersManifest), v.FormatImage(h)}
+}
+
+// SetImage is that of the sync DaemonSet or a network's.
+func (v *View) SetImage(set kube.DaemonSet) ImageUse {
+	ref := kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name)
+	return v.use(ref.String(), "node", set.Spec.Template.Spec.Image(), v.Images().Node)
+}
+
+// ImageUses lists every place whose image okdup sets.
+func (v *View) ImageUses() (uses []ImageUse) {
+	for _, h := range v.Masters() {
+		uses = append(uses, v.MasterImages(h)...)
+	}
+	for _, set := range v.NodeSets() {
+		uses = append(uses, v.SetImage(set))
+	}
+	for _, addOn := range v.AddOns() {
+		if addOn.Updated() {
+			uses = append(uses, ImageUse{Place: addOn.Ref.String(), Now: addOn.Image(), Wanted: addOn.Target})
+		}
+	}
+	for _, part := range v.CatalogParts() {
+		if part.Left == "" {
+			uses = append(uses, ImageUse{Place: part.Ref.String(), Now: part.Image(), Wanted: part.Target})
+		}
+	}
+	return uses
+}
+
+// PodImage is the image that the pods of one of the NodeSets should run.
+func (v *View) PodImage(set kube.DaemonSet) string {
+	if v.Exact {
+		return v.SetImage(set).Wanted
+	}
+	return set.Spec.Template.Spec.Image()
+}
+
+// OldNodePods lists a node's sync and network pods that do not have their PodImage.
+func (v *View) OldNodePods(h *facts.Host) (old []*kube.Pod) {
+	for _, set := range v.NodeSets() {
+		ref, wanted := kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name), v.PodImage(set)
+		for _, pod := range v.API.Placement.PodsOn(h.Kubelet.NodeName) {
+			if pod.BelongsTo(ref) && pod.Spec.Image() != wanted {
+				old = append(old, pod)
+			}
+		}
+	}
+	return old
+}

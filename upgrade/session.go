@@ -1,0 +1,171 @@
+package upgrade
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/release"
+	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/observe"
+	"github.com/okdup/okdup/upgrade/internal/operation"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/target"
+)
+
+// session is one call of the Client. Whatever the call learns or switches on ends with it.
+type session struct {
+	*Client
+	// config is read anew if the cluster turns out to run another release than the inventory names.
+	*config
+	observer *observe.Observer
+}
+
+// newSession takes lenient for a call that does not build on the hosts' configuration, and so passes over a broken one.
+func (c *Client) newSession(lenient bool) *session {
+	s := c.opened.settings
+	observer := &observe.Observer{
+		Product: s.Product, Prefix: s.Prefix, Lenient: lenient,
+		Conns: c.conns, Forks: c.forks, Log: c.log, Secrets: c.secrets, API: kube.NewClient(c.log),
+	}
+	for _, h := range s.Hosts {
+		if h.Master {
+			observer.Masters = append(observer.Masters, h.Name)
+		}
+	}
+	return &session{Client: c, config: c.opened, observer: observer}
+}
+
+// offlineSession is for what works without a cluster, and knows only the upgrade.
+func (c *Client) offlineSession() *session {
+	s := c.newSession(false)
+	pinned := s.settings.Release
+	if pinned == release.Default {
+		return s
+	}
+	// Nothing that fails there depends on the release, and Open has been through it.
+	s.config, _ = c.read(s.options, release.Default)
+	for i, f := range s.findings {
+		if f.Check == "version-pin" {
+			s.findings[i].Fix += "; if the cluster runs " + pinned.Name + " already, use 'okdup render', or plan without --offline"
+		}
+	}
+	return s
+}
+
+func (s *session) close() { s.observer.Close() }
+
+func (s *session) masters() (masters []*remote.Host) {
+	for _, name := range s.observer.Masters {
+		masters = append(masters, s.conns[name])
+	}
+	return masters
+}
+
+var notConnected = diag.Findings{{
+	Check: "connection", Severity: diag.Error, Blocking: true,
+	Message: "okdup did not connect, because of errors in the connection settings", Fix: "correct those first",
+}}
+
+// observeAny returns the facts of the hosts that could be read, and findings about the others.
+func (s *session) observeAny(ctx context.Context) (*facts.Cluster, diag.Findings, error) {
+	if s.unreachable {
+		return nil, notConnected, nil
+	}
+	cluster, err := s.observer.Hosts(ctx, s.settings)
+	if err == nil {
+		cluster, err = s.followRelease(cluster)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	cluster = s.observer.Objects(ctx, cluster)
+	return cluster.Only((*facts.Host).Readable), checks.Readable(cluster), ctx.Err()
+}
+
+// observe is observeAny, but gives no facts unless every master and the journal could be read.
+func (s *session) observe(ctx context.Context) (*facts.Cluster, diag.Findings, error) {
+	cluster, unreadable, err := s.observeAny(ctx)
+	if err != nil || cluster == nil || cluster.JournalErr != nil || len(cluster.Masters()) < len(s.observer.Masters) {
+		return nil, unreadable, err
+	}
+	return cluster, unreadable, nil
+}
+
+// followRelease has the inventory read for the release that the cluster turns out to run, or to be on its way to.
+func (s *session) followRelease(cluster *facts.Cluster) (*facts.Cluster, error) {
+	wanted := cluster.RunningRelease()
+	if wanted == release.Oldest {
+		wanted = release.Default
+	}
+	if wanted == nil || wanted == s.settings.Release {
+		return cluster, nil
+	}
+	read, err := s.read(s.options, wanted)
+	if err != nil {
+		return nil, err
+	}
+	s.config = read
+	return cluster.WithSettings(read.settings), nil
+}
+
+// quick takes a light look, and fails with diag.Findings if the way to the hosts is in doubt.
+func (s *session) quick(ctx context.Context, depth observe.Depth) (*facts.Quick, *kube.Client, error) {
+	if s.unreachable {
+		return nil, nil, s.conclude(s.findings, notConnected)
+	}
+	q, api := s.observer.Quick(ctx, s.settings, depth)
+	whole := depth == observe.AllWorkers
+	if whole {
+		var err error
+		if q.Cluster, err = s.followRelease(q.Cluster); err != nil {
+			return nil, nil, err
+		}
+	}
+	q.Unread = q.Where(func(h *facts.Host) bool { return !h.Readable() })
+	q.Cluster = q.Only((*facts.Host).Readable)
+	if whole && q.API != nil && len(q.Unread) == 0 {
+		q.Cluster = q.WithAPI(q.API, nil)
+	}
+	return q, api, ctx.Err()
+}
+
+// request is what the options ask of a command.
+func (s *session) request(command operation.Command) operation.Request {
+	return operation.Request{Command: command, Limit: s.limit, Options: steps.Options{
+		ForceDrain: s.options.ForceDrain, Reboot: s.options.Reboot, Examples: s.examples, Ansible: s.ansible,
+		SnapshotOptional: s.waives("snapshot"), HealOptional: s.waives(checks.GlusterHealth), EvictedOptional: s.waives(change.EvictedWaiver),
+	}}
+}
+
+// ahead is the operation that "okdup apply" would run, for a command that only looks.
+func (s *session) ahead(cluster *facts.Cluster) *operation.Operation {
+	op, _ := operation.Select(cluster, s.request(operation.Apply)) // the refusals are for a plan to report
+	return op
+}
+
+func (s *session) checkInput(op *operation.Operation, v *target.View) checks.Input {
+	return checks.Input{View: v, Options: op.Options, Chosen: op.Chosen, Inventory: s.inventory, OwnBoot: ownBoot(), Now: time.Now()}
+}
+
+// ownBoot is empty on a system that has no boot id, and so is none of the cluster's hosts.
+func ownBoot() string {
+	id, _ := os.ReadFile(facts.BootIDFile)
+	return strings.TrimSpace(string(id))
+}
+
+// conclude joins findings for the operator: with the waivers applied, every secret hidden, and in order.
+func (s *session) conclude(lists ...diag.Findings) diag.Findings {
+	all := slices.Concat(lists...).Waive(s.options.SkipChecks)
+	for i := range all {
+		all[i].Message, all[i].Fix = s.secrets.Redact(all[i].Message), s.secrets.Redact(all[i].Fix)
+	}
+	return all.Sorted()
+}
