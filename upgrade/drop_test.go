@@ -8,21 +8,24 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/from39"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
-// without is the procedure with a step that does nothing.
-func without(name string) []steps.Stage {
-	procedure := slices.Clone(steps.To310)
-	for i := range procedure {
-		procedure[i].Steps = slices.Clone(procedure[i].Steps)
-		for j, step := range procedure[i].Steps {
-			if step.Name == name {
-				procedure[i].Steps[j].Changes = func(steps.Input) ([]change.Change, error) { return nil, nil }
+// without has a step of any procedure do nothing.
+func without(name string) func([]steps.Stage) []steps.Stage {
+	return func(stages []steps.Stage) []steps.Stage {
+		stages = slices.Clone(stages)
+		for i := range stages {
+			stages[i].Steps = slices.Clone(stages[i].Steps)
+			for j, step := range stages[i].Steps {
+				if step.Name == name {
+					stages[i].Steps[j].Changes = func(steps.Input) ([]change.Change, error) { return nil, nil }
+				}
 			}
 		}
+		return stages
 	}
-	return procedure
 }
 
 // missed holds the sign by which the run, its verification or the lab tells that a step was left out.
@@ -66,7 +69,7 @@ func TestTheLabMissesEveryConvertingStep(t *testing.T) {
 	var group sync.WaitGroup
 	// Most of a case is a wait that has to run out, so more cases run at once than there are cores.
 	slots, seen := make(chan struct{}, 4), map[string]bool{}
-	for _, stage := range steps.To310 {
+	for _, stage := range from39.Upgrade {
 		for _, step := range stage.Steps {
 			if seen[step.Name] || step.Only != nil || slices.Contains(convertNothing, step.Name) || slices.Contains(needCatalog, step.Name) {
 				continue
@@ -93,7 +96,7 @@ func upgradeWithout(t *testing.T, step string) {
 		r.options.SkipChecks = []string{"scc-drift"}
 	}
 	client := r.open(t)
-	client.procedure = without(step)
+	client.amendStages = without(step)
 	_, err := client.Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: hopelessWait}})
 	if told := fmt.Sprint(err, r.Violations()); missed[step] == "" || !strings.Contains(told, missed[step]) {
 		t.Errorf("want %q in: %s", missed[step], told)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/dockerauth"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
@@ -96,7 +97,7 @@ func (s *siege) variables() []string {
 			s.set(values)
 			inv, err := inventory.Load(inventory.Options{Paths: []string{s.options.Inventory}, ExtraVars: s.options.ExtraVars})
 			s.check(err)
-			_, _ = settings.Read(inv, inventory.Connection{}) // only what it asks for counts here
+			_, _ = settings.Read(inv, inventory.Connection{}, release.Default) // only what it asks for counts here
 			names = slices.Compact(slices.Sorted(slices.Values(append(names, inv.Asked()...))))
 		}
 	}

@@ -81,7 +81,7 @@ func TestADeadHoldersLockFreesItself(t *testing.T) {
 	}
 
 	// This holder keeps its connection open, and says nothing.
-	silent, err := r.open(t).masters()[0].Hold(t.Context(), host.Lock("{}", 6*time.Second))
+	silent, err := r.open(t).newSession(false).masters()[0].Hold(t.Context(), host.Lock("{}", 6*time.Second))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,15 +2,10 @@ package upgrade
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/kube"
-	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/journal"
-	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // This file has rollouts, updates and rollbacks meet each other.
@@ -87,35 +82,5 @@ func TestARolloutOnAnUpdatedCluster(t *testing.T) {
 	r.mustApply(t)
 	if s := r.status(t); !s.Healthy || s.Unfinished {
 		t.Errorf("with the inventory put back: %+v", s)
-	}
-}
-
-func TestASecondStepBackIsFinishedWithoutBeingNamed(t *testing.T) {
-	var lines []byte
-	for i, entry := range [][2]string{
-		{"upgrade-1", "opened"}, {"upgrade-1", "closed"}, {"zstream-2", "opened"}, {"zstream-2", "rolled-back"}, {"upgrade-1", "rollback-begun"},
-	} {
-		lines = fmt.Appendf(lines, `{"apiVersion":"okdup/v1","sequence":%d,"operation":%q,"event":%q}`+"\n", i+1, entry[0], entry[1])
-	}
-	log, err := journal.Parse(journal.Copy{Content: lines})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, to := range []string{"", "3.9"} {
-		if id, rolledBack, refusal := (&rollback{whole: true, to: to}).chooseOperation(&facts.Cluster{Journal: log}); id != "upgrade-1" || rolledBack || refusal != nil {
-			t.Errorf("with --to %q it chose %q, rolled back: %v, refusal: %v", to, id, rolledBack, refusal)
-		}
-	}
-}
-
-func TestAHostThatCannotBeReadKeepsThePublishedConfigurations(t *testing.T) {
-	published := kube.ConfigMap{Metadata: kube.Meta{Labels: map[string]string{facts.RenderedLabel: "true"}}}
-	c := &facts.Cluster{Settings: &settings.Settings{}, API: &facts.API{ConfigMaps: map[string]kube.ConfigMap{"rendered-workers-1": published}}}
-	if unused := c.UnusedRendered(); len(unused) != 1 {
-		t.Errorf("with every host read, these are unused: %v", unused)
-	}
-	c.Settings.Hosts = []*settings.Host{{Name: "n1.test"}}
-	if unused := c.UnusedRendered(); len(unused) > 0 {
-		t.Errorf("with a host unread, these are unused: %v", unused)
 	}
 }

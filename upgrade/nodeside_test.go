@@ -141,7 +141,7 @@ func TestAVSphereNodeKeepsWhatWasSetOnIt(t *testing.T) {
 		t.Run(fmt.Sprint("ID foreseen ", foreseen), func(t *testing.T) {
 			t.Parallel()
 			r := rehearse(t, "vsphere.ini")
-			if _, err := r.open(t).Backup(t.Context(), nil); err != nil {
+			if _, err := r.open(t).Backup(t.Context(), BackupOptions{}); err != nil {
 				t.Fatal(err)
 			}
 			r.must(t, "m1.test", `set -e; oc label node n1.test rack=r12; oc annotate node n1.test owner=storage

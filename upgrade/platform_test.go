@@ -28,7 +28,7 @@ func TestTheLabMissesEveryPlatformStep(t *testing.T) {
 			t.Parallel()
 			r := rehearse(t, want.cluster)
 			client := r.open(t)
-			client.procedure = without(step)
+			client.amendStages = without(step)
 			_, err := client.Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: hopelessWait}})
 			if told := fmt.Sprint(err, r.Violations()); !strings.Contains(told, want.sign) {
 				t.Errorf("want %q in: %s", want.sign, told)

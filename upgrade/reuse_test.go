@@ -18,7 +18,7 @@ func TestABackupFollowsAnApplyOnOneClient(t *testing.T) {
 	if _, err := client.Apply(t.Context(), nil, options); err != nil {
 		t.Fatal(err)
 	}
-	taken, err := client.Backup(t.Context(), nil)
+	taken, err := client.Backup(t.Context(), BackupOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +36,7 @@ func TestAPlanIsTheSameAfterOtherCalls(t *testing.T) {
 	broken := rehearse(t, "small.ini", "host-config")
 	t.Run("backup", func(t *testing.T) {
 		client := broken.open(t)
-		if _, err := client.Backup(t.Context(), nil); err != nil {
+		if _, err := client.Backup(t.Context(), BackupOptions{}); err != nil {
 			t.Fatal(err)
 		}
 		broken.mustPlanAsANewClient(t, client)

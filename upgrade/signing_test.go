@@ -36,8 +36,8 @@ func TestNodeCertificatesLastAsLongAsIsSaid(t *testing.T) {
 			if days := int(time.Until(end).Round(24*time.Hour).Hours() / 24); days != tt.days {
 				t.Errorf("the first certificate ends in %d days, want %d", days, tt.days)
 			}
-			if !strings.Contains(outcome.Renewal, end.Format(time.DateOnly)) {
-				t.Errorf("the first certificate ends at %s, and the run says: %s", end, outcome.Renewal)
+			if !strings.Contains(outcome.Notice, end.Format(time.DateOnly)) {
+				t.Errorf("the first certificate ends at %s, and the run says: %s", end, outcome.Notice)
 			}
 			// Without the setting, the cluster is as an upgrade that did not set it left it.
 			r.must(t, "m1.test", "sed -i /experimental-cluster-signing-duration:.*720h/d /etc/origin/master/master-config.yaml")

@@ -12,6 +12,6 @@ func TestATrialWithoutItsMistakeStartsNothing(t *testing.T) {
 	client := r.open(t)
 	client.pool.AllowWrites()
 	trial := host.MasterTrial{Config: []byte(r.must(t, "m1.test", "cat "+masterConfig))}
-	mustHold(t, trial.Run(t.Context(), client.observer.Conns["m1.test"]), "without its deliberate mistake")
+	mustHold(t, trial.Run(t.Context(), client.conns["m1.test"]), "without its deliberate mistake")
 	r.must(t, "m1.test", "! test -e "+masterConfig+".okdup")
 }

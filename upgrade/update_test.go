@@ -56,7 +56,7 @@ func (r *rehearsal) mustBeBackAt(t *testing.T, before map[string]string) {
 
 // returnUpdate allows for a run that died before its first entry, and so left no update to undo.
 func returnUpdate(ctx context.Context, client *Client) error {
-	if cluster, _, err := client.observe(ctx); err != nil || cluster.Journal.Latest(journal.ZStream) == "" {
+	if cluster, _, err := client.newSession(false).observe(ctx); err != nil || len(cluster.Journal.History().Of(journal.Update)) == 0 {
 		return err
 	}
 	return rollBackAll(ctx, client)

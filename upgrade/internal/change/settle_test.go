@@ -12,6 +12,7 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/observe"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
@@ -33,9 +34,8 @@ func TestAWaitBeforeTheDrainEndsByDrainBy(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			h := &facts.Host{Host: &settings.Host{}, Kubelet: &facts.Kubelet{}}
 			h.Units = map[string]host.Unit{h.NodeUnit(): {Active: c.kubelet}}
-			empty, _ := journal.Parse()
 			// With no master to ask, no wait can succeed.
-			run, began := &Run{Observer: &facts.Observer{API: kube.NewClient(io.Discard)}, Journal: empty}, time.Now()
+			run, began := &Run{Observer: &observe.Observer{API: kube.NewClient(io.Discard)}, Journal: &journal.Writer{}}, time.Now()
 			err := c.wait.Apply(t.Context(), &Env{Run: run, Host: h, DrainBy: began.Add(c.left), Emit: func(diag.EventType, string) {}})
 			if took, late := time.Since(began), errors.Is(err, ErrLate) && errors.Is(err, ErrBackInService); err == nil || took != c.took || late != c.late {
 				t.Errorf("%s: it took %s, and ended with %v", name, took, err)

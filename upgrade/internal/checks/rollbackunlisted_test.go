@@ -26,9 +26,9 @@ func TestHostsThatARollbacksInventoryLacks(t *testing.T) {
 		return &facts.API{Nodes: []kube.Node{node}}
 	}
 	for name, test := range map[string]struct {
-		api           *facts.API
-		cordon        []string
-		refused, firm bool
+		api               *facts.API
+		cordon            []string
+		refused, blocking bool
 	}{
 		"no API answers":               {nil, []string{"w2", "w2.internal"}, true, false},
 		"its Node has another name":    {withNode("w2.internal", "v1.9.1", ""), []string{"w2.internal"}, true, false},
@@ -37,11 +37,11 @@ func TestHostsThatARollbacksInventoryLacks(t *testing.T) {
 		"gone, beside a node left out": {withNode("w3", "v1.9.1", ""), nil, false, false},
 	} {
 		c := &facts.Cluster{Settings: &settings.Settings{}, Journal: log, API: test.api}
-		unlisted := FindUnlisted(c)
-		findings := unlisted.Judge(c)
+		unlisted := FindUnlisted(c, func(journal.State, string) bool { return false }, func(node *kube.Node) bool { return node.Runs("1.10") })
+		findings := unlisted.findings(c)
 		refused := findings.Err() != nil
-		firm := findings.Waive([]string{"rollback-unlisted"}).Err() != nil
-		if len(findings) != 1 || refused != test.refused || firm != test.firm || !slices.Equal(unlisted.Cordon, test.cordon) {
+		blocking := findings.Waive([]string{"rollback-unlisted"}).Err() != nil
+		if len(findings) != 1 || refused != test.refused || blocking != test.blocking || !slices.Equal(unlisted.Cordon, test.cordon) {
 			t.Errorf("%s: %+v, with %+v", name, unlisted, findings)
 		}
 	}

@@ -40,7 +40,7 @@ func readServed(ctx context.Context, api *kube.Client, addOns []facts.AddOn) ([]
 				continue
 			}
 			if chain := facts.ParseCertificates(slices.Concat(secret.Data["registry.crt"], secret.Data["tls.crt"])); len(chain) > 0 {
-				all = append(all, facts.Served{chain[0], addOn.Kind, ref})
+				all = append(all, facts.Served{Certificate: chain[0], Kind: addOn.Kind, Secret: ref})
 			}
 		}
 	}

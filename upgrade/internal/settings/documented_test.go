@@ -41,7 +41,7 @@ func askedVariables(t *testing.T) (names []string) {
 	if err := os.WriteFile(hosts, []byte("[masters]\nm\n[etcd]\nm\n[nodes]\nm\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for _, release := range []string{release.Default.Name, Last} {
+	for _, own := range release.All[1:] {
 		for _, product := range []string{"origin", "openshift-enterprise"} {
 			inv, err := inventory.Load(inventory.Options{Paths: []string{hosts}, ExtraVars: []string{
 				"openshift_deployment_type=" + product, "oreg_auth_user=u ansible_service_broker_remove=true template_service_broker_remove=true",
@@ -49,7 +49,7 @@ func askedVariables(t *testing.T) (names []string) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			_, _ = ReadFor(inv, inventory.Connection{}, release) // only what it asks for counts here
+			_, _ = Read(inv, inventory.Connection{}, own) // only what it asks for counts here
 			names = append(names, inv.Asked()...)
 		}
 	}
