@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/corpus"
+	"github.com/okdup/okdup/internal/testkit/corpus"
 )
 
 // TestMain keeps the machine's own Ansible settings out of the tests.

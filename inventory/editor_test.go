@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 func editorOf(dir, text string) (*Editor, error) {

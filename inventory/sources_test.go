@@ -19,7 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 var record = flag.Bool("ansible", false, "record the answers in testdata again, with the ansible-inventory on PATH")

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 // applied is the cluster after a set's ConfigMap was written, and then edited by hand.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 )

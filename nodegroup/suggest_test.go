@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/upgrade"
 )
 

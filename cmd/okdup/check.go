@@ -4,7 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/okd4/release"
+	"github.com/okdup/okdup/internal/feature/okd4/release"
 )
 
 func checkCommand() *cli.Command {

@@ -7,9 +7,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/okd4/apis"
-	"github.com/okdup/okdup/internal/okd4/manifest"
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/okd4/apis"
+	"github.com/okdup/okdup/internal/feature/okd4/manifest"
+	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/upgrade"
 )
 

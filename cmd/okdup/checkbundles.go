@@ -5,8 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/okdup/okdup/internal/okd4/bundles"
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/okd4/bundles"
+	"github.com/okdup/okdup/internal/feature/report"
 )
 
 func checkBundlesCommand() *cli.Command {

@@ -7,8 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/okd4/compat"
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/okd4/compat"
+	"github.com/okdup/okdup/internal/feature/report"
 )
 
 func checkCRDsCommand() *cli.Command {

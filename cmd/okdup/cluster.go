@@ -8,9 +8,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/internal/feature/lab"
+	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/internal/remote"
-	"github.com/okdup/okdup/internal/report"
 	"github.com/okdup/okdup/upgrade"
 )
 

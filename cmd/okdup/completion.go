@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/okdup/okdup/internal/lab/fault"
+	"github.com/okdup/okdup/internal/feature/lab/fault"
 )
 
 // embedded holds the completion scripts and the manual's templates.

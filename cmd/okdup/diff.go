@@ -6,8 +6,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/internal/remote"
-	"github.com/okdup/okdup/internal/report"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade"

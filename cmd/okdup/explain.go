@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/okdup/okdup/internal/explain"
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/explain"
+	"github.com/okdup/okdup/internal/feature/report"
 )
 
 func explainCommand() *cli.Command {

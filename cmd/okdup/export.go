@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/okdup/okdup/internal/okd4/pools"
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/okd4/pools"
+	"github.com/okdup/okdup/internal/feature/report"
 )
 
 func exportCommand() *cli.Command {

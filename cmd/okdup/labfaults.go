@@ -11,9 +11,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/lab/blueprint"
-	"github.com/okdup/okdup/internal/lab/fault"
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab/fault"
+	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/inventory"
 )
 

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/lab"
-	"github.com/okdup/okdup/internal/lab/fault"
+	"github.com/okdup/okdup/internal/feature/lab"
+	"github.com/okdup/okdup/internal/feature/lab/fault"
 	"github.com/okdup/okdup/inventory"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/okdup/okdup/internal/lab"
-	"github.com/okdup/okdup/internal/lab/fault"
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/lab"
+	"github.com/okdup/okdup/internal/feature/lab/fault"
+	"github.com/okdup/okdup/internal/feature/report"
 )
 
 // doomedWait is how long a rehearsal waits for what a fault keeps from happening.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/internal/feature/lab"
 	"github.com/okdup/okdup/inventory"
 )
 

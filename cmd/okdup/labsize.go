@@ -13,8 +13,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/okdup/okdup/internal/lab"
-	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 	"github.com/okdup/okdup/inventory"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/internal/interrupt"
-	"github.com/okdup/okdup/internal/report"
 	"github.com/okdup/okdup/upgrade"
 )
 

@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/corpus"
-	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/internal/feature/lab"
+	"github.com/okdup/okdup/internal/testkit/corpus"
 	"github.com/okdup/okdup/inventory"
 )
 

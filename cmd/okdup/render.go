@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup"
 )

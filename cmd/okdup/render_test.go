@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/corpus"
+	"github.com/okdup/okdup/internal/testkit/corpus"
 )
 
 // runCaptured runs a command line in this process.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/internal/feature/lab"
 	"github.com/okdup/okdup/inventory"
 )
 

@@ -8,8 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/internal/interrupt"
-	"github.com/okdup/okdup/internal/report"
 )
 
 // untilStopped ends when the operator asks for a clean stop, or their terminal goes away.

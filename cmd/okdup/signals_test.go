@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/internal/feature/lab"
 	"github.com/okdup/okdup/inventory"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/internal/feature/lab"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/upgrade"
 )

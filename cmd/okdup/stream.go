@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/upgrade"
 )
 

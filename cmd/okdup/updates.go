@@ -7,8 +7,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/okdup/okdup/internal/cincinnati"
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/cincinnati"
+	"github.com/okdup/okdup/internal/feature/report"
 )
 
 func updatesCommand() *cli.Command {

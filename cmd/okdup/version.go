@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/report"
+	"github.com/okdup/okdup/internal/feature/report"
 )
 
 // releaseVersion is set by packaging/release, through the linker.

@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 const sample = `{"HttpHeaders": {"User-Agent": "ops"}, "auths": {"https://mirror.test/v1/": {"auth": "b2xk"}, "other.test": {"auth": "a2VwdA==", "email": "x"}}}`

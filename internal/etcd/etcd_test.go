@@ -18,8 +18,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/okdup/okdup/internal/lab/pki"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 func must(t rapid.TB, err error) {

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 const stateAnswer = "hostname\tn1\nfqdn\t\naddress\t127.0.0.1\naddress\t192.0.2.1\npackage\tetcd\t3.2.22\t1.el7\nunit\tLoadState=masked\nunit\tActiveState=inactive\nend\n"

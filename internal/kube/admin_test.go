@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/okdup/okdup/internal/lab/pki"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 )
 
 func TestTheAdministratorsContextIsFound(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/apiserver/apitest"
-	"github.com/okdup/okdup/internal/lab/pki"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/apiserver/apitest"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 )
 
 func must(t rapid.TB, err error) {

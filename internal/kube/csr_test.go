@@ -15,9 +15,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/apiserver/apitest"
-	"github.com/okdup/okdup/internal/seeded"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/apiserver/apitest"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 var node1 = NodeIdentity{Name: "n1", Bootstrap: "system:node:n1.example", Addresses: []string{"n1", "N1.example", "192.0.2.1", "2001:db8:0::1"}}

@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/okdup/okdup/internal/lab/pki"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 func TestKubeconfigFollowsItsCurrentContext(t *testing.T) {

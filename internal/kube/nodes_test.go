@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/apiserver/apitest"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/apiserver/apitest"
 )
 
 func TestCordonAndLabelsKeepTheRest(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/okdup/okdup/internal/lab/apiserver/apitest"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/feature/lab/apiserver/apitest"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 // decode lays each text over the ones before it.

@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 func TestListedPodsAreAsSent(t *testing.T) {

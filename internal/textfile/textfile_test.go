@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 const limit = 1 << 20

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/okdup/okdup/internal/lab/balancer"
+	"github.com/okdup/okdup/internal/feature/lab/balancer"
 	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/test/e2e/contract"
 )

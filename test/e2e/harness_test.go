@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 	"github.com/okdup/okdup/test/e2e/reallab"
 )

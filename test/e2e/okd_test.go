@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/pki"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 	"github.com/okdup/okdup/test/e2e/contract"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 	"github.com/okdup/okdup/test/e2e/internal/okd"

@@ -11,7 +11,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/yaml"
 
-	"github.com/okdup/okdup/internal/lab/pki"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 )
 
 const masterConfig = "/etc/origin/master/master-config.yaml"

@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/okdup/okdup/internal/feature/lab/balancer"
 	"github.com/okdup/okdup/internal/host"
-	"github.com/okdup/okdup/internal/lab/balancer"
 	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/test/e2e/reallab"
 )

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/blueprint"
-	"github.com/okdup/okdup/internal/lab/pki"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 	"github.com/okdup/okdup/test/e2e/reallab"
 )

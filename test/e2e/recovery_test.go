@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
-	api "github.com/okdup/okdup/internal/lab/apiserver"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
 )
 
 // unasked are the arguments of an apply or a rollback that plans for itself.

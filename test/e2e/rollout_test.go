@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
-	api "github.com/okdup/okdup/internal/lab/apiserver"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 

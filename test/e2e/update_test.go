@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
-	api "github.com/okdup/okdup/internal/lab/apiserver"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
 )
 
 func TestUpdate(t *testing.T) {

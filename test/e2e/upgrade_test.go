@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/blueprint"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 )
 

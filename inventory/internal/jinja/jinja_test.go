@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 type dictScope struct{ pyvalue.Value }

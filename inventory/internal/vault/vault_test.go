@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 const password, plain = "pröd-pässword-1.2", "token-in-a-file\n"

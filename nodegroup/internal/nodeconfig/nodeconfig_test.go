@@ -10,7 +10,7 @@ import (
 	yaml11 "sigs.k8s.io/yaml"
 
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 	"github.com/okdup/okdup/nodegroup/internal/yedit"
 	"github.com/okdup/okdup/templates"
 )

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okdup/okdup/internal/pyvalue"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 func literal(t testing.TB, text string) pyvalue.Value {

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/pki"
 	"github.com/okdup/okdup/internal/remote"
 )
 

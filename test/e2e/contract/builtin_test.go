@@ -3,7 +3,7 @@ package contract
 import (
 	"testing"
 
-	"github.com/okdup/okdup/internal/lab"
+	"github.com/okdup/okdup/internal/feature/lab"
 	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/inventory"
 )

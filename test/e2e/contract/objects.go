@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"slices"
 
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
 	"github.com/okdup/okdup/internal/kube"
-	api "github.com/okdup/okdup/internal/lab/apiserver"
 )
 
 var (

@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 	"github.com/okdup/okdup/test/e2e/internal/keeper"
 	"github.com/okdup/okdup/test/e2e/internal/okd"
 	"github.com/okdup/okdup/test/e2e/internal/system"

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/okdup/okdup/internal/lab/pki"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 	"github.com/okdup/okdup/test/e2e/internal/keeper"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 	"github.com/okdup/okdup/test/e2e/internal/system"

@@ -142,7 +142,7 @@ func (c MigrateBroker) Apply(ctx context.Context, env *Env) error {
 			return err
 		}
 		if failed = job.Status.Conditions.True("Failed"); failed {
-			return poll.Permanent(fmt.Errorf("%s failed: %s; the broker goes on at 3.9. See why with: oc logs -n %s job/%s",
+			return poll.Permanent(fmt.Errorf("%s failed: %s; the broker goes on as it was. See why with: oc logs -n %s job/%s",
 				MigrationJob, job.Status.Conditions.Get("Failed").Message, MigrationJob.Namespace, MigrationJob.Name))
 		}
 		return fmt.Errorf("%s has not finished", MigrationJob)

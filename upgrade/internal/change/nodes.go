@@ -8,6 +8,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
@@ -16,7 +17,7 @@ import (
 type HoldNodes []string
 
 func (c HoldNodes) Describe() Description {
-	return Description{Action: "label", Target: "3.9 nodes with " + templates.HoldLabel, Edits: c}
+	return Description{Action: "label", Target: release.Oldest.Name + " nodes with " + templates.HoldLabel, Edits: c}
 }
 
 func (c HoldNodes) Apply(ctx context.Context, env *Env) error {

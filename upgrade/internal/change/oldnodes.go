@@ -84,7 +84,7 @@ func (AwaitEtcd) Apply(ctx context.Context, env *Env) error {
 type AwaitOldNode struct{}
 
 func (AwaitOldNode) Describe() Description {
-	return waitFor("until the node reports that it is Ready at " + release.V39.Kubernetes)
+	return waitFor("until the node reports that it is Ready at " + release.Oldest.Kubernetes)
 }
 
 func (AwaitOldNode) Apply(ctx context.Context, env *Env) error {

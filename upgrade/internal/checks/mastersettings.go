@@ -22,7 +22,7 @@ var droppedFlags = map[string][]string{
 var droppedGates = map[string]string{
 	"AllowExtTrafficLocalEndpoints": "the feature is always on",
 	"KubeletConfigFile":             "it does nothing on a master",
-	"PVCProtection":                 "3.10 protects claims by default",
+	"PVCProtection":                 "claims are protected by default",
 }
 
 // setting is one thing in a master's files that has to change.
@@ -42,7 +42,7 @@ func fatalSettings(config *yamledit.Document) []setting {
 	for set, flags := range droppedFlags {
 		for _, flag := range flags {
 			if key := (yamledit.Path{"kubernetesMasterConfig", set, flag}); config.Has(key) {
-				found = append(found, setting{fmt.Sprintf("%s is a flag that it no longer has", key), "remove the key; it does nothing at 3.9 either"})
+				found = append(found, setting{fmt.Sprintf("%s is a flag that it no longer has", key), "remove the key; it never did anything"})
 			}
 		}
 		key := yamledit.Path{"kubernetesMasterConfig", set, "feature-gates"}

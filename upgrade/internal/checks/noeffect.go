@@ -126,7 +126,7 @@ func (c *Checker) unheededFiles(h *facts.Host) {
 		switch {
 		case hasLine(string(h.Files[w.Path].Content), w.Line):
 		case converted:
-			c.unheededAt(w.At, h, fmt.Sprintf("%s takes effect only as a node is upgraded from %s, so %s stays without %s", w.Variable, release.V39.Name, w.Path, w.Line), fix)
+			c.unheededAt(w.At, h, fmt.Sprintf("%s takes effect only as a node is upgraded from %s, so %s stays without %s", w.Variable, release.Oldest.Name, w.Path, w.Line), fix)
 		case w.Variable == "openshift_node_dnsmasq_neg_ttl" && !h.DNS.CacheNegative:
 			c.unheededAt(w.At, h, w.Variable+" has no effect while dnsmasq caches no negative answer", "also set openshift_node_dnsmasq_no_negcache=false")
 		case strings.HasSuffix(w.Variable, "debug_level"):
@@ -136,7 +136,7 @@ func (c *Checker) unheededFiles(h *facts.Host) {
 		}
 	}
 	if docker := h.Packages["docker"]; converted && docker.Installed() && facts.VersionBefore(docker.Version, h.Docker) {
-		c.Warn(NoEffect, h, fmt.Sprintf("docker_version takes effect only as a node is upgraded from %s, so Docker stays at %s", release.V39.Name, docker.Version),
+		c.Warn(NoEffect, h, fmt.Sprintf("docker_version takes effect only as a node is upgraded from %s, so Docker stays at %s", release.Oldest.Name, docker.Version),
 			"drain the node, and update Docker yourself")
 	}
 }

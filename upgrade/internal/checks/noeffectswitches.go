@@ -78,7 +78,7 @@ func (c *Checker) unheededCatalog(first *inventory.Host) {
 		// An exact target only replaces images.
 		upgraded := c.Installs && !c.Exact && slices.ContainsFunc(parts, func(p target.CatalogPart) bool { return p.Component == tuning.component && p.Left == "" })
 		if !upgraded && onCommandLine(first, tuning.variable) {
-			c.unheededVariable(first, tuning.variable, "has no effect, since this run takes no "+strings.ReplaceAll(tuning.component, "-", " ")+" from "+release.V39.Name, "leave it out")
+			c.unheededVariable(first, tuning.variable, "has no effect, since this run takes no "+strings.ReplaceAll(tuning.component, "-", " ")+" from "+release.Oldest.Name, "leave it out")
 		}
 	}
 }

@@ -4,6 +4,7 @@ package examples
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -12,15 +13,19 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 )
 
 const (
 	// DigestAnnotation tells a template that okdup loaded from one that it has yet to.
 	DigestAnnotation = "okdup/example-digest"
 
-	installed  = "/usr/share/ansible/openshift-ansible"
-	inCheckout = "roles/openshift_examples/files/examples/v3.10"
-	fix        = "pass --examples with openshift-ansible 3.10's folder, or its " + inCheckout
+	installed = "/usr/share/ansible/openshift-ansible"
+)
+
+var (
+	inCheckout = "roles/openshift_examples/files/examples/v" + release.Default.Name
+	fix        = "pass --examples with openshift-ansible " + release.Default.Name + "'s folder, or its " + inCheckout
 )
 
 // Set is the templates to load.
@@ -107,5 +112,5 @@ func Load(dir string, folders []string) (Set, diag.Findings) {
 // Skipped is the warning for a plan that has no templates to load.
 func Skipped() diag.Finding {
 	return diag.Finding{Check: "examples", Severity: diag.Warning, Fix: fix,
-		Message: "the default templates stay at 3.9, because no copy of openshift-ansible 3.10's examples was found"}
+		Message: fmt.Sprintf("the default templates stay at %s, because no copy of openshift-ansible %s's examples was found", release.Oldest, release.Default)}
 }

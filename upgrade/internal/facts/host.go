@@ -11,6 +11,7 @@ import (
 	"github.com/okdup/okdup/internal/etcd"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
@@ -95,7 +96,7 @@ func (h *Host) Unreadable() error {
 	case h.Etcd && h.Files[EtcdConfig].Kind != host.Regular:
 		return fmt.Errorf("%s: there is no such file", EtcdConfig)
 	case h.Master && !h.Node:
-		return errors.New("the master is not in [nodes], but 3.10 runs the control plane as pods of its node")
+		return errors.New("the master is not in [nodes], but " + release.Default.Name + " runs the control plane as pods of its node")
 	}
 	return nil
 }

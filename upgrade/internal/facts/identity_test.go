@@ -5,9 +5,9 @@ import (
 	"maps"
 	"testing"
 
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
-	"github.com/okdup/okdup/internal/lab/pki"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 

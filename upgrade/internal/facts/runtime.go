@@ -22,7 +22,7 @@ func (h *Host) CRIO() bool { return h.RunsOn().Runtime == host.CRIO }
 // UpdatesCRIO reports whether CRI-O has still to follow the kubelet, whose release it must have.
 func (h *Host) UpdatesCRIO() bool {
 	installed := h.Packages["cri-o"]
-	return h.CRIO() && h.Follows() == "" && installed.Installed() && !installed.Is(release.V310.Kubernetes)
+	return h.CRIO() && h.Follows() == "" && installed.Installed() && !installed.Is(release.Default.Kubernetes)
 }
 
 // UpdatesDocker reports whether the node's conversion has still to update Docker.

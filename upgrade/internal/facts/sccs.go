@@ -2,10 +2,11 @@ package facts
 
 import (
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/release"
 )
 
 // SavedSCCs is where the first master keeps the security context constraints as they were before the upgrade.
-const SavedSCCs = host.StateDir + "/sccs-3.9.yaml"
+var SavedSCCs = host.StateDir + "/sccs-" + release.Oldest.Name + ".yaml"
 
 // SCCs is how the stock security context constraints compare with the first master's client's.
 type SCCs struct {

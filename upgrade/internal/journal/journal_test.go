@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/seeded"
+	"github.com/okdup/okdup/internal/testkit/seeded"
 )
 
 const opened = `{"apiVersion":"okdup/v1","sequence":1,"time":"2026-03-01T22:04:11Z","operation":"upgrade-3.10-1","event":"opened"}` + "\n"

@@ -26,7 +26,7 @@ func MigrateBefore(changed func(*target.View, *facts.Host) bool) Step {
 	}
 }
 
-var MigrateAfter = Step{Name: "migrate-after", Title: "Migrate stored objects to 3.10's formats", Recorded: true,
+var MigrateAfter = Step{Name: "migrate-after", Title: "Migrate stored objects to the new formats", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		if in.StepDone {
 			return nil, nil
@@ -50,7 +50,7 @@ func Migrate(migration settings.Migration, further ...[]string) []change.Change 
 	return changes
 }
 
-var ReconcileSCCs = Step{Name: "sccs", Title: "Add 3.10's defaults to the security context constraints", Recorded: true,
+var ReconcileSCCs = Step{Name: "sccs", Title: "Add the new defaults to the security context constraints", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		if in.StepDone {
 			return nil, nil

@@ -13,7 +13,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-var Repositories = Step{Name: "repositories", Title: "Add the 3.10 yum repositories",
+var Repositories = Step{Name: "repositories", Title: "Add the yum repositories",
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if in.HasPackages(h) {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	simulated "github.com/okdup/okdup/internal/lab/machine/docker"
+	simulated "github.com/okdup/okdup/internal/feature/lab/machine/docker"
 )
 
 func call[Reply any](method string, argument any) (reply Reply, err error) {

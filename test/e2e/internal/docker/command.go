@@ -14,7 +14,7 @@ import (
 	"text/template"
 	"time"
 
-	"github.com/okdup/okdup/internal/lab/machine/getopt"
+	"github.com/okdup/okdup/internal/feature/lab/machine/getopt"
 )
 
 // The commands that okdup and openshift-ansible's scripts use, with Docker 1.13's options.

@@ -24,9 +24,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/okdup/okdup/internal/lab/blueprint"
-	simulated "github.com/okdup/okdup/internal/lab/machine/docker"
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	simulated "github.com/okdup/okdup/internal/feature/lab/machine/docker"
+	"github.com/okdup/okdup/internal/feature/lab/machine/vfs"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 

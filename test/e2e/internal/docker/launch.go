@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
+	"github.com/okdup/okdup/internal/feature/lab/machine/vfs"
 	"github.com/okdup/okdup/test/e2e/internal/okd"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )

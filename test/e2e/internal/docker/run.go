@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/okdup/okdup/internal/lab/machine/getopt"
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
+	"github.com/okdup/okdup/internal/feature/lab/machine/getopt"
+	"github.com/okdup/okdup/internal/feature/lab/machine/vfs"
 )
 
 const runOptions = "+name= rm d|detach privileged net= security-opt= entrypoint= e|env= v|volume="

@@ -11,11 +11,11 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/okdup/okdup/internal/lab/blueprint"
-	"github.com/okdup/okdup/internal/lab/catalog"
-	"github.com/okdup/okdup/internal/lab/machine/proc"
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
-	"github.com/okdup/okdup/internal/lab/pki"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab/catalog"
+	"github.com/okdup/okdup/internal/feature/lab/machine/proc"
+	"github.com/okdup/okdup/internal/feature/lab/machine/vfs"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 	"github.com/okdup/okdup/test/e2e/internal/docker"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )

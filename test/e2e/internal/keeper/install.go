@@ -22,8 +22,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/okdup/okdup/internal/lab/blueprint"
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab/machine/vfs"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 

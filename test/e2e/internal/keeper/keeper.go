@@ -16,10 +16,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/okdup/okdup/internal/lab/blueprint"
-	"github.com/okdup/okdup/internal/lab/install"
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
-	"github.com/okdup/okdup/internal/lab/pki"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab/install"
+	"github.com/okdup/okdup/internal/feature/lab/machine/vfs"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )

@@ -9,8 +9,8 @@ import (
 	"log"
 	"time"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/blueprint"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )

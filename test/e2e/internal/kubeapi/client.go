@@ -14,8 +14,8 @@ import (
 	"path/filepath"
 	"time"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/pki"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 )
 
 const requestTimeout = 30 * time.Second

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
 )
 
 // Origin lets a replica of the built-in lab's store write through a client.

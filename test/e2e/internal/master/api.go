@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/blueprint"
-	simulated "github.com/okdup/okdup/internal/lab/master"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	simulated "github.com/okdup/okdup/internal/feature/lab/master"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/apiserver/controller"
-	"github.com/okdup/okdup/internal/lab/blueprint"
-	"github.com/okdup/okdup/internal/lab/link"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/apiserver/controller"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab/link"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )

@@ -16,10 +16,10 @@ import (
 	"strconv"
 	"strings"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/blueprint"
-	simulated "github.com/okdup/okdup/internal/lab/master"
-	"github.com/okdup/okdup/internal/lab/pki"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	simulated "github.com/okdup/okdup/internal/feature/lab/master"
+	"github.com/okdup/okdup/internal/feature/lab/pki"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 )
 

@@ -22,8 +22,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/okdup/okdup/internal/lab/machine/getopt"
-	simulated "github.com/okdup/okdup/internal/lab/master"
+	"github.com/okdup/okdup/internal/feature/lab/machine/getopt"
+	simulated "github.com/okdup/okdup/internal/feature/lab/master"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 

@@ -13,9 +13,9 @@ import (
 	"path/filepath"
 	"time"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
-	"github.com/okdup/okdup/internal/lab/nodeconfig"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/machine/vfs"
+	"github.com/okdup/okdup/internal/feature/lab/nodeconfig"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )

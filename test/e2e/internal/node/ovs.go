@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
+	"github.com/okdup/okdup/internal/feature/lab/machine/vfs"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 

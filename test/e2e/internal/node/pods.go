@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	simulated "github.com/okdup/okdup/internal/lab/kubelet"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	simulated "github.com/okdup/okdup/internal/feature/lab/kubelet"
 	"github.com/okdup/okdup/test/e2e/internal/docker"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 	"github.com/okdup/okdup/test/e2e/internal/system"

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	simulated "github.com/okdup/okdup/internal/lab/kubelet"
+	simulated "github.com/okdup/okdup/internal/feature/lab/kubelet"
 	"github.com/okdup/okdup/test/e2e/internal/docker"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )

@@ -18,9 +18,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/okdup/okdup/internal/lab/blueprint"
-	"github.com/okdup/okdup/internal/lab/machine/getopt"
-	"github.com/okdup/okdup/internal/lab/nodeconfig"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab/machine/getopt"
+	"github.com/okdup/okdup/internal/feature/lab/nodeconfig"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
 	"github.com/okdup/okdup/test/e2e/internal/kubeapi"
 )
 

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	simulated "github.com/okdup/okdup/internal/lab/kubelet"
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	simulated "github.com/okdup/okdup/internal/feature/lab/kubelet"
+	"github.com/okdup/okdup/internal/feature/lab/machine/vfs"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 

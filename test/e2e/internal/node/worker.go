@@ -17,9 +17,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	api "github.com/okdup/okdup/internal/lab/apiserver"
-	"github.com/okdup/okdup/internal/lab/catalog"
-	simulated "github.com/okdup/okdup/internal/lab/kubelet"
+	api "github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/feature/lab/catalog"
+	simulated "github.com/okdup/okdup/internal/feature/lab/kubelet"
 	"github.com/okdup/okdup/test/e2e/internal/docker"
 	"github.com/okdup/okdup/test/e2e/internal/okd"
 	"github.com/okdup/okdup/test/e2e/internal/system"

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/okdup/okdup/internal/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 	"github.com/okdup/okdup/test/e2e/internal/system"
 )
 

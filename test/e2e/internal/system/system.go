@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/okdup/okdup/internal/lab/machine/vfs"
+	"github.com/okdup/okdup/internal/feature/lab/machine/vfs"
 )
 
 // Where every host and container finds the lab's programs. No package owns these.
