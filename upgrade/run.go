@@ -148,6 +148,9 @@ func (r *run) perform(ctx context.Context, s *survey) error {
 	if err := r.begin(ctx); err != nil {
 		return err
 	}
+	if err := r.record(ctx, s.op.Record.First); err != nil {
+		return err
+	}
 	r.disruptive = r.disruptive || slices.ContainsFunc(s.work, func(w engine.Work) bool { return w.Stage.Journaled() })
 	err := r.execute(ctx, s)
 	if errors.Is(err, engine.ErrOutOfTime) {

@@ -152,7 +152,7 @@ func (s *session) ahead(cluster *facts.Cluster) *operation.Operation {
 }
 
 func (s *session) checkInput(op *operation.Operation, v *target.View) checks.Input {
-	return checks.Input{View: v, Options: op.Options, Chosen: op.Chosen, Inventory: s.inventory, OwnBoot: ownBoot(), Now: time.Now()}
+	return checks.Input{View: v, Options: op.Options, Chosen: op.Chosen, Cures: op.Cures, Inventory: s.inventory, OwnBoot: ownBoot(), Now: time.Now()}
 }
 
 // ownBoot is empty on a system that has no boot id, and so is none of the cluster's hosts.

@@ -14,6 +14,7 @@ func rollbackCommand() *cli.Command {
 		Flags: clusterFlags(
 			verboseFlag(), forceDrainFlag(), deleteEmptyDirDataFlag(), outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),
 			&cli.StringFlag{Name: "to", Usage: "go back only if that leads to `BUILD`, or to 3.9; needed to go past the latest operation"},
+			&cli.StringFlag{Name: "max-unavailable", Usage: "take an update or rollout back on `N` nodes at once, or on N% of them", DefaultText: "openshift_upgrade_nodes_serial, or 1"},
 			&cli.StringFlag{Name: "snapshot", Usage: "restore etcd from the upgrade's snapshot `NAME`", DefaultText: "the last from before a master changed"},
 			&cli.BoolFlag{Name: "discard-writes", Usage: "let the restore of etcd drop what people wrote since the snapshot", DisableDefaultText: true},
 		),

@@ -25,6 +25,8 @@ type Effects struct {
 	Changed bool
 	// Drained is set if its pods are evicted, and Out also if they are only out of service.
 	Drained, Out bool
+	// MayBeDead is set if the drain does not wait for a silent kubelet.
+	MayBeDead bool
 	// NodeStarts and MasterStarts are set if each starts on the configuration that the target gives it.
 	NodeStarts, MasterStarts bool
 	// Restarted is set if any service of the cluster starts on it, whatever its configuration.
@@ -81,7 +83,7 @@ func (i *Impact) Add(h *facts.Host, c Change, guard bool) {
 func (e *Effects) add(h *facts.Host, c Change) {
 	switch c := c.(type) {
 	case Drain:
-		e.Drained, e.Out = true, true
+		e.Drained, e.Out, e.MayBeDead = true, true, c.MayBeDead
 	case Unit:
 		e.Out = e.Out || c.Verb == "stop" && c.Name == h.NodeUnit()
 	case Reboot:

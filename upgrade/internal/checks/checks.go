@@ -22,7 +22,9 @@ type Input struct {
 	Chosen func(*facts.Host) bool
 	// Impact is that of the chosen hosts' changes, in every phase.
 	Impact change.Impact
-	Store  Store
+	// Cures is set for an operation that may be the very cure of a sick database or volume, which then only warns.
+	Cures bool
+	Store Store
 	// Inventory tells which variables are set, and where.
 	Inventory *inventory.Inventory
 	// OwnBoot is the boot id of the machine that okdup runs on, or empty.

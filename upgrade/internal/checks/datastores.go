@@ -11,14 +11,16 @@ import (
 const GlusterHealth = "gluster-health"
 
 func glusterVolumes(c *Checker) {
-	resuming := c.Journal.Rollback() != nil || slices.ContainsFunc(c.Hosts, func(h *facts.Host) bool { return c.Storage(h) && c.PartWay(h) })
+	resuming := slices.ContainsFunc(c.Hosts, func(h *facts.Host) bool { return c.Storage(h) && c.PartWay(h) })
 	var said, single []string
 	unhealthy := func(message string) {
-		const fix = "look at it with 'gluster volume heal NAME info' and 'gluster volume status', and plan again once it has healed"
-		if resuming {
-			c.Warn(GlusterHealth, nil, message, "none, if it heals: a storage node's turn was interrupted, and apply finishes it and waits")
-		} else {
-			c.Refuse(GlusterHealth, nil, message, fix)
+		switch {
+		case resuming:
+			c.Warn(GlusterHealth, nil, message, "none, if it heals: a storage node's turn was interrupted, and the run finishes it and waits")
+		case c.Cures:
+			c.Warn(GlusterHealth, nil, message, "none, if it heals: a node whose bricks are away goes first, and the others wait")
+		default:
+			c.Refuse(GlusterHealth, nil, message, "look at it with 'gluster volume heal NAME info' and 'gluster volume status', and plan again once it has healed")
 		}
 	}
 	for _, pool := range c.Preflight.Gluster {
@@ -46,9 +48,13 @@ func dataStores(c *Checker) {
 	if len(c.Out) == 0 {
 		return
 	}
+	report := c.RefuseUnlessResuming
+	if c.Cures {
+		report = c.Warn
+	}
 	for _, member := range c.StoreMembers() {
 		if member.Wanted < member.Replicas {
-			c.RefuseUnlessResuming("data-store", nil, fmt.Sprintf("%s is not whole: %s has %d of %d pods ready, and the drains will not wait for more", member.Store, member.Ref, member.Wanted, member.Replicas),
+			report("data-store", nil, fmt.Sprintf("%s is not whole: %s has %d of %d pods ready, and the drains will not wait for more", member.Store, member.Ref, member.Wanted, member.Replicas),
 				"repair it first, or a drain may take away the last copy of some data")
 		}
 	}

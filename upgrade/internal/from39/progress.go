@@ -62,3 +62,16 @@ func hasRemains(h *facts.Host) bool {
 	oldMaster := h.Master && (h.Units[h.APIUnit()].Loaded() || h.Etcd && h.Units[h.EtcdUnit()].Loaded())
 	return oldNode || oldMaster
 }
+
+// Rebuilt names the workers that are at 3.9 again although the journal's upgrade was through with them.
+func Rebuilt(c *facts.Cluster) (names []string) {
+	log := c.Journal
+	known := log.Known()
+	for _, h := range c.Where(func(h *facts.Host) bool { return h.Worker() && Untouched(h) }) {
+		converted := log.Has(journal.StepDone, startNode.Name, h.Name) && !log.InAnyTurn(h.Name) && !log.Has(journal.ReturnBegun, "", h.Name)
+		if converted || !log.Open() && slices.Contains(known, h.Name) {
+			names = append(names, h.Name)
+		}
+	}
+	return names
+}

@@ -37,6 +37,7 @@ const (
 	// GroupsSaved has what a rollback of a rollout goes back to.
 	GroupsSaved Event = "groups-saved"
 	// ReturnBegun and Returned enclose the rollback of one worker, which can then be upgraded again.
+	// Returned alone is for a worker that somebody has rebuilt as it was.
 	ReturnBegun Event = "return-begun"
 	Returned    Event = "returned"
 	// ReturnGivenUp follows ReturnBegun if the worker could not be drained, and is as it was.
@@ -92,6 +93,9 @@ type SavedGroups struct {
 	// Hosts has the earlier group of each host that moves to another.
 	Hosts map[string]string `json:"hosts,omitempty"`
 }
+
+// Empty reports whether nothing is saved.
+func (g SavedGroups) Empty() bool { return len(g.ConfigMaps)+len(g.Hosts) == 0 }
 
 // SavedGroup is one group's ConfigMap.
 type SavedGroup struct {

@@ -35,6 +35,7 @@ func kindOf(id string) Kind {
 type log struct {
 	mu       sync.Mutex
 	sequence int
+	entries  []Entry
 	all      []*operation
 }
 
@@ -59,6 +60,7 @@ func Parse(copies ...Copy) (State, error) {
 }
 
 func (l *log) replay(entry Entry) {
+	l.entries = append(l.entries, entry)
 	l.sequence = max(l.sequence, entry.Sequence)
 	o := l.find(entry.Operation)
 	if o == nil {

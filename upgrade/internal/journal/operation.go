@@ -91,7 +91,7 @@ func (o *operation) replay(entry Entry) {
 		maps.Copy(o.groups.Hosts, entry.Groups.Hosts)
 		return
 	case Returned:
-		maps.DeleteFunc(o.holds, func(m mark, _ bool) bool { return m.host == entry.Host && m.event != Cordoned })
+		o.forget(entry.Host)
 		return
 	case TurnBegun:
 		o.failed = nil
@@ -122,4 +122,8 @@ func (o *operation) replay(entry Entry) {
 	if strings.HasPrefix(m.name, hookPrefix) {
 		o.hooks[m.host] = append(o.hooks[m.host], m)
 	}
+}
+
+func (o *operation) forget(host string) {
+	maps.DeleteFunc(o.holds, func(m mark, _ bool) bool { return m.host == host && m.event != Cordoned })
 }

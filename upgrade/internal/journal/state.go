@@ -20,6 +20,19 @@ func (s State) Of(id string) State {
 	return State{log: s.log, operation: s.log.find(id)}
 }
 
+// Forgetting is a copy of the journal, as it will be once some hosts are recorded as Returned.
+func (s State) Forgetting(hosts []string) State {
+	copied := &log{}
+	for _, entry := range read(s, func(*operation) []Entry { return s.log.entries }) {
+		copied.replay(entry)
+	}
+	o := copied.find(s.Operation())
+	for _, host := range hosts {
+		o.forget(host)
+	}
+	return State{log: copied, operation: o}
+}
+
 func read[T any](s State, from func(*operation) T) T {
 	if s.operation == nil {
 		return from(&operation{})

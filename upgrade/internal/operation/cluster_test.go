@@ -79,7 +79,7 @@ w1 openshift_node_group_name=node-config-compute
 w2 openshift_node_group_name=node-config-compute
 `
 
-// testCluster has m1, w1 and w2 at these versions. Each line of its journal is "OPERATION EVENT [HOST]".
+// testCluster has m1, w1 and w2 at these versions. Each line of its journal is "OPERATION EVENT [HOST [NAME]]".
 func testCluster(t *testing.T, versions [3]string, lines ...string) *facts.Cluster {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "hosts")
@@ -104,8 +104,8 @@ func testJournal(t *testing.T, lines []string) journal.State {
 	t.Helper()
 	var content bytes.Buffer
 	for i, line := range lines {
-		words := append(strings.Fields(line), "")
-		entry := journal.Entry{APIVersion: diag.APIVersion, Sequence: i + 1, Time: time.Unix(int64(i+1), 0), Operation: words[0], Event: journal.Event(words[1]), Host: words[2]}
+		words := append(strings.Fields(line), "", "")
+		entry := journal.Entry{APIVersion: diag.APIVersion, Sequence: i + 1, Time: time.Unix(int64(i+1), 0), Operation: words[0], Event: journal.Event(words[1]), Host: words[2], Name: words[3]}
 		switch {
 		case entry.Event == journal.Opened && strings.HasPrefix(line, string(journal.Update)):
 			entry.From, entry.To, entry.Images = build310, newer310, &journal.Images{Tag: "v" + newer310}

@@ -34,6 +34,8 @@ type Operation struct {
 	// Gate has the checks without which no step can be worked out, and Checks its other own ones.
 	// Those of drains, restarts and losses follow from its changes.
 	Gate, Checks []checks.Check
+	// Cures is set if it may be run to mend what is sick.
+	Cures bool
 
 	Record Record
 	// Pending reports whether a run has to prove and end the operation although no step has work.
@@ -59,6 +61,8 @@ type Record struct {
 	Opening journal.Entry
 	// Unwritten is true if it stays out of the masters' journal.
 	Unwritten bool
+	// First is recorded before anything else of a run.
+	First []journal.Entry
 	// Notes are recorded before the first change, and HostNote before the first change of each host.
 	Notes    func(v *target.View) []journal.Entry
 	HostNote journal.Event

@@ -19,7 +19,7 @@ import (
 func rollbackRollout(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	saved := c.Journal.SavedGroups()
 	switch {
-	case len(saved.ConfigMaps)+len(saved.Hosts) == 0:
+	case saved.Empty():
 		return nil, refusal(rollbackTarget,
 			"the journal has no earlier node configuration for "+c.Journal.Operation()+": it changed none, or an earlier okdup made it",
 			"to undo a change of the node groups, put the inventory back as it was, and plan and apply; to undo an upgrade or update, add --to")
@@ -31,7 +31,7 @@ func rollbackRollout(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	back := target.Present(c)
 	back.Regrouping = earlierGroups(c, saved)
 	op := &Operation{
-		View: back.On(c), Options: r.Options, Chosen: r.limitedFollower,
+		View: back.On(c), Options: r.Options, Chosen: r.limitedFollower, Cures: true,
 		Document: Document{Rollout: true},
 		Wording: Wording{
 			Headline:   "Back to the node configuration of before " + c.Journal.Operation() + ". etcd is not restored.",

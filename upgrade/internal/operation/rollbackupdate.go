@@ -20,7 +20,7 @@ func rollbackUpdate(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	back.Goal, back.Build, back.Packages = oldBuild{newBuild{move: m}}, "", release.PackagePattern(m.From)
 	unlisted := func(v *target.View) checks.Unlisted { return checks.FindUnlisted(v.Cluster, steps.ProvedOldBuild, nil) }
 	op := &Operation{
-		View: back.On(c), Options: r.Options, Chosen: r.limitedFollower,
+		View: back.On(c), Options: r.Options, Chosen: r.limitedFollower, Cures: true,
 		Document: Document{From: m.To, To: m.From},
 		Wording: Wording{
 			Headline: "Back from " + m.To + " to " + m.From + ". etcd is not restored, and keeps what was written since.",

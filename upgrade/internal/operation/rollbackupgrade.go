@@ -23,7 +23,7 @@ import (
 func rollbackUpgrade(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	whole := r.reachesMasters(c)
 	op := &Operation{
-		View: from39.Target(c).On(c), Options: r.Options, Chosen: r.limited,
+		View: from39.Target(c).On(c), Options: r.Options, Chosen: r.limited, Cures: true,
 		Document: Document{Snapshots: c.Journal.Snapshots()},
 		Wording: Wording{
 			Old: release.Oldest.Name, New: release.Default.Name,

@@ -85,10 +85,11 @@ func rolloutNotes(v *target.View) (notes []journal.Entry) {
 	if v.Journal.Rollback() != nil {
 		notes = append(notes, journal.Entry{Event: journal.RollbackGivenUp})
 	}
-	if v.API == nil {
+	saved := v.Journal.SavedGroups()
+	// An earlier okdup saved nothing before its moves, and half a way back is worse than none.
+	if v.API == nil || saved.Empty() && steps.MovesBegun(v.Journal) {
 		return notes
 	}
-	saved := v.Journal.SavedGroups()
 	news := journal.SavedGroups{ConfigMaps: map[string]journal.SavedGroup{}, Hosts: map[string]string{}}
 	for _, h := range v.Nodes() {
 		if was := h.SettledGroup(); saved.Hosts[h.Name] == "" && was != "" && was != v.GroupName(h.Host) {
@@ -101,7 +102,7 @@ func rolloutNotes(v *target.View) (notes []journal.Entry) {
 			keepGroup(v, group.Name, digest, saved, news)
 		}
 	}
-	if len(news.ConfigMaps)+len(news.Hosts) > 0 {
+	if !news.Empty() {
 		notes = append(notes, journal.Entry{Event: journal.GroupsSaved, Groups: &news})
 	}
 	return notes

@@ -122,8 +122,7 @@ const rollbackTarget = "rollback-target"
 // selectRollback goes one step back. Without --to that undoes the latest operation, even if it is rolled back
 // already: running a rollback again must never go one step further.
 func selectRollback(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
-	history := c.Journal.History()
-	subject := cmp.Or(c.Journal.Span(), history.LastWorkedOn())
+	subject := latest(c.Journal)
 	var refused diag.Findings
 	if r.To != "" {
 		subject, refused = stepBackTo(c, r)
@@ -147,6 +146,18 @@ func selectRollback(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		return nil, refused
 	}
 	return kindOf(subject).undo(its, r)
+}
+
+// latest is what is open, or else what was rolled back last, or else what began last. A late worker does not make an upgrade the latest.
+func latest(log journal.State) journal.Span {
+	history := log.History()
+	switch last := history.LastWorkedOn(); {
+	case log.Open():
+		return log.Span()
+	case last.RolledBack:
+		return last
+	}
+	return history.Last()
 }
 
 // stepBackTo finds the operation whose rollback leads to the request's release or build. It passes over rollouts.
@@ -194,10 +205,19 @@ func refuseOvertaking(c *facts.Cluster, r Request, subject journal.Span) diag.Fi
 	if origin := kindOf(subject).origin; origin != nil {
 		insist = "add --to " + origin(subject)
 	}
+	if updates := later.Of(journal.Update).Standing(); len(updates) > 0 && r.reachesMasters(c) {
+		insist = "go back one step at a time, with --to " + updates.Last().From
+	}
+	other := open.ID != "" && open.ID != subject.ID && !restores
+	busy := c.Where(func(h *facts.Host) bool { return c.Journal.InAnyTurn(h.Name) })
 	switch {
-	case open.ID != "" && open.ID != subject.ID && !restores:
+	case other && open.Kind() != journal.Upgrade:
 		return refusal(rollbackTarget, fmt.Sprintf("the %s %s was begun and is not finished", kindOf(open).noun, open.ID),
 			"finish it first with 'okdup apply', or undo it with 'okdup rollback' and no --to")
+	// An upgrade that is open for a late worker is in the way only during that worker's turn.
+	case other && len(busy) > 0:
+		return refusal(rollbackTarget, "the upgrade of "+busy[0].Name+" was begun and is not finished",
+			fmt.Sprintf("finish it first with 'okdup apply', or undo it with 'okdup rollback --to %s --limit %s'", release.Oldest, busy[0].Name))
 	case r.To != "":
 		return nil
 	case len(later) > 0 && !resumesRollback(c, r):

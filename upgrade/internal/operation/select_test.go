@@ -7,6 +7,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
 var (
@@ -85,7 +86,10 @@ func TestWhatARollbackSelects(t *testing.T) {
 		"past an open rollout":           {slices.Concat(anUpgrade, aRollout[:2]), Request{To: "3.9"}, backTo39},
 		"a worker, past an open rollout": {slices.Concat(anUpgrade, aRollout[:2]), Request{To: "3.9", Limit: worker}, "is not finished"},
 		"a rollout that saved nothing":   {then(anUpgrade, "update-3 opened", "update-3 closed"), Request{}, "no earlier node configuration"},
-		"a late worker after a rollout":  {then(slices.Concat(anUpgrade, aRollout), "upgrade-1 turn-begun w1", "upgrade-1 closed"), Request{}, "but the earlier upgrade-1"},
+		"a late worker after a rollout":  {then(slices.Concat(anUpgrade, aRollout), "upgrade-1 turn-begun w1", "upgrade-1 closed"), Request{}, previous},
+		"the update, past a late worker": {then(slices.Concat(anUpgrade, anUpdate), "upgrade-1 returned w1"), Request{To: "3.10.0"}, backTo310},
+		"the same in its turn":           {then(slices.Concat(anUpgrade, anUpdate), "upgrade-1 turn-begun w1"), Request{To: "3.10.0"}, "the upgrade of w1 was begun"},
+		"bare, in its turn":              {then(slices.Concat(anUpgrade, anUpdate), "upgrade-1 turn-begun w1"), Request{}, "but the earlier upgrade-1"},
 		"a late worker under an update":  {then(slices.Concat(anUpgrade, anUpdate), "upgrade-1 turn-begun w1"), Request{To: "3.9", Limit: worker}, backTo39},
 		"an update that is only planned": {anUpgrade, Request{PlannedBuild: newer310}, "has not begun"},
 	} {
@@ -100,5 +104,30 @@ func TestALateWorkerGetsTheMastersBuild(t *testing.T) {
 	op, _ := Select(testCluster(t, [3]string{newer310, newer310, build39}, slices.Concat(anUpgrade, anUpdate)...), Request{Command: Apply})
 	if v := op.View; v.Package("-node") != "origin-node-3.10.1-1.el7*" || v.Images().Node != "docker.io/openshift/origin-node:v3.10.1" {
 		t.Errorf("it gets %s and %s", v.Package("-node"), v.Images().Node)
+	}
+}
+
+func TestARebuiltWorkerStartsAfresh(t *testing.T) {
+	c := testCluster(t, [3]string{build310, build310, build39}, "upgrade-1 opened", "upgrade-1 turn-begun m1", "upgrade-1 step-done w2", "upgrade-1 closed")
+	c.Settings.Hosts[0].RebootMaster = true
+	op, _ := Select(c, Request{Command: Apply})
+	if first := op.Record.First; slices.Contains(op.View.Journal.Known(), "w2") || len(first) != 1 || first[0].Host != "w2" {
+		t.Errorf("the journal knows %v, and is told %v", op.View.Journal.Known(), first)
+	}
+	if steps.Reboots(op.View, c.Hosts[0], false) {
+		t.Error("the master would be rebooted for it")
+	}
+}
+
+func TestARolloutThatMovedNodesUnsavedSavesNoPart(t *testing.T) {
+	c := testCluster(t, upgraded, "update-3 opened")
+	c.Hosts[1].Group = "node-config-infra"
+	op, _ := Select(c, Request{Command: Apply})
+	if notes := op.Record.Notes(op.View); len(notes) != 1 || notes[0].Groups.Hosts["w1"] != "node-config-compute" {
+		t.Fatalf("before any move it saves %+v", notes)
+	}
+	op, _ = Select(c.WithJournal(testJournal(t, []string{"update-3 opened", "update-3 turn-begun w2 drain-for-config"})), Request{Command: Apply})
+	if notes := op.Record.Notes(op.View); len(notes) > 0 {
+		t.Errorf("after one it saves %+v", notes)
 	}
 }

@@ -17,7 +17,14 @@ import (
 
 // upgrade converts a cluster of the oldest release, or the workers that an earlier upgrade did not reach.
 func upgrade(c *facts.Cluster, r Request) *Operation {
+	rebuilt := from39.Rebuilt(c)
+	if len(rebuilt) > 0 && c.Journal.Rollback() == nil {
+		c = c.WithJournal(c.Journal.Forgetting(rebuilt))
+	}
 	op := forward(from39.Target(c).On(c), r)
+	for _, name := range rebuilt {
+		op.Record.First = append(op.Record.First, journal.Entry{Event: journal.Returned, Host: name})
+	}
 	op.Wording = upgradeWording
 	op.Stages = fixed(from39.Upgrade)
 	// Masters have the new packages under the old services.
@@ -85,20 +92,22 @@ func upgradeWaysBack(v *target.View, down facts.Outage) []WayBack {
 			returnable = append(returnable, h.Name)
 		}
 	}
+	var ways []WayBack
+	whole := WayBack{Purpose: "To go back to " + release.Oldest.Name + " instead", Flags: flags, Restores: true}
 	if len(returnable) > 0 {
-		return []WayBack{
-			{
-				Purpose: fmt.Sprintf("To take only %s back to %s, and leave etcd alone", checks.Few(returnable), release.Oldest),
-				Flags:   slices.Concat(flags, []string{"--limit", strings.Join(returnable, ",")}),
-			},
-			{Purpose: "As a last resort, to take the whole cluster back and restore etcd", Flags: flags, Restores: true},
-		}
+		ways = append(ways, WayBack{
+			Purpose: fmt.Sprintf("To take only %s back to %s, and leave etcd alone", checks.Few(returnable), release.Oldest),
+			Flags:   slices.Concat(flags, []string{"--limit", strings.Join(returnable, ",")}),
+		})
+		whole.Purpose = "As a last resort, to take the whole cluster back and restore etcd"
 	}
 	// Between two workers the cluster is stable, and nothing calls for a restore.
 	masterLeft := slices.ContainsFunc(v.Masters(), func(h *facts.Host) bool { return !h.Readable() || !v.Done(h) || v.PartWay(h) })
 	workerLeft := slices.ContainsFunc(v.Nodes(), func(h *facts.Host) bool { return h.Readable() && v.Untouched(h) })
-	if !down.Any() && !masterLeft && workerLeft {
-		return nil
+	stable := len(returnable) == 0 && !down.Any() && !masterLeft && workerLeft
+	// Nor does a late worker's failure, in a cluster that has been in service since.
+	if stable || v.Journal.WasClosed() {
+		return ways
 	}
-	return []WayBack{{Purpose: "To go back to " + release.Oldest.Name + " instead", Flags: flags, Restores: true}}
+	return append(ways, whole)
 }

@@ -16,7 +16,8 @@ const rebootMasterName, rebootNodeName = "reboot-master", "reboot-node"
 func Reboots(c *target.View, h *facts.Host, workers bool) bool {
 	if h.Master {
 		// A master's turn ends early if its drain fails, and its reboot is then still owed.
-		return h.RebootMaster && !c.Journal.Has(journal.StepDone, rebootMasterName, h.Name) && (!c.MasterDone(h) || c.Journal.EverInTurn(h.Name))
+		owed := !c.MasterDone(h) || c.Journal.EverInTurn(h.Name) && !c.Journal.WasClosed()
+		return h.RebootMaster && owed && !c.Journal.Has(journal.StepDone, rebootMasterName, h.Name)
 	}
 	if !workers || !h.Node || c.Journal.Has(journal.StepDone, rebootNodeName, h.Name) {
 		return false

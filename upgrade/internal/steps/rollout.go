@@ -193,7 +193,7 @@ func (r Rollout) TryConfigs() Step {
 // has proven it, and a group's own ConfigMap changes only while none follows it.
 func (r Rollout) Moving(v *target.View, phase Phase) []Stage {
 	return slices.Concat(
-		byGroup(v, phase, "drain-for-config", afterStorageHealthy(drainForConfig), moveNode, uncordonAfterMove, AwaitHeal, awaitEvicted(drainForConfig)),
+		byGroup(v, phase, moveID, afterStorageHealthy(drainForConfig), moveNode, uncordonAfterMove, AwaitHeal, awaitEvicted(drainForConfig)),
 		[]Stage{OnCluster(phase, r.writeGroups())},
 		byGroup(v, phase, "switch-back", r.switchBack()),
 		[]Stage{OnCluster(phase, r.deleteRendered())},
@@ -210,3 +210,8 @@ func byGroup(v *target.View, phase Phase, id string, steps ...Step) []Stage {
 	}
 	return stages
 }
+
+const moveID = "drain-for-config"
+
+// MovesBegun reports whether the journal's operation has begun to move any node.
+func MovesBegun(log journal.State) bool { return slices.Contains(log.Begun(), moveID) }

@@ -130,7 +130,10 @@ func (w *Watcher) checkDrained(h *host, c event.Change) {
 	}
 	if len(left) > 0 {
 		w.Log.Record(ConvertedInService, h.Name, "the node was taken down with pods on it: %s", strings.Join(left, ", "))
-	} else if !w.Store.Get(apiserver.Nodes, "", h.NodeName).Bool("spec", "unschedulable") {
+		return
+	}
+	// Without a Node the scheduler has nowhere to put a pod.
+	if node := w.Store.Get(apiserver.Nodes, "", h.NodeName); node != nil && !node.Bool("spec", "unschedulable") {
 		w.Log.Record(ConvertedInService, h.Name, "the node was taken down without being cordoned")
 	}
 }
