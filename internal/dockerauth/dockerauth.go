@@ -3,12 +3,15 @@ package dockerauth
 
 import (
 	"bytes"
+	_ "crypto/sha256" // The reference parser takes only digests whose hash is linked in.
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/distribution/reference"
 )
 
 const (
@@ -27,7 +30,7 @@ type login struct {
 	Auth string `json:"auth"`
 }
 
-// Parse takes no content for a file that is not there yet. Its error quotes nothing of the file.
+// Parse reads a config.json; empty content is a file without logins. Errors never quote the content, which is secret.
 func Parse(content []byte) (*File, error) {
 	f := &File{}
 	if len(bytes.TrimSpace(content)) > 0 && json.Unmarshal(content, &f.rest) != nil {
@@ -44,13 +47,15 @@ func Encode(user, password string) string {
 	return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
 }
 
-// RegistryOf is the host that an image comes from.
+// RegistryOf is the host that an image comes from. It is empty for an invalid reference.
 func RegistryOf(image string) string {
-	first, _, nested := strings.Cut(image, "/")
-	if nested && (strings.ContainsAny(first, ".:") || first == "localhost") {
-		return first
+	named, err := reference.ParseNormalizedNamed(image)
+	if err != nil {
+		return ""
 	}
-	return hub
+	// A normalized name starts with its registry. reference.Domain would miss one with an underscore in it.
+	registry, _, _ := strings.Cut(named.Name(), "/")
+	return registry
 }
 
 // hostOf reads a key of the file, which may be a URL.

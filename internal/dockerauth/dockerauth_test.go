@@ -35,6 +35,23 @@ func TestALoginReplacesItsOtherSpellingsAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestRegistryOf(t *testing.T) {
+	for image, want := range map[string]string{
+		"centos":                         "docker.io",
+		"openshift/origin-node:v3.10":    "docker.io",
+		"index.docker.io/openshift/node": "docker.io",
+		"localhost/node":                 "localhost",
+		"mirror:5000/okd/node:v3.10":     "mirror:5000",
+		"our_mirror.test/okd/node":       "our_mirror.test",
+		"mirror.test/a b":                "",
+		"mirror.test/node@sha256:" + strings.Repeat("0a", 32): "mirror.test",
+	} {
+		if got := RegistryOf(image); got != want {
+			t.Errorf("%s comes from %q, want %q", image, got, want)
+		}
+	}
+}
+
 func TestAnyLoginReadsBack(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		registry := rapid.StringMatching(`[a-z]{1,5}\.test(:[0-9]{2,4})?`).Draw(t, "registry")

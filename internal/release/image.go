@@ -1,21 +1,60 @@
 package release
 
-import "strings"
+import (
+	"cmp"
+	_ "crypto/sha256" // The reference parser takes only digests whose hash is linked in.
+	"strings"
 
-// SplitImage parts an image's repository from its tag or digest. It also takes a format, which is no valid reference.
-func SplitImage(image string) (repository, tag string) {
-	if repository, digest, found := strings.Cut(image, "@"); found {
-		return repository, digest
+	"github.com/distribution/reference"
+)
+
+// Image is a parsed image reference. Repository is as it was written, with or without a registry.
+type Image struct{ Repository, Tag, Digest string }
+
+// ParseImage reads an image reference. A format has to be expanded first.
+func ParseImage(text string) (Image, error) {
+	parsed, err := reference.Parse(text)
+	if err != nil {
+		return Image{}, err
 	}
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-		return image[:colon], image[colon+1:]
+	var image Image
+	if named, ok := parsed.(reference.Named); ok {
+		image.Repository = named.Name()
 	}
-	return image, ""
+	if tagged, ok := parsed.(reference.Tagged); ok {
+		image.Tag = tagged.Tag()
+	}
+	if digested, ok := parsed.(reference.Digested); ok {
+		image.Digest = digested.Digest().String()
+	}
+	return image, nil
 }
 
-// TagOf is an image's tag or digest, or empty.
+// SplitImage returns an image's repository, and its digest or else its tag. Both are empty for an invalid reference.
+func SplitImage(text string) (repository, tag string) {
+	image, _ := ParseImage(text)
+	return image.Repository, cmp.Or(image.Digest, image.Tag)
+}
+
+// TagOf is an image's digest or else its tag, or empty.
 func TagOf(image string) string {
 	_, tag := SplitImage(image)
+	return tag
+}
+
+// SplitFormat is SplitImage for text that may hold ${component} or ${version}, which no valid reference does.
+func SplitFormat(format string) (repository, tag string) {
+	repository, digest, _ := strings.Cut(format, "@")
+	colon := strings.LastIndex(repository, ":")
+	if colon > strings.LastIndex(repository, "/") {
+		repository, tag = repository[:colon], repository[colon+1:]
+	}
+	return repository, cmp.Or(digest, tag)
+}
+
+// FormatTag is TagOf for a format.
+func FormatTag(format string) string {
+	_, tag := SplitFormat(format)
 	return tag
 }
 

@@ -3,7 +3,6 @@ package settings
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,15 +32,11 @@ type imageSettings struct {
 	whole map[string]string
 }
 
-var (
-	imageName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*(:\d+)?(/[\w.-]+)*(:\w[\w.-]*)?(@sha256:[0-9a-f]+)?$`)
-
-	wholeImageVariables = []struct{ component, name string }{
-		{"node", "osn_image"}, {"pod", "osn_pod_image"}, {"control-plane", "osm_image"},
-		{"etcd", "osm_etcd_image"}, {"etcd", "etcd_image"}, {"web-console", "openshift_web_console_image"},
-		{"haproxy-router", "openshift_hosted_router_registryurl"}, {"docker-registry", "openshift_hosted_registry_registryurl"},
-	}
-)
+var wholeImageVariables = []struct{ component, name string }{
+	{"node", "osn_image"}, {"pod", "osn_pod_image"}, {"control-plane", "osm_image"},
+	{"etcd", "osm_etcd_image"}, {"etcd", "etcd_image"}, {"web-console", "openshift_web_console_image"},
+	{"haproxy-router", "openshift_hosted_router_registryurl"}, {"docker-registry", "openshift_hosted_registry_registryurl"},
+}
 
 func (r *reader) images(first *inventory.Host, product templates.Product) imageSettings {
 	source := r.release.Sources[product]
@@ -54,27 +49,31 @@ func (r *reader) images(first *inventory.Host, product templates.Product) imageS
 	s.format = r.image(first, "oreg_url", true)
 	s.masterFormat = r.image(first, "oreg_url_master", true)
 	for _, variable := range wholeImageVariables {
-		if image := r.image(first, variable.name, variable.component != "etcd"); image != "" {
+		ofTarget := variable.component != "etcd"
+		image := r.image(first, variable.name, ofTarget)
+		if image != "" {
 			s.whole[variable.component] = image
 		}
 	}
 	return s
 }
 
-// image reads a variable that names an image, and makes sure that it names a version too.
+// image reads a variable that names an image or a format, which needs a tag or a digest. With ofTarget, the tag must be the release's.
 func (r *reader) image(first *inventory.Host, name string, ofTarget bool) string {
 	format := first.String(name, "")
 	if format == "" {
 		return ""
 	}
-	image := release.Expand(format, "node", r.release.FloatingTag())
-	switch _, tag := release.SplitImage(image); {
-	case !imageName.MatchString(image):
+	image, err := release.ParseImage(release.Expand(format, "node", r.release.FloatingTag()))
+	switch {
+	case err != nil:
 		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s is %q, which is not an image name", name, format), "write it as REGISTRY/NAMESPACE/NAME:TAG")
-	case tag == "":
+	case image.Digest != "":
+		// A digest decides the image, and says nothing of its release.
+	case image.Tag == "":
 		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s names no tag, and %s would take it as \"latest\"", name, r.release), "add the tag, or remove the line")
-	case ofTarget && !strings.Contains(tag, r.release.Name) && !strings.Contains(image, "@"):
-		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but %s", name, tag, r.whyNot(tag)), "change the tag to "+r.release.FloatingTag())
+	case ofTarget && !strings.Contains(image.Tag, r.release.Name):
+		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but %s", name, image.Tag, r.whyNot(image.Tag)), "change the tag to "+r.release.FloatingTag())
 	}
 	return format
 }
@@ -95,7 +94,10 @@ func (s *Settings) Images(liveFormat, tag string) Images {
 		return release.Expand(cmp.Or(in.whole[component], format), component, in.tag)
 	}
 	etcd := in.etcd
-	if parts := strings.Split(format, "/"); format != in.defaultFormat && len(parts) >= 3 && strings.Contains(parts[0], ".") {
+	parts := strings.Split(format, "/")
+	onMirror := format != in.defaultFormat && len(parts) >= 3 && strings.Contains(parts[0], ".")
+	if onMirror {
+		// The mirror is expected to have etcd's namespace beside the product's.
 		_, repository, _ := strings.Cut(etcd, "/")
 		etcd = strings.Join(append(parts[:len(parts)-2], repository), "/")
 	}
@@ -118,8 +120,8 @@ func (s *Settings) Images(liveFormat, tag string) Images {
 // of the operator's.
 func (i Images) Stock(image, component string) bool {
 	repository, _ := release.SplitImage(image)
-	return slices.ContainsFunc(i.stock, func(format string) bool {
-		stock, _ := release.SplitImage(release.Expand(format, component, "v"))
+	return repository != "" && slices.ContainsFunc(i.stock, func(format string) bool {
+		stock, _ := release.SplitFormat(release.Expand(format, component, "v"))
 		return strings.TrimPrefix(stock, "docker.io/") == strings.TrimPrefix(repository, "docker.io/")
 	})
 }
