@@ -17,8 +17,8 @@ const (
 	overrideVariable = "openshift_kubelet_name_override"
 )
 
-// Modernise edits what else than its node groups keeps a 3.9 inventory from serving 3.10. nodeNames
-// has the name that each host's Node must keep, for the hosts that were read and need to be told it.
+// Modernise makes the edits, other than node groups, that a 3.9 inventory needs for 3.10. nodeNames maps
+// a host to its Node's name, where 3.10 would otherwise choose another.
 func Modernise(editor *inventory.Editor, nodeNames map[string]string) diag.Findings {
 	keepNodeNames(editor, nodeNames)
 	liftPins(editor)
@@ -43,9 +43,9 @@ func keepNodeNames(editor *inventory.Editor, read map[string]string) {
 }
 
 var (
-	// A later release is no pin to lift, but a sign of the wrong inventory.
-	oldRelease = regexp.MustCompile(`^[-v]?3\.[2-9]($|\D)`)
-	oldTag     = regexp.MustCompile(`:v?3\.[2-9]($|[.-][\w.-]*$)`)
+	// Only pins of older releases are rewritten. A later release means that this is the wrong inventory.
+	oldRelease = regexp.MustCompile(`^[-v]?` + upToOldest() + `($|\D)`)
+	oldTag     = regexp.MustCompile(`:v?` + upToOldest() + `($|[.-][\w.-]*$)`)
 
 	formatVariables = []string{"oreg_url", "oreg_url_master", "oreg_url_node"}
 	// Logging, metrics and etcd keep their images.
@@ -55,16 +55,23 @@ var (
 	}
 )
 
+// upToOldest is a pattern for the releases from 3.2 to the oldest in the table. 3.1 may be a misread 3.10.
+func upToOldest() string {
+	major, minor, _ := strings.Cut(release.Oldest.Name, ".")
+	return major + `\.[2-` + minor + `]`
+}
+
 func liftPins(editor *inventory.Editor) {
 	for _, pin := range pins {
-		editor.Change(pin.name, "set it to '"+pin.lifted+"'", func(written, expanded inventory.Value) (inventory.Value, bool) {
+		lifted := pin.defaultFor(release.Default)
+		editor.Change(pin.name, "set it to '"+lifted+"'", func(written, expanded inventory.Value) (inventory.Value, bool) {
 			// Without quotes, Ansible takes 3.10 for 3.1.
 			misread := written.IsNumber() && strings.TrimPrefix(written.Written(), "-") == release.Default.Name
-			return pyvalue.NewString(pin.lifted), misread || oldRelease.MatchString(expanded.Written())
+			return pyvalue.NewString(lifted), misread || oldRelease.MatchString(expanded.Written())
 		})
 	}
 	for _, name := range slices.Concat(formatVariables, taggedVariables) {
-		tag := ":v" + release.Default.Name
+		tag := ":" + release.Default.FloatingTag()
 		if slices.Contains(formatVariables, name) {
 			tag = ":${version}"
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 // pin is a variable that names a release, with the form that it must have and its default. %s stands for the release.
-type pin struct{ name, lifted, form string }
+type pin struct{ name, defaultFormat, form string }
 
 var pins = []pin{
 	{"openshift_release", "%s", `^v?%s(\.\d+){0,2}$`},
@@ -33,7 +33,7 @@ func (p pin) valid(value string, r *release.Release) bool {
 	return hasForm(value, anyForm, r)
 }
 
-func (p pin) defaultFor(r *release.Release) string { return fmt.Sprintf(p.lifted, r) }
+func (p pin) defaultFor(r *release.Release) string { return fmt.Sprintf(p.defaultFormat, r) }
 
 func (r *reader) checkPins(first *inventory.Host) {
 	var lift []string
