@@ -8,6 +8,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 	"github.com/okdup/okdup/nodegroup/internal/yedit"
@@ -20,7 +21,7 @@ func RenderAsAnsible(inv *inventory.Inventory) ([]ConfigMap, error) {
 	if master == nil {
 		return nil, findings
 	}
-	settings, findings := readSettings(master, Release310)
+	settings, findings := readSettings(master, release.Default)
 	entries, unusable := groupEntries(master)
 	findings = append(findings, unusable...)
 
@@ -36,10 +37,12 @@ func RenderAsAnsible(inv *inventory.Inventory) ([]ConfigMap, error) {
 		// A second group of the same name edits the ConfigMap that the first one made.
 		document, exists := documents[name.String()]
 		if !exists {
-			document, names = settings.base, append(names, name.String())
+			document = settings.base
+			names = append(names, name.String())
 		}
-		var err error
-		if documents[name.String()], err = specialize(document, entry); err != nil {
+		specialized, err := specialize(document, entry)
+		documents[name.String()] = specialized
+		if err != nil {
 			findings = append(findings, finding(checkDefinition, diag.Error, master.Where(groupsVariable),
 				fmt.Sprintf("group %s: %v", name, err), "run okdup render without --as-ansible for the corrected form"))
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 )
 
@@ -44,7 +45,7 @@ func KubeletRefusals(nodeYAML string) []string {
 		return []string{err.Error()}
 	}
 	var refusals []string
-	for _, p := range nodeconfig.Check(document) {
+	for _, p := range nodeconfig.Check(release.Default, document) {
 		unread := slices.ContainsFunc(onlyForPods, func(prefix string) bool { return strings.HasPrefix(p.Key, prefix) })
 		if p.Fatal() && !unread {
 			refusals = append(refusals, p.Key+": "+p.Reason)

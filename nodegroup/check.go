@@ -28,8 +28,8 @@ func (s *Set) checkGroup(g *group, b built) diag.Findings {
 			document = set(document, parent, value)
 		}
 	}
-	problems := without(s.settings.release.check(document), s.settings.release.check(s.settings.base))
-	written := s.settings.release.check(b.config)
+	problems := without(s.settings.problems(document), s.settings.problems(s.settings.base))
+	written := s.settings.problems(b.config)
 	if !slices.ContainsFunc(problems, func(p nodeconfig.Problem) bool { return p.Key == gatesKey }) {
 		problems = append(problems, slices.DeleteFunc(slices.Clone(written), func(p nodeconfig.Problem) bool { return p.Key != gatesKey })...)
 	}

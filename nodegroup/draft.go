@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 	"github.com/okdup/okdup/nodegroup/internal/yedit"
 )
@@ -104,16 +105,17 @@ func obstacle(s setting) string {
 	case s.key == quotaKey:
 		return "an inventory gives all groups one quota, in " + quotaVariable + "; for several, leave it unset and put a " + VolumeConfigKey + " into each group's ConfigMap"
 	case s.key == "podManifestConfig.path", s.key == "kubeletArguments.pod-manifest-path":
-		return "3.10 runs static pods from /etc/origin/node/pods alone, so move the manifests there after the upgrade"
+		return release.Default.Name + " runs static pods from /etc/origin/node/pods alone, so move the manifests there after the upgrade"
 	case slices.ContainsFunc(bootstrapKeys, func(k forcedKey) bool { return k.key == s.key }):
-		return "a 3.10 node gets its certificates from the cluster, and needs its own value there"
+		return "a " + release.Default.Name + " node gets its certificates from the cluster, and needs its own value there"
 	case err != nil || path.String() != s.key || isArgument(s.key) && len(path) > 2 || s.value.Contains(isTemplate):
 		return "an edit cannot spell it, so put it into the group's ConfigMap after 'okdup apply --phase prepare'"
 	case s.key == "kubeletArguments."+nodeconfig.RetiredConfigFlag:
-		return "3.10 does not read that folder, so give the group its settings as edits"
+		return release.Default.Name + " does not read that folder, so give the group its settings as edits"
 	}
-	if reason := nodeconfig.Refusal(s.key, s.asEdited().value); reason != "" {
-		return "3.10 does not work with it (" + reason + "), so give the group an edit that does"
+	reason := nodeconfig.Refusal(release.Default, s.key, s.asEdited().value)
+	if reason != "" {
+		return release.Default.Name + " does not work with it (" + reason + "), so give the group an edit that does"
 	}
 	return ""
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 )
@@ -44,15 +45,18 @@ func (s *Set) ignoredVariables(inv *inventory.Inventory, master *inventory.Host)
 			f.Host = host.Name
 			findings = append(findings, f)
 		}
+		noEffect := "has no effect in " + release.Default.Name
 		if value, ok := host.Peek(labelsVariable); ok {
-			if lost := slices.DeleteFunc(spelledLabels(value), func(l string) bool { return slices.Contains(labels, l) }); len(lost) > 0 {
-				warn(labelsVariable, "has no effect in 3.10: a node keeps the labels that it has, but only until its Node object is made anew",
+			lost := slices.DeleteFunc(spelledLabels(value), func(l string) bool { return slices.Contains(labels, l) })
+			if len(lost) > 0 {
+				warn(labelsVariable, noEffect+": a node keeps the labels that it has, but only until its Node object is made anew",
 					fmt.Sprintf(orSuggest+"add %s to the labels of %s", strings.Trim(list(lost...).Repr(), "[]"), target))
 			}
 		}
 		if value, ok := host.Peek(kubeletArgsVariable); ok && value.Truth() {
-			if edits := argumentEdits(structured(value), config); edits != "" {
-				warn(kubeletArgsVariable, "has no effect in 3.10, so the node loses these arguments", fmt.Sprintf(orSuggest+"add to the edits of %s: %s", target, edits))
+			edits := argumentEdits(structured(value), config)
+			if edits != "" {
+				warn(kubeletArgsVariable, noEffect+", so the node loses these arguments", fmt.Sprintf(orSuggest+"add to the edits of %s: %s", target, edits))
 			}
 		}
 		for _, v := range retiredVariables {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 )
 
@@ -30,8 +31,7 @@ var stock39 = map[string][]string{
 	"dnsRecursiveResolvConf": {"/etc/origin/node/resolv.conf"},
 	"imageConfig.latest":     {"False"},
 	"iptablesSyncPeriod":     {"30s"},
-	imageFormatKey: {"openshift/origin-${component}:${version}", "openshift3/ose-${component}:${version}",
-		imageFormats[Release310]["origin"], imageFormats[Release310]["openshift-enterprise"]},
+	imageFormatKey:           slices.Concat(imageFormats(release.Oldest), imageFormats(release.Default)),
 
 	"masterClientConnectionOverrides.acceptContentTypes": {"application/vnd.kubernetes.protobuf,application/json"},
 	"masterClientConnectionOverrides.contentType":        {"application/vnd.kubernetes.protobuf"},
@@ -123,7 +123,7 @@ func (n Node) settings() (pyvalue.Value, error) {
 			document = set(document, r.Key, r.Rest)
 		}
 	}
-	for _, p := range nodeconfig.Check(document) {
+	for _, p := range nodeconfig.Check(release.Default, document) {
 		if p.Check == nodeconfig.CheckKey && !isArgument(p.Key) {
 			document = set(document, p.Key, pyvalue.Value{})
 		}

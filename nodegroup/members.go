@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/suggest"
 	"github.com/okdup/okdup/inventory"
 )
@@ -23,10 +24,11 @@ func (s *Set) assign(inv *inventory.Inventory) diag.Findings {
 	for _, master := range inv.Hosts("masters") {
 		if !master.InGroup("nodes") {
 			report(master, checkMembership, diag.Error, master.Position,
-				"the master is not in [nodes], and in 3.10 its kubelet runs the control plane", "add it to [nodes] with "+s.likelyGroup(master, len(nodes) == 0))
+				"the master is not in [nodes], and in "+release.Default.Name+" its kubelet runs the control plane",
+				"add it to [nodes] with "+s.likelyGroup(master, len(nodes) == 0))
 		}
 	}
-	// Thousands of hosts share a few answers.
+	// The advice for an unknown group is worked out once, since thousands of hosts may name the same one.
 	fixes := map[string]string{}
 	mastersHaveGroup := slices.ContainsFunc(s.groups, func(g *group) bool { return g.has(masterLabel) })
 	for _, host := range nodes {
@@ -38,7 +40,7 @@ func (s *Set) assign(inv *inventory.Inventory) diag.Findings {
 			findings = append(findings, unreadable...)
 		case !value.Truth():
 			report(host, checkMembership, diag.Error, cmp.Or(where, host.Position),
-				groupNameVariable+" is not set, and every 3.10 node takes its configuration and labels from a group",
+				groupNameVariable+" is not set, and every "+release.Default.Name+" node takes its configuration and labels from a group",
 				"run 'okdup groups suggest' for groups that keep each node's labels and settings, or add to the host's line "+s.likelyGroup(host, len(nodes) == 1))
 		case len(s.groups) == 0:
 			// Without the definitions there is nothing to compare the name with.

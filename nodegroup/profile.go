@@ -126,7 +126,7 @@ type judgement struct {
 
 func (s *Set) judge(settings pyvalue.Value) judgement {
 	config := overlay(s.settings.base, settings)
-	problems := without(s.settings.release.check(config), s.settings.release.check(s.settings.base))
+	problems := without(s.settings.problems(config), s.settings.problems(s.settings.base))
 	// Earlier releases had flags that 3.10 lacks.
 	return judgement{s.choices(config), slices.DeleteFunc(problems, func(p nodeconfig.Problem) bool { return p.Doubtful })}
 }
@@ -199,7 +199,7 @@ func overlay(under, over pyvalue.Value) pyvalue.Value {
 
 // choices compares a configuration with that of a group with no edits, in an inventory with no variables.
 func (s *Set) choices(config pyvalue.Value) []Choice {
-	stock := (&group{}).finish(s.settings.release.template(), nil)
+	stock := (&group{}).finish(templateOf(s.settings.release), nil)
 	var choices []Choice
 	var walk func(prefix string, values, defaults pyvalue.Value)
 	walk = func(prefix string, values, defaults pyvalue.Value) {

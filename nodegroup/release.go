@@ -1,89 +1,82 @@
 package nodegroup
 
 import (
+	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 )
 
-// Release is one of the releases that have node groups.
-type Release string
-
-// They have the same default groups, and differ in their template, their images and their kubelet's flags.
-const (
-	Release310 Release = "3.10"
-	Release311 Release = "3.11"
-)
-
 var (
+	pinVariables = []string{"openshift_release", "openshift_version", "openshift_image_tag", "openshift_pkg_version", "oreg_url"}
 	namesRelease = regexp.MustCompile(`(?:^|^[-v]|:v?)(3\.\d+)(?:[.*-][^/]*)?$`)
-	// cgroupKeys came into the template in the course of 3.11.
-	cgroupKeys = []string{"kubeletArguments.kubelet-cgroups", "kubeletArguments.runtime-cgroups"}
-
-	imageFormats = map[Release]map[string]string{
-		Release310: {
-			"origin":               "docker.io/openshift/origin-${component}:${version}",
-			"openshift-enterprise": "registry.access.redhat.com/openshift3/ose-${component}:${version}",
-		},
-		Release311: {
-			"origin":               "quay.io/openshift/origin-${component}:${version}",
-			"openshift-enterprise": "registry.redhat.io/openshift3/ose-${component}:${version}",
-		},
-	}
 )
 
-// ReleaseOf is 3.11 if the first of the inventory's version pins says so, and otherwise 3.10.
-func ReleaseOf(inv *inventory.Inventory) Release {
+// ReleaseOf is the release of the inventory's first version pin if that is later than the default release, and otherwise the default.
+func ReleaseOf(inv *inventory.Inventory) *release.Release {
+	pinned := pinnedRelease(inv)
+	if release.Default.After(pinned) {
+		return release.Default
+	}
+	return pinned
+}
+
+// pinnedRelease is nil if nothing is pinned, or if the first pin is of a release that the table lacks.
+func pinnedRelease(inv *inventory.Inventory) *release.Release {
 	master, _ := firstMaster(inv)
 	if master == nil {
-		return Release310
+		return nil
 	}
-	for _, name := range []string{"openshift_release", "openshift_version", "openshift_image_tag", "openshift_pkg_version", "oreg_url"} {
+	for _, name := range pinVariables {
 		value, _ := master.Peek(name)
-		if match := namesRelease.FindStringSubmatch(value.Written()); match != nil && Release(match[1]) == Release311 {
-			return Release311
-		} else if match != nil {
-			break
+		match := namesRelease.FindStringSubmatch(value.Written())
+		if match != nil {
+			return release.Of(match[1])
 		}
 	}
-	return Release310
+	return nil
 }
 
 // Release is the one that the groups are checked and rendered for.
-func (s *Set) Release() Release { return s.settings.release }
+func (s *Set) Release() *release.Release { return s.settings.release }
 
-func (r Release) template() pyvalue.Value {
+// templateOf is a release's node-config.yaml before any variable or edit.
+func templateOf(r *release.Release) pyvalue.Value {
 	document := defaultConfig()
-	if r == Release311 {
-		for _, key := range cgroupKeys {
-			document = set(document, key, list("/systemd/system.slice"))
-		}
+	defaults := r.NodeGroups.KubeletDefaults
+	for _, name := range slices.Sorted(maps.Keys(defaults)) {
+		document = set(document, "kubeletArguments."+name, list(defaults[name]))
 	}
 	return document
 }
 
-// imageVariables are tried in order.
-func (r Release) imageVariables() []string {
-	if r == Release311 {
-		return []string{"openshift_facts_registry_url", "oreg_url"}
-	}
-	return []string{"openshift_imageconfig_format", "oreg_url"}
+// problems is what a node of the groups' release would refuse or ignore in a node-config.yaml.
+func (s settings) problems(document pyvalue.Value) []nodeconfig.Problem {
+	return nodeconfig.Check(s.release, document)
 }
 
-func (r Release) check(document pyvalue.Value) []nodeconfig.Problem {
-	if r == Release311 {
-		return nodeconfig.Check311(document)
+// olderDefault reports whether a key of a live node-config.yaml is as the previous release's template left it.
+// openshift-ansible's upgrades do not rewrite ConfigMaps, so such a value is not a hand edit.
+func olderDefault(r *release.Release, document pyvalue.Value, key string) bool {
+	previous := r.Previous()
+	if previous == nil || previous.NodeGroups == nil {
+		return false
 	}
-	return nodeconfig.Check(document)
+	value := get(document, key)
+	if key == imageFormatKey {
+		return slices.Contains(imageFormats(previous), value.String())
+	}
+	name, isKubelet := strings.CutPrefix(key, "kubeletArguments.")
+	added := r.NodeGroups.KubeletDefaults[name] != "" && previous.NodeGroups.KubeletDefaults[name] == ""
+	return isKubelet && added && value.Kind() == pyvalue.None
 }
 
-// olderDefault reports whether a 3.11 ConfigMap has under this key what an earlier template gave it.
-// openshift-ansible's upgrades leave ConfigMaps as they are, so that is nobody's hand edit.
-func (r Release) olderDefault(document pyvalue.Value, key string) bool {
-	value, earlier := get(document, key), imageFormats[Release310]
-	return r == Release311 && (slices.Contains(cgroupKeys, key) && value.Kind() == pyvalue.None ||
-		key == imageFormatKey && (value.String() == earlier["origin"] || value.String() == earlier["openshift-enterprise"]))
+// imageFormats lists a release's default image format for each product.
+func imageFormats(r *release.Release) []string {
+	return []string{r.Sources[release.Origin].ImageFormat, r.Sources[release.Enterprise].ImageFormat}
 }

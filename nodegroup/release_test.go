@@ -3,22 +3,32 @@ package nodegroup
 import (
 	"strings"
 	"testing"
+
+	"github.com/okdup/okdup/internal/release"
 )
 
 func TestTheFirstPinNamesTheRelease(t *testing.T) {
-	for variables, want := range map[string]Release{
-		"":                          Release310,
-		"openshift_release=3.11":    Release311,
-		"openshift_release=v3.11.0": Release311,
-		"openshift_release=3.110":   Release310,
-		"openshift_release=3.10\nopenshift_image_tag=v3.11":        Release310,
-		"openshift_image_tag=latest\nopenshift_pkg_version=-3.11*": Release311,
-		"oreg_url=mirror.test/okd-${component}:v3.11.154":          Release311,
-		"oreg_url=mirror.test/3.11/okd-${component}:${version}":    Release310,
+	for variables, want := range map[string]*release.Release{
+		"":                          release.V310,
+		"openshift_release=3.11":    release.V311,
+		"openshift_release=v3.11.0": release.V311,
+		"openshift_release=3.9":     release.V310,
+		"openshift_release=3.110":   release.V310,
+		"openshift_release=3.10\nopenshift_image_tag=v3.11":        release.V310,
+		"openshift_image_tag=latest\nopenshift_pkg_version=-3.11*": release.V311,
+		"oreg_url=mirror.test/okd-${component}:v3.11.154":          release.V311,
+		"oreg_url=mirror.test/3.11/okd-${component}:${version}":    release.V310,
 	} {
 		if s, _ := load(t, "", variables); s.Release() != want {
 			t.Errorf("%q gives %s, want %s", variables, s.Release(), want)
 		}
+	}
+}
+
+func TestAReleaseWithoutNodeGroupsIsRefused(t *testing.T) {
+	s, findings := Load(nil, release.V39)
+	if s != nil || len(findings) != 1 || findings[0].Fix != "name 3.10 or 3.11" {
+		t.Errorf("got %+v", findings)
 	}
 }
 

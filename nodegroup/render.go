@@ -249,13 +249,13 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, cl
 			"see it with 'okdup diff'; make the inventory agree, or overwrite it with --skip-check "+checkDrift)
 	}
 	inherited := func(key string) bool {
-		return explained(key) || slices.Contains(needed, key) || s.settings.release.olderDefault(document, key)
+		return explained(key) || slices.Contains(needed, key) || olderDefault(s.settings.release, document, key)
 	}
 	if keys := slices.DeleteFunc(differing(document, b.config), inherited); len(keys) > 0 {
 		report(checkDrift, diag.Warning, "these differ from what the inventory gives, and stay: "+strings.Join(keys, ", "),
 			"add them to the group's edits or labels; once that is applied, removing an edit removes its value")
 	}
-	for _, p := range without(s.settings.release.check(document), s.settings.release.check(b.config)) {
+	for _, p := range without(s.settings.problems(document), s.settings.problems(b.config)) {
 		fix := "mend it with " + byHand
 		if p.MeantKey == p.Key && p.MeantValue.Kind() != pyvalue.None {
 			fix += ", or add the edit " + correctedEdit(p.Key, p.MeantValue)

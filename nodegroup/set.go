@@ -5,8 +5,10 @@ package nodegroup
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup/internal/yedit"
 )
@@ -59,19 +61,21 @@ type edit struct {
 // The Set is nil only if there is no list of groups to work from. Inventory.Findings, called
 // afterwards, adds whatever Ansible would misread in the variables that Load used.
 // ReleaseOf gives the release where no cluster tells it.
-func Load(inv *inventory.Inventory, release Release) (*Set, diag.Findings) {
-	if imageFormats[release] == nil {
-		return nil, diag.Findings{finding(checkSetting, diag.Error, inventory.Position{}, fmt.Sprintf("okdup knows no node groups of the release %q", release), "name 3.10 or 3.11")}
+func Load(inv *inventory.Inventory, r *release.Release) (*Set, diag.Findings) {
+	known := release.WithNodeGroups()
+	if !slices.Contains(known, r) {
+		message := fmt.Sprintf("okdup knows no node groups of the release %q", r)
+		return nil, diag.Findings{finding(checkSetting, diag.Error, inventory.Position{}, message, "name "+release.OneOf(known))}
 	}
 	master, findings := firstMaster(inv)
 	if master == nil {
 		return nil, findings
 	}
 	s := &Set{byName: map[string]*group{}, groupOf: map[string]string{}, where: master.Where(groupsVariable)}
-	s.settings, findings = readSettings(master, release)
+	s.settings, findings = readSettings(master, r)
 	findings = append(findings, s.settings.check()...)
-	// Where oreg_url names the images, the type still decides the packages.
-	_, unknownType := defaultImageFormat(master, release)
+	// The deployment type must be valid even if oreg_url names the images, since it also decides the packages.
+	_, unknownType := defaultImageFormat(master, r)
 	findings = append(findings, unknownType...)
 
 	entries, unusable := groupEntries(master)

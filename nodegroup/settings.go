@@ -7,6 +7,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/suggest"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
@@ -33,7 +34,7 @@ const (
 
 // settings is what the first master's variables contribute to every group.
 type settings struct {
-	release Release
+	release *release.Release
 	// base is node-config.yaml before any group's edits.
 	base pyvalue.Value
 	// sources names the variable behind each key of base that is not a default.
@@ -76,38 +77,45 @@ func defaultConfig() pyvalue.Value {
 	return document
 }
 
-// readSettings fails only where openshift-ansible would. What else is wrong with the result is for check.
-func readSettings(master *inventory.Host, release Release) (settings, diag.Findings) {
-	s := settings{release: release, base: release.template(), sources: map[string]source{}}
+// readSettings reports only the errors that openshift-ansible would stop at. settings.check finds the rest.
+func readSettings(master *inventory.Host, r *release.Release) (settings, diag.Findings) {
+	s := settings{release: r, base: templateOf(r), sources: map[string]source{}}
 	var findings diag.Findings
 	for _, t := range templateVariables {
 		if t.key == imageFormatKey {
-			t.names = release.imageVariables()
+			t.names = r.NodeGroups.ImageVariables
 		}
 		from, ok := firstSet(master, t.names...)
 		if !ok {
 			continue
 		}
 		value, unreadable := pasted(master, from, t.yaml, t.omitEmpty)
-		if findings = append(findings, unreadable...); unreadable != nil || t.omitEmpty && value.Kind() == pyvalue.None {
+		findings = append(findings, unreadable...)
+		omitted := t.omitEmpty && value.Kind() == pyvalue.None
+		if unreadable != nil || omitted {
 			continue
 		}
 		if t.list {
 			value = pyvalue.NewList(value)
 		}
-		s.base, s.sources[t.key] = set(s.base, t.key, value), from
+		s.base = set(s.base, t.key, value)
+		s.sources[t.key] = from
 	}
 	if _, ok := s.sources[imageFormatKey]; !ok {
-		format, unknown := defaultImageFormat(master, release)
-		s.base, findings = set(s.base, imageFormatKey, pyvalue.NewString(format)), append(findings, unknown...)
+		format, unknown := defaultImageFormat(master, r)
+		s.base = set(s.base, imageFormatKey, pyvalue.NewString(format))
+		findings = append(findings, unknown...)
 	}
-	if from, ok := firstSet(master, "openshift_node_group_use_persistentlocalvolumes", "openshift_persistentlocalstorage_enabled"); ok && master.Bool(from.variable, false) {
-		s.base = set(s.base, gatesKey, pyvalue.NewStrings(append(gatesOf(s.base), "PersistentLocalVolumes=true", "VolumeScheduling=true")))
+	localVolumes, ok := firstSet(master, "openshift_node_group_use_persistentlocalvolumes", "openshift_persistentlocalstorage_enabled")
+	if ok && master.Bool(localVolumes.variable, false) {
+		gates := append(gatesOf(s.base), "PersistentLocalVolumes=true", "VolumeScheduling=true")
+		s.base = set(s.base, gatesKey, list(gates...))
 	}
 	if from, ok := firstSet(master, quotaVariable); ok {
 		var unreadable diag.Findings
 		s.quota, unreadable = pasted(master, from, "%s", true)
-		s.quotaSource, findings = from, append(findings, unreadable...)
+		s.quotaSource = from
+		findings = append(findings, unreadable...)
 	}
 	return s, findings
 }
@@ -138,17 +146,17 @@ func pasted(host *inventory.Host, from source, yaml string, omitEmpty bool) (pyv
 	return get(document, "value"), nil
 }
 
-func defaultImageFormat(master *inventory.Host, release Release) (string, diag.Findings) {
-	formats := imageFormats[release]
+func defaultImageFormat(master *inventory.Host, r *release.Release) (string, diag.Findings) {
+	originFormat := r.Sources[release.Origin].ImageFormat
 	from, ok := firstSet(master, "openshift_deployment_type", "deployment_type")
 	if !ok {
-		return formats["origin"], diag.Findings{finding(checkSetting, diag.Error, inventory.Position{File: master.Position.File},
+		return originFormat, diag.Findings{finding(checkSetting, diag.Error, inventory.Position{File: master.Position.File},
 			"openshift_deployment_type is not set for the first master, "+master.Name+", and it decides which images the nodes run",
 			"add openshift_deployment_type=origin (or openshift-enterprise) to [OSEv3:vars], and masters to [OSEv3:children]")}
 	}
 	kind, findings := read(master, from.variable)
-	if format, ok := formats[kind.String()]; ok {
-		return format, nil
+	if product, ok := r.Sources[release.Product(kind.String())]; ok {
+		return product.ImageFormat, nil
 	}
 	if findings == nil {
 		before, _, _ := strings.Cut(kind.String(), "#")
@@ -159,10 +167,10 @@ func defaultImageFormat(master *inventory.Host, release Release) (string, diag.F
 		findings = diag.Findings{finding(checkSetting, diag.Error, from.where,
 			fmt.Sprintf("%s is %q, which is neither origin nor openshift-enterprise", from.variable, kind.String()), "write "+from.variable+"="+meant)}
 	}
-	return formats["origin"], findings
+	return originFormat, findings
 }
 
-// check reports once, at the variable, what would otherwise be wrong with every group.
+// check reports a bad variable once, at its line, instead of once for each group.
 func (s settings) check() diag.Findings {
 	var findings diag.Findings
 	report := func(from source, p nodeconfig.Problem) {
@@ -177,7 +185,7 @@ func (s settings) check() diag.Findings {
 		found.Blocking = p.Certain()
 		findings = append(findings, found)
 	}
-	for _, p := range s.release.check(s.base) {
+	for _, p := range s.problems(s.base) {
 		report(s.sources[p.Key], p)
 	}
 	if s.quota.Kind() != pyvalue.None {

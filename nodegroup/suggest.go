@@ -9,6 +9,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 )
@@ -130,7 +131,8 @@ func (s *Set) members(inv *inventory.Inventory, live Live, nodes map[string]Node
 		m.labels = m.node.ownLabels(m.settings)
 		findings = append(findings, m.outdated()...)
 		if retired := m.node.Retired(); len(retired) > 0 {
-			findings = append(findings, notCarried(host, "3.10 does not start with these, so the group leaves them out: "+strings.Join(retired, ", "), "none"))
+			message := release.Default.Name + " does not start with these, so the group leaves them out: " + strings.Join(retired, ", ")
+			findings = append(findings, notCarried(host, message, "none"))
 		}
 		members = append(members, m)
 	}

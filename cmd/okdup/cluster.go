@@ -10,6 +10,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/feature/lab"
 	"github.com/okdup/okdup/internal/feature/report"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/upgrade"
 )
@@ -44,19 +45,20 @@ func connectionFlags(more ...cli.Flag) []cli.Flag {
 	})
 }
 
-// planFlags shape the changes.
+// planFlags are the flags that decide which changes are planned.
 func planFlags() []cli.Flag {
+	target := release.Default.Name
 	return []cli.Flag{
 		verboseFlag(), forceDrainFlag(), deleteEmptyDirDataFlag(),
-		&cli.StringFlag{Name: "to", Usage: "update a cluster at 3.10 to `BUILD`, such as 3.10.45", DefaultText: "a newer one that the inventory pins"},
+		&cli.StringFlag{Name: "to", Usage: "update a cluster at " + target + " to `BUILD`, such as " + target + ".45", DefaultText: "a newer one that the inventory pins"},
 		&cli.BoolFlag{Name: "reboot", Usage: "reboot each worker while it is drained", DisableDefaultText: true},
 		&cli.StringFlag{Name: "max-unavailable", Usage: "work on `N` nodes at once, or on N% of them", DefaultText: "openshift_upgrade_nodes_serial, or 1"},
-		&cli.StringFlag{Name: "repo-url", Usage: "take OKD 3.10's packages from the yum repository at `URL`", DefaultText: "the CentOS vault"},
-		&cli.StringFlag{Name: "examples", Usage: "load the default templates from openshift-ansible 3.10 in `DIR`", DefaultText: "an installed one", TakesFile: true},
+		&cli.StringFlag{Name: "repo-url", Usage: "take OKD " + target + "'s packages from the yum repository at `URL`", DefaultText: "the CentOS vault"},
+		&cli.StringFlag{Name: "examples", Usage: "load the default templates from openshift-ansible " + target + " in `DIR`", DefaultText: "an installed one", TakesFile: true},
 	}
 }
 
-// requestOf lays the command line over a saved request.
+// requestOf is a saved request, overridden by the flags that the command line sets.
 func requestOf(c *cli.Context, request upgrade.Request) upgrade.Request {
 	request.Inventory, request.BackupDir = report.Path(request.Inventory), report.Path(request.BackupDir)
 	for name, field := range map[string]*string{

@@ -6,24 +6,27 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/internal/feature/report"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/textfile"
 	"github.com/okdup/okdup/upgrade"
 )
 
 func groupsCommand() *cli.Command {
+	newInventory := "hosts." + strings.ReplaceAll(release.Default.Name, ".", "")
 	return &cli.Command{
 		Name:  "groups",
 		Usage: "work out node groups",
 		Subcommands: []*cli.Command{{
 			Name:      "suggest",
 			Usage:     "print the inventory with node groups that keep each node's labels and settings",
-			UsageText: "okdup groups suggest -i hosts [--offline] >hosts.310\nokdup groups suggest -i hosts --write",
+			UsageText: "okdup groups suggest -i hosts [--offline] >" + newInventory + "\nokdup groups suggest -i hosts --write",
 			Flags: connectionFlags(outputFlag("inventory", "diff", "json"), skipCheckFlag(), detailedExitCodeFlag(),
-				&cli.BoolFlag{Name: "offline", Usage: "take the nodes to be as their 3.9 variables say, and connect to nothing", DisableDefaultText: true},
+				&cli.BoolFlag{Name: "offline", Usage: "take the nodes to be as their " + release.Oldest.Name + " variables say, and connect to nothing", DisableDefaultText: true},
 				&cli.BoolFlag{Name: "write", Usage: "change the inventory's files, and keep copies of the old ones in .okdup", DisableDefaultText: true},
 			),
 			Action: suggestGroups,

@@ -21,6 +21,7 @@ import (
 	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 	"github.com/okdup/okdup/internal/feature/lab/fault"
 	"github.com/okdup/okdup/internal/feature/report"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 )
 
@@ -57,11 +58,12 @@ func labInventoryFlag() cli.Flag {
 }
 
 func labReleaseFlag() cli.Flag {
+	known := release.OneOf(release.All)
 	return &choiceFlag{choices: blueprint.Releases(), StringFlag: &cli.StringFlag{
-		Name: "release", Value: blueprint.OldRelease, Usage: "build the cluster as the installer of `RELEASE` left it: 3.9, 3.10 or 3.11",
-		Action: func(_ *cli.Context, release string) error {
-			if !slices.Contains(blueprint.Releases(), release) {
-				return usagef("--release takes 3.9, 3.10 or 3.11, not %q", release)
+		Name: "release", Value: blueprint.OldRelease, Usage: "build the cluster as the installer of `RELEASE` left it: " + known,
+		Action: func(_ *cli.Context, name string) error {
+			if !slices.Contains(blueprint.Releases(), name) {
+				return usagef("--release takes %s, not %q", known, name)
 			}
 			return nil
 		},
@@ -84,7 +86,7 @@ func labUp(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	// What can be refused is refused here, where the operator sees it.
+	// Validate before the server starts in the background, so that the operator sees the errors.
 	options, inv, err := labInventory(c, dir)
 	if err != nil {
 		return err
@@ -110,7 +112,7 @@ func labUp(c *cli.Context) error {
 	}
 	state := "at " + cluster.Release
 	if slices.ContainsFunc(faults, (*fault.Placed).Upgrades) {
-		state = "between 3.9 and 3.10"
+		state = fmt.Sprintf("between %s and %s", release.Oldest, release.Default)
 	}
 	in := func(name string) string { return shellescape.Quote(filepath.Join(dir, name)) }
 	_, err = fmt.Fprintf(c.App.Writer, `The lab is up %s: %s, %s.

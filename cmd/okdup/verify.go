@@ -6,13 +6,14 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/internal/feature/report"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade"
 )
 
 func verifyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "verify",
-		Usage:     "check that the cluster works at 3.10 or 3.11, and that its applications are back",
+		Usage:     "check that the cluster works at " + release.OneOf(release.WithNodeGroups()) + ", and that its applications are back",
 		UsageText: "okdup verify -i hosts",
 		Flags:     clusterFlags(append(loginFlags(), outputFlag("text", "json"))...),
 		Action:    verify,

@@ -23,6 +23,16 @@ type Release struct {
 	// NodePackages are the suffixes of the packages that a node needs.
 	NodePackages []string
 	Sources      map[Product]Source
+	// NodeGroups is nil for a release whose nodes do not take their configuration from a group.
+	NodeGroups *NodeGroups
+}
+
+// NodeGroups is how a release's openshift-ansible makes the node-config.yaml of a group.
+type NodeGroups struct {
+	// ImageVariables name the image format. The first one that is set counts.
+	ImageVariables []string
+	// KubeletDefaults are the kubelet arguments that the release adds to the common template.
+	KubeletDefaults map[string]string
 }
 
 // Source is where a product's packages and images come from.
@@ -39,8 +49,8 @@ var (
 		Name: "3.9", Kubernetes: "1.9",
 		NodePackages: []string{"", "-node", "-clients"},
 		Sources: map[Product]Source{
-			Origin:     {Repository: "centos-openshift-origin39"},
-			Enterprise: {Repository: "rhel-7-server-ose-3.9-rpms"},
+			Origin:     {ImageFormat: "openshift/origin-${component}:${version}", Repository: "centos-openshift-origin39"},
+			Enterprise: {ImageFormat: "openshift3/ose-${component}:${version}", Repository: "rhel-7-server-ose-3.9-rpms"},
 		},
 	}
 	V310 = &Release{
@@ -57,6 +67,7 @@ var (
 				EtcdImage:   "registry.access.redhat.com/rhel7/etcd:3.2.22",
 			},
 		},
+		NodeGroups: &NodeGroups{ImageVariables: []string{"openshift_imageconfig_format", "oreg_url"}},
 	}
 	V311 = &Release{
 		Name: "3.11", Kubernetes: "1.11",
@@ -71,6 +82,10 @@ var (
 				EtcdImage:   "registry.redhat.io/rhel7/etcd:3.2.22",
 			},
 		},
+		NodeGroups: &NodeGroups{
+			ImageVariables:  []string{"openshift_facts_registry_url", "oreg_url"},
+			KubeletDefaults: map[string]string{"kubelet-cgroups": "/systemd/system.slice", "runtime-cgroups": "/systemd/system.slice"},
+		},
 	}
 
 	// All is the table, oldest first.
@@ -82,6 +97,27 @@ var (
 )
 
 func (r *Release) String() string { return r.Name }
+
+// WithNodeGroups lists the releases that have node groups, oldest first.
+func WithNodeGroups() []*Release {
+	return slices.DeleteFunc(slices.Clone(All), func(r *Release) bool { return r.NodeGroups == nil })
+}
+
+// OneOf names releases as a choice in a sentence: "3.9, 3.10 or 3.11".
+func OneOf(releases []*Release) string {
+	var text strings.Builder
+	for i, r := range releases {
+		switch {
+		case i == 0:
+		case i == len(releases)-1:
+			text.WriteString(" or ")
+		default:
+			text.WriteString(", ")
+		}
+		text.WriteString(r.Name)
+	}
+	return text.String()
+}
 
 // Next is the release after this one, or nil.
 func (r *Release) Next() *Release { return at(slices.Index(All, r) + 1) }

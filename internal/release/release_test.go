@@ -20,6 +20,14 @@ func TestVersionsFindTheirRow(t *testing.T) {
 	}
 }
 
+func TestOneOf(t *testing.T) {
+	for want, releases := range map[string][]*Release{"3.9": {V39}, "3.10 or 3.11": {V310, V311}, "3.9, 3.10 or 3.11": {V39, V310, V311}} {
+		if got := OneOf(releases); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestOnlyAnExactTagStandsForAVersion(t *testing.T) {
 	for tag, want := range map[string]string{"v3.10.45-2": "3.10.45", "3.10.0": "3.10.0", "v3.10": "", "v3.10.0-rc.0": "", "v3.9.0": "", "v1.2.3": ""} {
 		if got := V310.TagVersion(tag); got != want {

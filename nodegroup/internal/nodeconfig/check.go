@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/suggest"
 	"github.com/okdup/okdup/nodegroup/internal/yedit"
 )
@@ -34,26 +35,24 @@ type Problem struct {
 	MeantValue pyvalue.Value
 }
 
-// Fatal reports whether a node would not work with it. A key that it does not know, a node ignores.
+// Fatal reports whether a node would not work with the problem. Unknown keys are not fatal: a node ignores them.
 func (p Problem) Fatal() bool { return !p.Doubtful && p.Check != CheckKey }
 
 // Certain reports whether it is fatal on every build, so that no waiver may pass it.
 func (p Problem) Certain() bool { return p.Fatal() && !p.EarlyBuilds }
 
-// Check finds all the problems of a 3.10 node's node-config.yaml.
-func Check(document pyvalue.Value) []Problem { return check(nodeConfig, "3.10", document) }
-
-func check(schema field, release string, document pyvalue.Value) []Problem {
-	c := checker{release: release}
-	c.field("", schema, document)
+// Check finds all the problems of a node-config.yaml, for a release that has node groups.
+func Check(r *release.Release, document pyvalue.Value) []Problem {
+	c := newChecker(r)
+	c.field("", c.schema.nodeConfig, document)
 	c.relations(document)
 	return c.problems
 }
 
-// Refusal says why a 3.10 node does not work with this value under a dotted key, whatever else is set. It is empty if it may.
-func Refusal(key string, value pyvalue.Value) string {
-	c := checker{release: "3.10"}
-	c.field("", nodeConfig, yedit.Dotted(key).Set(pyvalue.NewDict(), value))
+// Refusal says why a node does not work with this value under a dotted key, whatever else is set. It is empty if the node may work.
+func Refusal(r *release.Release, key string, value pyvalue.Value) string {
+	c := newChecker(r)
+	c.field("", c.schema.nodeConfig, yedit.Dotted(key).Set(pyvalue.NewDict(), value))
 	for _, p := range c.problems {
 		if p.Fatal() && (p.Key == key || strings.HasPrefix(p.Key, key+".")) {
 			return p.Reason
@@ -70,9 +69,12 @@ func CheckVolume(document pyvalue.Value) []Problem {
 }
 
 type checker struct {
-	release  string
+	release  *release.Release
+	schema   schema
 	problems []Problem
 }
+
+func newChecker(r *release.Release) *checker { return &checker{release: r, schema: schemas[r]} }
 
 // add notes a problem. A corrected value of None means that there is none to offer.
 func (c *checker) add(p Problem) {
@@ -158,12 +160,10 @@ var (
 	decimal = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 )
 
-// takesQuoted reports whether the decoder reads a field's number from a string. 3.11's does so only for integers.
+// takesQuoted reports whether the release's decoder reads this string as the field's number.
 func (c *checker) takesQuoted(f field, text string) bool {
-	if c.release == "3.11" {
-		return f.kind == pyvalue.Int && integer.MatchString(text)
-	}
-	return (f.kind == pyvalue.Int || f.kind == pyvalue.Float) && decimal.MatchString(text)
+	form := c.schema.quotedNumbers[f.kind]
+	return form != nil && form.MatchString(text)
 }
 
 func (c *checker) scalar(key string, f field, value pyvalue.Value) {
@@ -214,7 +214,7 @@ func (f *flaw) String() string {
 	return f.reason
 }
 
-// strings checks a list of strings. Both a wrong type and a wrong value are mended in each corrected form.
+// strings checks a list of strings. Each suggested value corrects the type and all the elements at once.
 func (c *checker) strings(key string, r rule, value pyvalue.Value) {
 	list := AsStrings(value)
 	elements, mendable := Strings(list), list.Len() > 0
@@ -252,7 +252,7 @@ func (c *checker) flag(parent, name string, known flagSet, value pyvalue.Value) 
 	f, ok := known[name]
 	if !ok {
 		f = flag{rule: anyText, repeats: true}
-		p := Problem{Check: CheckFlagName, Key: key, Reason: "OKD " + c.release + " takes no such flag here, and a node does not start with it"}
+		p := Problem{Check: CheckFlagName, Key: key, Reason: "OKD " + c.release.Name + " takes no such flag here, and a node does not start with it"}
 		if meant := suggest.Closest(strings.ReplaceAll(strings.TrimLeft(name, "-"), "_", "-"), sortedKeys(known)); meant != "" {
 			p.Reason += fmt.Sprintf("; did you mean %s?", meant)
 			p.MeantKey, p.MeantValue = join(parent, meant), AsStrings(value)

@@ -10,6 +10,7 @@ import (
 	yaml11 "sigs.k8s.io/yaml"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/testkit/seeded"
 	"github.com/okdup/okdup/nodegroup/internal/yedit"
 	"github.com/okdup/okdup/templates"
@@ -23,6 +24,14 @@ func withValue(t testing.TB, key string, value pyvalue.Value) pyvalue.Value {
 	}
 	document = yedit.Dotted("imageConfig.format").Set(document, pyvalue.NewString("example/${component}"))
 	return yedit.Dotted(key).Set(document, value)
+}
+
+func TestEachReleaseWithNodeGroupsHasASchema(t *testing.T) {
+	for _, r := range release.WithNodeGroups() {
+		if _, found := schemas[r]; !found {
+			t.Errorf("%s has none", r)
+		}
+	}
 }
 
 func TestCheck(t *testing.T) {
@@ -90,7 +99,7 @@ func TestCheck(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, p := range Check(withValue(t, key, value)) {
+		for _, p := range Check(release.V310, withValue(t, key, value)) {
 			summary := strings.TrimPrefix(p.Check, "node-config-")
 			if p.Doubtful {
 				summary += "?"
@@ -100,7 +109,7 @@ func TestCheck(t *testing.T) {
 			}
 			if p.MeantKey != "" {
 				summary += " " + p.MeantValue.Repr()
-				if left := Check(withValue(t, p.MeantKey, p.MeantValue)); len(left) > 0 && left[0].Key == p.MeantKey && p.MeantKey == key {
+				if left := Check(release.V310, withValue(t, p.MeantKey, p.MeantValue)); len(left) > 0 && left[0].Key == p.MeantKey && p.MeantKey == key {
 					t.Errorf("%s = %s: the corrected form is refused too: %s", key, c.value, left[0].Reason)
 				}
 			}
@@ -159,7 +168,7 @@ func FuzzConfig(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, p := range Check(document) {
+		for _, p := range Check(release.V310, document) {
 			if p.Reason == "" {
 				t.Errorf("no reason in %+v", p)
 			}

@@ -11,7 +11,7 @@ import (
 	"github.com/okdup/okdup/internal/pyvalue"
 )
 
-// relations checks the flags that are judged together, and mostly only once the kubelet or the proxy is starting.
+// relations checks flags that depend on each other. The kubelet and the proxy find most of these faults only as they start.
 func (c *checker) relations(document pyvalue.Value) {
 	kubelet, proxy := kubeletOf(document), argumentsOf(document, "proxyArguments")
 	c.imageCollection(kubelet)
@@ -23,7 +23,7 @@ func (c *checker) relations(document pyvalue.Value) {
 	if lacksReservedCPU(document) {
 		c.refuseFlag("cpu-manager-policy", "the static policy needs reserved CPU, and neither kube-reserved nor system-reserved has any")
 	}
-	if len(kubelet.values("dynamic-config-dir")) > 0 && !kubelet.gate("DynamicKubeletConfig", c.release != "3.10") {
+	if len(kubelet.values("dynamic-config-dir")) > 0 && !c.gateOn(kubelet, "DynamicKubeletConfig") {
 		c.refuseFlag("dynamic-config-dir", "it needs the feature gate DynamicKubeletConfig")
 	}
 	if kubelet.last("system-cgroups", "") != "" && kubelet.last("cgroup-root", "") == "" {
@@ -34,7 +34,12 @@ func (c *checker) relations(document pyvalue.Value) {
 	}
 }
 
-// refuseFlag takes the values that would mend the flag, if they can be told.
+// gateOn reports whether a feature gate is on, by the kubelet's flags or by the release's default.
+func (c *checker) gateOn(kubelet arguments, name string) bool {
+	return kubelet.gate(name, slices.Contains(c.schema.gatesOn, name))
+}
+
+// refuseFlag adds a problem with a kubelet flag. meant is the corrected value, if one is known.
 func (c *checker) refuseFlag(name, reason string, meant ...string) {
 	p := Problem{Check: CheckValue, Key: "kubeletArguments." + name, Reason: reason}
 	if len(meant) > 0 {
@@ -106,7 +111,7 @@ func (c *checker) markBits(kubelet, proxy arguments) {
 }
 
 func (c *checker) logRotation(kubelet arguments) {
-	if kubelet.last("container-runtime", "") != "remote" || !kubelet.gate("CRIContainerLogRotation", c.release != "3.10") {
+	if kubelet.last("container-runtime", "") != "remote" || !c.gateOn(kubelet, "CRIContainerLogRotation") {
 		return
 	}
 	if files, err := strconv.ParseInt(kubelet.last("container-log-max-files", ""), 0, 32); err == nil && files < 2 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,12 +14,13 @@ import (
 
 // This file has what differs in Kubernetes v1.11.0, on which OKD 3.11 is built.
 
-// Check311 is Check for a 3.11 node.
-func Check311(document pyvalue.Value) []Problem { return check(nodeConfig311, "3.11", document) }
+var schema311 = schema{
+	nodeConfig:    nodeConfig311(),
+	quotedNumbers: map[pyvalue.Kind]*regexp.Regexp{pyvalue.Int: integer},
+	gatesOn:       []string{"CRIContainerLogRotation", "DynamicKubeletConfig"},
+}
 
-var nodeConfig311 = schema311()
-
-func schema311() field {
+func nodeConfig311() field {
 	kubelet := maps.Clone(kubeletFlags).
 		one(boolean, "redirect-container-streaming rotate-server-certificates").
 		one(oneOf("docker", "remote"), "container-runtime").

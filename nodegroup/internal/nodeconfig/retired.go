@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 )
 
 // This file has what a 3.9 kubelet takes and a 3.10 kubelet does not start with.
@@ -72,7 +73,7 @@ func Retired(document pyvalue.Value) []Retirement {
 func notRetired(r rule) rule {
 	return func(name string) *flaw {
 		if slices.Contains(retiredGates, name) {
-			return flawf("", "the gate %s ended with 3.9, and a node does not start with it", name)
+			return flawf("", "the gate %s ended with %s, and a node does not start with it", name, release.Oldest)
 		}
 		return r(name)
 	}

@@ -8,8 +8,24 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/suggest"
 )
+
+// schema is what one release's node accepts. Each is in a file named after its release.
+type schema struct {
+	nodeConfig field
+	// quotedNumbers has, for each kind of number field, the strings that the decoder reads as a number.
+	quotedNumbers map[pyvalue.Kind]*regexp.Regexp
+	// gatesOn lists the feature gates that are on by default, of those that relations asks about.
+	gatesOn []string
+}
+
+// schemas has an entry for each release with node groups.
+var schemas = map[*release.Release]schema{
+	release.V310: schema310,
+	release.V311: schema311,
+}
 
 // field is what one key of NodeConfig may hold. Null is the zero value of every type.
 type field struct {

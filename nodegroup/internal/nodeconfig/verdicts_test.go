@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/nodegroup/internal/yedit"
 )
 
@@ -37,7 +38,6 @@ func TestCheckAgreesWithTheRealPrograms(t *testing.T) {
 	if err := json.Unmarshal(content, &verdicts); err != nil {
 		t.Fatal(err)
 	}
-	checks := map[string]func(pyvalue.Value) []Problem{"3.10": Check, "3.11": Check311}
 	for _, v := range verdicts {
 		document := withValue(t, "dnsDomain", pyvalue.NewString("cluster.local"))
 		var names []string
@@ -50,10 +50,10 @@ func TestCheckAgreesWithTheRealPrograms(t *testing.T) {
 			names = append(names, key+"="+string(v.Set[key]))
 		}
 		name := strings.Join(names, " ")
-		for release, refusers := range v.RefusedBy {
-			problems := checks[release](document)
+		for version, refusers := range v.RefusedBy {
+			problems := Check(release.Of(version), document)
 			if want := len(refusers) > 0 || failsLater[name] != ""; slices.ContainsFunc(problems, Problem.Fatal) != want {
-				t.Errorf("%s at %s: refused by %v, and the problems are %v", name, release, refusers, problems)
+				t.Errorf("%s at %s: refused by %v, and the problems are %v", name, version, refusers, problems)
 			}
 		}
 	}
@@ -79,7 +79,7 @@ func TestWhatOnlyAStartRefuses(t *testing.T) {
 			t.Fatal(err)
 		}
 		entry := change.Entries()[0]
-		if problems := Check(withValue(t, entry.Key.String(), entry.Value)); slices.ContainsFunc(problems, Problem.Fatal) != fatal {
+		if problems := Check(release.V310, withValue(t, entry.Key.String(), entry.Value)); slices.ContainsFunc(problems, Problem.Fatal) != fatal {
 			t.Errorf("%s: the problems are %v", text, problems)
 		}
 	}

@@ -91,9 +91,10 @@ func (s *Settings) Package(suffix string) string { return s.Prefix + suffix + s.
 // Read returns nil only if the inventory describes no cluster. The inventory's own findings are
 // not included: they are complete only once everything has been read.
 func Read(inv *inventory.Inventory, flags inventory.Connection, wanted *release.Release) (*Settings, diag.Findings) {
-	groups, findings := nodegroup.Load(inv, nodegroup.Release(wanted.Name))
+	groups, findings := nodegroup.Load(inv, wanted)
 	r := &reader{inv: inv, release: wanted, findings: findings}
-	if r.checkGroups(); len(inv.Hosts("masters")) == 0 {
+	r.checkGroups()
+	if len(inv.Hosts("masters")) == 0 {
 		return nil, r.findings
 	}
 	first := inv.Hosts("masters")[0]
