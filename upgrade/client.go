@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup"
@@ -106,7 +105,7 @@ func Open(options Options) (*Client, error) {
 	}
 	c.unreachable = options.Lab == nil && inv.Findings().Err() != nil
 
-	if c.opened, err = c.read(options, release.Of(string(nodegroup.ReleaseOf(inv)))); err != nil {
+	if c.opened, err = c.read(options, nodegroup.ReleaseOf(inv)); err != nil {
 		return nil, err
 	}
 	c.ansible = c.newAnsible()

@@ -89,7 +89,7 @@ func unheededImages(c *Checker) {
 		return
 	}
 	repository := func(image string) string {
-		name, _ := release.SplitImage(image)
+		name, _ := release.SplitFormat(image)
 		return strings.TrimPrefix(name, "docker.io/")
 	}
 	var kept []string

@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/change"
@@ -189,7 +190,8 @@ func (c *comparison) groupLabels(node string) []string {
 }
 
 // releasedAddOn matches an add-on's image at any build of 3.10, since the inventory may have named another at the time.
-var releasedAddOn = regexp.MustCompile(`[-/](haproxy-router|docker-registry|web-console|service-catalog|(ansible|template)-service-broker):v3\.10[-.\d]*$`)
+var releasedAddOn = regexp.MustCompile(`[-/](haproxy-router|docker-registry|web-console|service-catalog|(ansible|template)-service-broker):` +
+	regexp.QuoteMeta(release.Default.FloatingTag()) + `[-.\d]*$`)
 
 // legacyRegistryEnv is what the upgrade takes from a registry that predates service accounts.
 func legacyRegistryEnv(variable tree) bool {

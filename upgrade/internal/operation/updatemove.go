@@ -105,7 +105,7 @@ func tagOf(c *facts.Cluster, build string) string {
 // wantsNewerImage treats a floating tag as the version that the API reports.
 func wantsNewerImage(v *target.View) bool {
 	return slices.ContainsFunc(v.ImageUses(), func(use target.ImageUse) bool {
-		now, wanted := release.TagOf(use.Now), release.TagOf(use.Wanted)
+		now, wanted := release.FormatTag(use.Now), release.FormatTag(use.Wanted)
 		if v.Release.TagVersion(now) == "" {
 			now = cmp.Or(v.FirstMaster().APIVersion(), release.VersionOf(v.OldestBuild()))
 		}
