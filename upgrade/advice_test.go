@@ -1,0 +1,165 @@
+package upgrade
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+)
+
+// mostCommands is more than any advice should take, with every refusal on the way.
+const mostCommands = 10
+
+var (
+	advisedRollback = regexp.MustCompile(`(?:go on with|finish it first): okdup rollback(?: --limit (\S+))?`)
+	advisedApply    = regexp.MustCompile(`okdup (?:apply|plan)`)
+	advisedTarget   = regexp.MustCompile(`--to (3\.\d+(?:\.\d+)?)`)
+	advisedWaiver   = regexp.MustCompile(`--skip-check ([a-z-]+)`)
+	// passingChecks may fail for a moment after a restart.
+	passingChecks = []string{"node-ready", "node-name", "master-health", "etcd-health", "kubelet-reach", "readiness"}
+)
+
+// mustRecover does what okdup says, and nothing else, until status is content.
+func (w *world) mustRecover() {
+	w.t.Helper()
+	w.say("following the advice")
+	operator := &operator{world: w}
+	for !settled(w.readStatus()) {
+		if next, advised := advisedCommand(w.last.Findings); advised {
+			operator.carryOut(next)
+		} else {
+			operator.mend(nil, w.last.Findings)
+		}
+	}
+	w.mustHold()
+	if left := slices.DeleteFunc(w.cordoned(), func(node string) bool { return !slices.Contains(w.listed(), node) }); len(left) > 0 {
+		w.t.Fatalf("all is done, and these nodes are still cordoned: %v", left)
+	}
+}
+
+// advisedCommand finds the okdup command that some findings recommend.
+func advisedCommand(findings diag.Findings) (next command, advised bool) {
+	for _, f := range findings {
+		if match := advisedRollback.FindStringSubmatch(f.Fix); match != nil {
+			return command{rollback: true, limit: match[1]}, true
+		}
+		advised = advised || f.Severity != diag.Info && advisedApply.MatchString(f.Fix)
+	}
+	return command{}, advised
+}
+
+// operator follows advice, and gives up on any that leads nowhere.
+type operator struct {
+	*world
+	commands int
+	failed   bool
+	// restarted lists the hosts whose node service has been restarted already.
+	restarted []string
+	waited    time.Duration
+}
+
+// carryOut repeats a command, with what its refusals ask for, until it has run.
+func (o *operator) carryOut(c command) {
+	for {
+		if o.commands++; o.commands > mostCommands {
+			o.t.Fatalf("the advice goes round in circles: %+v", o.last.Findings)
+		}
+		if strings.Contains(c.limit, spare) && !o.listsSpare() {
+			o.findSpare("the advice names a host that is gone: " + c.String())
+		}
+		c.patient = true
+		end := o.run(c)
+		switch {
+		case end.refusal != nil:
+			o.mend(&c, end.refusal)
+		case end.failure != nil && o.failed:
+			o.t.Fatalf("the advised command fails again: %v", end.failure)
+		case end.failure != nil:
+			o.failed = true
+		case len(end.Aftermath.Unlisted) > 0:
+			o.accountForSpare()
+		default:
+			return
+		}
+	}
+}
+
+// mend acts on each error, and changes the command where that is the advice. c is nil for the errors of status.
+func (o *operator) mend(c *command, findings diag.Findings) {
+	acted, passing := false, false
+	for _, f := range findings {
+		if f.Severity == diag.Error {
+			acted = o.mendCluster(f) || c != nil && amend(c, f) || acted
+			passing = passing || slices.Contains(passingChecks, f.Check)
+		}
+	}
+	if acted {
+		return
+	}
+	if !passing || o.waited > patientWait {
+		o.t.Fatalf("the advice leads nowhere: %+v", []diag.Finding(findings))
+	}
+	pause := max(o.waited, 50*time.Millisecond)
+	time.Sleep(pause)
+	o.waited += pause
+	if c != nil {
+		o.commands--
+	}
+}
+
+// mendCluster does what the advice leaves to a person, and reports whether there was any such thing.
+func (o *operator) mendCluster(f diag.Finding) bool {
+	switch f.Check {
+	case "node-name", "node-ready":
+		if slices.Contains(o.restarted, f.Host) {
+			return false
+		}
+		o.restarted = append(o.restarted, f.Host)
+		o.administer(f.Host, "systemctl restart origin-node")
+	case "disruption-budget":
+		o.administer("m1.test", "oc delete pdb --all -n shop")
+	case "rollback-unlisted", "unmanaged-followers":
+		o.accountForSpare()
+	case "node-group-in-use", "node-config-loss", "node-undrained":
+		// One of the edits is the inventory as it was.
+		o.editGroup((o.edit + 1) % len(groupEdits))
+	default:
+		return false
+	}
+	return true
+}
+
+func (o *operator) accountForSpare() {
+	if o.retired {
+		o.deleteNode(spare)
+		return
+	}
+	o.listSpare(true)
+}
+
+func (o *operator) findSpare(otherwise string) {
+	if o.retired {
+		o.t.Fatal(otherwise)
+	}
+	o.listSpare(true)
+}
+
+// amend gives a command what a finding's fix names, and reports whether it is another command now.
+func amend(c *command, f diag.Finding) bool {
+	before := c.String()
+	target, waiver := advisedTarget.FindStringSubmatch(f.Fix), advisedWaiver.FindStringSubmatch(f.Fix)
+	other, advised := advisedCommand(diag.Findings{f})
+	switch {
+	case strings.Contains(f.Fix, "--discard-writes"):
+		c.discardWrites = true
+	case advised && other.rollback != c.rollback:
+		*c = other
+	case c.rollback && target != nil:
+		c.to = target[1]
+	case waiver != nil && !slices.Contains(c.waivers, waiver[1]) && !slices.Contains(passingChecks, f.Check):
+		c.waivers = append(c.waivers, waiver[1])
+	}
+	return c.String() != before
+}

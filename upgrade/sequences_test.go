@@ -1,0 +1,205 @@
+package upgrade
+
+import (
+	"encoding/binary"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/lab"
+)
+
+var (
+	sequenceCount = flag.Int("sequences", 6, "how many sequences of events to draw")
+	firstSequence = flag.Int("first-sequence", 1, "the number of the first, which is also its seed")
+)
+
+// longestSequence keeps a sequence cheap, and a failure short enough to read without shrinking.
+const longestSequence = 7
+
+// TestSequences draws what an operator and an administrator might do, in any order. world_test.go has what
+// must hold after each event, and advice_test.go the way to a healthy cluster at the end.
+//
+// Each sequence is a subtest with a seed of its own, so that it frees its lab and can be run alone:
+//
+//	go test ./upgrade -run TestSequences -sequences 1 -first-sequence 17 -v
+func TestSequences(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a lab for each sequence")
+	}
+	t.Cleanup(lab.SpareCPU())
+	for number := *firstSequence; number < *firstSequence+*sequenceCount; number++ {
+		t.Run(fmt.Sprint(number), func(t *testing.T) {
+			t.Parallel()
+			rapid.MakeFuzz(func(draws *rapid.T) { runSequence(t, draws) })(t, entropy(number))
+		})
+	}
+}
+
+// entropy is far more than a sequence draws.
+func entropy(number int) []byte {
+	var seed [32]byte
+	binary.LittleEndian.PutUint64(seed[:], uint64(number))
+	content := make([]byte, 1<<17)
+	_, _ = rand.NewChaCha8(seed).Read(content) // it cannot fail
+	return content
+}
+
+func runSequence(t *testing.T, draws *rapid.T) {
+	w := newWorld(t, rapid.SampledFrom([]string{"3.9", "3.10"}).Draw(draws, "installed"))
+	// Nothing else is of interest until the upgrade has begun.
+	if w.hasOldMaster() {
+		limit := rapid.SampledFrom([]string{"", "", "masters", "all:!" + spare}).Draw(draws, "limit")
+		w.run(command{limit: limit, cut: drawCut(draws, writesOfUpgrade)})
+	}
+	events := map[string]func(*rapid.T){
+		"apply":         w.drawApply,
+		"apply again":   w.drawApply,
+		"update":        w.drawUpdate,
+		"rollout":       w.drawRollout,
+		"rollback":      w.drawRollback,
+		"rollback more": w.drawRollback,
+		"backup":        func(*rapid.T) { w.backUp() },
+		"follow advice": w.drawAdvice,
+		"inventory":     w.drawInventoryEdit,
+		"delete a Node": w.drawNodeDeletion,
+		"uncordon":      w.drawUncordon,
+		"new project":   w.drawProject,
+		"retire a host": w.drawRetirement,
+	}
+	// rapid takes the number of steps from a flag that all tests share. Those beyond the longest do nothing.
+	taken, checked := 0, -1
+	actions := map[string]func(*rapid.T){"": func(*rapid.T) {
+		if checked < taken {
+			w.mustHold()
+		}
+		checked = taken
+	}}
+	for name, event := range events {
+		actions[name] = func(draws *rapid.T) {
+			if taken < longestSequence {
+				event(draws)
+				taken++
+			}
+		}
+	}
+	draws.Repeat(actions)
+	w.mustRecover()
+}
+
+// About so many writes make up each piece of work. A kill beyond the last one lets the run end.
+const (
+	writesOfUpgrade = 360
+	writesOfUpdate  = 100
+	writesOfRollout = 40
+	writesOfUndoing = 90
+)
+
+// drawCut kills about half of the runs. rapid favours small numbers, so its draw only seeds the choice.
+func drawCut(draws *rapid.T, writes int64) cut {
+	if !rapid.Bool().Draw(draws, "killed") {
+		return cut{}
+	}
+	random := rand.New(rand.NewPCG(rapid.Uint64().Draw(draws, "cut"), uint64(writes)))
+	return cut{write: 1 + random.Int64N(writes), after: random.IntN(2) == 1}
+}
+
+func (w *world) drawLimit(draws *rapid.T, others ...string) string {
+	limits := append([]string{"", "", "n1.test"}, others...)
+	if w.listsSpare() {
+		limits = append(limits, "all:!"+spare)
+	}
+	return rapid.SampledFrom(limits).Draw(draws, "limit")
+}
+
+func (w *world) drawApply(draws *rapid.T) {
+	writes := int64(writesOfRollout)
+	if w.hasOldMaster() {
+		writes = writesOfUpgrade
+	} else if len(w.last.Builds) > 1 {
+		writes = writesOfUpdate
+	}
+	w.run(command{limit: w.drawLimit(draws, "masters"), cut: drawCut(draws, writes)})
+}
+
+func (w *world) drawUpdate(draws *rapid.T) {
+	if w.hasOldMaster() {
+		draws.Skip("an update is for a cluster at 3.10")
+	}
+	w.run(command{to: newerBuild, limit: w.drawLimit(draws, "masters"), cut: drawCut(draws, writesOfUpdate)})
+}
+
+func (w *world) drawRollout(draws *rapid.T) {
+	if w.hasOldMaster() {
+		draws.Skip("a rollout is for a cluster at 3.10")
+	}
+	w.drawGroupEdit(draws)
+	w.run(command{limit: w.drawLimit(draws), cut: drawCut(draws, writesOfRollout)})
+}
+
+func (w *world) drawRollback(draws *rapid.T) {
+	if !w.changed {
+		draws.Skip("okdup has done nothing yet")
+	}
+	c := command{rollback: true, limit: w.drawLimit(draws), cut: drawCut(draws, writesOfUndoing)}
+	if w.installed == "3.9" {
+		c.to = rapid.SampledFrom([]string{"", "3.9"}).Draw(draws, "to")
+		c.discardWrites = rapid.Bool().Draw(draws, "discard writes")
+	}
+	w.run(c)
+}
+
+func (w *world) drawAdvice(draws *rapid.T) {
+	if settled(w.last) {
+		draws.Skip("status has no advice")
+	}
+	w.mustRecover()
+}
+
+func (w *world) drawGroupEdit(draws *rapid.T) {
+	w.editGroup((w.edit + rapid.IntRange(1, len(groupEdits)-1).Draw(draws, "edit")) % len(groupEdits))
+}
+
+func (w *world) drawInventoryEdit(draws *rapid.T) {
+	if w.retired || rapid.Bool().Draw(draws, "of the group") {
+		w.drawGroupEdit(draws)
+		return
+	}
+	w.listSpare(!w.listsSpare())
+}
+
+// needsAPI skips what an administrator cannot do now.
+func (w *world) needsAPI(draws *rapid.T) {
+	if _, answers := w.names("nodes"); !answers {
+		draws.Skip("the API is down")
+	}
+}
+
+func (w *world) drawNodeDeletion(draws *rapid.T) {
+	w.needsAPI(draws)
+	w.deleteNode(rapid.SampledFrom([]string{"n1.test", spare}).Draw(draws, "node"))
+}
+
+func (w *world) drawUncordon(draws *rapid.T) {
+	cordoned := w.cordoned()
+	if len(cordoned) == 0 {
+		draws.Skip("no node is cordoned")
+	}
+	w.administer("m1.test", "oc adm uncordon "+rapid.SampledFrom(cordoned).Draw(draws, "node"))
+}
+
+func (w *world) drawProject(draws *rapid.T) {
+	w.needsAPI(draws)
+	w.addProject()
+}
+
+func (w *world) drawRetirement(draws *rapid.T) {
+	if w.retired || !w.changed {
+		draws.Skip("the host is gone already, or would only make the cluster smaller")
+	}
+	w.needsAPI(draws)
+	w.retireSpare()
+}
