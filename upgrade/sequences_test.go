@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	sequenceCount = flag.Int("sequences", 6, "how many sequences of events to draw")
+	sequenceCount = flag.Int("sequences", 8, "how many sequences of events to draw")
 	firstSequence = flag.Int("first-sequence", 1, "the number of the first, which is also its seed")
 )
 
@@ -31,12 +31,14 @@ func TestSequences(t *testing.T) {
 		t.Skip("a lab for each sequence")
 	}
 	t.Cleanup(lab.SpareCPU())
+	// Not t.Parallel: the testing package would keep each sequence's lab in memory until the last had ended.
+	cases := map[string]func(*testing.T){}
 	for number := *firstSequence; number < *firstSequence+*sequenceCount; number++ {
-		t.Run(fmt.Sprint(number), func(t *testing.T) {
-			t.Parallel()
+		cases[fmt.Sprint(number)] = func(t *testing.T) {
 			rapid.MakeFuzz(func(draws *rapid.T) { runSequence(t, draws) })(t, entropy(number))
-		})
+		}
 	}
+	runTogether(t, cases)
 }
 
 // entropy is far more than a sequence draws.

@@ -9,11 +9,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/lab"
@@ -33,7 +36,7 @@ var (
 )
 
 // sampledLabs is how many of the table's labs each situation gets by default.
-const sampledLabs = 3
+const sampledLabs = 4
 
 type operation string
 
@@ -118,6 +121,9 @@ func TestEachOperationMeetsEachStandingFault(t *testing.T) {
 	}
 	t.Cleanup(lab.SpareCPU())
 	random := rand.New(rand.NewPCG(*crossSeed, 0))
+	// Not t.Parallel: the testing package would keep each lab in memory until the last had ended.
+	var running errgroup.Group
+	running.SetLimit(runtime.GOMAXPROCS(0))
 	for _, s := range situations {
 		labs := slices.DeleteFunc(slices.Clone(table), func(shared sharedLab) bool { return len(shared.rowsFor(s)) == 0 })
 		if !*crossAll {
@@ -125,12 +131,13 @@ func TestEachOperationMeetsEachStandingFault(t *testing.T) {
 			labs = labs[:sampledLabs]
 		}
 		for _, shared := range labs {
-			t.Run(s.name+"/"+shared.name, func(t *testing.T) {
-				t.Parallel()
-				shared.cross(t, s)
+			running.Go(func() error {
+				t.Run(s.name+"/"+shared.name, func(t *testing.T) { shared.cross(t, s) })
+				return nil
 			})
 		}
 	}
+	_ = running.Wait() // the subtests report for themselves
 }
 
 func (shared sharedLab) rowsFor(s situation) []row {
