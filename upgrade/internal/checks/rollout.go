@@ -12,7 +12,7 @@ import (
 var Regrouping = []Check{WithAPI(unmanagedFollowers, undrained, editedRendered, droppedLabels)}
 
 // GroupDrift is the check that names an edit of a ConfigMap which a run would undo.
-const GroupDrift = "group-drift"
+const GroupDrift = "node-config-drift"
 
 func droppedLabels(c *Checker) {
 	if moved := c.movedNodes(); len(moved) > 0 {

@@ -53,6 +53,9 @@ func rollsBackAlone(in steps.Input) bool {
 
 func rollsBackWithMasters(in steps.Input) bool { return !rollsBackAlone(in) }
 
+// restartsUnarchived picks the hosts that a restore restarts although the upgrade never reached them.
+func restartsUnarchived(in steps.Input) bool { return in.Restoring() && Untouched(in.Host) }
+
 // It is repeated until etcd is restored, since a reboot starts everything again.
 var stopControlPlane = steps.Step{Name: stopControlPlaneName, Title: "Stop the API, the controllers and etcd",
 	Changes: func(in steps.Input) ([]change.Change, error) {
@@ -234,8 +237,8 @@ var restartNode = steps.Step{Name: restartNodeName, Title: "Start the 3.9 node s
 
 var readmit = steps.Step{Name: "readmit-node", Title: "Uncordon the node",
 	Changes: func(in steps.Input) ([]change.Change, error) {
-		// A restored etcd has none of the upgrade's cordons.
-		left := in.Restore == nil && in.Journal.Has(journal.Cordoned, "", in.Host.Kubelet.NodeName)
+		// The cordon may be the upgrade's, or that of an earlier run which left the host out.
+		left := in.Journal.Has(journal.Cordoned, "", in.Host.Kubelet.NodeName)
 		switch {
 		// A Node that was deleted in its turn has registered again without the label.
 		case rollsBackAlone(in) && in.Restore == nil:

@@ -62,6 +62,7 @@ func convertNodes(phase steps.Phase, pace steps.Pace, on func(*facts.Host) bool)
 func Downgrade(leftOut []string) []steps.Stage {
 	return []steps.Stage{
 		steps.OnCluster(steps.Rollback, steps.SnapshotEtcd),
+		steps.AllAtOnce(steps.Rollback, "archive-config", steps.EveryHost, steps.When(restartsUnarchived, steps.ArchiveConfig)...),
 		steps.AllAtOnce(steps.Rollback, "stage-snapshot", steps.Members, steps.StageSnapshot),
 		steps.AllAtOnce(steps.Rollback, stopControlPlaneName, controlPlane, stopControlPlane),
 		steps.AllAtOnce(steps.Rollback, stopAllName, steps.EveryNode, steps.When(rollsBackWithMasters, stopAll, returnPackages, returnFiles)...),
