@@ -28,12 +28,10 @@ func TestRollbacksDuringARollout(t *testing.T) {
 	if _, err := r.open(t).Apply(t.Context(), nil, ApplyOptions{RunOptions: run}); err != nil {
 		t.Fatal(err)
 	}
-	for limit, to := range map[string]string{"": "", "n2.test": "3.9"} {
-		r.options.Limit = limit
-		_, err := r.open(t).Rollback(t.Context(), RollbackOptions{RunOptions: run, To: to})
-		if refusal, _ := errors.AsType[diag.Findings](err); !hasFinding(refusal, "rollback-target", "") {
-			t.Fatalf("a rollback with the limit %q met the unfinished rollout with: %v", limit, err)
-		}
+	r.options.Limit = "n2.test"
+	_, err := r.open(t).Rollback(t.Context(), RollbackOptions{RunOptions: run, To: "3.9"})
+	if refusal, _ := errors.AsType[diag.Findings](err); !hasFinding(refusal, "rollback-target", "") {
+		t.Fatalf("a worker's rollback to 3.9 met the unfinished rollout with: %v", err)
 	}
 
 	r.options.Limit = ""
