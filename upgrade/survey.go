@@ -225,6 +225,9 @@ func preflightFor(cmd command, v *target.View, impact change.Impact, work []engi
 		if effects.MasterStarts {
 			wanted.Masters = append(wanted.Masters, h)
 		}
+		if effects.MasterReturns {
+			wanted.Returning = append(wanted.Returning, h)
+		}
 		if effects.NodeStarts {
 			wanted.Nodes = append(wanted.Nodes, h)
 		}

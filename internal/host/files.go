@@ -49,6 +49,9 @@ func (w Workspace) Delete(ctx context.Context) error {
 	return err
 }
 
+// Original is where the workspace keeps a file as it was.
+func (w Workspace) Original(file string) string { return path.Join(w.originals(), file) }
+
 func (w Workspace) originals() string { return path.Join(w.Dir, "originals") }
 
 // Write replaces a file atomically, provided that it is still as it was read. A new file gets mode.

@@ -100,6 +100,15 @@ func TestOKD(t *testing.T) {
 		}
 		c.okdup("plan", "-i", "hosts", "-e", groups, "--detailed-exitcode")
 	})
+	stage("the rollout's rollback", func(c *cluster) {
+		p := c.startProbe()
+		c.okdup(unasked("rollback")...)
+		p.finish(c.t)
+		for _, name := range []string{worker, "node2.lab.test"} {
+			c.expect(name, kubeletFlags+"| grep -e system-reserved -e ^--fail-swap-on", "--fail-swap-on=false")
+		}
+		c.okdup("plan", "-i", "hosts", "--detailed-exitcode")
+	})
 }
 
 // For a while a master has 3.10's packages under 3.9's services, which a reboot then starts on 3.9's configuration.
@@ -143,7 +152,7 @@ func (c *cluster) expectLogins(older string) {
 	for _, h := range c.Cluster.Masters() {
 		oc := "KUBECONFIG=/tmp/none oc --certificate-authority=/etc/origin/master/ca.crt --server=" + c.Cluster.URL(h.IP)
 		c.expect(h.Name, oc+" --token="+older+" whoami; "+oc+" --token="+newer+" whoami", "alice\nalice")
-		c.expect(h.Name, oc+" login -u alice -p wrong >/dev/null 2>&1 || echo refused", "refused")
+		c.expect(h.Name, oc+" login -u alice -p wrong 2>&1 | grep -o '401 Unauthorized' || true", "401 Unauthorized")
 	}
 }
 

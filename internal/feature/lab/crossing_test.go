@@ -241,7 +241,7 @@ type crossing struct {
 }
 
 func (shared sharedLab) inventoryFile() string {
-	return filepath.Join("..", "..", "cmd", "okdup", "testdata", "clusters", cmp.Or(shared.cluster, "one-master.ini"))
+	return filepath.Join("..", "..", "..", "cmd", "okdup", "testdata", "clusters", cmp.Or(shared.cluster, "one-master.ini"))
 }
 
 func (shared sharedLab) inventory(t *testing.T) *inventory.Inventory {

@@ -162,7 +162,7 @@ var table = []sharedLab{
 		{"node-dns", upgradeOnly(refused("node-dns"), "the node goes on as it is").despite("node-dns").with(found("node-dns"), updating)},
 		{"kubelet-reach", at39(refused("kubelet-reach"))},
 		{"api-name", at39(refused("api-name"))},
-		{"repository-key", installing("repository-key")},
+		{"repository-key", installing("repository-key").with(warned("repository-key"), updating)},
 		{"docker-exec", upgradeOnly(refused("docker-exec"), "the node goes on as it is").despite("docker-exec").with(found("docker-exec"), updating)},
 		{"disk-availability", installing("disk-availability")},
 		{"image-availability", installing("image-availability")},

@@ -29,6 +29,8 @@ type Effects struct {
 	MayBeDead bool
 	// NodeStarts and MasterStarts are set if each starts on the configuration that the target gives it.
 	NodeStarts, MasterStarts bool
+	// MasterReturns is set if a master starts on the files that the operation has kept.
+	MasterReturns bool
 	// Restarted is set if any service of the cluster starts on it, whatever its configuration.
 	Restarted bool
 	EtcdStops bool
@@ -43,6 +45,8 @@ type Effects struct {
 	Wiped bool
 	// Return is nil unless it gets stored packages.
 	Return *facts.Return
+
+	filesPutBack bool
 }
 
 // On is what happens to a host.
@@ -101,8 +105,12 @@ func (e *Effects) add(h *facts.Host, c Change) {
 		e.MasterStarts = true
 	case AwaitEtcdPod:
 		e.EtcdStops, e.Restarted = true, true
-	case AwaitOldNode, AwaitMasterUnits:
+	case AwaitOldNode:
 		e.Restarted = true
+	case AwaitMasterUnits:
+		e.Restarted, e.MasterReturns = true, e.filesPutBack
+	case PutBack:
+		e.filesPutBack = true
 	case RenewNodePods:
 		e.ConfigRewritten = true
 	case RenewNetworkPods:

@@ -44,15 +44,16 @@ var Health = []Check{
 
 // Install is what an operation needs that installs packages and images.
 var Install = []Check{
-	repositoryAddresses, registryLogins, supplies, oneBuild, packagesKept, unheededReboot,
-	diskAvailability, memoryAvailability, kernel, clocks, etcdRoom,
+	repositoryAddresses, repositoryKey, registryLogins, supplies, oneBuild, packagesKept, unheededReboot,
+	diskAvailability, memoryAvailability, kernel, installedDocker, clocks, etcdRoom,
 	WithAPI(servedCertificates, aggregatedAPIs, limitRanges, pullPolicies, addOnRollouts, serviceCatalog),
 }
 
 // FromImpact runs for every operation. Each of these has something to say only of what the planned changes do.
 var FromImpact = []Check{
 	backups, storedPackagesFit, etcdRestorable, crioImages,
-	certificateExpiry, signingCA, missingFiles, fatalMasterSettings, passwordUsers, controlPlaneOutage, reboots,
+	certificateExpiry, signingCA, missingFiles, unmountedFiles, storageBackend, loopbackKubeconfig, fatalMasterSettings,
+	passwordUsers, controlPlaneOutage, reboots,
 	nodeDNS, kubeletReach, missingNodeFiles,
 	WithAPI(
 		probesThroughProxy, driftThatIsLost, networkPods, podLimits,

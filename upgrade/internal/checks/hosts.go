@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
@@ -66,4 +67,23 @@ func doubledPackages(c *Checker) {
 			c.Refuse("yum-transaction", h, "a yum transaction was cut short, and left two versions of "+Few(h.Doubled), "finish it on the host: yum-complete-transaction --disableexcludes=main")
 		}
 	}
+}
+
+// installedDocker judges the Docker of each node that starts anew and keeps it.
+func installedDocker(c *Checker) {
+	for _, h := range c.startingNodes() {
+		if h.NeedsDocker() && (h.NodeConverted() || !h.UpdatesDocker()) {
+			c.DockerExec(h, h.Packages["docker"], "the host has", "drain the node, and run: yum --disableexcludes=main update docker")
+		}
+	}
+}
+
+// DockerExec refuses a build of Docker under which exec probes fail. source says where it comes from.
+func (c *Checker) DockerExec(h *facts.Host, build host.Package, source, fix string) {
+	if h.CRIO() || !facts.DockerCannotExec(build) {
+		return
+	}
+	message := fmt.Sprintf("%s docker-%s-%s, which cannot run a command in a container, so the kubelet would kill the etcd and ovs pods again and again",
+		source, build.Version, build.Release)
+	c.RefuseUnlessResuming("docker-exec", h, message, fix)
 }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -50,6 +51,21 @@ func registryLogins(c *Checker) {
 				c.Warn("registry-login", h, fmt.Sprintf("%s has another login for %s than the inventory, and keeps it", path, registry),
 					"if the inventory's is the right one, set oreg_auth_credentials_replace=true")
 			}
+		}
+	}
+}
+
+func repositoryKey(c *Checker) {
+	for _, h := range c.ChosenNodes() {
+		if c.HasPackages(h) || !h.OriginRepo || h.Files[facts.OriginKey].Exists() {
+			continue
+		}
+		const fix = "install the package centos-release-paas-common, or set openshift_enable_origin_repo=false and name a mirror in openshift_additional_repos"
+		switch repository := h.Files[facts.OriginRepository]; {
+		case !repository.Exists() && !h.HasPackagesOf(c.Release):
+			c.Refuse("repository-key", h, fmt.Sprintf("%s is missing, so yum could not verify the %s packages", facts.OriginKey, c.Release), fix)
+		case bytes.Contains(repository.Content, []byte(facts.OriginKey)):
+			c.Warn("repository-key", h, facts.OriginKey+" is missing, so yum can verify the packages only if rpm has imported that key before", fix)
 		}
 	}
 }

@@ -19,6 +19,8 @@ type ControlPlane struct {
 	ConfigErr error
 	// Images has that of each of the MasterManifests that can be read.
 	Images map[string]string
+	// Mounts lists the folders of the host that its pods have.
+	Mounts []string
 	// Version is what this master's API reports, if it is ready. Otherwise APIErr says why not.
 	Version string
 	APIErr  error
@@ -114,6 +116,18 @@ func (c *ControlPlane) References() []Reference {
 // SeenByPods reports whether both of the master's static pods have a path mounted.
 func SeenByPods(file string) bool {
 	return under(file, MasterDir, CloudDir, "/etc/pki", "/usr/libexec/kubernetes/kubelet-plugins")
+}
+
+// Sees is SeenByPods for a master that runs as pods, with whatever mounts the operator has added.
+func (c *ControlPlane) Sees(file string) bool { return SeenByPods(file) || under(file, c.Mounts...) }
+
+func mountsOf(pod *yamledit.Document) (mounts []string) {
+	pod.EachString(func(key yamledit.Path, value string) {
+		if key[len(key)-1] == "mountPath" {
+			mounts = append(mounts, path.Clean(value))
+		}
+	})
+	return mounts
 }
 
 func under(file string, folders ...string) bool {

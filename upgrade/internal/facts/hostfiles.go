@@ -58,6 +58,7 @@ func (h *Host) Parse() {
 		for _, manifest := range MasterManifests {
 			if pod, err := h.parseYAML(manifest); err == nil {
 				h.ControlPlane.Images[manifest] = pod.Text(yamledit.At("spec.containers.0.image"))
+				h.ControlPlane.Mounts = append(h.ControlPlane.Mounts, mountsOf(pod)...)
 			}
 		}
 		h.ControlPlane.Config, h.ControlPlane.ConfigErr = h.parseYAML(MasterConfig)

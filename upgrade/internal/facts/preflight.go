@@ -20,6 +20,8 @@ type Preflight struct {
 	Drivers map[string][]string
 	// MissingFiles maps each node to the files that it lacks, and would read at its next start.
 	MissingFiles map[string][]string
+	// MissingOnReturn maps each master that goes back to the files which its kept configuration names, and which are gone.
+	MissingOnReturn map[string][]Reference
 	// Loopback maps masters to why their own kubeconfig does not work.
 	Loopback map[string]error
 	// Unreached maps node names to the masters that cannot reach their kubelet, and those to the reason.

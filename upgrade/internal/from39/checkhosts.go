@@ -6,20 +6,9 @@ import (
 
 	"github.com/okdup/okdup/internal/envfile"
 	"github.com/okdup/okdup/internal/release"
-	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
-
-func repositoryKey(c *checks.Checker) {
-	repository, err := templates.OriginRepository("")
-	for _, h := range nodesToConvert(c) {
-		if err == nil && h.OriginRepo && !h.HasPackagesOf(c.Release) && !h.Files[repository.Path].Exists() && !h.Files[facts.OriginKey].Exists() {
-			c.Refuse("repository-key", h, facts.OriginKey+" is missing, so yum could not verify the 3.10 packages",
-				"install the package centos-release-paas-common, or set openshift_enable_origin_repo=false and name a mirror in openshift_additional_repos")
-		}
-	}
-}
 
 func serviceOptions(c *checks.Checker) {
 	lost := func(h *facts.Host, unit, fix string) {

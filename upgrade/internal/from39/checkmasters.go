@@ -1,11 +1,9 @@
 package from39
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
-	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -14,16 +12,6 @@ import (
 func masterConfig(c *checks.Checker) {
 	for _, h := range mastersToConvert(c) {
 		text := func(key string) string { return h.ControlPlane.Config.Text(yamledit.At(key)) }
-		if backend := text("kubernetesMasterConfig.apiServerArguments.storage-backend.0"); backend != "etcd3" {
-			c.Refuse("storage-backend", h, fmt.Sprintf("the storage backend in %s is %q, not etcd3", facts.MasterConfig, backend),
-				"migrate etcd's data to version 3 with openshift-ansible 3.9 first")
-		}
-		loopback := h.ControlPlane.LoopbackKubeconfig()
-		_, unreadable := kube.ParseKubeconfig(h.Files[loopback].Content)
-		if err := cmp.Or(unreadable, c.Preflight.Loopback[h.Name]); err != nil {
-			c.Refuse("loopback-kubeconfig", h, fmt.Sprintf("the master could not talk to itself with %s: %v", loopback, err),
-				"point its current context at the user system:openshift-master, with the certificate and key embedded")
-		}
 		if !h.Files[facts.ServiceSigner].Exists() {
 			c.Warn("service-signer", h, facts.ServiceSigner+" is missing, and okdup does not create it", "create it with: oc adm ca create-signer-cert")
 		}

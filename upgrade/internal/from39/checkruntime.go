@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -26,9 +25,6 @@ func docker(c *checks.Checker) {
 			c.Refuse("docker", h, fmt.Sprintf("Docker is %s and %s needs %s, but the inventory forbids that update", installed, release.V310.Name, settings.OldestDocker),
 				"remove docker_version and docker_upgrade from the inventory, or drain the node and update Docker yourself")
 		}
-		if build := h.Packages["docker"]; !h.UpdatesDocker() {
-			dockerExec(c, h, build, "the host has", "drain the node, and run: yum --disableexcludes=main update docker")
-		}
 		if !h.Units["docker"].Running() {
 			c.Unhealthy("docker", h, "Docker is not running", "start it: systemctl start docker")
 		}
@@ -43,20 +39,12 @@ func docker(c *checks.Checker) {
 func dockerBuilds(c *checks.Checker) {
 	for _, h := range nodesToConvert(c) {
 		if supply := c.Preflight.Supplies[h.Name]; supply != nil && h.UpdatesDocker() {
-			dockerExec(c, h, supply.Resolution.Packages["docker"], "the upgrade would install", "give the host a repository that has docker-1.13.1-88 or later")
+			c.DockerExec(h, supply.Resolution.Packages["docker"], "the upgrade would install", "give the host a repository that has docker-1.13.1-88 or later")
 		}
 	}
 }
 
 // dockerExec matters because 3.10 keeps etcd and Open vSwitch alive by exec probes.
-func dockerExec(c *checks.Checker, h *facts.Host, build host.Package, source, fix string) {
-	if h.CRIO() || !facts.DockerCannotExec(build) {
-		return
-	}
-	message := fmt.Sprintf("%s docker-%s-%s, which cannot run a command in a container, so the kubelet would kill the etcd and ovs pods again and again", source, build.Version, build.Release)
-	c.RefuseUnlessResuming("docker-exec", h, message, fix)
-}
-
 func crio(c *checks.Checker) {
 	var updated []string
 	for _, h := range nodesToConvert(c) {

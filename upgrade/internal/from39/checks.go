@@ -11,7 +11,7 @@ var Gate = []checks.Check{checks.Blocking(bootstrapping)}
 
 // Checks find what the conversion would break or lose.
 var Checks = []checks.Check{
-	otherNetwork, docker, dockerBuilds, crio, containerized, groupPlatforms, cloudFiles, repositoryKey, serviceOptions,
+	otherNetwork, docker, dockerBuilds, crio, containerized, groupPlatforms, cloudFiles, serviceOptions,
 	etcdVersion, masterConfig, masterFiles, nestedFiles, masterEnvironment, masterUnits, masterSettingLosses,
 	bootstrapCredentials, signingDuration, forbiddenStreams, examplesSkipped, leftBeforehand, originalsLost,
 	checks.WithAPI(

@@ -15,6 +15,7 @@ import (
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/remote"
+	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
@@ -51,6 +52,8 @@ func readServed(ctx context.Context, api *kube.Client, addOns []facts.AddOn) ([]
 type Wanted struct {
 	// Masters and Nodes list the hosts on which each is started, and then waited for.
 	Masters, Nodes []*facts.Host
+	// Returning lists the masters that start on their kept files.
+	Returning []*facts.Host
 	// Wiped lists those whose CRI-O loses its images.
 	Wiped []*facts.Host
 	// Objects asks for the projects, workloads and certificate requests.
@@ -83,7 +86,7 @@ func (o *Observer) Preflight(ctx context.Context, v *target.View, wanted Wanted)
 		reading.Go(func() { p.fail(p.readObjects(ctx, o.API, v, wanted)) })
 		for _, master := range v.Where(func(h *facts.Host) bool { return h.Master && !h.APIDown() && !v.PartWay(h) }) {
 			reading.Go(func() {
-				if slices.Contains(wanted.Masters, master) {
+				if slices.Contains(wanted.Masters, master) || slices.Contains(wanted.Returning, master) {
 					p.tryLoopback(ctx, o, master)
 				}
 				p.tryKubelets(ctx, o, v, master, wanted.Nodes)
@@ -92,6 +95,11 @@ func (o *Observer) Preflight(ctx context.Context, v *target.View, wanted Wanted)
 	}
 	p.MissingFiles = byHost(o, wanted.Nodes, func(h *facts.Host) []string {
 		missing, err := o.missingFiles(ctx, h, slices.Sorted(maps.Keys(v.FutureFiles(h))))
+		p.fail(err)
+		return missing
+	})
+	p.MissingOnReturn = byHost(o, wanted.Returning, func(h *facts.Host) []facts.Reference {
+		missing, err := o.missingOnReturn(ctx, v, h)
 		p.fail(err)
 		return missing
 	})
@@ -115,6 +123,30 @@ func (o *Observer) missingFiles(ctx context.Context, h *facts.Host, paths []stri
 		return nil, err
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return found[path].Resolved != "" }), nil
+}
+
+// missingOnReturn reads the master's kept configuration, for the files that it names and that nothing puts back.
+func (o *Observer) missingOnReturn(ctx context.Context, v *target.View, h *facts.Host) ([]facts.Reference, error) {
+	touched, source := v.Inspections[h.Name].Touched, facts.MasterConfig
+	if slices.Contains(touched, source) {
+		source = host.NewWorkspace(nil, v.Journal.Operation()).Original(source)
+	}
+	files, err := host.ReadFiles(ctx, o.Conns[h.Name], []string{source})
+	if err != nil {
+		return nil, err
+	}
+	config, err := yamledit.Parse(files[source].Content)
+	if err != nil {
+		return nil, nil //nolint:nilerr // rollback-originals reports a kept file that is gone or has changed
+	}
+	kept := facts.ControlPlane{Config: config}
+	needed := slices.DeleteFunc(kept.References(), func(r facts.Reference) bool { return !r.Needed || slices.Contains(touched, r.Path) })
+	var paths []string
+	for _, reference := range needed {
+		paths = append(paths, reference.Path)
+	}
+	missing, err := o.missingFiles(ctx, h, paths)
+	return slices.DeleteFunc(needed, func(r facts.Reference) bool { return !slices.Contains(missing, r.Path) }), err
 }
 
 func (p *preflight) readHost(ctx context.Context, conn *remote.Host, h *facts.Host) {

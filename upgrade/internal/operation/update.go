@@ -67,7 +67,7 @@ const undoUpdate = `Before any other change, okdup takes an etcd snapshot and ve
 configuration, and stores the present packages on each node.
 
 A run that stops is finished by running ` + "`okdup apply`" + ` again. ` + "`okdup rollback`" + ` returns the present build from any point,
-one host at a time. It leaves etcd alone. It drains each node again, which ends its pods and deletes their emptyDir data.
+at the same pace. It leaves etcd alone. It drains each node again, which ends its pods and deletes their emptyDir data.
 `
 
 func buildAspects(v *target.View) []checks.Aspect {

@@ -10,6 +10,7 @@ import (
 	"github.com/okdup/okdup/internal/feature/lab/apiserver"
 	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 	"github.com/okdup/okdup/internal/feature/lab/machine"
+	"github.com/okdup/okdup/internal/feature/lab/machine/docker"
 	"github.com/okdup/okdup/internal/feature/lab/machine/event"
 	"github.com/okdup/okdup/internal/feature/lab/machine/systemd"
 )
@@ -111,6 +112,12 @@ func (w *Watcher) unconverted(h *host) bool {
 	return installed == nil && h.Containerized || installed != nil && blueprint.Release(installed.Version) == blueprint.OldRelease
 }
 
+func (h *host) runs(pod apiserver.Object) bool {
+	return slices.ContainsFunc(slices.Concat(h.machine.Docker.Containers(), h.machine.CRIO.Containers()), func(c *docker.Container) bool {
+		return c.Running() && c.Spec.Labels["io.kubernetes.pod.uid"] == pod.UID()
+	})
+}
+
 // checkDrained looks at a worker at the two moments that its pods cannot live through.
 func (w *Watcher) checkDrained(h *host, c event.Change) {
 	updated := c.Kind == event.Package && c.Name == w.nodePackage()
@@ -124,7 +131,9 @@ func (w *Watcher) checkDrained(h *host, c event.Change) {
 	}
 	var left []string
 	for _, pod := range w.Store.PodsOn(h.NodeName) {
-		if owner, _, _ := pod.Controller(); owner != "DaemonSet" && !pod.Finished() && pod.Annotation("kubernetes.io/config.mirror") == "" {
+		// A dead kubelet never confirms the end of an evicted pod.
+		ended := pod.Finished() || pod.Terminating() && !h.runs(pod)
+		if owner, _, _ := pod.Controller(); owner != "DaemonSet" && !ended && pod.Annotation("kubernetes.io/config.mirror") == "" {
 			left = append(left, pod.Key())
 		}
 	}
