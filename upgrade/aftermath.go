@@ -48,7 +48,7 @@ func (r *run) noteAftermath(ctx context.Context, failure error) {
 		return
 	}
 	if op.WaysBack != nil {
-		// A restore of etcd is out of all proportion to an application that is not back.
+		// An application that is not back is no reason to offer a restore of etcd.
 		excessive := func(way RollbackOffer) bool { return way.Restores && errors.Is(failure, ErrApplications) }
 		a.WaysBack = slices.DeleteFunc(op.WaysBack(v, a.Outage), excessive)
 	}

@@ -22,7 +22,7 @@ func (c *Client) API(ctx context.Context) (APIReader, error) {
 		return nil, err
 	}
 	if q.API == nil {
-		return nil, s.conclude(append(checks.Unread(q), checks.APIUnread(q.Cluster, "the API cannot be read", "see why with: okdup status")).Block())
+		return nil, s.applyWaivers(append(checks.Unread(q), checks.APIUnread(q.Cluster, "the API cannot be read", "see why with: okdup status")).Block())
 	}
 	return api, nil
 }

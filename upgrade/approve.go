@@ -71,14 +71,16 @@ func (c *Client) Approve(ctx context.Context, options ApproveOptions) (*Approval
 	}
 	a := &Approval{APIVersion: diag.APIVersion, Kind: "Approval", Cluster: s.identity(g.Cluster), Approved: []CertificateRequest{}}
 	if g.API == nil {
-		a.Findings = s.conclude(checks.NoAPI(g).Block())
+		a.Findings = s.applyWaivers(checks.NoAPI(g).Block())
 		return a, nil
 	}
 	vetted, findings := checks.Renewals(g, s.observer.Claimants(ctx, g), s.limited)
-	if a.Findings = s.conclude(findings.Block()); len(vetted) == 0 || ctx.Err() != nil {
+	a.Findings = s.applyWaivers(findings.Block())
+	if len(vetted) == 0 || ctx.Err() != nil {
 		return a, ctx.Err()
 	}
-	if a.Approved = describeRequests(vetted); options.Confirm != nil {
+	a.Approved = describeRequests(vetted)
+	if options.Confirm != nil {
 		if err := options.Confirm(a); err != nil {
 			return nil, err
 		}
@@ -86,7 +88,7 @@ func (c *Client) Approve(ctx context.Context, options ApproveOptions) (*Approval
 	api.AllowWrites()
 	approved, failures := approveAll(ctx, api, vetted)
 	failures = append(failures, awaitSigned(ctx, api, approved, cmp.Or(options.WaitTimeout, DefaultWaitTimeout))...)
-	a.Approved, a.Findings = describeRequests(approved), s.conclude(slices.Concat(findings, failures).Block())
+	a.Approved, a.Findings = describeRequests(approved), s.applyWaivers(slices.Concat(findings, failures).Block())
 	return a, nil
 }
 

@@ -86,7 +86,7 @@ func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 	if refused := checks.NotInstallable(v.Cluster, "okdup installs no package or image there"); refused != nil {
 		return list.document(refused), nil
 	}
-	if s.conclude(s.findings).Err() != nil {
+	if s.applyWaivers(s.findings).Err() != nil {
 		return list.document(found.Findings), nil
 	}
 	var builds, versions []string
@@ -135,7 +135,7 @@ func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 func (c *Client) ArtifactsOffline() *Artifacts {
 	s := c.offlineSession()
 	list := artifactSet{}
-	if findings := s.conclude(s.findings); findings.Err() != nil {
+	if findings := s.applyWaivers(s.findings); findings.Err() != nil {
 		return list.document(findings)
 	}
 	prefix, images, addOns := s.settings.Prefix, s.settings.Images("", ""), s.settings.AddOns
@@ -155,7 +155,7 @@ func (c *Client) ArtifactsOffline() *Artifacts {
 			list.add(image, forUpgrade, images.Etcd)
 		}
 	}
-	// Both depend on the exact version of the others, and so come along.
+	// These two depend on the exact version of the others, so yum installs them too.
 	list.add(rpm, forUpgrade, s.settings.Package("-master"), s.settings.Package("-sdn-ovs"))
 	for _, name := range names {
 		list.add(rpm, forRollback, name+"-"+release.Oldest.Name+"*")
@@ -179,7 +179,7 @@ func (c *Client) ArtifactsOffline() *Artifacts {
 	}})
 }
 
-// aboutSupply keeps the findings that say what the mirrors lack. Here that is an answer, and no error.
+// aboutSupply keeps the findings that say what the mirrors lack. In a list of artifacts they are no errors.
 func aboutSupply(findings diag.Findings) diag.Findings {
 	kept := diag.Findings{}
 	for _, f := range findings {
@@ -214,7 +214,7 @@ func (s artifactSet) addNeeds(needs facts.Needs, builds, versions []string) {
 	}
 }
 
-// addOldImages covers the two that OpenShift pulls by itself.
+// addOldImages adds the two images that OpenShift pulls by itself.
 func (s artifactSet) addOldImages(format, version string) {
 	for _, component := range []string{"pod", "deployer"} {
 		s.add(image, forRollback, release.Expand(format, component, version))

@@ -150,7 +150,7 @@ func (s *session) finishBackup(folder *backup.Folder, findings diag.Findings, ke
 			fail("older backups could not be removed", err)
 		}
 	}
-	taken := newBackup(folder.Dir, folder.Manifest(), s.conclude(findings.Block()))
+	taken := newBackup(folder.Dir, folder.Manifest(), s.applyWaivers(findings.Block()))
 	taken.Whole, taken.Removed = len(gaps) == 0, removed
 	return taken
 }

@@ -73,7 +73,7 @@ func (r *run) awaitApplications(ctx context.Context) error {
 		for _, result := range results {
 			found = append(found, result.Findings...)
 		}
-		found = r.conclude(found)
+		found = r.applyWaivers(found)
 		return found.Err()
 	})
 	if ctx.Err() != nil {
@@ -99,7 +99,7 @@ func (r *run) warnOfApplications(ctx context.Context) {
 	}
 	v := r.outcome.Verification
 	_ = v.add(slices.DeleteFunc(results, func(result checks.Result) bool { return result.Findings.Err() != nil }))
-	v.Findings = slices.Concat(v.Findings, r.conclude(found)).Sorted()
+	v.Findings = slices.Concat(v.Findings, r.applyWaivers(found)).Sorted()
 }
 
 // applicationsError does not wrap the findings, which would pass for a refusal.

@@ -123,7 +123,8 @@ func versions(cluster *target.View, chosen func(*facts.Host) bool) []Version {
 	}
 	for _, part := range cluster.CatalogParts() {
 		row := Version{Component: strings.ReplaceAll(part.Component, "-", " "), Current: plain(tagOf(part.Image()))}
-		if row.Target = row.Current; part.Outdated() && chosen(cluster.FirstMaster()) {
+		row.Target = row.Current
+		if part.Outdated() && chosen(cluster.FirstMaster()) {
 			row.Target = plain(tagOf(part.Target))
 		}
 		if part.Ref != facts.CatalogControllers {

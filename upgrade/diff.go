@@ -24,11 +24,11 @@ func (c *Client) Diff(ctx context.Context) ([]diag.ConfigDiff, diag.Findings, er
 	if cluster != nil && cluster.API == nil {
 		unreadable = append(unreadable, checks.APIUnread(cluster, "the API could not be read", "repair the masters first"))
 	}
-	findings := s.conclude(s.findings, unreadable.Block())
+	findings := s.applyWaivers(s.findings, unreadable.Block())
 	if err := findings.Err(); err != nil {
 		return nil, nil, err
 	}
-	op := s.ahead(cluster)
+	op := s.nextOperation(cluster)
 	return s.diffs(op.View, op.Chosen, true), findings, nil
 }
 

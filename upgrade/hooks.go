@@ -131,7 +131,8 @@ func (s *session) missingInterpreters(ctx context.Context, hosts []*settings.Hos
 				asked = append(asked, k.Program())
 				if has, err := host.HasProgram(ctx, s.observer.Conns[h.Name], k.Program()); !has {
 					f := hookFinding(k, "needs "+k.Program()+", which the host lacks", "install it there, or change the #! line")
-					if f.Host = h.Name; err != nil {
+					f.Host = h.Name
+					if err != nil {
 						f.Message, f.Fix = err.Error(), "plan again"
 					}
 					found[i] = append(found[i], f)

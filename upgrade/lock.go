@@ -15,7 +15,7 @@ const lockSilence = 45 * time.Second
 // driveLocked is drive under the cluster's lock, with a context that ends if the lock is lost.
 func (r *run) driveLocked(ctx context.Context, command string) error {
 	if r.unreachable {
-		return r.conclude(r.findings, notConnected)
+		return r.applyWaivers(r.findings, notConnected)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -26,7 +26,7 @@ func (r *run) driveLocked(ctx context.Context, command string) error {
 			Fix: "wait for that run to end; the lock of a run that has died frees itself within a minute. To stop a live one: okdup unlock",
 		}}
 	} else if err != nil {
-		// The plan says better what is wrong with a master. The first write is refused in any case.
+		// The plan reports an unreachable master more clearly. Without the lock, the first write is refused in any case.
 		r.unlocked = diag.Findings{{Check: "lock", Severity: diag.Error, Message: r.secrets.Redact(err.Error()), Fix: "make most of the masters answer"}}
 		return r.drive(ctx)
 	}
@@ -55,7 +55,7 @@ func (s *session) guard(check func(context.Context) error) {
 func (c *Client) Unlock(ctx context.Context) ([]string, error) {
 	s := c.newSession(false)
 	if c.unreachable {
-		return nil, s.conclude(s.findings, notConnected)
+		return nil, s.applyWaivers(s.findings, notConnected)
 	}
 	c.pool.AllowWrites()
 	defer c.pool.ForbidWrites()

@@ -11,8 +11,8 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// unheeded finds the flags that no operation would act on.
-func (s *session) unheeded(v *target.View) diag.Findings {
+// ignored finds the flags that no operation would act on.
+func (s *session) ignored(v *target.View) diag.Findings {
 	findings := s.unreadVariables()
 	switch {
 	case s.options.Examples == "":
@@ -37,8 +37,8 @@ func noEffect(message, fix string) diag.Finding {
 	return diag.Finding{Check: checks.NoEffect, Severity: diag.Warning, Message: message, Fix: fix}
 }
 
-// tellUnheeded is for a run with nothing to change, which shows no plan.
-func (r *run) tellUnheeded(findings diag.Findings) {
+// tellIgnored is for a run with nothing to change, which shows no plan.
+func (r *run) tellIgnored(findings diag.Findings) {
 	var distinct diag.Findings
 	hosts := map[string]int{}
 	for _, f := range findings {

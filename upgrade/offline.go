@@ -16,7 +16,7 @@ func (c *Client) PlanOffline() *Plan {
 	plan.Offline = true
 	_, assumed := s.settings.Groups.Render(nodegroup.Live{})
 	hooks := s.checkHookFiles(context.Background(), s.settings.Hosts, true)
-	plan.Findings = s.conclude(s.findings, assumed, hooks)
+	plan.Findings = s.applyWaivers(s.findings, assumed, hooks)
 	stages, _ := operation.Offline()
 	for _, stage := range stages {
 		var hosts []*settings.Host
@@ -33,7 +33,8 @@ func (c *Client) PlanOffline() *Plan {
 				continue
 			}
 			listed := s.newStep(stage, step, len(hosts))
-			if listed.Work = s.offlineWork(step, hosts); len(listed.Work) > 0 {
+			listed.Work = s.offlineWork(step, hosts)
+			if len(listed.Work) > 0 {
 				plan.Steps = append(plan.Steps, listed)
 			}
 		}

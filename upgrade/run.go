@@ -88,7 +88,7 @@ func (r *run) drive(ctx context.Context) error {
 	return r.finish(ctx)
 }
 
-// surveyWhenIdle repeats a survey until no host is still busy with a command of an earlier run. A backup is in nobody's way.
+// surveyWhenIdle repeats a survey until no host is still busy with a command of an earlier run. A backup need not wait.
 func (r *run) surveyWhenIdle(ctx context.Context) (s *survey, _ error) {
 	err := r.poll(ctx, "", func() (err error) {
 		if s, err = r.survey(ctx, r.cmd); err != nil || s.view == nil || r.cmd.kind == operation.Backup {
@@ -130,7 +130,7 @@ func (r *run) perform(ctx context.Context, s *survey) error {
 		return err
 	}
 	if s.Empty() {
-		r.tellUnheeded(s.Findings)
+		r.tellIgnored(s.Findings)
 		return nil
 	}
 	if err := r.unlocked.Err(); err != nil {
@@ -168,7 +168,7 @@ func (r *run) saveDiscarded(ctx context.Context) error {
 	}
 	err := r.last.restore.SaveDiscarded(ctx, r.view.Cluster)
 	if refused, is := errors.AsType[diag.Findings](err); is {
-		return r.conclude(refused)
+		return r.applyWaivers(refused)
 	}
 	return err
 }
@@ -248,7 +248,7 @@ func (r *run) recordNotes(ctx context.Context, s *survey) error {
 		notes = s.op.Record.Notes(r.view)
 	}
 	if s.restore != nil {
-		// The snapshot and its copies have taken a while.
+		// People may have written more while the snapshot was taken and copied.
 		if err := r.saveDiscarded(ctx); err != nil {
 			return err
 		}
@@ -296,7 +296,7 @@ func (r *run) prove(ctx context.Context, pending bool) error {
 	if !r.disruptive && !pending {
 		return nil
 	}
-	// A rollback that cannot be proven has failed, whoever made its changes.
+	// A failed proof must read as a failed run and not as a refusal, even if earlier runs made every change.
 	if r.cmd.kind == operation.Rollback && !r.outcome.Changed {
 		if err := r.begin(ctx); err != nil {
 			return err

@@ -50,7 +50,7 @@ func (c *Client) offlineSession() *session {
 	if pinned == release.Default {
 		return s
 	}
-	// Nothing that fails there depends on the release, and Open has been through it.
+	// Open has read the same inventory, and none of its errors depends on the release.
 	s.config, _ = c.read(s.options, release.Default)
 	for i, f := range s.findings {
 		if f.Check == "version-pin" {
@@ -119,7 +119,7 @@ func (s *session) followRelease(cluster *facts.Cluster) (*facts.Cluster, error) 
 // quick takes a light look, and fails with diag.Findings if the way to the hosts is in doubt.
 func (s *session) quick(ctx context.Context, depth observe.Depth) (*facts.Quick, *kube.Client, error) {
 	if s.unreachable {
-		return nil, nil, s.conclude(s.findings, notConnected)
+		return nil, nil, s.applyWaivers(s.findings, notConnected)
 	}
 	q, api := s.observer.Quick(ctx, s.settings, depth)
 	whole := depth == observe.AllWorkers
@@ -145,8 +145,8 @@ func (s *session) request(command operation.Command) operation.Request {
 	}}
 }
 
-// ahead is the operation that "okdup apply" would run, for a command that only looks.
-func (s *session) ahead(cluster *facts.Cluster) *operation.Operation {
+// nextOperation is the operation that "okdup apply" would run, for a command that changes nothing.
+func (s *session) nextOperation(cluster *facts.Cluster) *operation.Operation {
 	op, _ := operation.Select(cluster, s.request(operation.Apply)) // the refusals are for a plan to report
 	return op
 }
@@ -161,8 +161,8 @@ func ownBoot() string {
 	return strings.TrimSpace(string(id))
 }
 
-// conclude joins findings for the operator: with the waivers applied, every secret hidden, and in order.
-func (s *session) conclude(lists ...diag.Findings) diag.Findings {
+// applyWaivers joins findings for the operator: with the waivers applied, every secret hidden, and in order.
+func (s *session) applyWaivers(lists ...diag.Findings) diag.Findings {
 	all := slices.Concat(lists...).Waive(s.options.SkipChecks)
 	for i := range all {
 		all[i].Message, all[i].Fix = s.secrets.Redact(all[i].Message), s.secrets.Redact(all[i].Fix)

@@ -108,7 +108,7 @@ func (c *Client) Status(ctx context.Context) (*Status, error) {
 	findings := slices.Concat(checks.InService(g, op.View, s.Time), checks.ShortCertificates(g, s.Time)).Waive(look.options.SkipChecks)
 	s.Groups = groupStatuses(g, op, findings)
 	progress, left := s.progressing(g, op)
-	s.Findings = look.conclude(findings, left, look.unapplied(op.View, s.Unfinished))
+	s.Findings = look.applyWaivers(findings, left, look.unapplied(op.View, s.Unfinished))
 	s.Conditions = []Condition{look.available(g), progress, failing(s.Findings)}
 	s.Healthy = g.API != nil && s.Findings.Err() == nil
 	return s, nil

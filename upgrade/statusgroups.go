@@ -72,7 +72,7 @@ func groupStatuses(g *facts.Quick, op *operation.Operation, findings diag.Findin
 	return rows
 }
 
-// measure counts the nodes that have proven the configuration which their group is heading for.
+// measure counts the nodes that already run their group's newest configuration.
 func (row *GroupStatus) measure(g *facts.Quick, op *operation.Operation, members []*facts.Host) {
 	heading, exists := g.API.Heading(row.Name)
 	row.Config, row.staged = heading.Metadata.Name, facts.IsRendered(heading)

@@ -49,7 +49,8 @@ func (s *Status) progressing(g *facts.Quick, op *operation.Operation) (Condition
 		return Condition{"Progressing", isUnknown, "MastersUnreadable", "No master could be read"}, nil
 	}
 	goal, done, total := s.goal(g, op)
-	if s.Unfinished = goal != ""; !s.Unfinished {
+	s.Unfinished = goal != ""
+	if !s.Unfinished {
 		return Condition{"Progressing", isFalse, "AsExpected", "Cluster version is " + s.Version}, nil
 	}
 	if total > 0 {

@@ -54,7 +54,7 @@ func (c *Client) SuggestGroups(ctx context.Context, offline bool) (*Suggestion, 
 		return nil, refused
 	}
 	if cluster == nil {
-		return nil, s.conclude(c.inventory.Findings(), unreadable)
+		return nil, s.applyWaivers(c.inventory.Findings(), unreadable)
 	}
 	for i, f := range unreadable {
 		unreadable[i].Fix += "; or take the host to be as its variables say, with --skip-check " + f.Check
@@ -72,7 +72,7 @@ func (s *session) suggest(seen presentNodes, unread diag.Findings) (*Suggestion,
 	groups, refused := nodegroup.Suggest(s.inventory, seen.live, seen.nodes)
 	s.secrets.Add(slices.Concat(s.inventory.Secrets(), groups.Secrets)...)
 	mistakes := slices.DeleteFunc(s.inventory.Findings(), func(f diag.Finding) bool { return f.Severity != diag.Error })
-	findings := s.conclude(mistakes, unread, refused.Block())
+	findings := s.applyWaivers(mistakes, unread, refused.Block())
 	if err := findings.Err(); err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (s *session) suggest(seen presentNodes, unread diag.Findings) (*Suggestion,
 		findings = append(findings, s.stillRefused(editor.Result())...)
 	}
 	suggestion := &Suggestion{APIVersion: diag.APIVersion, Kind: "GroupSuggestion", Groups: groups.Groups, Files: []SuggestedFile{}, ByHand: len(byHand) > 0}
-	suggestion.Findings = s.conclude(findings, byHand)
+	suggestion.Findings = s.applyWaivers(findings, byHand)
 	suggestion.Inventory, _ = editor.Text()
 	for _, g := range suggestion.Groups {
 		for i, label := range g.Labels {
@@ -117,7 +117,9 @@ func maskedDiff(file inventory.EditedFile) (string, error) {
 				hunk.Lines[i].Content, added = updated[at+added], added+1
 				continue
 			}
-			if hunk.Lines[i].Content, at = old[at], at+1; line.Kind == udiff.Delete {
+			hunk.Lines[i].Content = old[at]
+			at++
+			if line.Kind == udiff.Delete {
 				added--
 			}
 		}

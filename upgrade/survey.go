@@ -65,7 +65,7 @@ func (s *session) survey(ctx context.Context, cmd command) (*survey, error) {
 	if found.view != nil {
 		findings = append(findings, findings.IdleWaivers(s.options.SkipChecks)...)
 	}
-	found.Findings = s.conclude(findings)
+	found.Findings = s.applyWaivers(findings)
 	if cmd.kind == operation.Rollback && (found.op == nil && s.reachesMasters() || found.op != nil && found.op.CanLeaveOut) {
 		s.offerLeavingOut(found.Findings)
 	}
@@ -162,7 +162,7 @@ func (s *session) buildPlan(ctx context.Context, cmd command, cluster *facts.Clu
 	found.Steps = s.group(work, v, job)
 	findings = slices.Concat(findings, faults.Block(), found.outOfOrder(), s.checkHooks(ctx, in), s.checkEmptyDirs(ctx, found, in))
 	if cmd.kind == operation.Apply {
-		findings = append(findings, s.unheeded(v)...)
+		findings = append(findings, s.ignored(v)...)
 	}
 	return findings
 }
@@ -176,7 +176,7 @@ func (s *session) requestFor(cmd command, cluster *facts.Cluster) operation.Requ
 	return request
 }
 
-// inspect reads what the steps are worked out from. Only "okdup apply" stores packages, and holds a cluster to how well it was.
+// inspect reads what the steps are worked out from. Only "okdup apply" stores packages, and waits for databases.
 func (s *session) inspect(ctx context.Context, cmd command, op *operation.Operation) *target.View {
 	applies := cmd.kind == operation.Apply
 	stores := func(v *target.View, h *facts.Host) bool { return applies && op.Chosen(h) && steps.KeepsPackages(v, h) }

@@ -48,7 +48,7 @@ func (c *Client) Updates(ctx context.Context) (*Updates, error) {
 	findings := s.aboutLimited(checks.Unread(g))
 	installed := slices.SortedFunc(maps.Keys(g.Builds()), compareBuilds)
 	if len(installed) == 0 {
-		u.Findings = s.conclude(checks.Unread(g).Block())
+		u.Findings = s.applyWaivers(checks.Unread(g).Block())
 		return u, nil
 	}
 	u.Version = installed[0]
@@ -73,7 +73,7 @@ func (c *Client) Updates(ctx context.Context) (*Updates, error) {
 	if g.Journal.Open() {
 		findings = append(findings, diag.Finding{Check: "unfinished", Severity: diag.Warning, Message: "a change is unfinished, and comes before any other", Fix: "see it with: okdup status"})
 	}
-	u.Findings = s.conclude(findings.Block())
+	u.Findings = s.applyWaivers(findings.Block())
 	return u, ctx.Err()
 }
 

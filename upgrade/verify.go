@@ -47,12 +47,12 @@ func (c *Client) Verify(ctx context.Context, options VerifyOptions) (*Verificati
 	if options.Login != nil {
 		c.secrets.Add(options.Login.Password)
 	}
-	if findings := s.conclude(s.findings); findings.Err() != nil {
+	if findings := s.applyWaivers(s.findings); findings.Err() != nil {
 		return nil, findings
 	}
 	var aboutBaseline diag.Findings
 	verification, err := s.verify(ctx, func(cluster *facts.Cluster) []checks.Result {
-		op := s.ahead(cluster)
+		op := s.nextOperation(cluster)
 		in := s.checkInput(op, op.View)
 		var compared, logins []checks.Result
 		compared, aboutBaseline = s.compare(ctx, in)
@@ -65,10 +65,10 @@ func (c *Client) Verify(ctx context.Context, options VerifyOptions) (*Verificati
 		return nil, err
 	}
 	// The cluster may have turned out to run another release than the inventory names.
-	if findings := s.conclude(s.findings); findings.Err() != nil {
+	if findings := s.applyWaivers(s.findings); findings.Err() != nil {
 		return nil, findings
 	}
-	verification.Findings = s.conclude(verification.Findings, aboutBaseline)
+	verification.Findings = s.applyWaivers(verification.Findings, aboutBaseline)
 	return verification, nil
 }
 
@@ -101,6 +101,6 @@ func (s *session) verify(ctx context.Context, check func(*facts.Cluster) []check
 	if cluster != nil {
 		findings = v.add(check(cluster))
 	}
-	v.Findings = s.conclude(findings, unreadable)
+	v.Findings = s.applyWaivers(findings, unreadable)
 	return v, nil
 }

@@ -45,6 +45,7 @@ func TestOKD(t *testing.T) {
 		passed := t.Run(name, func(t *testing.T) {
 			test(c.in(t))
 			c.in(t).expectLogins(token)
+			c.in(t).expectWrongPasswordRefused()
 		})
 		if !passed {
 			t.FailNow()
@@ -152,6 +153,13 @@ func (c *cluster) expectLogins(older string) {
 	for _, h := range c.Cluster.Masters() {
 		oc := "KUBECONFIG=/tmp/none oc --certificate-authority=/etc/origin/master/ca.crt --server=" + c.Cluster.URL(h.IP)
 		c.expect(h.Name, oc+" --token="+older+" whoami; "+oc+" --token="+newer+" whoami", "alice\nalice")
+	}
+}
+
+func (c *cluster) expectWrongPasswordRefused() {
+	c.t.Helper()
+	for _, h := range c.Cluster.Masters() {
+		oc := "KUBECONFIG=/tmp/none oc --certificate-authority=/etc/origin/master/ca.crt --server=" + c.Cluster.URL(h.IP)
 		c.expect(h.Name, oc+" login -u alice -p wrong 2>&1 | grep -o '401 Unauthorized' || true", "401 Unauthorized")
 	}
 }

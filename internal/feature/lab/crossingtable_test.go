@@ -153,7 +153,7 @@ var table = []sharedLab{
 		{"other-node-certificate", upgradeOnly(warned("node-name"), oldKubeconfig)},
 		{"node-config-loss", handEdit(refused("node-config-loss"))},
 		{"unsupported-bootstrap", every(never("every node of 3.10 fetches its configuration")).with(refused("unsupported-bootstrap"), upgrading)},
-		{"host-config", unhealthy("host-config").despite("empty-dir", "registry-storage")},
+		{"host-config", unhealthy("host-config").despite("empty-dir", "registry-storage", "node-drift")},
 	}},
 	{name: "hosts", rows: []row{
 		{"memory-availability", installing("memory-availability")},

@@ -8,7 +8,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// Outage is the check that names what cannot stay up.
+// Outage is the check that names each service which is down during a run.
 const Outage = "outage"
 
 const planForOutage = "plan for the outage"

@@ -64,7 +64,7 @@ func (c *Checker) oldPackages(h *facts.Host) {
 	missing := h.OwnPackages().Where(func(name string, p host.Package) bool {
 		return !inspection.Offers(name, p) && !inspection.Stores(name, p)
 	})
-	// The prepare phase finds out, before anything restarts.
+	// If so, the prepare phase fails before anything restarts.
 	if len(missing) == 0 || inspection.AwaitsMirror {
 		return
 	}

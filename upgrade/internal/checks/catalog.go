@@ -12,7 +12,7 @@ func serviceCatalog(c *Checker) {
 	if !c.Chosen(c.FirstMaster()) {
 		return
 	}
-	// An interrupted run may be why a pod is missing.
+	// After an interrupted run a pod may be missing for that reason alone.
 	report := c.Refuse
 	if c.Resuming || c.Journal.InAnyTurn("") {
 		report = c.Warn

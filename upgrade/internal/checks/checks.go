@@ -38,13 +38,13 @@ type Check func(*Checker)
 // Health is what any operation needs of the cluster, unless it is a rollback or a backup.
 var Health = []Check{
 	hostKinds, releases, doubledPackages, masterHealth, etcdHealth, snapshotPossible, runningJobs, preflightKnown, mastersTogether,
-	inventoryGroups, probesInService, unheededVariables,
-	WithAPI(nodeNames, nodeHealth, strangers, nodeSelection, pendingRequests, driftThatStays),
+	inventoryGroups, probesInService, ignoredVariables,
+	WithAPI(nodeNames, nodeHealth, nodesOutsideInventory, nodeSelection, pendingRequests, driftThatStays),
 }
 
 // Install is what an operation needs that installs packages and images.
 var Install = []Check{
-	repositoryAddresses, repositoryKey, registryLogins, supplies, oneBuild, packagesKept, unheededReboot,
+	repositoryAddresses, repositoryKey, registryLogins, supplies, oneBuild, packagesKept, ignoredReboot,
 	diskAvailability, memoryAvailability, kernel, installedDocker, clocks, etcdRoom,
 	WithAPI(servedCertificates, aggregatedAPIs, limitRanges, pullPolicies, addOnRollouts, serviceCatalog),
 }

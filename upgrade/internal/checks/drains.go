@@ -90,7 +90,7 @@ func budgets(c *Checker) {
 	}
 }
 
-// budgetOutlasts rests on this: a pod whose successor cannot start never gives its eviction back.
+// budgetOutlasts matters because an evicted pod whose successor cannot start uses up its budget for good.
 func (c *Checker) budgetOutlasts(budget kube.DisruptionBudget, stranded map[*facts.Host][]*kube.Pod) {
 	for _, h := range c.Out {
 		if pods := PodNames(stranded[h], budget.Covers); len(pods) > budget.Status.DisruptionsAllowed {
@@ -177,7 +177,7 @@ func room(c *Checker) {
 	}
 }
 
-// redundantAddOn reports whether the pod is one of several that serve for each other.
+// redundantAddOn reports whether the pod belongs to an add-on that has other replicas.
 func (c *Checker) redundantAddOn(pod *kube.Pod) bool {
 	return slices.ContainsFunc(c.AddOns(), func(a target.AddOn) bool { return a.Owns(pod) && c.Redundant(a.AddOn) })
 }

@@ -135,7 +135,7 @@ func (r Removal) Judge(in Input, filled []*kube.Pod, consent bool) diag.Findings
 	return c.findings
 }
 
-// ofRegistry needs no API.
+// ofRegistry reports whether a pod is the registry's, from the pod alone.
 func ofRegistry(pod *kube.Pod) bool {
 	return pod.Metadata.Namespace == "default" && pod.Metadata.Labels["deploymentconfig"] == "docker-registry"
 }

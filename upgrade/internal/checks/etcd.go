@@ -33,7 +33,8 @@ func etcdRoom(c *Checker) {
 				"make room; old openshift-backup-* folders in there are a common cause")
 		}
 		quota, _ := strconv.ParseInt(h.Member.Config.Get("ETCD_QUOTA_BACKEND_BYTES"), 10, 64) // as for etcd, nothing means the default
-		if quota = cmp.Or(quota, defaultQuota); quota > 0 && data.DataSize > quota/2 {
+		quota = cmp.Or(quota, defaultQuota)
+		if quota > 0 && data.DataSize > quota/2 {
 			c.Warn("etcd-space", h, fmt.Sprintf("etcd's data takes %s of its quota of %s; at the quota it refuses writes, and the storage migration writes much", size(data.DataSize), size(quota)),
 				"defragment each member with etcdctl, or raise ETCD_QUOTA_BACKEND_BYTES")
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// This file foresees a failed storage migration. That writes each pod back, admission then changes one that is
+// This file predicts a failed storage migration. The migration writes each pod back, admission then changes one that is
 // older than a plug-in's settings, and the API refuses the change.
 
 // migrationSeverity is how bad a failed migration would be. The second result is false if none is to come.

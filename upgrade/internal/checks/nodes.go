@@ -49,8 +49,8 @@ func nodeHealth(c *Checker) {
 	}
 }
 
-// strangers finds the Nodes that no host of the inventory is.
-func strangers(c *Checker) {
+// nodesOutsideInventory finds the Nodes that no host of the inventory is.
+func nodesOutsideInventory(c *Checker) {
 	if !c.AllRead() {
 		return
 	}

@@ -16,27 +16,27 @@ import (
 // NoEffect is the check that names a flag, hook or variable on which a run will not act.
 const NoEffect = "no-effect"
 
-// NothingInstalled finds what is asked in vain of an operation that installs nothing.
-var NothingInstalled = []Check{pins, unheededInRollout, unheededImages, unheededReboot, unheededInstalls}
+// NothingInstalled reports the flags and variables that only an operation which installs something acts on.
+var NothingInstalled = []Check{pins, ignoredInRollout, ignoredImages, ignoredReboot, ignoredInstalls}
 
-// unheededVariables holds for any operation. A variable counts only where a host is not as it says, so that a settled inventory is quiet.
-func unheededVariables(c *Checker) {
+// ignoredVariables holds for any operation. A variable counts only where a host is not as it says, so that a settled inventory is quiet.
+func ignoredVariables(c *Checker) {
 	for _, h := range c.ChosenNodes() {
-		c.unheededFiles(h)
+		c.ignoredFiles(h)
 	}
-	c.unheededTaints()
+	c.ignoredTaints()
 	if first := c.Inventory.Host(c.FirstMaster().Name); c.API != nil {
-		c.unheededOVS(first)
-		c.unheededCatalog(first)
+		c.ignoredOVS(first)
+		c.ignoredCatalog(first)
 	}
 }
 
-func unheededInstalls(c *Checker) {
+func ignoredInstalls(c *Checker) {
 	for _, h := range c.ChosenNodes() {
-		c.unheededSupplies(h)
-		c.unheededExcluders(h, c.Inventory.Host(h.Name))
+		c.ignoredSupplies(h)
+		c.ignoredExcluders(h, c.Inventory.Host(h.Name))
 	}
-	c.unheededMigrations(c.Inventory.Host(c.FirstMaster().Name))
+	c.ignoredMigrations(c.Inventory.Host(c.FirstMaster().Name))
 }
 
 // UnrunHooks reports the hooks of the hosts that an operation changes without running any.
@@ -49,24 +49,24 @@ func UnrunHooks(operation string) Check {
 func (c *Checker) unrunHooks(hosts []*facts.Host, operation string) {
 	for _, h := range hosts {
 		for _, k := range h.Hooks {
-			c.unheededAt(k.At, h, fmt.Sprintf("%s (%s) does not run in %s", k.Point, k.Path, operation),
+			c.ignoredAt(k.At, h, fmt.Sprintf("%s (%s) does not run in %s", k.Point, k.Path, operation),
 				"if the host needs what it does, do that yourself")
 		}
 	}
 }
 
-func (c *Checker) unheededAt(at inventory.Position, h *facts.Host, message, fix string) {
+func (c *Checker) ignoredAt(at inventory.Position, h *facts.Host, message, fix string) {
 	c.findings = append(c.findings, diag.Finding{Check: NoEffect, Severity: diag.Warning, Host: h.Name, File: at.File, Line: at.Line, Message: message, Fix: fix})
 }
 
-func unheededInRollout(c *Checker) {
+func ignoredInRollout(c *Checker) {
 	moved := c.movedNodes()
 	c.unrunHooks(moved, "a change of the node groups")
 	// The inventory's hooks wait for the next update. One on the command line is meant for this run.
 	for _, h := range c.Where(func(h *facts.Host) bool { return len(moved) == 0 && c.Chosen(h) }) {
 		for _, k := range h.Hooks {
 			if k.At.File == "-e" {
-				c.unheededAt(k.At, h, fmt.Sprintf("%s does not run, since there is no upgrade or update to make", k.Point), "run it yourself")
+				c.ignoredAt(k.At, h, fmt.Sprintf("%s does not run, since there is no upgrade or update to make", k.Point), "run it yourself")
 			}
 		}
 	}
@@ -83,8 +83,8 @@ func unheededInRollout(c *Checker) {
 	}
 }
 
-// unheededImages leaves tags to the check update-pin.
-func unheededImages(c *Checker) {
+// ignoredImages leaves tags to the check update-pin.
+func ignoredImages(c *Checker) {
 	if !c.Settings.NamesImages() || c.API == nil {
 		return
 	}
@@ -105,8 +105,8 @@ func unheededImages(c *Checker) {
 	}
 }
 
-// unheededReboot refuses before drains that would be in vain, but lets a finished command be run again.
-func unheededReboot(c *Checker) {
+// ignoredReboot refuses before drains that would be in vain, but lets a finished command be run again.
+func ignoredReboot(c *Checker) {
 	rebooted := func(h *facts.Host) bool { return h.Worker() && c.Impact.On(h).Rebooted }
 	if !c.Reboot || slices.ContainsFunc(c.Hosts, rebooted) {
 		return
@@ -119,19 +119,19 @@ func unheededReboot(c *Checker) {
 		"leave it out; to reboot a node, drain it with 'oc adm drain' first")
 }
 
-func (c *Checker) unheededFiles(h *facts.Host) {
+func (c *Checker) ignoredFiles(h *facts.Host) {
 	converted := h.Follows() != ""
 	for _, w := range h.Written {
 		fix := "make that change on the host, and restart what reads the file"
 		switch {
 		case hasLine(string(h.Files[w.Path].Content), w.Line):
 		case converted:
-			c.unheededAt(w.At, h, fmt.Sprintf("%s takes effect only as a node is upgraded from %s, so %s stays without %s", w.Variable, release.Oldest.Name, w.Path, w.Line), fix)
+			c.ignoredAt(w.At, h, fmt.Sprintf("%s takes effect only as a node is upgraded from %s, so %s stays without %s", w.Variable, release.Oldest.Name, w.Path, w.Line), fix)
 		case w.Variable == "openshift_node_dnsmasq_neg_ttl" && !h.DNS.CacheNegative:
-			c.unheededAt(w.At, h, w.Variable+" has no effect while dnsmasq caches no negative answer", "also set openshift_node_dnsmasq_no_negcache=false")
+			c.ignoredAt(w.At, h, w.Variable+" has no effect while dnsmasq caches no negative answer", "also set openshift_node_dnsmasq_no_negcache=false")
 		case strings.HasSuffix(w.Variable, "debug_level"):
 			if own, _ := facts.SplitOptions(h.Kubelet.Sysconfig.Get("OPTIONS")); own != "" && own != "2" && own != h.LogLevel {
-				c.unheededAt(w.At, h, fmt.Sprintf("%s has no effect, since the node keeps its own log level, %s", w.Variable, own), "change --loglevel in "+w.Path)
+				c.ignoredAt(w.At, h, fmt.Sprintf("%s has no effect, since the node keeps its own log level, %s", w.Variable, own), "change --loglevel in "+w.Path)
 			}
 		}
 	}
@@ -147,12 +147,12 @@ func hasLine(content, line string) bool {
 	return slices.Contains(strings.Split(spacesAndQuotes.Replace(content), "\n"), line)
 }
 
-// unheededSupplies covers what only the prepare phase of an upgrade or update writes.
-func (c *Checker) unheededSupplies(h *facts.Host) {
+// ignoredSupplies covers what only the prepare phase of an upgrade or update writes.
+func (c *Checker) ignoredSupplies(h *facts.Host) {
 	const fix = "none, if it can wait for the next update; otherwise make that change on the host"
 	for _, repository := range h.Repositories {
 		if !sameAddress(presentAddress(h, repository), repository.Address()) {
-			c.unheededAt(repository.At, h, "openshift_additional_repos takes effect only in an upgrade or update, so the host does not get the baseurl of "+repository.Name, fix)
+			c.ignoredAt(repository.At, h, "openshift_additional_repos takes effect only in an upgrade or update, so the host does not get the baseurl of "+repository.Name, fix)
 		}
 	}
 	if h.Login == nil {

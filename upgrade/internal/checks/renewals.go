@@ -25,7 +25,8 @@ func Renewals(g *facts.Quick, claimants map[string][]*facts.Host, chosen func(*f
 			continue
 		}
 		err := vetRenewal(g, &request, hosts)
-		if unplaced = unplaced || len(hosts) == 0; err == nil {
+		unplaced = unplaced || len(hosts) == 0
+		if err == nil {
 			vetted = append(vetted, request)
 			continue
 		}

@@ -60,7 +60,7 @@ func kubeletsOwn(key string) bool {
 	return key == "kubernetes.io/hostname" || strings.HasPrefix(key, "beta.kubernetes.io/") || strings.HasPrefix(key, "failure-domain.beta.kubernetes.io/")
 }
 
-// NodeSelectors rests on this: the sync pod adds and overwrites a group's labels, and only a move removes any.
+// NodeSelectors finds selectors that would match no node. The sync pod adds and overwrites a group's labels, and only a move removes any.
 func NodeSelectors(c *Checker) {
 	byGroup := map[string]map[string]string{}
 	for _, group := range c.Groups() {
@@ -78,7 +78,8 @@ func NodeSelectors(c *Checker) {
 		after, again := map[string]string{}, map[string]string{}
 		given, inGroup := byNode[node.Metadata.Name]
 		for key, value := range node.Metadata.Labels {
-			if after[key] = value; kubeletsOwn(key) || !inGroup {
+			after[key] = value
+			if kubeletsOwn(key) || !inGroup {
 				again[key] = value
 			}
 		}

@@ -17,23 +17,23 @@ import (
 func InService(g *facts.Quick, v *target.View, now time.Time) diag.Findings {
 	c := &serviceChecker{Checker: &Checker{Input: Input{View: v, Now: now}}, quick: g}
 	for _, h := range g.Unread {
-		if !c.inHand(h) {
+		if !c.inLiveRun(h) {
 			c.readable(h)
 		}
 	}
 	for _, h := range g.Hosts {
 		c.certificates(h)
-		if !c.inHand(h) {
+		if !c.inLiveRun(h) {
 			c.controlPlane(h)
 			c.node(h)
 		}
 	}
-	if c.API == nil && slices.ContainsFunc(g.Masters(), func(h *facts.Host) bool { return h.ControlPlane.APIErr == nil && !c.inHand(h) }) {
+	if c.API == nil && slices.ContainsFunc(g.Masters(), func(h *facts.Host) bool { return h.ControlPlane.APIErr == nil && !c.inLiveRun(h) }) {
 		c.apiUnread("the API says that it is ready, and cannot be read", "read the API's log on the masters")
 	}
 	probesInService(c.Checker)
 	c.requests()
-	c.strays()
+	c.oddHosts()
 	damage, _ := errors.AsType[diag.Findings](g.JournalErr)
 	return append(c.findings, damage...)
 }
@@ -113,7 +113,7 @@ func (c *serviceChecker) certificates(h *facts.Host) {
 }
 
 func (c *serviceChecker) requests() {
-	// A run answers those of the nodes that it converts.
+	// A run approves the requests of the nodes that it converts.
 	if pending := c.quick.Pending(); len(pending) > 0 && !c.quick.AtWork() {
 		c.Warn("pending-requests", nil, "nobody has answered these certificate requests: "+Few(requestNames(pending)), "approve the nodes' own renewals with: okdup approve")
 	}
@@ -126,8 +126,8 @@ func requestNames(requests []kube.SigningRequest) (names []string) {
 	return names
 }
 
-// strays finds what is out of step, unless an operation is there to explain it.
-func (c *serviceChecker) strays() {
+// oddHosts finds the hosts that differ from the others, unless an open operation explains that.
+func (c *serviceChecker) oddHosts() {
 	if names := c.quick.Unmanaged(); len(names) > 0 {
 		c.Warn("unlisted-nodes", nil, "no host of the inventory is known to be one of these Nodes: "+Few(names), "add them to [nodes], or delete the Nodes whose hosts are gone")
 	}
@@ -142,7 +142,7 @@ func (c *serviceChecker) strays() {
 // Unsettled reports whether a run has begun with the host and not finished.
 func Unsettled(v *target.View, h *facts.Host) bool { return v.PartWay(h) || h.Readable() && h.Moving() }
 
-// inHand reports whether a live run is at work on the host, which may so be down.
-func (c *serviceChecker) inHand(h *facts.Host) bool {
+// inLiveRun reports whether a live run is at work on the host, which may be down for that reason.
+func (c *serviceChecker) inLiveRun(h *facts.Host) bool {
 	return c.quick.AtWork() && (Unsettled(c.View, h) || c.Journal.Rollback() != nil)
 }

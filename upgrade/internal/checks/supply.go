@@ -49,7 +49,7 @@ func oneBuild(c *Checker) {
 		case build == "":
 		case first == nil:
 			first, expected = h, build
-		// Only an exact target mends a host that has the release already.
+		// A host that has the release already changes its build only in an update or its rollback.
 		case build != expected && (!arrived || c.Exact):
 			c.RefuseUnlessResuming(PackageAvailability, h, fmt.Sprintf("the host would have %s, and %s %s", build, first.Name, expected),
 				"give the hosts the same repositories, or name one build with its rpm release, in openshift_pkg_version or --to")

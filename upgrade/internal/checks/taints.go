@@ -10,8 +10,8 @@ import (
 	"github.com/okdup/okdup/nodegroup"
 )
 
-// unheededTaints rests on this: a kubelet applies register-with-taints only as it creates its Node.
-func (c *Checker) unheededTaints() {
+// ignoredTaints reports a group's taints that a Node lacks: a kubelet applies register-with-taints only as it creates its Node.
+func (c *Checker) ignoredTaints() {
 	const cause = "register-with-taints takes effect only when a Node is first registered"
 	wanted := map[string][]string{}
 	for _, group := range c.Groups() {

@@ -72,7 +72,7 @@ var OneBuild = Aspect{
 func verifyBuild(c *Checker) {
 	const fix = "run 'okdup plan --to BUILD' and 'okdup apply'"
 	first := c.FirstMaster()
-	// A target that is exact without naming a build has one for each host.
+	// An update's rollback names no build: each host goes back to its own.
 	alike := c.Build != "" || !c.Exact
 	for _, h := range expected(c) {
 		for _, suffix := range c.Release.NodePackages {

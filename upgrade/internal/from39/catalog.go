@@ -43,7 +43,8 @@ var serviceCatalog = steps.Step{Name: "service-catalog", Title: "Update the serv
 			} else {
 				patch.secureControllers(in.Settings.AddOns.Catalog.AsyncBindings)
 			}
-			if patch.addProbes(); part.Outdated() {
+			patch.addProbes()
+			if part.Outdated() {
 				changes = append(changes, patch.PatchObject)
 			}
 			changes = append(changes, wait)

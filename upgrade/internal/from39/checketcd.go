@@ -21,7 +21,7 @@ func etcdVersion(c *checks.Checker) {
 	}
 }
 
-// older compares minor releases. What is no version is not older than anything.
+// older compares minor releases. It is false if either text is no version.
 func older(a, b string) bool {
 	first, firstErr := version.ParseMajorMinor(a)
 	second, secondErr := version.ParseMajorMinor(b)

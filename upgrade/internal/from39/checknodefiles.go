@@ -57,7 +57,8 @@ func directives(text string) []string {
 	var lines []string
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
 		name, value, found := strings.Cut(line, "=")
-		if name = strings.TrimSpace(name); found && name != "" && name[0] != '#' && name[0] != ';' {
+		name = strings.TrimSpace(name)
+		if found && name != "" && name[0] != '#' && name[0] != ';' {
 			lines = append(lines, name+"="+strings.Join(strings.Fields(value), " "))
 		}
 	}

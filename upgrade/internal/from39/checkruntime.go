@@ -44,7 +44,6 @@ func dockerBuilds(c *checks.Checker) {
 	}
 }
 
-// dockerExec matters because 3.10 keeps etcd and Open vSwitch alive by exec probes.
 func crio(c *checks.Checker) {
 	var updated []string
 	for _, h := range nodesToConvert(c) {

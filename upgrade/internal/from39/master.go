@@ -77,7 +77,7 @@ var masterPods = steps.Step{Name: "master-pods", Title: "Move the API and contro
 func masterEnv(h *facts.Host) []change.Change {
 	env := envfile.Parse(h.Files[facts.MasterEnv].Content)
 	present, logLevel := env.Keys(), ""
-	// What the file has wins, and then the API's values.
+	// A value in the existing file wins over the API's, and that over the controllers'.
 	for _, unit := range []string{h.ControllersUnit(), h.APIUnit()} {
 		old := envfile.Parse(h.Files[facts.Sysconfig(unit)].Content)
 		for _, key := range old.Keys() {

@@ -24,7 +24,7 @@ var saveSCCs = steps.Step{Name: "save-sccs", Title: "Save the security context c
 	},
 }
 
-// It is a guard, so that it is repeated if days pass between preparing and the control plane's turn.
+// It is a guard, and so is repeated if days pass between preparing and the control plane's turn.
 // A master that Docker does not serve has no 3.10 program yet, and is tried just before it stops.
 var tryMasterConfig = steps.Step{Name: "try-master-config", Title: "Have 3.10 validate the master's future configuration", Guard: true,
 	Changes: func(in steps.Input) ([]change.Change, error) {
@@ -100,7 +100,7 @@ func firstConfig(in steps.Input) []byte {
 	return content
 }
 
-// tryOnMasters makes up for that where CRI-O runs every node: 3.10's programs first come with the masters' packages.
+// tryOnMasters tries the workers' configurations where CRI-O runs every node, since 3.10's programs then first come with the masters' packages.
 var tryOnMasters = steps.Step{Name: "try-for-workers", Title: "Have OpenShift validate the workers' new configurations", Expected: steps.IfHostsNeedIt,
 	Changes: func(in steps.Input) ([]change.Change, error) {
 		masters := in.Masters()

@@ -12,7 +12,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
-// Steps that the journal is asked about, and that cannot name themselves.
+// These steps look themselves up in the journal, and Go forbids a variable that refers to itself.
 const (
 	stopControlPlaneName = "stop-control-plane"
 	stopAllName          = "stop-pods"
@@ -56,7 +56,7 @@ func rollsBackWithMasters(in steps.Input) bool { return !rollsBackAlone(in) }
 // restartsUnarchived picks the hosts that a restore restarts although the upgrade never reached them.
 func restartsUnarchived(in steps.Input) bool { return in.Restoring() && Untouched(in.Host) }
 
-// It is repeated until etcd is restored, since a reboot starts everything again.
+// stopControlPlane is repeated until etcd is restored, since a reboot starts everything again.
 var stopControlPlane = steps.Step{Name: stopControlPlaneName, Title: "Stop the API, the controllers and etcd",
 	Changes: func(in steps.Input) ([]change.Change, error) {
 		h := in.Host

@@ -48,7 +48,7 @@ func withAddedOptions(ours, present []byte) []byte {
 		return name
 	}
 	ours = withOwnAlternatives(ours, present)
-	// The inventory chooses between the first two.
+	// The first two are alternatives, of which the inventory picks one.
 	managed := []string{"no-negcache", "neg-ttl", ""}
 	for line := range strings.Lines(string(ours)) {
 		managed = append(managed, option(line))

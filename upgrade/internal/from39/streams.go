@@ -31,7 +31,8 @@ var imageStreams = steps.Step{Name: "image-streams", Title: "Add 3.10's default 
 				continue
 			}
 			patch := mergeTags(in.API.Streams[i].Spec.Tags, stream.Tags)
-			if patch.Ref = ref; len(patch.Edits) > 0 {
+			patch.Ref = ref
+			if len(patch.Edits) > 0 {
 				changes = append(changes, patch)
 			}
 		}

@@ -41,7 +41,7 @@ func buildPackage(build string) host.Package {
 	return host.Package{Version: version, Release: rpmRelease}
 }
 
-// conversion goes by the hosts alone, whether okdup or openshift-ansible took them where they are.
+// conversion is the upgrade's Goal. It judges by the hosts alone, so it also counts what openshift-ansible has converted.
 type conversion struct {
 	target.Stay
 	late bool

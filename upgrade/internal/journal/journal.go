@@ -71,7 +71,7 @@ func (l *log) replay(entry Entry) {
 	if entry.Event != RolledBack || o.rollback == nil || o.rollback.Backup == nil {
 		return
 	}
-	// A restore of etcd also takes back whatever came after.
+	// A restore of etcd also undoes every later operation.
 	for _, later := range l.all[slices.Index(l.all, o)+1:] {
 		if !later.span.RolledBack && later.span.Opened.Before(o.rollback.Time) {
 			later.span.replay(entry)

@@ -40,10 +40,10 @@ func newOperation(first Entry) *operation {
 // BaselineStep is done only until its operation closes: for a late worker, the baseline is taken again.
 const BaselineStep = "baseline"
 
-// everInTurn is a mark that no entry has, and that the end of a turn leaves.
+// everInTurn is never stored. It marks a host whose turn has begun, and stays after the turn has ended.
 const everInTurn Event = "ever-in-turn"
 
-// everCordoned is such a mark too, which an uncordon leaves.
+// everCordoned is never stored either. It marks a cordoned Node, and stays after the uncordon.
 const everCordoned Event = "ever-cordoned"
 
 const hookPrefix = "hook:"
@@ -105,7 +105,7 @@ func (o *operation) replay(entry Entry) {
 		}
 	case RollbackBegun:
 		o.rollback = &entry
-		// The snapshot has Nodes of its own.
+		// The restored snapshot has its own Nodes, so the saved copies no longer apply.
 		if entry.Backup != nil {
 			clear(o.saved)
 		}

@@ -57,7 +57,7 @@ func (s State) WasClosed() bool { return s.Has(Closed, "", "") }
 // Opening is the entry that began the operation.
 func (s State) Opening() Entry { return read(s, func(o *operation) Entry { return o.opening }) }
 
-// Has reports whether the operation recorded an event that no later one has undone.
+// Has reports whether the operation recorded an event, and no later event has undone it.
 func (s State) Has(event Event, name, host string) bool {
 	return read(s, func(o *operation) bool { return o.holds[mark{event, name, host}] })
 }

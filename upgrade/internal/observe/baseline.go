@@ -58,7 +58,7 @@ func (o *Observer) Sample(ctx context.Context, c *facts.Cluster, asked func(rout
 		kube.DeploymentConfigs, kube.Deployments, kube.DaemonSets, kube.ReplicationControllers,
 		kube.ResourceOf("apps/v1", "StatefulSet", "statefulsets"), kube.ResourceOf("apps/v1", "ReplicaSet", "replicasets"),
 	} {
-		// A DaemonSet has the second field of each pair, and all others the first.
+		// DaemonSets count their pods in other fields than the other workloads do.
 		found, err := kube.List[struct {
 			Metadata kube.Meta
 			Spec     struct{ Replicas int }

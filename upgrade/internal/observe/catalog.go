@@ -20,7 +20,7 @@ func findCatalog(ctx context.Context, client *kube.Client, api *facts.API) (err 
 		return nil
 	}
 	claim, claimErr := kube.Find[struct{ Status struct{ Phase string } }](ctx, client, claims.Ref(facts.BrokerNamespace, "etcd").Path())
-	// Without that claim, the etcd has some other volume.
+	// If the claim is missing, the broker's etcd uses another kind of volume.
 	api.Broker.Bound = claim == nil || claim.Status.Phase == "Bound"
 	api.Broker.Etcd, err = ReadDeployed(ctx, client, facts.BrokerEtcd)
 	return errors.Join(claimErr, err, find(&api.Broker.Config, facts.BrokerConfig)(ctx, client))

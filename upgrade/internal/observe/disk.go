@@ -68,7 +68,8 @@ func findRegistryDisk(ctx context.Context, client *kube.Client, api *facts.API) 
 // behindClaim follows a claim to its volume. Any other volume, and a claim that is not bound, is returned as it is.
 func behindClaim(ctx context.Context, client *kube.Client, volume volumeFields) (volumeFields, error) {
 	var named struct{ ClaimName string }
-	if _ = json.Unmarshal(volume["persistentVolumeClaim"], &named); named.ClaimName == "" {
+	_ = json.Unmarshal(volume["persistentVolumeClaim"], &named)
+	if named.ClaimName == "" {
 		return volume, nil
 	}
 	claim, err := kube.Find[struct{ Spec struct{ VolumeName string } }](ctx, client, claims.Ref("default", named.ClaimName).Path())

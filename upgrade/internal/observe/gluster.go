@@ -21,7 +21,7 @@ import (
 // queryLimit is far more than a query takes, even of a volume with much to heal.
 const queryLimit = 10 * time.Minute
 
-// readBricks takes them to be there unless pgrep, which also sees into containers, says that they are not.
+// readBricks assumes that the bricks run, unless pgrep finds none. pgrep also sees into containers.
 func readBricks(ctx context.Context, conn *remote.Host, h *facts.Host) {
 	if h.Storage() {
 		_, err := conn.Run(ctx, remote.Command{Args: []string{"pgrep", "-x", "glusterd|glusterfsd"}, ReadOnly: true})
@@ -112,7 +112,8 @@ func (w *HealWatch) heals(ctx context.Context, pool Pool, server glusterServer, 
 		group.Go(func() error {
 			output, err := w.gluster(ctx, server, "volume", "heal", volume.Name, "info")
 			heal, unreadable := gluster.ParseHeal(output)
-			if result.Err = cmp.Or(err, unreadable, heal.Err()); result.Err == nil {
+			result.Err = cmp.Or(err, unreadable, heal.Err())
+			if result.Err == nil {
 				w.healed.Store(key, true)
 			}
 			return nil

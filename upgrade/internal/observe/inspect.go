@@ -22,18 +22,20 @@ func (o *Observer) inspect(ctx context.Context, c *target.View, h *facts.Host, a
 		query.Names = slices.Sorted(maps.Keys(h.OwnPackages()))
 	}
 	if url, file := c.Settings.RepositoryURL, h.Files[facts.OriginRepository]; url != "" && file.Exists() && !c.HasPackages(h) && !bytes.Contains(file.Content, []byte("="+url+"\n")) {
-		if i.OwnRepositoryWorks, i.Err = host.Offers(ctx, o.Conns[h.Name], c.Package("-node")); i.Err != nil {
+		i.OwnRepositoryWorks, i.Err = host.Offers(ctx, o.Conns[h.Name], c.Package("-node"))
+		if i.Err != nil {
 			return i
 		} else if !i.OwnRepositoryWorks {
 			query.Dead = settings.OriginRepository
 		}
 	}
 	workspace := host.NewWorkspace(o.Conns[h.Name], c.Journal.Operation())
-	// The repository that an update leaves is the one that its rollback's packages come from, if it still answers.
+	// An update stores the packages for its rollback from the old repository, if that still answers.
 	if h.HasPackagesOf(c.Release) && asksYum && query.Dead != "" {
 		present := query
 		present.Dead = ""
-		if i.Inspection, i.Err = workspace.Inspect(ctx, present); i.Err != nil || i.Offers(h.NodeUnit(), h.Package("-node")) {
+		i.Inspection, i.Err = workspace.Inspect(ctx, present)
+		if i.Err != nil || i.Offers(h.NodeUnit(), h.Package("-node")) {
 			return i
 		}
 		i.AwaitsMirror = true

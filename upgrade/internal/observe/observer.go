@@ -147,11 +147,13 @@ func (o *Observer) readAfter(ctx context.Context, wanted *settings.Host, first [
 	last, _ := o.named.Load(h.Name)
 	foreseen, _ := last.([]string)
 	var r reading
-	if r, h.Err = newReading(h, o.Product, foreseen); h.Err != nil {
+	r, h.Err = newReading(h, o.Product, foreseen)
+	if h.Err != nil {
 		return h, nil
 	}
 	var results []remote.Result
-	if results, h.Err = conn.RunAll(ctx, slices.Concat(first, r.Commands())...); h.Err == nil {
+	results, h.Err = conn.RunAll(ctx, slices.Concat(first, r.Commands())...)
+	if h.Err == nil {
 		foreseen, h.Err = r.finish(ctx, conn, h, results[len(first):])
 	}
 	if h.Err == nil {
@@ -167,7 +169,8 @@ func (o *Observer) probe(ctx context.Context, h *facts.Host) {
 		h.Member.Status, h.Member.Err = etcd.Probe(ctx, o.EtcdAccess(h))
 	}
 	if h.Master && h.ControlPlane.ConfigErr == nil {
-		if h.ControlPlane.APIErr = o.connect(h); h.ControlPlane.APIErr == nil {
+		h.ControlPlane.APIErr = o.connect(h)
+		if h.ControlPlane.APIErr == nil {
 			h.ControlPlane.Version, h.ControlPlane.APIErr = ProbeMaster(ctx, kube.NewClient(o.Log, o.Server(h.Name)))
 		}
 	}

@@ -77,7 +77,7 @@ func (p *preflight) fail(err error) {
 	p.Err = cmp.Or(p.Err, err)
 }
 
-// Preflight completes that of an inspected cluster.
+// Preflight adds to an inspected cluster what only the checks need.
 func (o *Observer) Preflight(ctx context.Context, v *target.View, wanted Wanted) *target.View {
 	p := &preflight{Preflight: v.Preflight}
 	p.Loopback, p.Unreached = map[string]error{}, map[string]map[string]error{}

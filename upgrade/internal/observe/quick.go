@@ -47,7 +47,7 @@ func (o *Observer) Quick(ctx context.Context, s *settings.Settings, depth Depth)
 	client := o.lookAtControlPlane(ctx, look)
 	switch {
 	case depth == AllWorkers:
-		// A run may have finished with these since, and ended.
+		// A run may have finished these hosts and ended since they were read.
 		o.lookAt(ctx, look, func(h *facts.Host) bool { return h.PlainWorker() && h.Readable() && (h.Moving() || h.NodeHalfway()) })
 	case depth == IfRequests && len(look.Pending()) > 0:
 		o.lookAt(ctx, look, (*facts.Host).PlainWorker)

@@ -12,7 +12,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// reading is one look at a host. It takes one round trip if the paths that the host's files name were foreseen.
+// reading is one look at a host. It takes one round trip if the host's files name the same paths as last time.
 type reading struct {
 	host.Look
 	known []string

@@ -48,14 +48,15 @@ func (o *Observer) askRoutes(ctx context.Context, c *facts.Cluster, asked func(s
 	if len(results) == 0 {
 		return results, nil
 	}
-	doors, err := o.routerDoors(ctx, c)
+	endpoints, err := o.routerEndpoints(ctx, c)
 	var group errgroup.Group
 	group.SetLimit(8)
 	for i := range results {
 		// A router that does not serve the route answers 503, so the next is asked.
 		group.Go(func() error {
-			for _, door := range doors {
-				if door.ask(ctx, &results[i]); results[i].Answers() {
+			for _, endpoint := range endpoints {
+				endpoint.ask(ctx, &results[i])
+				if results[i].Answers() {
 					break
 				}
 			}
@@ -66,21 +67,21 @@ func (o *Observer) askRoutes(ctx context.Context, c *facts.Cluster, asked func(s
 	return results, cmp.Or(err, ctx.Err())
 }
 
-// door is one port of one router pod.
-type door struct {
+// routerEndpoint is one port of one router pod.
+type routerEndpoint struct {
 	scheme    string
 	transport *http.Transport
 }
 
-func (d door) ask(ctx context.Context, route *baseline.Route) {
+func (e routerEndpoint) ask(ctx context.Context, route *baseline.Route) {
 	ctx, cancel := context.WithTimeout(ctx, routeTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodHead, route.URL, nil)
-	if err != nil || request.URL.Scheme != d.scheme {
+	if err != nil || request.URL.Scheme != e.scheme {
 		return
 	}
 	request.Header.Set("User-Agent", "okdup")
-	response, err := d.transport.RoundTrip(request)
+	response, err := e.transport.RoundTrip(request)
 	if errors.Is(err, context.DeadlineExceeded) {
 		route.Trouble = "no answer came in " + routeTimeout.String()
 	} else if err != nil {
@@ -91,8 +92,8 @@ func (d door) ask(ctx context.Context, route *baseline.Route) {
 	}
 }
 
-// routerDoors leaves out the ports that take no connection, so that a firewall costs one timeout and not one a route.
-func (o *Observer) routerDoors(ctx context.Context, c *facts.Cluster) (doors []door, _ error) {
+// routerEndpoints leaves out the ports that take no connection, so that a firewall costs one timeout and not one a route.
+func (o *Observer) routerEndpoints(ctx context.Context, c *facts.Cluster) (endpoints []routerEndpoint, _ error) {
 	dial := o.Conns[c.FirstMaster().Name].Dial
 	for _, router := range c.API.Routers {
 		pods, err := kube.List[routerPod](ctx, o.API, kube.Pods.In(router.Metadata.Namespace), kube.Labelled("deploymentconfig="+router.Metadata.Name))
@@ -106,15 +107,17 @@ func (o *Observer) routerDoors(ctx context.Context, c *facts.Cluster) (doors []d
 				}
 				limited, cancel := context.WithTimeout(ctx, routeTimeout)
 				conn, err := connect(limited, "", "")
-				if cancel(); err == nil {
+				cancel()
+				if err == nil {
 					_ = conn.Close() // it has shown that the port is open
-					// Nothing is sent but the request, and nothing believed but the status, so any certificate serves.
-					doors = append(doors, door{scheme, &http.Transport{DialContext: connect, DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}})
+					// The request holds no secret and only its status is used, so the certificate need not be verified.
+					transport := &http.Transport{DialContext: connect, DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+					endpoints = append(endpoints, routerEndpoint{scheme, transport})
 				}
 			}
 		}
 	}
-	return doors, nil
+	return endpoints, nil
 }
 
 type routerPod struct {

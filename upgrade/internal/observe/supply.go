@@ -47,7 +47,7 @@ func (o *Observer) supplies(ctx context.Context, c *target.View, needs map[strin
 	return supplies
 }
 
-// askRegistries adds to taken the images that some host has asked for.
+// askRegistries checks a host's images, and notes in taken each one that no other host need check.
 func (o *Observer) askRegistries(ctx context.Context, hosts []*facts.Host, supplies map[string]*facts.Supply, taken map[string]bool) {
 	// Registries limit requests. So one host asks for each image, and the others only show that they reach its registry.
 	questions := map[string][]string{}
@@ -73,7 +73,8 @@ func (o *Observer) takeStock(ctx context.Context, c *target.View, h *facts.Host,
 			return err
 		}
 	}
-	if s.NodeVersion = s.Resolution.Packages[h.NodeUnit()].Version; c.HasPackages(h) {
+	s.NodeVersion = s.Resolution.Packages[h.NodeUnit()].Version
+	if c.HasPackages(h) {
 		s.NodeVersion = h.Package("-node").Version
 	}
 	known := slices.DeleteFunc(s.AllImages(s.NodeVersion), func(image string) bool { return strings.Contains(image, "${") })
