@@ -17,6 +17,8 @@ type RollbackOptions struct {
 	To string
 	// DiscardWrites lets the restore of etcd drop what people wrote since the snapshot, as far as the plan lists it.
 	DiscardWrites bool
+	// PaceGiven is true if MaxUnavailable was given for this rollback, and not taken over from an earlier run.
+	PaceGiven bool
 	// Planned is the plan that was saved last, or nil. If it is an update that has not begun, what came before is not undone.
 	Planned *Plan
 }

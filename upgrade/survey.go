@@ -169,7 +169,10 @@ func (s *session) buildPlan(ctx context.Context, cmd command, cluster *facts.Clu
 
 func (s *session) requestFor(cmd command, cluster *facts.Cluster) operation.Request {
 	request := s.request(cmd.kind)
-	request.To, request.Snapshot, request.AccidentalMasters = cmd.rollback.To, cmd.rollback.Snapshot, s.accidentalMasters()
+	request.To = cmd.rollback.To
+	request.Snapshot = cmd.rollback.Snapshot
+	request.PaceGiven = cmd.rollback.PaceGiven
+	request.AccidentalMasters = s.accidentalMasters()
 	if planned := cmd.rollback.Planned; planned != nil && planned.Update != nil && planned.Cluster.CA == s.identity(cluster).CA {
 		request.PlannedBuild = planned.Update.To
 	}

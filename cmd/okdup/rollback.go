@@ -27,6 +27,7 @@ func rollbackCommand() *cli.Command {
 			return changeCluster(c, request, func(client *upgrade.Client, run upgrade.RunOptions) (*upgrade.Outcome, error) {
 				return client.Rollback(c.Context, upgrade.RollbackOptions{
 					RunOptions: run, Snapshot: c.String("snapshot"), To: c.String("to"), Planned: planned, DiscardWrites: c.Bool("discard-writes"),
+					PaceGiven: c.IsSet("max-unavailable"),
 				})
 			})
 		},

@@ -31,6 +31,8 @@ type Request struct {
 
 	// To is the release or build that a rollback has to lead to, and Snapshot the file that it restores. Both may be empty.
 	To, Snapshot string
+	// PaceGiven is true if a rollback was given --max-unavailable.
+	PaceGiven bool
 	// PlannedBuild is where the plan that was saved last for this cluster leads, if that is an update.
 	PlannedBuild string
 	// AccidentalMasters lists the masters that the limit takes in without naming them.

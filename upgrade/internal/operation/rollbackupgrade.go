@@ -37,6 +37,9 @@ func rollbackUpgrade(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		Record: Record{ArchivesAll: true},
 		Prove:  func(in checks.Input) []checks.Result { return in.Verify(from39.OldAspects(whole)) },
 	}
+	if r.PaceGiven {
+		op.Checks = append(op.Checks, paceIgnored)
+	}
 	if refused := refuseLimit(c, r); refused != nil {
 		return op, refused
 	}
@@ -155,4 +158,8 @@ func rolloutsSince(c *checks.Checker) {
 		c.Warn(rollbackTarget, nil, "this undoes the upgrade from "+release.Oldest.Name+", and not just the later change of the node groups",
 			"to undo only that change, leave --to out")
 	}
+}
+
+func paceIgnored(c *checks.Checker) {
+	c.Warn(checks.NoEffect, nil, "--max-unavailable has no effect: an upgrade is taken back on all hosts together, or on one worker at a time", "leave it out")
 }
