@@ -42,7 +42,7 @@ func setsAny(w kube.Workload, prefix string) bool {
 	return false
 }
 
-// DeployedAddOns lists those that exist.
+// DeployedAddOns lists the web console, the routers and the registry, as far as they are deployed.
 func (c *Cluster) DeployedAddOns() (addOns []AddOn) {
 	if c.API == nil {
 		return nil
@@ -60,19 +60,20 @@ func (c *Cluster) DeployedAddOns() (addOns []AddOn) {
 	return addOns
 }
 
-// IsRouter tells a router from an application with the router label, by which a router picks its routes.
+// IsRouter reports whether a workload is a router. The "router" label is not enough: applications carry it too,
+// so that a router picks their routes.
 func IsRouter(w kube.Workload) bool {
 	return setsAny(w, "ROUTER_") || strings.Contains(w.Image(), "haproxy-router")
 }
 
 // Redundant reports whether an add-on can keep serving while any one node is out.
 func (c *Cluster) Redundant(a AddOn) bool {
-	return a.Spec.Replicas > 1 && a.Disk == nil && c.places(a) > 1
+	return a.Spec.Replicas > 1 && a.Disk == nil && c.eligibleNodes(a) > 1
 }
 
 // Room is how many of an add-on's replicas can run. Pods that take the host's ports need a node each.
 func (c *Cluster) Room(a AddOn) int {
-	places := c.places(a)
+	places := c.eligibleNodes(a)
 	if a.Disk != nil {
 		return min(1, places, a.Spec.Replicas)
 	}
@@ -82,7 +83,8 @@ func (c *Cluster) Room(a AddOn) int {
 	return a.Spec.Replicas
 }
 
-func (c *Cluster) places(a AddOn) int {
+// eligibleNodes counts the nodes in service that an add-on's pods may run on.
+func (c *Cluster) eligibleNodes(a AddOn) int {
 	places := 0
 	for _, node := range c.API.admitting(a) {
 		if c.InService(node) {
@@ -92,7 +94,7 @@ func (c *Cluster) places(a AddOn) int {
 	return places
 }
 
-// admitting lists the nodes that an add-on's pods may run on. Every drain asks for that.
+// admitting lists the nodes that an add-on's pods may run on. The list is cached, since every drain needs it.
 func (api *API) admitting(a AddOn) []*kube.Node {
 	if known, found := api.admitted.Load(a.Ref); found {
 		return known.([]*kube.Node)

@@ -8,7 +8,7 @@ import (
 	"github.com/okdup/okdup/internal/yamledit"
 )
 
-// Admission is the objects that admission plug-ins change pods by.
+// Admission holds the objects that make admission plug-ins modify new pods.
 type Admission struct {
 	LimitRanges []LimitRange
 	PodPresets  []kube.Object
@@ -41,7 +41,8 @@ func (h *Host) Enables(plugin string) bool {
 	return config.Has(yamledit.Path{"admissionConfig", "pluginConfig", plugin}) && !h.ControlPlane.Disables(plugin)
 }
 
-// RefusesMirrorPods reports whether the master's API keeps kubelets from showing their static pods. 3.10 exempts those.
+// RefusesMirrorPods reports whether the master's API rejects mirror pods, by which kubelets publish their static pods.
+// PodNodeConstraints does that at 3.9; 3.10 exempts mirror pods.
 func (h *Host) RefusesMirrorPods() bool {
 	return h.Master && !h.MasterConverted() && h.Enables("PodNodeConstraints")
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 )
 
-// API is what the API held.
+// API holds the objects that were read from the cluster's API.
 type API struct {
 	Nodes       []kube.Node
 	Pods        []kube.Pod
@@ -54,10 +54,10 @@ func (api *API) Index(configMaps []kube.ConfigMap, daemonSets []kube.DaemonSet) 
 	}
 }
 
-// Node is nil if there is none of that name.
+// Node returns the Node with a name, or nil.
 func (api *API) Node(name string) *kube.Node { return api.nodeByName[name] }
 
-// RunsOnHeldNodes reports whether a DaemonSet exists and is openshift-ansible's, which keeps off no node.
+// RunsOnHeldNodes reports whether a DaemonSet exists and ignores okdup's hold label, as openshift-ansible's do.
 func (api *API) RunsOnHeldNodes(name string) bool {
 	set, exists := api.DaemonSets[name]
 	return exists && set.Spec.Template.Spec.Affinity.NodeAffinity.Required == nil

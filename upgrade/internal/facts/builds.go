@@ -9,7 +9,7 @@ import (
 	"github.com/okdup/okdup/internal/release"
 )
 
-// Release is that of the node's package or image. It is nil for one that the table lacks.
+// Release is the release of the node's package or image. It is nil if okdup does not know that release.
 func (h *Host) Release() *release.Release { return release.Of(h.NodeVersion()) }
 
 // HasPackagesOf reports whether all of a node's packages are of a release.
@@ -17,7 +17,7 @@ func (h *Host) HasPackagesOf(r *release.Release) bool {
 	return !slices.ContainsFunc(r.NodePackages, func(suffix string) bool { return !h.Package(suffix).Is(r.Name) })
 }
 
-// RunningRelease is the newest that any master has begun to run. It is nil if no master tells.
+// RunningRelease is the newest release that any master has installed or runs. It is nil if none is known.
 func (c *Cluster) RunningRelease() (newest *release.Release) {
 	for _, h := range c.Where(func(h *Host) bool { return h.Master && h.Readable() }) {
 		for _, own := range []*release.Release{h.Release(), release.Of(h.ControlPlane.Version)} {
@@ -29,7 +29,7 @@ func (c *Cluster) RunningRelease() (newest *release.Release) {
 	return newest
 }
 
-// LiveTag is that of the first master's API pod, or empty.
+// LiveTag is the image tag of the first master's API pod, or empty.
 func (c *Cluster) LiveTag() string {
 	if masters := c.Masters(); len(masters) > 0 {
 		return release.TagOf(masters[0].ControlPlane.Images[APIManifest])
@@ -48,10 +48,10 @@ func (h *Host) KubeletStale() bool { return strings.HasSuffix(h.Program, " (dele
 // APIVersion is the version that a master's API answers as, such as 3.10.45, or empty.
 func (h *Host) APIVersion() string { return release.PlainVersion(h.ControlPlane.Version) }
 
-// Build is that of the node's package.
+// Build is the build of the node's package.
 func (h *Host) Build() string { return h.Package("-node").Build() }
 
-// OldestBuild is the oldest that a node has, or empty.
+// OldestBuild is the oldest build that any node has, or empty.
 func (c *Cluster) OldestBuild() (oldest string) {
 	for _, h := range c.Nodes() {
 		if oldest == "" || release.CompareBuilds(h.Build(), oldest) < 0 {

@@ -32,14 +32,15 @@ var (
 // Deployed is a DaemonSet or DeploymentConfig, with what kube.Workload leaves out.
 type Deployed struct {
 	kube.Workload
-	// PodSpec is the template's, whole.
+	// PodSpec is the complete spec of the pod template.
 	PodSpec json.RawMessage
-	// Container is the first. Secrets has the secret of each volume, or nothing for another kind.
+	// Container is the pod's first container.
 	Container struct {
 		Args                          []string
 		Ports                         []struct{ ContainerPort int }
 		ReadinessProbe, LivenessProbe *struct{}
 	}
+	// Secrets has the Secret's name for each volume, or an empty string for a volume of another kind.
 	Secrets  []string
 	OnDelete bool
 
@@ -71,7 +72,8 @@ func ParseDeployed(ref kube.Ref, raw []byte) (*Deployed, error) {
 	if err := json.Unmarshal(object.Spec.Template.Spec, &pod); err != nil {
 		return nil, err
 	}
-	d.PodSpec, d.OnDelete = object.Spec.Template.Spec, object.Spec.UpdateStrategy.Type == "OnDelete"
+	d.PodSpec = object.Spec.Template.Spec
+	d.OnDelete = object.Spec.UpdateStrategy.Type == "OnDelete"
 	for _, volume := range pod.Volumes {
 		d.Secrets = append(d.Secrets, volume.Secret.SecretName)
 	}
@@ -98,13 +100,14 @@ func (d *Deployed) RolledOut() error {
 	if d.daemons == nil {
 		return d.Workload.RolledOut()
 	}
-	if status := d.daemons; status.ObservedGeneration < d.Metadata.Generation || status.UpdatedNumberScheduled < status.DesiredNumberScheduled {
+	status := d.daemons
+	if status.ObservedGeneration < d.Metadata.Generation || status.UpdatedNumberScheduled < status.DesiredNumberScheduled {
 		return fmt.Errorf("%s still has old pods", d.Metadata.ID())
 	}
 	return d.Available()
 }
 
-// Replicas is how many a DeploymentConfig has, unless okdup has stopped it: then, how many it had.
+// Replicas is a DeploymentConfig's replica count. If okdup has scaled it to zero, it is the count from before.
 func (d *Deployed) Replicas() (replicas int, stopped bool) {
 	if had, err := strconv.Atoi(d.Metadata.Annotations[StoppedAnnotation]); err == nil {
 		return had, true
@@ -120,7 +123,7 @@ type BrokerData struct {
 	Bound bool
 }
 
-// Document is the broker's configuration, for the caller to keep or edit.
+// Document parses the broker's configuration. Each call returns a new copy, which the caller may edit.
 func (b BrokerData) Document() (*yamledit.Document, error) {
 	if b.Config == nil {
 		return nil, errors.New("there is none")
@@ -134,9 +137,10 @@ func (b BrokerData) InEtcd() bool {
 	return err == nil && config.Text(yamledit.At("dao.type")) != "crd"
 }
 
-// Obstacle says why the data cannot be moved, if it has to be and cannot.
+// Obstacle says why the data cannot be migrated out of etcd. It is empty if it can be, or need not be.
 func (b BrokerData) Obstacle() string {
-	switch config, err := b.Document(); {
+	config, err := b.Document()
+	switch {
 	case err != nil:
 		// The parser's message could quote a registry's password.
 		return "its ConfigMap broker-config is missing or is not YAML"

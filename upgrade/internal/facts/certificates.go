@@ -16,11 +16,11 @@ import (
 type Certificate struct {
 	Path string
 	End  time.Time
-	// Start is known only of one that is Rotated.
+	// Start is set only if Rotated is.
 	Start time.Time
-	// Public is true for one that only users or an identity provider meet, and none of the cluster's own parts.
+	// Public is true if only users or an identity provider see the certificate, and no part of the cluster depends on it.
 	Public bool
-	// Rotated is true for one that a kubelet renews, by a request that somebody has to approve.
+	// Rotated is true if a kubelet renews the certificate, with a signing request that somebody has to approve.
 	Rotated bool
 }
 
@@ -34,32 +34,41 @@ func ParseCertificates(content []byte) (certificates []*x509.Certificate) {
 	return certificates
 }
 
-// endOf goes by a chain's first certificate. A bundle of authorities serves for as long as any of them does.
-func endOf(content []byte) (end time.Time, found bool) {
+// expiryOf returns when a PEM file expires: a chain with its first certificate, and a CA bundle with the last to expire.
+func expiryOf(content []byte) (end time.Time, found bool) {
 	for i, certificate := range ParseCertificates(content) {
 		if i == 0 && !certificate.IsCA {
 			return certificate.NotAfter, true
-		} else if certificate.NotAfter.After(end) {
-			end, found = certificate.NotAfter, true
+		}
+		if certificate.NotAfter.After(end) {
+			end = certificate.NotAfter
+			found = true
 		}
 	}
 	return end, found
 }
 
-// Certificates lists those in use, by path. A worker's own kubeconfig is left to BootstrapIdentity.
+// Certificates lists the certificates that the host uses, sorted by path. BootstrapIdentity covers a worker's own kubeconfig.
 func (h *Host) Certificates() []Certificate {
 	public := map[string]bool{}
 	if h.Master {
 		for _, reference := range h.ControlPlane.References() {
 			key := reference.Key.String()
-			wasPublic, seen := public[reference.Path]
-			public[reference.Path] = (wasPublic || !seen) && (strings.Contains(key, ".namedCertificates.") || strings.Contains(key, ".identityProviders."))
+			publicUse := strings.Contains(key, ".namedCertificates.") || strings.Contains(key, ".identityProviders.")
+			// A file is public only if every use of it is.
+			if wasPublic, seen := public[reference.Path]; wasPublic || !seen {
+				public[reference.Path] = publicUse
+			}
 		}
-		public[MasterCA], public[AdminKubeconfig], public[h.ControlPlane.LoopbackKubeconfig()] = false, false, false
+		public[MasterCA] = false
+		public[AdminKubeconfig] = false
+		public[h.ControlPlane.LoopbackKubeconfig()] = false
 	}
 	if h.Etcd {
 		ca, peer, _ := h.Member.TLSFiles()
-		public[ca], public[peer], public[h.Member.ServingCertificate()] = false, false, false
+		public[ca] = false
+		public[peer] = false
+		public[h.Member.ServingCertificate()] = false
 	}
 	if h.Node && !h.NodeConverted() {
 		public[resolve(NodeDir, h.Kubelet.Config.Text(yamledit.At("servingInfo.certFile")))] = false
@@ -67,11 +76,14 @@ func (h *Host) Certificates() []Certificate {
 	var certificates []Certificate
 	for _, path := range slices.Sorted(maps.Keys(public)) {
 		content := h.Files[path].Content
-		if end, found := endOf(content); found {
+		if end, found := expiryOf(content); found {
 			certificates = append(certificates, Certificate{Path: path, End: end, Public: public[path]})
-		} else if !strings.HasSuffix(path, "kubeconfig") {
 			continue
-		} else if identity, err := kube.ParseKubeconfig(content); err == nil {
+		}
+		if !strings.HasSuffix(path, "kubeconfig") {
+			continue
+		}
+		if identity, err := kube.ParseKubeconfig(content); err == nil {
 			certificates = append(certificates, Certificate{Path: path, End: identity.Certificate.Leaf.NotAfter, Public: public[path]})
 		}
 	}
@@ -87,7 +99,7 @@ const (
 	KubeletServingPair = NodeCertificates + "/kubelet-server-current.pem"
 )
 
-// rotatedCertificates picks the kubelet's own out of some files' content.
+// rotatedCertificates parses the kubelet's client and serving certificates, where they exist.
 func rotatedCertificates(content func(path string) []byte) (certificates []Certificate) {
 	for _, path := range []string{KubeletClientPair, KubeletServingPair} {
 		if chain := ParseCertificates(content(path)); len(chain) > 0 {
@@ -97,7 +109,7 @@ func rotatedCertificates(content func(path string) []byte) (certificates []Certi
 	return certificates
 }
 
-// RotatedCertificates lists those that the kubelet of a host that was read in full has been given.
+// RotatedCertificates lists the certificates that the kubelet has been issued. The host must have been read in full.
 func (h *Host) RotatedCertificates() []Certificate {
 	return rotatedCertificates(func(path string) []byte { return h.Files[path].Content })
 }
@@ -111,13 +123,13 @@ func (c Certificate) RenewalWindow() (from, to time.Time) {
 	return c.Start.Add(7 * tenth), c.Start.Add(9 * tenth)
 }
 
-// SigningDurationKey is where master-config.yaml says for how long the controllers sign.
+// SigningDurationKey is where master-config.yaml sets the lifetime of the certificates that the controllers sign.
 const SigningDurationKey = "kubernetesMasterConfig.controllerArguments.experimental-cluster-signing-duration"
 
-// DefaultSigningDuration is that of 3.10 and 3.11.
+// DefaultSigningDuration is the default of 3.10 and 3.11.
 const DefaultSigningDuration = 365 * 24 * time.Hour
 
-// SigningDuration is for how long the master's controllers sign, once they are 3.10's.
+// SigningDuration is the lifetime of the certificates that the master's controllers sign, from 3.10 on.
 func (c *ControlPlane) SigningDuration() time.Duration {
 	if duration, err := time.ParseDuration(lastValue(c.Config, SigningDurationKey)); err == nil {
 		return duration

@@ -31,7 +31,7 @@ func (h *Host) useAdminContext() {
 	}
 }
 
-// LockedOut says why the API could not be read, if that is down to okdup's credentials and may be no fault of the API's.
+// LockedOut returns the API's error if it rejected okdup's credentials. The API itself may then be healthy.
 func (c *Cluster) LockedOut() error {
 	if c.API != nil {
 		return nil
@@ -47,8 +47,8 @@ func (c *Cluster) LockedOut() error {
 	return nil
 }
 
-// OC is a command line of a master's own client, as the cluster's administrator. An older
-// one in /usr/local/bin would come first on the path.
+// OC is the command line that runs a master's oc as the cluster's administrator. It gives the full path,
+// since an older oc in /usr/local/bin would come first on the PATH.
 func OC(args ...string) []string {
 	return slices.Concat([]string{PackagedClient, "--config=" + AdminKubeconfig}, args)
 }

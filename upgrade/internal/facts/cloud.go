@@ -60,8 +60,8 @@ var (
 	cloudFileVariables = []string{"GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_CA_BUNDLE"}
 )
 
-// CloudFiles lists the files that a master's provider is sent to by its configuration or its
-// environment, and that the master's pods would not see.
+// CloudFiles lists the files that the cloud provider's configuration or the master's environment names,
+// and that the master's pods would not see.
 func (h *Host) CloudFiles() []string {
 	if !h.Master || h.ControlPlane.ConfigErr != nil || h.ControlPlane.Cloud() == "" {
 		return nil

@@ -1,4 +1,4 @@
-// Package facts is what the hosts and the API said, as typed data that never changes. It reads nothing, and knows no goal.
+// Package facts holds what the hosts and the API said, as immutable data. It does no I/O, and does not know which operation runs.
 package facts
 
 import (
@@ -37,17 +37,18 @@ type Cluster struct {
 	GroupFindings   diag.Findings
 }
 
-// WithJournal is the same cluster with the journal as another operation sees it.
+// WithJournal returns a copy of the cluster with another state of the journal.
 func (c *Cluster) WithJournal(state journal.State) *Cluster {
 	next := *c
 	next.Journal = state
 	return &next
 }
 
-// WithSettings is the same cluster under another reading of its inventory. No host may have been left out.
+// WithSettings returns a copy of the cluster with other settings from the same inventory. AllRead must be true.
 func (c *Cluster) WithSettings(s *settings.Settings) *Cluster {
 	next := *c
-	next.Settings, next.Hosts = s, nil
+	next.Settings = s
+	next.Hosts = nil
 	for i, h := range c.Hosts {
 		same := *h
 		same.Host = s.Hosts[i]
@@ -56,7 +57,7 @@ func (c *Cluster) WithSettings(s *settings.Settings) *Cluster {
 	return &next
 }
 
-// WithAPI is the same cluster with other objects, for which the inventory's groups are rendered anew.
+// WithAPI returns a copy of the cluster with other API objects, and renders the inventory's groups again for them.
 func (c *Cluster) WithAPI(api *API, err error) *Cluster {
 	next := *c
 	next.API, next.APIErr = api, err
@@ -74,7 +75,7 @@ func (c *Cluster) Only(test func(*Host) bool) *Cluster {
 // AllRead reports whether no host of the inventory has been left out.
 func (c *Cluster) AllRead() bool { return len(c.Hosts) == len(c.Settings.Hosts) }
 
-// Host is nil if none of that name was read.
+// Host returns the host with a name, or nil if none was read.
 func (c *Cluster) Host(name string) *Host {
 	if i := slices.IndexFunc(c.Hosts, func(h *Host) bool { return h.Name == name }); i >= 0 {
 		return c.Hosts[i]
@@ -144,6 +145,7 @@ func (c *Cluster) PublicURL() string { return c.masterSetting("masterPublicURL")
 func (c *Cluster) Live() nodegroup.Live {
 	node := func(key string) string { return c.FirstMaster().Kubelet.Config.Text(yamledit.At(key)) }
 	mtu, _ := strconv.Atoi(node("networkConfig.mtu"))
+	unconverted := func(h *Host) bool { return h.Readable() && !h.Converted() }
 	live := nodegroup.Live{
 		MTU:             mtu,
 		NetworkPlugin:   c.masterSetting("networkConfig.networkPluginName"),
@@ -154,7 +156,7 @@ func (c *Cluster) Live() nodegroup.Live {
 		CloudProvider:   c.sharedArgument("cloud-provider"),
 		CloudConfig:     c.sharedArgument("cloud-config"),
 		Observed:        true,
-		Upgraded:        c.Settings.Release.After(release.Default) || !slices.ContainsFunc(c.Hosts, func(h *Host) bool { return h.Readable() && !h.Converted() }),
+		Upgraded:        c.Settings.Release.After(release.Default) || !slices.ContainsFunc(c.Hosts, unconverted),
 	}
 	if live.NetworkPlugin == "" {
 		live.NetworkPlugin = node("networkConfig.networkPluginName")
@@ -163,9 +165,11 @@ func (c *Cluster) Live() nodegroup.Live {
 		live.ClusterCIDR = c.masterSetting("networkConfig.clusterNetworkCIDR")
 	}
 	if c.API != nil {
-		live.ConfigMaps, live.Records = map[string]map[string]string{}, map[string]string{}
+		live.ConfigMaps = map[string]map[string]string{}
+		live.Records = map[string]string{}
 		for name, configMap := range c.API.ConfigMaps {
-			live.ConfigMaps[name], live.Records[name] = configMap.Data, RecordOf(configMap)
+			live.ConfigMaps[name] = configMap.Data
+			live.Records[name] = RecordOf(configMap)
 		}
 	}
 	return live
@@ -184,7 +188,7 @@ func (c *Cluster) InService(node *kube.Node) bool {
 	return node.Ready() && !node.Spec.Unschedulable || c.Journal.Has(journal.Cordoned, "", node.Metadata.Name)
 }
 
-// SyncedContent is the node-config.yaml that the sync pod makes of a group's for this host.
+// SyncedContent is the node-config.yaml that the sync pod writes on this host, given the content of its group's.
 func (h *Host) SyncedContent(group string) string {
 	if !h.NeedsNameOverride() && strings.TrimSpace(string(h.Files[NameOverride].Content)) == "" {
 		return group
@@ -192,9 +196,10 @@ func (h *Host) SyncedContent(group string) string {
 	return group + "nodeName: " + h.Kubelet.NodeName + "\n"
 }
 
-// Continuing is these facts with what an earlier look read once for its whole run: the inspections, and the run's own journal.
+// Continuing returns these facts plus what a run keeps from its earlier facts: its journal, and all that is read only once.
 func (c *Cluster) Continuing(earlier *Cluster) *Cluster {
 	next := c.WithJournal(earlier.Journal)
-	next.Inspections, next.StoresReady = earlier.Inspections, earlier.StoresReady
+	next.Inspections = earlier.Inspections
+	next.StoresReady = earlier.StoresReady
 	return next
 }

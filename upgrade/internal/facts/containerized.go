@@ -48,9 +48,10 @@ func (h *Host) ContainerUnitFiles() []string {
 	return []string{UnitFiles(h.NodeUnit() + "-dep")[0], UnitFiles("openvswitch")[0]}
 }
 
-// NodeVersion is that of the node's package, or of its image while it has none. It is empty if neither tells.
+// NodeVersion is the version of the node's package, or of its image if it runs in a container. It is empty if unknown.
 func (h *Host) NodeVersion() string {
-	if installed := h.Package("-node"); installed.Installed() || !h.Containerized() {
+	installed := h.Package("-node")
+	if installed.Installed() || !h.Containerized() {
 		return installed.Version
 	}
 	version, _, _ := strings.Cut(strings.TrimPrefix(h.Kubelet.Sysconfig.Get("IMAGE_VERSION"), "v"), "-")
@@ -60,7 +61,7 @@ func (h *Host) NodeVersion() string {
 	return version
 }
 
-// EtcdUnit is the service of a member that is no pod.
+// EtcdUnit is the systemd unit of a member that does not run as a pod.
 func (h *Host) EtcdUnit() string {
 	if unit := h.Units[EtcdContainer]; unit.Loaded() || unit.Running() {
 		return EtcdContainer
@@ -70,10 +71,11 @@ func (h *Host) EtcdUnit() string {
 
 // EtcdImage is the image that the member's unit runs, or empty.
 func (h *Host) EtcdImage() string {
-	if words := h.startCommand(EtcdContainer); h.InDocker(EtcdContainer) {
-		return words[len(words)-1]
+	if !h.InDocker(EtcdContainer) {
+		return ""
 	}
-	return ""
+	words := h.startCommand(EtcdContainer)
+	return words[len(words)-1]
 }
 
 // ServiceImages are those that the host's units run.
@@ -91,7 +93,7 @@ func (h *Host) ServiceImages() (images []string) {
 	return images
 }
 
-// IntoEtcd is what leads a command into the member's container. It is nil on a host with an etcdctl of its own.
+// IntoEtcd is the prefix that runs a command inside the member's container. It is nil if the host has its own etcdctl.
 func (h *Host) IntoEtcd() []string {
 	switch {
 	case h.EtcdUnit() == EtcdContainer:

@@ -17,15 +17,15 @@ import (
 type ControlPlane struct {
 	Config    *yamledit.Document
 	ConfigErr error
-	// Images has that of each of the MasterManifests that can be read.
+	// Images maps each readable one of the MasterManifests to its image.
 	Images map[string]string
-	// Mounts lists the folders of the host that its pods have.
+	// Mounts lists the host's folders that are mounted into the master's pods.
 	Mounts []string
 	// Version is what this master's API reports, if it is ready. Otherwise APIErr says why not.
 	Version string
 	APIErr  error
 
-	// AdminContext is empty unless the current context of the administrator's kubeconfig is somebody else's.
+	// AdminContext is the context that okdup uses instead, if admin.kubeconfig's current one is another user's. Otherwise it is empty.
 	AdminContext string
 }
 
@@ -80,7 +80,7 @@ func (c *ControlPlane) UsesContainerPluginDir() bool {
 type Reference struct {
 	Key  yamledit.Path
 	Path string
-	// Needed is true if the key always names a file, and not only looks as if it did.
+	// Needed is true if the key always names a file, and false if the value merely looks like a path.
 	Needed bool
 }
 
@@ -92,7 +92,7 @@ var notFiles = []string{
 	"kubernetesMasterConfig.apiServerArguments.audit-log-path",
 }
 
-// References lists the files that the master reads, or may: a bare name can be a link that leads out of its folder.
+// References lists the files that the master may read. That includes names in its own folder, which can be links to elsewhere.
 func (c *ControlPlane) References() []Reference {
 	var references []Reference
 	c.Config.EachString(func(key yamledit.Path, value string) {
@@ -105,7 +105,8 @@ func (c *ControlPlane) References() []Reference {
 			return
 		}
 		isSecret := slices.Contains([]string{"bindPassword", "clientSecret", "value"}, last)
-		if isSecret || strings.HasSuffix(last, "URL") || slices.ContainsFunc(notFiles, func(prefix string) bool { return strings.HasPrefix(key.String(), prefix) }) {
+		isExempt := slices.ContainsFunc(notFiles, func(prefix string) bool { return strings.HasPrefix(key.String(), prefix) })
+		if isSecret || isExempt || strings.HasSuffix(last, "URL") {
 			return
 		}
 		references = append(references, Reference{Key: key, Path: resolve(MasterDir, value), Needed: namesFile})
@@ -154,8 +155,10 @@ func (h *Host) Moves() []Move {
 		for _, home := range reference.Homes() {
 			present := h.Files[home]
 			free := !present.Exists() || present.Link == "" && bytes.Equal(present.Content, file.Content)
-			if file.Kind == host.Regular && free && cmp.Or(taken[home], reference.Path) == reference.Path {
-				move.To, taken[home] = home, reference.Path
+			takenByOther := taken[home] != "" && taken[home] != reference.Path
+			if file.Kind == host.Regular && free && !takenByOther {
+				move.To = home
+				taken[home] = reference.Path
 				break
 			}
 		}
@@ -168,7 +171,8 @@ func (h *Host) Moves() []Move {
 // covers moves to the one folder that openshift-ansible's later playbooks accept.
 func (c *ControlPlane) AuditLog() string {
 	log := c.Config.Text(AuditLogKey)
-	if file := resolve(MasterDir, log); log == "" || log == "-" || SeenByPods(file) || under(file, "/var/lib/origin", path.Clean(auditDir)) {
+	file := resolve(MasterDir, log)
+	if log == "" || log == "-" || SeenByPods(file) || under(file, "/var/lib/origin", path.Clean(auditDir)) {
 		return log
 	}
 	return auditDir + path.Base(log)
@@ -182,5 +186,5 @@ func (r Reference) Homes() []string {
 	return []string{path.Join(MasterDir, path.Base(r.Path)), path.Join(MasterDir, strings.ReplaceAll(r.Path[1:], "/", "-"))}
 }
 
-// MasterManifests are the static pods that run OpenShift's own code. etcd's image has no builds.
+// MasterManifests are the static pods that run OpenShift's own code. etcd is left out: its image does not follow OpenShift's builds.
 var MasterManifests = []string{APIManifest, ControllersManifest}

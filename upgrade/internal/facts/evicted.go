@@ -9,14 +9,14 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 )
 
-// EvictedFile is where a node's drains note the workloads that its turn has to wait for, so that a run which is
-// cut short does not forget them. In the journal, which every master holds, a large cluster's would be too many.
+// EvictedFile lists the workloads that a node's drains evicted, so that a resumed run still waits for them.
+// It is on the node because a large cluster's lists would bloat the journal, which every master holds.
 const EvictedFile = host.StateDir + "/evicted"
 
 // Evicted maps workloads to how many ready pods each had before a drain.
 type Evicted map[kube.Ref]int
 
-// EvictedRef is a workload's key in Evicted. Unless the workload is of a kind that kube.Replicated knows, it has no path.
+// EvictedRef is a workload's key in Evicted. It has an API path only if kube.Replicated knows the workload's kind.
 func EvictedRef(workload kube.WorkloadName) kube.Ref {
 	resource, replicated := kube.Replicated(workload.Kind)
 	if !replicated {

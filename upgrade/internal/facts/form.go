@@ -8,7 +8,7 @@ import (
 	"github.com/okdup/okdup/internal/release"
 )
 
-// This file tells from a host alone which form it has: the services of the oldest release, or static pods and a node group.
+// This file tells from a host's own state whether it is converted: 3.9's services, or static pods and a node group.
 
 // NodeConverted reports whether the node has started at 3.10: the conversion removes
 // node-config.yaml, and only the sync pod writes it again.
@@ -30,18 +30,28 @@ func (h *Host) EtcdConverted() bool {
 // Converted reports whether every role of the host has its 3.10 form. etcd on a host of its own
 // stays a service.
 func (h *Host) Converted() bool {
-	return (!h.Node || h.NodeConverted()) && (!h.Master || h.MasterConverted() && (!h.Etcd || h.EtcdConverted()))
+	if h.Node && !h.NodeConverted() {
+		return false
+	}
+	if !h.Master {
+		return true
+	}
+	return h.MasterConverted() && (!h.Etcd || h.EtcdConverted())
 }
 
 // NodeHalfway reports whether the node's conversion has begun and not ended.
 func (h *Host) NodeHalfway() bool {
-	return h.Node && !h.NodeConverted() && !h.UnitBootstraps() && (release.Of(h.Package("-node").Version).After(release.Oldest) || h.Follows() != "")
+	if !h.Node || h.NodeConverted() || h.UnitBootstraps() {
+		return false
+	}
+	hasNewPackage := release.Of(h.Package("-node").Version).After(release.Oldest)
+	return hasNewPackage || h.Follows() != ""
 }
 
 // bootstrapFlag matches a unit that has a 3.9 node fetch its credentials and configuration from the masters.
 var bootstrapFlag = regexp.MustCompile(`(?m)^\s*ExecStart=.* start node .*--bootstrap`)
 
-// UnitBootstraps reports whether the node's unit is such a one.
+// UnitBootstraps reports whether the node's unit starts a 3.9 node with --bootstrap.
 func (h *Host) UnitBootstraps() bool {
 	return bootstrapFlag.Match(h.Files[UnitFiles(h.NodeUnit())[0]].Content)
 }

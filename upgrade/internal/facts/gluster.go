@@ -12,7 +12,7 @@ const (
 	// GlusterLabel is on the GlusterFS pods of every installer's template.
 	GlusterLabel = "glusterfs-node"
 	GlusterUnit  = "glusterd"
-	// glusterIdentity is on the host whether glusterd runs there or in a pod, and so tells without the API.
+	// glusterIdentity exists whether glusterd runs on the host or in a pod, so it identifies a storage node without the API.
 	glusterIdentity = "/var/lib/glusterd/glusterd.info"
 )
 
@@ -21,7 +21,7 @@ func (h *Host) Storage() bool {
 	return h.Node && (h.Files[glusterIdentity].Exists() || h.Units[GlusterUnit].Running())
 }
 
-// Storage is Host.Storage, but also knows of pods that keep their identity elsewhere.
+// Storage is Host.Storage, but also finds GlusterFS pods that keep glusterd.info somewhere else.
 func (c *Cluster) Storage(h *Host) bool {
 	return h.Storage() || h.Node && c.API != nil && slices.ContainsFunc(c.API.Placement.PodsOn(h.Kubelet.NodeName), ServesBricks)
 }

@@ -10,11 +10,13 @@ import (
 	"github.com/okdup/okdup/nodegroup"
 )
 
-// This file tells where each node stands by the cluster's own word: the inventory may be older or newer than the last run's.
+// This file works out each node's group and configuration from the cluster, not from the inventory, which may
+// be older or newer than the one that the last run used.
 
 var renderedName = regexp.MustCompile(`^rendered-(.+)-[0-9a-f]{10}$`)
 
-func groupBehind(configMap string) string {
+// groupOfConfigMap is the group that a ConfigMap belongs to, whether it is the group's own or a rendered one.
+func groupOfConfigMap(configMap string) string {
 	if match := renderedName.FindStringSubmatch(configMap); match != nil {
 		return match[1]
 	}
@@ -26,18 +28,21 @@ func (h *Host) LiveGroup() string {
 	if !h.Readable() {
 		return h.Group
 	}
-	return cmp.Or(groupBehind(h.Follows()), h.Group)
+	return cmp.Or(groupOfConfigMap(h.Follows()), h.Group)
 }
 
-// Heading is the ConfigMap that a group is on its way to: the newest that was published for it, or else its own.
+// Heading is the ConfigMap that a group's nodes are moving to: the newest rendered one, or else the group's own.
 func (api *API) Heading(group string) (heading kube.ConfigMap, exists bool) {
 	own, exists := api.ConfigMaps[group]
-	heading, newest := own, -1
+	heading = own
+	newest := -1
 	for name, configMap := range api.ConfigMaps {
 		// The API's versions are etcd's revisions, and nothing edits a published ConfigMap.
 		revision, _ := strconv.Atoi(configMap.Metadata.ResourceVersion)
-		if IsRendered(configMap) && groupBehind(name) == group && revision > newest {
-			heading, newest, exists = configMap, revision, true
+		if IsRendered(configMap) && groupOfConfigMap(name) == group && revision > newest {
+			heading = configMap
+			newest = revision
+			exists = true
 		}
 	}
 	if len(own.Data) > 0 && maps.Equal(own.Data, heading.Data) {
@@ -46,7 +51,7 @@ func (api *API) Heading(group string) (heading kube.ConfigMap, exists bool) {
 	return heading, exists
 }
 
-// Differences lists the keys in which the node's files are not the ConfigMap's.
+// Differences lists the keys in which the node's files differ from the ConfigMap.
 func (h *Host) Differences(configMap kube.ConfigMap) []string {
 	files := map[string]string{nodegroup.NodeConfigKey: string(h.Files[NodeConfig].Content)}
 	if volumes := h.Files[VolumeConfig]; volumes.Exists() {

@@ -51,14 +51,14 @@ func PodReady(pods []*kube.Pod, name string, is func(*kube.Pod) bool) error {
 	return nil
 }
 
-// Working is what a node has to show. It is the one measure of every wait and verification.
+// Working is what a node needs to count as working. Every wait and every verification uses it.
 type Working struct {
 	Release *release.Release
 	// Config is the node-config.yaml that the sync pod must have put on the node, unless Group is empty.
 	Group, Config string
 }
 
-// NodeWorks returns nil if the host's node works, and otherwise the first thing that it lacks, in the order in which they come about.
+// NodeWorks returns nil if the host's node works. Otherwise it names the first thing missing, in the order of a node's start.
 func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, want Working) error {
 	if !node.Runs(want.Release.Kubernetes) {
 		return fmt.Errorf("the node reports kubelet %s, not %s", node.Status.NodeInfo.KubeletVersion, want.Release.Kubernetes)
@@ -73,7 +73,7 @@ func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, want Working) error 
 		}
 	}
 	if want.Group != "" && node.Metadata.Annotations[ChecksumAnnotation] != checksum(h.SyncedContent(want.Config)) {
-		return fmt.Errorf("the sync pod has not put the configuration of %s on the node", groupBehind(want.Group))
+		return fmt.Errorf("the sync pod has not put the configuration of %s on the node", groupOfConfigMap(want.Group))
 	}
 	if !node.Ready() {
 		return fmt.Errorf("the node is not Ready: %s", node.Status.Conditions.Get("Ready").Message)

@@ -113,8 +113,8 @@ func (h *Host) ControllersUnit() string { return h.prefix + "-master-controllers
 // Package is one of the product's packages, such as "-node".
 func (h *Host) Package(suffix string) host.Package { return h.Packages[h.prefix+suffix] }
 
-// Follows is the group whose ConfigMap the node follows. Setting it is the last edit of the
-// bootstrap conversion, so a node that has none has not been through it.
+// Follows names the ConfigMap from which the node takes its configuration. The conversion sets it last,
+// so it is empty on a node that has not been through that.
 func (h *Host) Follows() string { return h.Kubelet.Sysconfig.Get("BOOTSTRAP_CONFIG_NAME") }
 
 // NeedsNameOverride reports whether the 3.10 kubelet, which takes the kernel's host name, would
@@ -150,20 +150,22 @@ func (h *Host) Excluding(excluder string) bool {
 	if strings.HasSuffix(excluder, "-docker-excluder") {
 		kept = "docker*"
 	}
+	keeps := func(pattern string) bool { return strings.HasPrefix(pattern, kept) }
 	for line := range strings.Lines(string(h.Files[YumConfig].Content)) {
 		name, patterns, _ := strings.Cut(line, "=")
-		if strings.TrimSpace(name) == "exclude" && slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool { return strings.HasPrefix(pattern, kept) }) {
+		if strings.TrimSpace(name) == "exclude" && slices.ContainsFunc(strings.Fields(patterns), keeps) {
 			return true
 		}
 	}
 	return false
 }
 
-// SplitOptions parts a 3.9 service's OPTIONS into its log level and the names of the flags that an
+// SplitOptions splits a 3.9 service's OPTIONS into its log level and the names of the flags that an
 // operator added. 3.10 reads no OPTIONS.
 func SplitOptions(options string) (logLevel string, added []string) {
 	for _, option := range strings.Fields(strings.ReplaceAll(options, "--loglevel ", "--loglevel=")) {
-		switch name, value, _ := strings.Cut(option, "="); {
+		name, value, _ := strings.Cut(option, "=")
+		switch {
 		case name == "--loglevel":
 			logLevel = value
 		case name != "--listen" && name != "--master" && strings.HasPrefix(name, "-"):

@@ -22,7 +22,8 @@ func (h *Host) KnownPaths(product templates.Product) ([]string, error) {
 	if h.Node {
 		paths = append(paths, NodeConfig, BootstrapNodeConfig, BootstrapKubeconfig, NodeKubeconfig, NodeCertificates, NameOverride,
 			Sysconfig(h.NodeUnit()), YumConfig, OriginKey, JournaldConfig, TunedProfile, DockerSDNUnit)
-		paths = append(paths, glusterIdentity, VolumeConfig, PreviousConfig, EvictedFile, KubeletClientPair, KubeletServingPair, NodeResolvConf, OldServingCertificate)
+		paths = append(paths, glusterIdentity, VolumeConfig, PreviousConfig, EvictedFile,
+			KubeletClientPair, KubeletServingPair, NodeResolvConf, OldServingCertificate)
 		for _, repository := range h.Repositories {
 			paths = append(paths, RepoFile(repository.Name))
 		}
@@ -36,7 +37,8 @@ func (h *Host) KnownPaths(product templates.Product) ([]string, error) {
 		ours = slices.Concat(service, dns, tuned, []templates.File{repository})
 	}
 	if h.Master {
-		paths = append(paths, MasterConfig, MasterEnv, MasterCA, MasterCAKey, MasterCABundle, SavedSCCs, ServiceSigner, AdminKubeconfig, BootstrapperConfig,
+		paths = append(paths, MasterConfig, MasterEnv, MasterCA, MasterCAKey, MasterCABundle,
+			SavedSCCs, ServiceSigner, AdminKubeconfig, BootstrapperConfig,
 			APIManifest, ControllersManifest, Sysconfig(h.APIUnit()), Sysconfig(h.ControllersUnit()), journal.Path)
 		paths = slices.Concat(paths, UnitFiles(h.APIUnit()), UnitFiles(h.ControllersUnit()))
 		ours = append(ours, templates.MasterTools()...)
@@ -74,14 +76,16 @@ func (h *Host) Parse() {
 	if !h.Files[NodeConfig].Exists() && h.Files[BootstrapNodeConfig].Exists() {
 		k.ConfigPath = BootstrapNodeConfig
 	}
-	if k.Config, k.ConfigErr = h.parseYAML(k.ConfigPath); k.ConfigErr == nil {
+	k.Config, k.ConfigErr = h.parseYAML(k.ConfigPath)
+	if k.ConfigErr == nil {
 		k.NodeName = strings.ToLower(cmp.Or(k.Config.Text(yamledit.At("nodeName")), h.Hostname))
 	}
 	h.Kubelet = k
 }
 
 func (h *Host) parseYAML(path string) (document *yamledit.Document, err error) {
-	if document, err = yamledit.Parse(h.Files[path].Content); h.Files[path].Kind != host.Regular {
+	document, err = yamledit.Parse(h.Files[path].Content)
+	if h.Files[path].Kind != host.Regular {
 		document, err = nil, errors.New("there is no such file")
 	}
 	if err != nil && h.lenient {

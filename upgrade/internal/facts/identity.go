@@ -12,13 +12,14 @@ import (
 	"github.com/okdup/okdup/internal/yamledit"
 )
 
-// OldServingCertificate is the kubelet's at 3.9. The upgrade leaves it where it is.
+// OldServingCertificate is the 3.9 kubelet's serving certificate. The upgrade leaves it where it is.
 const OldServingCertificate = NodeDir + "/server.crt"
 
-// NamePublicAddress is the remedy for a request that has a cloud's address which nothing vouches for.
+// NamePublicAddress is the advice for a signing request with a cloud address that okdup cannot confirm.
 const NamePublicAddress = "if it is the host's own, name it in the host's openshift_public_ip or openshift_public_hostname"
 
-// Identity is what the host itself says that its node may have certified. A bootstrap token is every node's, and so counts for none.
+// Identity holds the names and addresses that the host itself reports, and that its node may request certificates for.
+// A bootstrap token is shared by all nodes, and so identifies none.
 func (h *Host) Identity() kube.NodeIdentity {
 	identity := kube.NodeIdentity{Name: h.Kubelet.NodeName, Addresses: h.ownNames(), OnAWS: h.RunsOn().Cloud == "aws"}
 	if bootstrap, err := h.BootstrapIdentity(); err == nil {
@@ -35,9 +36,9 @@ func (h *Host) ownNames() []string {
 	return names
 }
 
-// IdentityOf adds to a host's Identity what no interface of it has: a cloud's translated address, or one that has
-// moved since the kubelet started. The inventory's word counts as it is. The host's certificates and its Node, which
-// is one of nodes, are in the node's own hands, and so count only for what is nobody else's.
+// IdentityOf extends a host's Identity with addresses that none of its interfaces has, such as a cloud's NAT address or
+// one that has moved since the kubelet started. Names from the inventory are trusted. The node controls its certificates
+// and its Node object, which is among nodes, so a name from those is accepted only if nothing else in the cluster has it.
 func (c *Cluster) IdentityOf(h *Host, nodes []kube.Node) kube.NodeIdentity {
 	identity := h.Identity()
 	identity.Addresses = append(identity.Addresses, h.PublicNames...)
@@ -65,11 +66,12 @@ func namesIn(certificate *x509.Certificate) []string {
 	return names
 }
 
-// certifiedNames are those that the cluster's CA has put into a serving certificate of this node before.
+// certifiedNames are the names that the cluster's CA has already signed in a serving certificate of this node.
 func (c *Cluster) certifiedNames(h *Host) (names []string) {
 	var authorities []*x509.Certificate
 	for _, master := range c.Masters() {
-		authorities = slices.Concat(authorities, ParseCertificates(master.Files[MasterCA].Content), ParseCertificates(master.Files[MasterCABundle].Content))
+		authorities = append(authorities, ParseCertificates(master.Files[MasterCA].Content)...)
+		authorities = append(authorities, ParseCertificates(master.Files[MasterCABundle].Content)...)
 	}
 	for _, path := range []string{OldServingCertificate, KubeletServingPair} {
 		chain := ParseCertificates(h.Files[path].Content)
@@ -102,7 +104,8 @@ func (c *Cluster) cloudNames(h *Host, nodes []kube.Node) (names []string) {
 	return names
 }
 
-// namesOfOthers holds those of the other hosts and Nodes, and for a worker the API's. A master's public address may be the API's too.
+// namesOfOthers holds the names and addresses of all other hosts and Nodes. For a worker it adds the API's names;
+// for a master it does not, since a master's public address may be the API's too.
 func (c *Cluster) namesOfOthers(h *Host, nodes []kube.Node) map[string]bool {
 	var names []string
 	for _, other := range c.Hosts {

@@ -17,7 +17,8 @@ const AllowedRegistriesKey = "imagePolicyConfig.allowedRegistriesForImport"
 func (c *Cluster) DefaultStreams() (accepted, forbidden []templates.ImageStream, err error) {
 	streams, err := templates.ImageStreams(c.Settings.Product, c.Settings.AddOns.StreamRegistry)
 	isForbidden := func(tag templates.ImageStreamTag) bool {
-		return tag.FromKind == "DockerImage" && slices.ContainsFunc(c.Masters(), func(h *Host) bool { return !h.ControlPlane.MayImport(tag.FromName) })
+		refuses := func(h *Host) bool { return !h.ControlPlane.MayImport(tag.FromName) }
+		return tag.FromKind == "DockerImage" && slices.ContainsFunc(c.Masters(), refuses)
 	}
 	for _, stream := range streams {
 		if slices.ContainsFunc(stream.Tags, isForbidden) {

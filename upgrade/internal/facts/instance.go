@@ -51,7 +51,7 @@ func vSphereID(serial string) string {
 	return ""
 }
 
-// azureID covers a single machine that uses the instance metadata. Without those, both releases ask Azure for the same ID.
+// azureID returns the ID of a standalone VM that uses the instance metadata. For any other, both releases get the same ID from Azure.
 func azureID(providerFile []byte, node string) string {
 	var config struct {
 		SubscriptionID, ResourceGroup, VMType string
@@ -60,5 +60,6 @@ func azureID(providerFile []byte, node string) string {
 	if yaml.Unmarshal(providerFile, &config) != nil || !config.UseInstanceMetadata || config.VMType != "" && config.VMType != "standard" {
 		return ""
 	}
-	return fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Compute/virtualMachines/%s", config.SubscriptionID, config.ResourceGroup, node)
+	return fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Compute/virtualMachines/%s",
+		config.SubscriptionID, config.ResourceGroup, node)
 }

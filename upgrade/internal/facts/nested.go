@@ -17,8 +17,8 @@ type NestedReference struct {
 	Path   string
 }
 
-// LostReferences lists those that the master's pods would not find: they do not see the file, or its name is
-// relative to a holder that is copied elsewhere.
+// LostReferences lists the nested references that would break in the master's pods: the file is not mounted, or its
+// path is relative to a Holder that is copied elsewhere.
 func (h *Host) LostReferences() []NestedReference {
 	var lost []NestedReference
 	moves := h.Moves()

@@ -13,7 +13,7 @@ var (
 	proxySet = kube.DaemonSets.Ref("kube-proxy-and-dns", "proxy-and-dns")
 )
 
-// NodeDaemonSets are all that can do in 3.10 what was the node service's work in 3.9.
+// NodeDaemonSets are the 3.10 DaemonSets that take over work from the 3.9 node service.
 var NodeDaemonSets = []kube.Ref{syncSet, ovsSet, sdnSet, proxySet}
 
 // SDN reports whether OpenShift runs the node's pod network itself.
@@ -33,7 +33,7 @@ func (h *Host) DaemonSets() []kube.Ref {
 	return []kube.Ref{syncSet, ovsSet, sdnSet}
 }
 
-// NodeSets lists those DaemonSets, where they exist.
+// NodeSets lists the cluster's sync and network DaemonSets, where they exist.
 func (c *Cluster) NodeSets() (sets []kube.DaemonSet) {
 	if c.API == nil {
 		return nil

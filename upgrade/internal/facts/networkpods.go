@@ -7,7 +7,7 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 )
 
-// NetworkSets are the DaemonSets whose pods a node's applications cannot do without for a moment.
+// NetworkSets are the DaemonSets whose pods cannot restart without cutting off the node's applications.
 var NetworkSets = []kube.Ref{ovsSet, sdnSet}
 
 // Outdated reports whether a pod of the set runs another image than the set names. A blank one is still to be filled in by a trigger.

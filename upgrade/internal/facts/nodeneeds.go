@@ -13,7 +13,7 @@ const NodeResolvConf = NodeDir + "/resolv.conf"
 
 var identityLine = regexp.MustCompile(`(?m)^(nodeName|nodeIP|dnsIP|masterKubeConfig): +["']?[\w.:/-]+["']? *\n`)
 
-// Anonymous is a node-config.yaml without the lines that differ from node to node, so that work on it can be shared.
+// Anonymous strips a node-config.yaml of the lines that differ from node to node, so that results can be cached across nodes.
 func Anonymous(config []byte) string { return string(identityLine.ReplaceAll(config, nil)) }
 
 var needs = memo.New(nodegroup.NeedsOf)

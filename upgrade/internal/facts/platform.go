@@ -16,7 +16,8 @@ func (h *Host) platformPaths() []string {
 		paths = append(paths, LoginFiles...)
 	}
 	if h.Node {
-		paths = append(append(paths, CRIOConfig, CRICtlConfig, BootIDFile), h.ContainerUnitFiles()...)
+		paths = append(paths, CRIOConfig, CRICtlConfig, BootIDFile)
+		paths = append(paths, h.ContainerUnitFiles()...)
 	}
 	if h.Etcd {
 		paths = append(paths, EtcdContainerUnit)
@@ -49,7 +50,8 @@ func PlatformOf(config *yamledit.Document) Platform {
 	platform := Platform{Runtime: host.Docker, Cloud: argument("cloud-provider"), CloudConfig: argument("cloud-config")}
 	platform.Network = cmp.Or(config.Text(yamledit.At("networkConfig.networkPluginName")), config.Text(yamledit.At("networkPluginName")))
 	if argument("container-runtime") == "remote" {
-		platform.Runtime, platform.Endpoint = host.CRIO, argument("container-runtime-endpoint")
+		platform.Runtime = host.CRIO
+		platform.Endpoint = argument("container-runtime-endpoint")
 	}
 	return platform
 }
@@ -59,7 +61,7 @@ func (h *Host) RunsOn() Platform {
 	if h.Kubelet == nil || h.Kubelet.Config == nil {
 		return Platform{Runtime: host.Docker}
 	}
-	// A rollback also takes a node whose present configuration is broken.
+	// A rollback has to handle a node whose configuration is broken, so fall back on the bootstrap copy.
 	if h.lenient && h.Kubelet.Config.Text(yamledit.At("kind")) != "NodeConfig" {
 		if earlier, err := yamledit.Parse(h.Files[BootstrapNodeConfig].Content); err == nil {
 			return PlatformOf(earlier)
@@ -68,7 +70,7 @@ func (h *Host) RunsOn() Platform {
 	return PlatformOf(h.Kubelet.Config)
 }
 
-// lastValue is the one of a flag's values that counts.
+// lastValue is a flag's last non-empty value, which is the one that takes effect.
 func lastValue(config *yamledit.Document, key string) string {
 	values := slices.Clone(config.Strings(yamledit.At(key)))
 	slices.Reverse(values)

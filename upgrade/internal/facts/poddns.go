@@ -10,7 +10,7 @@ import (
 
 const dnsmasqConfig = "/etc/dnsmasq.d/origin-dns.conf"
 
-// equalDNSAddresses are the host's addresses that pods may be sent to today, and lose nothing when 3.10 picks one.
+// equalDNSAddresses are the values of dnsIP that can safely give way to the address that 3.10 picks.
 func (h *Host) equalDNSAddresses() []string {
 	picked := h.pickedDNSAddress()
 	if dnsmasqSurelyServes(string(h.Files[dnsmasqConfig].Content), h.DNS.ExceptInterfaces, picked) {
@@ -32,7 +32,8 @@ func (h *Host) pickedDNSAddress() string {
 	return ""
 }
 
-// dnsmasqSurelyServes judges the options that the upgrade keeps, and the interfaces that the inventory leaves out.
+// dnsmasqSurelyServes reports whether dnsmasq is certain to listen on an address, given the options that the upgrade
+// keeps and the interfaces that the inventory excepts.
 func dnsmasqSurelyServes(config string, excepted []string, address string) bool {
 	options := map[string][]string{"except-interface": slices.Clone(excepted)}
 	for line := range strings.Lines(config) {

@@ -8,7 +8,7 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 )
 
-// Preflight is what only the checks before a run need, and so is read once for each plan, as far as its changes call for it.
+// Preflight holds the facts that only the checks need. They are read once for each plan, and only if its changes call for them.
 type Preflight struct {
 	// Vitals is keyed by host, and lacks those that did not answer.
 	Vitals map[string]host.Vitals
@@ -20,21 +20,22 @@ type Preflight struct {
 	Drivers map[string][]string
 	// MissingFiles maps each node to the files that it lacks, and would read at its next start.
 	MissingFiles map[string][]string
-	// MissingOnReturn maps each master that goes back to the files which its kept configuration names, and which are gone.
+	// MissingOnReturn maps each master that is rolled back to the missing files that its old configuration names.
 	MissingOnReturn map[string][]Reference
 	// Loopback maps masters to why their own kubeconfig does not work.
 	Loopback map[string]error
-	// Unreached maps node names to the masters that cannot reach their kubelet, and those to the reason.
+	// Unreached says why a master cannot reach a kubelet, by node name and then by master.
 	Unreached map[string]map[string]error
-	// Supplies is keyed by host, and holds those that are still to download. Returns holds those that get stored packages.
+	// Supplies is keyed by host, and holds the hosts that have downloads left.
 	Supplies map[string]*Supply
-	Returns  map[string]*Return
-	Gluster  []PoolHealth
+	// Returns is keyed by host, and holds the hosts on which a rollback installs stored packages.
+	Returns map[string]*Return
+	Gluster []PoolHealth
 	// CRIOImages is keyed by host, and holds those whose storage is to be emptied.
 	CRIOImages map[string]CRIOImages
 
 	Namespaces []kube.Object
-	// Workloads holds all that have a pod template of their own.
+	// Workloads holds every workload that has a pod template of its own.
 	Workloads []kube.Workload
 	Requests  []kube.SigningRequest
 	Served    []Served

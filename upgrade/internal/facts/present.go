@@ -19,15 +19,16 @@ func (c *Cluster) Present(h *Host) nodegroup.Node {
 	return present
 }
 
-// sharedArgument is a kubelet flag's value if every node has the same. Where they differ it is for
-// the groups' edits, so that no node gains another's.
+// sharedArgument is a kubelet flag's value if every node has the same, and otherwise empty. Values that differ
+// belong in the groups' edits, so that no node gets another's.
 func (c *Cluster) sharedArgument(name string) string {
 	var values []string
 	for _, h := range c.Where(func(h *Host) bool { return h.Node && h.Readable() }) {
 		given := append([]string{""}, h.Kubelet.Config.Strings(yamledit.At("kubeletArguments."+name))...)
 		values = append(values, given[len(given)-1])
 	}
-	if values = slices.Compact(values); len(values) != 1 {
+	values = slices.Compact(values)
+	if len(values) != 1 {
 		return ""
 	}
 	return values[0]

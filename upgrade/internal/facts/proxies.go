@@ -32,7 +32,8 @@ func (c *Cluster) probedAddresses(h *Host) (targets []string) {
 			continue
 		}
 		for _, probe := range []string{"livenessProbe", "readinessProbe"} {
-			if key := "spec.containers.0." + probe + ".httpGet"; pod.Has(yamledit.At(key)) {
+			key := "spec.containers.0." + probe + ".httpGet"
+			if pod.Has(yamledit.At(key)) {
 				targets = append(targets, cmp.Or(pod.Text(yamledit.At(key+".host")), c.nodeIP(h)))
 			}
 		}
@@ -41,7 +42,7 @@ func (c *Cluster) probedAddresses(h *Host) (targets []string) {
 	return slices.Compact(targets)
 }
 
-// nodeIP is also that of the pods on the host's network. It is empty if the Node is not known.
+// nodeIP is the Node's internal IP, which pods on the host's network share. It is empty if the Node is not known.
 func (c *Cluster) nodeIP(h *Host) string {
 	if node := c.NodeOf(h); node != nil {
 		for _, address := range node.Status.Addresses {
@@ -57,7 +58,8 @@ func (c *Cluster) nodeIP(h *Host) string {
 // HTTP_PROXY for that too, and Kubernetes adds networks to NO_PROXY.
 func proxied(env *envfile.File, target string) bool {
 	variable := func(name string) string { return cmp.Or(env.Get(name), env.Get(strings.ToLower(name))) }
-	ip, exempt := net.ParseIP(target), variable("NO_PROXY")
+	ip := net.ParseIP(target)
+	exempt := variable("NO_PROXY")
 	if cmp.Or(variable("HTTPS_PROXY"), variable("HTTP_PROXY")) == "" || exempt == "*" || target == "localhost" || ip.IsLoopback() {
 		return false
 	}

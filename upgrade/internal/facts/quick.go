@@ -14,20 +14,20 @@ type Quick struct {
 	// Cluster holds the hosts that could be read, and Unread the others.
 	*Cluster
 	Unread []*Host
-	// Run describes the one that holds the lock, or is empty.
+	// Run describes the run that holds the lock, or is empty.
 	Run      string
 	Requests []kube.SigningRequest
 	// Kubelets has each node's own certificates, by host.
 	Kubelets map[string][]Certificate
 }
 
-// AtWork is false for a run that has yet to make its first change.
+// AtWork reports whether a run holds the lock and has begun to make changes.
 func (q *Quick) AtWork() bool { return q.Run != "" && q.Journal.Open() }
 
 // PlainWorker reports whether the host is a node, and nothing else.
 func (h *Host) PlainWorker() bool { return !h.Master && !h.Etcd }
 
-// NodesByHost has the Node of each host that has one. That of a host that could not be read is found by name or address.
+// NodesByHost maps host names to their Nodes. An unreadable host is matched by its name or address.
 func (q *Quick) NodesByHost() map[string]*kube.Node {
 	nodes, known := map[string]*kube.Node{}, map[string]*kube.Node{}
 	if q.API == nil {
@@ -67,20 +67,20 @@ func (q *Quick) Unmanaged() []string {
 	return slices.Sorted(maps.Keys(left))
 }
 
-// KubeletCertificates leaves out those of 3.9 once the node asks for its own.
+// KubeletCertificates lists the kubelet's rotated certificates once the node follows a ConfigMap, and its 3.9 ones until then.
 func (h *Host) KubeletCertificates(files map[string][]byte) (certificates []Certificate) {
 	if h.Follows() != "" {
 		return rotatedCertificates(func(path string) []byte { return files[path] })
 	}
 	for _, file := range []string{OldServingCertificate, strings.TrimSuffix(h.OldKubeconfig(), ".kubeconfig") + ".crt"} {
-		if end, found := endOf(files[file]); found {
+		if end, found := expiryOf(files[file]); found {
 			certificates = append(certificates, Certificate{Path: file, End: end})
 		}
 	}
 	return certificates
 }
 
-// CertificatesOf lists all that the host uses.
+// CertificatesOf lists every certificate that the host uses.
 func (q *Quick) CertificatesOf(h *Host) []Certificate {
 	if h.PlainWorker() {
 		return q.Kubelets[h.Name]

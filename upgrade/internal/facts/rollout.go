@@ -24,8 +24,8 @@ const (
 	VolumeConfig   = NodeDir + "/" + nodegroup.VolumeConfigKey
 )
 
-// RenderedName is the name under which a group's configuration is published before the group has it.
-// It passes over a ConfigMap of that name which somebody has edited.
+// RenderedName is the name under which a group's new configuration is published during a rollout.
+// It skips a name whose ConfigMap somebody has edited.
 func (api *API) RenderedName(group nodegroup.ConfigMap) string {
 	const longestGroup = 230
 	prefix := "rendered-" + strings.TrimRight(group.Name[:min(len(group.Name), longestGroup)], ".-")
@@ -52,7 +52,8 @@ func renderedSuffixes(data map[string]string) []string {
 
 // AsPublished reports whether a rendered ConfigMap still has the content that its name stands for.
 func AsPublished(configMap kube.ConfigMap) bool {
-	return slices.ContainsFunc(renderedSuffixes(configMap.Data), func(suffix string) bool { return strings.HasSuffix(configMap.Metadata.Name, suffix) })
+	endsName := func(suffix string) bool { return strings.HasSuffix(configMap.Metadata.Name, suffix) }
+	return slices.ContainsFunc(renderedSuffixes(configMap.Data), endsName)
 }
 
 // RecordOf is okdup's note, on a group's ConfigMap, of the values that the inventory gave.
@@ -60,10 +61,10 @@ func RecordOf(configMap kube.ConfigMap) string {
 	return configMap.Metadata.Annotations[nodegroup.RecordAnnotation]
 }
 
-// SettledGroup is the group whose configuration the node proved last, or empty.
+// SettledGroup is the group of the node's last known good configuration, or empty.
 func (h *Host) SettledGroup() string {
 	settled, _ := h.Settled() // a damaged file is reported where the node is moved
-	return groupBehind(settled.Follows)
+	return groupOfConfigMap(settled.Follows)
 }
 
 // Runs reports whether the node's file is what the sync pod makes of a ConfigMap.
@@ -71,7 +72,7 @@ func (h *Host) Runs(configMap kube.ConfigMap) bool {
 	return h.SyncedContent(configMap.Data[nodegroup.NodeConfigKey]) == string(h.Files[NodeConfig].Content)
 }
 
-// UnlistedFollowers names the Nodes that are no host that was read, and that run a ConfigMap's configuration.
+// UnlistedFollowers names the Nodes that run a ConfigMap's configuration, but belong to no host that was read.
 // It goes by the sync pod's checksum, since okdup cannot read such a host.
 func (c *Cluster) UnlistedFollowers(configMap kube.ConfigMap) (names []string) {
 	listed := map[string]bool{}
@@ -80,7 +81,8 @@ func (c *Cluster) UnlistedFollowers(configMap kube.ConfigMap) (names []string) {
 	}
 	config := configMap.Data[nodegroup.NodeConfigKey]
 	for _, node := range c.API.Nodes {
-		name, sum := node.Metadata.Name, node.Metadata.Annotations[ChecksumAnnotation]
+		name := node.Metadata.Name
+		sum := node.Metadata.Annotations[ChecksumAnnotation]
 		if !listed[name] && (sum == checksum(config) || sum == checksum(config+"nodeName: "+name+"\n")) {
 			names = append(names, name)
 		}
@@ -91,27 +93,29 @@ func (c *Cluster) UnlistedFollowers(configMap kube.ConfigMap) (names []string) {
 // IsRendered reports whether okdup published the ConfigMap for a rollout.
 func IsRendered(configMap kube.ConfigMap) bool { return configMap.Metadata.Labels[RenderedLabel] != "" }
 
-// NodeFiles is what a node ran on.
+// NodeFiles is a node's configuration, as PreviousConfig stores it.
 type NodeFiles struct {
 	APIVersion string `json:"apiVersion"`
 	// Follows names the ConfigMap, and Files has its keys.
 	Follows string            `json:"follows"`
 	Files   map[string]string `json:"files"`
-	// Labels is what the Node had already under the keys that the new configuration adds.
+	// Labels holds the Node's earlier values of the labels that the new configuration sets.
 	Labels map[string]string `json:"labels,omitempty"`
 }
 
-// Settled is the last configuration that the node proved. It is the present one unless a move is under way.
+// Settled is the node's last known good configuration. That is the present one, unless a move is under way.
 func (h *Host) Settled() (NodeFiles, error) {
 	if !h.Moving() {
-		settled := NodeFiles{APIVersion: diag.APIVersion, Follows: h.Follows(), Files: map[string]string{nodegroup.NodeConfigKey: string(h.Files[NodeConfig].Content)}}
+		files := map[string]string{nodegroup.NodeConfigKey: string(h.Files[NodeConfig].Content)}
+		settled := NodeFiles{APIVersion: diag.APIVersion, Follows: h.Follows(), Files: files}
 		if volumes := h.Files[VolumeConfig]; volumes.Exists() {
 			settled.Files[nodegroup.VolumeConfigKey] = string(volumes.Content)
 		}
 		return settled, nil
 	}
 	var settled NodeFiles
-	if err := json.Unmarshal(h.Files[PreviousConfig].Content, &settled); err != nil || settled.APIVersion != diag.APIVersion || settled.Follows == "" || settled.Files[nodegroup.NodeConfigKey] == "" {
+	err := json.Unmarshal(h.Files[PreviousConfig].Content, &settled)
+	if err != nil || settled.APIVersion != diag.APIVersion || settled.Follows == "" || settled.Files[nodegroup.NodeConfigKey] == "" {
 		return NodeFiles{}, fmt.Errorf("%s is damaged or of a newer format; if the node is healthy, remove the file", PreviousConfig)
 	}
 	return settled, nil

@@ -19,13 +19,13 @@ const (
 // CRIO reports whether CRI-O runs the node's pods.
 func (h *Host) CRIO() bool { return h.RunsOn().Runtime == host.CRIO }
 
-// UpdatesCRIO reports whether CRI-O has still to follow the kubelet, whose release it must have.
+// UpdatesCRIO reports whether the node's conversion has still to upgrade CRI-O, whose release must match the kubelet's.
 func (h *Host) UpdatesCRIO() bool {
 	installed := h.Packages["cri-o"]
 	return h.CRIO() && h.Follows() == "" && installed.Installed() && !installed.Is(release.Default.Kubernetes)
 }
 
-// UpdatesDocker reports whether the node's conversion has still to update Docker.
+// UpdatesDocker reports whether the node's conversion has still to upgrade Docker.
 func (h *Host) UpdatesDocker() bool {
 	return h.Node && h.Follows() == "" && VersionBefore(h.Packages["docker"].Version, h.Docker)
 }
@@ -35,14 +35,14 @@ func (h *Host) NeedsDocker() bool {
 	return !h.CRIO() || h.Containerized() || h.Units["docker"].FileState == "enabled"
 }
 
-// VersionBefore compares two versions. What is no version is not before anything.
+// VersionBefore reports whether a is older than b. It is false if either is not a version.
 func VersionBefore(a, b string) bool {
 	first, firstErr := version.ParseGeneric(a)
 	second, secondErr := version.ParseGeneric(b)
 	return firstErr == nil && secondErr == nil && first.LessThan(second)
 }
 
-// partOf reports whether a package is updated together with "docker" or with "cri-o".
+// partOf reports whether a package is upgraded together with "docker" or with "cri-o".
 func (h *Host) partOf(runtime, name string) bool {
 	if runtime == "cri-o" {
 		return name == runtime || name == "cri-tools"
@@ -54,10 +54,13 @@ func (h *Host) ofProduct(name string) bool {
 	return name == h.prefix || strings.HasPrefix(name, h.prefix+"-")
 }
 
-// OwnPackages are the installed packages that the upgrade may update or remove.
+// OwnPackages are the installed packages that the upgrade may replace or remove.
 func (h *Host) OwnPackages() host.Packages {
 	return h.Packages.Where(func(name string, _ host.Package) bool {
-		return h.ofProduct(name) || name == "openvswitch" && !h.KeepsOVS() || h.UpdatesDocker() && h.partOf("docker", name) || h.UpdatesCRIO() && h.partOf("cri-o", name)
+		return h.ofProduct(name) ||
+			name == "openvswitch" && !h.KeepsOVS() ||
+			h.UpdatesDocker() && h.partOf("docker", name) ||
+			h.UpdatesCRIO() && h.partOf("cri-o", name)
 	})
 }
 
@@ -77,12 +80,12 @@ func DockerCannotExec(docker host.Package) bool {
 	return docker.Version == "1.13.1" && err == nil && release >= 84 && release < 87
 }
 
-// CRIOStorage is the folder that CRI-O's update and its rollback empty.
+// CRIOStorage is the folder that is emptied when CRI-O is upgraded or rolled back.
 const CRIOStorage = "/var/lib/containers/storage"
 
 // CRIOImages is what emptying one host's storage could lose.
 type CRIOImages struct {
-	// Unconfirmed maps the images that no registry was seen to have to the reason.
+	// Unconfirmed says, by image, why no registry could be confirmed to have it.
 	Unconfirmed map[string]string
 	// Err is why the storage could not be read.
 	Err error

@@ -6,7 +6,8 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 )
 
-// Share is something that several nodes carry, and of which only Spare parts may be out at once.
+// Share is a disruption domain: something spread over several nodes, such as etcd, a zone or the pods of a budget.
+// At most Spare of its parts may be out of service at once.
 type Share struct {
 	Name  string
 	Spare int
@@ -14,10 +15,10 @@ type Share struct {
 	Fragile bool
 }
 
-// Claims is how many parts of each share a node takes with it.
+// Claims is how many parts of each Share go out of service with a node.
 type Claims map[*Share]int
 
-// Shares knows what the nodes of a cluster have in common.
+// Shares holds all the disruption domains of a cluster.
 type Shares struct {
 	cluster       *Cluster
 	etcd, gluster *Share
@@ -37,7 +38,7 @@ type addOnShare struct {
 	nodes, pods *Share
 }
 
-// Shares counts what is in service now.
+// Shares finds the cluster's disruption domains. What each can spare follows from what is in service now.
 func (c *Cluster) Shares() *Shares {
 	s := &Shares{
 		cluster: c, zones: map[string]*Share{}, budgets: map[string][]budgetShare{},
@@ -48,7 +49,8 @@ func (c *Cluster) Shares() *Shares {
 		return s
 	}
 	for _, h := range c.Hosts {
-		if node := c.NodeOf(h); h.Worker() && node != nil && c.InService(node) && zoneOf(node) != "" {
+		node := c.NodeOf(h)
+		if h.Worker() && node != nil && c.InService(node) && zoneOf(node) != "" {
 			name := zoneOf(node)
 			s.zones[name] = cmp.Or(s.zones[name], &Share{Name: "zone " + name, Spare: -1})
 			s.zones[name].Spare++
@@ -60,9 +62,15 @@ func (c *Cluster) Shares() *Shares {
 		s.budgets[budget.Metadata.Namespace] = append(s.budgets[budget.Metadata.Namespace], budgetShare{share, budget})
 	}
 	for _, addOn := range c.DeployedAddOns() {
-		if name := addOn.Kind + " " + addOn.Metadata.ID(); addOn.Kind != Console && addOn.Spec.Replicas > 0 {
-			s.addOns = append(s.addOns, addOnShare{addOn, &Share{Name: name, Spare: c.places(addOn) - 1}, &Share{Name: name, Spare: addOn.Spec.Replicas - 1}})
+		if addOn.Kind == Console || addOn.Spec.Replicas <= 0 {
+			continue
 		}
+		name := addOn.Kind + " " + addOn.Metadata.ID()
+		s.addOns = append(s.addOns, addOnShare{
+			AddOn: addOn,
+			nodes: &Share{Name: name, Spare: c.eligibleNodes(addOn) - 1},
+			pods:  &Share{Name: name, Spare: addOn.Spec.Replicas - 1},
+		})
 	}
 	return s
 }

@@ -31,8 +31,8 @@ func (m StoreMember) Ready(pods []kube.Pod) (ready int) {
 	return ready
 }
 
-// StoreMembers lists the members of the databases of logging and metrics. One that is broken
-// already is not wanted back.
+// StoreMembers lists the members of Elasticsearch and Cassandra. Wanted leaves out the pods that were
+// not ready before the operation either, so that no drain waits for those.
 func (c *Cluster) StoreMembers() []StoreMember {
 	if c.API == nil {
 		return nil

@@ -34,7 +34,7 @@ type Supply struct {
 	Lacking []string
 }
 
-// AllImages leaves ${version} in if the node package's version is empty.
+// AllImages lists Images and BuildImages, with ${version} filled in unless version is empty.
 func (n Needs) AllImages(version string) []string {
 	images := slices.Clone(n.Images)
 	for _, image := range n.BuildImages {
@@ -52,7 +52,7 @@ type Offer struct {
 	Err    error
 }
 
-// Return is what a rollback does to one host's packages, and what rpm says to that beforehand.
+// Return is what a rollback does to one host's packages, and the problems that rpm finds in a test of that.
 type Return struct {
 	Install, Remove host.Packages
 	Problems        []string
