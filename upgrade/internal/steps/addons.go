@@ -10,6 +10,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
+// These steps give each kind of add-on the target's image, and wait until it has rolled out.
 var (
 	WebConsole = addOnStep("web-console", "Update the web console", facts.Console)
 	Routers    = addOnStep("routers", "Update the routers", facts.Router)
@@ -22,7 +23,10 @@ func addOnStep(name, title, kind string) Step {
 		var changes []change.Change
 		for _, addOn := range in.AddOns() {
 			outdated := addOn.Image() != addOn.Target
-			if addOn.Kind != kind || !addOn.Updated() || !outdated && !in.InTurn {
+			if addOn.Kind != kind || !addOn.Updated() {
+				continue
+			}
+			if !outdated && !in.InTurn {
 				continue
 			}
 			if outdated && len(addOn.Spec.Template.Spec.EmptyDirs()) > 0 {
@@ -31,7 +35,7 @@ func addOnStep(name, title, kind string) Step {
 			if outdated {
 				changes = append(changes, updateImage(addOn)...)
 			}
-			// A rollout without room for every replica never completes. The checks warn of it.
+			// Without room for every replica the deployment never completes, so there is no wait. The checks warn of that.
 			if in.Room(addOn.AddOn) == addOn.Spec.Replicas {
 				changes = append(changes, change.AwaitRollout{Ref: addOn.Ref, Image: addOn.Target})
 			}
@@ -42,8 +46,11 @@ func addOnStep(name, title, kind string) Step {
 
 func updateImage(addOn target.AddOn) []change.Change {
 	patch := change.PatchObject{
-		Ref:   addOn.Ref,
-		Ops:   []kube.PatchOp{{Op: "test", Path: FirstContainer + "/image", Value: addOn.Image()}, {Op: "replace", Path: FirstContainer + "/image", Value: addOn.Target}},
+		Ref: addOn.Ref,
+		Ops: []kube.PatchOp{
+			{Op: "test", Path: FirstContainer + "/image", Value: addOn.Image()},
+			{Op: "replace", Path: FirstContainer + "/image", Value: addOn.Target},
+		},
 		Edits: []string{"set the image to " + addOn.Target},
 	}
 	var changes []change.Change
@@ -59,7 +66,9 @@ func updateImage(addOn target.AddOn) []change.Change {
 	// A new pod on another node would wait for the disk, and the old pod for the new one.
 	if addOn.Disk != nil && addOn.Disk.Surges {
 		const rolling = "/spec/strategy/rollingParams"
-		patch.Ops = append(patch.Ops, kube.PatchOp{Op: "add", Path: rolling + "/maxSurge", Value: 0}, kube.PatchOp{Op: "add", Path: rolling + "/maxUnavailable", Value: "100%"})
+		patch.Ops = append(patch.Ops,
+			kube.PatchOp{Op: "add", Path: rolling + "/maxSurge", Value: 0},
+			kube.PatchOp{Op: "add", Path: rolling + "/maxUnavailable", Value: "100%"})
 		patch.Edits = append(patch.Edits, "set maxSurge to 0 and maxUnavailable to 100%, so that the old pod gives up its disk first")
 	}
 	changes = append(changes, patch)

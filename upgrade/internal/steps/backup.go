@@ -13,14 +13,14 @@ import (
 // SnapshotEtcd begins every run. SnapshotToGoBack is the same for an operation whose rollback restores etcd.
 var SnapshotEtcd, SnapshotToGoBack = snapshotStep(false), snapshotStep(true)
 
-func snapshotStep(restored bool) Step {
+func snapshotStep(forRollback bool) Step {
 	return Step{Name: "snapshot-etcd", Title: "Take a verified etcd snapshot", Guard: true,
 		Changes: func(in Input) ([]change.Change, error) {
-			// A run that resumes the only member's turn has to rely on the earlier snapshot.
+			// No member is up if a run resumes the turn of the only one. The earlier run's snapshot has to do.
 			if len(in.HealthyMembers()) == 0 {
 				return nil, nil
 			}
-			return []change.Change{change.SnapshotEtcd{Optional: in.SnapshotOptional, BeforeMasters: restored && in.MastersUntouched()}}, nil
+			return []change.Change{change.SnapshotEtcd{Optional: in.SnapshotOptional, BeforeMasters: forRollback && in.MastersUntouched()}}, nil
 		},
 	}
 }
@@ -33,9 +33,11 @@ var configuration = change.ArchiveConfig{
 	"/etc/yum.conf", "/etc/yum.repos.d", "/etc/profile.d/etcdctl.sh", "/etc/pki/ca-trust/source/anchors",
 }
 
+// ArchiveAll archives a host's configuration each time that it runs.
 var ArchiveAll = Step{Name: "archive-config", Title: "Copy each host's configuration",
 	Changes: func(in Input) ([]change.Change, error) {
-		h, paths := in.Host, slices.Clone(configuration)
+		h := in.Host
+		paths := slices.Clone(configuration)
 		if h.Master {
 			paths = slices.Concat(paths, facts.UnitFiles(h.APIUnit())[1:], facts.UnitFiles(h.ControllersUnit())[1:])
 		}
@@ -46,6 +48,7 @@ var ArchiveAll = Step{Name: "archive-config", Title: "Copy each host's configura
 	},
 }
 
+// ArchiveConfig is ArchiveAll once in each operation, so that a resumed run keeps the original archive.
 var ArchiveConfig = Step{Name: ArchiveAll.Name, Title: ArchiveAll.Title, Recorded: true, Guard: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		if in.StepDone {
@@ -63,7 +66,7 @@ func KeepsPackages(v *target.View, h *facts.Host) bool {
 	return unchanged && (!KeptPackages(v, h) || v.Inspections[h.Name].EmptyFiles)
 }
 
-// KeptPackages reports whether the operation has been through storing the host's packages.
+// KeptPackages reports whether the KeepPackages step has finished on the host in this operation.
 func KeptPackages(c *target.View, h *facts.Host) bool {
 	return c.Journal.Has(journal.StepDone, keepPackagesName, h.Name)
 }
@@ -74,7 +77,7 @@ var KeepPackages = Step{Name: keepPackagesName, Title: "Store the present packag
 			return nil, nil
 		}
 		installed, inspection := in.Host.OwnPackages(), in.Inspection()
-		// The checks refuse what cannot be had, unless that is waived.
+		// A package that no repository offers is skipped. The checks refuse that, unless they are waived.
 		store := installed.Where(func(name string, p host.Package) bool {
 			return (inspection.Offers(name, p) || inspection.AwaitsMirror) && !inspection.Stores(name, p)
 		})
@@ -82,7 +85,8 @@ var KeepPackages = Step{Name: keepPackagesName, Title: "Store the present packag
 	},
 }
 
-// An update stores the packages before it changes the repositories, unless only the new ones can have them.
+// An update stores the packages before it changes the repositories (KeepBuild), or afterwards if only
+// the new mirror has them (KeepBuildFromMirror).
 var (
 	KeepBuild           = If(func(in Input) bool { return !in.Inspection().AwaitsMirror }, KeepPackages)
 	KeepBuildFromMirror = If(func(in Input) bool { return in.Inspection().AwaitsMirror }, KeepPackages)

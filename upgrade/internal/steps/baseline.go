@@ -5,7 +5,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
-// Like the snapshot, the baseline is taken again by each run until a master changes: preparing may be days ahead.
+// SaveBaseline runs again in each run until a master has changed, since the prepare phase may be days ahead of the rest.
 var SaveBaseline = Step{Name: journal.BaselineStep, Title: "Note which routes answer and which workloads are ready", Recorded: true, Guard: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		if in.API == nil || in.StepDone && !in.MastersUntouched() {

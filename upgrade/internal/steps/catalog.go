@@ -9,7 +9,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// CatalogImages sets nothing else: the catalog and its brokers have their release's form already.
+// CatalogImages changes only the images, for a catalog and brokers that are already converted to their release.
 var CatalogImages = Step{Name: "catalog-images", Title: "Update the service catalog and its brokers, where they are deployed", ReadsAPI: true,
 	Changes: func(in Input) (changes []change.Change, _ error) {
 		for _, part := range in.CatalogParts() {
@@ -43,7 +43,7 @@ func ImagePatch(part target.CatalogPart) change.PatchObject {
 	return patch
 }
 
-// RollOutBroker follows a patch of the Ansible broker.
+// RollOutBroker deploys the Ansible broker after a patch, unless a trigger does that, and waits for it.
 func RollOutBroker(broker target.CatalogPart) (changes []change.Change) {
 	image := broker.Image()
 	if broker.Outdated() {

@@ -11,8 +11,9 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// No DaemonSet replaces a pod by itself from here on, so each node meets the image in its own turn.
-var DaemonSetImages = Step{Name: "daemonset-images", Title: "Set the sync and network DaemonSets' image, and let their pods wait for each node's turn", ReadsAPI: true,
+// DaemonSetImages first switches the DaemonSets to OnDelete, so that each node gets the new image only in its own turn.
+var DaemonSetImages = Step{Name: "daemonset-images",
+	Title: "Set the sync and network DaemonSets' image, and let their pods wait for each node's turn", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		var pauses, images []change.Change
 		for _, set := range in.NodeSets() {
@@ -36,14 +37,16 @@ func updateStrategy(ref kube.Ref, strategy string) change.Change {
 	return change.MergeObject{Ref: ref, Patch: []byte(patch), Edits: []string{"set the update strategy to " + strategy}}
 }
 
-// ReleaseDaemonSets has to wait for a run that leaves no node behind. rolling names those that replaced their own pods before.
+// ReleaseDaemonSets switches the DaemonSets named in rolling back to RollingUpdate. It does so only in a run
+// that leaves no node behind, since they would otherwise replace that node's pods without a drain.
 func ReleaseDaemonSets(c *target.View, chosen func(*facts.Host) bool, rolling []string) Step {
-	last := c.AllRead() && !slices.ContainsFunc(c.Left(), func(h *facts.Host) bool { return !chosen(h) })
+	lastRun := c.AllRead() && !slices.ContainsFunc(c.Left(), func(h *facts.Host) bool { return !chosen(h) })
 	return Step{Name: "release-daemonsets", Title: "Give the DaemonSets their update strategy back", ReadsAPI: true,
 		Changes: func(in Input) (changes []change.Change, _ error) {
 			pausing := slices.ContainsFunc(in.NodeSets(), func(set kube.DaemonSet) bool { return in.SetImage(set).Outdated() })
 			for _, set := range in.NodeSets() {
-				if last && slices.Contains(rolling, set.Metadata.Name) && (pausing || set.Spec.UpdateStrategy.Type == "OnDelete") {
+				paused := pausing || set.Spec.UpdateStrategy.Type == "OnDelete"
+				if lastRun && paused && slices.Contains(rolling, set.Metadata.Name) {
 					changes = append(changes, updateStrategy(kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name), "RollingUpdate"))
 				}
 			}
@@ -52,6 +55,7 @@ func ReleaseDaemonSets(c *target.View, chosen func(*facts.Host) bool, rolling []
 	}
 }
 
+// DaemonSets creates the missing DaemonSets, and switches the SDN's existing ones to OnDelete.
 var DaemonSets = Step{Name: "daemonsets", Title: "Deploy the sync and network DaemonSets", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		var changes []change.Change
@@ -68,7 +72,10 @@ var DaemonSets = Step{Name: "daemonsets", Title: "Deploy the sync and network Da
 		if !missing {
 			return changes, nil
 		}
-		options := templates.DaemonSetOptions{Product: in.Settings.Product, Image: in.Images().Node, DNSDomain: in.Live().DNSDomain, ExternalOVS: in.FirstMaster().ExternalOVS}
+		options := templates.DaemonSetOptions{
+			Product: in.Settings.Product, Image: in.Images().Node,
+			DNSDomain: in.Live().DNSDomain, ExternalOVS: in.FirstMaster().ExternalOVS,
+		}
 		sync, err := templates.Sync(options)
 		if err != nil {
 			return nil, err
@@ -86,6 +93,7 @@ var DaemonSets = Step{Name: "daemonsets", Title: "Deploy the sync and network Da
 	},
 }
 
+// Deploy creates an object. A Namespace also gets an empty node selector, and a ServiceAccount the privileged SCC.
 func Deploy(object templates.Object) []change.Change {
 	ref := kube.ResourceOf(object.APIVersion, object.Kind, strings.ToLower(object.Kind)+"s").Ref(object.Namespace, object.Name)
 	changes := []change.Change{change.CreateObject{Ref: ref, JSON: object.JSON}}
@@ -101,7 +109,7 @@ func Deploy(object templates.Object) []change.Change {
 	return changes
 }
 
-// MissingDaemonSets leaves a complete set alone, whoever made it and however it updates.
+// MissingDaemonSets is DaemonSets, but does nothing if they all exist, whatever their update strategy.
 var MissingDaemonSets = Step{Name: DaemonSets.Name, Title: DaemonSets.Title, ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		for _, ref := range in.FirstMaster().DaemonSets() {

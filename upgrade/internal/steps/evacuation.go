@@ -13,7 +13,7 @@ type Evacuation struct {
 	Hook bool
 	// MayBeDead does not wait for a kubelet that may be silent.
 	MayBeDead bool
-	// Regardless also takes an add-on's last ready pod, for a rollback that may be the cure of its others.
+	// Regardless also evicts an add-on's last ready pod. A rollback needs that, since it may be what repairs the other pods.
 	Regardless bool
 	// CordonOnly leaves the pods, which without a kubelet could never finish terminating.
 	CordonOnly bool
@@ -39,7 +39,7 @@ func (in Input) Evacuate(how Evacuation) []change.Change {
 	return append(changes, drain)
 }
 
-// drain is shaped by the operator's options, and leaves each redundant add-on a ready pod.
+// drain builds the Drain from the operator's options. It leaves each redundant add-on one ready pod.
 func (in Input) drain() change.Drain {
 	drain := change.Drain{Timeout: in.Settings.Rollout.DrainTimeout, Force: in.ForceDrain, OnlyMovable: in.Host.Master, Expendable: in.Expendable}
 	for _, addOn := range in.DeployedAddOns() {
@@ -50,14 +50,14 @@ func (in Input) drain() change.Drain {
 	return drain
 }
 
-// thenStillDrained is for a hook between the drain and the node's stop. It may take long enough for somebody to uncordon the node.
+// thenStillDrained repeats the drain after a step. A hook may take so long that somebody uncordons the node meanwhile.
 func thenStillDrained(step Step) Step {
 	return withChanges(step, func(in Input, changes []change.Change) []change.Change {
 		return append(changes, in.redrain(change.Redrain{Drain: in.drain(), GivesBack: true})...)
 	})
 }
 
-// ifStillDrained is for a step that counts on an empty node, long after its drain.
+// ifStillDrained repeats the drain before a step that needs an empty node, and that runs long after the first drain.
 func ifStillDrained(step Step) Step {
 	return withChanges(step, func(in Input, changes []change.Change) []change.Change {
 		return append(in.redrain(change.Redrain{Drain: in.drain()}), changes...)
@@ -88,11 +88,12 @@ func withChanges(step Step, amend func(Input, []change.Change) []change.Change) 
 // awaitEvicted ends a turn in which a step may drain the node. It follows the uncordon, since some pods fit nowhere else.
 func awaitEvicted(draining Step) Step { return evictedStep(draining, false) }
 
-// AwaitEvictedBack is the same in a rollback, which may be the very cure of a workload that is down.
+// AwaitEvictedBack is awaitEvicted for a rollback. It goes on after a timeout, since a workload may stay down until the rollback ends.
 func AwaitEvictedBack(draining Step) Step { return evictedStep(draining, true) }
 
 func evictedStep(draining Step, optional bool) Step {
-	return Step{Name: "await-workloads", Title: "Wait until the evicted workloads are ready again", ReadsAPI: draining.ReadsAPI, Only: draining.Only,
+	return Step{Name: "await-workloads", Title: "Wait until the evicted workloads are ready again",
+		ReadsAPI: draining.ReadsAPI, Only: draining.Only,
 		Changes: func(in Input) ([]change.Change, error) {
 			wait := change.AwaitEvicted{Optional: optional || in.EvictedOptional}
 			if in.InTurn {
@@ -108,7 +109,12 @@ func evictedStep(draining Step, optional bool) Step {
 
 func drains(step Step, in Input) bool {
 	changes, _ := step.Changes(in) // the step reports its own failure
-	return slices.ContainsFunc(changes, func(c change.Change) bool { _, is := c.(change.Drain); return is })
+	return slices.ContainsFunc(changes, isA[change.Drain])
+}
+
+func isA[T change.Change](c change.Change) bool {
+	_, is := c.(T)
+	return is
 }
 
 var uncordon = Step{Name: "uncordon", Title: "Uncordon the node",

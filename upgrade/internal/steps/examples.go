@@ -13,7 +13,7 @@ import (
 
 const savedTemplates = host.StateDir + "/templates-before.yaml"
 
-// SaveTemplates keeps what loading the defaults replaces, since nothing tells a template that was edited by hand from a stock one.
+// SaveTemplates saves the templates before the defaults replace them, since hand-edited ones cannot be told from stock ones.
 var SaveTemplates = Step{Name: "save-templates", Title: "Save the templates that the defaults replace", Recorded: true, ReadsAPI: true,
 	Expected: func(options Options) bool { return len(options.Examples.Templates) > 0 },
 	Changes: func(in Input) ([]change.Change, error) {
@@ -22,7 +22,8 @@ var SaveTemplates = Step{Name: "save-templates", Title: "Save the templates that
 		if in.StepDone || !slices.ContainsFunc(loading, replaces) {
 			return nil, err
 		}
-		return []change.Change{change.SaveOutput{Path: savedTemplates, Args: facts.OC("get", "templates", "-n", facts.ExamplesNamespace, "-o", "yaml")}}, nil
+		export := facts.OC("get", "templates", "-n", facts.ExamplesNamespace, "-o", "yaml")
+		return []change.Change{change.SaveOutput{Path: savedTemplates, Args: export}}, nil
 	},
 }
 
@@ -56,7 +57,7 @@ var LoadTemplates = Step{Name: "templates", Title: "Load the default templates",
 	},
 }
 
-// IfExamplesAsked is for an operation that loads templates only from a folder that the operator names.
+// IfExamplesAsked runs a step only if the operator has named a folder of templates.
 func IfExamplesAsked(step Step) Step {
 	return If(func(in Input) bool { return in.Examples.Asked }, step)
 }

@@ -19,7 +19,7 @@ import (
 
 var diffs = memo.New(func(sides [2]string) string { return udiff.Unified("now", "after", sides[0], sides[1]) })
 
-// InstallFiles writes those of okdup's own files that the host does not have as they are.
+// InstallFiles writes those of okdup's own files that are missing or different on the host.
 func InstallFiles(h *facts.Host, files ...templates.File) []change.Change {
 	var changes []change.Change
 	for _, file := range files {
@@ -36,7 +36,7 @@ func InstallFiles(h *facts.Host, files ...templates.File) []change.Change {
 	return changes
 }
 
-// RemoveFiles names every path if any exists, since a package may bring the others before their turn.
+// RemoveFiles removes all the paths if any exists, since a package may install the others before the step runs.
 func RemoveFiles(h *facts.Host, paths ...string) []change.Change {
 	if !AnyExists(h, paths) {
 		return nil
@@ -65,7 +65,7 @@ type YAMLEdits struct {
 	Err  error
 }
 
-// EditYAML works on a document of its own, since facts are shared.
+// EditYAML parses a host's file afresh for editing, since the documents in the facts are shared.
 func EditYAML(h *facts.Host, path string) (*YAMLEdits, error) {
 	document, err := yamledit.Parse(h.Files[path].Content)
 	if err != nil {
@@ -74,6 +74,7 @@ func EditYAML(h *facts.Host, path string) (*YAMLEdits, error) {
 	return &YAMLEdits{Document: document}, nil
 }
 
+// SetValue always counts as an edit. SetText, SetList and Remove count only if they change something.
 func (e *YAMLEdits) SetValue(key yamledit.Path, value any) {
 	shown, err := json.Marshal(value)
 	if err == nil {

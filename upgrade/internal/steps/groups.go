@@ -11,18 +11,19 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// NodeGroups creates the groups' ConfigMaps, and writes those that exist unless a test leaves them.
+// NodeGroups creates the groups' missing ConfigMaps, and rewrites each existing one unless leaves returns true for it.
 func NodeGroups(title string, leaves func(in Input, live kube.ConfigMap, group nodegroup.ConfigMap) bool) Step {
 	return Step{Name: "node-groups", Title: title, ReadsAPI: true,
 		Changes: func(in Input) ([]change.Change, error) {
 			var changes []change.Change
 			for _, group := range in.Groups() {
 				live, exists := in.API.ConfigMaps[group.Name]
-				switch update := updateGroup(live, group); {
+				write := mergeGroup(live, group)
+				switch {
 				case !exists:
-					changes = append(changes, change.CreateObject{Ref: update.Ref, JSON: update.Patch, Content: groupObject(group, nil)})
+					changes = append(changes, change.CreateObject{Ref: write.Ref, JSON: write.Patch, Content: groupObject(group, nil)})
 				case !leaves(in, live, group):
-					changes = append(changes, update)
+					changes = append(changes, write)
 				}
 			}
 			return changes, nil
@@ -30,7 +31,7 @@ func NodeGroups(title string, leaves func(in Input, live kube.ConfigMap, group n
 	}
 }
 
-// QuietGroups leaves the ConfigMaps that nodes follow to the end of a rollout.
+// QuietGroups writes the ConfigMaps whose change restarts no node. The others wait for the end of the rollout.
 var QuietGroups = NodeGroups("Bring the groups' ConfigMaps up to date, where that restarts no node",
 	func(in Input, live kube.ConfigMap, group nodegroup.ConfigMap) bool {
 		return in.Staged(group) || maps.Equal(live.Data, group.Data) && facts.RecordOf(live) == group.Record
@@ -42,7 +43,7 @@ func DataDigest(data map[string]string) string {
 	return change.Digest(content)
 }
 
-// groupObject takes what its metadata needs beside the name.
+// groupObject is a group's ConfigMap as JSON. metadata is added to its name and namespace.
 func groupObject(group nodegroup.ConfigMap, metadata map[string]any) []byte {
 	whole := map[string]any{"name": group.Name, "namespace": nodegroup.Namespace}
 	maps.Copy(whole, metadata)
@@ -50,18 +51,18 @@ func groupObject(group nodegroup.ConfigMap, metadata map[string]any) []byte {
 	return object
 }
 
-func updateGroup(live kube.ConfigMap, group nodegroup.ConfigMap) change.MergeObject {
+func mergeGroup(live kube.ConfigMap, group nodegroup.ConfigMap) change.MergeObject {
 	metadata := map[string]any{"annotations": map[string]string{nodegroup.RecordAnnotation: group.Record}}
 	if live.Metadata.ResourceVersion != "" {
 		metadata["resourceVersion"] = live.Metadata.ResourceVersion
 	}
-	update := change.MergeObject{Ref: kube.ConfigMaps.Ref(nodegroup.Namespace, group.Name), Patch: groupObject(group, metadata)}
+	merge := change.MergeObject{Ref: kube.ConfigMaps.Ref(nodegroup.Namespace, group.Name), Patch: groupObject(group, metadata)}
 	if maps.Equal(live.Data, group.Data) {
-		update.Edits = []string{"note which values the inventory gives, which restarts nothing"}
-		return update
+		merge.Edits = []string{"note which values the inventory gives, which restarts nothing"}
+		return merge
 	}
 	for _, file := range slices.Sorted(maps.Keys(group.Data)) {
-		update.Edits = append(update.Edits, file+" "+change.Digest([]byte(group.Data[file])))
+		merge.Edits = append(merge.Edits, file+" "+change.Digest([]byte(group.Data[file])))
 	}
-	return update
+	return merge
 }

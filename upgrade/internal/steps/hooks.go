@@ -63,7 +63,7 @@ func HookBeforePods(in Input, down bool) []change.Change {
 	return []change.Change{k}
 }
 
-// Ansible logs in by itself and needs Python. If it cannot, that should show before anything is stopped.
+// TryAnsible finds out before anything is stopped whether Ansible works on a host: it logs in by itself, and needs Python.
 var TryAnsible = Step{Name: "try-ansible", Title: "See that Ansible can run the hooks there", Recorded: true, Only: (*settings.Host).NeedsAnsible,
 	Changes: func(in Input) ([]change.Change, error) {
 		if in.Ansible == nil || !in.Host.NeedsAnsible() || in.StepDone || in.Done(in.Host) {
@@ -73,7 +73,7 @@ var TryAnsible = Step{Name: "try-ansible", Title: "See that Ansible can run the 
 	},
 }
 
-// MasterInTurn also holds for a converted master that is owed its reboot, since that opens its turn again.
+// MasterInTurn reports whether a master has work left in its turn. A pending reboot counts, even on a converted master.
 func MasterInTurn(in Input) bool {
 	return !in.MasterDone(in.Host) || in.InTurn || Reboots(in.View, in.Host, false)
 }

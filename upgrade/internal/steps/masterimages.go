@@ -12,13 +12,13 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-// The turn of a rollback has the same id, so that it takes up the master which the update left out of service.
+// An update and its rollback share this id, so that the rollback resumes the turn of a master that the update left down.
 const masterImagesID = "master-images"
 
 // NewMasterImagesTurn gives each master's API and controllers the target's image.
 var NewMasterImagesTurn = OneAtATime(ControlPlane, masterImagesID, Masters, MasterTurn(change.ProveNode{}, newMasterImages)...)
 
-// OldMasterImagesTurn gives them their old one back, first where the API is down.
+// OldMasterImagesTurn gives each master its old image back, starting with those whose API is down.
 var OldMasterImagesTurn = Stage{
 	ID: masterImagesID, Phase: Rollback, Pace: OneByOne, On: Masters, Steps: []Step{oldMasterImages},
 	Urgent: (*facts.Host).APIDown,
@@ -42,7 +42,7 @@ var oldMasterImages = Step{Name: masterImagesID, Title: newMasterImages.Title,
 		if in.MasterDone(in.Host) && !in.InTurn {
 			return nil, nil
 		}
-		// No trial: the host's program is still the build that is being taken back, and may be what is broken.
+		// The configuration is not validated first: the host's program is still the new build, which may be what is broken.
 		return setMasterImages(in, []change.Change{change.AwaitPeers{}}, nil, "")
 	},
 }
@@ -69,11 +69,12 @@ func setMasterImages(in Input, precautions, hook []change.Change, version string
 		}
 		manifests = append(manifests, change.WriteFile{Path: manifest, Content: content, Edits: []string{"set the image to " + use.Wanted}})
 	}
-	// A master that is down already has nothing to spare the others.
+	// The precautions protect a running master, and this one is down already.
 	if h.APIDown() {
 		precautions = nil
 	}
-	pull, wait := []change.Change{slices.Compact(images)}, []change.Change{change.AwaitMasterBuild{Version: version}}
+	pull := []change.Change{slices.Compact(images)}
+	wait := []change.Change{change.AwaitMasterBuild{Version: version}}
 	return slices.Concat(pull, precautions, edits, hook, manifests, wait), nil
 }
 

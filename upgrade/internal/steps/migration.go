@@ -14,7 +14,7 @@ import (
 // or an object that changes under it. The tries span two and a half minutes.
 const APITries = 10
 
-// MigrateBefore runs until the first master has changed.
+// MigrateBefore migrates the stored objects once, and is skipped if any master has changed already.
 func MigrateBefore(changed func(*target.View, *facts.Host) bool) Step {
 	return Step{Name: "migrate-before", Title: "Migrate stored objects before the masters change", Recorded: true,
 		Changes: func(in Input) ([]change.Change, error) {

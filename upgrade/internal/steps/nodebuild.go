@@ -15,7 +15,7 @@ import (
 // This file gives a node another build of its release, forward or back.
 
 const (
-	// The turn of a rollback has the same id, so that it takes up the node which the update left out of service.
+	// An update and its rollback share this id, so that the rollback resumes the turn of a node that the update left down.
 	nodeBuildID = "drain-for-update"
 
 	proveNewName = "restart-kubelet"
@@ -29,22 +29,26 @@ func NewBuildTurn(phase Phase, pace Pace, on func(*facts.Host) bool) Stage {
 	return Stage{ID: nodeBuildID, Phase: phase, Pace: pace, On: on, Steps: turn, Urgent: kubeletStopped}
 }
 
-// OldBuildTurn is the stage in which each gets its stored packages back.
+// OldBuildTurn is the stage in which each node gets its stored packages back.
 func OldBuildTurn(pace Pace, on func(*facts.Host) bool) Stage {
 	due := buildDue(proveOldName)
 	draining := If(due, drainForOldBuild)
-	turn := []Step{afterStorageHealthy(draining), If(due, installOldBuild), If(due, proveBuild(proveOldName)), uncordon, AwaitHeal, AwaitEvictedBack(draining)}
+	turn := []Step{
+		afterStorageHealthy(draining), If(due, installOldBuild), If(due, proveBuild(proveOldName)),
+		uncordon, AwaitHeal, AwaitEvictedBack(draining),
+	}
 	return Stage{ID: nodeBuildID, Phase: Rollback, Pace: pace, On: on, Steps: turn, Urgent: kubeletStopped}
 }
 
-// ProvedOldBuild reports whether that stage has brought a host back into service.
+// ProvedOldBuild reports whether OldBuildTurn has seen a host's node work on its old build.
 func ProvedOldBuild(log journal.State, host string) bool {
 	return log.Has(journal.StepDone, proveOldName, host)
 }
 
 func kubeletStopped(h *facts.Host) bool { return !h.Units[h.NodeUnit()].Running() }
 
-// buildDue holds until a step has proven the node's build. An open turn alone may have only its last hooks left.
+// buildDue returns a test that is true until the step named proof has seen the node work on its build.
+// An open turn is not enough to tell, since it may have only its last hooks left.
 func buildDue(proof string) func(Input) bool {
 	return func(in Input) bool {
 		proven := in.Journal.Has(journal.StepDone, proof, in.Host.Name) && !kubeletStopped(in.Host)
@@ -68,7 +72,7 @@ var drainForOldBuild = Step{Name: nodeBuildID, Title: drainForNewBuild.Title, Re
 	Changes: func(in Input) ([]change.Change, error) { return drainForBuild(in, false), nil },
 }
 
-// drainForBuild first pulls again what the kubelet's image collection may have removed.
+// drainForBuild pulls the images again before the drain, since the kubelet's garbage collection may have removed them.
 func drainForBuild(in Input, hook bool) []change.Change {
 	var images change.PullImages
 	for _, set := range in.NodeSets() {
@@ -95,7 +99,8 @@ var installNewBuild = Step{Name: "replace-build", Title: "Replace the node's pac
 
 var installOldBuild = Step{Name: installNewBuild.Name, Title: installNewBuild.Title, ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
-		h, inspection := in.Host, in.Inspection()
+		h := in.Host
+		inspection := in.Inspection()
 		// A transaction that was cut short can leave a package in two versions, of which only one is seen.
 		old := inspection.Before.Where(func(name string, p host.Package) bool {
 			own := strings.HasPrefix(name, in.Settings.Prefix) && h.Packages[name].Installed() && !slices.Contains(h.Excluders, name)

@@ -12,7 +12,7 @@ import (
 )
 
 // TryNodeConfigs tries each distinct configuration that some hosts will get, once, and all on one host.
-// first, unless it is nil, gives what a node that follows no group yet starts on.
+// first, unless it is nil, returns the bootstrap configuration of a node that follows no group yet.
 func TryNodeConfigs(hosts func(Input) []*facts.Host, first func(Input) []byte) Step {
 	return Step{Name: "try-node-configs", Title: "Have OpenShift validate each new node configuration", Guard: true,
 		Changes: func(in Input) ([]change.Change, error) {
@@ -38,14 +38,14 @@ func configsOf(in Input, hosts []*facts.Host, first func(Input) []byte) (configs
 	seen := map[kind]bool{}
 	for _, h := range hosts {
 		group, defined := in.GroupOf(h)
-		its := kind{group: group.Name}
+		key := kind{group: group.Name}
 		if h.Follows() == "" {
-			its.own = facts.Anonymous(h.Files[facts.NodeConfig].Content)
+			key.own = facts.Anonymous(h.Files[facts.NodeConfig].Content)
 		}
-		if !defined || seen[its] {
+		if !defined || seen[key] {
 			continue
 		}
-		seen[its] = true
+		seen[key] = true
 		if err := configs.add("the configuration of the group "+group.Name, []byte(group.Data[nodegroup.NodeConfigKey])); err != nil {
 			return nil, err
 		}
@@ -77,8 +77,9 @@ func validatingHost(in Input) *facts.Host {
 	return nil
 }
 
-// ofOneHost are the keys that tell nodes apart, or name files of the node's own host. The plan has checked those.
-var ofOneHost = []string{"nodeName", "kubeletArguments.node-labels", "podManifestConfig", "proxyArguments.config"}
+// hostSpecificKeys are left out of the trial: they differ from node to node, or name files on the node's own host.
+// The plan's checks cover them.
+var hostSpecificKeys = []string{"nodeName", "kubeletArguments.node-labels", "podManifestConfig", "proxyArguments.config"}
 
 type distinctConfigs []change.NodeConfig
 
@@ -87,7 +88,7 @@ func (d *distinctConfigs) add(name string, content []byte, unread ...string) err
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	for _, key := range slices.Concat(ofOneHost, unread) {
+	for _, key := range slices.Concat(hostSpecificKeys, unread) {
 		document.Delete(yamledit.At(key))
 	}
 	content, err = document.Bytes()

@@ -11,12 +11,12 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// The excluders are never lifted, so no failure can leave a host open to "yum update".
+// Excluders never switches the excluders off, so no failure can leave a host open to "yum update".
 var Excluders = Step{Name: "excluders", Title: "Update the excluders and keep them on",
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		old := slices.DeleteFunc(slices.Clone(h.Excluders), func(name string) bool {
-			// Only what keepPackages has stored may change, and that leaves out a host which has the build already.
+			// Only packages that KeepPackages has stored may change, and it skips a host that already has the build.
 			if in.Exact && !in.HasPackages(h) {
 				// "yum update" may have taken an excluder further, since none excludes itself.
 				return h.Packages[name].Is(in.Release.Name) && release.CompareBuilds(h.Packages[name].Build(), in.Build) >= 0
@@ -35,7 +35,8 @@ var Excluders = Step{Name: "excluders", Title: "Update the excluders and keep th
 		changes := []change.Change{change.Remember{Paths: []string{facts.YumConfig}}}
 		if len(old) > 0 {
 			// An excluder lifts itself for the time of its own update.
-			changes = append(changes, change.InstallPackages{Names: old, Version: in.PackageVersion(), Planned: in.Packages, Fetch: true, Mend: exclude})
+			install := change.InstallPackages{Names: old, Version: in.PackageVersion(), Planned: in.Packages, Fetch: true, Mend: exclude}
+			changes = append(changes, install)
 		}
 		for _, command := range exclude {
 			changes = append(changes, command)
@@ -58,7 +59,7 @@ func Download(fetch func(Input) []change.Change) Step {
 	}
 }
 
-// DownloadNodePackages also fetches some other installs, and tests the removal of some packages.
+// DownloadNodePackages fetches the node's packages and those of others, and tests that removals can be uninstalled.
 func DownloadNodePackages(in Input, others []change.InstallPackages, removals ...string) []change.Change {
 	if in.HasPackages(in.Host) {
 		return nil
@@ -67,10 +68,12 @@ func DownloadNodePackages(in Input, others []change.InstallPackages, removals ..
 	return []change.Change{change.DownloadPackages{Installs: installs, Removals: removals}}
 }
 
-// PullImages covers all that the host will run of the target release.
+// PullImages pulls every image of the target release that the host may run.
 func PullImages(in Input) []change.Change {
-	h, images := in.Host, in.Images()
-	wanted, ofBuild := []string{images.Node, images.Pod}, []string{"pod"}
+	h := in.Host
+	images := in.Images()
+	wanted := []string{images.Node, images.Pod}
+	ofBuild := []string{"pod"}
 	if h.Master {
 		wanted = append(wanted, images.ControlPlane)
 	}
@@ -84,11 +87,13 @@ func PullImages(in Input) []change.Change {
 		}
 		wanted = append(wanted, addOn.Target)
 		if addOn.Kind != facts.Console {
-			wanted, ofBuild = append(wanted, images.Deployer), []string{"pod", "deployer"}
+			wanted = append(wanted, images.Deployer)
+			ofBuild = []string{"pod", "deployer"}
 		}
 	}
 	for _, part := range in.CatalogParts() {
-		if node := in.NodeOf(h); part.Outdated() && node != nil && part.Spec.Template.Spec.Allows(node) {
+		node := in.NodeOf(h)
+		if part.Outdated() && node != nil && part.Spec.Template.Spec.Allows(node) {
 			wanted = append(wanted, part.Target)
 		}
 	}
@@ -96,7 +101,7 @@ func PullImages(in Input) []change.Change {
 	return append([]change.Change{change.PullImages(slices.Compact(wanted))}, PullBuildImages(in, ofBuild...)...)
 }
 
-// PullBuildImages covers the images that OpenShift names itself, with its full version as their tag.
+// PullBuildImages pulls the images that OpenShift names itself, with its full version as their tag.
 func PullBuildImages(in Input, components ...string) []change.Change {
 	format := in.Images().Format
 	pull := change.PullBuildImages{Package: in.Package("-node")}
@@ -106,7 +111,8 @@ func PullBuildImages(in Input, components ...string) []change.Change {
 		}
 	}
 	// No pod starts, not even etcd's, without the pod image that the node's group names.
-	if own := imageFormats.Of(facts.Anonymous([]byte(in.FinalConfig(in.Host)))); own != "" && own != format {
+	own := imageFormats.Of(facts.Anonymous([]byte(in.FinalConfig(in.Host))))
+	if own != "" && own != format {
 		pull.Formats = append(pull.Formats, strings.ReplaceAll(own, "${component}", "pod"))
 	}
 	if len(pull.Formats) == 0 {
@@ -118,7 +124,7 @@ func PullBuildImages(in Input, components ...string) []change.Change {
 	return []change.Change{pull}
 }
 
-// imageFormats gives nothing for a configuration that is missing or unreadable, which the checks report.
+// imageFormats caches the image format of a node-config.yaml. It is empty for a missing or unreadable one, which the checks report.
 var imageFormats = memo.New(func(nodeConfig string) string {
 	config, err := yamledit.Parse([]byte(nodeConfig))
 	if err != nil {
@@ -130,6 +136,7 @@ var imageFormats = memo.New(func(nodeConfig string) string {
 // followers are the suffixes of the packages that require the node's at one exact version.
 var followers = []string{"-master", "-sdn-ovs"}
 
+// InstallNodePackages installs the target's node packages, along with the installed ones that must keep the same version.
 func InstallNodePackages(in Input) change.InstallPackages {
 	packages := change.InstallPackages{Version: in.PackageVersion(), Planned: in.Packages}
 	for _, suffix := range in.Release.NodePackages {
@@ -143,5 +150,5 @@ func InstallNodePackages(in Input) change.InstallPackages {
 	return packages
 }
 
-// CanPullAhead is false for CRI-O, and for a Docker whose update was cut short.
+// CanPullAhead reports whether images can be pulled before the node's turn. That takes a running Docker, and no CRI-O.
 func CanPullAhead(h *facts.Host) bool { return !h.CRIO() && h.Units["docker"].Running() }

@@ -15,9 +15,10 @@ const rebootMasterName, rebootNodeName = "reboot-master", "reboot-node"
 // Reboots reports whether the operation has still to reboot a host. workers is Options.Reboot.
 func Reboots(c *target.View, h *facts.Host, workers bool) bool {
 	if h.Master {
-		// A master's turn ends early if its drain fails, and its reboot is then still owed.
-		owed := !c.MasterDone(h) || c.Journal.EverInTurn(h.Name) && !c.Journal.WasClosed()
-		return h.RebootMaster && owed && !c.Journal.Has(journal.StepDone, rebootMasterName, h.Name)
+		// A failed drain ends a master's turn early, and leaves its reboot pending.
+		hadTurn := c.Journal.EverInTurn(h.Name) && !c.Journal.WasClosed()
+		pending := !c.MasterDone(h) || hadTurn
+		return h.RebootMaster && pending && !c.Journal.Has(journal.StepDone, rebootMasterName, h.Name)
 	}
 	if !workers || !h.Node || c.Journal.Has(journal.StepDone, rebootNodeName, h.Name) {
 		return false
@@ -43,7 +44,7 @@ func reboot(in Input, proof change.Change) []change.Change {
 	return append(changes, proof)
 }
 
-// rebootMaster ends with a proof of the node. A master reboots only once it has its new pods.
+// rebootMaster drains and reboots a master that has its new pods, and then runs proof to see that its node works.
 func rebootMaster(proof change.Change) Step {
 	return Step{Name: rebootMasterName, Title: "Reboot the master", Recorded: true, Only: func(h *settings.Host) bool { return h.RebootMaster },
 		Changes: func(in Input) ([]change.Change, error) {

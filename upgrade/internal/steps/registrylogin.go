@@ -9,8 +9,9 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-// The files are written directly: Docker 1.13's login takes a password only on its command line.
-var RegistryLogin = Step{Name: "registry-login", Title: "Store the login for the images' registry", Only: func(h *settings.Host) bool { return h.Login != nil },
+// RegistryLogin writes the login files directly, since Docker 1.13's login takes a password only on its command line.
+var RegistryLogin = Step{Name: "registry-login", Title: "Store the login for the images' registry",
+	Only: func(h *settings.Host) bool { return h.Login != nil },
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
 		if h.Login == nil || in.Done(h) {
@@ -24,7 +25,8 @@ var RegistryLogin = Step{Name: "registry-login", Title: "Store the login for the
 			if err != nil {
 				continue
 			}
-			if stored := file.Get(registry); stored == h.EncodedLogin() || stored != "" && !h.Login.Replace {
+			stored := file.Get(registry)
+			if stored == h.EncodedLogin() || stored != "" && !h.Login.Replace {
 				continue
 			}
 			content, err := file.With(registry, h.EncodedLogin())

@@ -34,12 +34,14 @@ var Repositories = Step{Name: "repositories", Title: "Add the yum repositories",
 	},
 }
 
-// originRepository leaves a file that is there, which may have been pointed at a mirror by hand, unless
-// it gives no 3.10 and the operator names a mirror.
+// originRepository writes OKD's .repo file. An existing one may have been pointed at a mirror by hand, so it is
+// changed only if it offers no 3.10 and the operator names a mirror.
 func originRepository(in Input) ([]change.Change, error) {
-	h, url := in.Host, in.Settings.RepositoryURL
+	h := in.Host
+	url := in.Settings.RepositoryURL
 	fresh, err := templates.OriginRepository(url)
-	switch present := h.Files[fresh.Path]; {
+	present := h.Files[fresh.Path]
+	switch {
 	// A host at 3.10 has found its packages somewhere.
 	case err != nil || !h.OriginRepo || h.HasPackagesOf(in.Release) && url == "":
 		return nil, err
@@ -71,7 +73,7 @@ func repositoryFile(h *facts.Host, path string, repository settings.Repository) 
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	section := file.Section(repository.Name)
-	// To yum, an option that a section lacks has a value too.
+	// An existing section that omits an option has yum's default for it, and okdup's default must not override that.
 	present := len(section.Keys()) > 0
 	var edits []string
 	for _, option := range repository.Options {

@@ -12,7 +12,7 @@ import (
 // Restore is the snapshot that etcd is brought back to.
 type Restore struct {
 	journal.Backup
-	// Copy is a file on this machine that has been read.
+	// Copy is the path of a verified copy on the operator's machine.
 	Copy string
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// Rollout is a change to the node groups of a cluster whose upgrade is over, as far as some hosts take it.
+// Rollout is one run's part of a change to the node groups, on a cluster whose upgrade is over.
 type Rollout struct {
 	// Moves lists the hosts that have a configuration to prove.
 	Moves []Move
@@ -32,7 +32,8 @@ type Move struct {
 // Drains reports whether the node's pods have to leave first.
 func (m Move) Drains() bool { return len(m.Impact.Disruptive) > 0 }
 
-// PlanRollout holds a group back from its end while a node that is not chosen still follows its ConfigMap.
+// PlanRollout works out the moves of the chosen hosts. A group is not finished while a node that is not chosen,
+// or was not read, may still follow its ConfigMap.
 func PlanRollout(c *target.View, chosen func(*facts.Host) bool) Rollout {
 	r := Rollout{staged: map[string]bool{}, finished: map[string]bool{}, chosen: chosen}
 	if c.API == nil {
@@ -46,11 +47,13 @@ func PlanRollout(c *target.View, chosen func(*facts.Host) bool) Rollout {
 		unread := slices.ContainsFunc(c.Settings.Hosts, func(h *settings.Host) bool { return c.GroupName(h) == group.Name && !read[h] })
 		live, exists := c.API.ConfigMaps[group.Name]
 		r.staged[group.Name] = c.Staged(group)
-		r.finished[group.Name] = !exists || maps.Equal(live.Data, group.Data) ||
-			!unread && !slices.ContainsFunc(c.Followers(group.Name), func(h *facts.Host) bool { return !chosen(h) })
+		unchanged := !exists || maps.Equal(live.Data, group.Data)
+		leftOut := func(h *facts.Host) bool { return !chosen(h) }
+		r.finished[group.Name] = unchanged || !unread && !slices.ContainsFunc(c.Followers(group.Name), leftOut)
 	}
 	for _, h := range c.Nodes() {
-		if move, needed, _ := moveOf(c, h); needed && chosen(h) {
+		move, needed, _ := moveOf(c, h)
+		if needed && chosen(h) {
 			r.Moves = append(r.Moves, move)
 		}
 	}
@@ -66,6 +69,7 @@ func moveOf(c *target.View, h *facts.Host) (move Move, needed bool, err error) {
 	return Move{Host: h, Impact: nodegroup.ImpactOf(settled.Files, group.Data)}, true, err
 }
 
+// ArchiveBeforeMove is ArchiveConfig for the hosts that a rollout changes.
 var ArchiveBeforeMove = Step{Name: ArchiveAll.Name, Title: ArchiveAll.Title, Recorded: true, Guard: true, ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		group, defined := in.GroupOf(in.Host)
@@ -76,17 +80,20 @@ var ArchiveBeforeMove = Step{Name: ArchiveAll.Name, Title: ArchiveAll.Title, Rec
 	},
 }
 
-// Publish gives the moves their Destination.
+// Publish creates the rendered ConfigMaps that the nodes move to.
 func (r Rollout) Publish() Step {
 	return Step{Name: "publish-config", Title: "Publish each new configuration under a name of its own", ReadsAPI: true,
 		Changes: func(in Input) ([]change.Change, error) {
 			var changes []change.Change
 			for _, group := range in.Groups() {
 				name := in.Destination(group)
-				if _, exists := in.API.ConfigMaps[name]; exists || name == group.Name || !slices.ContainsFunc(r.Moves, func(m Move) bool { return in.GroupName(m.Host.Host) == group.Name }) {
+				_, exists := in.API.ConfigMaps[name]
+				ofGroup := func(m Move) bool { return in.GroupName(m.Host.Host) == group.Name }
+				if exists || name == group.Name || !slices.ContainsFunc(r.Moves, ofGroup) {
 					continue
 				}
-				object := groupObject(nodegroup.ConfigMap{Name: name, Data: group.Data}, map[string]any{"labels": map[string]string{facts.RenderedLabel: "true"}})
+				metadata := map[string]any{"labels": map[string]string{facts.RenderedLabel: "true"}}
+				object := groupObject(nodegroup.ConfigMap{Name: name, Data: group.Data}, metadata)
 				changes = append(changes, change.CreateObject{Ref: kube.ConfigMaps.Ref(nodegroup.Namespace, name), JSON: object})
 			}
 			return changes, nil
@@ -94,7 +101,8 @@ func (r Rollout) Publish() Step {
 	}
 }
 
-var drainForConfig = Step{Name: "drain-for-config", Title: "Cordon and drain the node, since running pods would suffer from the change", ReadsAPI: true,
+var drainForConfig = Step{Name: "drain-for-config",
+	Title: "Cordon and drain the node, since running pods would suffer from the change", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		move, needed, err := moveOf(in.View, in.Host)
 		if !needed || !move.Drains() || in.Host.Moving() {
@@ -112,11 +120,14 @@ var moveNode = Step{Name: "move-node", Title: "Move the node to the new configur
 		}
 		group, _ := in.GroupOf(in.Host)
 		settled, err := in.Host.Settled()
-		// A switch back to the group's name that was cut short is finished as such.
+		// If only the ConfigMap's name has to change, this is an interrupted switchBack, and that step finishes it.
 		if maps.Equal(in.API.ConfigMaps[settled.Follows].Data, group.Data) && in.Destination(group) == group.Name && settled.Follows != group.Name {
 			return nil, err
 		}
-		return []change.Change{change.MoveNode{To: in.Destination(group), Data: group.Data, Group: group.Name, From: settled, Impact: move.Impact, NetworkPod: in.Host.NetworkSet().Name}}, err
+		return []change.Change{change.MoveNode{
+			To: in.Destination(group), Data: group.Data, Group: group.Name,
+			From: settled, Impact: move.Impact, NetworkPod: in.Host.NetworkSet().Name,
+		}}, err
 	},
 }
 
@@ -135,8 +146,9 @@ func (r Rollout) writeGroups() Step {
 		Changes: func(in Input) ([]change.Change, error) {
 			var changes []change.Change
 			for _, group := range in.Groups() {
-				if live := in.API.ConfigMaps[group.Name]; r.staged[group.Name] && r.finished[group.Name] && !maps.Equal(live.Data, group.Data) {
-					changes = append(changes, change.WriteGroup{MergeObject: updateGroup(live, group)})
+				live := in.API.ConfigMaps[group.Name]
+				if r.staged[group.Name] && r.finished[group.Name] && !maps.Equal(live.Data, group.Data) {
+					changes = append(changes, change.WriteGroup{MergeObject: mergeGroup(live, group)})
 				}
 			}
 			return changes, nil
@@ -179,7 +191,7 @@ func (r Rollout) deleteRendered() Step {
 	}
 }
 
-// TryConfigs has OpenShift validate what the moves bring.
+// TryConfigs has OpenShift validate the configurations that the nodes move to.
 func (r Rollout) TryConfigs() Step {
 	return TryNodeConfigs(func(Input) (hosts []*facts.Host) {
 		for _, move := range r.Moves {

@@ -49,7 +49,7 @@ type Stage struct {
 	// On picks the hosts. It is nil for a stage that acts once, on the cluster.
 	On    func(*facts.Host) bool
 	Steps []Step
-	// Halfway, unless it is nil, tells an unfinished turn that the journal does not know of.
+	// Halfway, unless it is nil, reports whether a host itself shows an unfinished turn, which the journal may not know of.
 	Halfway func(*facts.Host) bool
 	// Urgent, unless it is nil, picks the hosts that go before the others.
 	Urgent func(*facts.Host) bool
@@ -77,10 +77,10 @@ func Masters(h *facts.Host) bool   { return h.Master }
 func Workers(h *facts.Host) bool   { return h.Worker() }
 func Members(h *facts.Host) bool   { return h.Etcd }
 
-// Guards reports whether the stage only protects the others.
+// Guards reports whether the stage is a safeguard, such as a backup. See Step.Guard.
 func (s Stage) Guards() bool { return s.Steps[0].Guard }
 
-// Journaled reports whether a turn that is cut short can leave something to be finished.
+// Journaled reports whether the journal records the stage's turns, so that an interrupted one can be finished.
 func (s Stage) Journaled() bool { return s.Phase != Prepare && s.Phase != BackingUp && !s.Guards() }
 
 // InTurn reports whether the turn of a host, or of the cluster if h is nil, was begun and has not ended.
@@ -108,7 +108,7 @@ type Step struct {
 	Recorded bool
 	// ReadsAPI steps cannot be worked out while no master answers.
 	ReadsAPI bool
-	// Guard steps protect the others, and are no work of their own: they run whenever any other does.
+	// Guard steps are safeguards, such as backups. They run only if some other step has work.
 	Guard bool
 	// Hook is the operator's hook that the step runs, if the host has it.
 	Hook settings.HookPoint
@@ -159,13 +159,13 @@ func (s Stage) InputFor(step Step, c *target.View, h *facts.Host, options Option
 	}
 }
 
-// Inspection is that of the step's host.
+// Inspection is the inspection of the step's host.
 func (in Input) Inspection() facts.Inspection { return in.Inspections[in.Host.Name] }
 
 // Pending reports whether a turn was begun and this step has not finished in it.
 func (in Input) Pending() bool { return in.InTurn && !in.StepDone }
 
-// IfHostsNeedIt is the Expected of a step that few clusters have, and that only their hosts can tell of.
+// IfHostsNeedIt is a value for Step.Expected. It keeps a rare step out of offline plans, since only the hosts can show the need for it.
 func IfHostsNeedIt(Options) bool { return false }
 
 // When narrows steps to the hosts that pass a test.

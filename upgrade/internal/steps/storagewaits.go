@@ -8,7 +8,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-// afterStorageHealthy has a step that takes a node out of service wait until the cluster's data can spare it.
+// afterStorageHealthy makes a step wait for GlusterFS, Elasticsearch and Cassandra before it takes a node out of service.
 func afterStorageHealthy(step Step) Step {
 	return AfterDatabasesReady(beforeCordon(step, func(in Input) []change.Change {
 		if !in.Storage(in.Host) {
@@ -18,7 +18,7 @@ func afterStorageHealthy(step Step) Step {
 	}))
 }
 
-// AfterDatabasesReady is that wait for Elasticsearch and Cassandra alone.
+// AfterDatabasesReady makes a step wait for Elasticsearch and Cassandra before it takes a node out of service.
 func AfterDatabasesReady(step Step) Step {
 	return beforeCordon(step, func(in Input) []change.Change {
 		h := in.Host
@@ -34,14 +34,14 @@ func AfterDatabasesReady(step Step) Step {
 // beforeCordon adds waits to a step that has work. On a single node there is no cordon, and they come first.
 func beforeCordon(step Step, waits func(Input) []change.Change) Step {
 	return withChanges(step, func(in Input, changes []change.Change) []change.Change {
-		cordon := slices.IndexFunc(changes, func(c change.Change) bool { _, is := c.(change.Cordon); return is })
+		cordon := slices.IndexFunc(changes, isA[change.Cordon])
 		return slices.Insert(changes, max(cordon, 0), waits(in)...)
 	})
 }
 
 // HealWait waits for GlusterFS before the node leaves, or after it is back.
 func (in Input) HealWait(leaving bool) []change.Change {
-	// Such a host has nothing left to take from the volumes, and they cannot heal without it.
+	// The host's bricks are down already: waiting protects nothing, and the volumes cannot heal until it is back.
 	if leaving && in.Host.BricksAway {
 		return nil
 	}

@@ -25,13 +25,13 @@ func BeforeMasterStops(in Input, configure func(Input) (*YAMLEdits, error)) ([]c
 
 func presentMasterConfig(in Input) (*YAMLEdits, error) { return EditYAML(in.Host, facts.MasterConfig) }
 
-// ForTrial gives a configuration the deliberate mistake. The trial runs without the master's environment, so
-// a word stands in for each secret that the pods will find there.
+// ForTrial adds host.TrialFlag to a configuration, a deliberate mistake that stops the master from really starting.
+// The trial runs without the master's environment, so a placeholder replaces each secret that comes from there.
 func ForTrial(h *facts.Host, config *YAMLEdits) ([]byte, error) {
 	var secrets []yamledit.Path
 	config.EachString(func(key yamledit.Path, variable string) {
 		isSource := strings.HasSuffix(key.String(), ".bindPassword.env") || strings.HasSuffix(key.String(), ".clientSecret.env")
-		// Pods that have started have it, in whichever way master.env sets it.
+		// A converted master's pods have started, so master.env must set the variable somehow.
 		if isSource && variable != "" && (h.MasterConverted() || masterHasVariable(h, variable)) {
 			secrets = append(secrets, key[:len(key)-1])
 		}
@@ -46,7 +46,7 @@ func ForTrial(h *facts.Host, config *YAMLEdits) ([]byte, error) {
 	return config.Bytes()
 }
 
-// masterHasVariable reports whether masterEnv will give the pods a value of it.
+// masterHasVariable reports whether one of the environment files from which master.env is made sets a variable.
 func masterHasVariable(h *facts.Host, name string) bool {
 	files := []string{facts.MasterEnv, facts.Sysconfig(h.APIUnit()), facts.Sysconfig(h.ControllersUnit())}
 	return slices.ContainsFunc(files, func(file string) bool { return envfile.Parse(h.Files[file].Content).Get(name) != "" })

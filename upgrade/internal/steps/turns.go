@@ -6,8 +6,8 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/change"
 )
 
-// NodeTurn is what every operation that installs something does around its work on a node: the drain
-// goes before, with the operator's hooks, and a reboot, the uncordon and the waits for the node's pods come after.
+// NodeTurn wraps the work on a node in the steps that every installing operation needs. Before it come the drain and
+// a hook; after it come hooks, a reboot, the uncordon, and the waits for storage and the evicted workloads.
 func NodeTurn(draining Step, proof change.Change, work ...Step) []Step {
 	return slices.Concat(
 		[]Step{afterStorageHealthy(draining), thenStillDrained(nodePreHook)},

@@ -24,16 +24,17 @@ type AddOn struct {
 // Updated reports whether okdup sets the add-on's image.
 func (a AddOn) Updated() bool { return a.Managed && !a.Custom }
 
-// publishedTag does not match one such as v3.9.0-patched, which no release was published under.
+// publishedTag matches the tags of published images, and not a private one such as v3.9.0-patched.
 var publishedTag = regexp.MustCompile(`^(|latest|sha256:.*|v?\d+(\.\d+)*(-(alpha|beta|rc|\d)[\d.]*)?)$`)
 
-// AddOns lists those that exist.
+// AddOns lists the deployed add-ons, each with its target image.
 func (v *View) AddOns() (addOns []AddOn) {
 	deployed := v.DeployedAddOns()
 	if len(deployed) == 0 {
 		return nil
 	}
-	images, wanted := v.Images(), v.Settings.AddOns
+	images := v.Images()
+	wanted := v.Settings.AddOns
 	for _, live := range deployed {
 		component, stock, managed := "web-console", images.Console, wanted.Console
 		switch live.Kind {
@@ -42,7 +43,8 @@ func (v *View) AddOns() (addOns []AddOn) {
 		case facts.Registry:
 			component, stock, managed = "docker-registry", images.Registry, wanted.Registry
 		}
-		place, now := live.Ref.String(), live.Image()
+		place := live.Ref.String()
+		now := live.Image()
 		published := now == stock || images.Stock(now, component) && publishedTag.MatchString(release.TagOf(now))
 		addOns = append(addOns, AddOn{
 			AddOn: live, Target: v.ImageFor(place, now, stock),
@@ -60,7 +62,7 @@ type CatalogPart struct {
 	// Left says why the part stays as it is, or is empty.
 	Left string
 
-	// goodEnough is true if its image is of the target's release, and any such may stay.
+	// goodEnough is true if its image is of the target's release, and the target asks for no exact build.
 	goodEnough bool
 }
 
@@ -77,7 +79,7 @@ var catalogParts = []struct {
 	{facts.TemplateBroker, settings.TemplateBroker},
 }
 
-// CatalogParts lists those that exist, in the order of their upgrade. It is empty for a release that okdup cannot install.
+// CatalogParts lists the deployed parts, in the order of their upgrade. It is empty for a release that okdup cannot install.
 func (v *View) CatalogParts() (parts []CatalogPart) {
 	if v.API == nil || !v.Release.Installable {
 		return nil
@@ -100,7 +102,8 @@ func (v *View) CatalogParts() (parts []CatalogPart) {
 func (v *View) whyLeft(part CatalogPart, earlier []CatalogPart, images settings.Images) string {
 	catalogStays := slices.ContainsFunc(earlier, func(p CatalogPart) bool { return p.Component == settings.ServiceCatalog && p.Left != "" })
 	previous := v.Release.Previous()
-	switch off := v.Settings.AddOns.Catalog.Off[part.Component]; {
+	off := v.Settings.AddOns.Catalog.Off[part.Component]
+	switch {
 	case off != "":
 		return off + " is false"
 	case part.Image() != part.Target && !v.Settings.StockCatalogImage(images, part.Component, part.Image()):

@@ -10,7 +10,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
-// Regrouping is node groups that stand in for the inventory's.
+// Regrouping replaces the inventory's node groups and their members.
 type Regrouping struct {
 	Groups []nodegroup.ConfigMap
 	// Members has each host's group. A host that it lacks stays as it is.
@@ -42,8 +42,8 @@ func (v *View) GroupOf(h *facts.Host) (nodegroup.ConfigMap, bool) {
 	return nodegroup.ConfigMap{}, false
 }
 
-// Staged reports whether a group's ConfigMap has to change, and nodes have to try the change first. That
-// lasts until the ConfigMap is written, also once every node has left it.
+// Staged reports whether a group's ConfigMap has to change, and its nodes have to try the change on a rendered copy first.
+// It stays true until the group's own ConfigMap is written, even after every node has moved to the copy.
 func (v *View) Staged(group nodegroup.ConfigMap) bool {
 	live, exists := v.API.ConfigMaps[group.Name]
 	if !exists || maps.Equal(live.Data, group.Data) {
@@ -68,7 +68,7 @@ type NodeConfig struct {
 	Prefix string
 }
 
-// GroupConfig is that of the node's group. It is empty if the group is not defined.
+// GroupConfig is the configuration of the node's group. It is empty if the group is not defined.
 func (v *View) GroupConfig(h *facts.Host) NodeConfig {
 	group, _ := v.GroupOf(h)
 	return NodeConfig{Content: group.Data[nodegroup.NodeConfigKey]}

@@ -32,7 +32,7 @@ func (v *View) use(place, component, now, stock string) ImageUse {
 	return ImageUse{Place: place, Component: component, Now: now, Wanted: v.ImageFor(place, now, stock)}
 }
 
-// ManifestImage is that of one of a master's static pods.
+// ManifestImage is the image of one of a master's static pods.
 func (v *View) ManifestImage(h *facts.Host, manifest string) ImageUse {
 	return v.use(h.Name+":"+manifest, "control-plane", h.ControlPlane.Images[manifest], v.Images().ControlPlane)
 }
@@ -47,12 +47,12 @@ func (v *View) FormatImage(h *facts.Host) ImageUse {
 	return v.use(h.Name+":"+facts.MasterConfig, "", now, stock)
 }
 
-// MasterImages lists the places on one master.
+// MasterImages lists the places on a master that name an image.
 func (v *View) MasterImages(h *facts.Host) []ImageUse {
 	return []ImageUse{v.ManifestImage(h, facts.APIManifest), v.ManifestImage(h, facts.ControllersManifest), v.FormatImage(h)}
 }
 
-// SetImage is that of the sync DaemonSet or a network's.
+// SetImage is the image of a sync or network DaemonSet. It sets nothing.
 func (v *View) SetImage(set kube.DaemonSet) ImageUse {
 	ref := kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name)
 	return v.use(ref.String(), "node", set.Spec.Template.Spec.Image(), v.Images().Node)
@@ -90,7 +90,8 @@ func (v *View) PodImage(set kube.DaemonSet) string {
 // OldNodePods lists a node's sync and network pods that do not have their PodImage.
 func (v *View) OldNodePods(h *facts.Host) (old []*kube.Pod) {
 	for _, set := range v.NodeSets() {
-		ref, wanted := kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name), v.PodImage(set)
+		ref := kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name)
+		wanted := v.PodImage(set)
 		for _, pod := range v.API.Placement.PodsOn(h.Kubelet.NodeName) {
 			if pod.BelongsTo(ref) && pod.Spec.Image() != wanted {
 				old = append(old, pod)

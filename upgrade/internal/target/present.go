@@ -19,7 +19,8 @@ func NewerLiveTag(c *facts.Cluster) string {
 	return ""
 }
 
-// Stay is the Goal of such a target, and what other goals start from. A host that looks odd under it is unhealthy, not part-way.
+// Stay is the Goal of an operation that installs nothing. Other goals embed it for their defaults.
+// Under it no host is Halfway: one that looks odd is unhealthy.
 type Stay struct{}
 
 func (Stay) PackagesArrived(v *View, h *facts.Host) bool { return h.HasPackagesOf(v.Release) }

@@ -14,11 +14,11 @@ type Target struct {
 	Installs bool
 	// Exact is true if every image has to be the very one that the target names, and not just of its release.
 	Exact bool
-	// Packages follows a package's name in a plan, as in "-3.10*".
+	// Packages is the version pattern that a plan shows after a package's name, such as "-3.10*".
 	Packages string
-	// Build is the one that every host is to get. It is empty if the repositories decide.
+	// Build is the build that every host is to get. It is empty if the repositories decide.
 	Build string
-	// Tag is that of the images. It is empty if the inventory decides.
+	// Tag is the images' tag. It is empty if the inventory decides.
 	Tag string
 	// Regrouping is nil if the inventory decides the node groups.
 	Regrouping *Regrouping
@@ -30,20 +30,20 @@ type Goal interface {
 	PackagesArrived(v *View, h *facts.Host) bool
 	NodeArrived(v *View, h *facts.Host) bool
 	MasterArrived(v *View, h *facts.Host) bool
-	// EtcdArrived is asked of every member.
+	// EtcdArrived reports the same of an etcd member, whether it is on a master or not.
 	EtcdArrived(h *facts.Host) bool
 	// AsFound reports whether the host is still as the operation found it, and MastersAsFound whether every master is.
 	AsFound(v *View, h *facts.Host) bool
 	MastersAsFound(v *View) bool
-	// Halfway tells an unfinished turn that the journal does not know of.
+	// Halfway reports whether the host itself shows an unfinished turn, which the journal may not know of.
 	Halfway(h *facts.Host) bool
 	// ImageFor is the image that a place should have. stock is the one that the release and the inventory give it.
 	ImageFor(place, now, stock string) string
-	// Adopts reports whether the operation has taken on the image of a place, which then is not the operator's own.
+	// Adopts reports whether the operation manages a place's image even though it is not a stock one.
 	Adopts(place, now string) bool
 	// NodeConfigs lists the configurations that the node starts on in the operation, in order.
 	NodeConfigs(v *View, h *facts.Host) []NodeConfig
-	// NodeVersion is that of the node's package afterwards. It is empty if only the repositories know.
+	// NodeVersion is the version of the node's package after the operation. It is empty if only the repositories know.
 	NodeVersion(v *View, h *facts.Host) string
 }
 
@@ -53,7 +53,7 @@ type View struct {
 	Target
 }
 
-// On is the same target's view of other facts.
+// On returns the View of a cluster from this target.
 func (t Target) On(c *facts.Cluster) *View { return &View{Cluster: c, Target: t} }
 
 // HasPackages reports whether a node's packages are where the operation takes them.
@@ -62,10 +62,10 @@ func (v *View) HasPackages(h *facts.Host) bool { return v.PackagesArrived(v, h) 
 // NodeDone reports whether a node has had its turn.
 func (v *View) NodeDone(h *facts.Host) bool { return v.NodeArrived(v, h) }
 
-// MasterDone reports whether a master's API and controllers have had theirs.
+// MasterDone reports whether a master's API and controllers have had their turn.
 func (v *View) MasterDone(h *facts.Host) bool { return v.MasterArrived(v, h) }
 
-// Done reports whether every role of a host has.
+// Done reports whether every role of a host is where the operation takes it.
 func (v *View) Done(h *facts.Host) bool {
 	return (!h.Node || v.NodeDone(h)) && (!h.Master || v.MasterDone(h)) && (!h.Etcd || v.EtcdArrived(h))
 }
@@ -84,7 +84,7 @@ func (v *View) PartWay(h *facts.Host) bool {
 	return v.Journal.InAnyTurn(h.Name) || h.Readable() && v.Halfway(h)
 }
 
-// PackageVersion follows a package's name to pick the build that is wanted.
+// PackageVersion is the suffix of a package's name that picks the wanted build.
 func (v *View) PackageVersion() string {
 	if v.Build != "" {
 		return release.PackagePattern(v.Build)
