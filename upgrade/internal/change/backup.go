@@ -32,9 +32,11 @@ func (c ArchiveConfig) Apply(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
-	if file.OnHost, file.SHA256, err = workspace.Archive(ctx, "config.tar.gz", c); err == nil {
-		_, err = env.fetch(ctx, file)
+	file.OnHost, file.SHA256, err = workspace.Archive(ctx, "config.tar.gz", c)
+	if err != nil {
+		return err
 	}
+	_, err = env.fetch(ctx, file)
 	return err
 }
 
@@ -133,7 +135,7 @@ func (c KeepPackages) Apply(ctx context.Context, env *Env) error {
 	return env.job(ctx, host.YumJob, workspace.KeepPackages(c.Installed, c.Store, env.Cluster.Settings.OldRepository()), downloadTries)
 }
 
-// Remember keeps what a package, systemctl or a pod is about to change, as WriteFile keeps what it replaces.
+// Remember backs up the paths that a package, systemctl or a pod is about to change. WriteFile does that by itself.
 type Remember struct {
 	Paths []string
 	// Units stand for the links that enable them.

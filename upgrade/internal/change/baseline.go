@@ -22,7 +22,7 @@ func (SaveBaseline) Describe() Description {
 
 func (SaveBaseline) Apply(ctx context.Context, env *Env) error {
 	var sample *baseline.Baseline
-	// Many routes can take longer than a wait may.
+	// This uses the outer context, since probing many routes can take longer than the wait timeout.
 	err := env.request(ctx, func(context.Context, *kube.Client) (err error) {
 		sample, err = env.Observer.Sample(ctx, env.Cluster.Cluster, func(string) bool { return true })
 		return err

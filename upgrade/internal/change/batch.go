@@ -9,27 +9,30 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
-// plain is a change that comes down to a few short commands on its host.
-type plain interface {
+// batchable is a change that comes down to a few short commands on its host.
+type batchable interface {
 	Change
 	commands(env *Env, workspace host.Workspace) ([]remote.Command, error)
 }
 
-// Batch makes plain changes in one round trip, in order, and none after one that fails.
+// Batch makes several changes in one round trip, in order, and none after one that fails.
 type Batch struct {
-	changes []plain
+	changes []batchable
 	// last also reads the host again, into Env.After.
 	last bool
 }
 
-// Batched joins a step's plain changes that follow each other.
+// Batched joins each run of consecutive batchable changes into a Batch.
 func Batched(changes []Change) []Change {
 	var joined []Change
 	var open *Batch
 	for _, c := range changes {
-		simple, isPlain := c.(plain)
-		if command, is := c.(Command); !isPlain || is && (command.Tries > 1 || command.Optional || command.Job != "") {
-			joined, open = append(joined, c), nil
+		simple, isBatchable := c.(batchable)
+		command, isCommand := c.(Command)
+		runsAlone := isCommand && (command.Tries > 1 || command.Optional || command.Job != "")
+		if !isBatchable || runsAlone {
+			joined = append(joined, c)
+			open = nil
 			continue
 		}
 		if open == nil {
@@ -61,14 +64,16 @@ func (b *Batch) Describe() Description { return b.changes[0].Describe() }
 
 func (b *Batch) Apply(ctx context.Context, env *Env) error {
 	workspace := host.NewWorkspace(env.Observer.Conns[env.Host.Name], env.Journal.Operation())
-	// owners has the change of each command.
-	commands, owners := []remote.Command{workspace.Creating()}, []plain{nil}
+	commands := []remote.Command{workspace.Creating()}
+	// owners[i] is the change that commands[i] belongs to.
+	owners := []batchable{nil}
 	for _, c := range b.changes {
 		more, err := c.commands(env, workspace)
 		if err != nil {
 			return err
 		}
-		commands, owners = append(commands, more...), append(owners, slices.Repeat([]plain{c}, len(more))...)
+		commands = append(commands, more...)
+		owners = append(owners, slices.Repeat([]batchable{c}, len(more))...)
 	}
 	var results []remote.Result
 	var err error

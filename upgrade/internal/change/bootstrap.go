@@ -58,7 +58,7 @@ type admission struct {
 	refused map[string]bool
 }
 
-// approve returns what may explain why the node has no certificate yet.
+// approve approves the node's open requests. Its error lists whatever may explain why the node has no certificate yet.
 func (a *admission) approve(ctx context.Context) error {
 	api := a.env.Observer.API
 	requests, err := api.OpenRequests(ctx)
@@ -84,7 +84,7 @@ func (a *admission) approve(ctx context.Context) error {
 	return errors.Join(obstacles...)
 }
 
-// vet looks further only for a name that the host did not have when it was observed.
+// vet returns nil if a request may be approved. Only a name that the host's facts lack makes it read the widerIdentity.
 func (a *admission) vet(ctx context.Context, request *kube.SigningRequest) error {
 	name := request.Metadata.Name
 	err := a.identity.Vet(request)
@@ -128,7 +128,7 @@ func (a *admission) widerIdentity(ctx context.Context, readHost bool) (kube.Node
 	return wider, nil
 }
 
-// nodes has the host's own as it is now, and the others as the run knows them.
+// nodes lists all Nodes: the host's own freshly read, and the others from the facts if those have any.
 func (a *admission) nodes(ctx context.Context) ([]kube.Node, error) {
 	api := a.env.Observer.API
 	if a.env.Cluster.API == nil {

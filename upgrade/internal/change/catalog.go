@@ -34,14 +34,18 @@ func (c GrantRule) ref() kube.Ref {
 }
 
 func (c GrantRule) Describe() Description {
-	return Description{Action: "update", Target: c.ref().String(), Edits: []string{"allow " + strings.Join(c.Rule.Verbs, ", ") + " on " + strings.Join(c.Rule.Resources, ", ")}}
+	edit := "allow " + strings.Join(c.Rule.Verbs, ", ") + " on " + strings.Join(c.Rule.Resources, ", ")
+	return Description{Action: "update", Target: c.ref().String(), Edits: []string{edit}}
 }
 
 func (c GrantRule) Apply(ctx context.Context, env *Env) error {
 	return env.request(ctx, func(ctx context.Context, api *kube.Client) error {
 		var role struct{ Rules []Rule }
-		if err := api.Get(ctx, c.ref().Path(), &role); err != nil || slices.ContainsFunc(role.Rules, func(r Rule) bool { return fmt.Sprint(r) == fmt.Sprint(c.Rule) }) {
+		if err := api.Get(ctx, c.ref().Path(), &role); err != nil {
 			return err
+		}
+		if slices.ContainsFunc(role.Rules, func(r Rule) bool { return fmt.Sprint(r) == fmt.Sprint(c.Rule) }) {
+			return nil
 		}
 		return api.Patch(ctx, c.ref().Path(), []kube.PatchOp{{Op: "add", Path: "/rules/-", Value: c.Rule}})
 	})
@@ -81,7 +85,7 @@ func (c AwaitDaemonSet) Apply(ctx context.Context, env *Env) error {
 	})
 }
 
-// deployed applies a test to an object. If that fails, it adds how a pod that is not ready stands.
+// deployed reads a workload and tests it. A failure includes the state of one of its pods that is not ready.
 func (e *Env) deployed(ctx context.Context, ref kube.Ref, test func(*facts.Deployed) error) error {
 	live, err := observe.ReadDeployed(ctx, e.Observer.API, ref)
 	if err != nil {
@@ -92,7 +96,8 @@ func (e *Env) deployed(ctx context.Context, ref kube.Ref, test func(*facts.Deplo
 	if err = test(live); err != nil {
 		pods, _ := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In(ref.Namespace), nil) // they only explain
 		for i := range pods {
-			if pod := &pods[i]; !pod.Ready() && (pod.BelongsTo(ref) || pod.Metadata.Labels["deploymentconfig"] == ref.Name) {
+			pod := &pods[i]
+			if !pod.Ready() && (pod.BelongsTo(ref) || pod.Metadata.Labels["deploymentconfig"] == ref.Name) {
 				return fmt.Errorf("%w: %w", err, facts.UnreadyPod{Pod: pod})
 			}
 		}
@@ -112,14 +117,18 @@ type MigrateBroker struct {
 }
 
 func (MigrateBroker) Describe() Description {
-	return Description{Action: "migrate", Target: "the broker's data from its etcd to custom resources, with " + MigrationJob.String() + ", while the broker is stopped"}
+	target := "the broker's data from its etcd to custom resources, with " + MigrationJob.String() + ", while the broker is stopped"
+	return Description{Action: "migrate", Target: target}
 }
 
 func (c MigrateBroker) Apply(ctx context.Context, env *Env) error {
 	var replicas int
 	var stopped bool
 	err := env.Await(ctx, func(ctx context.Context) error {
-		return env.deployed(ctx, facts.AnsibleBroker, func(broker *facts.Deployed) error { replicas, stopped = broker.Replicas(); return nil })
+		return env.deployed(ctx, facts.AnsibleBroker, func(broker *facts.Deployed) error {
+			replicas, stopped = broker.Replicas()
+			return nil
+		})
 	})
 	if err == nil && !stopped {
 		err = c.stop(ctx, env, replicas)
@@ -141,7 +150,8 @@ func (c MigrateBroker) Apply(ctx context.Context, env *Env) error {
 		if err := env.Observer.API.Get(ctx, MigrationJob.Path(), &job); err != nil || job.Status.Conditions.True("Complete") {
 			return err
 		}
-		if failed = job.Status.Conditions.True("Failed"); failed {
+		failed = job.Status.Conditions.True("Failed")
+		if failed {
 			return poll.Permanent(fmt.Errorf("%s failed: %s; the broker goes on as it was. See why with: oc logs -n %s job/%s",
 				MigrationJob, job.Status.Conditions.Get("Failed").Message, MigrationJob.Namespace, MigrationJob.Name))
 		}

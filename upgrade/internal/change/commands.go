@@ -15,7 +15,7 @@ import (
 // Command runs a program on the host.
 type Command struct {
 	Args []string
-	// Tries is how often a command that fails for passing reasons is run; 0 means once.
+	// Tries is the most times that a failing command is run; 0 means once.
 	Tries int
 	// Optional turns a failure into a notice.
 	Optional bool

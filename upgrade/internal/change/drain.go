@@ -16,11 +16,11 @@ import (
 )
 
 var (
-	// ErrDrain is part of every error of a drain, which stops the run whatever failures are allowed.
+	// ErrDrain is wrapped by every error of a drain. It stops the run, however many failures the inventory tolerates.
 	ErrDrain = errors.New("the drain did not finish")
-	// ErrLate is also part of it if the drain gave up at Env.DrainBy.
+	// ErrLate is wrapped too if the drain gave up at Env.DrainBy.
 	ErrLate = errors.New("no time would have been left for the node's turn")
-	// ErrBackInService is also part of it if the node is as it was before its turn.
+	// ErrBackInService is wrapped too if the node is as it was before its turn.
 	ErrBackInService = errors.New("the node is back in service")
 )
 
@@ -52,17 +52,18 @@ func (c Drain) Describe() Description {
 }
 
 func (c Drain) Apply(ctx context.Context, env *Env) error {
-	err := env.inTime(env.whole(), c.Timeout, func(timeout time.Duration) error {
+	err := env.untilDrainBy(env.nodeIntact(), c.Timeout, func(timeout time.Duration) error {
 		c.Timeout = timeout
 		return c.drain(ctx, env)
 	})
 	if err == nil {
 		return nil
 	}
-	if err = fmt.Errorf("%w: %w", ErrDrain, err); !env.whole() {
+	err = fmt.Errorf("%w: %w", ErrDrain, err)
+	if !env.nodeIntact() {
 		return err
 	}
-	// The node is still whole, and the cluster is better off with it.
+	// The node still works, so put it back into service.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	stuck := Uncordon{}.Apply(ctx, env)
@@ -72,10 +73,11 @@ func (c Drain) Apply(ctx context.Context, env *Env) error {
 	return errors.Join(err, cmp.Or(stuck, ErrBackInService))
 }
 
-// Redrain repeats a drain whose node somebody may have uncordoned since. It is a wait, since the drain has been approved.
+// Redrain repeats a drain, in case somebody has uncordoned the node since. It describes itself as a wait, which needs
+// no approval, because the plan already holds the first drain.
 type Redrain struct {
 	Drain Drain
-	// GivesBack is set while the node is as it was before its turn, so that a failure may end the turn.
+	// GivesBack uncordons the node if the drain fails. It is set only while the node is as it was before its turn.
 	GivesBack bool
 }
 
@@ -93,8 +95,8 @@ func (c Redrain) Apply(ctx context.Context, env *Env) error {
 	return nil
 }
 
-// inTime shortens a wait to end at DrainBy, provided that the node can then be given back.
-func (e *Env) inTime(returnable bool, timeout time.Duration, wait func(timeout time.Duration) error) error {
+// untilDrainBy shortens a wait so that it ends at DrainBy, but only if the node could then be returned to service.
+func (e *Env) untilDrainBy(returnable bool, timeout time.Duration, wait func(timeout time.Duration) error) error {
 	left := time.Until(e.DrainBy)
 	if !returnable || e.DrainBy.IsZero() || left >= timeout {
 		return wait(timeout)
@@ -106,7 +108,10 @@ func (e *Env) inTime(returnable bool, timeout time.Duration, wait func(timeout t
 	return err
 }
 
-func (e *Env) whole() bool { return e.Host.Units[e.Host.NodeUnit()].Running() && !e.Host.NodeHalfway() }
+// nodeIntact reports whether the kubelet runs, and the node is not in the middle of its conversion.
+func (e *Env) nodeIntact() bool {
+	return e.Host.Units[e.Host.NodeUnit()].Running() && !e.Host.NodeHalfway()
+}
 
 func (c Drain) drain(ctx context.Context, env *Env) error {
 	staying := map[string]bool{}
@@ -132,9 +137,11 @@ func (c Drain) drain(ctx context.Context, env *Env) error {
 			return err
 		}
 		dead := c.MayBeDead && !env.alive(&node)
-		return evictions.round(ctx, slices.DeleteFunc(pods, func(pod kube.Pod) bool {
-			return !pod.Drains() || staying[pod.Metadata.UID] || dead && pod.Metadata.DeletionTimestamp != ""
-		}))
+		leaving := slices.DeleteFunc(pods, func(pod kube.Pod) bool {
+			neverEnds := dead && pod.Metadata.DeletionTimestamp != ""
+			return !pod.Drains() || staying[pod.Metadata.UID] || neverEnds
+		})
+		return evictions.round(ctx, leaving)
 	})
 }
 
@@ -166,7 +173,7 @@ func (c Drain) findStaying(ctx context.Context, env *Env, staying map[string]boo
 	return nil
 }
 
-// spares reports whether the pod would be lost for good, without leave to do that.
+// spares reports whether the drain must not evict a pod: nothing would recreate it, and Force is not set.
 func (c Drain) spares(pod *kube.Pod) bool {
 	return !c.Force && pod.Drains() && pod.Controller().Kind == "" && !pod.Deploys() && pod.Metadata.DeletionTimestamp == ""
 }

@@ -12,7 +12,7 @@ import (
 // Expendable names the workloads whose emptyDir data the operator has agreed to lose.
 type Expendable []string
 
-// guard fails for good if one of the pods has data that is not expendable.
+// guard returns a permanent error if one of the pods has emptyDir data that is not expendable.
 func (x Expendable) guard(ctx context.Context, env *Env, pods []kube.Pod) error {
 	return refuseLoss(env.Observer.WithData(ctx, env.Cluster.Cluster, x.others(pods)))
 }
@@ -43,7 +43,8 @@ func refuseLoss(filled []*kube.Pod, err error) error {
 	if err != nil || len(filled) == 0 {
 		return err
 	}
-	return poll.Permanent(fmt.Errorf("pod %s has data in an emptyDir, and the plan does not give up that of %s; move the data, or give --delete-emptydir-data to a new plan or to the rollback",
+	return poll.Permanent(fmt.Errorf("pod %s has data in an emptyDir, and the plan does not give up that of %s; "+
+		"move the data, or give --delete-emptydir-data to a new plan or to the rollback",
 		filled[0].Metadata.ID(), filled[0].Workload()))
 }
 

@@ -17,12 +17,12 @@ import (
 type evictions struct {
 	Drain
 	env *Env
-	// budgets are read once. One that is added later still has the API on its side.
+	// budgets are read once. The API still enforces one that is added later.
 	budgets []kube.DisruptionBudget
 	read    bool
 }
 
-// round returns nil only when there are no pods left.
+// round tries once to evict each pod. It returns nil only when there are no pods left.
 func (e *evictions) round(ctx context.Context, pods []kube.Pod) (err error) {
 	for i := range pods {
 		if e.spares(&pods[i]) {
@@ -38,7 +38,7 @@ func (e *evictions) round(ctx context.Context, pods []kube.Pod) (err error) {
 	if err := e.env.noteWorkloads(ctx, pods); err != nil {
 		return err
 	}
-	// In each round, since a pod goes on writing while its budget holds it.
+	// Check the data in each round, since a pod goes on writing while its budget blocks the eviction.
 	leaving := slices.DeleteFunc(slices.Clone(pods), func(pod kube.Pod) bool { return pod.Deploys() && !e.Force })
 	if err := e.Expendable.guard(ctx, e.env, leaving); err != nil {
 		return err
@@ -47,10 +47,14 @@ func (e *evictions) round(ctx context.Context, pods []kube.Pod) (err error) {
 	var group errgroup.Group
 	group.SetLimit(kube.RequestsAtOnce)
 	for i := range pods {
-		if pod := &pods[i]; pod.Deploys() && !e.Force {
+		pod := &pods[i]
+		if pod.Deploys() && !e.Force {
 			refusals[i] = errors.New("it is carrying out a rollout, which has to end first")
 		} else if pod.Metadata.DeletionTimestamp == "" {
-			group.Go(func() error { refusals[i] = e.evict(ctx, pod); return nil })
+			group.Go(func() error {
+				refusals[i] = e.evict(ctx, pod)
+				return nil
+			})
 		}
 	}
 	_ = group.Wait() // each refusal is noted
@@ -78,7 +82,7 @@ func outstanding(pods []kube.Pod, refusals []error) error {
 func (e *evictions) evict(ctx context.Context, pod *kube.Pod) error {
 	api := e.env.Observer.API
 	if e.MayBeDead && !pod.Ready() {
-		// It counts for nothing in its budget, which would still refuse until the pod is replaced.
+		// Delete it instead: an unready pod adds nothing to its budget, which would still refuse the eviction.
 		same := kube.DeleteOptions{Only: kube.Preconditions{UID: pod.Metadata.UID}}
 		return api.Delete(ctx, kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path(), same)
 	}

@@ -22,10 +22,11 @@ import (
 // EvictedWaiver is the name by which --skip-check lets a run go on without the workloads that it evicted.
 const EvictedWaiver = "evicted-workloads"
 
-// ErrWorkloads is part of the error of AwaitEvicted, which stops the run whatever failures are allowed.
+// ErrWorkloads is wrapped by the error of AwaitEvicted. It stops the run, however many failures the inventory tolerates.
 var ErrWorkloads = errors.New("what the drain evicted is not ready again")
 
-// noteAhead does most of a worker's noteWorkloads while it is still in service. Some of a master's pods stay, so its drain does all.
+// noteAhead runs noteWorkloads before a worker is cordoned, to keep its time out of service short.
+// On a master some pods stay, so that is left to the drain, which knows which.
 func (e *Env) noteAhead(ctx context.Context) error {
 	if !e.Host.Worker() {
 		return nil
@@ -69,7 +70,7 @@ func (e *Env) noteWorkloads(ctx context.Context, pods []kube.Pod) error {
 	return nil
 }
 
-// findWorkloads leaves out those that have been deleted.
+// findWorkloads reads the evicted workloads, and leaves out those that have been deleted.
 func (e *Env) findWorkloads(ctx context.Context, evicted facts.Evicted) (map[kube.Ref]*kube.Workload, error) {
 	var mu sync.Mutex
 	var group errgroup.Group
@@ -89,8 +90,8 @@ func (e *Env) findWorkloads(ctx context.Context, evicted facts.Evicted) (map[kub
 	return workloads, group.Wait()
 }
 
-// findWorkload goes by the pods where the controller has no count of replicas, as a Job or an operator has none. It is
-// taken to want those that it has made and that have not ended, so a pod that is never replaced holds nothing up.
+// findWorkload reads a workload's counts of replicas. For a controller that has none, such as a Job or an operator, it
+// counts the pods that have not ended, so a pod that is never replaced holds nothing up.
 func (e *Env) findWorkload(ctx context.Context, ref kube.Ref) (*kube.Workload, error) {
 	if _, replicated := kube.Replicated(ref.Resource.Kind); replicated {
 		return kube.Find[kube.Workload](ctx, e.Observer.API, ref.Path())
@@ -125,8 +126,9 @@ func (AwaitEvicted) Describe() Description {
 
 func (c AwaitEvicted) Apply(ctx context.Context, env *Env) error {
 	awaited := maps.Clone(c.Evicted)
-	err := env.Await(ctx, func(ctx context.Context) error { return env.strikeOff(ctx, awaited) })
-	switch gaveUp := errors.Is(err, poll.ErrGaveUp); {
+	err := env.Await(ctx, func(ctx context.Context) error { return env.dropRecovered(ctx, awaited) })
+	gaveUp := errors.Is(err, poll.ErrGaveUp)
+	switch {
 	case gaveUp && c.Optional:
 		env.Emit(diag.Notice, "going on, although okdup "+err.Error())
 	case gaveUp:
@@ -137,8 +139,8 @@ func (c AwaitEvicted) Apply(ctx context.Context, env *Env) error {
 	return env.run(context.WithoutCancel(ctx), host.Command("rm", "-f", "--", facts.EvictedFile), 1)
 }
 
-// strikeOff removes the workloads that are back, and names the first that is not.
-func (e *Env) strikeOff(ctx context.Context, awaited facts.Evicted) error {
+// dropRecovered removes the workloads that are ready again from awaited. Its error names the first that is not.
+func (e *Env) dropRecovered(ctx context.Context, awaited facts.Evicted) error {
 	workloads, err := e.findWorkloads(ctx, awaited)
 	if err != nil {
 		return err
@@ -156,28 +158,29 @@ func (e *Env) strikeOff(ctx context.Context, awaited facts.Evicted) error {
 	return nil
 }
 
-// whyLacking is nil if the missing pods may only be waiting for a node that this turn cannot bring back.
+// whyLacking explains a workload's missing pods. It returns nil if they may only be waiting for a cordoned node
+// that this turn cannot bring back.
 func (e *Env) whyLacking(ctx context.Context, ref kube.Ref, ready, wanted int) error {
 	lack := fmt.Errorf("%s has %d of %d pods ready", ref, ready, wanted)
-	homeless, err := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In(ref.Namespace), kube.OnNode(""))
+	unscheduled, err := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In(ref.Namespace), kube.OnNode(""))
 	if err != nil {
 		return err
 	}
-	homeless = slices.DeleteFunc(homeless, func(pod kube.Pod) bool {
+	unscheduled = slices.DeleteFunc(unscheduled, func(pod kube.Pod) bool {
 		return pod.Workload() != ref.Workload() || pod.Status.Conditions.Get("PodScheduled").Status != "False"
 	})
-	if len(homeless) == 0 {
+	if len(unscheduled) == 0 {
 		return lack
 	}
 	away, err := e.nodesAway(ctx)
 	if err != nil {
 		return err
 	}
-	if ready+len(homeless) >= wanted && slices.ContainsFunc(away, homeless[0].Spec.Allows) {
+	if ready+len(unscheduled) >= wanted && slices.ContainsFunc(away, unscheduled[0].Spec.Allows) {
 		e.Emit(diag.Notice, lack.Error()+", and may have to wait for a node that is cordoned")
 		return nil
 	}
-	return fmt.Errorf("%w: %w", lack, facts.UnreadyPod{Pod: &homeless[0]})
+	return fmt.Errorf("%w: %w", lack, facts.UnreadyPod{Pod: &unscheduled[0]})
 }
 
 // nodesAway lists the host's own node if somebody else keeps it cordoned, and those that an earlier run

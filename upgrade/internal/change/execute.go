@@ -17,7 +17,7 @@ func (e *Env) run(ctx context.Context, command remote.Command, tries int) error 
 	return e.job(ctx, "", command, tries)
 }
 
-// job is run for a long command, which becomes the named unit.
+// job is like run, but runs a long command as the named systemd unit, which survives a lost connection.
 func (e *Env) job(ctx context.Context, unit string, command remote.Command, tries int) error {
 	return e.retry(tries, func() (bool, error) { return e.attempt(ctx, unit, command) })
 }
@@ -48,7 +48,7 @@ func (e *Env) retry(tries int, attempt func() (again bool, err error)) (last err
 	return last
 }
 
-// follow goes back to a job whose connection drops, for as long as a wait may take.
+// follow runs a job, and attaches to it again if the connection drops, for up to the wait timeout.
 func (e *Env) follow(ctx context.Context, job remote.Command) error {
 	attach := func() error {
 		_, err := e.Observer.Conns[e.Host.Name].Run(ctx, job)

@@ -52,7 +52,7 @@ func (c Hook) run(ctx context.Context, env *Env) error {
 		env.Emit(diag.Notice, "the tasks of "+string(c.Point)+" are not run in the lab")
 		return nil
 	}
-	// Ansible's writes pass no guard, so one that does shows that the run still has the lock.
+	// Ansible's writes bypass the lock's guard, so first run a no-op through it, which fails if the lock is lost.
 	if err := env.run(ctx, host.Command("true"), 1); err != nil {
 		return err
 	}

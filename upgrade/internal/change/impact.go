@@ -19,23 +19,23 @@ type Impact struct {
 	BacksUp, Restores bool
 }
 
-// Effects is what they do to one host.
+// Effects is what a plan's changes do to one host.
 type Effects struct {
 	// Changed is set by any change but a backup.
 	Changed bool
-	// Drained is set if its pods are evicted, and Out also if they are only out of service.
+	// Drained is set if its pods are evicted. Out is set if they are out of service, evicted or not.
 	Drained, Out bool
 	// MayBeDead is set if the drain does not wait for a silent kubelet.
 	MayBeDead bool
 	// NodeStarts and MasterStarts are set if each starts on the configuration that the target gives it.
 	NodeStarts, MasterStarts bool
-	// MasterReturns is set if a master starts on the files that the operation has kept.
+	// MasterReturns is set if a master starts on the files that a rollback has put back.
 	MasterReturns bool
 	// Restarted is set if any service of the cluster starts on it, whatever its configuration.
 	Restarted bool
 	EtcdStops bool
 	Rebooted  bool
-	// ConfigRewritten is set if a sync pod writes the node's configuration afresh. Move is nil unless that is another.
+	// ConfigRewritten is set if a sync pod writes the node's configuration afresh. Move is set if that configuration is a new one.
 	ConfigRewritten bool
 	Move            *nodegroup.Impact
 	NetworkRenewed  bool
@@ -43,7 +43,7 @@ type Effects struct {
 	StoresPackages  bool
 	// Wiped is set if CRI-O's storage is emptied.
 	Wiped bool
-	// Return is nil unless it gets stored packages.
+	// Return is nil unless a rollback installs stored packages on it.
 	Return *facts.Return
 
 	filesPutBack bool
@@ -57,10 +57,11 @@ func (i Impact) On(h *facts.Host) Effects {
 	return Effects{}
 }
 
-// Add takes in one change, on the cluster if h is nil. guard is true if its step only protects others.
+// Add records one change, on the cluster if h is nil. guard is true if its step is a safeguard, such as a backup.
 func (i *Impact) Add(h *facts.Host, c Change, guard bool) {
 	if i.hosts == nil {
-		i.hosts, i.Replaced = map[string]*Effects{}, map[kube.WorkloadName]bool{}
+		i.hosts = map[string]*Effects{}
+		i.Replaced = map[kube.WorkloadName]bool{}
 	}
 	switch c := c.(type) {
 	case PatchObject:
@@ -87,9 +88,12 @@ func (i *Impact) Add(h *facts.Host, c Change, guard bool) {
 func (e *Effects) add(h *facts.Host, c Change) {
 	switch c := c.(type) {
 	case Drain:
-		e.Drained, e.Out, e.MayBeDead = true, true, c.MayBeDead
+		e.Drained, e.Out = true, true
+		e.MayBeDead = c.MayBeDead
 	case Unit:
-		e.Out = e.Out || c.Verb == "stop" && c.Name == h.NodeUnit()
+		if c.Verb == "stop" && c.Name == h.NodeUnit() {
+			e.Out = true
+		}
 	case Reboot:
 		e.Rebooted, e.Out = true, true
 		e.EtcdStops = e.EtcdStops || h.Etcd
@@ -97,7 +101,9 @@ func (e *Effects) add(h *facts.Host, c Change) {
 		e.NodeStarts, e.ConfigRewritten = true, true
 		if !c.Renames {
 			e.Move = &c.Impact
-			e.Out = e.Out || len(c.Impact.Disruptive) > 0 && !h.Moving()
+			if len(c.Impact.Disruptive) > 0 && !h.Moving() {
+				e.Out = true
+			}
 		}
 	case AdmitNode, ProveNode:
 		e.NodeStarts = true
@@ -108,7 +114,8 @@ func (e *Effects) add(h *facts.Host, c Change) {
 	case AwaitOldNode:
 		e.Restarted = true
 	case AwaitMasterUnits:
-		e.Restarted, e.MasterReturns = true, e.filesPutBack
+		e.Restarted = true
+		e.MasterReturns = e.filesPutBack
 	case PutBack:
 		e.filesPutBack = true
 	case RenewNodePods:

@@ -44,7 +44,7 @@ func (c Migrate) Apply(ctx context.Context, env *Env) error {
 	return env.tolerate(err, c.Optional)
 }
 
-// failedObject is one object that the API did not take back, and the first line of the reason.
+// failedObject is an object that could not be written back, and the first line of the reason.
 type failedObject struct{ name, reason string }
 
 // failureLine is how oc reports one on standard output. A dump of the object may follow.
@@ -58,7 +58,7 @@ func failedObjects(output string) []failedObject {
 	return failures
 }
 
-// refusal is the verdict of validation or admission, unlike a conflict, a timeout or a lost connection.
+// refusal matches a rejection by validation or admission, as opposed to a conflict, a timeout or a lost connection.
 var refusal = regexp.MustCompile(` is (invalid|forbidden): |denied the request`)
 
 func refusedObjects(failures []failedObject) []string {

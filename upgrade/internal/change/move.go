@@ -48,7 +48,9 @@ func (c MoveNode) Describe() Description {
 	for _, key := range slices.Sorted(maps.Keys(c.Impact.Dropped)) {
 		description.Edits = append(description.Edits, "remove the label "+key)
 	}
-	if before, after := facts.NeedsOf(c.From.Files[nodegroup.NodeConfigKey]), facts.NeedsOf(c.Data[nodegroup.NodeConfigKey]); before.CPUPolicy != after.CPUPolicy && after.CPUPolicy != "" {
+	before := facts.NeedsOf(c.From.Files[nodegroup.NodeConfigKey])
+	after := facts.NeedsOf(c.Data[nodegroup.NodeConfigKey])
+	if before.CPUPolicy != after.CPUPolicy && after.CPUPolicy != "" {
 		description.Edits = append(description.Edits, "remove the old policy's "+after.CPUStateFile)
 	}
 	if c.Impact.Network {
@@ -60,7 +62,10 @@ func (c MoveNode) Describe() Description {
 func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 	if node := env.Cluster.NodeOf(env.Host); node != nil && !env.Host.Moving() {
 		c.From.Labels = maps.Clone(node.Metadata.Labels)
-		maps.DeleteFunc(c.From.Labels, func(key, _ string) bool { _, added := c.Impact.Added[key]; return !added })
+		maps.DeleteFunc(c.From.Labels, func(key, _ string) bool {
+			_, added := c.Impact.Added[key]
+			return !added
+		})
 	}
 	proof := env.onConfig(c.To, c.Data)
 	if err := proof.noteOldSync(ctx); err != nil {
@@ -85,9 +90,10 @@ func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 	return RemoveFiles{facts.PreviousConfig}.Apply(ctx, env)
 }
 
-// cpuManager is that of the files which the node goes to, if it may find the state of another policy. Otherwise it is empty.
+// cpuManager returns the CPU manager's settings in files, if the node may hold a state file of another policy. Otherwise it is empty.
 func (c MoveNode) cpuManager(h *facts.Host, files map[string]string) nodegroup.HostNeeds {
-	before, after := facts.NeedsOf(c.From.Files[nodegroup.NodeConfigKey]), facts.NeedsOf(c.Data[nodegroup.NodeConfigKey])
+	before := facts.NeedsOf(c.From.Files[nodegroup.NodeConfigKey])
+	after := facts.NeedsOf(c.Data[nodegroup.NodeConfigKey])
 	// A move that was cut short may have been to a third configuration.
 	if before.CPUPolicy == after.CPUPolicy && !h.Moving() {
 		return nodegroup.HostNeeds{}
@@ -105,7 +111,7 @@ func (c MoveNode) begin(ctx context.Context, env *Env) error {
 			return err
 		}
 	}
-	// The sync pod sets the checksum at the end of each pass, so its return shows that there has been one.
+	// The sync pod sets the checksum at the end of each pass. Remove it, so that its return proves a new pass.
 	if err := env.forgetChecksum(ctx); err != nil {
 		return err
 	}
@@ -133,10 +139,11 @@ func (c MoveNode) undo(ctx context.Context, env *Env) error {
 
 func (c MoveNode) restore(ctx context.Context, shared *Env) error {
 	env := *shared
-	if env.Host = env.Observer.Host(ctx, env.Host.Host); env.Host.Err != nil {
+	env.Host = env.Observer.Host(ctx, env.Host.Host)
+	if env.Host.Err != nil {
 		return env.Host.Err
 	}
-	// The name comes first, or the sync pod could put the bad file back.
+	// Switch the ConfigMap first, or the sync pod could put the bad file back.
 	if err := env.followConfigMap(ctx, c.From.Follows); err != nil {
 		return err
 	}
@@ -160,7 +167,8 @@ func (c MoveNode) restore(ctx context.Context, shared *Env) error {
 	}
 	// The file is back already, so the sync pod is not waited for.
 	proof := env.onConfig("", nil)
-	proof.recovering, proof.cpu = true, c.cpuManager(shared.Host, c.From.Files)
+	proof.recovering = true
+	proof.cpu = c.cpuManager(shared.Host, c.From.Files)
 	err := proof.await(ctx)
 	if err == nil && c.Impact.Network {
 		err = proof.replaceNetworkPod(ctx)
@@ -171,7 +179,7 @@ func (c MoveNode) restore(ctx context.Context, shared *Env) error {
 	return errors.Join(env.unlabel(ctx, c.Impact.Added, c.From.Labels), RemoveFiles{facts.PreviousConfig}.Apply(ctx, &env))
 }
 
-// overwrite reads the file just before, and again if the sync pod gets in between.
+// overwrite replaces a file that the sync pod also writes. It tries again if the file changes between its read and its write.
 func (e *Env) overwrite(ctx context.Context, file string, content []byte) error {
 	const tries = 3
 	workspace, err := e.workspace(ctx, e.Host.Name)
@@ -203,7 +211,8 @@ func (e *Env) unlabel(ctx context.Context, labels, before map[string]string) err
 			var node kube.Node
 			if err := api.Get(ctx, kube.Nodes.Ref("", e.nodeName()).Path(), &node); err != nil {
 				return err
-			} else if value, has := node.Metadata.Labels[key]; !has || value != labels[key] {
+			}
+			if value, has := node.Metadata.Labels[key]; !has || value != labels[key] {
 				return nil
 			}
 			if old, had := before[key]; had {
@@ -220,7 +229,8 @@ func (e *Env) unlabel(ctx context.Context, labels, before map[string]string) err
 
 func (e *Env) forgetChecksum(ctx context.Context) error {
 	return e.request(ctx, func(ctx context.Context, api *kube.Client) error {
-		return api.Merge(ctx, kube.Nodes.Ref("", e.nodeName()).Path(), map[string]any{"metadata": map[string]any{"annotations": map[string]any{facts.ChecksumAnnotation: nil}}})
+		patch := map[string]any{"metadata": map[string]any{"annotations": map[string]any{facts.ChecksumAnnotation: nil}}}
+		return api.Merge(ctx, kube.Nodes.Ref("", e.nodeName()).Path(), patch)
 	})
 }
 

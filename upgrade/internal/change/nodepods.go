@@ -62,7 +62,7 @@ func (RenewNodePods) Apply(ctx context.Context, env *Env) error {
 	return env.deleteNodePods(ctx, env.outdated, nil)
 }
 
-// outdated picks the sync and network pods that lack their image.
+// outdated reports whether a pod is a sync or network pod that does not run its wanted image.
 func (e *Env) outdated(pod *kube.Pod) bool {
 	return pod.BelongsTo(e.Host.DaemonSets()...) && pod.Spec.Image() != e.Cluster.PodImage(e.Cluster.API.DaemonSets[pod.Controller().Name])
 }

@@ -52,7 +52,7 @@ type Cordon struct{}
 func (Cordon) Describe() Description { return Description{Action: "cordon", Target: "the node"} }
 
 func (Cordon) Apply(ctx context.Context, env *Env) error {
-	// A run may have ended between the two halves of RemakeNode.
+	// An earlier run may have been killed after RemakeNode deleted the Node, and before it created the new one.
 	if err := env.createSavedNode(ctx, ""); err != nil {
 		return err
 	}
@@ -103,7 +103,8 @@ func (Uncordon) Apply(ctx context.Context, env *Env) error {
 	return env.Journal.Record(ctx, journal.Entry{Event: journal.Uncordoned, Host: name})
 }
 
-// unlessGone passes over a Node that somebody has deleted, or that a snapshot lacks. It has no pods, and its kubelet registers it again.
+// unlessGone ignores the error for a Node that was deleted, or that a restored snapshot lacks.
+// Such a Node has no pods, and its kubelet registers it again.
 func unlessGone(err error) error {
 	if kube.HasStatus(err, http.StatusNotFound) {
 		return nil

@@ -14,7 +14,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// HoldNode makes the host's Node as it was before its turn.
+// HoldNode puts the hold label back on the host's Node and removes the sync pod's checksum, as before its turn.
 type HoldNode struct{}
 
 func (HoldNode) Describe() Description {
@@ -27,7 +27,7 @@ func (HoldNode) Apply(ctx context.Context, env *Env) error {
 	return unlessGone(MergeObject{Ref: kube.Nodes.Ref("", env.nodeName()), Patch: patch}.Apply(ctx, env))
 }
 
-// ClearUpgrade takes out of a snapshot from mid-upgrade what would harm 3.9 nodes.
+// ClearUpgrade follows the restore of a snapshot from mid-upgrade. It removes what that holds that would harm 3.9 nodes.
 type ClearUpgrade struct{ Cordoned []string }
 
 func (c ClearUpgrade) Describe() Description {
@@ -54,7 +54,9 @@ func (c ClearUpgrade) Apply(ctx context.Context, env *Env) error {
 		for _, pod := range pods {
 			if pod.BelongsTo(facts.NodeDaemonSets...) {
 				path := kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path()
-				failures = append(failures, api.Delete(ctx, path, kube.DeleteOptions{GracePeriodSeconds: new(0)}), fmt.Errorf("pod %s is still there", pod.Metadata.ID()))
+				failures = append(failures, api.Delete(ctx, path, kube.DeleteOptions{GracePeriodSeconds: new(0)}))
+				// Fail this round in any case, so that the next confirms that the pod is gone.
+				failures = append(failures, fmt.Errorf("pod %s is still there", pod.Metadata.ID()))
 			}
 		}
 		return errors.Join(append(failures, nodesErr, podsErr)...)

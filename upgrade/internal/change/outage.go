@@ -6,15 +6,15 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// Role is what a change has to do with the time for which a service is down.
+// Role is the part that a change plays in a service's downtime. The engine holds interrupts back during that time.
 type Role int
 
 const (
-	// Bystander has nothing to do with it.
+	// Bystander neither stops nor starts a service.
 	Bystander Role = iota
-	// Stops begins it.
+	// Stops begins the downtime.
 	Stops
-	// Admits gives a kubelet that has started the certificates without which it does nothing.
+	// Admits approves the certificates that a newly started kubelet needs before it can work.
 	Admits
 	// Resumes starts the last service that a host has.
 	Resumes

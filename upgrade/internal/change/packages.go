@@ -44,16 +44,16 @@ func (c DownloadPackages) Apply(ctx context.Context, env *Env) error {
 // InstallPackages installs or updates packages, and proves that they are then at the version.
 type InstallPackages struct {
 	Names []string
-	// Followers require those at one exact version, and so come along. Unless they are named too, yum 3
-	// takes their newest version, and with it that of all the others.
+	// Followers are packages that require Names at one exact version. yum 3 has to be given them too, or it
+	// picks their newest version and takes all the others there with them.
 	Followers []string
 	// Version follows each name, as in "-3.10*". It is empty where any version will do.
 	Version string
-	// Planned, unless it is empty, stands for Version in a plan. It does not change as the first host settles the build.
+	// Planned, unless it is empty, is shown in a plan in place of Version, which narrows once the first host has picked a build.
 	Planned string
 	// Fetch is set where no DownloadPackages goes before.
 	Fetch bool
-	// Mend is run if the installation fails.
+	// Mend lists the commands that clean up after a failed installation.
 	Mend []Command
 }
 

@@ -22,7 +22,7 @@ var (
 )
 
 const (
-	// A wait that ends sooner than this is not worth a line.
+	// A wait prints nothing for this long.
 	quietFor    = 2 * time.Second
 	repeatAfter = 30 * time.Second
 )
@@ -46,7 +46,7 @@ func (e *Env) await(ctx context.Context, timeout time.Duration, check func(conte
 			return err
 		case errors.Is(err, remote.ErrClosed):
 			return poll.Permanent(err)
-		// A check that the deadline cut short says less than the one before.
+		// Keep the previous error if the deadline cut this check short, since that one says more.
 		case limited.Err() == nil:
 			stuck = err
 		}

@@ -19,7 +19,8 @@ import (
 // A move restarts the kubelet once, or twice with openshift-ansible's sync pod. More means that it dies.
 const mostKubelets = 4
 
-// The first heartbeat that a wait sees may be the last of the old kubelet, and one that is about to die sends another.
+// How many heartbeats a proof has to see. The first may be the old kubelet's last, so two show a restart.
+// A kubelet that is about to die still sends one, so it takes three to show that it stays up.
 const (
 	sinceRestart = 2
 	staysUp      = 3
@@ -29,19 +30,20 @@ const (
 type proof struct {
 	env  *Env
 	want facts.Working
-	// heartbeats is how many of them have to be seen. At staysUp they have to be one kubelet's, with the node working throughout.
+	// heartbeats is how many have to be seen. With staysUp, one kubelet has to send them all while the node works throughout.
 	heartbeats int
 	// recovering is true when okdup has put the node's old file back. It then waits through an interrupt, and any number of kubelets.
 	recovering bool
-	// oldSync is the start of a sync container that has yet to end, or empty.
+	// oldSync is the syncRun of a sync container that has yet to restart, or empty.
 	oldSync string
-	// cpu has a policy if the disk may hold the state of another.
+	// cpu has a CPUPolicy if the host may hold the CPU manager's state file of another policy.
 	cpu nodegroup.HostNeeds
 
+	// kubelets has the process ids seen so far, and seen the times of the heartbeats.
 	kubelets, seen []string
 }
 
-// onConfig proves that one kubelet keeps the node working on a ConfigMap's configuration.
+// onConfig returns the proof that one kubelet keeps the node working on a ConfigMap's configuration.
 func (e *Env) onConfig(configMap string, data map[string]string) *proof {
 	want := facts.Working{Release: e.Cluster.Release, Group: configMap, Config: data[nodegroup.NodeConfigKey]}
 	return &proof{env: e, want: want, heartbeats: staysUp}
@@ -57,7 +59,7 @@ func (p *proof) await(ctx context.Context) error {
 	return p.env.Await(ctx, p.check)
 }
 
-// check looks once.
+// check is one round of the wait.
 func (p *proof) check(ctx context.Context) error {
 	if err := p.works(ctx); err != nil {
 		if p.heartbeats == staysUp {
@@ -70,7 +72,7 @@ func (p *proof) check(ctx context.Context) error {
 		return errors.New("the kubelet has not reported to the API since its restart")
 	case len(p.seen) < p.heartbeats:
 		return errors.New("the kubelet has yet to show that it stays up")
-	// Only from then on does the API need a certificate that the kubelet has asked for.
+	// A 3.9 kubelet does not request its serving certificate, so there is nothing to probe.
 	case !p.want.Release.After(release.Oldest):
 		return nil
 	}
@@ -103,10 +105,10 @@ func (p *proof) works(ctx context.Context) error {
 	return p.env.Host.NodeWorks(&node, pods, p.want)
 }
 
-// watchKubelet starts the count again with each new process.
+// watchKubelet returns nil while the kubelet runs. Each new process resets the count of heartbeats.
 func (p *proof) watchKubelet(ctx context.Context) error {
 	h := p.env.Host
-	// Each time, since the old kubelet writes the file again if it is restarted once more.
+	// Drop the state file in every round, since the old kubelet writes it again if it is restarted once more.
 	if p.cpu.CPUPolicy != "" {
 		if err := p.env.run(ctx, host.DropCPUState(p.cpu.CPUStateFile, p.cpu.CPUPolicy), 1); err != nil {
 			return err
@@ -117,7 +119,8 @@ func (p *proof) watchKubelet(ctx context.Context) error {
 		return err
 	}
 	if !slices.Contains(p.kubelets, kubelet.PID) {
-		p.kubelets, p.seen = append(p.kubelets, kubelet.PID), nil
+		p.kubelets = append(p.kubelets, kubelet.PID)
+		p.seen = nil
 	}
 	switch {
 	case kubelet.Running:
@@ -128,7 +131,8 @@ func (p *proof) watchKubelet(ctx context.Context) error {
 	return errors.New("the kubelet is not running")
 }
 
-// noteOldSync is for openshift-ansible's sync pod, which starts again when its node changes ConfigMap, and restarts the kubelet then.
+// noteOldSync notes the running sync container if it is openshift-ansible's. That one restarts when its node
+// changes ConfigMap, and then restarts the kubelet, so the proof has to wait for it.
 func (p *proof) noteOldSync(ctx context.Context) error {
 	if !p.env.Cluster.API.SyncRestartsKubelet() || p.env.Host.Follows() == p.want.Group {
 		return nil
@@ -140,7 +144,7 @@ func (p *proof) noteOldSync(ctx context.Context) error {
 	})
 }
 
-// syncRun tells one run of the sync container from the next.
+// syncRun identifies the present run of the sync container. It changes with each restart.
 func syncRun(pods []*kube.Pod) string {
 	for _, pod := range pods {
 		if pod.BelongsTo(facts.NodeDaemonSets[0]) && len(pod.Status.ContainerStatuses) > 0 {

@@ -31,7 +31,8 @@ func (c Reboot) Apply(ctx context.Context, env *Env) error {
 	const killed = 128
 	if exit, failed := errors.AsType[*remote.ExitError](err); failed && exit.Code > killed {
 		return nil
-	} else if failure, lost := errors.AsType[*remote.ConnectionError](err); lost && failure.Problem == remote.Lost {
+	}
+	if failure, lost := errors.AsType[*remote.ConnectionError](err); lost && failure.Problem == remote.Lost {
 		return nil
 	}
 	return err
@@ -45,7 +46,8 @@ func (AwaitBoot) Describe() Description { return waitFor("until the host is back
 func (AwaitBoot) Apply(ctx context.Context, env *Env) error {
 	// sshd turns users away until the boot is over. More frequent tries could lock their account.
 	const loginPause = 30 * time.Second
-	conn, tried := env.Observer.Conns[env.Host.Name], time.Now()
+	conn := env.Observer.Conns[env.Host.Name]
+	tried := time.Now()
 	// The lock has a connection of its own, which may have been turned away too.
 	defer conn.Retry()
 	return env.Await(ctx, func(ctx context.Context) error {
@@ -54,9 +56,13 @@ func (AwaitBoot) Apply(ctx context.Context, env *Env) error {
 			tried = time.Now()
 		}
 		files, err := host.ReadFiles(ctx, conn, []string{facts.BootIDFile})
-		if now := strings.TrimSpace(string(files[facts.BootIDFile].Content)); err == nil && (now == "" || now == env.Host.BootID()) {
+		if err != nil {
+			return err
+		}
+		bootID := strings.TrimSpace(string(files[facts.BootIDFile].Content))
+		if bootID == "" || bootID == env.Host.BootID() {
 			return errors.New("the host has not gone down yet")
 		}
-		return err
+		return nil
 	})
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
-// This file carries a Node across a change of its external ID, which no update may make. The kubelet would delete the
-// Node and register a bare one, open to pods. So okdup makes the new one itself, whole, while the kubelet is stopped.
-// If the kubelet has yet another ID in mind, the waits give its bare Node what the old one had.
+// This file carries a Node across a change of its external ID, a field that the API does not let anyone edit. The kubelet
+// would delete the Node and register a bare one, open to pods. So okdup creates a full copy itself, while the kubelet
+// is stopped. If the kubelet still picks another ID, the waits copy the old Node's settings onto its bare one.
 
 // SaveNode puts a copy of the host's Node and HostSubnet into the journal, unless that has one.
 type SaveNode struct{}
@@ -43,7 +43,7 @@ func (c RemakeNode) Apply(ctx context.Context, env *Env) error {
 		return err
 	}
 	id := c.externalID(env)
-	// A kubelet that runs has had its say on the ID.
+	// A running kubelet has already accepted or replaced the Node.
 	if id != "" && !env.Host.Units[env.Host.NodeUnit()].Running() {
 		if err := env.deleteNodeUnless(ctx, id); err != nil {
 			return err
@@ -101,7 +101,7 @@ func (e *Env) saveNode(ctx context.Context) error {
 	return e.Journal.Record(ctx, journal.Entry{Event: journal.NodeSaved, Host: e.nodeName(), Node: node})
 }
 
-// savedNode is nil if the journal has no copy that holds.
+// savedNode is the journal's current copy of the Node, or nil.
 func (e *Env) savedNode() (*kube.NodeCopy, error) {
 	return e.readCopy(e.Journal.SavedNode(e.nodeName()))
 }
@@ -124,13 +124,13 @@ func (e *Env) findNode(ctx context.Context) (node *kube.Node, err error) {
 	return node, err
 }
 
-// deleteNodeUnless leaves a Node that has the ID.
+// deleteNodeUnless saves and deletes the host's Node, unless it has the external ID already.
 func (e *Env) deleteNodeUnless(ctx context.Context, id string) error {
 	node, err := e.findNode(ctx)
 	if err != nil || node == nil || node.Spec.ExternalID == id {
 		return err
 	}
-	// The copy may be as old as a run that failed days ago, and the Node may be a later one that still lacks some of it.
+	// Mend the Node and save it again: the copy may be days old, and the Node may be a new one that lacks some of its settings.
 	if err := e.Await(ctx, func(ctx context.Context) error { return e.mendNode(ctx, release.Oldest) }); err != nil {
 		return err
 	}
@@ -164,7 +164,7 @@ func (e *Env) createSavedNode(ctx context.Context, id string) error {
 	})
 }
 
-// mendNode is one try at giving a new Node, which is to run a release, what the saved one had.
+// mendNode tries once to give a new Node the settings of the saved one. own is the release that the node is to run.
 func (e *Env) mendNode(ctx context.Context, own *release.Release) error {
 	saved, err := e.savedNode()
 	if saved == nil {

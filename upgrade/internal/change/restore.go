@@ -14,10 +14,10 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/backup"
 )
 
-// StageSnapshot makes sure that the host has an intact copy of a snapshot, where the first one was made.
+// StageSnapshot makes sure that the host has an intact copy of a snapshot, at the path where it was first saved.
 type StageSnapshot struct {
 	File backup.File
-	// Local is a copy on this machine that has been read.
+	// Local is the path of a verified copy on the operator's machine.
 	Local string
 }
 
@@ -63,7 +63,8 @@ func (c RestoreEtcd) Apply(ctx context.Context, env *Env) error {
 	member := env.Host.Member
 	// The token gives the restored members a new cluster id, so that none talks to one with the old data.
 	token := fmt.Sprint("okdup-rollback-", env.Journal.Rollback().Time.UnixMilli())
-	restore := host.RestoreEtcd(env.Host.EtcdUnit(), env.Host.EtcdImage(), c.File.OnHost, member.DataDir(), member.Config.Get("ETCD_WAL_DIR"), "before-"+asideName(),
+	restore := host.RestoreEtcd(env.Host.EtcdUnit(), env.Host.EtcdImage(), c.File.OnHost,
+		member.DataDir(), member.Config.Get("ETCD_WAL_DIR"), "before-"+asideName(),
 		"--name="+member.Name(), "--initial-advertise-peer-urls="+member.PeerURLs(), "--initial-cluster="+c.Peers, "--initial-cluster-token="+token)
 	return env.job(ctx, host.EtcdJob, restore, 1)
 }
@@ -83,7 +84,7 @@ func (c ReturnPackages) Describe() Description {
 
 func (c ReturnPackages) Apply(ctx context.Context, env *Env) error {
 	if len(c.Remove) > 0 {
-		// What needs them is replaced next.
+		// --nodeps is safe, since the packages that depend on these are replaced next.
 		erase := append([]string{"rpm", "-e", "--nodeps"}, slices.Sorted(maps.Keys(c.Remove))...)
 		if err := env.job(ctx, host.YumJob, host.Command(erase...), 1); err != nil {
 			return err
@@ -125,7 +126,7 @@ func (c StopContainers) Apply(ctx context.Context, env *Env) error {
 	return env.run(ctx, env.Host.RunsOn().Runtime.Stop(c.Named), 2)
 }
 
-// Units is Unit for each of several that the host has when its turn comes.
+// Units applies a verb to each of the named units that exists on the host.
 type Units struct {
 	Verb  string
 	Names []string

@@ -16,15 +16,16 @@ import (
 
 const triggersAnnotation = "image.openshift.io/triggers"
 
-// SetDaemonImage gives a DaemonSet another image. openshift-ansible's take theirs from an image
-// stream's tag, which would put the old one back, and so gets the image too.
+// SetDaemonImage gives a DaemonSet another image. openshift-ansible's DaemonSets follow an image stream's tag,
+// which would put the old image back, so that tag is changed too.
 type SetDaemonImage struct {
 	Ref   kube.Ref
 	Image string
 }
 
 func (c SetDaemonImage) Describe() Description {
-	return Description{Action: "update", Target: c.Ref.String(), Edits: []string{"set the image, and any image stream tag that it follows, to " + c.Image}}
+	edit := "set the image, and any image stream tag that it follows, to " + c.Image
+	return Description{Action: "update", Target: c.Ref.String(), Edits: []string{edit}}
 }
 
 func (c SetDaemonImage) Apply(ctx context.Context, env *Env) error {
@@ -38,6 +39,7 @@ func (c SetDaemonImage) Apply(ctx context.Context, env *Env) error {
 			return err
 		}
 		err := api.Patch(ctx, c.Ref.Path(), []kube.PatchOp{{Op: "replace", Path: "/spec/template/spec/containers/0/image", Value: c.Image}})
+		// Fail this round even after a good patch, so that the next confirms that no trigger has undone it.
 		return cmp.Or(err, fmt.Errorf("%s does not keep the image %s", c.Ref, c.Image))
 	})
 }
@@ -62,7 +64,8 @@ func (c SetDaemonImage) retag(ctx context.Context, api *kube.Client, set kube.Da
 		}
 		at := fmt.Sprint("/spec/tags/", i)
 		from := map[string]string{"kind": "DockerImage", "name": c.Image}
-		if err := api.Patch(ctx, path, []kube.PatchOp{{Op: "test", Path: at + "/name", Value: tag}, {Op: "add", Path: at + "/from", Value: from}}); err != nil {
+		ops := []kube.PatchOp{{Op: "test", Path: at + "/name", Value: tag}, {Op: "add", Path: at + "/from", Value: from}}
+		if err := api.Patch(ctx, path, ops); err != nil {
 			return err
 		}
 	}
@@ -85,7 +88,7 @@ func (ProveNode) Apply(ctx context.Context, env *Env) error {
 		if i < 0 {
 			return err
 		}
-		// Only a kubelet that runs can end them.
+		// Only a working kubelet can end the old pods, so report the node's own fault first.
 		return cmp.Or(p.works(ctx), fmt.Errorf("pod %s still runs %s", pods[i].Metadata.ID(), pods[i].Spec.Image()))
 	})
 	if err == nil {
@@ -107,7 +110,7 @@ func (AwaitMasterBuild) Describe() Description {
 
 func (c AwaitMasterBuild) Apply(ctx context.Context, env *Env) error {
 	err := env.Await(ctx, func(ctx context.Context) error {
-		version, err := observe.ProbeMaster(ctx, env.own(env.Host.Name))
+		version, err := observe.ProbeMaster(ctx, env.masterClient(env.Host.Name))
 		if err != nil {
 			return err
 		}
@@ -115,8 +118,10 @@ func (c AwaitMasterBuild) Apply(ctx context.Context, env *Env) error {
 		if err != nil {
 			return err
 		}
+		onNode := kube.NewPlacement(nil, pods).PodsOn(env.nodeName())
 		for _, manifest := range facts.MasterManifests {
-			if err := facts.StaticPodRuns(kube.NewPlacement(nil, pods).PodsOn(env.nodeName()), manifest, env.Cluster.ManifestImage(env.Host, manifest).Wanted); err != nil {
+			wanted := env.Cluster.ManifestImage(env.Host, manifest).Wanted
+			if err := facts.StaticPodRuns(onNode, manifest, wanted); err != nil {
 				return err
 			}
 		}

@@ -19,8 +19,8 @@ const controllersPort = 8444
 
 func waitFor(what string) Description { return Description{Action: ActionWait, Target: what} }
 
-// own reaches one master's API, never the load balancer: any other master would satisfy that.
-func (e *Env) own(master string) *kube.Client {
+// masterClient talks to one master's API directly. Through the load balancer, any other master could answer.
+func (e *Env) masterClient(master string) *kube.Client {
 	return kube.NewClient(e.Observer.Log, e.Observer.Server(master))
 }
 
@@ -64,7 +64,7 @@ func (e *Env) healthy(ctx context.Context, hosts []*facts.Host) error {
 	}
 	for _, h := range hosts {
 		if h.Master {
-			if _, err := observe.ProbeMaster(ctx, e.own(h.Name)); err != nil {
+			if _, err := observe.ProbeMaster(ctx, e.masterClient(h.Name)); err != nil {
 				return fmt.Errorf("the API on %s: %w", h.Name, err)
 			}
 		}
@@ -88,7 +88,7 @@ func (e *Env) staticPodsReady(ctx context.Context, components ...string) error {
 	return nil
 }
 
-// mirrorPodsRefused reports whether the kubelet may be talking to an API that does not let it show these pods.
+// mirrorPodsRefused reports whether the kubelet may be talking to a master that rejects the mirror pods of these components.
 func (e *Env) mirrorPodsRefused(components []string) bool {
 	return slices.ContainsFunc(e.Cluster.Hosts, func(h *facts.Host) bool {
 		replaced := h.Name == e.Host.Name && slices.Contains(components, "api")
@@ -118,7 +118,7 @@ func (AwaitMasterUnits) Describe() Description {
 
 func (AwaitMasterUnits) Apply(ctx context.Context, env *Env) error {
 	err := env.Await(ctx, func(ctx context.Context) error {
-		_, err := observe.ProbeMaster(ctx, env.own(env.Host.Name))
+		_, err := observe.ProbeMaster(ctx, env.masterClient(env.Host.Name))
 		return err
 	})
 	return env.withLog(ctx, err, host.UnitLog(env.Host.APIUnit()))
@@ -132,7 +132,7 @@ func (c AwaitMasterPods) Describe() Description {
 }
 
 func (c AwaitMasterPods) Apply(ctx context.Context, env *Env) error {
-	own := env.own(env.Host.Name)
+	own := env.masterClient(env.Host.Name)
 	controllers := kube.NewClient(env.Observer.Log, env.Observer.Server(env.Host.Name).At(env.Host.ControlPlane.AddressOn(controllersPort)))
 	err := env.Await(ctx, func(ctx context.Context) error {
 		version, err := observe.ProbeMaster(ctx, own)
@@ -212,7 +212,8 @@ func (c AwaitRollout) deployed(ctx context.Context, api *kube.Client, latest kub
 	if err := api.Get(ctx, latest.Path(), &deployment); err != nil {
 		return err
 	}
-	switch phase := deployment.Metadata.Annotations["openshift.io/deployment.phase"]; {
+	phase := deployment.Metadata.Annotations["openshift.io/deployment.phase"]
+	switch {
 	case deployment.Image() != c.Image:
 		return fmt.Errorf("no deployment of %s has started", c.Image)
 	case phase == "Failed":

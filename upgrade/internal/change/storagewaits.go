@@ -16,23 +16,24 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/observe"
 )
 
-// notBegun is the failure of a wait that comes before a drain. It stops the run as the drain's own would.
-type notBegun struct {
+// preDrainError is the failure of a wait that comes before a drain. It stops the run as a failed drain would.
+type preDrainError struct {
 	error
-	// untouched ends the node's turn.
+	// untouched is set if the node is as it was before its turn, which then ends.
 	untouched bool
 }
 
-func (e notBegun) Unwrap() error { return e.error }
+func (e preDrainError) Unwrap() error { return e.error }
 
-func (e notBegun) Is(target error) bool {
+func (e preDrainError) Is(target error) bool {
 	return target == ErrDrain || target == ErrBackInService && e.untouched
 }
 
 func (e *Env) untouched() bool {
-	return e.whole() && !e.Journal.Has(journal.Cordoned, "", e.nodeName()) && e.Journal.Rollback() == nil
+	return e.nodeIntact() && !e.Journal.Has(journal.Cordoned, "", e.nodeName()) && e.Journal.Rollback() == nil
 }
 
+// beforeDrain wraps the error of a wait that comes before a drain.
 func (e *Env) beforeDrain(err error) error {
 	if err == nil {
 		return nil
@@ -41,7 +42,7 @@ func (e *Env) beforeDrain(err error) error {
 	if untouched && e.Journal.Has(journal.ReturnBegun, "", e.Host.Name) {
 		err = errors.Join(err, e.Journal.Record(context.Background(), journal.Entry{Event: journal.ReturnGivenUp, Host: e.Host.Name}))
 	}
-	return notBegun{err, untouched}
+	return preDrainError{err, untouched}
 }
 
 // AwaitHeal waits until every GlusterFS volume has all its bricks, and nothing to heal.
@@ -57,7 +58,7 @@ func (AwaitHeal) Describe() Description { return waitFor("until every GlusterFS 
 
 func (c AwaitHeal) Apply(ctx context.Context, env *Env) error {
 	watch := env.Observer.WatchHeals()
-	err := env.inTime(c.Leaving && env.untouched(), c.Timeout, func(timeout time.Duration) error {
+	err := env.untilDrainBy(c.Leaving && env.untouched(), c.Timeout, func(timeout time.Duration) error {
 		return env.await(ctx, timeout, func(ctx context.Context) error { return c.healed(ctx, env, watch) })
 	})
 	if c.Optional && errors.Is(err, poll.ErrGaveUp) && !errors.Is(err, ErrLate) {
@@ -84,7 +85,7 @@ func (c AwaitHeal) healed(ctx context.Context, env *Env, watch *observe.HealWatc
 	for _, pool := range observe.Pools(env.Cluster.Cluster, pods) {
 		health := watch.Ask(ctx, pool)
 		// With the host's kubelet stopped there may be no pod to ask, until the host is back.
-		if health.Err == nil || !c.Leaving || env.whole() {
+		if health.Err == nil || !c.Leaving || env.nodeIntact() {
 			fault = cmp.Or(fault, health.Fault())
 		}
 	}
@@ -110,16 +111,17 @@ func (c AwaitStores) Apply(ctx context.Context, env *Env) error {
 	admit := func(ctx context.Context) error {
 		env.evictions.Lock()
 		defer env.evictions.Unlock()
-		err := c.whole(ctx, env)
+		err := c.membersReady(ctx, env)
 		if err == nil {
 			env.admitted.Store(env.Host.Name, true)
 		}
 		return err
 	}
-	return env.beforeDrain(env.inTime(env.untouched(), c.Timeout, func(timeout time.Duration) error { return env.await(ctx, timeout, admit) }))
+	err := env.untilDrainBy(env.untouched(), c.Timeout, func(timeout time.Duration) error { return env.await(ctx, timeout, admit) })
+	return env.beforeDrain(err)
 }
 
-func (c AwaitStores) whole(ctx context.Context, env *Env) error {
+func (c AwaitStores) membersReady(ctx context.Context, env *Env) error {
 	pods := map[string][]kube.Pod{}
 	for _, member := range c.Members {
 		var controller *kube.Workload
@@ -138,7 +140,8 @@ func (c AwaitStores) whole(ctx context.Context, env *Env) error {
 		}
 		lacking := controller != nil && ready < controller.Spec.Replicas
 		for i := range pods[namespace] {
-			switch pod := &pods[namespace][i]; {
+			pod := &pods[namespace][i]
+			switch {
 			case !member.Owns(pod):
 			case lacking && !pod.Ready():
 				return fmt.Errorf("%s is not whole: %w", member.Store, facts.UnreadyPod{Pod: pod})
@@ -156,7 +159,10 @@ func (c AwaitStores) whole(ctx context.Context, env *Env) error {
 // beingDrained reports whether another node is in a turn that has got past AwaitStores.
 func (e *Env) beingDrained(node string) bool {
 	return node != e.nodeName() && slices.ContainsFunc(e.Cluster.Nodes(), func(h *facts.Host) bool {
+		if h.Kubelet.NodeName != node || !h.Worker() || !e.Journal.InAnyTurn(h.Name) {
+			return false
+		}
 		_, admitted := e.admitted.Load(h.Name)
-		return h.Kubelet.NodeName == node && h.Worker() && e.Journal.InAnyTurn(h.Name) && (admitted || e.Journal.Has(journal.Cordoned, "", node))
+		return admitted || e.Journal.Has(journal.Cordoned, "", node)
 	})
 }
