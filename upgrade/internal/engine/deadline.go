@@ -27,29 +27,34 @@ func (e *Executor) admit(stage steps.Stage, h *facts.Host) error {
 	if e.Deadline.At.IsZero() || stage.InTurn(c, h) {
 		return nil
 	}
-	what, needed := "the "+string(stage.Phase)+" phase", time.Duration(0)
+	what := "the " + string(stage.Phase) + " phase"
+	var needed time.Duration
 	mastersLeft := slices.DeleteFunc(c.Masters(), c.Done)
 	switch {
 	// What follows the last node only tidies up.
 	case stage.Phase == steps.Nodes && h == nil:
 		return nil
 	case stage.Phase == steps.Nodes:
-		what, needed = h.Name, e.hostTime()
-	// A run does not stop inside this phase.
-	case e.inControlPlane && stage.Phase == steps.ControlPlane, e.Job.UnbrokenControlPlane && len(mastersLeft) > 0 && !c.MastersUntouched():
+		what = h.Name
+		needed = e.hostTime()
+		// A run does not stop inside the control plane's phase.
+	case e.inControlPlane && stage.Phase == steps.ControlPlane,
+		e.Job.UnbrokenControlPlane && len(mastersLeft) > 0 && !c.MastersUntouched():
 		e.inControlPlane = true
 		return nil
 	case stage.Phase == steps.ControlPlane:
 		needed = time.Duration(len(mastersLeft)+1) * e.Deadline.HostTime
 	}
-	if left := time.Until(e.Deadline.At); left < needed || left <= 0 {
-		return fmt.Errorf("%w: %s was not begun, as it is expected to take %s and %s were left", ErrOutOfTime, what, needed.Round(time.Second), max(left, 0).Round(time.Second))
+	left := time.Until(e.Deadline.At)
+	if left < needed || left <= 0 {
+		return fmt.Errorf("%w: %s was not begun, as it is expected to take %s and %s were left",
+			ErrOutOfTime, what, needed.Round(time.Second), max(left, 0).Round(time.Second))
 	}
 	e.inControlPlane = stage.Phase == steps.ControlPlane
 	return nil
 }
 
-// hostTime is the longest turn of a worker so far, and a quarter.
+// hostTime is how long a worker's turn is expected to take: the longest so far, plus 25%.
 func (e *Executor) hostTime() time.Duration {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -65,7 +70,7 @@ func (e *Executor) timed(turn time.Duration) {
 	e.longestTurn = max(e.longestTurn, turn)
 }
 
-// drainBy leaves a drained worker half a turn for the rest of it.
+// drainBy is when a worker's drain has to give up, so that half of hostTime is left for the rest of its turn.
 func (e *Executor) drainBy(stage steps.Stage) time.Time {
 	if e.Deadline.At.IsZero() || stage.Phase != steps.Nodes {
 		return time.Time{}

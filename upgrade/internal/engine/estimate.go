@@ -18,13 +18,15 @@ type estimate struct {
 	spent time.Duration
 }
 
-// after returns false for the last turn.
+// after records a finished turn, and returns the new estimate. It returns false after the last turn.
 func (e *estimate) after(turn time.Duration) (diag.Event, bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.done, e.spent = e.done+1, e.spent+turn
+	e.done++
+	e.spent += turn
 	rest := e.turns - e.done
-	left := e.spent / time.Duration(e.done) * time.Duration(max(rest, e.size)) / time.Duration(e.size)
+	average := e.spent / time.Duration(e.done)
+	left := average * time.Duration(max(rest, e.size)) / time.Duration(e.size)
 	shown := "less than a minute"
 	if left >= time.Minute {
 		shown = "about " + strings.TrimSuffix(left.Round(time.Minute).String(), "0s")

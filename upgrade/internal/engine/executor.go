@@ -17,7 +17,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// ErrNotApproved is part of every error of Executor.Approve. It stops the run whatever failures are allowed.
+// ErrNotApproved is wrapped by every error of Executor.Approve. It stops the run, however many failures the inventory tolerates.
 var ErrNotApproved = errors.New("the plan does not hold this change")
 
 // Executor performs a job.
@@ -32,8 +32,8 @@ type Executor struct {
 	// Emit must be safe for concurrent use.
 	Emit func(diag.Event)
 
-	// whole is the context of every turn.
-	whole *interrupt.Shield
+	// runShield is the context of the whole run, and the parent of each turn's.
+	runShield *interrupt.Shield
 	// leftDown has the hosts on which an earlier run left a service stopped.
 	leftDown map[string]bool
 
@@ -64,21 +64,22 @@ func (e *StepError) Unwrap() error { return e.Err }
 
 // Execute goes through the stages in order, and returns the facts as it last saw them.
 func (e *Executor) Execute(ctx context.Context, c *target.View) (*target.View, error) {
-	e.cluster, e.whole = c, interrupt.NewShield(ctx)
-	defer e.whole.Close()
+	e.cluster = c
+	e.runShield = interrupt.NewShield(ctx)
+	defer e.runShield.Close()
 	if err := e.holdLeftDown(c); err != nil {
 		return c, err
 	}
-	// Without the API only the interrupted turns were planned, whatever they bring back.
+	// Without the API, only the interrupted turns were planned. So it is not read even if those bring it back.
 	resuming := c.API == nil
 	for _, stage := range e.Job.Procedure {
 		if !resuming && e.apiStale && stage.ReadsAPI() && len(e.Job.turns(stage, e.facts())) > 0 {
-			if err := e.refreshAPI(e.whole, stage); err != nil {
+			if err := e.refreshAPI(e.runShield, stage); err != nil {
 				return e.facts(), err
 			}
 		}
 		hosts := slices.DeleteFunc(e.Job.turns(stage, e.facts()), func(h *facts.Host) bool { return !e.hasWork(stage, h) })
-		if err := e.pace(e.whole, stage, hosts); err != nil {
+		if err := e.pace(e.runShield, stage, hosts); err != nil {
 			return e.facts(), err
 		}
 	}
@@ -95,7 +96,8 @@ func (e *Executor) refreshAPI(ctx context.Context, stage steps.Stage) error {
 	err := e.env(stage, stage.Steps[0], nil).Await(ctx, func(ctx context.Context) error {
 		fresh := e.Run.Observer.WithFreshAPI(ctx, e.facts().Cluster)
 		if fresh.APIErr == nil {
-			e.cluster, e.apiStale = e.cluster.On(fresh), false
+			e.cluster = e.cluster.On(fresh)
+			e.apiStale = false
 		}
 		return fresh.APIErr
 	})
@@ -186,7 +188,7 @@ func (e *Executor) learn(fresh *facts.Host) {
 	e.cluster = e.cluster.On(e.cluster.With(fresh))
 }
 
-// step returns the newest facts of the host, and whether it has changed since.
+// step performs one step. It returns the newest facts of the host, and whether the host has changed since they were read.
 func (e *Executor) step(ctx *interrupt.Shield, stage steps.Stage, step steps.Step, h *facts.Host) (_ *facts.Host, stale bool, _ error) {
 	changes, err := e.Job.changes(stage, step, e.facts(), h)
 	if err != nil || len(changes) == 0 {
@@ -212,7 +214,7 @@ func (e *Executor) step(ctx *interrupt.Shield, stage steps.Stage, step steps.Ste
 	e.mu.Lock()
 	e.apiStale = true
 	e.mu.Unlock()
-	// The control plane's hosts are few, and their changes are shown and can be stopped one by one.
+	// Only workers get batches. The control plane's hosts are few, so their changes are shown, and can be stopped, one by one.
 	if h != nil && h.Worker() && !h.Etcd {
 		changes = change.Batched(changes)
 	}

@@ -26,11 +26,11 @@ type Job struct {
 
 // Rules are the ways in which walking one procedure differs from walking another.
 type Rules struct {
-	// WithoutAPI is set if no master has to answer when it starts.
+	// WithoutAPI is set if the procedure can start while no master answers.
 	WithoutAPI bool
-	// StopsAtFirstFailure is set if it tolerates no failed node, whatever the inventory allows.
+	// StopsAtFirstFailure is set if the procedure tolerates no failed node, whatever the inventory allows.
 	StopsAtFirstFailure bool
-	// UnbrokenControlPlane is set if that phase has no stable point, and so goes on past a deadline once a master has changed.
+	// UnbrokenControlPlane is set if that phase has no safe place to stop. Once a master has changed, it goes on past the deadline.
 	UnbrokenControlPlane bool
 	// LeftStopped, unless it is nil, picks the hosts that an earlier run stopped in one stage, to start them in another.
 	LeftStopped func(journal.State, *facts.Host) bool
@@ -53,12 +53,12 @@ func ImpactOf(v *target.View, forecast []Work) (impact change.Impact) {
 // Work is what one step would change on one host, or on the cluster if Host is empty.
 type Work struct {
 	Stage steps.Stage
-	// Position is the stage's in the procedure. Only a forecast has it.
+	// Position is the stage's index in the procedure. Only a forecast has it.
 	Position int
 	Step     steps.Step
 	Host     string
 	Changes  []change.Description
-	// Data is what the descriptions were made of. Only a forecast has it.
+	// Data holds the changes that Changes describes. Only a forecast has it.
 	Data []change.Change
 }
 
@@ -70,15 +70,18 @@ func (j Job) Forecast(c *target.View) ([]Work, diag.Findings) {
 	for position, stage := range j.Procedure {
 		turns := j.turns(stage, c)
 		for _, step := range stage.Steps {
-			var known distinct
+			var known workCache
 			for i, planned := range j.planStep(stage, step, c, turns) {
-				if host := steps.NameOf(turns[i]); planned.err != nil {
+				host := steps.NameOf(turns[i])
+				if planned.err != nil {
 					findings = append(findings, diag.Finding{
 						Check: "step", Severity: diag.Error, Host: host,
-						Message: fmt.Sprintf("the step %s cannot be worked out: %v", step.Name, planned.err), Fix: "correct the file or the setting that it names",
+						Message: fmt.Sprintf("the step %s cannot be worked out: %v", step.Name, planned.err),
+						Fix:     "correct the file or the setting that it names",
 					})
 				} else if len(planned.changes) > 0 {
-					all = append(all, known.share(Work{Stage: stage, Position: position, Step: step, Host: host, Changes: describe(planned.changes), Data: planned.changes}))
+					work := Work{Stage: stage, Position: position, Step: step, Host: host, Changes: describe(planned.changes), Data: planned.changes}
+					all = append(all, known.intern(work))
 				}
 			}
 		}
@@ -92,7 +95,10 @@ func (j Job) Forecast(c *target.View) ([]Work, diag.Findings) {
 // turns lists the hosts that go through a stage, with a nil host for the cluster. An interrupted
 // turn comes first, since its host may be out of service.
 func (j Job) turns(stage steps.Stage, c *target.View) []*facts.Host {
-	if j.Phase != "" && stage.Phase != j.Phase && !stage.Guards() || stage.Phase == steps.ControlPlane && !j.changesControlPlane(c) {
+	if j.Phase != "" && stage.Phase != j.Phase && !stage.Guards() {
+		return nil
+	}
+	if stage.Phase == steps.ControlPlane && !j.changesControlPlane(c) {
 		return nil
 	}
 	hosts := []*facts.Host{nil}
@@ -124,7 +130,7 @@ func (j Job) changes(stage steps.Stage, step steps.Step, c *target.View, h *fact
 	return step.Changes(stage.InputFor(step, c, h, j.Options))
 }
 
-// Unready returns the first phase that the job's work needs done, and that it leaves out.
+// Unready returns the first phase that has to be done before the job's work, and that the job leaves out.
 func (j Job) Unready(c *target.View, work []Work) (steps.Phase, bool) {
 	if len(work) == 0 || j.Phase == "" && j.changesControlPlane(c) {
 		return "", false

@@ -25,12 +25,14 @@ type window struct {
 	canary bool
 }
 
-// AtOnce lowers a window to the hosts that can be connected, since each turn keeps its connection busy.
+// AtOnce caps a window at the number of hosts that can be connected at once, since each turn keeps its connection busy.
 func AtOnce(wanted int) int { return min(wanted, remote.MostHosts()) }
 
 func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.Host) error {
-	w, q := window{size: 1}, newQueue(make([]facts.Claims, len(hosts)))
-	switch c := e.facts(); {
+	w := window{size: 1}
+	q := newQueue(make([]facts.Claims, len(hosts)))
+	c := e.facts()
+	switch {
 	case stage.On == nil:
 	case stage.Pace == steps.Together:
 		// Nothing is out of service, so one run can show every host's failure.
@@ -52,7 +54,8 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 	admit := func(i int) error { return e.admit(stage, hosts[i]) }
 	progress := estimate{turns: len(hosts), size: w.size}
 	return w.run(ctx, q, admit, func(i int) error {
-		began, resumed := time.Now(), stage.InTurn(e.facts(), hosts[i])
+		began := time.Now()
+		resumed := stage.InTurn(e.facts(), hosts[i])
 		err := e.turn(ctx, stage, hosts[i])
 		if err != nil || stage.Pace != steps.Rolling {
 			return err
@@ -97,10 +100,12 @@ func (w window) run(ctx context.Context, q *queue, admit, turn func(int) error) 
 	results := make(chan result)
 	var failures []error
 	var late error
-	running, stopped := 0, false
+	running := 0
+	stopped := false
 	end := func(ended result) {
 		running--
-		switch err := ended.err; {
+		err := ended.err
+		switch {
 		case err == nil:
 			w.canary = false
 			q.finish(ended.turn)

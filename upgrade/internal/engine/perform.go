@@ -13,11 +13,11 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
-// perform makes one change of a turn, for which h is nil on the cluster. An interrupt may end a wait, but
-// never a write, and nothing between a service's stop and its successor's start.
+// perform makes one change of a turn; h is nil for a turn of the cluster. An interrupt may end a wait, but never
+// a write, and it is held back from when a service stops until its successor has started.
 func (e *Executor) perform(turn *interrupt.Shield, stage steps.Stage, h *facts.Host, env *change.Env, c change.Change) error {
 	d := c.Describe()
-	// A drain that is interrupted gives its node back, also before it has begun.
+	// A drain runs even after an interrupt, since it is the drain's failure that uncordons the node.
 	if err := turn.Err(); err != nil && d.Action != change.ActionDrain {
 		return err
 	}
@@ -33,7 +33,7 @@ func (e *Executor) perform(turn *interrupt.Shield, stage steps.Stage, h *facts.H
 	case change.Admits:
 		turn.Started(h.Name)
 	case change.Resumes, change.Proves:
-		e.whole.Release(h.Name)
+		e.runShield.Release(h.Name)
 		turn.Release(h.Name)
 	case change.Bystander:
 	}
@@ -50,10 +50,10 @@ func (e *Executor) perform(turn *interrupt.Shield, stage steps.Stage, h *facts.H
 	return err
 }
 
-// shieldFor covers the whole run where hosts stop together, since only later stages start them again.
+// shieldFor picks the shield that holds interrupts back. Where hosts stop together it is the run's, since only later stages start them.
 func (e *Executor) shieldFor(turn *interrupt.Shield, stage steps.Stage) *interrupt.Shield {
 	if stage.Pace == steps.Together {
-		return e.whole
+		return e.runShield
 	}
 	return turn
 }

@@ -19,7 +19,8 @@ type planned struct {
 
 // planStep works a step out for each host, on every core.
 func (j Job) planStep(stage steps.Stage, step steps.Step, c *target.View, hosts []*facts.Host) []planned {
-	all, cores := make([]planned, len(hosts)), min(runtime.GOMAXPROCS(0), len(hosts))
+	all := make([]planned, len(hosts))
+	cores := min(runtime.GOMAXPROCS(0), len(hosts))
 	var working sync.WaitGroup
 	for core := range cores {
 		working.Go(func() {
@@ -32,21 +33,23 @@ func (j Job) planStep(stage steps.Stage, step steps.Step, c *target.View, hosts 
 	return all
 }
 
-// distinct holds the first few ways in which one step's work differs from host to host.
-type distinct []Work
+// workCache holds the first few variants of one step's work, so that hosts with equal changes can share their memory.
+type workCache []Work
 
-// share has hosts that get the same changes use the same memory for them.
-func (d *distinct) share(work Work) Work {
+// intern returns work with its slices replaced by equal ones from the cache, if there are any.
+func (c *workCache) intern(work Work) Work {
 	const enough = 16
-	i := slices.IndexFunc(*d, func(other Work) bool { return reflect.DeepEqual(other.Changes, work.Changes) })
+	i := slices.IndexFunc(*c, func(other Work) bool { return reflect.DeepEqual(other.Changes, work.Changes) })
 	if i < 0 {
-		if len(*d) < enough {
-			*d = append(*d, work)
+		if len(*c) < enough {
+			*c = append(*c, work)
 		}
 		return work
 	}
-	if work.Changes = (*d)[i].Changes; reflect.DeepEqual((*d)[i].Data, work.Data) {
-		work.Data = (*d)[i].Data
+	known := (*c)[i]
+	work.Changes = known.Changes
+	if reflect.DeepEqual(known.Data, work.Data) {
+		work.Data = known.Data
 	}
 	return work
 }

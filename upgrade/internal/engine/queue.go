@@ -9,7 +9,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// queue hands out turns in order, passing over those that would take too much of a share out of service.
+// queue hands out turns in order. It skips those that would take more of a facts.Share out of service than that can spare.
 type queue struct {
 	waiting []int
 	claims  []facts.Claims
@@ -20,7 +20,7 @@ type queue struct {
 	renew func(turn int) facts.Claims
 }
 
-// newQueue takes nil claims for turns that have none.
+// newQueue makes one turn for each element of claims, which may be nil.
 func newQueue(claims []facts.Claims) *queue {
 	q := &queue{claims: claims, out: facts.Claims{}}
 	for turn := range claims {
@@ -29,7 +29,7 @@ func newQueue(claims []facts.Claims) *queue {
 	return q
 }
 
-// stageQueue takes the hosts in the order of Job.turns.
+// stageQueue makes a stage's queue. hosts must be in the order of Job.turns, with the interrupted ones first.
 func stageQueue(c *target.View, shares *facts.Shares, stage steps.Stage, hosts []*facts.Host) *queue {
 	q := newQueue(claimsOf(shares, hosts))
 	for q.interrupted < len(hosts) && stage.InTurn(c, hosts[q.interrupted]) {
@@ -39,7 +39,7 @@ func stageQueue(c *target.View, shares *facts.Shares, stage steps.Stage, hosts [
 	for _, h := range hosts {
 		taking[h.Name] = true
 	}
-	// The shares count on the return of each node that okdup has cordoned.
+	// The shares count a node that okdup has cordoned as in service. Correct that for those that have no turn here.
 	for _, h := range c.Nodes() {
 		if h.Worker() && !taking[h.Name] && c.Journal.Has(journal.Cordoned, "", h.Kubelet.NodeName) {
 			staysOut(shares.With(h, nil))
@@ -48,7 +48,7 @@ func stageQueue(c *target.View, shares *facts.Shares, stage steps.Stage, hosts [
 	return q
 }
 
-// staysOut takes a node that will not come back off what its shares can spare.
+// staysOut lowers what each share can spare by the claims of a node that stays out of service.
 func staysOut(claims facts.Claims) {
 	for share, parts := range claims {
 		share.Spare -= parts
@@ -63,7 +63,7 @@ func (q *queue) dropFresh() { q.waiting = slices.DeleteFunc(q.waiting, q.fresh) 
 // next finds the first turn that can start.
 func (q *queue) next() (turn int, found bool) {
 	for _, turn := range q.waiting {
-		// Until an interrupted turn starts, neither the window nor the shares count its node.
+		// Interrupted turns start first: until then, neither the window nor the shares count their nodes as out.
 		if q.fresh(turn) && !q.fresh(q.waiting[0]) {
 			break
 		}
@@ -80,7 +80,8 @@ func (q *queue) next() (turn int, found bool) {
 	return 0, false
 }
 
-// fits lets one node have a share to itself, however much of it that node holds: its drain goes pod by pod.
+// fits reports whether every share can spare a turn's node. A share with nothing out always can, however much
+// of it the node holds, since the drain goes pod by pod.
 func (q *queue) fits(turn int) bool {
 	for share, parts := range q.claims[turn] {
 		if out := q.out[share]; out > 0 && out+parts > share.Spare {
@@ -98,7 +99,7 @@ func (q *queue) start(turn int) {
 	}
 }
 
-// finish is for a node that is back in service.
+// finish releases the claims of a node that is back in service.
 func (q *queue) finish(turn int) {
 	for share, parts := range q.claims[turn] {
 		q.out[share] -= parts
@@ -129,7 +130,7 @@ func (j Job) Expect(c *target.View, forecast []Work, position, size int) Schedul
 	}
 	hosts := slices.DeleteFunc(j.turns(j.Procedure[position], c), func(h *facts.Host) bool { return !busy[h.Name] })
 	q := stageQueue(c, c.Shares(), j.Procedure[position], hosts)
-	schedule := Schedule{Apart: binding(q.claims, size)}
+	schedule := Schedule{Apart: limitingShares(q.claims, size)}
 	for room := 1; len(q.waiting) > 0; room = size {
 		for range room {
 			if turn, found := q.next(); found {
@@ -150,8 +151,8 @@ func claimsOf(shares *facts.Shares, hosts []*facts.Host) []facts.Claims {
 	return claims
 }
 
-// binding names the shares of which a full window could hold more than they can spare.
-func binding(all []facts.Claims, size int) []string {
+// limitingShares names the shares of which a full window could take out more than they can spare.
+func limitingShares(all []facts.Claims, size int) []string {
 	holders := map[*facts.Share][]int{}
 	for _, claims := range all {
 		for share, parts := range claims {

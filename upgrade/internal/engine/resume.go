@@ -17,7 +17,7 @@ func (e *Executor) holdLeftDown(c *target.View) error {
 		if !down || !e.resumes(c, h) {
 			continue
 		}
-		if err := e.whole.Hold(h.Name); err != nil {
+		if err := e.runShield.Hold(h.Name); err != nil {
 			return err
 		}
 		e.leftDown[h.Name] = true
@@ -35,10 +35,10 @@ func (e *Executor) resumes(c *target.View, h *facts.Host) bool {
 	})
 }
 
-// takeOverHold moves such a hold from the run to the turn that is resumed, so that an interrupt lets no other host begin.
+// takeOverHold moves a hold of holdLeftDown from the run to the resumed turn, so that after an interrupt no other host begins.
 func (e *Executor) takeOverHold(turn *interrupt.Shield, stage steps.Stage, h *facts.Host) error {
 	if h == nil || !e.leftDown[h.Name] || stage.Pace == steps.Together || !stage.InTurn(e.facts(), h) {
 		return nil
 	}
-	return turn.TakeOver(e.whole, h.Name)
+	return turn.TakeOver(e.runShield, h.Name)
 }
