@@ -11,7 +11,7 @@ import (
 
 const catalogPort = json.Number("6443")
 
-// forgetCatalogEdits takes out each edit that the upgrade makes to a part of the catalog, if it is still as it was made.
+// forgetCatalogEdits hides the upgrade's edits of a part of the catalog from the comparison, unless somebody has changed them since.
 func forgetCatalogEdits(before, after *object) {
 	was, is := before.container(), after.container()
 	if was == nil {

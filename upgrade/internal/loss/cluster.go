@@ -14,7 +14,8 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// OwnIn needs no API. cordoned names the nodes that okdup had cordoned when the snapshot was taken.
+// OwnIn works out, without the API, what okdup itself writes to this cluster. cordoned names the nodes that okdup had
+// cordoned when the snapshot was taken.
 func OwnIn(c *target.View, cordoned []string) (Own, error) {
 	images := c.Images()
 	own, err := stock(c.Settings.Product, c.Settings.AddOns.StreamRegistry)
@@ -36,7 +37,7 @@ func OwnIn(c *target.View, cordoned []string) (Own, error) {
 		}
 	}
 	live := c.Live()
-	// That is how the upgrade found the cluster.
+	// Render the groups as the upgrade did, for a cluster that was not upgraded yet.
 	live.Upgraded = false
 	own.SeveralRanges = live.SeveralRanges
 	own.Render = func(data map[string]map[string]string, records map[string]string) []nodegroup.ConfigMap {
@@ -50,6 +51,7 @@ func OwnIn(c *target.View, cordoned []string) (Own, error) {
 	return own, err
 }
 
+// specChanges counts, by DaemonSet, how often the journal's updates may have changed its spec.
 func specChanges(updates []journal.Images, sets []kube.Ref) map[string]int64 {
 	changes := map[string]int64{}
 	for _, update := range updates {
@@ -57,7 +59,7 @@ func specChanges(updates []journal.Images, sets []kube.Ref) map[string]int64 {
 			if update.Before[set.String()] != "" {
 				changes[set.Name]++
 			}
-			// It is paused, and released.
+			// The update switches it to OnDelete, and back.
 			if slices.Contains(update.Rolling, set.Name) {
 				changes[set.Name] += 2
 			}
@@ -66,7 +68,8 @@ func specChanges(updates []journal.Images, sets []kube.Ref) map[string]int64 {
 	return changes
 }
 
-// selfRegistering leaves out "lookup", where an administrator makes the users, and "generate", which may choose another name next time.
+// selfRegistering names the identity providers whose users a login would create again. That leaves out the mapping methods
+// "lookup", where an administrator makes the users, and "generate", which may choose another name next time.
 func selfRegistering(config *yamledit.Document) (providers []string) {
 	for i := 0; ; i++ {
 		provider := fmt.Sprint("oauthConfig.identityProviders.", i)

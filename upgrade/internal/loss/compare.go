@@ -1,5 +1,6 @@
-// Package loss tells what people would lose if etcd went back to a snapshot. Whatever no rule here puts down
-// to the system or to okdup counts as a loss.
+// Package loss tells what people would lose if etcd went back to a snapshot. A write counts as a loss unless
+// a rule here attributes it to the system or to okdup. The functions named forget... remove such writes
+// from both versions of an object before they are compared.
 package loss
 
 import (
@@ -33,7 +34,7 @@ type Write struct {
 	value []byte
 }
 
-// Mark stands for the write where its name would take too much room.
+// Mark is a short digest that identifies the write, for the journal.
 func (w Write) Mark() string { return digest([]byte(string(w.Verb) + " " + w.key)) }
 
 // Digest stands for the object's present content.
@@ -55,7 +56,7 @@ type Report struct {
 // comparison is what a rule may know beside its own object.
 type comparison struct {
 	Own
-	// then and now have the objects of the kinds that explain others.
+	// then and now hold the objects that the rules look up to judge other objects.
 	then, now map[ID]*object
 	groups    renderings
 	// autoscaled has the workloads whose replicas an autoscaler sets.
@@ -141,7 +142,7 @@ func (c *comparison) lost(verb Verb, before, after *object) bool {
 	return !alike(before, after)
 }
 
-// alike leaves out the generation, which a storage migration raises where it fills in a default.
+// alike compares two versions of an object. It ignores the generation, which a storage migration raises when it fills in a default.
 func alike(a, b *object) bool {
 	return a.meta.UID == b.meta.UID && a.meta.DeletionTimestamp.IsZero() == b.meta.DeletionTimestamp.IsZero() &&
 		maps.Equal(a.meta.Labels, b.meta.Labels) && maps.Equal(a.meta.Annotations, b.meta.Annotations) &&

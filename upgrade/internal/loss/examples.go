@@ -10,7 +10,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// asLoaded reports whether a template is as okdup loaded it. Nothing tells that of one without a seal, which passes.
+// asLoaded reports whether a template is as okdup loaded it. One without a seal cannot be checked, and counts as unchanged.
 func asLoaded(o *object) bool {
 	if o.Namespace != facts.ExamplesNamespace || !o.annotated(examples.DigestAnnotation) {
 		return false
@@ -64,7 +64,7 @@ func (c *comparison) defaultStream(stream *object) bool {
 	return withoutZeros(stream.body) == nil
 }
 
-// forgetDefaultTags covers the tags that the upgrade added, and the source of those that it moved on.
+// forgetDefaultTags hides the tags that the upgrade added, and the source image of those that it changed.
 func (c *comparison) forgetDefaultTags(before, after *object) {
 	stock := c.stockStream(after)
 	if stock == nil {

@@ -62,7 +62,7 @@ func (c *comparison) asRendered(o *object) bool {
 	return false
 }
 
-// forgetRendering leaves of a group's ConfigMap what okdup does not write.
+// forgetRendering removes from a group's ConfigMap all that okdup writes.
 func forgetRendering(o *object) {
 	remove(o.body, "data")
 	delete(o.meta.Annotations, nodegroup.RecordAnnotation)
@@ -73,10 +73,10 @@ func (c *comparison) sameConfig(a, b map[string]string) bool {
 	return same(c.settingsIn(a), c.settingsIn(b))
 }
 
-// fromFirstMaster are the settings that new groups take from that node, which follows a group itself by now.
+// fromFirstMaster are the settings that new groups copy from the first master's node. Its conversion has replaced the originals.
 var fromFirstMaster = []string{"networkConfig.mtu", "dnsDomain", "volumeDirectory", "kubeletArguments.cloud-provider", "kubeletArguments.cloud-config"}
 
-// settingsIn parses a group's files, less the settings of which the cluster no longer tells what okdup found.
+// settingsIn parses a group's files, without the settings whose original values can no longer be read from the cluster.
 func (c *comparison) settingsIn(files map[string]string) tree {
 	all := tree{}
 	for name, content := range files {

@@ -43,7 +43,10 @@ func (c *comparison) madeByLogin(o *object) bool {
 	}
 	preferred := cmp.Or(text(identity.body, "extra.preferred_username"), text(identity.body, "providerUserName"))
 	user := c.now[ID{Kind: "User", Name: preferred}]
-	if user == nil || c.then[user.ID] != nil || text(identity.body, "user.name") != preferred || o.ID != user.ID && o.ID != identity.ID {
+	if user == nil || c.then[user.ID] != nil || text(identity.body, "user.name") != preferred {
+		return false
+	}
+	if o.ID != user.ID && o.ID != identity.ID {
 		return false
 	}
 	plain := tree{"identities": []any{name}, "fullName": get(identity.body, "extra.name")}

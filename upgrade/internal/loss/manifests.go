@@ -25,7 +25,7 @@ func (w Write) NeedsAPI() bool { return w.hasManifest() && !decode(w.key, w.valu
 
 func (w Write) hasManifest() bool { return w.Verb != Deleted && w.Kind != rawKind }
 
-// listName is no name that "oc apply -f FOLDER" reads.
+// listName ends in .txt, so that "oc apply -f FOLDER" skips it.
 const listName = "list.txt"
 
 // Folder holds discarded objects, a manifest each, and a list of all writes.
@@ -91,7 +91,8 @@ func (w Write) save(ctx context.Context, api *kube.Client, file string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.ID, err)
 		}
-		if o = decode(w.key, served); o.body == nil {
+		o = decode(w.key, served)
+		if o.body == nil {
 			return fmt.Errorf("%s: the API's answer is no object", w.ID)
 		}
 	}
@@ -112,7 +113,7 @@ func fetch(ctx context.Context, api *kube.Client, o *object) ([]byte, error) {
 	return served, err
 }
 
-// Plural is that of a kind.
+// Plural is the plural of a kind's name.
 func Plural(name string) string {
 	switch {
 	case strings.HasSuffix(name, "ss"):
@@ -128,7 +129,8 @@ func Plural(name string) string {
 // manifestOf leaves out what ties an object to the etcd that is discarded. An owner's uid would have it collected as garbage.
 func manifestOf(o *object) tree {
 	maps.DeleteFunc(o.meta.Annotations, func(key, _ string) bool {
-		return hasPrefix(key, systemAnnotations...) || hasPrefix(key, "kubectl.kubernetes.io/last-applied-configuration", "pv.kubernetes.io/bind-completed")
+		return hasPrefix(key, systemAnnotations...) ||
+			hasPrefix(key, "kubectl.kubernetes.io/last-applied-configuration", "pv.kubernetes.io/bind-completed")
 	})
 	manifest := o.body
 	if !strings.Contains(o.Kind, ".") {
@@ -163,7 +165,7 @@ func manifestOf(o *object) tree {
 	return manifest
 }
 
-// unbind takes from a pod its node and its account's Secrets, which it is given again.
+// unbind removes a pod's node and its service account's generated Secrets. The cluster assigns both again.
 func unbind(pod tree) {
 	generated := func(item tree) bool { return generatedSecret.MatchString(text(item, "name")) }
 	remove(pod, "spec.nodeName")

@@ -97,7 +97,9 @@ func (o *object) readJSON(data []byte) error {
 	if err := json.Unmarshal(data, &head); err != nil {
 		return err
 	}
-	o.Kind, o.apiVersion, o.meta, o.whole = head.Kind, head.APIVersion, head.ObjectMeta, true
+	o.Kind, o.apiVersion = head.Kind, head.APIVersion
+	o.meta = head.ObjectMeta
+	o.whole = true
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	return decoder.Decode(&o.body)
@@ -113,7 +115,7 @@ func (o *object) labelled(key string) bool {
 	return has
 }
 
-// container is the first of a workload's pods, or nil.
+// container is the first container of a workload's pods, or nil.
 func (o *object) container() tree {
 	if all := children(o.body, "spec.template.spec.containers"); len(all) > 0 {
 		return all[0]

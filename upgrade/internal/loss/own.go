@@ -16,7 +16,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
-// Own is what okdup's changes to this cluster depend on.
+// Own describes what okdup itself writes to this cluster, so that those writes do not count as a loss.
 type Own struct {
 	// Objects are those that the upgrade creates.
 	Objects []templates.Object
@@ -61,7 +61,7 @@ func (c *comparison) addedByUpgrade(o *object) bool {
 	case "Job":
 		return o.String() == change.MigrationJob.String()
 	case "Bundle.automationbroker.io", "BundleInstance.automationbroker.io", "BundleBinding.automationbroker.io":
-		// The broker's records of the catalog's instances and bindings, which are counted.
+		// These only mirror the catalog's instances and bindings, which are reported themselves.
 		return true
 	case "ClusterRoleBinding":
 		if subjects := children(o.body, "subjects"); len(subjects) == 1 && registryGrant(o, subjects[0]) {
@@ -142,7 +142,7 @@ func forgetAnnotation(before, after *object, key string) {
 	delete(after.meta.Annotations, key)
 }
 
-// forgetPrivileges also sorts the users and groups, as reconciling does.
+// forgetPrivileges removes okdup's service accounts from the privileged SCC. It also sorts the users and groups, as reconciling does.
 func (c *comparison) forgetPrivileges(scc *object) {
 	users := slices.DeleteFunc(texts(scc.body, "users"), func(user string) bool {
 		return scc.Name == "privileged" && slices.ContainsFunc(c.Objects, func(own templates.Object) bool {
@@ -164,7 +164,8 @@ func forgetBrokerStorage(config *object) {
 
 func (c *comparison) forgetNodeEdits(before, after *object) {
 	for _, label := range c.groupLabels(after.Name) {
-		if key, value, _ := strings.Cut(label, "="); after.labelled(key) && after.meta.Labels[key] == value {
+		key, value, _ := strings.Cut(label, "=")
+		if after.labelled(key) && after.meta.Labels[key] == value {
 			delete(before.meta.Labels, key)
 			delete(after.meta.Labels, key)
 		}

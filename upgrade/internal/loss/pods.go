@@ -20,7 +20,7 @@ func BoundPods(values etcd.Values) map[string]bool {
 	return bound
 }
 
-// ForgottenPods lists the present pods that a restore deletes. Each has only what tells of its emptyDirs.
+// ForgottenPods lists the present pods that a restore deletes. Each has only the fields needed to find its emptyDirs.
 func ForgottenPods(then, now etcd.Values) ([]*kube.Pod, error) {
 	kept := BoundPods(then)
 	var pods []*kube.Pod

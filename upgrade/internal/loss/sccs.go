@@ -17,8 +17,10 @@ var stockGrants = map[string][]string{
 	"hostmount-anyuid": {"system:serviceaccount:openshift-infra:pv-recycler-controller"},
 	"hostnetwork":      nil,
 	"nonroot":          nil,
-	"privileged":       {"system:cluster-admins", "system:nodes", "system:masters", "system:admin", "system:serviceaccount:openshift-infra:build-controller"},
-	"restricted":       {"system:authenticated"},
+	"privileged": {
+		"system:cluster-admins", "system:nodes", "system:masters", "system:admin", "system:serviceaccount:openshift-infra:build-controller",
+	},
+	"restricted": {"system:authenticated"},
 }
 
 // reconciled reports whether a stock SCC has the default in every field that reconciling resets.
@@ -27,7 +29,7 @@ func (c *comparison) reconciled(scc *object) bool {
 	return stock && c.Reconciled[digest(scc.value)]
 }
 
-// forgetReset leaves of a reconciled SCC what reconciling keeps: its priority, and whom people have added.
+// forgetReset reduces a reconciled SCC to what reconciling keeps: its priority, and the users and groups that people added.
 func forgetReset(before, after *object) {
 	const description = "kubernetes.io/description"
 	if !before.annotated(description) {

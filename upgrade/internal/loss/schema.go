@@ -61,16 +61,19 @@ var (
 	secretVolume = schema{1: str("secretName"), 2: messages("items", schema{1: str("key"), 2: str("path")})}
 	probe        = schema{
 		1: inline(schema{2: message("httpGet", schema{1: str("path"), 2: numberOrText("port"), 4: str("scheme")})}),
-		2: number("initialDelaySeconds"), 3: number("timeoutSeconds"), 4: number("periodSeconds"), 5: number("successThreshold"), 6: number("failureThreshold"),
+		2: number("initialDelaySeconds"), 3: number("timeoutSeconds"), 4: number("periodSeconds"),
+		5: number("successThreshold"), 6: number("failureThreshold"),
 	}
 	updateStrategy = schema{1: str("type"), 2: message("rollingUpdate", schema{1: numberOrText("maxUnavailable")})}
 	streamTag      = schema{
 		1: str("name"), 2: textMap("annotations"), 3: message("from", reference), 4: flag("reference"), 5: number("generation"),
 		6: message("importPolicy", schema{1: flag("insecure"), 2: flag("scheduled")}), 7: message("referencePolicy", schema{1: str("type")}),
 	}
-	parameter = schema{1: str("name"), 2: str("displayName"), 3: str("description"), 4: str("value"), 5: str("generate"), 6: str("from"), 7: flag("required")}
-	mounting  = schema{9: messages("volumeMounts", schema{1: str("name")})}
-	podSpec   = schema{
+	parameter = schema{
+		1: str("name"), 2: str("displayName"), 3: str("description"), 4: str("value"), 5: str("generate"), 6: str("from"), 7: flag("required"),
+	}
+	mounting = schema{9: messages("volumeMounts", schema{1: str("name")})}
+	podSpec  = schema{
 		1: messages("volumes", schema{1: str("name"), 2: message("volumeSource", schema{2: message("emptyDir", nil)})}),
 		2: messages("containers", mounting), 10: str("nodeName"), 20: messages("initContainers", mounting),
 	}
@@ -95,7 +98,9 @@ var schemas = map[string]schema{
 	"CronJob":                  withSpec(nil),
 	"CustomResourceDefinition": withSpec(nil),
 	"DaemonSet":                withSpec(schema{2: podTemplate, 3: message("updateStrategy", updateStrategy), 5: number("templateGeneration")}),
-	"Deployment":               withSpec(schema{1: number("replicas"), 3: podTemplate, 6: number("revisionHistoryLimit"), 9: number("progressDeadlineSeconds")}),
+	"Deployment": withSpec(schema{
+		1: number("replicas"), 3: podTemplate, 6: number("revisionHistoryLimit"), 9: number("progressDeadlineSeconds"),
+	}),
 	"DeploymentConfig": withSpec(schema{
 		1: message("strategy", schema{4: message("rollingParams", schema{4: numberOrText("maxUnavailable"), 5: numberOrText("maxSurge")})}),
 		3: number("replicas"), 8: podTemplate,
@@ -166,7 +171,7 @@ func (s schema) decode(data []byte) (tree, error) {
 	return t, nil
 }
 
-// decode takes the earlier entries of a map, since each is a field of its own.
+// decode reads one field. For a map, earlier holds the entries so far, since protobuf has a field for each entry.
 func (f field) decode(found wire.Field, earlier any) (any, error) {
 	switch f.form {
 	case asMessage, asInline:

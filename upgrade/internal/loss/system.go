@@ -15,7 +15,7 @@ const (
 	nodeUIDAnnotation = "pod.network.openshift.io/node-uid"
 )
 
-// churn reports whether the system keeps the object by itself, whatever happened to it.
+// churn reports whether the system manages the object by itself, so that no write to it is a loss.
 func (c *comparison) churn(o *object) bool {
 	switch o.Kind {
 	case "Event", "RangeAllocation", "CertificateSigningRequest", "ControllerRevision", "VolumeAttachment",
@@ -50,7 +50,7 @@ func (c *comparison) churn(o *object) bool {
 
 func controlled(o *object) bool { return metav1.GetControllerOfNoCopy(&o.meta) != nil }
 
-// generatedSecret has the letters that the API draws a name's ending from.
+// generatedSecret matches the name of a service account's generated Secret, with the API's alphabet for random suffixes.
 var generatedSecret = regexp.MustCompile(`^(.+)-(token|dockercfg)-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
 
 // accountOf names the service account that a Secret was generated for, if any.
@@ -59,7 +59,7 @@ func (c *comparison) accountOf(secret *object) string {
 	match := generatedSecret.FindStringSubmatch(secret.Name)
 	switch {
 	case match == nil || secret.meta.GenerateName != "":
-		// Controllers draw the name themselves. "oc serviceaccounts new-token" leaves that to the API.
+		// Controllers pick the name themselves. GenerateName means that a person ran "oc serviceaccounts new-token".
 		return ""
 	case secret.body == nil && c.now[ID{"ServiceAccount", secret.Namespace, match[1]}] != nil:
 		return match[1]
@@ -111,13 +111,13 @@ func (c *comparison) removedBySystem(o *object) bool {
 	case "Pod":
 		return slices.Contains([]string{"Succeeded", "Failed"}, text(o.body, "status.phase"))
 	case "HostSubnet", "NetNamespace":
-		// They go with their Node or project, which is counted.
+		// They are deleted with their Node or project, which is reported itself.
 		return len(list(o.body, "egressIPs")) == 0 && !c.subnetByHand(o)
 	}
 	return false
 }
 
-// systemAnnotations are the beginnings of those in which controllers and kubelets keep their state.
+// systemAnnotations are the prefixes of the annotations in which controllers and kubelets keep their state.
 var systemAnnotations = []string{
 	leaderAnnotation, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation",
 	"autoscaling.alpha.kubernetes.io/conditions", "autoscaling.alpha.kubernetes.io/current-metrics",

@@ -18,7 +18,7 @@ func get(t tree, path string) any {
 	return value
 }
 
-// child is nil where there is no such object, which can be read and deleted from.
+// child returns the object at a path, or a nil map, which is safe to read and to delete from.
 func child(t tree, path string) tree {
 	value, _ := get(t, path).(tree)
 	return value
@@ -77,13 +77,14 @@ func removeItems(t tree, path string, unwanted func(tree) bool) {
 	}
 }
 
-// withoutZeros leaves out what protobuf spells and JSON does not. It is nil if nothing is left.
+// withoutZeros drops the zero values that protobuf stores and JSON omits. It is nil if nothing is left.
 func withoutZeros(value any) any {
 	switch value := value.(type) {
 	case tree:
 		kept := tree{}
 		for name, field := range value {
-			if field = withoutZeros(field); field != nil {
+			field = withoutZeros(field)
+			if field != nil {
 				kept[name] = field
 			}
 		}
@@ -102,7 +103,7 @@ func withoutZeros(value any) any {
 	return nil
 }
 
-// same takes null and an empty list for an absent field, as the API does. An empty object can mean something: emptyDir.
+// same compares two values. As in the API, null and an empty list equal an absent field. An empty object does not: see emptyDir.
 func same(a, b any) bool {
 	treeA, isTreeA := a.(tree)
 	treeB, isTreeB := b.(tree)

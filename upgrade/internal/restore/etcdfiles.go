@@ -19,7 +19,7 @@ import (
 
 // etcdFiles is what the members' databases hold while etcd is down.
 type etcdFiles struct {
-	// mark changes whenever one of them does, readable or not.
+	// mark is a digest of the databases' checksums. It is set even if they cannot be parsed.
 	mark   string
 	values etcd.Values
 	err    error
@@ -29,7 +29,7 @@ func databaseOf(member *facts.Host) string {
 	return path.Join(member.Member.DataDir(), "member/snap/db")
 }
 
-// readFiles takes the newest of the members' databases. It needs most of them, since any fewer may have missed writes.
+// readFiles reads the newest of the members' databases. A majority must be readable, since a minority may have missed writes.
 func (r *Review) readFiles(ctx context.Context, cluster *facts.Cluster) etcdFiles {
 	members := steps.Unrestored(cluster)
 	sums := make([]string, len(members))
@@ -51,7 +51,8 @@ func (r *Review) readFiles(ctx context.Context, cluster *facts.Cluster) etcdFile
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %s: %w", member.Name, databaseOf(member), err))
 		} else if revision > newest {
-			files.values, newest = values, revision
+			files.values = values
+			newest = revision
 		}
 	}
 	if 2*len(failures) >= len(members) {
@@ -61,7 +62,8 @@ func (r *Review) readFiles(ctx context.Context, cluster *facts.Cluster) etcdFile
 	return files
 }
 
-// readDatabase makes a snapshot of the file, by adding its checksum. The copy is beside the real snapshot, which is as secret.
+// readDatabase downloads a member's database, and appends its checksum so that it reads as a snapshot.
+// The temporary copy holds secrets, so it goes into the real snapshot's folder.
 func (r *Review) readDatabase(ctx context.Context, member *facts.Host, sum string) (etcd.Values, int64, error) {
 	local, err := os.CreateTemp(filepath.Dir(r.Restore.Copy), ".present-")
 	if err != nil {

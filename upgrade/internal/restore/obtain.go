@@ -35,7 +35,8 @@ func (r *Review) obtain(ctx context.Context, cluster *facts.Cluster) (volumes []
 			r.Restore.Copy = folder.Path(file)
 			_, volumes, err = file.Read(r.Restore.Copy)
 			return volumes, err
-		} else if member.Name == file.Host || !errors.Is(err, os.ErrNotExist) {
+		}
+		if member.Name == file.Host || !errors.Is(err, os.ErrNotExist) {
 			failures = append(failures, err)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package restore is all that comes before etcd is restored, for whichever operation: finding the snapshot, saying what
-// people would lose, holding a run to what was consented to, and saving that.
+// Package restore does all that comes before etcd is restored: it finds the snapshot, reports what people would lose,
+// refuses any loss beyond the operator's consent, and saves the objects that are discarded.
 package restore
 
 import (
@@ -48,8 +48,8 @@ type Review struct {
 	folder loss.Folder
 	// forgotten has the pods that the snapshot lacks.
 	forgotten []*kube.Pod
-	// proofs has the digests of the SCCs that this run found reconciled. A later run may have no API to ask.
-	proofs []string
+	// reconciledSCCs has the digests of the SCCs that this run found reconciled. They go into the journal, since a later run may have no API.
+	reconciledSCCs []string
 	// files is the present as it was last read while etcd was down.
 	files etcdFiles
 	// resumedAt is when the restore began, if this run goes on with it while etcd is down.
@@ -69,13 +69,14 @@ func (r *Review) Weigh(ctx context.Context, v *target.View) (findings diag.Findi
 	if err != nil {
 		return refuse("there is no intact copy of "+r.Restore.Path+":\n"+err.Error(), "put one into the backup folder, or name another with --snapshot")
 	}
-	if findings, err = r.weighLoss(ctx, v, volumes); err != nil {
+	findings, err = r.weighLoss(ctx, v, volumes)
+	if err != nil {
 		return refuse(r.Restore.Path+" cannot be compared with the present: "+err.Error(), "name another with --snapshot")
 	}
 	return findings, true
 }
 
-// IdleConsent is for a run that has --discard-writes, and leaves etcd alone.
+// IdleConsent is the finding for a run that has --discard-writes, but does not restore etcd.
 func IdleConsent() diag.Finding {
 	return dataLoss(diag.Info, "etcd is not restored, so --discard-writes has no effect", "leave it out")
 }
@@ -97,14 +98,15 @@ func (r *Review) SavedIn() string {
 	return r.folder.Dir
 }
 
-// Notes is the entry that begins the restore, or that adds this run's consent to an earlier one's, so that the next needs none.
+// Notes returns the journal entry that begins the restore, or that adds this run's consent to an earlier run's.
+// A resumed run then needs no new consent.
 func (r *Review) Notes(cluster *facts.Cluster) []journal.Entry {
-	// The entry's time is in the id of the restored cluster, which all members must share.
+	// Add no entry once a member is restored: its time goes into the new cluster id, which all members must share.
 	if steps.Restored(cluster) > 0 {
 		return nil
 	}
 	snapshot := r.Restore.Backup
-	answered := setOf(slices.Concat(snapshot.Discards, r.proofs))
+	answered := setOf(slices.Concat(snapshot.Discards, r.reconciledSCCs))
 	if begun := r.begun(cluster.Journal); begun != nil {
 		before := setOf(begun.Backup.Discards)
 		maps.Copy(answered, before)
@@ -131,7 +133,8 @@ func (r *Review) weighLoss(ctx context.Context, v *target.View, volumes []string
 	if err != nil {
 		return nil, err
 	}
-	r.then, r.own = then, own
+	r.then = then
+	r.own = own
 	r.folder.Dir = filepath.Join(r.Backups.Dir, "discarded-"+time.Now().UTC().Format("20060102T150405.000Z"))
 	age := duration.HumanDuration(max(0, time.Since(r.Restore.Taken)))
 	begun := r.begun(cluster.Journal)
@@ -143,7 +146,7 @@ func (r *Review) weighLoss(ctx context.Context, v *target.View, volumes []string
 	r.Restore.Discards = nil
 	now, err := r.readPresent(ctx, cluster)
 	if err != nil {
-		// The restore moves the databases aside.
+		// No new consent is needed if an earlier run had it for these very databases, or has begun to move them aside.
 		if begun != nil && (answered[r.files.mark] || steps.RestoreBegun(cluster.Journal)) && len(serving(cluster)) == 0 {
 			return nil, nil
 		}
@@ -154,17 +157,18 @@ func (r *Review) weighLoss(ctx context.Context, v *target.View, volumes []string
 	}
 	report := r.compare(ctx, cluster, now)
 	if begun != nil && len(serving(cluster)) == 0 {
-		// That run had its answer for the pods that there were.
+		// The earlier run had consent for the pods that existed then.
 		r.resumedAt = begun.Time
 		r.forgotten = slices.DeleteFunc(r.forgotten, r.predatesRollback)
 		// It has also saved what it listed, while an API could still give the manifests.
-		if len(beyond(answered, report.Writes)) == 0 {
+		if len(unconsented(answered, report.Writes)) == 0 {
 			return nil, nil
 		}
 	}
 	findings := volumeLosses(volumes, now.Volumes())
 	if report.Logins > 0 {
-		findings = append(findings, dataLoss(diag.Info, "the restore ends "+counted(report.Logins, "login")+" since the snapshot", "those users log in again"))
+		message := "the restore ends " + counted(report.Logins, "login") + " since the snapshot"
+		findings = append(findings, dataLoss(diag.Info, message, "those users log in again"))
 	}
 	if slices.ContainsFunc(report.Writes, func(w loss.Write) bool { return w.Kind == loss.AccessToken }) {
 		findings = append(findings, dataLoss(diag.Warning, "tokens that were revoked since, as by a logout, will be valid again",
@@ -175,10 +179,11 @@ func (r *Review) weighLoss(ctx context.Context, v *target.View, volumes []string
 	}
 	r.listed = setOf(r.Restore.Discards)
 	if len(report.Writes) == 0 {
-		return append(findings, dataLoss(diag.Info, "nothing that people wrote is lost: only the system and okdup have written since the snapshot", "none is needed")), nil
+		const message = "nothing that people wrote is lost: only the system and okdup have written since the snapshot"
+		return append(findings, dataLoss(diag.Info, message, "none is needed")), nil
 	}
 	r.Loss = &Loss{Age: age, Objects: lostObjects(report.Writes), SavedIn: r.folder.Dir}
-	consented := r.Consent || len(beyond(answered, report.Writes)) == 0
+	consented := r.Consent || len(unconsented(answered, report.Writes)) == 0
 	return slices.Concat(findings, r.describe(consented), unsavable(cluster, report.Writes)), nil
 }
 
@@ -195,7 +200,7 @@ func (r *Review) predatesRollback(pod *kube.Pod) bool {
 	return err == nil && !created.After(r.resumedAt)
 }
 
-// compare asks the first master's client about changed SCCs, since only that knows what the upgrade has reset them to.
+// compare finds the writes since the snapshot. It asks the first master's oc about changed SCCs, since only that knows their defaults.
 func (r *Review) compare(ctx context.Context, cluster *facts.Cluster, now etcd.Values) loss.Report {
 	report := loss.Compare(r.then, now, r.own)
 	changed := slices.DeleteFunc(slices.Clone(report.Writes), func(w loss.Write) bool { return w.Kind != loss.Constraints })
@@ -206,13 +211,13 @@ func (r *Review) compare(ctx context.Context, cluster *facts.Cluster, now etcd.V
 	for _, w := range changed {
 		if sccs.Err == nil && !slices.Contains(sccs.Differing, w.Name) {
 			r.own.Reconciled[w.Digest()] = true
-			r.proofs = append(r.proofs, w.Digest())
+			r.reconciledSCCs = append(r.reconciledSCCs, w.Digest())
 		}
 	}
 	return loss.Compare(r.then, now, r.own)
 }
 
-// serving lists the healthy members that have the present data. A reboot can give them a quorum after another has been restored.
+// serving lists the healthy members that are not yet restored. After a reboot they can form a quorum, even though another has been.
 func serving(cluster *facts.Cluster) []*facts.Host {
 	return slices.DeleteFunc(steps.Unrestored(cluster), (*facts.Host).EtcdDown)
 }
@@ -248,16 +253,19 @@ func (r *Review) unknownLoss(unknown *Loss) diag.Findings {
 	if r.Consent {
 		return diag.Findings{dataLoss(diag.Warning, message, kept)}
 	}
-	return diag.Findings{dataLoss(diag.Error, message, "bring etcd back, so that okdup can compare; or accept the loss with --discard-writes, for which "+kept)}
+	return diag.Findings{dataLoss(diag.Error, message,
+		"bring etcd back, so that okdup can compare; or accept the loss with --discard-writes, for which "+kept)}
 }
 
 func (r *Review) describe(consented bool) diag.Findings {
 	message := "the rollback discards " + r.Loss.Headline() + ":\n" + strings.Join(r.Loss.ByProject(), "\n")
 	if consented {
-		return diag.Findings{dataLoss(diag.Warning, message, "okdup first saves them; afterwards, take back what you need with: oc apply -f "+r.folder.Dir)}
+		return diag.Findings{dataLoss(diag.Warning, message,
+			"okdup first saves them; afterwards, take back what you need with: oc apply -f "+r.folder.Dir)}
 	}
 	return diag.Findings{dataLoss(diag.Error, message,
-		"if only a worker fails, roll back just that one with --limit; or accept the loss with --discard-writes, and okdup first saves them as manifests beside the snapshot")}
+		"if only a worker fails, roll back just that one with --limit; "+
+			"or accept the loss with --discard-writes, and okdup first saves them as manifests beside the snapshot")}
 }
 
 func apiAnswers(cluster *facts.Cluster) bool {
@@ -282,10 +290,12 @@ func volumeLosses(then, now []string) (findings diag.Findings) {
 		return strings.Join(slices.DeleteFunc(slices.Clone(all), func(name string) bool { return known[name] }), ", ")
 	}
 	if made := without(now, then); made != "" {
-		findings = append(findings, dataLoss(diag.Warning, "the cluster will forget these volumes, which were made since: "+made, "their data stays on the storage; apply their manifests afterwards"))
+		findings = append(findings, dataLoss(diag.Warning, "the cluster will forget these volumes, which were made since: "+made,
+			"their data stays on the storage; apply their manifests afterwards"))
 	}
 	if deleted := without(then, now); deleted != "" {
-		findings = append(findings, dataLoss(diag.Warning, "these volumes were deleted since, and will be back although their storage may be gone: "+deleted, "delete them and their claims again afterwards"))
+		message := "these volumes were deleted since, and will be back although their storage may be gone: " + deleted
+		findings = append(findings, dataLoss(diag.Warning, message, "delete them and their claims again afterwards"))
 	}
 	return findings
 }
@@ -298,8 +308,8 @@ func setOf(names []string) map[string]bool {
 	return set
 }
 
-// beyond lists the writes that a consent does not cover.
-func beyond(marks map[string]bool, writes []loss.Write) []loss.Write {
+// unconsented lists the writes whose mark is not among those consented to.
+func unconsented(marks map[string]bool, writes []loss.Write) []loss.Write {
 	return slices.DeleteFunc(slices.Clone(writes), func(w loss.Write) bool { return marks[w.Mark()] })
 }
 
@@ -316,7 +326,8 @@ func (r *Review) SaveDiscarded(ctx context.Context, cluster *facts.Cluster) erro
 		return refuse("etcd no longer tells what would be lost: "+err.Error(), "run the rollback again")
 	}
 	writes := r.compare(ctx, cluster, now).Writes
-	if late := (&Loss{Objects: lostObjects(beyond(r.listed, writes))}); len(late.Objects) > 0 {
+	late := &Loss{Objects: lostObjects(unconsented(r.listed, writes))}
+	if len(late.Objects) > 0 {
 		return refuse("more was written after the loss was listed, so nothing has been stopped:\n"+strings.Join(late.ByProject(), "\n"),
 			"keep people and pipelines from writing, and run the rollback again with --discard-writes")
 	}
@@ -349,7 +360,8 @@ func (r *Review) spareLateData(ctx context.Context, cluster *facts.Cluster, now 
 	}
 	return diag.Findings{{
 		Check: checks.EmptyDir, Severity: diag.Error, Blocking: true,
-		Message: "these workloads have got emptyDir data since the question was put, so nothing has been stopped: " + strings.Join(checks.WorkloadsOf(filled), ", "),
-		Fix:     "move the data to a persistent volume, or run the rollback again with --delete-emptydir-data",
+		Message: "these workloads have got emptyDir data since the question was put, so nothing has been stopped: " +
+			strings.Join(checks.WorkloadsOf(filled), ", "),
+		Fix: "move the data to a persistent volume, or run the rollback again with --delete-emptydir-data",
 	}}
 }
