@@ -45,8 +45,8 @@ type File struct {
 	BeforeMasters bool `json:"beforeMasters,omitempty"`
 }
 
-// Read goes through a copy of the file, which must have the file's checksum if it has one yet. It
-// returns the file completed, and the volumes in a snapshot.
+// Read verifies the copy at path, against the file's checksum if it has one yet. It returns the file with its
+// size, checksum and counts filled in, and the volumes in a snapshot.
 func (f File) Read(path string) (_ File, volumes []string, err error) {
 	size, sum, err := measure(path)
 	if err != nil {
@@ -74,7 +74,8 @@ func readArchive(path string) error {
 	if err != nil {
 		return fmt.Errorf("the archive cannot be unpacked: %w", err)
 	}
-	for archive := tar.NewReader(plain); err == nil; {
+	archive := tar.NewReader(plain)
+	for err == nil {
 		_, err = archive.Next()
 	}
 	if errors.Is(err, io.EOF) {

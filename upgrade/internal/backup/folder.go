@@ -83,7 +83,7 @@ func (f *Folder) Add(file File, fetch func(io.Writer) error) (File, error) {
 	return file, f.save()
 }
 
-// save lets one write serve all the files that were added while the last was under way.
+// save writes the manifest. One write covers all the files that were added while the previous one was under way.
 func (f *Folder) save() error {
 	f.saving.Lock()
 	defer f.saving.Unlock()

@@ -62,7 +62,8 @@ func Load(dir string) (Manifest, error) {
 	if errors.Is(err, localfile.ErrOtherFormat) {
 		fix = "use the okdup that made it, or a newer one"
 	}
-	return m, diag.Findings{{Check: "backup-file", Severity: diag.Error, File: path, Line: line, Message: "the backup's manifest " + err.Error(), Fix: fix}}
+	message := "the backup's manifest " + err.Error()
+	return m, diag.Findings{{Check: "backup-file", Severity: diag.Error, File: path, Line: line, Message: message, Fix: fix}}
 }
 
 func incomplete(f File) bool {
@@ -88,7 +89,10 @@ func (m Manifest) Verify(dir string) diag.Findings {
 func (m Manifest) Gaps(dir string) diag.Findings {
 	var gaps diag.Findings
 	lacks := func(host, message string) {
-		gaps = append(gaps, diag.Finding{Check: "backup-incomplete", Severity: diag.Error, File: dir, Host: host, Message: message, Fix: "take a new backup, of every host"})
+		gaps = append(gaps, diag.Finding{
+			Check: "backup-incomplete", Severity: diag.Error, File: dir, Host: host,
+			Message: message, Fix: "take a new backup, of every host",
+		})
 	}
 	if !slices.ContainsFunc(m.Files, func(f File) bool { return f.Kind == Snapshot }) {
 		lacks("", "the backup has no snapshot of etcd")

@@ -30,11 +30,12 @@ func Rotate(latest *Folder, keep int) (removed []string, err error) {
 		if whole < keep {
 			manifest := folder.manifest
 			sound := len(manifest.Gaps(folder.Dir)) == 0 && len(manifest.Verify(folder.Dir)) == 0
-			// One that does not name its hosts may lack some, so it takes no other's place.
+			// A backup that does not list its hosts may lack some, so it is kept but does not count towards keep.
 			if sound && len(manifest.Hosts) > 0 {
 				whole++
 			}
-			if amongNewest := i+1 < keep; sound || amongNewest {
+			amongNewest := i+1 < keep
+			if sound || amongNewest {
 				continue
 			}
 		}
@@ -68,7 +69,7 @@ func olderThan(latest *Folder) ([]*Folder, error) {
 	return older, nil
 }
 
-// remove renames the folder first, so that what a kill leaves of it does not pass for whole.
+// remove marks the folder Incomplete first, so that a half-deleted one cannot pass for a whole backup.
 func (f *Folder) remove() error {
 	doomed := strings.TrimSuffix(f.Dir, Incomplete) + Incomplete
 	if doomed != f.Dir {

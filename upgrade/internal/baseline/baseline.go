@@ -34,7 +34,7 @@ type Route struct {
 	Trouble string `json:"-"`
 }
 
-// Answers is true of a refusal too: only a router or a broken application answers with a 5xx.
+// Answers reports whether the application responded. A 4xx counts; a 5xx comes from the router or a broken application.
 func (r Route) Answers() bool { return r.Status > 0 && r.Status < 500 }
 
 // Workload is a controller that no other owns.

@@ -31,7 +31,7 @@ type Ansible struct {
 	// Groups and Variables stand in for those that openshift-ansible's first plays set.
 	Groups    map[string][]string
 	Variables map[string]string
-	// Password and BecomePassword are the typed ones. Like Vaults, they travel in the environment.
+	// Password and BecomePassword are what the operator typed. Like Vaults, they reach Ansible through its environment.
 	Password, BecomePassword string
 	Vaults                   []Vault
 	// Terminal is set if the operator can answer a task.
@@ -95,12 +95,15 @@ func (a *Ansible) play(ctx context.Context, limit time.Duration, target Target, 
 	defer cancel()
 	line := slices.Concat([]string{Program}, flags, args)
 	if target.Down {
-		// Ansible stays in the terminal's process group, where a task can ask, and so gets its signals.
+		// Ansible stays in the terminal's process group so that a task can prompt. It would get Ctrl-C there, so ignore that.
 		line = slices.Concat([]string{"/bin/sh", "-c", `trap '' INT HUP; exec "$0" "$@"`}, line)
 	}
-	command, output := exec.CommandContext(ctx, line[0], line[1:]...), &lineWriter{hide: a.Hide, say: say}
+	output := &lineWriter{hide: a.Hide, say: say}
+	command := exec.CommandContext(ctx, line[0], line[1:]...)
+	command.Env = append(os.Environ(), environment...)
+	command.Stdout, command.Stderr = output, output
 	// An ssh master that Ansible leaves behind may keep the output open.
-	command.Env, command.Stdout, command.Stderr, command.WaitDelay = append(os.Environ(), environment...), output, output, time.Second
+	command.WaitDelay = time.Second
 	if a.Terminal && say != nil {
 		if tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0); err == nil {
 			defer tty.Close()
@@ -142,8 +145,10 @@ func (a *Ansible) prepare(dir string, target Target, play mapping) (args, enviro
 		defaults[name] = value
 	}
 	for name, password := range map[string]string{"ansible_password": a.Password, "ansible_become_password": a.BecomePassword} {
-		if carrier := "OKDUP_" + strings.ToUpper(name); password != "" {
-			defaults[name], environment = "{{ lookup('env', '"+carrier+"') }}", append(environment, carrier+"="+password)
+		if password != "" {
+			carrier := "OKDUP_" + strings.ToUpper(name)
+			defaults[name] = "{{ lookup('env', '" + carrier + "') }}"
+			environment = append(environment, carrier+"="+password)
 		}
 	}
 	var ids []string
@@ -161,9 +166,12 @@ func (a *Ansible) prepare(dir string, target Target, play mapping) (args, enviro
 	for _, path := range a.Inventories {
 		args = append(args, "--inventory="+path)
 	}
-	play["name"], play["hosts"] = "okdup hook", "okdup_target"
+	play["name"] = "okdup hook"
+	play["hosts"] = "okdup_target"
 	args = append(args, "--inventory="+write("groups.json", a.groups(target)))
-	return append(append(args, a.Flags...), document("play.json", []mapping{play})), environment, err
+	args = append(args, a.Flags...)
+	args = append(args, document("play.json", []mapping{play}))
+	return args, environment, err
 }
 
 // groups is written by hand because the order of hosts counts, and a Go map has none.

@@ -32,7 +32,7 @@ type File struct {
 	Fault *Fault
 }
 
-// Fault completes "the file ".
+// Fault is why a file cannot be run. Problem continues a sentence that begins with "the file ".
 type Fault struct {
 	// Line is 0 for the whole file.
 	Line         int
@@ -83,7 +83,8 @@ var templateStart = regexp.MustCompile(`\{[{%#]`)
 func parse(name string, content []byte) *File {
 	f := &File{Path: name, Content: content, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(content))}
 	text := string(content)
-	switch first, _, _ := strings.Cut(text, "\n"); {
+	first, _, _ := strings.Cut(text, "\n")
+	switch {
 	case strings.HasPrefix(strings.TrimPrefix(first, "\ufeff"), "#!") && !strings.Contains(first, "ansible-playbook"):
 		f.Fault = f.readScript(first)
 	case templateStart.MatchString(name):
@@ -104,8 +105,8 @@ func (f *File) readScript(first string) *Fault {
 	if !path.IsAbs(line) || strings.ContainsRune(line, 0) {
 		return &Fault{1, "names no program after its #!", "start it with a line such as #!/bin/bash"}
 	}
-	if f.Interpreter = []string{line}; strings.ContainsAny(line, " \t") {
-		end := strings.IndexAny(line, " \t")
+	f.Interpreter = []string{line}
+	if end := strings.IndexAny(line, " \t"); end >= 0 {
 		f.Interpreter = []string{line[:end], strings.TrimLeft(line[end:], " \t")}
 	}
 	return nil

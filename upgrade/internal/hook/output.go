@@ -29,13 +29,16 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 	w.pending = append(w.pending, data...)
 	end := bytes.LastIndexByte(w.pending, '\n') + 1
 	for line := range strings.Lines(string(w.pending[:end])) {
-		if line = w.hide(decoration.ReplaceAllString(strings.TrimRight(line, " \r\n"), "")); line == "" {
+		line = strings.TrimRight(line, " \r\n")
+		line = w.hide(decoration.ReplaceAllString(line, ""))
+		if line == "" {
 			continue
 		}
 		if len(line) > longestLine {
 			line = strings.ToValidUTF8(line[:longestLine], "") + "..."
 		}
-		if w.kept = append(w.kept[max(0, len(w.kept)-keptLines):], line); w.say != nil {
+		w.kept = append(w.kept[max(0, len(w.kept)-keptLines):], line)
+		if w.say != nil {
 			w.say(line)
 		}
 	}
@@ -53,9 +56,8 @@ func (w *lineWriter) reason() string {
 			lines = w.kept[i:min(i+reasonLines, len(w.kept))]
 		}
 	}
-	if end := slices.IndexFunc(lines, func(line string) bool {
-		return line == "PLAY RECAP" || strings.HasPrefix(line, "The offending line")
-	}); end >= 0 {
+	endsReason := func(line string) bool { return line == "PLAY RECAP" || strings.HasPrefix(line, "The offending line") }
+	if end := slices.IndexFunc(lines, endsReason); end >= 0 {
 		lines = lines[:end]
 	}
 	return strings.Join(append([]string{""}, lines...), "\n")

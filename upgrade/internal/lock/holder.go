@@ -21,8 +21,11 @@ type Holder struct {
 
 // Self is this process, running a command such as "apply".
 func Self(command string) Holder {
-	holder := Holder{ID: rand.Text(), Command: command, User: fmt.Sprint("user ", os.Getuid()), Process: os.Getpid(), Since: time.Now().UTC().Truncate(time.Second)}
-	holder.Machine, _ = os.Hostname() // a name is a courtesy
+	holder := Holder{
+		ID: rand.Text(), Command: command, User: fmt.Sprint("user ", os.Getuid()),
+		Process: os.Getpid(), Since: time.Now().UTC().Truncate(time.Second),
+	}
+	holder.Machine, _ = os.Hostname() // the name is only for display
 	if account, err := user.Current(); err == nil {
 		holder.User = account.Username
 	}

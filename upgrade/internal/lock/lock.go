@@ -1,4 +1,4 @@
-// Package lock lets one run at a time change a cluster. The lock is a flock on most of the masters,
+// Package lock lets one run at a time change a cluster. The lock is a flock on a majority of the masters,
 // held by a session that the run keeps alive, so it needs neither etcd nor the API.
 package lock
 
@@ -85,9 +85,10 @@ func (l *Lock) Release() {
 }
 
 // Await returns nil at once while the lock is held. Otherwise it waits for masters that may be
-// rebooting, and gives the lock up for lost after patience.
+// rebooting, and declares the lock lost once patience has passed.
 func (l *Lock) Await(ctx context.Context, patience time.Duration) error {
-	for deadline := time.Now().Add(patience); l.Err() == nil && !l.held(); {
+	deadline := time.Now().Add(patience)
+	for l.Err() == nil && !l.held() {
 		if time.Now().After(deadline) {
 			l.lose(fmt.Errorf("most of the masters have not answered for %s", patience))
 		} else if !pause(ctx, 20*time.Millisecond) {
@@ -119,15 +120,18 @@ func (l *Lock) lose(reason error) {
 	}
 }
 
-// Break takes the lock from whoever holds it, and returns them. It needs most of the masters.
+// Break takes the lock from whoever holds it, and returns them. It needs a majority of the masters.
 func Break(ctx context.Context, masters []*remote.Host) ([]Holder, error) {
 	var holders []Holder
 	var failures []error
 	for _, master := range masters {
 		result, err := master.Run(ctx, host.Unlock())
-		if holder := parseHolder(string(result.Stdout)); err != nil {
+		if err != nil {
 			failures = append(failures, err)
-		} else if len(result.Stdout) > 0 && !slices.ContainsFunc(holders, func(h Holder) bool { return h.ID == holder.ID }) {
+			continue
+		}
+		holder := parseHolder(string(result.Stdout))
+		if len(result.Stdout) > 0 && !slices.ContainsFunc(holders, func(h Holder) bool { return h.ID == holder.ID }) {
 			holders = append(holders, holder)
 		}
 	}

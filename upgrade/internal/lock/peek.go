@@ -25,7 +25,8 @@ func Peek(ctx context.Context, master *remote.Host) (*Holder, error) {
 	result, err := master.Run(ctx, command)
 	if slices.Contains(strings.Fields(string(result.Stdout)), strings.TrimSpace(process)) {
 		return &holder, nil
-	} else if exit, ok := errors.AsType[*remote.ExitError](err); ok && exit.Code == 1 {
+	}
+	if exit, ok := errors.AsType[*remote.ExitError](err); ok && exit.Code == 1 {
 		return nil, nil
 	}
 	return nil, err

@@ -20,14 +20,14 @@ type seat struct {
 	session *remote.Held
 	taken   bool
 	// heard is when the last heartbeat that the master answered was sent, or 0. It is wall time, since
-	// the other clock stands still while a laptop sleeps.
+	// the monotonic clock stands still while a laptop sleeps.
 	heard atomic.Int64
 }
 
-// leased leaves a margin, so that a run stops counting on a master well before the master lets go.
+// leased reports whether the master has answered recently. The margin makes a run stop counting on it well before it drops the lock.
 func (s *seat) leased() bool { return time.Since(time.UnixMilli(s.heard.Load())) < s.Silence*2/3 }
 
-// take returns what the master's file said before.
+// take locks the master, and returns what its lock file said before.
 func (s *seat) take(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
@@ -35,10 +35,12 @@ func (s *seat) take(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	asked, keep := time.Now(), context.AfterFunc(ctx, session.Close)
+	asked := time.Now()
+	cancelClose := context.AfterFunc(ctx, session.Close)
 	answer, err := session.Hear()
 	verdict, before, _ := strings.Cut(answer, " ")
-	if keep() && verdict == "held" {
+	stillOpen := cancelClose()
+	if stillOpen && verdict == "held" {
 		s.session = session
 		if s.taken && !s.resumable(before) {
 			s.leave()
@@ -48,7 +50,8 @@ func (s *seat) take(ctx context.Context) (string, error) {
 		s.heard.Store(asked.UnixMilli())
 		return before, nil
 	}
-	if session.Close(); verdict == "busy" {
+	session.Close()
+	if verdict == "busy" {
 		return before, &BusyError{Master: s.master.Name(), Holder: parseHolder(before)}
 	}
 	return "", errors.Join(err, ctx.Err())
@@ -57,7 +60,8 @@ func (s *seat) take(ctx context.Context) (string, error) {
 // resumable decides, from what the file said, whether anybody else can have had the cluster since
 // this seat was left. If so the lock is lost.
 func (s *seat) resumable(before string) bool {
-	switch other := parseHolder(before); {
+	other := parseHolder(before)
+	switch {
 	case before == "broken "+s.Holder.line():
 		s.lose(errors.New("somebody ran 'okdup unlock'"))
 	case before != "" && other.ID != s.Holder.ID && !s.held():
@@ -85,7 +89,7 @@ func (s *seat) keep(ctx context.Context) {
 	}
 }
 
-// beat returns when the session has ended.
+// beat exchanges heartbeats with the master until the session ends.
 func (s *seat) beat(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
