@@ -9,7 +9,7 @@ import (
 	"github.com/okdup/okdup/templates"
 )
 
-// AddOns says which of the components that run on the cluster okdup may update.
+// AddOns says which of the components that run on the cluster okdup may give a new image.
 type AddOns struct {
 	Router, Registry, Console bool
 	// Routers are the ones that the inventory lists. Others are found by their label.

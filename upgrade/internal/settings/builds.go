@@ -17,13 +17,13 @@ type Pin struct {
 
 // Builds is what the operator says about the build within the release.
 type Builds struct {
-	// Asked is that of --to, or empty.
+	// Asked is the build that --to names, or empty.
 	Asked string
 	// Package has a build as its value, and Tag the tag of a build's images.
 	Package, Tag Pin
 }
 
-// openshift_release counts for nothing here, since openshift-ansible's upgrade overwrites it.
+// builds reads the variables that pin a build. It ignores openshift_release, which openshift-ansible's upgrade overwrites.
 func builds(first *inventory.Host, own *release.Release) (b Builds) {
 	for _, name := range []string{"openshift_version", "openshift_pkg_version", "openshift_image_tag"} {
 		if !first.Has(name) {
@@ -49,7 +49,8 @@ func builds(first *inventory.Host, own *release.Release) (b Builds) {
 
 // AskFor takes the value of --to. The bare release asks for no build in particular.
 func (s *Settings) AskFor(build string) diag.Findings {
-	bare, own := strings.TrimPrefix(build, "v"), release.Default
+	bare := strings.TrimPrefix(build, "v")
+	own := release.Default
 	switch {
 	case own.HasBuild(bare):
 		s.Builds.Asked = bare

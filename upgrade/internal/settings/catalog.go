@@ -33,17 +33,22 @@ type Catalog struct {
 
 // CatalogSwitches are the variables that leave each component alone when they are false.
 var CatalogSwitches = map[string]string{
-	ServiceCatalog: "openshift_enable_service_catalog", AnsibleBroker: "ansible_service_broker_install", TemplateBroker: "template_service_broker_install",
+	ServiceCatalog: "openshift_enable_service_catalog",
+	AnsibleBroker:  "ansible_service_broker_install",
+	TemplateBroker: "template_service_broker_install",
 }
 
 func (r *reader) catalog(first *inventory.Host) Catalog {
 	const timeout = "asb_migration_timeout"
 	seconds := first.Int(timeout, 600)
 	if seconds < 1 || seconds > aWeek {
-		r.refuse("setting", first.Where(timeout), fmt.Sprintf("%s is %d", timeout, seconds), fmt.Sprintf("set it to a number of seconds from 1 to %d", aWeek))
+		r.refuse("setting", first.Where(timeout), fmt.Sprintf("%s is %d", timeout, seconds),
+			fmt.Sprintf("set it to a number of seconds from 1 to %d", aWeek))
 	}
 	catalog := Catalog{
-		Off: map[string]string{}, AsyncBindings: first.Bool("openshift_service_catalog_async_bindings_enabled", true), MigrationTimeout: time.Duration(seconds) * time.Second,
+		Off:              map[string]string{},
+		AsyncBindings:    first.Bool("openshift_service_catalog_async_bindings_enabled", true),
+		MigrationTimeout: time.Duration(seconds) * time.Second,
 		images: map[string]string{
 			ServiceCatalog: r.image(first, "openshift_service_catalog_image", true),
 			AnsibleBroker:  r.image(first, "ansible_service_broker_image", true),

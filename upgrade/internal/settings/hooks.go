@@ -52,12 +52,14 @@ func (h *Host) NeedsAnsible() bool {
 
 // readHooks reads each file once, so that every host gets what the plan's digest stands for.
 func (r *reader) readHooks(hosts []*Host) {
-	files, used := map[string]*hook.File{}, map[HookPoint]bool{}
+	files := map[string]*hook.File{}
+	used := map[HookPoint]bool{}
 	for _, host := range hosts {
 		h := r.inv.Host(host.Name)
 		for _, variable := range []string{"node_config_hook", "master_config_hook"} {
 			if h.String(variable, "") != "" {
-				r.refuse("unsupported-hooks", h.Where(variable), "okdup does not support openshift-ansible's internal "+variable, "move its tasks to one of the seven upgrade hooks")
+				r.refuse("unsupported-hooks", h.Where(variable), "okdup does not support openshift-ansible's internal "+variable,
+					"move its tasks to one of the seven upgrade hooks")
 			}
 		}
 		var points []HookPoint
@@ -71,7 +73,8 @@ func (r *reader) readHooks(hosts []*Host) {
 			if path == "" {
 				continue
 			}
-			if used[point] = true; files[path] == nil {
+			used[point] = true
+			if files[path] == nil {
 				files[path] = hook.Read(path)
 			}
 			host.Hooks = append(host.Hooks, Hook{files[path], point, h.Where(string(point))})
@@ -81,7 +84,8 @@ func (r *reader) readHooks(hosts []*Host) {
 		idle := slices.IndexFunc(hosts, func(host *Host) bool { return !used[point] && hookPath(r.inv.Host(host.Name), point) != "" })
 		if idle >= 0 {
 			r.add(diag.Warning, "hook", r.inv.Host(hosts[idle].Name).Where(string(point)),
-				string(point)+" runs nowhere: master hooks run only on masters, and node hooks only on the other nodes", "set it for those hosts, or use a hook of the other kind")
+				string(point)+" runs nowhere: master hooks run only on masters, and node hooks only on the other nodes",
+				"set it for those hosts, or use a hook of the other kind")
 		}
 	}
 }

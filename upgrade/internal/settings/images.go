@@ -67,13 +67,16 @@ func (r *reader) image(first *inventory.Host, name string, ofTarget bool) string
 	image, err := release.ParseImage(release.Expand(format, "node", r.release.FloatingTag()))
 	switch {
 	case err != nil:
-		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s is %q, which is not an image name", name, format), "write it as REGISTRY/NAMESPACE/NAME:TAG")
+		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s is %q, which is not an image name", name, format),
+			"write it as REGISTRY/NAMESPACE/NAME:TAG")
 	case image.Digest != "":
 		// A digest decides the image, and says nothing of its release.
 	case image.Tag == "":
-		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s names no tag, and %s would take it as \"latest\"", name, r.release), "add the tag, or remove the line")
+		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s names no tag, and %s would take it as \"latest\"", name, r.release),
+			"add the tag, or remove the line")
 	case ofTarget && !strings.Contains(image.Tag, r.release.Name):
-		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but %s", name, image.Tag, r.whyNot(image.Tag)), "change the tag to "+r.release.FloatingTag())
+		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but %s", name, image.Tag, r.whyNot(image.Tag)),
+			"change the tag to "+r.release.FloatingTag())
 	}
 	return format
 }

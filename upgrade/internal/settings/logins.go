@@ -27,8 +27,10 @@ func htpasswdProviders(h *inventory.Host) []inventory.Value {
 func passwordFile(first *inventory.Host) PasswordFile {
 	s := sanity{Host: first}
 	users, readable := first.Peek("openshift_master_htpasswd_users")
-	file := PasswordFile{Rewritten: len(htpasswdProviders(first)) > 0 && s.on("openshift_master_manage_htpasswd", true) &&
-		!s.set("openshift_master_htpasswd_file") && readable == s.set("openshift_master_htpasswd_users")}
+	managed := len(htpasswdProviders(first)) > 0 && s.on("openshift_master_manage_htpasswd", true)
+	// The users are unknown if the variable is set, but only Ansible can work its value out.
+	usersKnown := readable == s.set("openshift_master_htpasswd_users")
+	file := PasswordFile{Rewritten: managed && !s.set("openshift_master_htpasswd_file") && usersKnown}
 	for name := range users.All() {
 		file.Users = append(file.Users, name.String())
 	}

@@ -77,7 +77,8 @@ func (r *reader) freeSpaceByFolder(h *inventory.Host, name string, value invento
 	for key, byGroup := range value.All() {
 		folder := path.Clean(key.String())
 		if byGroup.Kind() != pyvalue.Dict {
-			r.refuse("setting", h.Where(name), fmt.Sprintf("%s gives no groups for %s", name, folder), "write it as {'/var': {'oo_masters_to_config': 10, 'oo_nodes_to_config': 5}}")
+			r.refuse("setting", h.Where(name), fmt.Sprintf("%s gives no groups for %s", name, folder),
+				"write it as {'/var': {'oo_masters_to_config': 10, 'oo_nodes_to_config': 5}}")
 			continue
 		}
 		for _, group := range []string{"masters", "nodes", "etcd"} {
@@ -89,12 +90,13 @@ func (r *reader) freeSpaceByFolder(h *inventory.Host, name string, value invento
 	return chosen
 }
 
-// amount takes zero for the fallback, as the playbooks do.
+// amount parses a number of gigabytes. As in the playbooks, zero means the fallback.
 func (r *reader) amount(h *inventory.Host, name string, value inventory.Value, fallback float64) float64 {
 	const most = 1e6
 	amount, err := strconv.ParseFloat(strings.TrimSpace(value.String()), 64)
 	if err != nil || math.IsNaN(amount) || amount < 0 || amount > most {
-		r.refuse("setting", h.Where(name), fmt.Sprintf("%s holds %s, which is no number of gigabytes", name, value.Repr()), "set it to a number such as 4 or 7.5")
+		r.refuse("setting", h.Where(name), fmt.Sprintf("%s holds %s, which is no number of gigabytes", name, value.Repr()),
+			"set it to a number such as 4 or 7.5")
 		return fallback
 	}
 	if amount == 0 {

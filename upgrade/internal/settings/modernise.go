@@ -50,7 +50,8 @@ var (
 	formatVariables = []string{"oreg_url", "oreg_url_master", "oreg_url_node"}
 	// Logging, metrics and etcd keep their images.
 	taggedVariables = []string{
-		"osn_image", "osn_pod_image", "osm_image", "openshift_web_console_image", "openshift_hosted_router_registryurl", "openshift_hosted_registry_registryurl",
+		"osn_image", "osn_pod_image", "osm_image", "openshift_web_console_image",
+		"openshift_hosted_router_registryurl", "openshift_hosted_registry_registryurl",
 		"openshift_service_catalog_image", "template_service_broker_image", "ansible_service_broker_image",
 	}
 )
@@ -101,15 +102,19 @@ func dropRemoved(editor *inventory.Editor) diag.Findings {
 // dropHtpasswdPath matters only where the operator manages the file: then openshift-ansible 3.10
 // refuses any path, even the one that it assumes.
 func dropHtpasswdPath(editor *inventory.Editor) {
-	if first := editor.Result().Hosts("masters")[0]; first.Bool("openshift_master_manage_htpasswd", true) {
+	first := editor.Result().Hosts("masters")[0]
+	if first.Bool("openshift_master_manage_htpasswd", true) {
 		return
 	}
-	editor.Change("openshift_master_identity_providers", "take the file's path out of the htpasswd provider", func(written, _ inventory.Value) (inventory.Value, bool) {
-		providers, changed := written.Items(), false
+	const edit = "take the file's path out of the htpasswd provider"
+	editor.Change("openshift_master_identity_providers", edit, func(written, _ inventory.Value) (inventory.Value, bool) {
+		providers := written.Items()
+		changed := false
 		for i, provider := range providers {
 			for _, key := range []string{"file", "fileName", "file_name", "filename"} {
 				if path, _ := provider.Get(key); path.String() == "/etc/origin/master/htpasswd" {
-					providers[i], changed = providers[i].Without(key), true
+					providers[i] = providers[i].Without(key)
+					changed = true
 				}
 			}
 		}

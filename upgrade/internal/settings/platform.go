@@ -14,7 +14,7 @@ type Platform struct {
 	PublicNames []string
 	// Login is nil without oreg_auth_user.
 	Login *Login
-	// Docker is the version that an older Docker is updated to, or empty for no update.
+	// Docker is the version that an older Docker is upgraded to, or empty to leave it.
 	Docker string
 	// ExternalOVS says that OpenShift SDN uses the host's own Open vSwitch, which no host can tell.
 	ExternalOVS bool
@@ -67,7 +67,7 @@ func (r *reader) restartsSystem(h *inventory.Host) bool {
 
 var dockerVersion = regexp.MustCompile(`^(\d+(?:\.\d+){1,2})(-[\w.]+)?$`)
 
-// docker drops a package's release, which openshift-ansible does not compare either.
+// docker returns the Docker version to upgrade to. It drops the RPM's release, which openshift-ansible does not compare either.
 func (r *reader) docker(h *inventory.Host) string {
 	if !h.Bool("docker_upgrade", true) {
 		return ""
@@ -75,7 +75,8 @@ func (r *reader) docker(h *inventory.Host) string {
 	text := h.String("docker_version", OldestDocker)
 	match := dockerVersion.FindStringSubmatch(text)
 	if match == nil {
-		r.refuse("setting", h.Where("docker_version"), fmt.Sprintf("docker_version is %q, which is not a version", text), "write docker_version=1.13.1, or remove the line")
+		r.refuse("setting", h.Where("docker_version"), fmt.Sprintf("docker_version is %q, which is not a version", text),
+			"write docker_version=1.13.1, or remove the line")
 		return ""
 	}
 	return match[1]
@@ -92,9 +93,11 @@ func (r *reader) login(h *inventory.Host) *Login {
 	case login.Password == "":
 		r.refuse("setting", h.Where("oreg_auth_user"), "oreg_auth_user is set, and oreg_auth_password is missing or empty", "set both, or neither")
 	case strings.Contains(login.User, ":"):
-		r.refuse("setting", h.Where("oreg_auth_user"), "oreg_auth_user has a colon, which a registry takes for the end of the name", "give the password in oreg_auth_password")
+		r.refuse("setting", h.Where("oreg_auth_user"), "oreg_auth_user has a colon, which a registry takes for the end of the name",
+			"give the password in oreg_auth_password")
 	case login.Registry != "" && !registryName.MatchString(login.Registry):
-		r.refuse("setting", h.Where("oreg_host"), fmt.Sprintf("oreg_host is %q, which is not a registry's name", login.Registry), "write it as HOST or HOST:PORT")
+		r.refuse("setting", h.Where("oreg_host"), fmt.Sprintf("oreg_host is %q, which is not a registry's name", login.Registry),
+			"write it as HOST or HOST:PORT")
 	default:
 		return login
 	}

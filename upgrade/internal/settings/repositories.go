@@ -24,11 +24,14 @@ func (s *Settings) UseMirror(address string) diag.Findings {
 	const inInventory = "name the repository in openshift_additional_repos"
 	if _, err := templates.OriginRepository(address); err != nil {
 		return refuse(err.Error(), "give the address of the folder that holds repodata/")
-	} else if parsed, _ := url.Parse(address); parsed.User != nil {
+	}
+	parsed, _ := url.Parse(address)
+	switch {
+	case parsed.User != nil:
 		return refuse("the address holds a login, which the plan would have to store", inInventory+", and set openshift_enable_origin_repo=false")
-	} else if parsed.Host == "" && parsed.Scheme != "file" {
+	case parsed.Host == "" && parsed.Scheme != "file":
 		return refuse("the address names no host", "give the address of the folder that holds repodata/")
-	} else if s.Product == templates.Enterprise {
+	case s.Product == templates.Enterprise:
 		return refuse("it is for OKD's packages, and this cluster runs OpenShift Container Platform", inInventory)
 	}
 	s.RepositoryURL = address

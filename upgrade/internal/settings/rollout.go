@@ -43,7 +43,10 @@ func (r *Rollout) SetWindow(text string) diag.Findings {
 	number, percent := strings.CutSuffix(text, "%")
 	n, err := strconv.Atoi(number)
 	if err != nil || n < 1 || percent && n > 100 {
-		return diag.Findings{{Check: "setting", Severity: diag.Error, Message: fmt.Sprintf("--max-unavailable is %q", text), Fix: "give a count such as 2, or a percentage such as 20%"}}
+		return diag.Findings{{
+			Check: "setting", Severity: diag.Error, Message: fmt.Sprintf("--max-unavailable is %q", text),
+			Fix: "give a count such as 2, or a percentage such as 20%",
+		}}
 	}
 	r.serial, r.percent = n, percent
 	return nil
@@ -62,7 +65,8 @@ func (r *reader) rollout(first *inventory.Host) Rollout {
 	number := func(name, fallback string, least, most int, want string) int {
 		text := first.String(prefix+name, fallback)
 		n, err := strconv.Atoi(strings.TrimSuffix(text, "%"))
-		if err != nil || n < least || n > most || strings.HasSuffix(text, "%") && (n > 100 || name == "drain_timeout") {
+		badPercentage := strings.HasSuffix(text, "%") && (n > 100 || name == "drain_timeout")
+		if err != nil || n < least || n > most || badPercentage {
 			r.refuse("setting", first.Where(prefix+name), fmt.Sprintf("%s is %q", prefix+name, text), "set it to "+want)
 			return least
 		}

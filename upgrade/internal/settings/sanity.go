@@ -43,7 +43,8 @@ func (r *reader) checkSanity(h *inventory.Host) {
 func (r *reader) checkNewHosts() {
 	for _, group := range []string{"new_nodes", "new_masters", "new_etcd"} {
 		for _, h := range r.inv.Hosts(group) {
-			if old := strings.TrimPrefix(group, "new_"); !h.InGroup(old) {
+			old := strings.TrimPrefix(group, "new_")
+			if !h.InGroup(old) {
 				r.findings = append(r.findings, diag.Finding{
 					Check: "new-hosts", Severity: diag.Warning, Host: h.Name, File: h.Position.File, Line: h.Position.Line,
 					Message: fmt.Sprintf("the host is in [%s], and okdup neither adds nor upgrades such hosts", group),
@@ -100,18 +101,21 @@ func (s sanity) removedVariables() {
 func (s sanity) names() {
 	const longest = 63
 	fault := func(name string) string { return fmt.Sprintf("%s is longer than %d characters", name, longest) }
-	if name := "openshift_kubelet_name_override"; len(s.text(name)) > longest {
-		s.refuse("name-length", s.Where(name), fault(name)+", the most that a node's label can hold", "set it to the name that 'oc get nodes' shows")
+	if len(s.text(overrideVariable)) > longest {
+		s.refuse("name-length", s.Where(overrideVariable), fault(overrideVariable)+", the most that a node's label can hold",
+			"set it to the name that 'oc get nodes' shows")
 	}
-	if name := "openshift_public_hostname"; len(s.text(name)) > longest {
-		s.warn("name-length", name, fault(name), "shorten it")
+	const public = "openshift_public_hostname"
+	if len(s.text(public)) > longest {
+		s.warn("name-length", public, fault(public), "shorten it")
 	}
 }
 
 func (s sanity) networkPlugins() {
 	var used []string
 	for _, plugin := range []string{"openshift_sdn", "flannel", "nuage", "contiv", "calico", "kuryr", "nsx"} {
-		if name := "openshift_use_" + plugin; s.on(name, plugin == "openshift_sdn") {
+		name := "openshift_use_" + plugin
+		if s.on(name, plugin == "openshift_sdn") {
 			used = append(used, name)
 		}
 	}
@@ -137,7 +141,8 @@ func prefixed(prefix string, names ...string) []string {
 func (s sanity) cloudVariables() {
 	const kind = "openshift_cloudprovider_kind"
 	if missing := slices.DeleteFunc(slices.Clone(cloudNeeds[s.text(kind)]), s.set); len(missing) > 0 {
-		s.warn("cloud-variables", kind, fmt.Sprintf("the provider %s needs %s", s.text(kind), strings.Join(missing, ", ")), "add the values that the cluster was installed with")
+		s.warn("cloud-variables", kind, fmt.Sprintf("the provider %s needs %s", s.text(kind), strings.Join(missing, ", ")),
+			"add the values that the cluster was installed with")
 	}
 }
 
@@ -157,11 +162,13 @@ func (s sanity) masterSettings() {
 	if given := s.text("openshift_master_api_port"); given != "" {
 		port = given
 	}
-	if name := "openshift_master_console_port"; s.text(name) != "" && s.text(name) != port {
-		s.warn("console-port", name, name+" is not the API's port", "remove it: the console is served on the API's port")
+	const consolePort = "openshift_master_console_port"
+	if s.text(consolePort) != "" && s.text(consolePort) != port {
+		s.warn("console-port", consolePort, consolePort+" is not the API's port", "remove it: the console is served on the API's port")
 	}
-	if name := "openshift_schedulable"; !s.on(name, true) {
-		s.warn("schedulable-master", name, "a master has "+name+"=false", "remove it from the masters: the web console runs on them")
+	const schedulable = "openshift_schedulable"
+	if !s.on(schedulable, true) {
+		s.warn("schedulable-master", schedulable, "a master has "+schedulable+"=false", "remove it from the masters: the web console runs on them")
 	}
 	const providers = "openshift_master_identity_providers"
 	if s.on("openshift_master_manage_htpasswd", true) {
@@ -181,17 +188,22 @@ func (s sanity) sessionSecrets() {
 	const signing, encrypting = "openshift_master_session_auth_secrets", "openshift_master_session_encryption_secrets"
 	first, firstFound := s.Peek(signing)
 	second, secondFound := s.Peek(encrypting)
-	length := func(fits func(int) bool) func(inventory.Value) bool {
-		return func(secret inventory.Value) bool { return !fits(len(secret.String())) }
-	}
+	tooShort := func(secret inventory.Value) bool { return len(secret.String()) < 32 }
+	badKeySize := func(secret inventory.Value) bool { return !slices.Contains([]int{16, 24, 32}, len(secret.String())) }
 	switch {
-	case s.set(signing) != firstFound || s.set(encrypting) != secondFound || !firstFound && !secondFound:
+	case s.set(signing) != firstFound || s.set(encrypting) != secondFound:
+	// Only Ansible can work one of the values out.
+	case !firstFound && !secondFound:
 	case !first.IsSequence() || !second.IsSequence() || first.Len() != second.Len():
-		s.warn("session-secrets", map[bool]string{true: signing, false: encrypting}[firstFound], "the two lists of session secrets do not pair up",
+		given := encrypting
+		if firstFound {
+			given = signing
+		}
+		s.warn("session-secrets", given, "the two lists of session secrets do not pair up",
 			"give "+signing+" and "+encrypting+" as many entries each, or remove both")
-	case slices.ContainsFunc(first.Items(), length(func(n int) bool { return n >= 32 })):
+	case slices.ContainsFunc(first.Items(), tooShort):
 		s.warn("session-secrets", signing, "an entry of "+signing+" has fewer than 32 characters", "lengthen it, or remove both lists")
-	case slices.ContainsFunc(second.Items(), length(func(n int) bool { return n == 16 || n == 24 || n == 32 })):
+	case slices.ContainsFunc(second.Items(), badKeySize):
 		s.warn("session-secrets", encrypting, "an entry of "+encrypting+" has neither 16, 24 nor 32 characters", "correct it, or remove both lists")
 	}
 }
@@ -199,18 +211,26 @@ func (s sanity) sessionSecrets() {
 const acceptUnsupported = "set " + unsupportedSwitch + "=true"
 
 func (s sanity) dnsmasq() {
-	if name := "openshift_use_dnsmasq"; !s.on(name, true) {
-		s.refuse("dnsmasq-variables", s.Where(name), name+" is false, but a "+release.Default.Name+" node cannot resolve services without dnsmasq, and okdup starts it", "remove the line, or "+acceptUnsupported)
+	const use, dispatcher = "openshift_use_dnsmasq", "openshift_node_dnsmasq_install_network_manager_hook"
+	if !s.on(use, true) {
+		message := use + " is false, but a " + release.Default.Name + " node cannot resolve services without dnsmasq, and okdup starts it"
+		s.refuse("dnsmasq-variables", s.Where(use), message, "remove the line, or "+acceptUnsupported)
 	}
-	if name := "openshift_node_dnsmasq_install_network_manager_hook"; !s.on(name, true) {
-		s.warn("dnsmasq-variables", name, name+" is false", acceptUnsupported)
+	if !s.on(dispatcher, true) {
+		s.warn("dnsmasq-variables", dispatcher, dispatcher+" is false", acceptUnsupported)
 	}
 }
 
 func (s sanity) storageKinds() {
-	provisioned := s.set("openshift_cloudprovider_kind") || s.on("openshift_master_dynamic_provisioning_enabled", false) || !s.on("dynamic_volumes_check", true)
-	for _, component := range []string{"hosted_registry", "logging", "loggingops", "metrics", "prometheus", "prometheus_alertbuffer", "prometheus_alertmanager", "hosted_etcd"} {
-		switch name := "openshift_" + component + "_storage_kind"; {
+	provisioned := s.set("openshift_cloudprovider_kind") ||
+		s.on("openshift_master_dynamic_provisioning_enabled", false) || !s.on("dynamic_volumes_check", true)
+	components := []string{
+		"hosted_registry", "logging", "loggingops", "metrics",
+		"prometheus", "prometheus_alertbuffer", "prometheus_alertmanager", "hosted_etcd",
+	}
+	for _, component := range components {
+		name := "openshift_" + component + "_storage_kind"
+		switch {
 		case s.text(name) == "nfs" && component != "hosted_etcd":
 			s.warn("storage-kind", name, name+" is nfs", acceptUnsupported)
 		case s.text(name) == "dynamic" && !provisioned:
@@ -225,7 +245,8 @@ func (s sanity) glusterRegistry() {
 	switch {
 	case s.text(kind) != "glusterfs":
 	case s.text(addresses) != "" && own:
-		s.warn("storage-kind", addresses, "the registry's GlusterFS is given both by "+addresses+" and by [glusterfs_registry]", "keep the one that the cluster uses")
+		s.warn("storage-kind", addresses, "the registry's GlusterFS is given both by "+addresses+" and by [glusterfs_registry]",
+			"keep the one that the cluster uses")
 	case !s.set(addresses) && !own && len(s.inv.Hosts("glusterfs")) == 0:
 		s.warn("storage-kind", kind, "the registry is on GlusterFS, and no group or address says where", "set "+addresses)
 	}

@@ -48,7 +48,7 @@ type Settings struct {
 type Host struct {
 	Name               string
 	Master, Etcd, Node bool
-	// InGluster is the inventory's word, for an offline plan. Otherwise the host tells.
+	// InGluster is true if the inventory has the host in a GlusterFS group. Only an offline plan uses it; others ask the host.
 	InGluster    bool
 	Connection   inventory.Connection
 	Group        string
@@ -111,7 +111,8 @@ func Read(inv *inventory.Inventory, flags inventory.Connection, wanted *release.
 	s.Product, s.Prefix = product(first)
 	r.checkPins(first)
 	r.checkNewHosts()
-	s.PackageVersion, s.Builds = r.packageVersion(first), builds(first, wanted)
+	s.PackageVersion = r.packageVersion(first)
+	s.Builds = builds(first, wanted)
 	s.images = r.images(first, s.Product)
 	s.Rollout = r.rollout(first)
 	s.AddOns = r.addOns(first, s.Product)
@@ -150,7 +151,7 @@ func (r *reader) checkGroups() {
 	}
 }
 
-// product takes anything else for origin; the node groups' checks report it.
+// product returns the product and its packages' prefix. An unknown one counts as Origin; the node groups' checks report it.
 func product(first *inventory.Host) (templates.Product, string) {
 	if first.String("openshift_deployment_type", first.String("deployment_type", "")) == string(templates.Enterprise) {
 		return templates.Enterprise, "atomic-openshift"
@@ -199,10 +200,11 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 		NegativeTTL:    h.Int("openshift_node_dnsmasq_neg_ttl", 1),
 		OmitDispatcher: !h.Bool("openshift_node_dnsmasq_install_network_manager_hook", true),
 	}
-	if name := "openshift_node_dnsmasq_except_interfaces"; h.Has(name) {
-		host.DNS.ExceptInterfaces = append([]string{}, h.Strings(name)...)
+	const excepted = "openshift_node_dnsmasq_except_interfaces"
+	if h.Has(excepted) {
+		host.DNS.ExceptInterfaces = append([]string{}, h.Strings(excepted)...)
 		if _, err := templates.DNS(host.DNS); err != nil {
-			r.refuse("setting", h.Where(name), err.Error(), "give "+name+" a list of interface names")
+			r.refuse("setting", h.Where(excepted), err.Error(), "give "+excepted+" a list of interface names")
 		}
 	}
 	host.Tuned = templates.TunedOptions{
@@ -213,7 +215,7 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 	return host
 }
 
-// logLevel matters because the kubelet does not start unless its --v is a number.
+// logLevel reads the node's log level. It must be a number, or the kubelet does not start.
 func (r *reader) logLevel(h *inventory.Host) string {
 	for _, name := range []string{"openshift_node_debug_level", "debug_level"} {
 		if level := strings.TrimSpace(h.String(name, "")); level != "" {

@@ -27,7 +27,8 @@ var skipped = []struct {
 func (r *reader) checkSupport(h *inventory.Host) {
 	for _, task := range skipped {
 		if task.asked(h, task.variable) && r.release.Installable {
-			r.add(diag.Warning, "not-done", h.Where(task.variable), fmt.Sprintf("okdup does not %s (%s)", task.what, task.variable), "do that separately, after the upgrade")
+			r.add(diag.Warning, "not-done", h.Where(task.variable), fmt.Sprintf("okdup does not %s (%s)", task.what, task.variable),
+				"do that separately, after the upgrade")
 		}
 	}
 }

@@ -40,7 +40,8 @@ func (r *reader) checkPins(first *inventory.Host) {
 	stale := map[string]string{}
 	for _, pin := range pins {
 		lifted := pin.defaultFor(r.release)
-		if value := first.String(pin.name, lifted); !pin.valid(value, r.release) {
+		value := first.String(pin.name, lifted)
+		if !pin.valid(value, r.release) {
 			stale[pin.name] = value
 			lift = append(lift, fmt.Sprintf("-e '%s=%s'", pin.name, lifted))
 		}
