@@ -101,14 +101,14 @@ func versions(cluster *target.View, chosen func(*facts.Host) bool) []Version {
 		add("node", h, now, after, cluster.HasPackages(h))
 	}
 	for _, set := range cluster.NodeSets() {
-		if use := cluster.SetImage(set); cluster.Exact {
+		if use := cluster.DaemonSetImage(set); cluster.Exact {
 			rows = append(rows, Version{Component: set.Metadata.Name + " pods", Current: plain(tagOf(use.Now)), Target: plain(tagOf(use.Wanted))})
 		}
 	}
-	for _, h := range cluster.Where((*facts.Host).UpdatesDocker) {
+	for _, h := range cluster.Where((*facts.Host).UpgradesDocker) {
 		add("Docker", h, h.Packages["docker"].Version, h.Docker, false)
 	}
-	for _, h := range cluster.Where((*facts.Host).UpdatesCRIO) {
+	for _, h := range cluster.Where((*facts.Host).UpgradesCRIO) {
 		add("CRI-O", h, h.Packages["cri-o"].Version, cluster.Release.Kubernetes, false)
 	}
 	for _, addOn := range cluster.AddOns() {

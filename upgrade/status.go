@@ -158,7 +158,7 @@ func (s *session) unapplied(g *target.View, unfinished bool) diag.Findings {
 	}
 	changed := map[string]bool{}
 	for _, h := range g.Nodes() {
-		if group, defined := g.GroupOf(h); defined && !changed[h.Group] && (h.Follows() != h.Group || g.NeedsConfig(h, group)) {
+		if group, defined := g.GroupOf(h); defined && !changed[h.Group] && (h.ConfigMapName() != h.Group || g.NeedsConfig(h, group)) {
 			changed[h.Group] = true
 		}
 	}

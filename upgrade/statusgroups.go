@@ -74,14 +74,14 @@ func groupStatuses(g *facts.Quick, op *operation.Operation, findings diag.Findin
 
 // measure counts the nodes that already run their group's newest configuration.
 func (row *GroupStatus) measure(g *facts.Quick, op *operation.Operation, members []*facts.Host) {
-	heading, exists := g.API.Heading(row.Name)
+	heading, exists := g.API.TargetConfigMap(row.Name)
 	row.Config, row.staged = heading.Metadata.Name, facts.IsRendered(heading)
 	for _, h := range members {
-		if !h.Readable() || h.Follows() == "" {
+		if !h.Readable() || h.ConfigMapName() == "" {
 			row.Outdated = append(row.Outdated, h.Name)
 			continue
 		}
-		row.staged = row.staged || h.Follows() != row.Name
+		row.staged = row.staged || h.ConfigMapName() != row.Name
 		awaited := op.Progress.Arrived != nil && !op.Progress.Arrived(h)
 		if !exists || awaited || checks.Unsettled(op.View, h) || len(h.Differences(heading)) > 0 {
 			row.Outdated = append(row.Outdated, h.Name)

@@ -185,7 +185,7 @@ func (s *session) inspect(ctx context.Context, cmd command, op *operation.Operat
 	stores := func(v *target.View, h *facts.Host) bool { return applies && op.Chosen(h) && steps.KeepsPackages(v, h) }
 	v := s.observer.Inspect(ctx, op.View, stores, applies && len(op.View.Left()) > 0)
 	if applies {
-		v = s.observer.InspectStores(ctx, v)
+		v = s.observer.InspectDatabases(ctx, v)
 	}
 	return v
 }
@@ -204,7 +204,7 @@ func (s *session) reviewRestore(ctx context.Context, cmd command, v *target.View
 		return folderFault(err), false
 	}
 	found.restore = &restore.Review{Observer: s.observer, Restore: snapshot, Backups: folder, Consent: cmd.rollback.DiscardWrites}
-	losses, ready := found.restore.Weigh(ctx, v)
+	losses, ready := found.restore.Assess(ctx, v)
 	if ready {
 		found.WayBack.Restores, found.WayBack.Loss = snapshot.Path, found.restore.Loss
 	}
@@ -247,7 +247,7 @@ func preflightFor(cmd command, v *target.View, impact change.Impact, work []engi
 
 func (s *survey) outOfOrder() diag.Findings {
 	finding := diag.Finding{Check: "order", Severity: diag.Error, Blocking: true}
-	phase, unready := s.job.Unready(s.view, s.work)
+	phase, unready := s.job.MissingPhase(s.view, s.work)
 	switch {
 	case !unready:
 		return nil

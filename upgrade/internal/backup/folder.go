@@ -94,7 +94,14 @@ func (f *Folder) save() error {
 	if !unsaved {
 		return nil
 	}
-	return f.Manifest().write(f.Dir)
+	err := f.Manifest().write(f.Dir)
+	if err != nil {
+		// Those that this write was to cover try again, and so learn of the failure.
+		f.mu.Lock()
+		f.unsaved = true
+		f.mu.Unlock()
+	}
+	return err
 }
 
 func measure(path string) (size int64, sum string, err error) {

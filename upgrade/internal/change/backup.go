@@ -95,11 +95,11 @@ func (e *Env) snapshot(ctx context.Context, member *facts.Host, beforeMasters bo
 
 func snapshotCommand(h *facts.Host, target string) remote.Command {
 	ca, certificate, key := h.Member.TLSFiles()
-	if h.IntoEtcd() == nil {
+	if h.EtcdExecPrefix() == nil {
 		return host.Command(etcd.SnapshotCommand(h.Member.URL(), ca, certificate, key, target)...)
 	}
 	written := path.Join(h.Member.DataDir(), "okdup-snapshot.db")
-	return host.SnapshotInside(written, target, append(h.IntoEtcd(), etcd.SnapshotCommand(h.Member.URL(), ca, certificate, key, written)...))
+	return host.SnapshotInside(written, target, append(h.EtcdExecPrefix(), etcd.SnapshotCommand(h.Member.URL(), ca, certificate, key, written)...))
 }
 
 // fetch copies a file into the backup folder. Only a copy that can be read gets a place in the journal.

@@ -54,7 +54,7 @@ type Run struct {
 	// evictions keeps two drains from each taking the pod that the other counts on.
 	evictions  sync.Mutex
 	workspaces sync.Map
-	// admitted holds the hosts that have got past AwaitStores.
+	// admitted holds the hosts that have got past AwaitDatabases.
 	admitted sync.Map
 }
 

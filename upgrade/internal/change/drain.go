@@ -136,17 +136,13 @@ func (c Drain) drain(ctx context.Context, env *Env) error {
 		if err != nil {
 			return err
 		}
-		dead := c.MayBeDead && !env.alive(&node)
+		dead := c.MayBeDead && !env.Host.KubeletAlive(&node)
 		leaving := slices.DeleteFunc(pods, func(pod kube.Pod) bool {
 			neverEnds := dead && pod.Metadata.DeletionTimestamp != ""
 			return !pod.Drains() || staying[pod.Metadata.UID] || neverEnds
 		})
 		return evictions.round(ctx, leaving)
 	})
-}
-
-func (e *Env) alive(node *kube.Node) bool {
-	return e.Host.Units[e.Host.NodeUnit()].Running() && node.Status.Conditions.Get("Ready").Status != "Unknown"
 }
 
 func (c Drain) findStaying(ctx context.Context, env *Env, staying map[string]bool) error {

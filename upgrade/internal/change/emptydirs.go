@@ -48,17 +48,17 @@ func refuseLoss(filled []*kube.Pod, err error) error {
 		filled[0].Metadata.ID(), filled[0].Workload()))
 }
 
-// SpareData comes before a workload's rollout, and fails if that would delete data which is not expendable.
-type SpareData struct {
+// CheckEmptyDirs comes before a workload's rollout, and fails if that would delete data which is not expendable.
+type CheckEmptyDirs struct {
 	Ref        kube.Ref
 	Expendable Expendable
 }
 
-func (c SpareData) Describe() Description {
+func (c CheckEmptyDirs) Describe() Description {
 	return waitFor("for a look into the emptyDir volumes of " + c.Ref.String())
 }
 
-func (c SpareData) Apply(ctx context.Context, env *Env) error {
+func (c CheckEmptyDirs) Apply(ctx context.Context, env *Env) error {
 	return env.Await(ctx, func(ctx context.Context) error {
 		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(c.Ref.Namespace), nil)
 		if err != nil {

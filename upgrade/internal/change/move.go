@@ -119,7 +119,7 @@ func (c MoveNode) begin(ctx context.Context, env *Env) error {
 }
 
 func (e *Env) followConfigMap(ctx context.Context, configMap string) error {
-	if e.Host.Follows() == configMap {
+	if e.Host.ConfigMapName() == configMap {
 		return nil
 	}
 	file := facts.Sysconfig(e.Host.NodeUnit())

@@ -134,7 +134,7 @@ func (p *proof) watchKubelet(ctx context.Context) error {
 // noteOldSync notes the running sync container if it is openshift-ansible's. That one restarts when its node
 // changes ConfigMap, and then restarts the kubelet, so the proof has to wait for it.
 func (p *proof) noteOldSync(ctx context.Context) error {
-	if !p.env.Cluster.API.SyncRestartsKubelet() || p.env.Host.Follows() == p.want.Group {
+	if !p.env.Cluster.API.SyncRestartsKubelet() || p.env.Host.ConfigMapName() == p.want.Group {
 		return nil
 	}
 	return p.env.request(ctx, func(ctx context.Context, _ *kube.Client) error {

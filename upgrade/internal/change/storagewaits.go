@@ -92,18 +92,18 @@ func (c AwaitHeal) healed(ctx context.Context, env *Env, watch *observe.HealWatc
 	return fault
 }
 
-// AwaitStores waits until Elasticsearch and Cassandra have their members back, and no other drain is
+// AwaitDatabases waits until Elasticsearch and Cassandra have their members back, and no other drain is
 // about to take one away.
-type AwaitStores struct {
-	Members []facts.StoreMember
+type AwaitDatabases struct {
+	Members []facts.DatabaseMember
 	Timeout time.Duration
 }
 
-func (AwaitStores) Describe() Description {
+func (AwaitDatabases) Describe() Description {
 	return waitFor("until the Elasticsearch and Cassandra pods are ready")
 }
 
-func (c AwaitStores) Apply(ctx context.Context, env *Env) error {
+func (c AwaitDatabases) Apply(ctx context.Context, env *Env) error {
 	// The pods that an interrupted drain evicted may be waiting for this very node.
 	if env.Journal.Has(journal.Cordoned, "", env.nodeName()) {
 		return nil
@@ -121,7 +121,7 @@ func (c AwaitStores) Apply(ctx context.Context, env *Env) error {
 	return env.beforeDrain(err)
 }
 
-func (c AwaitStores) membersReady(ctx context.Context, env *Env) error {
+func (c AwaitDatabases) membersReady(ctx context.Context, env *Env) error {
 	pods := map[string][]kube.Pod{}
 	for _, member := range c.Members {
 		var controller *kube.Workload
@@ -156,7 +156,7 @@ func (c AwaitStores) membersReady(ctx context.Context, env *Env) error {
 	return nil
 }
 
-// beingDrained reports whether another node is in a turn that has got past AwaitStores.
+// beingDrained reports whether another node is in a turn that has got past AwaitDatabases.
 func (e *Env) beingDrained(node string) bool {
 	return node != e.nodeName() && slices.ContainsFunc(e.Cluster.Nodes(), func(h *facts.Host) bool {
 		if h.Kubelet.NodeName != node || !h.Worker() || !e.Journal.InAnyTurn(h.Name) {

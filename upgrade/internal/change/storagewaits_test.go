@@ -17,7 +17,7 @@ import (
 )
 
 func TestAWaitBeforeTheDrainEndsByDrainBy(t *testing.T) {
-	stores := AwaitStores{Members: []facts.StoreMember{{}}, Timeout: time.Hour}
+	stores := AwaitDatabases{Members: []facts.DatabaseMember{{}}, Timeout: time.Hour}
 	for name, c := range map[string]struct {
 		wait       Change
 		kubelet    string

@@ -80,7 +80,7 @@ func (ProveNode) Describe() Description {
 }
 
 func (ProveNode) Apply(ctx context.Context, env *Env) error {
-	follows := env.Host.Follows()
+	follows := env.Host.ConfigMapName()
 	p := env.onConfig(follows, env.Cluster.API.ConfigMaps[follows].Data)
 	err := env.Await(ctx, func(ctx context.Context) error {
 		pods, err := env.nodePods(ctx)

@@ -52,7 +52,7 @@ func dataStores(c *Checker) {
 	if c.Cures {
 		report = c.Warn
 	}
-	for _, member := range c.StoreMembers() {
+	for _, member := range c.DatabaseMembers() {
 		if member.Wanted < member.Replicas {
 			report("data-store", nil, fmt.Sprintf("%s is not whole: %s has %d of %d pods ready, and the drains will not wait for more", member.Store, member.Ref, member.Wanted, member.Replicas),
 				"repair it first, or a drain may take away the last copy of some data")

@@ -135,7 +135,8 @@ func slowPods(c *Checker) {
 			due, err := time.Parse(time.RFC3339, pod.Metadata.DeletionTimestamp)
 			return pod.Drains() && err == nil && c.Now.Sub(due) > overdue
 		})
-		if len(stuck) > 0 && !c.SingleNode() && !c.PartWay(h) && !c.Impact.On(h).MayBeDead {
+		waits := !c.Impact.On(h).MayBeDead || h.KubeletAlive(c.NodeOf(h))
+		if len(stuck) > 0 && waits && !c.SingleNode() && !c.PartWay(h) {
 			c.RefuseUnlessResuming("stuck-pods", h, "these pods are long overdue to end, and the drain would wait for them in vain: "+Few(stuck),
 				"look for finalizers or busy volumes; as a last resort: oc delete pod --grace-period=0 --force")
 		}

@@ -136,9 +136,13 @@ func TestAStartingMasterNeedsItsFilesWhereItsPodsSeeThem(t *testing.T) {
 			}
 		}
 	}
+	const mounting = "spec: {containers: [{volumeMounts: [{name: site, mountPath: /srv/site}]}], volumes: [{name: site, %s}]}"
+	forControllers := file(facts.ControllersManifest, fmt.Sprintf(mounting, "hostPath: {path: /srv/site}"))
+	notFromHost := file(facts.APIManifest, fmt.Sprintf(mounting, "emptyDir: {}"))
 	judge(t, "missing-file", "m1", change.AwaitMasterBuild{}, rows{
 		"gone":                {edits{inside}, "error@m1"},
 		"gone, when resuming": {edits{inside, resuming}, "error@m1"},
+		"gone from a mount":   {edits{outside, mount("/srv/site")}, "error@m1"},
 		"there":               {edits{inside, file(facts.MasterDir+"/a.key", "key")}, ""},
 	})
 	judge(t, "master-files", "m1", change.AwaitMasterBuild{}, rows{
@@ -146,11 +150,13 @@ func TestAStartingMasterNeedsItsFilesWhereItsPodsSeeThem(t *testing.T) {
 		"in the master's folder": {edits{inside}, ""},
 		"in an added mount":      {edits{outside, mount("/srv/site/")}, ""},
 		"beside an added mount":  {edits{outside, mount("/srv/si")}, "error@m1"},
+		"mounted into one pod":   {edits{outside, forControllers}, "error@m1"},
 		"left to the conversion": {edits{asServices, outside}, ""},
 	})
 	judge(t, "audit-log", "m1", change.AwaitMasterBuild{}, rows{
 		"outside the mounts": {edits{audited}, "warning@m1"},
 		"in an added mount":  {edits{audited, mount("/srv/site")}, ""},
+		"in an emptyDir":     {edits{audited, notFromHost}, "warning@m1"},
 		"on standard output": {edits{config("auditConfig: {auditFilePath: '-'}")}, ""},
 	})
 }

@@ -72,7 +72,7 @@ func doubledPackages(c *Checker) {
 // installedDocker judges the Docker of each node that starts anew and keeps it.
 func installedDocker(c *Checker) {
 	for _, h := range c.startingNodes() {
-		if h.NeedsDocker() && (h.NodeConverted() || !h.UpdatesDocker()) {
+		if h.NeedsDocker() && (h.NodeConverted() || !h.UpgradesDocker()) {
 			c.DockerExec(h, h.Packages["docker"], "the host has", "drain the node, and run: yum --disableexcludes=main update docker")
 		}
 	}

@@ -39,7 +39,7 @@ func (c *Checker) quorumInterrupted() bool {
 func missingFiles(c *Checker) {
 	for _, h := range c.Starting {
 		for _, reference := range h.ControlPlane.References() {
-			if reference.Needed && !h.Files[reference.Path].Exists() && facts.SeenByPods(reference.Path) {
+			if reference.Needed && !h.Files[reference.Path].Exists() && h.ControlPlane.Sees(reference.Path) {
 				c.Refuse("missing-file", h, fmt.Sprintf("%s names %s, which does not exist, so the master would not start again", reference.Key, reference.Path),
 					"restore the file, from another master if that has it, or take the key out")
 			}
@@ -105,11 +105,11 @@ func unmountedFiles(c *Checker) {
 		}
 		for _, reference := range h.ControlPlane.References() {
 			if reference.Needed && !h.ControlPlane.Sees(reference.Path) {
-				c.Refuse("master-files", h, fmt.Sprintf("%s names %s, which the master's pods do not see, so they would not start again", reference.Key, reference.Path),
+				c.Refuse("master-files", h, fmt.Sprintf("%s names %s, which is not mounted from the host into both of the master's pods, so they would not start again", reference.Key, reference.Path),
 					"move it into "+facts.MasterDir+", and change the key to match")
 			}
 		}
-		if log := h.ControlPlane.Config.Text(facts.AuditLogKey); path.IsAbs(log) && !h.ControlPlane.Sees(log) {
+		if log := h.ControlPlane.Config.Text(facts.AuditLogKey); path.IsAbs(log) && !h.ControlPlane.APISees(log) {
 			c.Warn("audit-log", h, fmt.Sprintf("no folder of the host is mounted at %s, so the audit log ends with the API's pod", log),
 				"copy it out of the pod first, and name a file that the pod's mounts cover")
 		}

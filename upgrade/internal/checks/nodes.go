@@ -26,7 +26,7 @@ func nodeNames(c *Checker) {
 		case h.NameOverride != "" && !strings.EqualFold(h.NameOverride, name):
 			c.Refuse("node-name", h, fmt.Sprintf("openshift_kubelet_name_override is %s, which would rename the Node %s", h.NameOverride, name),
 				"set openshift_kubelet_name_override="+name)
-		case h.NameOverride == "" && h.NeedsNameOverride() && h.Follows() == "":
+		case h.NameOverride == "" && h.NeedsNameOverride() && h.ConfigMapName() == "":
 			c.Warn("node-name", h, fmt.Sprintf("%s would name the node after the host, %s, so okdup keeps the name %s in %s", c.Release, h.Hostname, name, facts.NameOverride),
 				"for openshift-ansible's sake, add openshift_kubelet_name_override="+name+" to the host's line")
 		}

@@ -120,7 +120,7 @@ func ignoredReboot(c *Checker) {
 }
 
 func (c *Checker) ignoredFiles(h *facts.Host) {
-	converted := h.Follows() != ""
+	converted := h.ConfigMapName() != ""
 	for _, w := range h.Written {
 		fix := "make that change on the host, and restart what reads the file"
 		switch {

@@ -60,7 +60,7 @@ func vetRenewal(g *facts.Quick, request *kube.SigningRequest, hosts []*facts.Hos
 		return fmt.Errorf("%d hosts of the inventory say that they are that node", len(hosts))
 	case !hosts[0].Readable():
 		return fmt.Errorf("the host could not be read: %w", hosts[0].Unreadable())
-	case hosts[0].Follows() == "":
+	case hosts[0].ConfigMapName() == "":
 		return errors.New("the node is not upgraded, and so asks for no certificates")
 	case g.NodeOf(hosts[0]) == nil:
 		return errors.New("the API has no such Node, so it is no renewal")

@@ -23,8 +23,8 @@ func droppedLabels(c *Checker) {
 // editedRendered finds the nodes that would leave a published ConfigMap which somebody has edited since.
 func editedRendered(c *Checker) {
 	for _, h := range c.movedNodes() {
-		if live := c.API.ConfigMaps[h.Follows()]; facts.IsRendered(live) && !facts.AsPublished(live) {
-			c.Refuse(GroupDrift, h, fmt.Sprintf("somebody has edited %s, which the node follows, and the rollout would undo that", h.Follows()),
+		if live := c.API.ConfigMaps[h.ConfigMapName()]; facts.IsRendered(live) && !facts.AsPublished(live) {
+			c.Refuse(GroupDrift, h, fmt.Sprintf("somebody has edited %s, which the node follows, and the rollout would undo that", h.ConfigMapName()),
 				"carry the edit over in the group's edits, or give it up with --skip-check "+GroupDrift)
 		}
 	}
@@ -43,7 +43,7 @@ func undrained(c *Checker) {
 
 // drift says how a node's file differs from the ConfigMap that it follows, or is empty.
 func (c *Checker) drift(h *facts.Host) string {
-	live, exists := c.API.ConfigMaps[h.Follows()]
+	live, exists := c.API.ConfigMaps[h.ConfigMapName()]
 	if h.Moving() || !exists || !h.NodeConverted() {
 		return ""
 	}
@@ -51,7 +51,7 @@ func (c *Checker) drift(h *facts.Host) string {
 	if len(keys) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("the node's file differs from its ConfigMap, %s, in %s", h.Follows(), Few(keys))
+	return fmt.Sprintf("the node's file differs from its ConfigMap, %s, in %s", h.ConfigMapName(), Few(keys))
 }
 
 func driftThatIsLost(c *Checker) {

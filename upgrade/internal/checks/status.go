@@ -85,13 +85,13 @@ func (c *serviceChecker) node(h *facts.Host) {
 	case node.Spec.Unschedulable && h.Worker() && !c.quick.AtWork():
 		c.Warn("cordoned", h, "the node is cordoned", "when its maintenance is over: oc adm uncordon NODE")
 	}
-	if c.API == nil || h.Follows() == "" || Unsettled(c.View, h) {
+	if c.API == nil || h.ConfigMapName() == "" || Unsettled(c.View, h) {
 		return
 	}
-	if followed, exists := c.API.ConfigMaps[h.Follows()]; !exists {
-		c.Refuse("node-group-missing", h, fmt.Sprintf("the node follows the ConfigMap %s, which does not exist", h.Follows()), "let 'okdup plan' and 'okdup apply' give it its group's")
+	if followed, exists := c.API.ConfigMaps[h.ConfigMapName()]; !exists {
+		c.Refuse("node-group-missing", h, fmt.Sprintf("the node follows the ConfigMap %s, which does not exist", h.ConfigMapName()), "let 'okdup plan' and 'okdup apply' give it its group's")
 	} else if keys := h.Differences(followed); len(keys) > 0 && !c.quick.AtWork() {
-		c.Warn("node-drift", h, fmt.Sprintf("the node's file differs from its ConfigMap, %s, in %s", h.Follows(), Few(keys)),
+		c.Warn("node-drift", h, fmt.Sprintf("the node's file differs from its ConfigMap, %s, in %s", h.ConfigMapName(), Few(keys)),
 			"see it with 'okdup diff'; after an edit of the ConfigMap, the sync pod takes up to three minutes")
 	}
 }

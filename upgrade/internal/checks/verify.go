@@ -152,7 +152,7 @@ func verifyNodes(c *Checker) {
 			continue
 		}
 		_, held := node.Metadata.Labels[templates.HoldLabel]
-		want := facts.Working{Release: c.Release, Group: h.Follows(), Config: c.API.ConfigMaps[h.Follows()].Data[nodegroup.NodeConfigKey]}
+		want := facts.Working{Release: c.Release, Group: h.ConfigMapName(), Config: c.API.ConfigMaps[h.ConfigMapName()].Data[nodegroup.NodeConfigKey]}
 		switch err := h.NodeWorks(node, c.API.Placement.PodsOn(node.Metadata.Name), want); {
 		case !h.NodeConverted() || held:
 			c.Refuse("", h, "the node is not converted; it reports kubelet "+node.Status.NodeInfo.KubeletVersion, c.finish())

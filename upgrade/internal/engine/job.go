@@ -130,8 +130,8 @@ func (j Job) changes(stage steps.Stage, step steps.Step, c *target.View, h *fact
 	return step.Changes(stage.InputFor(step, c, h, j.Options))
 }
 
-// Unready returns the first phase that has to be done before the job's work, and that the job leaves out.
-func (j Job) Unready(c *target.View, work []Work) (steps.Phase, bool) {
+// MissingPhase returns the first phase that has to be done before the job's work, and that the job leaves out.
+func (j Job) MissingPhase(c *target.View, work []Work) (steps.Phase, bool) {
 	if len(work) == 0 || j.Phase == "" && j.changesControlPlane(c) {
 		return "", false
 	}

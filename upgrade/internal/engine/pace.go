@@ -73,7 +73,7 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 
 func (e *Executor) rollingQueue(ctx context.Context, stage steps.Stage, hosts []*facts.Host, size int) *queue {
 	c := e.facts()
-	shares := c.Shares()
+	shares := c.DisruptionDomains()
 	q := stageQueue(c, shares, stage, hosts)
 	if size == 1 || !shares.FollowPods() {
 		return q

@@ -18,8 +18,8 @@ func TestWindow(t *testing.T) {
 	failed := errors.New("failed")
 	rolling := window{size: 3, keepsFailed: true, canary: true}
 	tolerant := window{size: 3, tolerated: 3, keepsFailed: true, canary: true}
-	storage := slices.Repeat([]facts.Claims{{&facts.Share{Spare: 1, Fragile: true}: 1}}, 9)
-	budget := slices.Repeat([]facts.Claims{{&facts.Share{Spare: 2}: 1}}, 10)
+	storage := slices.Repeat([]facts.Claims{{&facts.DisruptionDomain{Spare: 1, Fragile: true}: 1}}, 9)
+	budget := slices.Repeat([]facts.Claims{{&facts.DisruptionDomain{Spare: 2}: 1}}, 10)
 	for name, c := range map[string]struct {
 		window
 		claims        []facts.Claims
@@ -83,7 +83,7 @@ func TestASlotIsRefilledAsSoonAsItFrees(t *testing.T) {
 }
 
 func TestATurnWaitsForThePodsThatCameToItsNode(t *testing.T) {
-	budget := facts.Claims{&facts.Share{Spare: 1}: 1}
+	budget := facts.Claims{&facts.DisruptionDomain{Spare: 1}: 1}
 	q := newQueue([]facts.Claims{budget, nil, nil})
 	q.start(0)
 	q.renew = func(turn int) facts.Claims { return map[int]facts.Claims{1: budget}[turn] }
@@ -130,7 +130,7 @@ func TestNoTurnStartsAfterAFailureThatCameWhileItsPodsWereRead(t *testing.T) {
 }
 
 func TestNoNewTurnPassesAnInterruptedOne(t *testing.T) {
-	budget, zone := &facts.Share{Spare: 1}, &facts.Share{Spare: 1}
+	budget, zone := &facts.DisruptionDomain{Spare: 1}, &facts.DisruptionDomain{Spare: 1}
 	q := newQueue([]facts.Claims{nil, {budget: 1}, {budget: 1, zone: 1}, {zone: 1}})
 	q.interrupted = 3
 	if starts, err := startsOf(t, window{size: 3, canary: true}, q, nil); !slices.Equal(starts, []int{0, 1, 2, 3}) || err != nil {
@@ -139,7 +139,7 @@ func TestNoNewTurnPassesAnInterruptedOne(t *testing.T) {
 }
 
 func TestInterruptedTurnsGoOnWhenTheTimeIsUp(t *testing.T) {
-	budget := facts.Claims{&facts.Share{Spare: 1}: 1}
+	budget := facts.Claims{&facts.DisruptionDomain{Spare: 1}: 1}
 	q := newQueue([]facts.Claims{budget, budget, nil})
 	q.interrupted = 2
 	if starts, err := startsOf(t, window{size: 2, canary: true}, q, map[int]error{0: ErrOutOfTime}); !slices.Equal(starts, []int{0, 1, -1}) || !errors.Is(err, ErrOutOfTime) {
@@ -148,7 +148,7 @@ func TestInterruptedTurnsGoOnWhenTheTimeIsUp(t *testing.T) {
 }
 
 func TestANodeThatStaysOutIsNotSpare(t *testing.T) {
-	zoneOfThree := facts.Claims{&facts.Share{Spare: 2}: 1}
+	zoneOfThree := facts.Claims{&facts.DisruptionDomain{Spare: 2}: 1}
 	staysOut(zoneOfThree)
 	if starts, err := startsOf(t, window{size: 2}, newQueue([]facts.Claims{zoneOfThree, zoneOfThree}), nil); !slices.Equal(starts, []int{0, 1}) || err != nil {
 		t.Errorf("the turns started in minutes %v, ending with %v", starts, err)

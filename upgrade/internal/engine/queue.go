@@ -9,7 +9,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// queue hands out turns in order. It skips those that would take more of a facts.Share out of service than that can spare.
+// queue hands out turns in order. It skips those that would take more of a facts.DisruptionDomain out of service than that can spare.
 type queue struct {
 	waiting []int
 	claims  []facts.Claims
@@ -30,7 +30,7 @@ func newQueue(claims []facts.Claims) *queue {
 }
 
 // stageQueue makes a stage's queue. hosts must be in the order of Job.turns, with the interrupted ones first.
-func stageQueue(c *target.View, shares *facts.Shares, stage steps.Stage, hosts []*facts.Host) *queue {
+func stageQueue(c *target.View, shares *facts.DisruptionDomains, stage steps.Stage, hosts []*facts.Host) *queue {
 	q := newQueue(claimsOf(shares, hosts))
 	for q.interrupted < len(hosts) && stage.InTurn(c, hosts[q.interrupted]) {
 		q.interrupted++
@@ -129,7 +129,7 @@ func (j Job) Expect(c *target.View, forecast []Work, position, size int) Schedul
 		busy[work.Host] = busy[work.Host] || work.Position == position
 	}
 	hosts := slices.DeleteFunc(j.turns(j.Procedure[position], c), func(h *facts.Host) bool { return !busy[h.Name] })
-	q := stageQueue(c, c.Shares(), j.Procedure[position], hosts)
+	q := stageQueue(c, c.DisruptionDomains(), j.Procedure[position], hosts)
 	schedule := Schedule{Apart: limitingShares(q.claims, size)}
 	for room := 1; len(q.waiting) > 0; room = size {
 		for range room {
@@ -143,7 +143,7 @@ func (j Job) Expect(c *target.View, forecast []Work, position, size int) Schedul
 	return schedule
 }
 
-func claimsOf(shares *facts.Shares, hosts []*facts.Host) []facts.Claims {
+func claimsOf(shares *facts.DisruptionDomains, hosts []*facts.Host) []facts.Claims {
 	claims := make([]facts.Claims, len(hosts))
 	for i, h := range hosts {
 		claims[i] = shares.Of(h)
@@ -153,7 +153,7 @@ func claimsOf(shares *facts.Shares, hosts []*facts.Host) []facts.Claims {
 
 // limitingShares names the shares of which a full window could take out more than they can spare.
 func limitingShares(all []facts.Claims, size int) []string {
-	holders := map[*facts.Share][]int{}
+	holders := map[*facts.DisruptionDomain][]int{}
 	for _, claims := range all {
 		for share, parts := range claims {
 			holders[share] = append(holders[share], parts)

@@ -26,7 +26,7 @@ type API struct {
 	Templates         []kube.Object
 	Broker            BrokerData
 
-	Stores []StoreMember
+	Stores []DatabaseMember
 	// Catalog has nil for a part that is not deployed.
 	Catalog      map[kube.Ref]*Deployed
 	RegistryDisk *Disk

@@ -30,8 +30,8 @@ type Cluster struct {
 	// Inspections is keyed by host.
 	Inspections map[string]Inspection
 	Preflight   Preflight
-	// StoresReady is how many pods of each StoreMember were ready before the operation.
-	StoresReady map[string]int
+	// DatabasesReady is how many pods of each DatabaseMember were ready before the operation.
+	DatabasesReady map[string]int
 	// InventoryGroups are the inventory's node groups, rendered for this cluster. GroupFindings is what that found.
 	InventoryGroups []nodegroup.ConfigMap
 	GroupFindings   diag.Findings
@@ -200,6 +200,6 @@ func (h *Host) SyncedContent(group string) string {
 func (c *Cluster) Continuing(earlier *Cluster) *Cluster {
 	next := c.WithJournal(earlier.Journal)
 	next.Inspections = earlier.Inspections
-	next.StoresReady = earlier.StoresReady
+	next.DatabasesReady = earlier.DatabasesReady
 	return next
 }

@@ -93,8 +93,8 @@ func (h *Host) ServiceImages() (images []string) {
 	return images
 }
 
-// IntoEtcd is the prefix that runs a command inside the member's container. It is nil if the host has its own etcdctl.
-func (h *Host) IntoEtcd() []string {
+// EtcdExecPrefix is the prefix that runs a command inside the member's container. It is nil if the host has its own etcdctl.
+func (h *Host) EtcdExecPrefix() []string {
 	switch {
 	case h.EtcdUnit() == EtcdContainer:
 		return []string{"docker", "exec", EtcdContainer}

@@ -19,8 +19,8 @@ type ControlPlane struct {
 	ConfigErr error
 	// Images maps each readable one of the MasterManifests to its image.
 	Images map[string]string
-	// Mounts lists the host's folders that are mounted into the master's pods.
-	Mounts []string
+	// Mounts has, for each of those manifests, the host's folders that its pod has under their own paths.
+	Mounts map[string][]string
 	// Version is what this master's API reports, if it is ready. Otherwise APIErr says why not.
 	Version string
 	APIErr  error
@@ -119,16 +119,27 @@ func SeenByPods(file string) bool {
 	return under(file, MasterDir, CloudDir, "/etc/pki", "/usr/libexec/kubernetes/kubelet-plugins")
 }
 
-// Sees is SeenByPods for a master that runs as pods, with whatever mounts the operator has added.
-func (c *ControlPlane) Sees(file string) bool { return SeenByPods(file) || under(file, c.Mounts...) }
+// Sees is SeenByPods for a master that runs as pods, with whatever mounts the operator has added to both.
+func (c *ControlPlane) Sees(file string) bool {
+	return c.APISees(file) && (SeenByPods(file) || under(file, c.Mounts[ControllersManifest]...))
+}
+
+// APISees is Sees for the API's pod alone.
+func (c *ControlPlane) APISees(file string) bool {
+	return SeenByPods(file) || under(file, c.Mounts[APIManifest]...)
+}
 
 func mountsOf(pod *yamledit.Document) (mounts []string) {
+	var hostPaths []string
 	pod.EachString(func(key yamledit.Path, value string) {
-		if key[len(key)-1] == "mountPath" {
+		switch name := key.String(); {
+		case strings.HasSuffix(name, ".mountPath"):
 			mounts = append(mounts, path.Clean(value))
+		case strings.HasSuffix(name, ".hostPath.path"):
+			hostPaths = append(hostPaths, path.Clean(value))
 		}
 	})
-	return mounts
+	return slices.DeleteFunc(mounts, func(mount string) bool { return !slices.Contains(hostPaths, mount) })
 }
 
 func under(file string, folders ...string) bool {

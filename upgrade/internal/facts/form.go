@@ -14,7 +14,7 @@ import (
 // node-config.yaml, and only the sync pod writes it again.
 func (h *Host) NodeConverted() bool {
 	own := h.Release()
-	return own.After(release.Oldest) && h.HasPackagesOf(own) && h.Follows() != "" && h.Files[NodeConfig].Exists()
+	return own.After(release.Oldest) && h.HasPackagesOf(own) && h.ConfigMapName() != "" && h.Files[NodeConfig].Exists()
 }
 
 // MasterConverted reports whether the master runs as static pods.
@@ -45,7 +45,7 @@ func (h *Host) NodeHalfway() bool {
 		return false
 	}
 	hasNewPackage := release.Of(h.Package("-node").Version).After(release.Oldest)
-	return hasNewPackage || h.Follows() != ""
+	return hasNewPackage || h.ConfigMapName() != ""
 }
 
 // bootstrapFlag matches a unit that has a 3.9 node fetch its credentials and configuration from the masters.

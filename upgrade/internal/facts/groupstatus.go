@@ -28,11 +28,11 @@ func (h *Host) LiveGroup() string {
 	if !h.Readable() {
 		return h.Group
 	}
-	return cmp.Or(groupOfConfigMap(h.Follows()), h.Group)
+	return cmp.Or(groupOfConfigMap(h.ConfigMapName()), h.Group)
 }
 
-// Heading is the ConfigMap that a group's nodes are moving to: the newest rendered one, or else the group's own.
-func (api *API) Heading(group string) (heading kube.ConfigMap, exists bool) {
+// TargetConfigMap is the ConfigMap that a group's nodes are moving to: the newest rendered one, or else the group's own.
+func (api *API) TargetConfigMap(group string) (heading kube.ConfigMap, exists bool) {
 	own, exists := api.ConfigMaps[group]
 	heading = own
 	newest := -1

@@ -82,3 +82,8 @@ func (h *Host) NodeWorks(node *kube.Node, pods []*kube.Pod, want Working) error 
 }
 
 func checksum(config string) string { return fmt.Sprintf("%x", md5.Sum([]byte(config))) }
+
+// KubeletAlive reports whether the host's kubelet runs and still reports to its Node, which may be nil.
+func (h *Host) KubeletAlive(node *kube.Node) bool {
+	return node != nil && h.Units[h.NodeUnit()].Running() && node.Status.Conditions.Get("Ready").Status != "Unknown"
+}

@@ -113,9 +113,9 @@ func (h *Host) ControllersUnit() string { return h.prefix + "-master-controllers
 // Package is one of the product's packages, such as "-node".
 func (h *Host) Package(suffix string) host.Package { return h.Packages[h.prefix+suffix] }
 
-// Follows names the ConfigMap from which the node takes its configuration. The conversion sets it last,
+// ConfigMapName names the ConfigMap from which the node takes its configuration. The conversion sets it last,
 // so it is empty on a node that has not been through that.
-func (h *Host) Follows() string { return h.Kubelet.Sysconfig.Get("BOOTSTRAP_CONFIG_NAME") }
+func (h *Host) ConfigMapName() string { return h.Kubelet.Sysconfig.Get("BOOTSTRAP_CONFIG_NAME") }
 
 // NeedsNameOverride reports whether the 3.10 kubelet, which takes the kernel's host name, would
 // otherwise register a second Node.

@@ -56,11 +56,11 @@ func (h *Host) KnownPaths(product templates.Product) ([]string, error) {
 // Parse completes a host whose State has been read.
 func (h *Host) Parse() {
 	if h.Master {
-		h.ControlPlane = &ControlPlane{Images: map[string]string{}}
+		h.ControlPlane = &ControlPlane{Images: map[string]string{}, Mounts: map[string][]string{}}
 		for _, manifest := range MasterManifests {
 			if pod, err := h.parseYAML(manifest); err == nil {
 				h.ControlPlane.Images[manifest] = pod.Text(yamledit.At("spec.containers.0.image"))
-				h.ControlPlane.Mounts = append(h.ControlPlane.Mounts, mountsOf(pod)...)
+				h.ControlPlane.Mounts[manifest] = mountsOf(pod)
 			}
 		}
 		h.ControlPlane.Config, h.ControlPlane.ConfigErr = h.parseYAML(MasterConfig)

@@ -13,13 +13,13 @@ const NodeResolvConf = NodeDir + "/resolv.conf"
 
 var identityLine = regexp.MustCompile(`(?m)^(nodeName|nodeIP|dnsIP|masterKubeConfig): +["']?[\w.:/-]+["']? *\n`)
 
-// Anonymous strips a node-config.yaml of the lines that differ from node to node, so that results can be cached across nodes.
-func Anonymous(config []byte) string { return string(identityLine.ReplaceAll(config, nil)) }
+// WithoutNodeIdentity strips a node-config.yaml of the lines that differ from node to node, so that results can be cached across nodes.
+func WithoutNodeIdentity(config []byte) string { return string(identityLine.ReplaceAll(config, nil)) }
 
 var needs = memo.New(nodegroup.NeedsOf)
 
 // NeedsOf is what a node-config.yaml asks of its host. Callers share the answer, and must not change it.
-func NeedsOf(config string) nodegroup.HostNeeds { return needs.Of(Anonymous([]byte(config))) }
+func NeedsOf(config string) nodegroup.HostNeeds { return needs.Of(WithoutNodeIdentity([]byte(config))) }
 
 // NetworkSet is the DaemonSet whose pod reads the node's configuration: sdn, or proxy-and-dns beside another network.
 func (h *Host) NetworkSet() kube.Ref {

@@ -11,7 +11,7 @@ import (
 
 // Present is the configuration and the labels that a node has now, without okdup's own label.
 func (c *Cluster) Present(h *Host) nodegroup.Node {
-	present := nodegroup.Node{Config: string(h.Files[h.Kubelet.ConfigPath].Content), Addresses: h.equalDNSAddresses(), Follows: h.Follows()}
+	present := nodegroup.Node{Config: string(h.Files[h.Kubelet.ConfigPath].Content), Addresses: h.equalDNSAddresses(), Follows: h.ConfigMapName()}
 	if node := c.NodeOf(h); node != nil {
 		present.Labels = maps.Clone(node.Metadata.Labels)
 		delete(present.Labels, templates.HoldLabel)

@@ -69,7 +69,7 @@ func (q *Quick) Unmanaged() []string {
 
 // KubeletCertificates lists the kubelet's rotated certificates once the node follows a ConfigMap, and its 3.9 ones until then.
 func (h *Host) KubeletCertificates(files map[string][]byte) (certificates []Certificate) {
-	if h.Follows() != "" {
+	if h.ConfigMapName() != "" {
 		return rotatedCertificates(func(path string) []byte { return files[path] })
 	}
 	for _, file := range []string{OldServingCertificate, strings.TrimSuffix(h.OldKubeconfig(), ".kubeconfig") + ".crt"} {

@@ -61,9 +61,9 @@ func RecordOf(configMap kube.ConfigMap) string {
 	return configMap.Metadata.Annotations[nodegroup.RecordAnnotation]
 }
 
-// SettledGroup is the group of the node's last known good configuration, or empty.
-func (h *Host) SettledGroup() string {
-	settled, _ := h.Settled() // a damaged file is reported where the node is moved
+// LastGoodGroup is the group of the node's last known good configuration, or empty.
+func (h *Host) LastGoodGroup() string {
+	settled, _ := h.LastGoodConfig() // a damaged file is reported where the node is moved
 	return groupOfConfigMap(settled.Follows)
 }
 
@@ -103,11 +103,11 @@ type NodeFiles struct {
 	Labels map[string]string `json:"labels,omitempty"`
 }
 
-// Settled is the node's last known good configuration. That is the present one, unless a move is under way.
-func (h *Host) Settled() (NodeFiles, error) {
+// LastGoodConfig is the node's last known good configuration. That is the present one, unless a move is under way.
+func (h *Host) LastGoodConfig() (NodeFiles, error) {
 	if !h.Moving() {
 		files := map[string]string{nodegroup.NodeConfigKey: string(h.Files[NodeConfig].Content)}
-		settled := NodeFiles{APIVersion: diag.APIVersion, Follows: h.Follows(), Files: files}
+		settled := NodeFiles{APIVersion: diag.APIVersion, Follows: h.ConfigMapName(), Files: files}
 		if volumes := h.Files[VolumeConfig]; volumes.Exists() {
 			settled.Files[nodegroup.VolumeConfigKey] = string(volumes.Content)
 		}
@@ -130,14 +130,14 @@ func (c *Cluster) Followers(name string) []*Host {
 		if !h.Node {
 			return false
 		}
-		settled, _ := h.Settled() // a damaged file is reported where the node is moved
-		return h.Follows() == name || settled.Follows == name
+		settled, _ := h.LastGoodConfig() // a damaged file is reported where the node is moved
+		return h.ConfigMapName() == name || settled.Follows == name
 	})
 }
 
 // NeedsConfig reports whether the node has yet to prove its group's configuration.
 func (c *Cluster) NeedsConfig(h *Host, group nodegroup.ConfigMap) bool {
-	return h.Moving() || !maps.Equal(c.API.ConfigMaps[h.Follows()].Data, group.Data)
+	return h.Moving() || !maps.Equal(c.API.ConfigMaps[h.ConfigMapName()].Data, group.Data)
 }
 
 // SyncRestartsKubelet reports whether the sync pods are openshift-ansible's, which end when their node

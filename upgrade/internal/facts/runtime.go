@@ -19,15 +19,15 @@ const (
 // CRIO reports whether CRI-O runs the node's pods.
 func (h *Host) CRIO() bool { return h.RunsOn().Runtime == host.CRIO }
 
-// UpdatesCRIO reports whether the node's conversion has still to upgrade CRI-O, whose release must match the kubelet's.
-func (h *Host) UpdatesCRIO() bool {
+// UpgradesCRIO reports whether the node's conversion has still to upgrade CRI-O, whose release must match the kubelet's.
+func (h *Host) UpgradesCRIO() bool {
 	installed := h.Packages["cri-o"]
-	return h.CRIO() && h.Follows() == "" && installed.Installed() && !installed.Is(release.Default.Kubernetes)
+	return h.CRIO() && h.ConfigMapName() == "" && installed.Installed() && !installed.Is(release.Default.Kubernetes)
 }
 
-// UpdatesDocker reports whether the node's conversion has still to upgrade Docker.
-func (h *Host) UpdatesDocker() bool {
-	return h.Node && h.Follows() == "" && VersionBefore(h.Packages["docker"].Version, h.Docker)
+// UpgradesDocker reports whether the node's conversion has still to upgrade Docker.
+func (h *Host) UpgradesDocker() bool {
+	return h.Node && h.ConfigMapName() == "" && VersionBefore(h.Packages["docker"].Version, h.Docker)
 }
 
 // NeedsDocker reports whether Docker has to run: for the pods, for the host's own services, or for builds.
@@ -59,8 +59,8 @@ func (h *Host) OwnPackages() host.Packages {
 	return h.Packages.Where(func(name string, _ host.Package) bool {
 		return h.ofProduct(name) ||
 			name == "openvswitch" && !h.KeepsOVS() ||
-			h.UpdatesDocker() && h.partOf("docker", name) ||
-			h.UpdatesCRIO() && h.partOf("cri-o", name)
+			h.UpgradesDocker() && h.partOf("docker", name) ||
+			h.UpgradesCRIO() && h.partOf("cri-o", name)
 	})
 }
 

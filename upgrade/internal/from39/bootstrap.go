@@ -21,7 +21,7 @@ const registryTrust = "/etc/docker/certs.d/docker-registry.default.svc:5000"
 var bootstrapNode = steps.Step{Name: "bootstrap-node", Title: "Turn the node's identity into a bootstrap identity",
 	Changes: func(in steps.Input) ([]change.Change, error) {
 		h := in.Host
-		if h.Follows() != "" {
+		if h.ConfigMapName() != "" {
 			return mendBootstrapConfig(h)
 		}
 		changes, err := bootstrapConfig(in)
@@ -94,7 +94,7 @@ func bootstrapCopy(in steps.Input) (edits []string, content []byte, err error) {
 	if err = cmp.Or(config.Err, err); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", facts.BootstrapNodeConfig, err)
 	}
-	if refusals := kubeletRefusals.Of(facts.Anonymous(content)); len(refusals) > 0 {
+	if refusals := kubeletRefusals.Of(facts.WithoutNodeIdentity(content)); len(refusals) > 0 {
 		return nil, nil, fmt.Errorf("the 3.10 kubelet first runs on a copy of %s, and would not start: %s", facts.NodeConfig, strings.Join(refusals, "; "))
 	}
 	return config.Made, content, nil
@@ -107,7 +107,7 @@ var (
 
 // dropRetired takes out what 3.9 took and 3.10 does not start with.
 func dropRetired(config *steps.YAMLEdits, original []byte) {
-	retired := retiredFlags.Of(facts.Anonymous(original))
+	retired := retiredFlags.Of(facts.WithoutNodeIdentity(original))
 	for _, key := range slices.Sorted(maps.Keys(retired)) {
 		if rest := retired[key]; len(rest) > 0 {
 			config.SetList(key, rest...)
@@ -139,7 +139,7 @@ func groupNeeds(in steps.Input) nodegroup.HostNeeds {
 func changesCPUPolicy(in steps.Input) bool {
 	own := in.Host.Files[facts.NodeConfig].Content
 	policy := facts.NeedsOf(string(own)).CPUPolicy
-	if _, dropped := retiredFlags.Of(facts.Anonymous(own))["kubeletArguments.cpu-manager-policy"]; dropped {
+	if _, dropped := retiredFlags.Of(facts.WithoutNodeIdentity(own))["kubeletArguments.cpu-manager-policy"]; dropped {
 		policy = "none"
 	}
 	wanted := groupNeeds(in).CPUPolicy

@@ -16,10 +16,10 @@ import (
 func groupsInUse(c *checks.Checker) {
 	followed := map[string]bool{}
 	for _, h := range c.Nodes() {
-		followed[h.Follows()] = true
-		if h.Follows() != "" && h.Group != "" && h.Follows() != h.Group {
-			c.Refuse("node-group-in-use", h, fmt.Sprintf("the node follows %s, and okdup moves a converted node to %s only once the upgrade is over", h.Follows(), h.Group),
-				"set its openshift_node_group_name to "+h.Follows())
+		followed[h.ConfigMapName()] = true
+		if h.ConfigMapName() != "" && h.Group != "" && h.ConfigMapName() != h.Group {
+			c.Refuse("node-group-in-use", h, fmt.Sprintf("the node follows %s, and okdup moves a converted node to %s only once the upgrade is over", h.ConfigMapName(), h.Group),
+				"set its openshift_node_group_name to "+h.ConfigMapName())
 		}
 	}
 	for _, group := range c.Groups() {
@@ -48,7 +48,7 @@ func nodeConfigLosses(c *checks.Checker) {
 func retiredNodeSettings(c *checks.Checker) {
 	hosts := map[string][]string{}
 	for _, h := range nodesToConvert(c) {
-		for _, setting := range retiredSettings.Of(facts.Anonymous(h.Files[h.Kubelet.ConfigPath].Content)) {
+		for _, setting := range retiredSettings.Of(facts.WithoutNodeIdentity(h.Files[h.Kubelet.ConfigPath].Content)) {
 			hosts[setting] = append(hosts[setting], h.Name)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 // nodeFileLosses finds what a person put into the files that a node's conversion replaces or stops reading.
 func nodeFileLosses(c *checks.Checker) {
 	for _, h := range nodesToConvert(c) {
-		if h.Follows() != "" {
+		if h.ConfigMapName() != "" {
 			continue
 		}
 		lose := func(file string, lines []string, fix string) {

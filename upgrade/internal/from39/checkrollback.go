@@ -15,7 +15,7 @@ import (
 func originalsKept(c *checks.Checker, severity diag.Severity, check string, h *facts.Host) {
 	inspection, folder := c.Inspections[h.Name], host.NewWorkspace(nil, c.Journal.Operation()).Dir
 	// A conversion records the network's file before it makes the node follow a group.
-	unrecorded := inspection.Before != nil && h.Follows() != "" && !slices.Contains(inspection.Touched, facts.CNIConfig)
+	unrecorded := inspection.Before != nil && h.ConfigMapName() != "" && !slices.Contains(inspection.Touched, facts.CNIConfig)
 	switch {
 	case len(inspection.Lost) > 0:
 		c.Add(severity, check, h, "a rollback needs the originals of these files, which the host no longer has: "+checks.Few(inspection.Lost),

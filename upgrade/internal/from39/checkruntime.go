@@ -15,7 +15,7 @@ func docker(c *checks.Checker) {
 	for _, h := range nodesToConvert(c) {
 		installed := h.Packages["docker"].Version
 		after := installed
-		if h.UpdatesDocker() {
+		if h.UpgradesDocker() {
 			after, updated = h.Docker, append(updated, h.Name)
 		}
 		if !h.NeedsDocker() {
@@ -38,7 +38,7 @@ func docker(c *checks.Checker) {
 // dockerBuilds judges the Docker that yum would install on each host.
 func dockerBuilds(c *checks.Checker) {
 	for _, h := range nodesToConvert(c) {
-		if supply := c.Preflight.Supplies[h.Name]; supply != nil && h.UpdatesDocker() {
+		if supply := c.Preflight.Supplies[h.Name]; supply != nil && h.UpgradesDocker() {
 			c.DockerExec(h, supply.Resolution.Packages["docker"], "the upgrade would install", "give the host a repository that has docker-1.13.1-88 or later")
 		}
 	}
@@ -56,7 +56,7 @@ func crio(c *checks.Checker) {
 		} else if !h.Units["cri-o"].Running() {
 			c.Unhealthy("crio", h, "CRI-O is not running", "start it: systemctl start cri-o")
 		}
-		if h.UpdatesCRIO() {
+		if h.UpgradesCRIO() {
 			updated = append(updated, h.Name)
 			sharedStorage(c, h)
 		}

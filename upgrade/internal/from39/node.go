@@ -38,7 +38,7 @@ var drain = steps.Step{Name: "drain", Title: "Cordon and drain the node", ReadsA
 			changes = slices.Concat(changes, []change.Change{change.PullImages{in.Images().Node, in.Images().Pod}}, steps.PullBuildImages(in, "pod"))
 		}
 		// Pods may have stayed on a master.
-		stopped := h.Master && (h.Follows() != "" || !h.Units[h.NodeUnit()].Running())
+		stopped := h.Master && (h.ConfigMapName() != "" || !h.Units[h.NodeUnit()].Running())
 		return append(changes, in.Evacuate(steps.Evacuation{Hook: true, MayBeDead: h.NodeHalfway(), CordonOnly: stopped})...), nil
 	},
 }
@@ -46,7 +46,7 @@ var drain = steps.Step{Name: "drain", Title: "Cordon and drain the node", ReadsA
 var stopNode = steps.Step{Name: "stop-node", Title: "Stop the 3.9 node's services",
 	Changes: func(in steps.Input) ([]change.Change, error) {
 		h := in.Host
-		if h.Follows() != "" {
+		if h.ConfigMapName() != "" {
 			return nil, nil
 		}
 		var changes []change.Change
@@ -125,7 +125,7 @@ var holdNodes = steps.Step{Name: "hold-nodes", Title: "Keep 3.10's pods off each
 	Changes: func(in steps.Input) ([]change.Change, error) {
 		begun := map[string]bool{}
 		for _, h := range in.Nodes() {
-			begun[h.Kubelet.NodeName] = h.Follows() != ""
+			begun[h.Kubelet.NodeName] = h.ConfigMapName() != ""
 		}
 		var names change.HoldNodes
 		// Nodes that the inventory lacks are held too.

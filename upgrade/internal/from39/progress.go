@@ -19,7 +19,7 @@ func Untouched(h *facts.Host) bool {
 // bootstraps reports whether the node was set up to follow a ConfigMap at 3.9 already. Its BOOTSTRAP_CONFIG_NAME
 // is no sign of a conversion, which sets that only after the packages. A rollback passes through the same state.
 func bootstraps(h *facts.Host) bool {
-	return h.UnitBootstraps() || h.Follows() != "" && host.Package{Version: h.NodeVersion()}.Is(release.V39.Name)
+	return h.UnitBootstraps() || h.ConfigMapName() != "" && host.Package{Version: h.NodeVersion()}.Is(release.V39.Name)
 }
 
 // etcdHalfway reports whether a master's member is neither a service nor a pod.
@@ -58,7 +58,7 @@ func hasRemains(h *facts.Host) bool {
 		return false
 	}
 	own := h.Release()
-	oldNode := !own.After(release.V39) || !h.HasPackagesOf(own) || h.Follows() == ""
+	oldNode := !own.After(release.V39) || !h.HasPackagesOf(own) || h.ConfigMapName() == ""
 	oldMaster := h.Master && (h.Units[h.APIUnit()].Loaded() || h.Etcd && h.Units[h.EtcdUnit()].Loaded())
 	return oldNode || oldMaster
 }

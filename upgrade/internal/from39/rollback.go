@@ -103,7 +103,7 @@ var withdraw = steps.Step{Name: withdrawName, Title: "Cordon and drain the node,
 		if in.Journal.Has(journal.StepDone, returnFiles.Name, in.Host.Name) {
 			return nil, nil
 		}
-		changes := append(in.Evacuate(steps.Evacuation{MayBeDead: true, Regardless: true}), stopPods(in.Host)...)
+		changes := append(in.Evacuate(steps.Evacuation{MayBeDead: true, EvictLastPod: true}), stopPods(in.Host)...)
 		if in.Restore == nil {
 			changes = append(changes, change.HoldNode{}, change.DeleteNodePods{Sets: in.Host.DaemonSets()})
 		}

@@ -29,13 +29,13 @@ const crioSDNConfig = "/etc/cni/net.d/openshift-sdn.conf"
 
 // runtimePackages lists what the node's conversion has still to install for its runtimes.
 func runtimePackages(h *facts.Host) (installs []change.InstallPackages) {
-	if h.UpdatesDocker() {
+	if h.UpgradesDocker() {
 		installs = append(installs, change.InstallPackages{Names: []string{"docker"}, Version: "-" + h.Docker + "*"})
 	}
-	if h.UpdatesCRIO() {
+	if h.UpgradesCRIO() {
 		installs = append(installs, change.InstallPackages{Names: []string{"cri-tools"}},
 			change.InstallPackages{Names: []string{"cri-o"}, Version: "-" + release.V310.Kubernetes + "*"})
-	} else if h.CRIO() && h.Follows() == "" && !h.Packages["cri-tools"].Installed() {
+	} else if h.CRIO() && h.ConfigMapName() == "" && !h.Packages["cri-tools"].Installed() {
 		installs = append(installs, change.InstallPackages{Names: []string{"cri-tools"}})
 	}
 	return installs
@@ -44,7 +44,7 @@ func runtimePackages(h *facts.Host) (installs []change.InstallPackages) {
 // platformSideEffects are the paths that change only on some platforms.
 func platformSideEffects(h *facts.Host) (paths []string) {
 	var packaged []string
-	if h.UpdatesDocker() {
+	if h.UpgradesDocker() {
 		packaged = dockerFiles
 	}
 	if h.CRIO() {
@@ -68,13 +68,13 @@ var updateRuntime = steps.Step{Name: "update-runtime", Title: "Stop and update t
 	Changes: func(in steps.Input) ([]change.Change, error) {
 		h := in.Host
 		var changes []change.Change
-		if h.UpdatesDocker() {
+		if h.UpgradesDocker() {
 			if len(servicesInDocker(h)) > 0 && h.Units["docker"].Running() {
 				changes = append(changes, change.AwaitPeers{})
 			}
 			changes = append(changes, change.Unit{Verb: "stop", Name: "docker"})
 		}
-		if h.UpdatesCRIO() {
+		if h.UpgradesCRIO() {
 			changes = append(changes, change.Unit{Verb: "stop", Name: "cri-o"}, change.WipeCRIO{})
 		}
 		for _, packages := range runtimePackages(h) {
@@ -93,11 +93,11 @@ func servicesInDocker(h *facts.Host) []string {
 var startRuntime = steps.Step{Name: "start-runtime", Title: "Start the container runtime", Expected: steps.IfHostsNeedIt,
 	Changes: func(in steps.Input) ([]change.Change, error) {
 		h := in.Host
-		if h.Follows() != "" {
+		if h.ConfigMapName() != "" {
 			return nil, nil
 		}
 		var changes []change.Change
-		if h.NeedsDocker() && (h.UpdatesDocker() || !h.Units["docker"].Running()) {
+		if h.NeedsDocker() && (h.UpgradesDocker() || !h.Units["docker"].Running()) {
 			changes = append(changes, change.Unit{Verb: "start", Name: "docker"})
 			for _, unit := range servicesInDocker(h) {
 				changes = append(changes, change.Unit{Verb: "start", Name: unit})
@@ -155,7 +155,7 @@ func replaceOrAppend(text string, line *regexp.Regexp, with string) string {
 
 // confirmImages stands in for the pulls that CRI-O cannot make ahead.
 func confirmImages(h *facts.Host, images ...string) []change.Change {
-	if !h.CRIO() || !h.Minimums.Images || h.Follows() != "" {
+	if !h.CRIO() || !h.Minimums.Images || h.ConfigMapName() != "" {
 		return nil
 	}
 	return []change.Change{change.ConfirmImages(images)}

@@ -103,7 +103,7 @@ func findStores(ctx context.Context, client *kube.Client, api *facts.API) error 
 			return err
 		}
 		for _, w := range found {
-			api.Stores = append(api.Stores, facts.StoreMember{Store: kind.store, Ref: kind.resource.Ref(w.Metadata.Namespace, w.Metadata.Name), Replicas: w.Spec.Replicas})
+			api.Stores = append(api.Stores, facts.DatabaseMember{Store: kind.store, Ref: kind.resource.Ref(w.Metadata.Namespace, w.Metadata.Name), Replicas: w.Spec.Replicas})
 		}
 	}
 	return nil

@@ -67,11 +67,11 @@ func (o *Observer) Inspect(ctx context.Context, v *target.View, asksYum func(*ta
 	return inspected
 }
 
-// InspectStores settles which members of the databases are wanted back. Once an operation has begun, one
+// InspectDatabases settles which members of the databases are wanted back. Once an operation has begun, one
 // that is not ready may only be on its way to another node, and the baseline tells.
-func (o *Observer) InspectStores(ctx context.Context, v *target.View) *target.View {
+func (o *Observer) InspectDatabases(ctx context.Context, v *target.View) *target.View {
 	next := *v.Cluster
-	members, ready := v.StoreMembers(), map[string]int{}
+	members, ready := v.DatabaseMembers(), map[string]int{}
 	if len(members) > 0 && !v.MastersUntouched() {
 		if before, _ := o.ReadBaseline(ctx, v.Cluster); before != nil {
 			for _, workload := range before.Workloads {
@@ -82,6 +82,6 @@ func (o *Observer) InspectStores(ctx context.Context, v *target.View) *target.Vi
 	for _, member := range members {
 		ready[member.Ref.String()] = max(ready[member.Ref.String()], member.Wanted)
 	}
-	next.StoresReady = ready
+	next.DatabasesReady = ready
 	return v.On(&next)
 }

@@ -159,7 +159,7 @@ func (p *preflight) readHost(ctx context.Context, conn *remote.Host, h *facts.Ho
 		return err
 	})
 	group.Go(func() (err error) {
-		if h.Node && h.Follows() == "" {
+		if h.Node && h.ConfigMapName() == "" {
 			nodeDropIns, err = host.ReadDropIns(ctx, conn, h.NodeUnit())
 		}
 		if err == nil && h.Master && !h.MasterConverted() {

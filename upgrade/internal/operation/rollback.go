@@ -34,7 +34,7 @@ func endWithUnlisted(complete bool, unlisted []string) Ending {
 
 // limitedFollower passes over a worker that is still to be upgraded, and so had no part in a later operation.
 func (r Request) limitedFollower(h *facts.Host) bool {
-	return r.limited(h) && (!h.Worker() || h.Follows() != "")
+	return r.limited(h) && (!h.Worker() || h.ConfigMapName() != "")
 }
 
 func always(*target.View) bool { return true }

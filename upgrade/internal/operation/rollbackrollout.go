@@ -65,7 +65,7 @@ func earlierGroups(c *facts.Cluster, saved journal.SavedGroups) *target.Regroupi
 		members[h.Name] = h.Group
 	}
 	for _, h := range c.Nodes() {
-		members[h.Name] = h.SettledGroup()
+		members[h.Name] = h.LastGoodGroup()
 	}
 	maps.Copy(members, saved.Hosts)
 	for _, name := range members {

@@ -77,7 +77,7 @@ func changesOtherwise(v *target.View, h *facts.Host) bool {
 	if !defined || v.API == nil || !v.NeedsConfig(h, group) {
 		return false
 	}
-	return h.Follows() != group.Name || !h.Runs(v.API.ConfigMaps[group.Name])
+	return h.ConfigMapName() != group.Name || !h.Runs(v.API.ConfigMaps[group.Name])
 }
 
 // rolloutNotes saves what a rollback goes back to. The inventory may change between two runs, so each adds what is new.
@@ -92,7 +92,7 @@ func rolloutNotes(v *target.View) (notes []journal.Entry) {
 	}
 	news := journal.SavedGroups{ConfigMaps: map[string]journal.SavedGroup{}, Hosts: map[string]string{}}
 	for _, h := range v.Nodes() {
-		if was := h.SettledGroup(); saved.Hosts[h.Name] == "" && was != "" && was != v.GroupName(h.Host) {
+		if was := h.LastGoodGroup(); saved.Hosts[h.Name] == "" && was != "" && was != v.GroupName(h.Host) {
 			news.Hosts[h.Name] = was
 			keepGroup(v, was, "", saved, news)
 		}

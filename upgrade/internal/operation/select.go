@@ -93,7 +93,7 @@ func refuseForward(op *Operation) diag.Findings {
 		return unfinished
 	}
 	upgrading := open.Kind() == journal.Upgrade || open.ID == "" && from39.Pending(v.Cluster)
-	late := v.Where(func(h *facts.Host) bool { return h.Node && h.Follows() == "" })
+	late := v.Where(func(h *facts.Host) bool { return h.Node && h.ConfigMapName() == "" })
 	switch {
 	case !v.Release.Installable && asked != "":
 		return checks.NotInstallable(v.Cluster, "--to updates a cluster only within "+release.Default.Name)
@@ -172,7 +172,7 @@ func stepBackTo(c *facts.Cluster, r Request) (journal.Span, diag.Findings) {
 	case len(all) == 0:
 		return journal.Span{}, nil
 	// A rollback that was begun goes on, and a late worker can go back under any later build.
-	case leadsThere(open) && (checks.UnfinishedRollback(c) != nil || !r.reachesMasters(c)):
+	case leadsThere(open) && (len(checks.UnfinishedRollback(c)) > 0 || !r.reachesMasters(c)):
 		return open, nil
 	case last.RolledBack && leadsThere(last):
 		return last, nil

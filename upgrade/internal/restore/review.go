@@ -56,9 +56,9 @@ type Review struct {
 	resumedAt time.Time
 }
 
-// Weigh obtains the snapshot, compares it with the present, and refuses a loss that has no consent.
+// Assess obtains the snapshot, compares it with the present, and refuses a loss that has no consent.
 // ready is false if the snapshot cannot be used.
-func (r *Review) Weigh(ctx context.Context, v *target.View) (findings diag.Findings, ready bool) {
+func (r *Review) Assess(ctx context.Context, v *target.View) (findings diag.Findings, ready bool) {
 	if len(steps.Unrestored(v.Cluster)) == 0 {
 		return nil, true
 	}

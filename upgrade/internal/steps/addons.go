@@ -30,7 +30,7 @@ func addOnStep(name, title, kind string) Step {
 				continue
 			}
 			if outdated && len(addOn.Spec.Template.Spec.EmptyDirs()) > 0 {
-				changes = append(changes, change.SpareData{Ref: addOn.Ref, Expendable: in.Expendable})
+				changes = append(changes, change.CheckEmptyDirs{Ref: addOn.Ref, Expendable: in.Expendable})
 			}
 			if outdated {
 				changes = append(changes, updateImage(addOn)...)

@@ -21,7 +21,7 @@ var DaemonSetImages = Step{Name: "daemonset-images",
 			if set.Spec.UpdateStrategy.Type != "OnDelete" {
 				pauses = append(pauses, updateStrategy(ref, "OnDelete"))
 			}
-			if use := in.SetImage(set); use.Outdated() {
+			if use := in.DaemonSetImage(set); use.Outdated() {
 				images = append(images, change.SetDaemonImage{Ref: ref, Image: use.Wanted})
 			}
 		}
@@ -43,7 +43,7 @@ func ReleaseDaemonSets(c *target.View, chosen func(*facts.Host) bool, rolling []
 	lastRun := c.AllRead() && !slices.ContainsFunc(c.Left(), func(h *facts.Host) bool { return !chosen(h) })
 	return Step{Name: "release-daemonsets", Title: "Give the DaemonSets their update strategy back", ReadsAPI: true,
 		Changes: func(in Input) (changes []change.Change, _ error) {
-			pausing := slices.ContainsFunc(in.NodeSets(), func(set kube.DaemonSet) bool { return in.SetImage(set).Outdated() })
+			pausing := slices.ContainsFunc(in.NodeSets(), func(set kube.DaemonSet) bool { return in.DaemonSetImage(set).Outdated() })
 			for _, set := range in.NodeSets() {
 				paused := pausing || set.Spec.UpdateStrategy.Type == "OnDelete"
 				if lastRun && paused && slices.Contains(rolling, set.Metadata.Name) {

@@ -13,8 +13,8 @@ type Evacuation struct {
 	Hook bool
 	// MayBeDead does not wait for a kubelet that may be silent.
 	MayBeDead bool
-	// Regardless also evicts an add-on's last ready pod. A rollback needs that, since it may be what repairs the other pods.
-	Regardless bool
+	// EvictLastPod also evicts an add-on's last ready pod. A rollback needs that, since it may be what repairs the other pods.
+	EvictLastPod bool
 	// CordonOnly leaves the pods, which without a kubelet could never finish terminating.
 	CordonOnly bool
 }
@@ -33,7 +33,7 @@ func (in Input) Evacuate(how Evacuation) []change.Change {
 	}
 	drain := in.drain()
 	drain.MayBeDead = how.MayBeDead
-	if how.Regardless {
+	if how.EvictLastPod {
 		drain.Redundant = nil
 	}
 	return append(changes, drain)

@@ -76,7 +76,7 @@ var drainForOldBuild = Step{Name: nodeBuildID, Title: drainForNewBuild.Title, Re
 func drainForBuild(in Input, hook bool) []change.Change {
 	var images change.PullImages
 	for _, set := range in.NodeSets() {
-		images = append(images, in.SetImage(set).Wanted)
+		images = append(images, in.DaemonSetImage(set).Wanted)
 	}
 	stopped := in.Host.Master && kubeletStopped(in.Host)
 	evacuation := in.Evacuate(Evacuation{Hook: hook && !stopped, MayBeDead: in.InTurn, CordonOnly: stopped})

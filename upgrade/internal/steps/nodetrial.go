@@ -39,8 +39,8 @@ func configsOf(in Input, hosts []*facts.Host, first func(Input) []byte) (configs
 	for _, h := range hosts {
 		group, defined := in.GroupOf(h)
 		key := kind{group: group.Name}
-		if h.Follows() == "" {
-			key.own = facts.Anonymous(h.Files[facts.NodeConfig].Content)
+		if h.ConfigMapName() == "" {
+			key.own = facts.WithoutNodeIdentity(h.Files[facts.NodeConfig].Content)
 		}
 		if !defined || seen[key] {
 			continue
@@ -49,7 +49,7 @@ func configsOf(in Input, hosts []*facts.Host, first func(Input) []byte) (configs
 		if err := configs.add("the configuration of the group "+group.Name, []byte(group.Data[nodegroup.NodeConfigKey])); err != nil {
 			return nil, err
 		}
-		if h.Follows() != "" || first == nil {
+		if h.ConfigMapName() != "" || first == nil {
 			continue
 		}
 		in.Host = h
@@ -84,7 +84,7 @@ var hostSpecificKeys = []string{"nodeName", "kubeletArguments.node-labels", "pod
 type distinctConfigs []change.NodeConfig
 
 func (d *distinctConfigs) add(name string, content []byte, unread ...string) error {
-	document, err := yamledit.Parse([]byte(facts.Anonymous(content)))
+	document, err := yamledit.Parse([]byte(facts.WithoutNodeIdentity(content)))
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}

@@ -111,7 +111,7 @@ func PullBuildImages(in Input, components ...string) []change.Change {
 		}
 	}
 	// No pod starts, not even etcd's, without the pod image that the node's group names.
-	own := imageFormats.Of(facts.Anonymous([]byte(in.FinalConfig(in.Host))))
+	own := imageFormats.Of(facts.WithoutNodeIdentity([]byte(in.FinalConfig(in.Host))))
 	if own != "" && own != format {
 		pull.Formats = append(pull.Formats, strings.ReplaceAll(own, "${component}", "pod"))
 	}

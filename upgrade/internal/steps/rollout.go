@@ -65,7 +65,7 @@ func moveOf(c *target.View, h *facts.Host) (move Move, needed bool, err error) {
 	if !defined || !c.NeedsConfig(h, group) {
 		return Move{}, false, nil
 	}
-	settled, err := h.Settled()
+	settled, err := h.LastGoodConfig()
 	return Move{Host: h, Impact: nodegroup.ImpactOf(settled.Files, group.Data)}, true, err
 }
 
@@ -73,7 +73,7 @@ func moveOf(c *target.View, h *facts.Host) (move Move, needed bool, err error) {
 var ArchiveBeforeMove = Step{Name: ArchiveAll.Name, Title: ArchiveAll.Title, Recorded: true, Guard: true, ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		group, defined := in.GroupOf(in.Host)
-		if in.StepDone || !defined || !in.NeedsConfig(in.Host, group) && in.Host.Follows() == group.Name {
+		if in.StepDone || !defined || !in.NeedsConfig(in.Host, group) && in.Host.ConfigMapName() == group.Name {
 			return nil, nil
 		}
 		return ArchiveAll.Changes(in)
@@ -119,7 +119,7 @@ var moveNode = Step{Name: "move-node", Title: "Move the node to the new configur
 			return nil, err
 		}
 		group, _ := in.GroupOf(in.Host)
-		settled, err := in.Host.Settled()
+		settled, err := in.Host.LastGoodConfig()
 		// If only the ConfigMap's name has to change, this is an interrupted switchBack, and that step finishes it.
 		if maps.Equal(in.API.ConfigMaps[settled.Follows].Data, group.Data) && in.Destination(group) == group.Name && settled.Follows != group.Name {
 			return nil, err
@@ -161,7 +161,7 @@ func (r Rollout) switchBack() Step {
 		Changes: func(in Input) ([]change.Change, error) {
 			h := in.Host
 			group, defined := in.GroupOf(h)
-			settled, err := h.Settled()
+			settled, err := h.LastGoodConfig()
 			// Before the moves, this is a forecast of where they will leave the node.
 			after := settled.Follows
 			if defined && !maps.Equal(in.API.ConfigMaps[after].Data, group.Data) {
@@ -180,7 +180,7 @@ func (r Rollout) deleteRendered() Step {
 		Changes: func(in Input) ([]change.Change, error) {
 			left := func(h *facts.Host) bool {
 				group, _ := in.GroupOf(h)
-				return facts.IsRendered(in.API.ConfigMaps[h.Follows()]) && r.chosen(h) && (r.finished[group.Name] || in.NeedsConfig(h, group))
+				return facts.IsRendered(in.API.ConfigMaps[h.ConfigMapName()]) && r.chosen(h) && (r.finished[group.Name] || in.NeedsConfig(h, group))
 			}
 			ends := func(group nodegroup.ConfigMap) bool { return r.finished[group.Name] && in.Staged(group) }
 			if len(in.UnusedRendered()) == 0 && !slices.ContainsFunc(in.Nodes(), left) && !slices.ContainsFunc(in.Groups(), ends) {

@@ -22,12 +22,12 @@ func afterStorageHealthy(step Step) Step {
 func AfterDatabasesReady(step Step) Step {
 	return beforeCordon(step, func(in Input) []change.Change {
 		h := in.Host
-		members := slices.DeleteFunc(in.StoreMembers(), func(m facts.StoreMember) bool { return m.Wanted == 0 })
+		members := slices.DeleteFunc(in.DatabaseMembers(), func(m facts.DatabaseMember) bool { return m.Wanted == 0 })
 		// A node that is out already is better brought back, and a rollback of the cluster stops the databases anyway.
 		if len(members) == 0 || in.SingleNode() || !h.Units[h.NodeUnit()].Running() || h.NodeHalfway() || in.Restore != nil {
 			return nil
 		}
-		return []change.Change{change.AwaitStores{Members: members, Timeout: in.Settings.Rollout.DrainTimeout}}
+		return []change.Change{change.AwaitDatabases{Members: members, Timeout: in.Settings.Rollout.DrainTimeout}}
 	})
 }
 

@@ -52,8 +52,8 @@ func (v *View) MasterImages(h *facts.Host) []ImageUse {
 	return []ImageUse{v.ManifestImage(h, facts.APIManifest), v.ManifestImage(h, facts.ControllersManifest), v.FormatImage(h)}
 }
 
-// SetImage is the image of a sync or network DaemonSet. It sets nothing.
-func (v *View) SetImage(set kube.DaemonSet) ImageUse {
+// DaemonSetImage is the image of a sync or network DaemonSet. It sets nothing.
+func (v *View) DaemonSetImage(set kube.DaemonSet) ImageUse {
 	ref := kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name)
 	return v.use(ref.String(), "node", set.Spec.Template.Spec.Image(), v.Images().Node)
 }
@@ -64,7 +64,7 @@ func (v *View) ImageUses() (uses []ImageUse) {
 		uses = append(uses, v.MasterImages(h)...)
 	}
 	for _, set := range v.NodeSets() {
-		uses = append(uses, v.SetImage(set))
+		uses = append(uses, v.DaemonSetImage(set))
 	}
 	for _, addOn := range v.AddOns() {
 		if addOn.Updated() {
@@ -82,7 +82,7 @@ func (v *View) ImageUses() (uses []ImageUse) {
 // PodImage is the image that the pods of one of the NodeSets should run.
 func (v *View) PodImage(set kube.DaemonSet) string {
 	if v.Exact {
-		return v.SetImage(set).Wanted
+		return v.DaemonSetImage(set).Wanted
 	}
 	return set.Spec.Template.Spec.Image()
 }

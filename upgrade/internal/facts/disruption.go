@@ -6,44 +6,44 @@ import (
 	"github.com/okdup/okdup/internal/kube"
 )
 
-// Share is a disruption domain: something spread over several nodes, such as etcd, a zone or the pods of a budget.
+// DisruptionDomain is a disruption domain: something spread over several nodes, such as etcd, a zone or the pods of a budget.
 // At most Spare of its parts may be out of service at once.
-type Share struct {
+type DisruptionDomain struct {
 	Name  string
 	Spare int
 	// Fragile shares have no part to spare once a node of theirs has failed.
 	Fragile bool
 }
 
-// Claims is how many parts of each Share go out of service with a node.
-type Claims map[*Share]int
+// Claims is how many parts of each DisruptionDomain go out of service with a node.
+type Claims map[*DisruptionDomain]int
 
-// Shares holds all the disruption domains of a cluster.
-type Shares struct {
+// DisruptionDomains holds all the disruption domains of a cluster.
+type DisruptionDomains struct {
 	cluster       *Cluster
-	etcd, gluster *Share
-	zones         map[string]*Share
+	etcd, gluster *DisruptionDomain
+	zones         map[string]*DisruptionDomain
 	// budgets is keyed by namespace.
 	budgets map[string][]budgetShare
 	addOns  []addOnShare
 }
 
 type budgetShare struct {
-	*Share
+	*DisruptionDomain
 	*kube.DisruptionBudget
 }
 
 type addOnShare struct {
 	AddOn
-	nodes, pods *Share
+	nodes, pods *DisruptionDomain
 }
 
-// Shares finds the cluster's disruption domains. What each can spare follows from what is in service now.
-func (c *Cluster) Shares() *Shares {
-	s := &Shares{
-		cluster: c, zones: map[string]*Share{}, budgets: map[string][]budgetShare{},
+// DisruptionDomains finds the cluster's disruption domains. What each can spare follows from what is in service now.
+func (c *Cluster) DisruptionDomains() *DisruptionDomains {
+	s := &DisruptionDomains{
+		cluster: c, zones: map[string]*DisruptionDomain{}, budgets: map[string][]budgetShare{},
 		// A turn may reboot the host or stop its Docker, and two members down can cost etcd its quorum.
-		etcd: &Share{Name: "etcd", Spare: 1, Fragile: true}, gluster: &Share{Name: "GlusterFS", Spare: 1, Fragile: true},
+		etcd: &DisruptionDomain{Name: "etcd", Spare: 1, Fragile: true}, gluster: &DisruptionDomain{Name: "GlusterFS", Spare: 1, Fragile: true},
 	}
 	if c.API == nil {
 		return s
@@ -52,13 +52,13 @@ func (c *Cluster) Shares() *Shares {
 		node := c.NodeOf(h)
 		if h.Worker() && node != nil && c.InService(node) && zoneOf(node) != "" {
 			name := zoneOf(node)
-			s.zones[name] = cmp.Or(s.zones[name], &Share{Name: "zone " + name, Spare: -1})
+			s.zones[name] = cmp.Or(s.zones[name], &DisruptionDomain{Name: "zone " + name, Spare: -1})
 			s.zones[name].Spare++
 		}
 	}
 	for i := range c.API.Budgets {
 		budget := &c.API.Budgets[i]
-		share := &Share{Name: "budget " + budget.Metadata.ID(), Spare: budget.Status.DisruptionsAllowed}
+		share := &DisruptionDomain{Name: "budget " + budget.Metadata.ID(), Spare: budget.Status.DisruptionsAllowed}
 		s.budgets[budget.Metadata.Namespace] = append(s.budgets[budget.Metadata.Namespace], budgetShare{share, budget})
 	}
 	for _, addOn := range c.DeployedAddOns() {
@@ -68,8 +68,8 @@ func (c *Cluster) Shares() *Shares {
 		name := addOn.Kind + " " + addOn.Metadata.ID()
 		s.addOns = append(s.addOns, addOnShare{
 			AddOn: addOn,
-			nodes: &Share{Name: name, Spare: c.eligibleNodes(addOn) - 1},
-			pods:  &Share{Name: name, Spare: addOn.Spec.Replicas - 1},
+			nodes: &DisruptionDomain{Name: name, Spare: c.eligibleNodes(addOn) - 1},
+			pods:  &DisruptionDomain{Name: name, Spare: addOn.Spec.Replicas - 1},
 		})
 	}
 	return s
@@ -89,10 +89,10 @@ func zoneOf(node *kube.Node) string {
 }
 
 // FollowPods reports whether a node's claims change as pods move.
-func (s *Shares) FollowPods() bool { return len(s.budgets)+len(s.addOns) > 0 }
+func (s *DisruptionDomains) FollowPods() bool { return len(s.budgets)+len(s.addOns) > 0 }
 
 // Of is a host's claims, with its pods as they were last read.
-func (s *Shares) Of(h *Host) Claims {
+func (s *DisruptionDomains) Of(h *Host) Claims {
 	if s.cluster.NodeOf(h) == nil {
 		return s.With(h, nil)
 	}
@@ -100,7 +100,7 @@ func (s *Shares) Of(h *Host) Claims {
 }
 
 // With is a host's claims if it has these pods.
-func (s *Shares) With(h *Host, pods []*kube.Pod) Claims {
+func (s *DisruptionDomains) With(h *Host, pods []*kube.Pod) Claims {
 	claims := Claims{}
 	if h.Etcd {
 		claims[s.etcd] = 1
@@ -123,7 +123,7 @@ func (s *Shares) With(h *Host, pods []*kube.Pod) Claims {
 	for _, pod := range pods {
 		for _, budget := range s.budgets[pod.Metadata.Namespace] {
 			if budget.Covers(pod) {
-				claims[budget.Share]++
+				claims[budget.DisruptionDomain]++
 			}
 		}
 		for _, addOn := range s.addOns {
