@@ -13,7 +13,7 @@ import (
 // lastLookLimit bounds the reading with which a run ends, since an interrupt may be waiting for it.
 const lastLookLimit = 20 * time.Second
 
-// Aftermath is what a run that did not complete has left out of service, and the smallest ways out of that.
+// Aftermath is what a run has left out of service, and the smallest ways out of that.
 type Aftermath struct {
 	Outage
 	// WaysBack lists the rollbacks that help, the smallest first.
@@ -32,11 +32,12 @@ type (
 
 // noteAftermath finds what is down as a run ends, also after an interrupt.
 func (r *run) noteAftermath(ctx context.Context, failure error) {
-	if r.view == nil || r.outcome.Complete {
+	if r.view == nil {
 		return
 	}
 	v, op, a := r.view, r.last.op, &r.outcome.Aftermath
-	if r.outcome.Changed {
+	// A complete run has just read every host for its proof.
+	if r.outcome.Changed && !r.outcome.Complete {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLookLimit)
 		defer cancel()
 		v = v.On(r.observer.LastLook(ctx, v.Cluster, func(h *facts.Host) bool {

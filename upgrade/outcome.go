@@ -29,7 +29,7 @@ type Outcome struct {
 	Hosts     []Host
 	// Cordoned lists the nodes that okdup has cordoned and not yet uncordoned.
 	Cordoned []string
-	// Aftermath is empty once the run is Complete.
+	// Aftermath has at most an Outage once the run is Complete.
 	Aftermath Aftermath
 	// PlanDone is true if the run followed a plan, and left nothing of it to do.
 	PlanDone bool

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/change"
 )
 
@@ -121,6 +122,38 @@ func TestSweepOfRollouts(t *testing.T) {
 				r.resumeRollout(t, cut{}, "cpu=100m")
 			}
 		})
+	}
+}
+
+func TestSweepOfARolloutsRollback(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a rollout for each cut")
+	}
+	t.Parallel()
+	r := upgraded(t, "okdup")
+	r.options.ExtraVars = []string{strings.Replace(reserving[0], `compute=true"`, `compute=true", "tier=gold"`, 1)}
+	writes := r.die(t, cut{}, applyAll)
+	for _, at := range append([]cut{{}}, cuts(writes, 5, 6)...) {
+		if at.write > 0 {
+			r.die(t, at, applyAll)
+		}
+		// The sync pod of a node whose move was cut short goes on by itself.
+		for _, worker := range []string{"n1.test", "n2.test"} {
+			if strings.Contains(r.must(t, worker, "cat /etc/sysconfig/origin-node"), "=rendered-") {
+				r.await(t, "m1.test", "oc get nodes -l tier=gold -o name | grep "+worker)
+			}
+		}
+		err := rollBackAll(t.Context(), r.open(t))
+		// A rollout that has only made its backups has nothing to take back.
+		if refusal, _ := errors.AsType[diag.Findings](err); err != nil && !hasFinding(refusal, "rollback-target", "") {
+			t.Fatalf("cut %s: %v", at, err)
+		}
+		if labelled := r.must(t, "m1.test", "oc get nodes -l tier=gold -o name"); strings.Contains(labelled, ".test") {
+			t.Fatalf("cut %s: these nodes keep the rollout's label: %s", at, labelled)
+		}
+		for _, worker := range []string{"n1.test", "n2.test"} {
+			r.must(t, worker, "grep -qx BOOTSTRAP_CONFIG_NAME=workers /etc/sysconfig/origin-node && ! grep -q cpu=100m /etc/origin/node/node-config.yaml")
+		}
 	}
 }
 

@@ -65,7 +65,7 @@ func (r *run) savedStands(s *survey) bool {
 	}
 	// A plan's time is cut to the second.
 	made := plan.Created.Add(time.Second)
-	return !slices.ContainsFunc(s.view.Journal.History(), func(span journal.Span) bool { return span.Ended.After(made) })
+	return !slices.ContainsFunc(s.view.Journal.History().Standing(), func(span journal.Span) bool { return span.Ended.After(made) })
 }
 
 // approvedDone reports whether a run that ended well has left nothing of its plan to do.

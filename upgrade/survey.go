@@ -161,8 +161,11 @@ func (s *session) buildPlan(ctx context.Context, cmd command, cluster *facts.Clu
 	found.Partial = v.API == nil && !op.Rules.WithoutAPI
 	found.Steps = s.group(work, v, job)
 	findings = slices.Concat(findings, faults.Block(), found.outOfOrder(), s.checkHooks(ctx, in), s.checkEmptyDirs(ctx, found, in))
-	if cmd.kind == operation.Apply {
+	switch cmd.kind {
+	case operation.Apply:
 		findings = append(findings, s.ignored(v)...)
+	case operation.Rollback:
+		findings = append(findings, s.unreadVariables()...)
 	}
 	return findings
 }

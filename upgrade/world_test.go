@@ -394,7 +394,7 @@ func (w *world) disagreement(s *Status) error {
 	case s.Run != "":
 		return fmt.Errorf("status has a run at work: %s", s.Run)
 	case w.verified && !settled(s):
-		return fmt.Errorf("the run was complete, and status has %+v and %+v", s.Conditions, s.Findings)
+		return fmt.Errorf("the run was complete, and status has %+v and %+v", s.Conditions, []diag.Finding(s.Findings))
 	}
 	return nil
 }

@@ -27,6 +27,8 @@ type MoveNode struct {
 	Group  string
 	From   facts.NodeFiles
 	Impact nodegroup.Impact
+	// Abandoned has the labels of an interrupted move, which go back to what they were.
+	Abandoned map[string]string
 	// NetworkPod names the pod that is replaced if the Impact concerns the network.
 	NetworkPod string
 	// Renames is true if only the name changes.
@@ -47,6 +49,9 @@ func (c MoveNode) Describe() Description {
 	description.Edits = []string{Digest(content)}
 	for _, key := range slices.Sorted(maps.Keys(c.Impact.Dropped)) {
 		description.Edits = append(description.Edits, "remove the label "+key)
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.Abandoned)) {
+		description.Edits = append(description.Edits, "take back the label "+key)
 	}
 	before := facts.NeedsOf(c.From.Files[nodegroup.NodeConfigKey])
 	after := facts.NeedsOf(c.Data[nodegroup.NodeConfigKey])
@@ -83,6 +88,9 @@ func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 		return err
 	} else if err != nil {
 		return Rejected{errors.Join(env.withNodeLogs(ctx, err), c.undo(ctx, env))}
+	}
+	if err := env.unlabel(ctx, c.Abandoned, c.From.Labels); err != nil {
+		return err
 	}
 	if err := env.unlabel(ctx, c.Impact.Dropped, nil); err != nil {
 		return err

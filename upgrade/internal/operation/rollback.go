@@ -17,19 +17,15 @@ func rollbackBegun(v *target.View) []journal.Entry {
 	return []journal.Entry{{Event: journal.RollbackBegun}}
 }
 
-func rolledBackIf(complete bool) Ending {
-	if !complete {
-		return Ending{}
-	}
-	return Ending{Entries: []journal.Entry{{Event: journal.RolledBack}}, Complete: true}
-}
-
 // endWithUnlisted keeps a rollback open for the nodes that the inventory lacks.
 func endWithUnlisted(complete bool, unlisted []string) Ending {
 	if len(unlisted) > 0 {
 		return Ending{Unlisted: unlisted}
 	}
-	return rolledBackIf(complete)
+	if !complete {
+		return Ending{}
+	}
+	return Ending{Entries: []journal.Entry{{Event: journal.RolledBack}}, Complete: true}
 }
 
 // limitedFollower passes over a worker that is still to be upgraded, and so had no part in a later operation.
@@ -40,3 +36,9 @@ func (r Request) limitedFollower(h *facts.Host) bool {
 func always(*target.View) bool { return true }
 
 var hooksDoNotRun = checks.UnrunHooks("a rollback")
+
+func selectorIgnored(c *checks.Checker) {
+	if c.Settings.Rollout.Selector != nil {
+		c.Warn(checks.NoEffect, nil, "openshift_upgrade_nodes_label does not narrow a rollback", "use --limit")
+	}
+}

@@ -40,13 +40,20 @@ func rollbackRollout(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		},
 		Stages: rollbackRolloutStages,
 		Rules:  engine.Rules{StopsAtFirstFailure: true},
-		Checks: slices.Concat(checks.Regrouping, []checks.Check{editedSince(saved), hooksDoNotRun}),
+		Checks: slices.Concat(checks.Regrouping, []checks.Check{editedSince(saved), checks.Listed(unlistedMoved), hooksDoNotRun, selectorIgnored}),
 		Record: Record{Notes: rollbackBegun},
 		Prove:  proveChosen(func(v *target.View) []checks.Aspect { return []checks.Aspect{checks.NodesWork(v.Release)} }),
 	}
 	op.Pending = func(v *target.View) bool { return !op.workLeft(v) }
-	op.End = func(v *target.View) Ending { return rolledBackIf(v.AllRead() && !op.workLeft(v)) }
+	op.End = func(v *target.View) Ending {
+		return endWithUnlisted(v.AllRead() && !op.workLeft(v), unlistedMoved(v).Nodes)
+	}
 	return op, nil
+}
+
+// unlistedMoved counts no such host as back: only the host itself tells which configuration it has.
+func unlistedMoved(v *target.View) checks.Unlisted {
+	return checks.FindUnlisted(v.Cluster, func(journal.State, string) bool { return false }, nil)
 }
 
 func rollbackRolloutStages(v *target.View, chosen func(*facts.Host) bool) []steps.Stage {
@@ -87,9 +94,8 @@ func earlierGroups(c *facts.Cluster, saved journal.SavedGroups) *target.Regroupi
 func editedSince(saved journal.SavedGroups) checks.Check {
 	return func(c *checks.Checker) {
 		for _, name := range slices.Sorted(maps.Keys(saved.ConfigMaps)) {
-			group := saved.ConfigMaps[name]
 			live, exists := c.API.ConfigMaps[name]
-			if exists && !maps.Equal(live.Data, group.Data) && !slices.Contains(group.Written, steps.DataDigest(live.Data)) {
+			if exists && !holdsKnown(live.Data, saved.ConfigMaps[name]) {
 				c.Refuse(checks.GroupDrift, nil, fmt.Sprintf("the ConfigMap %s was edited since the rollout, and the rollback would overwrite that", name),
 					"copy out what you need, and go on with --skip-check "+checks.GroupDrift)
 			}

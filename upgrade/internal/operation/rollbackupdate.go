@@ -30,7 +30,7 @@ func rollbackUpdate(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		Stages: func(v *target.View, chosen func(*facts.Host) bool) []steps.Stage {
 			return rollbackUpdateStages(steps.ReleaseDaemonSets(v, chosen, m.Rolling))
 		},
-		Checks:      []checks.Check{checks.OldBuildStored(m.From), checks.StoredPackages, checks.Listed(unlisted), hooksDoNotRun},
+		Checks:      []checks.Check{checks.OldBuildStored(m.From), checks.StoredPackages, checks.Listed(unlisted), hooksDoNotRun, selectorIgnored},
 		Record:      Record{Notes: rollbackBegun, ArchivesAll: true},
 		Pending:     always,
 		Prove:       proveChosen(buildAspects),

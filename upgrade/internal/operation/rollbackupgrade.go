@@ -33,7 +33,7 @@ func rollbackUpgrade(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		Stages: fixed(from39.Downgrade(nil)),
 		Rules:  engine.Rules{WithoutAPI: true},
 		Gate:   from39.DowngradeGate,
-		Checks: slices.Concat(from39.DowngradeChecks, []checks.Check{hooksDoNotRun, rolloutsSince}),
+		Checks: slices.Concat(from39.DowngradeChecks, []checks.Check{hooksDoNotRun, selectorIgnored, rolloutsSince}),
 		Record: Record{ArchivesAll: true},
 		Prove:  func(in checks.Input) []checks.Result { return in.Verify(from39.OldAspects(whole)) },
 	}

@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/okdup/okdup/upgrade/internal/checks"
@@ -115,6 +116,10 @@ func keepGroup(v *target.View, name, digest string, saved, news journal.SavedGro
 	if !exists || known && (digest == "" || slices.Contains(group.Written, digest)) {
 		return
 	}
+	// Somebody has edited it between two runs. The rollout keeps that edit, so what it writes is not its own to undo.
+	if known && !holdsKnown(live.Data, group) {
+		return
+	}
 	if !known {
 		group = journal.SavedGroup{Data: live.Data, Record: facts.RecordOf(live)}
 	}
@@ -122,4 +127,9 @@ func keepGroup(v *target.View, name, digest string, saved, news journal.SavedGro
 		group.Written = append(slices.Clone(group.Written), digest)
 	}
 	news.ConfigMaps[name] = group
+}
+
+// holdsKnown reports whether a ConfigMap's data is what the rollout found or wrote.
+func holdsKnown(data map[string]string, group journal.SavedGroup) bool {
+	return maps.Equal(data, group.Data) || slices.Contains(group.Written, steps.DataDigest(data))
 }

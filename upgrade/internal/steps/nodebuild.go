@@ -35,7 +35,7 @@ func OldBuildTurn(pace Pace, on func(*facts.Host) bool) Stage {
 	draining := If(due, drainForOldBuild)
 	turn := []Step{
 		afterStorageHealthy(draining), If(due, installOldBuild), If(due, proveBuild(proveOldName)),
-		uncordon, AwaitHeal, AwaitEvictedBack(draining),
+		uncordon, AwaitHeal, awaitEvicted(draining),
 	}
 	return Stage{ID: nodeBuildID, Phase: Rollback, Pace: pace, On: on, Steps: turn, Urgent: kubeletStopped}
 }

@@ -27,6 +27,8 @@ type Rollout struct {
 type Move struct {
 	Host   *facts.Host
 	Impact nodegroup.Impact
+	// Abandoned has the labels that an interrupted move to another configuration may have added.
+	Abandoned map[string]string
 }
 
 // Drains reports whether the node's pods have to leave first.
@@ -66,7 +68,17 @@ func moveOf(c *target.View, h *facts.Host) (move Move, needed bool, err error) {
 		return Move{}, false, nil
 	}
 	settled, err := h.LastGoodConfig()
-	return Move{Host: h, Impact: nodegroup.ImpactOf(settled.Files, group.Data)}, true, err
+	move = Move{Host: h, Impact: nodegroup.ImpactOf(settled.Files, group.Data)}
+	if tried, exists := c.API.ConfigMaps[h.ConfigMapName()]; exists && err == nil && h.ConfigMapName() != settled.Follows {
+		interrupted := nodegroup.ImpactOf(settled.Files, tried.Data)
+		move.Impact.Network = move.Impact.Network || interrupted.Network
+		move.Abandoned = interrupted.Added
+		maps.DeleteFunc(move.Abandoned, func(key, _ string) bool {
+			_, set := move.Impact.Added[key]
+			return set
+		})
+	}
+	return move, true, err
 }
 
 // ArchiveBeforeMove is ArchiveConfig for the hosts that a rollout changes.
@@ -126,7 +138,7 @@ var moveNode = Step{Name: "move-node", Title: "Move the node to the new configur
 		}
 		return []change.Change{change.MoveNode{
 			To: in.Destination(group), Data: group.Data, Group: group.Name,
-			From: settled, Impact: move.Impact, NetworkPod: in.Host.NetworkSet().Name,
+			From: settled, Impact: move.Impact, Abandoned: move.Abandoned, NetworkPod: in.Host.NetworkSet().Name,
 		}}, err
 	},
 }
