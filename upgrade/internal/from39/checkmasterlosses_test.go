@@ -1,12 +1,11 @@
 package from39
 
 import (
-	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/okdup/okdup/internal/yamledit"
+	"github.com/okdup/okdup/upgrade/internal/facts/factstest"
 )
 
 func TestSettingsThat310DoesNotObey(t *testing.T) {
@@ -21,7 +20,7 @@ func TestSettingsThat310DoesNotObey(t *testing.T) {
 		runtimeConfig + `[extensions/v1beta1=false]}}`:                                                                    {"stop serving extensions/v1beta1"},
 		runtimeConfig + `[apis/batch/v2alpha1=false, batch/v2alpha1=true, api/all=false]}}`:                               nil,
 	} {
-		wantSettings(t, config, inertSettings(parsed(t, config)), want...)
+		factstest.WantEach(t, config, inertSettings(factstest.YAML(t, config)), want...)
 	}
 }
 
@@ -38,28 +37,6 @@ func TestPredicatesThat310DoesNotRun(t *testing.T) {
 		if err := yaml.Unmarshal([]byte(text), &policy); err != nil {
 			t.Fatal(err)
 		}
-		wantSettings(t, text, inertPredicates(policy), want...)
+		factstest.WantEach(t, text, inertPredicates(policy), want...)
 	}
-}
-
-func wantSettings(t *testing.T, input string, found []setting, want ...string) {
-	t.Helper()
-	if len(found) != len(want) {
-		t.Errorf("%s: got %v, want %q", input, found, want)
-		return
-	}
-	for i, s := range found {
-		if !strings.Contains(s.problem+s.fix, want[i]) {
-			t.Errorf("%s: got %v, want %q", input, s, want[i])
-		}
-	}
-}
-
-func parsed(t *testing.T, text string) *yamledit.Document {
-	t.Helper()
-	config, err := yamledit.Parse([]byte(text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return config
 }
