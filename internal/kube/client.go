@@ -204,11 +204,28 @@ func unmarshal(body []byte, into any) error {
 
 // listAt also returns the version that the list stands at.
 func listAt[T any](ctx context.Context, c Getter, collection string, filter url.Values) ([]T, string, error) {
+	return gather(ctx, c, collection, filter, func(items []T) []T {
+		if pods, are := any(items).([]Pod); are {
+			for i := 1; i < len(pods); i++ {
+				pods[i].shareWith(&pods[i-1])
+			}
+		}
+		return items
+	})
+}
+
+// Sift reads a collection in pages, and holds only what keep makes of each.
+func Sift[T, K any](ctx context.Context, c Getter, collection string, keep func([]T) []K) ([]K, error) {
+	kept, _, err := gather(ctx, c, collection, nil, keep)
+	return kept, err
+}
+
+func gather[T, K any](ctx context.Context, c Getter, collection string, filter url.Values, keep func([]T) []K) ([]K, string, error) {
 	query := url.Values{"limit": {pageSize}}
 	for key, values := range filter {
 		query[key] = values
 	}
-	var pages [][]T
+	var pages [][]K
 	restarted := false
 	for {
 		var page page[T]
@@ -222,12 +239,7 @@ func listAt[T any](ctx context.Context, c Getter, collection string, filter url.
 		if err != nil {
 			return nil, "", err
 		}
-		if pods, are := any(page.Items).([]Pod); are {
-			for i := 1; i < len(pods); i++ {
-				pods[i].shareWith(&pods[i-1])
-			}
-		}
-		if pages = append(pages, page.Items); page.Metadata.Continue == "" {
+		if pages = append(pages, keep(page.Items)); page.Metadata.Continue == "" {
 			return slices.Concat(pages...), page.Metadata.ResourceVersion, nil
 		}
 		if page.Metadata.Continue == query.Get("continue") {
