@@ -28,7 +28,7 @@ var bootstrapKeys = []forcedKey{
 }
 
 // requiredGates are forced on for the same reason.
-var requiredGates = []string{"RotateKubeletClientCertificate", "RotateKubeletServerCertificate"}
+var requiredGates = []string{"RotateKubeletClientCertificate", nodeconfig.ServingGate}
 
 // built is a group's configuration, and how it came about.
 type built struct {
@@ -37,6 +37,8 @@ type built struct {
 	steps          []step
 	// gates holds every feature gate that an edit gave, in order, even if a later one replaced the list.
 	gates []string
+	// carried tells which of the edits' flags and gates were in another release's words.
+	carried []nodeconfig.Carried
 }
 
 // step is what became of one edit.
@@ -57,6 +59,7 @@ func (g *group) build(base pyvalue.Value) built {
 		b.gates = append(b.gates, s.gates()...)
 		b.edited, b.steps = s.after, append(b.steps, s)
 	}
+	b = b.carriedAlong(g.passage)
 	b.config = g.finish(b.edited, append(gatesOf(base), b.gates...))
 	return b
 }
@@ -120,6 +123,13 @@ func (b built) claims() []claim {
 			}
 		default:
 			claims = append(claims, claim{path: path, adds: whole && s.Adds()})
+		}
+	}
+	for _, moved := range b.carried {
+		for i, c := range claims {
+			if moved.NewKey != "" && c.path.String() == moved.Key {
+				claims[i].path = yedit.Dotted(moved.NewKey)
+			}
 		}
 	}
 	return claims

@@ -20,7 +20,7 @@ func (s *Set) checkGroup(g *group, b built) diag.Findings {
 	if len(g.edits) == 0 {
 		return nil
 	}
-	findings := slices.Concat(s.checkSteps(g, b), s.checkOverridden(g, b))
+	findings := slices.Concat(s.checkSteps(g, b), s.checkOverridden(g, b), s.checkCarried(g, b))
 	// The gates are judged as the edits wrote them, so that the corrected form resembles the edit.
 	document := set(b.config, gatesKey, get(b.edited, gatesKey))
 	for _, parent := range []string{"kubeletArguments", "servingInfo"} {

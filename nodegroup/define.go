@@ -46,7 +46,7 @@ func (s *Set) define(number int, entry pyvalue.Value) diag.Findings {
 		}
 		return diag.Findings{finding(checkDefinition, diag.Error, s.where, fmt.Sprintf("entry %d of %s has no name", number, groupsVariable), fix)}
 	}
-	g := &group{name: nameValue.Written(), entry: entry}
+	g := &group{name: nameValue.Written(), entry: entry, passage: s.passage}
 	var findings diag.Findings
 	if s.byName[g.name] != nil {
 		findings = append(findings, s.about(g.name, checkDefinition, diag.Error, "it is defined twice", "merge the two definitions, or rename one"))

@@ -31,6 +31,9 @@ type Live struct {
 	Observed bool
 	// Upgraded says that every node runs on its ConfigMap, which then changes only where the inventory asks for it.
 	Upgraded bool
+	// Upgrading says that the nodes are on their way from the previous release, and restart in any case. What that
+	// release's template left in a ConfigMap then gives way to this one's.
+	Upgrading bool
 	// ConfigMaps holds the data of the ConfigMaps that exist already, by name.
 	ConfigMaps map[string]map[string]string
 	// Records holds their RecordAnnotation.
@@ -189,7 +192,18 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, cl
 	if err != nil {
 		report(checkLive, diag.Error, "the annotation "+RecordAnnotation+" "+err.Error(), "use a newer okdup, or remove the annotation; a removed edit then stays in the ConfigMap")
 	}
-	live := existing
+	stored := existing
+	live, carried := s.passage.carry(stored)
+	record, _ = s.passage.carry(record)
+	for _, c := range carried {
+		if !slices.Contains(b.carried, c) {
+			report(checkCarried, diag.Info, s.passage.tell(c), "none")
+		}
+	}
+	if cluster.Upgrading {
+		live = s.settings.upgraded(live)
+	}
+	atRest := cluster.Upgraded && !cluster.Upgrading && len(carried) == 0
 	existing = withdraw(live, record, b.claimed(g, base), b.config)
 	document := existing
 	for _, f := range facts {
@@ -224,8 +238,9 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, cl
 		document = g.withLabelsByHand(document, live, record)
 	}
 	for _, key := range []string{gatesKey, labelsKey} {
-		if old := get(existing, key); samePairs(old, get(document, key)) {
-			document = set(document, key, old)
+		old := get(existing, key)
+		if kept := set(document, key, old); samePairs(old, get(document, key)) && !nodeconfig.MissesServingGate(s.settings.release, kept) {
+			document = kept
 		}
 	}
 	// An installer leaves out the empty ones, which means the same.
@@ -235,7 +250,7 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, cl
 		}
 	}
 	needed := onlyForced(live, document, b)
-	if len(needed) > 0 && cluster.Upgraded {
+	if len(needed) > 0 && atRest {
 		document = live
 		report(checkLive, diag.Warning, "these lack what the kubelet needs to renew its certificates: "+strings.Join(needed, ", "),
 			"none: okdup restarts no node for that alone, and sets them with the group's next change")
@@ -265,7 +280,7 @@ func (s *Set) renderOver(g *group, b built, base pyvalue.Value, facts []fact, cl
 		report(p.Check, severityOf(p), p.Key+": "+p.Reason, fix)
 		findings[len(findings)-1].Blocking = p.Certain()
 	}
-	return formatOver(text, live, document), findings
+	return formatOver(text, stored, document), findings
 }
 
 // onlyForced lists the keys that okdup forces into every group and a live configuration lacks, provided
@@ -277,7 +292,8 @@ func onlyForced(live, document pyvalue.Value, b built) (keys []string) {
 		}
 	}
 	// Under openshift-ansible, an edit of the gates replaces the template's.
-	if old, wanted := get(live, gatesKey), get(document, gatesKey); !old.Equal(wanted) && samePairs(old, get(b.edited, gatesKey)) {
+	old, wanted := get(live, gatesKey), get(document, gatesKey)
+	if !old.Equal(wanted) && (samePairs(old, get(b.edited, gatesKey)) || samePairs(old, wanted)) {
 		keys, live = append(keys, gatesKey), set(live, gatesKey, wanted)
 	}
 	if nodeconfig.Format(live) != nodeconfig.Format(document) {

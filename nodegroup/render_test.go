@@ -20,8 +20,8 @@ import (
 
 const rotation = "RotateKubeletClientCertificate=true,RotateKubeletServerCertificate=true"
 
-// load reads a one-host cluster whose only group, "all", has these edits.
-func load(t *testing.T, edits string, variables ...string) (*Set, diag.Findings) {
+// oneHost is a cluster whose only group, "all", has these edits.
+func oneHost(t *testing.T, edits string, variables ...string) *inventory.Inventory {
 	t.Helper()
 	text := fmt.Sprintf(`[masters]
 m1
@@ -40,6 +40,12 @@ openshift_node_groups=[{'name': 'all', 'labels': ['%s,%s'], 'edits': [%s]}]
 	if err != nil {
 		t.Fatal(err)
 	}
+	return inv
+}
+
+func load(t *testing.T, edits string, variables ...string) (*Set, diag.Findings) {
+	t.Helper()
+	inv := oneHost(t, edits, variables...)
 	s, findings := Load(inv, ReleaseOf(inv))
 	if s == nil {
 		t.Fatal(findings)

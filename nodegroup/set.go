@@ -34,6 +34,7 @@ type Set struct {
 	byName   map[string]*group
 	groupOf  map[string]string
 	settings settings
+	passage  passage
 	// where is the place of openshift_node_groups, if the inventory sets it.
 	where inventory.Position
 }
@@ -47,6 +48,7 @@ type group struct {
 	labelValues map[string]string
 	edits       []edit
 	hosts       []string
+	passage     passage
 	// config is the group's node-config.yaml as far as the inventory alone decides it.
 	config inventory.Value
 }
@@ -72,7 +74,9 @@ func Load(inv *inventory.Inventory, r *release.Release) (*Set, diag.Findings) {
 		return nil, findings
 	}
 	s := &Set{byName: map[string]*group{}, groupOf: map[string]string{}, where: master.Where(groupsVariable)}
+	s.passage = passageTo(r, pinnedRelease(inv))
 	s.settings, findings = readSettings(master, r)
+	s.settings.base = retagged(r, s.settings.base)
 	findings = append(findings, s.settings.check()...)
 	// The deployment type must be valid even if oreg_url names the images, since it also decides the packages.
 	_, unknownType := defaultImageFormat(master, r)

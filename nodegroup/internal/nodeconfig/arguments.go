@@ -18,6 +18,11 @@ func argumentsOf(document pyvalue.Value, key string) arguments {
 
 func kubeletOf(document pyvalue.Value) arguments { return argumentsOf(document, "kubeletArguments") }
 
+func (a arguments) has(name string) bool {
+	_, given := a.flags.Get(name)
+	return given
+}
+
 func (a arguments) values(name string) []string {
 	value, _ := a.flags.Get(name)
 	return Strings(AsStrings(value))

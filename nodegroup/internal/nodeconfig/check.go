@@ -253,7 +253,11 @@ func (c *checker) flag(parent, name string, known flagSet, value pyvalue.Value) 
 	if !ok {
 		f = flag{rule: anyText, repeats: true}
 		p := Problem{Check: CheckFlagName, Key: key, Reason: "OKD " + c.release.Name + " takes no such flag here, and a node does not start with it"}
-		if meant := suggest.Closest(strings.ReplaceAll(strings.TrimLeft(name, "-"), "_", "-"), sortedKeys(known)); meant != "" {
+		previous := c.release.Previous()
+		_, had := schemas[previous].nodeConfig.fields[parent].flags[name]
+		if had && !slices.ContainsFunc(c.schema.renamed, func(r rename) bool { return r.old == name }) {
+			p.Reason = fmt.Sprintf("the flag ended with %s and has no successor, and a node does not start with it", previous)
+		} else if meant := suggest.Closest(strings.ReplaceAll(strings.TrimLeft(name, "-"), "_", "-"), sortedKeys(known)); meant != "" {
 			p.Reason += fmt.Sprintf("; did you mean %s?", meant)
 			p.MeantKey, p.MeantValue = join(parent, meant), AsStrings(value)
 		}

@@ -3,6 +3,8 @@ package nodeconfig
 import (
 	"math"
 	"strings"
+
+	"github.com/okdup/okdup/internal/release"
 )
 
 // The flags, their types and their ranges are those of Kubernetes v1.10.0, on which OKD 3.10 is built.
@@ -41,10 +43,8 @@ var (
 	cloudProvider = optional(oneOf("aws", "azure", "cloudstack", "external", "gce", "openstack", "ovirt", "photon", "vsphere"))
 	tlsVersion    = optional(oneOf("VersionTLS10", "VersionTLS11", "VersionTLS12"))
 	cipherSuite   = oneOf(cipherSuites()...)
-	gates         = gatesNamed(strings.Fields(gateNames))
+	gates         = pairs("=", endedWith(release.Oldest, retiredGates, oneOf(strings.Fields(gateNames)...)), boolean)
 )
-
-func gatesNamed(names []string) rule { return pairs("=", notRetired(oneOf(names...)), boolean) }
 
 const gateNames = `APIListChunking APIResponseCompression Accelerators AdvancedAuditing AllAlpha AppArmor BlockVolume
 	CPUManager CRIContainerLogRotation CSIPersistentVolume CustomPodDNS CustomResourceSubresources

@@ -2,6 +2,7 @@ package nodeconfig
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
 )
@@ -10,4 +11,5 @@ import (
 var schema310 = schema{
 	nodeConfig:    nodeConfig,
 	quotedNumbers: map[pyvalue.Kind]*regexp.Regexp{pyvalue.Int: decimal, pyvalue.Float: decimal},
+	gates:         strings.Fields(gateNames),
 }

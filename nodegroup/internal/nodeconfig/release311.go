@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/release"
 )
 
 // This file has what differs in Kubernetes v1.11.0, on which OKD 3.11 is built.
@@ -18,6 +19,12 @@ var schema311 = schema{
 	nodeConfig:    nodeConfig311(),
 	quotedNumbers: map[pyvalue.Kind]*regexp.Regexp{pyvalue.Int: integer},
 	gatesOn:       []string{"CRIContainerLogRotation", "DynamicKubeletConfig"},
+	gates:         gateNames311,
+	renamed: []rename{
+		{old: "experimental-allowed-unsafe-sysctls", new: "allowed-unsafe-sysctls"},
+		{old: "experimental-qos-reserved", new: "qos-reserved", gate: "QOSReserved"},
+	},
+	readsFirstGates: true,
 }
 
 func nodeConfig311() field {
@@ -42,9 +49,11 @@ func nodeConfig311() field {
 	return object(known)
 }
 
-var gates311 = gatesNamed(slices.DeleteFunc(strings.Fields(gateNames+` AttachVolumeLimit BalanceAttachedNodeVolumes CSIBlockVolume
+var gateNames311 = slices.DeleteFunc(strings.Fields(gateNames+` AttachVolumeLimit BalanceAttachedNodeVolumes CSIBlockVolume
 	DynamicProvisioningScheduling ExpandInUsePersistentVolumes KubeletPluginsWatcher PodReadinessGates QOSReserved
-	ResourceQuotaScopeSelectors Sysctls TokenRequestProjection VolumeSubpathEnvExpansion`), func(name string) bool { return name == "Accelerators" }))
+	ResourceQuotaScopeSelectors Sysctls TokenRequestProjection VolumeSubpathEnvExpansion`), func(name string) bool { return name == "Accelerators" })
+
+var gates311 = pairs("=", endedWith(release.V310, []string{"Accelerators"}, endedWith(release.Oldest, retiredGates, oneOf(gateNames311...))), boolean)
 
 // pidSignal came to the 3.11 branch after v3.11.0.
 const pidSignal = "pid.available"

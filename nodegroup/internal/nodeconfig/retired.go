@@ -69,11 +69,11 @@ func Retired(document pyvalue.Value) []Retirement {
 	return retired
 }
 
-// notRetired explains a gate that 3.9 had, where the rule would look for a misspelling.
-func notRetired(r rule) rule {
+// endedWith explains the gates that a release was the last to have, where the rule would look for a misspelling.
+func endedWith(last *release.Release, ended []string, r rule) rule {
 	return func(name string) *flaw {
-		if slices.Contains(retiredGates, name) {
-			return flawf("", "the gate %s ended with %s, and a node does not start with it", name, release.Oldest)
+		if slices.Contains(ended, name) {
+			return flawf("", "the gate %s ended with %s, and a node does not start with it", name, last)
 		}
 		return r(name)
 	}

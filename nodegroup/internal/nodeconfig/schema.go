@@ -19,6 +19,12 @@ type schema struct {
 	quotedNumbers map[pyvalue.Kind]*regexp.Regexp
 	// gatesOn lists the feature gates that are on by default, of those that relations asks about.
 	gatesOn []string
+	// gates lists all the feature gates.
+	gates []string
+	// renamed lists the kubelet's flags that the release before spelled otherwise.
+	renamed []rename
+	// readsFirstGates is set if the serving certificate rotates only when the first element of feature-gates has its gate.
+	readsFirstGates bool
 }
 
 // schemas has an entry for each release with node groups.
