@@ -13,9 +13,12 @@ const MirrorAnnotation = "kubernetes.io/config.mirror"
 
 // admit runs the admission plug-ins, which may change the object.
 func (w write) admit() error {
-	if w.resource == Pods && w.subresource == "" {
+	if w.resource == Pods && w.subresource == "" && w.object.Map("spec") != nil {
 		w.applyLimitDefaults()
 		w.forcePulls()
+		if err := w.admitPriority(); err != nil {
+			return err
+		}
 	}
 	if err := w.restrictNodes(); err != nil || w.old != nil {
 		return err

@@ -19,6 +19,8 @@ type Client struct {
 	store   *Store
 	user    User
 	release string // of the server that the write came through, if any
+	// withoutPriorities says that this server has the gate PodPriority off.
+	withoutPriorities bool
 }
 
 // As returns a client for a user.
@@ -108,14 +110,16 @@ func (c *Client) prepareNew(r *Resource, apiVersion string, object Object) error
 	if r.generation {
 		object.Set(1, "metadata", "generation")
 	}
-	return write{Client: c, resource: r, apiVersion: apiVersion, object: object}.prepare()
+	w := write{Client: c, resource: r, apiVersion: apiVersion, object: object}
+	return w.prepare()
 }
 
 // systemFields is the metadata that only the server sets.
 var systemFields = []string{"uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "generation", "resourceVersion"}
 
-func (w write) prepare() error {
+func (w *write) prepare() error {
 	w.object["kind"], w.object["apiVersion"] = w.resource.Kind, w.resource.Versions[0]
+	w.dropPriority()
 	if w.subresource == "" {
 		w.setDefaults()
 	}
@@ -166,14 +170,14 @@ func (c *Client) update(r *Resource, apiVersion, namespace, name, subresource st
 		} else if object == nil {
 			return old, nil
 		}
-		w := write{c, r, apiVersion, subresource, object, old}
+		w := write{c, r, apiVersion, subresource, object, c.decoded(r, old)}
 		if err := w.inherit(); err != nil {
 			return nil, err
 		}
 		if err := w.prepare(); err != nil {
 			return nil, err
 		}
-		if r.generation && !same(w.object["spec"], old["spec"]) {
+		if r.generation && !same(w.object["spec"], w.old["spec"]) {
 			w.object.Set(old.Int("metadata", "generation")+1, "metadata", "generation")
 		}
 		if same(w.object, old) {

@@ -47,6 +47,10 @@ func (w write) setDefaults() {
 		}
 	case DaemonSets, Deployments, ReplicaSets, StatefulSets, ReplicationControllers, DeploymentConfigs:
 		w.defaultWorkload()
+	case SCCs:
+		if w.release == "3.11" {
+			object.setDefault(true, "allowPrivilegeEscalation")
+		}
 	case ImageStreams:
 		w.defaultImageStream()
 	case APIServices:

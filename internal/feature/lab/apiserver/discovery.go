@@ -78,8 +78,8 @@ func (s *Server) document(path string) Object {
 
 func (s *Server) groups() []Object {
 	versions := slices.Clone(servedVersions())
-	if !s.config.PodPresetAPI {
-		versions = slices.DeleteFunc(versions, func(version string) bool { return version == PodPresets.Versions[0] })
+	for _, r := range s.withheld() {
+		versions = slices.DeleteFunc(versions, func(version string) bool { return version == r.Versions[0] })
 	}
 	for _, service := range s.store.List(APIServices, "") {
 		if service.Get("spec", "service") != nil {

@@ -81,7 +81,7 @@ var (
 	rbacVersions     = []string{"rbac.authorization.k8s.io/v1", "rbac.authorization.k8s.io/v1beta1"}
 )
 
-// Kubernetes 1.9's resources.
+// Kubernetes 1.9's resources, and the one that 1.11 adds.
 var (
 	Namespaces                = define("Namespace", "namespaces", "ns", hasStatus, "v1")
 	Nodes                     = define("Node", "nodes", "no", hasStatus, "v1")
@@ -108,6 +108,7 @@ var (
 	StorageClasses            = define("StorageClass", "storageclasses", "sc", 0, "storage.k8s.io/v1", "storage.k8s.io/v1beta1")
 	NetworkPolicies           = define("NetworkPolicy", "networkpolicies", "netpol", namespaced, "networking.k8s.io/v1", "extensions/v1beta1")
 	PodPresets                = define("PodPreset", "podpresets", "", namespaced, "settings.k8s.io/v1alpha1")
+	PriorityClasses           = define("PriorityClass", "priorityclasses", "pc", 0, "scheduling.k8s.io/v1beta1")
 	APIServices               = define("APIService", "apiservices", "", hasStatus, "apiregistration.k8s.io/v1beta1")
 	CustomResourceDefinitions = define("CustomResourceDefinition", "customresourcedefinitions", "crd", hasStatus, "apiextensions.k8s.io/v1beta1")
 	Roles                     = define("Role", "roles", "", namespaced, rbacVersions...)

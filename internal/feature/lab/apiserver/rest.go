@@ -123,6 +123,7 @@ func (c *call) only(verb string, serve func() error) error {
 
 // present returns an object as the requested version shows it. Only its top level is a copy.
 func (c *call) present(stored Object) Object {
+	stored = c.client.decoded(c.Resource, stored)
 	object := maps.Clone(stored)
 	object["apiVersion"] = c.apiVersion
 	meta := maps.Clone(stored.Map("metadata"))

@@ -102,9 +102,9 @@ func objections(constraint, spec Object) []string {
 	return found
 }
 
-// StockSCCs returns the constraints built into oc and the server. No difference
+// StockSCCs returns the constraints built into a release's oc and server. No difference
 // between those of 3.9 and 3.10 is known, so both get the same.
-func StockSCCs() []Object {
+func StockSCCs(release string) []Object {
 	const infra = "system:serviceaccount:openshift-infra:"
 	plainVolumes := []string{"configMap", "downwardAPI", "emptyDir", "persistentVolumeClaim", "projected", "secret"}
 	volumes := func(extra ...string) []string { return slices.Sorted(slices.Values(append(extra, plainVolumes...))) }
@@ -124,6 +124,12 @@ func StockSCCs() []Object {
 			"allowedCapabilities": []string{"*"}, "seccompProfiles": []string{"*"}, "requiredDropCapabilities": nil,
 			"runAsUser": anything, "seLinuxContext": anything, "fsGroup": anything,
 			"users": []string{"system:admin", infra + "build-controller"}, "groups": []string{"system:cluster-admins", "system:masters", "system:nodes"}},
+	}
+	if release == "3.11" {
+		differences["privileged"]["allowedUnsafeSysctls"] = []string{"*"}
+		for _, constraint := range differences {
+			constraint["allowPrivilegeEscalation"] = true
+		}
 	}
 	var constraints []Object
 	for _, name := range sortedKeys(differences) {

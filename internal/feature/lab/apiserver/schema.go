@@ -10,7 +10,8 @@ import (
 // shapes lists the fields of Kubernetes 1.9 and OpenShift 3.9, by kind or by a
 // lower-case name for a part. A field is "name" (anything) or "name:type"; a
 // type is s, b, i, bytes, another shape, []type or {}type. A leading + marks a
-// field that came with 3.10. Kinds and parts not listed here are kept as given.
+// field that came with 3.10, and a * one that came with 3.11.
+// Kinds and parts not listed here are kept as given.
 var shapes = map[string]string{
 	"meta": `name:s generateName:s namespace:s uid:s resourceVersion:s generation:i creationTimestamp:s deletionTimestamp:s
 		deletionGracePeriodSeconds:i labels:{}s annotations:{}s ownerReferences:[]owner finalizers:[]s clusterName:s initializers`,
@@ -37,7 +38,7 @@ var shapes = map[string]string{
 	"podSpec": `volumes:[]volume initContainers:[]container containers:[]container restartPolicy:s terminationGracePeriodSeconds:i
 		activeDeadlineSeconds:i dnsPolicy:s nodeSelector:{}s serviceAccountName:s serviceAccount:s automountServiceAccountToken:b
 		nodeName:s hostNetwork:b hostPID:b hostIPC:b securityContext:podSecurity imagePullSecrets:[]reference hostname:s subdomain:s
-		affinity:affinity schedulerName:s tolerations:[]toleration hostAliases priorityClassName:s priority:i dnsConfig`,
+		affinity:affinity schedulerName:s tolerations:[]toleration hostAliases priorityClassName:s priority:i dnsConfig *readinessGates`,
 	"container": `name:s image:s command:[]s args:[]s workingDir:s ports:[]port envFrom env:[]variable resources:resources
 		volumeMounts:[]mount livenessProbe:probe readinessProbe:probe lifecycle terminationMessagePath:s terminationMessagePolicy:s
 		imagePullPolicy:s securityContext:security stdin:b stdinOnce:b tty:b`,
@@ -51,12 +52,12 @@ var shapes = map[string]string{
 	"mount":        `name:s readOnly:b mountPath:s subPath:s mountPropagation:s`,
 	"probe":        `exec httpGet tcpSocket initialDelaySeconds:i timeoutSeconds:i periodSeconds:i successThreshold:i failureThreshold:i`,
 	"security":     `capabilities privileged:b seLinuxOptions runAsUser:i runAsNonRoot:b readOnlyRootFilesystem:b allowPrivilegeEscalation:b`,
-	"podSecurity":  `seLinuxOptions runAsUser:i runAsNonRoot:b supplementalGroups:[]i fsGroup:i`,
+	"podSecurity":  `seLinuxOptions runAsUser:i runAsNonRoot:b supplementalGroups:[]i fsGroup:i *sysctls`,
 	"toleration":   `key:s operator:s value:s effect:s tolerationSeconds:i`,
 	"affinity":     `nodeAffinity:nodeAffinity podAffinity podAntiAffinity`,
 	"nodeAffinity": `requiredDuringSchedulingIgnoredDuringExecution:nodeTerms preferredDuringSchedulingIgnoredDuringExecution`,
 	"nodeTerms":    `nodeSelectorTerms:[]nodeTerm`,
-	"nodeTerm":     `matchExpressions:[]expression`,
+	"nodeTerm":     `matchExpressions:[]expression *matchFields:[]expression`,
 
 	"DaemonSet":             `spec:daemonSetSpec status`,
 	"daemonSetSpec":         `selector:selector template:template updateStrategy:strategy minReadySeconds:i templateGeneration:i revisionHistoryLimit:i`,
@@ -90,7 +91,8 @@ var shapes = map[string]string{
 	"parameter":   `name:s displayName:s description:s value:s generate:s from:s required:b`,
 	"SecurityContextConstraints": `priority:i allowPrivilegedContainer:b defaultAddCapabilities:[]s requiredDropCapabilities:[]s
 		allowedCapabilities:[]s allowHostDirVolumePlugin:b volumes:[]s allowedFlexVolumes allowHostNetwork:b allowHostPorts:b allowHostPID:b
-		allowHostIPC:b seLinuxContext runAsUser supplementalGroups fsGroup readOnlyRootFilesystem:b users:[]s groups:[]s seccompProfiles:[]s`,
+		allowHostIPC:b seLinuxContext runAsUser supplementalGroups fsGroup readOnlyRootFilesystem:b users:[]s groups:[]s seccompProfiles:[]s
+		*allowPrivilegeEscalation:b *defaultAllowPrivilegeEscalation:b *allowedUnsafeSysctls:[]s *forbiddenSysctls:[]s`,
 }
 
 var shapeFields = sync.OnceValue(func() map[string]map[string]string {
@@ -119,6 +121,10 @@ func conform(r *Resource, object Object, release string) error {
 		err = conformValue(map[string]any(object), r.Kind, release)
 	} else if object["metadata"] != nil {
 		err = conformValue(object["metadata"], "meta", release)
+		if spec := podSpecOf(r, object); before311(release) {
+			spec.Remove("readinessGates")
+			spec.Remove("securityContext", "sysctls")
+		}
 	}
 	if err != nil {
 		return badRequest("%s in version %q cannot be handled as a %s: %v", r.Kind, r.Versions[0], r.Kind, err)
@@ -168,6 +174,9 @@ func conformMap(object Object, shape, release string) error {
 		if !known {
 			if fieldType, known = fields[key]; !known && release != "3.9" {
 				fieldType, known = fields["+"+key]
+			}
+			if !known && !before311(release) {
+				fieldType, known = fields["*"+key]
 			}
 		}
 		switch {

@@ -25,6 +25,8 @@ type Config struct {
 	PodPresetAPI, PodPresetAdmission, PodNodeConstraints, AlwaysPullImages bool
 	// AllowedRegistries are the patterns of the registries that an image stream may newly name. Nil allows all.
 	AllowedRegistries []string
+	// Gates holds the feature gates that are set either way.
+	Gates map[string]bool
 }
 
 // Server is one master's API process.
@@ -87,7 +89,7 @@ func (s *Server) serve(user User, w http.ResponseWriter, r *http.Request) error 
 	if strings.HasPrefix(path, "/healthz") {
 		return s.serveHealth(w, path)
 	}
-	if !s.config.PodPresetAPI && strings.HasPrefix(path, "/apis/"+PodPresets.Group()) {
+	if slices.ContainsFunc(s.withheld(), func(r *Resource) bool { return strings.HasPrefix(path, "/apis/"+r.Group()) }) {
 		return errNoSuchPath
 	}
 	if document := s.document(path); document != nil {
@@ -102,11 +104,22 @@ func (s *Server) serve(user User, w http.ResponseWriter, r *http.Request) error 
 		return s.serveAggregated(w, path)
 	}
 	call.server, call.writer, call.request = s, w, r
-	call.client = &Client{DefaultNodeSelector: s.config.DefaultNodeSelector, store: s.store, user: user, release: s.config.Release}
+	call.client = &Client{DefaultNodeSelector: s.config.DefaultNodeSelector, store: s.store, user: user, release: s.config.Release, withoutPriorities: !s.config.hasPriorities()}
 	if err := s.etcdHealth(); err != nil {
 		return err
 	}
 	return call.serve()
+}
+
+// withheld lists the resources whose group this server lacks.
+func (s *Server) withheld() (resources []*Resource) {
+	if !s.config.PodPresetAPI {
+		resources = append(resources, PodPresets)
+	}
+	if before311(s.config.Release) {
+		resources = append(resources, PriorityClasses)
+	}
+	return resources
 }
 
 // authenticate tries a token first, unlike plain Kubernetes: a pod that adds its

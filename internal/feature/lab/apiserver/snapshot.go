@@ -103,6 +103,13 @@ func (s *Store) Unmigrated(release string) []string {
 	return keys
 }
 
+func (s *Store) hasServed(release string) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	_, served := s.firstEpoch[release]
+	return served
+}
+
 func (s *Store) beginServing(release string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

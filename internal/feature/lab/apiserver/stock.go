@@ -9,9 +9,10 @@ import (
 // StockConfig is what varies between new clusters.
 type StockConfig struct {
 	ServiceCIDR string // "" is 172.30.0.0/16
+	Release     string // "" is 3.9
 }
 
-// Seed creates what a 3.9 master creates on its first start. Call it before the store is shared.
+// Seed creates what a master creates on its first start. Call it before the store is shared.
 func (s *Store) Seed(config StockConfig) error {
 	if config.ServiceCIDR != "" {
 		network, err := netip.ParsePrefix(config.ServiceCIDR)
@@ -21,7 +22,7 @@ func (s *Store) Seed(config StockConfig) error {
 		s.serviceNetwork = network.Masked()
 	}
 	client := s.As(User{"system:openshift-master", Admin.Groups})
-	for _, object := range stockObjects() {
+	for _, object := range stockObjects(config.Release) {
 		if _, err := client.Create(object); err != nil {
 			return err
 		}
@@ -29,7 +30,7 @@ func (s *Store) Seed(config StockConfig) error {
 	return nil
 }
 
-func stockObjects() []Object {
+func stockObjects(release string) []Object {
 	var objects []Object
 	for name := range strings.FieldsSeq("default kube-public kube-system openshift openshift-infra openshift-node") {
 		objects = append(objects, stock(Namespaces, "", name, nil))
@@ -37,12 +38,12 @@ func stockObjects() []Object {
 	objects = append(objects,
 		stock(Services, "default", "kubernetes", Object{"spec": Object{"ports": []Object{{"name": "https", "port": 443, "targetPort": 8443}}}}),
 		stock(ServiceAccounts, "openshift-infra", "node-bootstrapper", nil))
-	objects = append(objects, StockSCCs()...)
+	objects = append(objects, StockSCCs(release)...)
 	objects = append(objects, stockPolicy()...)
 	for _, apiVersion := range servedVersions() {
 		group := groupOf(apiVersion)
 		version := strings.TrimPrefix(apiVersion, group+"/")
-		if group != APIServices.Group() {
+		if group != APIServices.Group() && group != PriorityClasses.Group() {
 			objects = append(objects, stock(APIServices, "", version+"."+group,
 				Object{"spec": Object{"group": group, "version": version, "groupPriorityMinimum": 9900, "versionPriority": 15}}))
 		}

@@ -1,4 +1,4 @@
-// Package apiserver simulates the API of OpenShift 3.9 and 3.10, traps included.
+// Package apiserver simulates the API of OpenShift 3.9 to 3.11, traps included.
 // A Store is the data in etcd; each running master serves it through a Server.
 package apiserver
 

@@ -33,6 +33,7 @@ const (
 	NetworkRestarted   Rule = "network-restarted"
 	CatalogBroken      Rule = "catalog-broken"
 	BrokerDataLost     Rule = "broker-data-lost"
+	KubeletAhead       Rule = "kubelet-ahead"
 	LeftUndone         Rule = "left-undone"
 )
 

@@ -9,21 +9,33 @@ import (
 	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 )
 
-// leftUndone lists what an upgrade that looks finished still lacks. Until every kubelet and every
-// API runs 3.10, or the later release that it was installed at, it lists nothing.
-func (w *Watcher) leftUndone() (violations []Violation) {
-	serving, release := w.Serving(), blueprint.NewRelease
-	if w.Cluster.Bootstrapped() {
-		release = w.Cluster.Release
-	}
+// settledAt is the release that every API and every kubelet runs, or "".
+func (w *Watcher) settledAt() string {
+	serving := w.Serving()
+	release := serving[w.Cluster.Masters()[0].Name]
 	for _, h := range w.hosts {
 		version := w.Store.Get(apiserver.Nodes, "", h.NodeName).Str("status", "nodeInfo", "kubeletVersion")
 		if h.Master && serving[h.Name] != release || h.Node && version != blueprint.Kubernetes(release) {
-			return nil
+			return ""
 		}
 	}
-	if stale := w.Store.Unmigrated(blueprint.NewRelease); len(stale) > 0 && !w.Cluster.Bootstrapped() {
-		violations = append(violations, Violation{LeftUndone, "", fmt.Sprintf("3.10 has not rewritten %d stored objects, such as %s", len(stale), stale[0])})
+	return release
+}
+
+// leftUndone lists what an upgrade or a way back that looks finished still lacks. Until every kubelet
+// and every API runs 3.10, or all run 3.11, it lists nothing.
+func (w *Watcher) leftUndone() (violations []Violation) {
+	release := w.settledAt()
+	if !blueprint.Before(blueprint.OldRelease, release) {
+		return nil
+	}
+	if blueprint.Before(w.Cluster.Release, release) {
+		if stale := w.Store.Unmigrated(release); len(stale) > 0 {
+			violations = append(violations, Violation{LeftUndone, "", fmt.Sprintf("%s has not rewritten %d stored objects, such as %s", release, len(stale), stale[0])})
+		}
+	}
+	if release == blueprint.LastRelease && w.Store.Get(apiserver.SCCs, "", "privileged")["allowedUnsafeSysctls"] == nil {
+		violations = append(violations, Violation{LeftUndone, "", "the SCC privileged lacks 3.11's allowedUnsafeSysctls"})
 	}
 	violations = append(violations, w.addOnsLeftUndone()...)
 	for _, autoscaler := range w.Store.List(apiserver.Autoscalers, "") {
@@ -35,11 +47,28 @@ func (w *Watcher) leftUndone() (violations []Violation) {
 		violations = append(violations, Violation{LeftUndone, "", "3.10's vSphere provider may not list the nodes"})
 	}
 	for _, h := range w.hosts {
-		if lacks := w.lacks(h); len(lacks) > 0 {
+		if lacks := append(w.lacks(h), w.strays(h, release)...); len(lacks) > 0 {
 			violations = append(violations, Violation{LeftUndone, h.Name, strings.Join(lacks, "; ")})
 		}
 	}
 	return violations
+}
+
+// strays lists a node's packages and network pods that are of 3.10 in a 3.11 cluster, or the reverse.
+func (w *Watcher) strays(h *host, release string) (strays []string) {
+	other := map[string]string{blueprint.NewRelease: blueprint.LastRelease, blueprint.LastRelease: blueprint.NewRelease}[release]
+	for _, suffix := range []string{"", "-clients"} {
+		if p := h.machine.Packages.Get(w.Cluster.Product.Prefix + suffix); p != nil && blueprint.Release(p.Version) == other {
+			strays = append(strays, "the package "+p.Name+" is of "+other)
+		}
+	}
+	for _, pod := range w.Store.PodsOn(h.NodeName) {
+		ofNode := (pod.Namespace() == "openshift-sdn" || pod.Namespace() == "openshift-node") && !pod.Terminating()
+		if ofNode && strings.Contains(pod.List("spec", "containers")[0].Str("image"), ":v"+other) {
+			strays = append(strays, "pod "+pod.Key()+" has the image of "+other)
+		}
+	}
+	return strays
 }
 
 func (w *Watcher) lacks(h *host) (lacks []string) {

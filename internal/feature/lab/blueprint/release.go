@@ -1,6 +1,9 @@
 package blueprint
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The releases before and after the upgrade, and the last of OKD 3.
 const (
@@ -11,6 +14,11 @@ const (
 
 // Releases lists those that a lab can start at.
 func Releases() []string { return []string{OldRelease, NewRelease, LastRelease} }
+
+// Before says whether one release is older than another.
+func Before(release, other string) bool {
+	return slices.Index(Releases(), release) < slices.Index(Releases(), other)
+}
 
 // Every host has this much, which satisfies the stock size checks.
 const (

@@ -30,6 +30,8 @@ type Registry struct {
 	// ownTags holds the images that the inventory names with a tag of its own choosing.
 	ownTags  map[string]bool
 	hasNewer atomic.Bool
+	// ownQuay says that quay.io has every release, since the inventory relies on it.
+	ownQuay bool
 }
 
 // NewRegistry serves the product's stock images, and the same under the inventory's own names.
@@ -40,6 +42,9 @@ func NewRegistry(c *blueprint.Cluster) *Registry {
 	delete(r.repositories, "docker.io/openshift/origin-ansible-service-broker")
 	r.add("ansibleplaybookbundle/origin-ansible-service-broker", "ansible-service-broker")
 	r.add(c.ImageFormatAt(blueprint.LastRelease), "")
+	r.add(c.Product.Registry(blueprint.LastRelease)+"/"+c.Product.ImageFormat, "")
+	delete(r.repositories, quayImages+"ansible-service-broker")
+	r.ownQuay = namesQuay(c)
 	r.add("quay.io/coreos/etcd", "etcd")
 	if c.Product.Enterprise {
 		for _, host := range []string{"registry.access.redhat.com/", "registry.redhat.io/"} {
@@ -92,7 +97,7 @@ func (r *Registry) Pull(name string) (*docker.Image, error) {
 		return nil, fmt.Errorf("repository %s not found: does not exist or no pull access", repository)
 	}
 	version := r.version(name, component, tag)
-	if version == "" {
+	if version == "" || r.predatesQuay(name) {
 		return nil, fmt.Errorf("manifest for %s not found", name)
 	}
 	image := &docker.Image{Name: name}

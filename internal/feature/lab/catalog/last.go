@@ -2,18 +2,29 @@ package catalog
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/okdup/okdup/internal/feature/lab/blueprint"
-	"github.com/okdup/okdup/internal/feature/lab/machine/rpm"
 )
 
-var lastTag = regexp.MustCompile(`^v3\.11(\.\d+)?$`)
+const quayImages = "quay.io/openshift/origin-"
 
-// serveLast adds 3.11's packages, at their usual address.
-func serveLast(mirror *rpm.Mirror, product blueprint.Product) {
-	url := "http://mirror.centos.org/centos/7/paas/x86_64/openshift-origin311/"
-	if product.Enterprise {
-		url = "https://cdn.redhat.com/content/dist/rhel/server/7/7Server/x86_64/ose/3.11/os"
+var (
+	lastTag  = regexp.MustCompile(`^v3\.11(\.\d+)?$`)
+	olderTag = regexp.MustCompile(`:v3\.(9|10)(\.\d+)?$`)
+)
+
+// namesQuay says whether the inventory itself takes OKD's images from quay.io.
+func namesQuay(c *blueprint.Cluster) bool {
+	for image := range c.OwnImages {
+		if strings.HasPrefix(image, quayImages) {
+			return true
+		}
 	}
-	mirror.Serve(url, append(OpenShift(product, product.Last), CRIO(blueprint.LastRelease)...)...)
+	return false
+}
+
+// predatesQuay is true of the releases that OKD published before it moved to quay.io.
+func (r *Registry) predatesQuay(name string) bool {
+	return !r.ownQuay && strings.HasPrefix(name, quayImages) && olderTag.MatchString(name)
 }

@@ -3,7 +3,9 @@ package catalog
 
 import (
 	"embed"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 	"github.com/okdup/okdup/internal/feature/lab/machine"
@@ -21,36 +23,45 @@ const (
 //go:embed units
 var units embed.FS
 
-// Mirror serves the base packages, both releases at their usual addresses, and 3.10 also from the
-// inventory's own repositories.
+// Mirror serves the base packages, and each release at its usual addresses. The lab cannot know what the
+// inventory's own repositories hold, so they have 3.10, and 3.11 too unless their address names 3.10.
 func Mirror(c *blueprint.Cluster) *rpm.Mirror {
 	mirror := rpm.NewMirror()
 	mirror.Serve(machine.BaseURL, machine.StockPackages()...)
 	mirror.Serve(machine.BaseURL, append(Base(), etcd("3.3.11"), Docker(blueprint.OldDocker))...)
-	releases := map[string][]*rpm.Package{"3.9": OpenShift(c.Product, c.Product.Old), "3.10": OpenShift(c.Product, c.Product.New)}
-	for release := range releases {
-		releases[release] = append(releases[release], CRIO(release)...)
-	}
-	if c.Product.Enterprise {
-		for release, packages := range releases {
-			mirror.Serve("https://cdn.redhat.com/content/dist/rhel/server/7/7Server/x86_64/ose/"+release+"/os", packages...)
+	for _, release := range blueprint.Releases() {
+		packages := append(OpenShift(c.Product, c.Product.Version(release)), CRIO(release)...)
+		for _, url := range addresses(c, release) {
+			mirror.Serve(url, packages...)
 		}
-	} else {
-		for _, site := range []string{
-			"http://mirror.centos.org/centos/7", "http://buildlogs.centos.org/centos/7", "https://buildlogs.centos.org/centos/7",
-			"http://vault.centos.org/centos/7", "https://vault.centos.org/centos/7", "http://vault.centos.org/7.9.2009", "https://vault.centos.org/7.9.2009",
-			"file:///srv/centos/7",
-		} {
-			mirror.Serve(site+"/paas/x86_64/openshift-origin39/", releases["3.9"]...)
-			mirror.Serve(site+"/paas/x86_64/openshift-origin310/", releases["3.10"]...)
-		}
-		mirror.Serve(rpm.Anywhere("centos-openshift-origin310"), releases["3.10"]...)
-	}
-	serveLast(mirror, c.Product)
-	for _, url := range c.OwnRepositories {
-		mirror.Serve(url, releases["3.10"]...)
 	}
 	return mirror
+}
+
+var namesNewRelease = regexp.MustCompile(`(^|[^\d.])3[._-]?10($|[^\d.])`)
+
+// addresses lists the repositories that have a release's packages.
+func addresses(c *blueprint.Cluster, release string) (urls []string) {
+	for _, url := range c.OwnRepositories {
+		if release == blueprint.NewRelease || release == blueprint.LastRelease && !namesNewRelease.MatchString(url) {
+			urls = append(urls, url)
+		}
+	}
+	if c.Product.Enterprise {
+		return append(urls, "https://cdn.redhat.com/content/dist/rhel/server/7/7Server/x86_64/ose/"+release+"/os")
+	}
+	name := "openshift-origin" + strings.ReplaceAll(release, ".", "")
+	for _, site := range []string{
+		"http://mirror.centos.org/centos/7", "http://buildlogs.centos.org/centos/7", "https://buildlogs.centos.org/centos/7",
+		"http://vault.centos.org/centos/7", "https://vault.centos.org/centos/7", "http://vault.centos.org/7.9.2009", "https://vault.centos.org/7.9.2009",
+		"file:///srv/centos/7",
+	} {
+		urls = append(urls, site+"/paas/x86_64/"+name+"/")
+	}
+	if release != blueprint.OldRelease {
+		urls = append(urls, rpm.Anywhere("centos-"+name))
+	}
+	return urls
 }
 
 // Base lists the distribution's packages whose programs the lab's cluster supplies.
@@ -103,7 +114,7 @@ func retire(name string) func(*proc.Process, int) {
 
 const sdnDropIn = "[Unit]\nRequires=openvswitch.service\nAfter=openvswitch.service\n"
 
-// OpenShift lists one version's packages. They require each other at exactly that version. Unlike the real one,
+// OpenShift lists one version's packages. They require each other at exactly that version. Unlike the real ones up to 3.10,
 // the node's does not require Docker, so that a host without it shows whatever relies on Docker under CRI-O.
 func OpenShift(product blueprint.Product, version string) []*rpm.Package {
 	const release = "1.el7"
@@ -135,6 +146,12 @@ func OpenShift(product blueprint.Product, version string) []*rpm.Package {
 		node.Files[0].Data = []byte("OPTIONS=\nDEBUG_LOGLEVEL=2\n")
 		node.Files = append(node.Files, proc.Binary("/usr/bin/openshift-node-config", "openshift-node-config", version))
 		packages = append(packages, &rpm.Package{Name: name + "-hyperkube", Files: []vfs.Entry{hyperkube}})
+	}
+	if blueprint.Release(version) == blueprint.LastRelease {
+		// Nothing ties /usr/bin/openshift and oc to the kubelet any more.
+		node.Requires = []string{locked("-hyperkube"), "socat"}
+		node.Files[0].Data = []byte("# populated by openshift-ansible\n")
+		sdn.Requires = append(sdn.Requires, "conntrack-tools")
 	}
 	for _, p := range packages {
 		p.Version, p.Release = version, release

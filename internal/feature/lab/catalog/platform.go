@@ -79,5 +79,6 @@ func CRIO(release string) []*rpm.Package {
 	if release == blueprint.OldRelease {
 		return []*rpm.Package{crio}
 	}
-	return []*rpm.Package{crio, {Name: "cri-tools", Version: "1.0.0", Release: "5.el7", Files: []vfs.Entry{proc.Binary("/usr/bin/crictl", "crictl", "")}}}
+	tools := map[string]string{blueprint.NewRelease: "1.0.0", blueprint.LastRelease: "1.11.1"}[release]
+	return []*rpm.Package{crio, {Name: "cri-tools", Version: tools, Release: "5.el7", Files: []vfs.Entry{proc.Binary("/usr/bin/crictl", "crictl", "")}}}
 }

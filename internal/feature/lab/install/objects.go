@@ -8,7 +8,7 @@ import (
 
 // Network creates what nodes need before they can start.
 func (in *Installer) Network(store *apiserver.Store) error {
-	if err := store.Seed(apiserver.StockConfig{ServiceCIDR: in.ServiceCIDR}); err != nil || !in.OpenShiftSDN() {
+	if err := store.Seed(apiserver.StockConfig{ServiceCIDR: in.ServiceCIDR, Release: in.Release}); err != nil || !in.OpenShiftSDN() {
 		return err
 	}
 	if err := in.SDN(store); err != nil || !in.Bootstrapped() {

@@ -1,4 +1,4 @@
-// Package kubelet simulates the kubelet of 3.9 and of 3.10. It reads and writes the API's store
+// Package kubelet simulates the kubelet of 3.9, 3.10 and 3.11. It reads and writes the API's store
 // directly, but only while a real request with its own kubeconfig shows that it could.
 package kubelet
 
@@ -134,7 +134,7 @@ func (k *kubelet) listen() error {
 	}
 	if len(config.Certificates) > 0 {
 		k.serving.Store(&config.Certificates[0])
-	} else if k.flags.Gate("RotateKubeletServerCertificate") {
+	} else if k.flags.RequestsServingCertificate(k.release) {
 		if pair, ok := k.storedPair("server"); ok {
 			k.serving.Store(&pair)
 		} else {

@@ -13,7 +13,7 @@ func (k *kubelet) planRenewals() {
 	if k.flags.Get("rotate-certificates", "") == "true" && k.renewalDue("client") {
 		k.renewal = k.newClientRequest()
 	}
-	if k.flags.Gate("RotateKubeletServerCertificate") && k.renewalDue("server") {
+	if k.flags.RequestsServingCertificate(k.release) && k.renewalDue("server") {
 		k.servingRequest = k.newServingRequest()
 	}
 }

@@ -42,7 +42,9 @@ func (k *kubelet) staticPods() (pods []apiserver.Object) {
 		if !seen || m.content != string(content) {
 			m.content = string(content)
 			m.pod, err = parseStatic(content, k.name)
-			k.failed("Can't process manifest file "+file, err)
+			if !k.failed("Can't process manifest file "+file, err) {
+				identify(m.pod, k.release)
+			}
 		}
 		known[file] = m
 		if m.pod != nil && !slices.ContainsFunc(pods, func(other apiserver.Object) bool { return other.Key() == m.pod.Key() }) {
@@ -65,14 +67,20 @@ func parseStatic(content []byte, node string) (apiserver.Object, error) {
 	if err := pod.Map("spec").Decode(&podSpec{}); err != nil {
 		return nil, err
 	}
-	hash := fmt.Sprintf("%.16x", sha256.Sum256(append(pod.JSON(), node...)))
-	pod.Set(hash, "metadata", "uid")
 	pod.Set(pod.Name()+"-"+node, "metadata", "name")
 	pod.Set(cmp.Or(pod.Namespace(), "default"), "metadata", "namespace")
 	pod.Set("file", "metadata", "annotations", sourceAnnotation)
-	pod.Set(hash, "metadata", "annotations", "kubernetes.io/config.hash")
 	pod.Set(node, "spec", "nodeName")
+	identify(pod, "")
 	return pod, nil
+}
+
+// identify gives a static pod its UID. The real hash covers every field that the kubelet's release has, set or
+// not, so a kubelet of another release takes each static pod for a new one, and restarts it.
+func identify(pod apiserver.Object, release string) {
+	hash := fmt.Sprintf("%.16x", sha256.Sum256(append(pod.JSON(), release...)))
+	pod.Set(hash, "metadata", "uid")
+	pod.Set(hash, "metadata", "annotations", "kubernetes.io/config.hash")
 }
 
 // syncMirrors makes the API show the static pods, and nothing that is left of earlier ones.

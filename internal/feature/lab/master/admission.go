@@ -8,10 +8,17 @@ import (
 	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 )
 
+// pluginsGone holds the first release that lacks each admission plug-in.
+var pluginsGone = map[string]string{
+	"PVCProtection": blueprint.NewRelease, "OriginNamespaceLifecycle": blueprint.LastRelease, "InitialResources": blueprint.LastRelease,
+}
+
 // startAdmission fails on a plug-in that the release does not have. Validation does not look at the names.
 func (c *process) startAdmission() error {
-	if c.release != blueprint.OldRelease && slices.Contains(c.config.AdmissionConfig.PluginOrderOverride, "PVCProtection") {
-		return errors.New("Unknown admission plugin: PVCProtection") //nolint:staticcheck // the real program's words
+	for _, plugin := range c.config.AdmissionConfig.PluginOrderOverride {
+		if since, gone := pluginsGone[plugin]; gone && !blueprint.Before(c.release, since) {
+			return errors.New("Unknown admission plugin: " + plugin) //nolint:staticcheck // the real program's words
+		}
 	}
 	return nil
 }

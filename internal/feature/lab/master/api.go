@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -50,8 +51,12 @@ func (pl *Plane) API(p *proc.Process, host *blueprint.Host, args []string) error
 		PodNodeConstraints: api.config.switchesOn("PodNodeConstraints"),
 		AlwaysPullImages:   api.config.switchesOn("AlwaysPullImages"),
 		AllowedRegistries:  api.config.allowedRegistries(),
+		Gates:              api.config.apiGates(),
 	})
 	defer server.Close()
+	if err := server.EnsureSystemPriorities(); err != nil {
+		return err
+	}
 	if _, err := link.Serve(p, api.address, pl.servingConfig(api.tls.Certificates[0]), pl.withLogin(api, server)); err != nil {
 		return err
 	}
@@ -145,14 +150,26 @@ func (pl *Plane) auditStart(api *process) {
 		return
 	}
 	if keys := api.config.leftovers(); len(keys) > 0 {
-		pl.Log.Record(audit.UnmigratedConfig, api.host.Name, "a 3.10 API started on a configuration that still has %s", strings.Join(keys, ", "))
+		pl.Log.Record(audit.UnmigratedConfig, api.host.Name, "a %s API started on a configuration that still has %s", api.release, strings.Join(keys, ", "))
 	}
-	pl.mu.Lock()
-	first := !pl.upgraded
-	pl.upgraded = true
-	pl.mu.Unlock()
-	if stale := pl.Store.Unmigrated(blueprint.OldRelease); first && len(stale) > 0 && !pl.Cluster.Bootstrapped() {
-		pl.Log.Record(audit.UnmigratedStorage, "", "a 3.10 API started on %s while 3.9 had not yet rewritten %d objects, such as %s", api.host.Name, len(stale), stale[0])
+	pl.auditStorage(api)
+	for _, node := range pl.Store.List(apiserver.Nodes, "") {
+		ahead := node.Str("status", "nodeInfo", "kubeletVersion") == blueprint.Kubernetes(blueprint.LastRelease)
+		if ahead && node.Ready() && api.release != blueprint.LastRelease {
+			pl.Log.Record(audit.KubeletAhead, api.host.Name, "a %s API started while the kubelet of %s ran %s", api.release, node.Name(), blueprint.LastRelease)
+		}
+	}
+}
+
+// auditStorage looks, as the first API of a release starts, whether the release before has rewritten every object.
+func (pl *Plane) auditStorage(api *process) {
+	if _, served := pl.reached.LoadOrStore(api.release, true); served || !blueprint.Before(pl.Cluster.Release, api.release) {
+		return
+	}
+	previous := blueprint.Releases()[slices.Index(blueprint.Releases(), api.release)-1]
+	if stale := pl.Store.Unmigrated(previous); len(stale) > 0 {
+		pl.Log.Record(audit.UnmigratedStorage, "", "a %s API started on %s while %s had not yet rewritten %d objects, such as %s",
+			api.release, api.host.Name, previous, len(stale), stale[0])
 	}
 }
 

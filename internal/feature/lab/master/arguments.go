@@ -4,25 +4,26 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab/nodeconfig"
 )
 
 // This file refuses the arguments that a release does not have.
 
-// component is the flags of one embedded Kubernetes program: those of both releases, and those of only one.
-type component struct{ common, only39, since310 string }
+// component is the flags of one embedded Kubernetes program: those that every release has, and those that came or went.
+type component struct{ common, only39, upTo310, only310, since310, since311 string }
 
 func (c component) has(flag, release string) bool {
-	own := c.since310
-	if release == blueprint.OldRelease {
-		own = c.only39
-	}
-	return slices.Contains(strings.Fields(c.common+" "+own), flag)
+	own := map[string][]string{
+		blueprint.OldRelease:  {c.only39, c.upTo310},
+		blueprint.NewRelease:  {c.upTo310, c.only310, c.since310},
+		blueprint.LastRelease: {c.since310, c.since311},
+	}[release]
+	return slices.Contains(strings.Fields(c.common+" "+strings.Join(own, " ")), flag)
 }
-
-var droppedGates = []string{"AllowExtTrafficLocalEndpoints", "KubeletConfigFile", "PVCProtection"}
 
 // refusedArguments gives a line for each mistake, as the real validation words it.
 func (c component) refusedArguments(arguments map[string][]string, release string) []error {
@@ -44,7 +45,7 @@ func refusedGate(value, release string) error {
 	for setting := range strings.SplitSeq(value, ",") {
 		name, _, _ := strings.Cut(setting, "=")
 		name = strings.TrimSpace(name)
-		if release != blueprint.OldRelease && slices.Contains(droppedGates, name) {
+		if nodeconfig.GateOfOtherRelease(name, release) {
 			return fmt.Errorf("unrecognized key: %s", name)
 		}
 	}
@@ -59,4 +60,13 @@ func (c *process) startScheduler() error {
 		}
 	}
 	return nil
+}
+
+// apiGates holds the feature gates that the API's arguments set.
+func (c *config) apiGates() map[string]bool {
+	gates := map[string]bool{}
+	for name, value := range nodeconfig.Flags(c.KubernetesMasterConfig.APIServerArguments).Pairs("feature-gates") {
+		gates[name], _ = strconv.ParseBool(value) // what is not true is off
+	}
+	return gates
 }

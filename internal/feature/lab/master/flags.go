@@ -1,6 +1,6 @@
 package master
 
-// The flags that the validation of origin v3.9.0 and v3.10.0 accepts.
+// The flags that the validation of origin v3.9.0, v3.10.0 and v3.11.0 accepts.
 
 var apiServer = component{
 	common: `address admission-control admission-control-config-file advertise-address allow-privileged anonymous-auth apiserver-count
@@ -8,7 +8,7 @@ var apiServer = component{
 		audit-webhook-batch-buffer-size audit-webhook-batch-initial-backoff audit-webhook-batch-max-size audit-webhook-batch-max-wait
 		audit-webhook-batch-throttle-burst audit-webhook-batch-throttle-qps audit-webhook-config-file audit-webhook-mode
 		authentication-token-webhook-cache-ttl authentication-token-webhook-config-file authorization-mode authorization-policy-file
-		authorization-rbac-super-user authorization-webhook-cache-authorized-ttl authorization-webhook-cache-unauthorized-ttl
+		authorization-webhook-cache-authorized-ttl authorization-webhook-cache-unauthorized-ttl
 		authorization-webhook-config-file basic-auth-file bind-address cert-dir client-ca-file cloud-config cloud-provider
 		contention-profiling cors-allowed-origins default-watch-cache-size delete-collection-workers deserialization-cache-size
 		enable-aggregator-routing enable-bootstrap-token-auth enable-garbage-collector enable-logs-handler enable-swagger-ui
@@ -21,14 +21,18 @@ var apiServer = component{
 		proxy-client-cert-file proxy-client-key-file repair-malformed-updates request-timeout requestheader-allowed-names
 		requestheader-client-ca-file requestheader-extra-headers-prefix requestheader-group-headers requestheader-username-headers
 		runtime-config secure-port service-account-key-file service-account-lookup service-cluster-ip-range service-node-port-range
-		ssh-keyfile ssh-user storage-backend storage-media-type storage-version storage-versions target-ram-mb tls-ca-file tls-cert-file
+		ssh-keyfile ssh-user storage-backend storage-media-type storage-versions target-ram-mb tls-cert-file
 		tls-cipher-suites tls-min-version tls-private-key-file tls-sni-cert-key token-auth-file watch-cache watch-cache-sizes`,
-	only39: `experimental-keystone-ca-file experimental-keystone-url public-address-override`,
+	only39:  `experimental-keystone-ca-file experimental-keystone-url public-address-override`,
+	upTo310: `authorization-rbac-super-user storage-version tls-ca-file`,
 	since310: `audit-log-batch-buffer-size audit-log-batch-max-size audit-log-batch-max-wait audit-log-batch-throttle-burst
 		audit-log-batch-throttle-enable audit-log-batch-throttle-qps audit-log-mode audit-webhook-batch-throttle-enable
 		audit-webhook-initial-backoff disable-admission-plugins enable-admission-plugins etcd-count-metric-poll-period
 		http2-max-streams-per-connection oidc-signing-algs service-account-api-audiences service-account-issuer
 		service-account-signing-key-file`,
+	since311: `audit-log-truncate-enabled audit-log-truncate-max-batch-size audit-log-truncate-max-event-size audit-log-version
+		audit-webhook-truncate-enabled audit-webhook-truncate-max-batch-size audit-webhook-truncate-max-event-size audit-webhook-version
+		oidc-required-claim`,
 }
 
 var controllerManager = component{
@@ -50,7 +54,8 @@ var controllerManager = component{
 		pvclaimbinder-sync-period register-retry-count resource-quota-sync-period root-ca-file route-reconciliation-period
 		secondary-node-eviction-rate service-account-private-key-file service-cluster-ip-range terminated-pod-gc-threshold
 		unhealthy-zone-threshold use-service-account-credentials`,
-	only39: `service-sync-period`,
-	since310: `bind-address cert-dir external-cloud-volume-plugin http2-max-streams-per-connection secure-port tls-ca-file tls-cert-file
+	only39:  `service-sync-period`,
+	only310: `tls-ca-file`,
+	since310: `bind-address cert-dir external-cloud-volume-plugin http2-max-streams-per-connection secure-port tls-cert-file
 		tls-cipher-suites tls-min-version tls-private-key-file tls-sni-cert-key`,
 }

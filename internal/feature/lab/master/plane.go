@@ -38,10 +38,11 @@ type Plane struct {
 	leader atomic.Pointer[controller.Manager]
 	// tokens holds the user of each OAuth token.
 	tokens sync.Map
+	// reached holds the releases whose API has started on the stored data.
+	reached sync.Map
 
-	mu       sync.Mutex
-	serving  map[string]string
-	upgraded bool
+	mu      sync.Mutex
+	serving map[string]string
 }
 
 // Serving gives the release of each API that answers, by host.
@@ -51,12 +52,8 @@ func (pl *Plane) Serving() map[string]string {
 	return maps.Clone(pl.serving)
 }
 
-// Restored notes that the store has gone back to a snapshot, which no 3.10 API has served yet.
-func (pl *Plane) Restored() {
-	pl.mu.Lock()
-	defer pl.mu.Unlock()
-	pl.upgraded = false
-}
+// Restored notes that the store has gone back to a snapshot, which no newer API has served yet.
+func (pl *Plane) Restored() { pl.reached.Clear() }
 
 // process is one start of the API or the controllers, with its configuration read and checked.
 type process struct {

@@ -34,3 +34,21 @@ func FuzzKubeletFlags(f *testing.F) {
 		}
 	})
 }
+
+func TestAt311OnlyTheFirstGatesAskForAServingCertificate(t *testing.T) {
+	const rotate = ServingRotationGate + "=true"
+	for _, c := range []struct {
+		release string
+		gates   []string
+		want    bool
+	}{
+		{"3.10", []string{"HugePages=true", rotate}, true},
+		{"3.11", []string{"HugePages=true", rotate}, false},
+		{"3.11", []string{"HugePages=true," + rotate}, true},
+	} {
+		config := Config{KubeletArguments: map[string][]string{"feature-gates": c.gates}}
+		if got := config.Flags("v"+c.release+".0", "10.0.0.1").RequestsServingCertificate(c.release); got != c.want {
+			t.Errorf("%s with %q: got %v", c.release, c.gates, got)
+		}
+	}
+}

@@ -36,6 +36,9 @@ func (f Flags) CheckRelease(release string) error {
 	if len(f["dynamic-config-dir"]) > 0 && !f.gateOr("DynamicKubeletConfig", release == "3.11" || f.Gate("AllAlpha")) {
 		return errors.New("the DynamicKubeletConfig feature gate must be enabled in order to use the --dynamic-config-dir flag")
 	}
+	if f.isOn("rotate-server-certificates", false) && !f.Gate(ServingRotationGate) {
+		return errors.New("invalid configuration: ServerTLSBootstrap true requires feature gate " + ServingRotationGate)
+	}
 	if f.Get("cloud-provider", "") == "auto-detect" && release != "3.9" {
 		return errors.New(`unknown cloud provider "auto-detect"`)
 	}
@@ -43,6 +46,14 @@ func (f Flags) CheckRelease(release string) error {
 		return errors.New("[cpumanager] unable to determine reserved CPU resources for static policy")
 	}
 	return nil
+}
+
+// ServingRotationGate lets a kubelet ask the cluster for its serving certificate.
+const ServingRotationGate = "RotateKubeletServerCertificate"
+
+// RequestsServingCertificate says whether the kubelet does ask. From 3.11 on, the gate alone is not enough.
+func (f Flags) RequestsServingCertificate(release string) bool {
+	return f.Gate(ServingRotationGate) && (release != "3.11" || f.isOn("rotate-server-certificates", false))
 }
 
 // CPUPolicy is the CPU manager's, or empty where that is off, as it is by default at 3.9.

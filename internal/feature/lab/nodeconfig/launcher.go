@@ -44,8 +44,7 @@ func (c *Config) KubeletFlags(version, hostIP string) (Flags, error) {
 	flags := c.Flags(version, hostIP)
 	if gates := flags["feature-gates"]; len(gates) > 0 {
 		// The others are left to the kubelet.
-		first := Flags{"feature-gates": gates[:1]}
-		if err := cmp.Or(checkValue("gates", anyRelease, gates[0]), first.checkGates(releaseOf(version))); err != nil {
+		if err := cmp.Or(checkValue("gates", anyRelease, gates[0]), flags.firstGates().checkGates(releaseOf(version))); err != nil {
 			return nil, fmt.Errorf("cannot create kubelet args: %w", err)
 		}
 	}
@@ -55,6 +54,12 @@ func (c *Config) KubeletFlags(version, hostIP string) (Flags, error) {
 		}
 	}
 	return flags, nil
+}
+
+// firstGates is the one element of feature-gates that openshift-node-config reads.
+func (f Flags) firstGates() Flags {
+	gates := f["feature-gates"]
+	return Flags{"feature-gates": gates[:min(1, len(gates))]}
 }
 
 func (c *Config) podImage(version string) (image string, err error) {
@@ -108,7 +113,7 @@ func (c *Config) Flags(version, hostIP string) Flags {
 	if releaseOf(version) != "3.11" {
 		derive("pod-manifest-path", "")
 		derive("file-check-frequency", "0s")
-	} else if flags.Gate("RotateKubeletServerCertificate") {
+	} else if flags.firstGates().Gate(ServingRotationGate) {
 		derive("rotate-server-certificates", "true")
 	}
 	return flags

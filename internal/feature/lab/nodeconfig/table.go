@@ -141,3 +141,8 @@ func csv(values ...string) []string {
 	}
 	return parts
 }
+
+// GateOfOtherRelease says whether a feature gate came after this release, or went before it.
+func GateOfOtherRelease(name, release string) bool {
+	return types()[entry{"gate", anyRelease, name}] != "" && types()[entry{"gate", release, name}] == ""
+}

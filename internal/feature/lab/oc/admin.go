@@ -20,12 +20,12 @@ func reconcileSCCs(s *session, flags *pflag.FlagSet) func([]string) error {
 			return err
 		}
 		var changed []api.Object
-		for _, stock := range api.StockSCCs() {
+		for _, stock := range api.StockSCCs(s.Release) {
 			actual, err := s.get(api.SCCs, "", stock.Name())
 			if err != nil && !api.IsNotFound(err) {
 				return err
 			}
-			if actual == nil || reconcile(stock, actual, *additive) {
+			if actual == nil || reconcile(stock, api.SCCAsReadBy(s.Release, actual), *additive) {
 				changed = append(changed, stock)
 			}
 		}

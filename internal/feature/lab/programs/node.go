@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/okdup/okdup/internal/feature/lab/audit"
 	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 	"github.com/okdup/okdup/internal/feature/lab/machine/getopt"
 	"github.com/okdup/okdup/internal/feature/lab/machine/proc"
@@ -104,12 +105,22 @@ func (h host) hyperkube(p *proc.Process) error {
 		err = restoreCPUState(p, flags)
 	}
 	if err == nil {
+		h.auditSkew(blueprint.Release(p.Version))
 		err = h.node.Run(p, flags, p.Ready)
 	}
 	if err != nil {
 		return fmt.Errorf("failed to run Kubelet: %w", err)
 	}
 	return nil
+}
+
+// auditSkew notices a 3.11 kubelet under an older API. At 3.10 that cannot be helped: a master's kubelet has to run the new API.
+func (h host) auditSkew(release string) {
+	for name, served := range h.plane.Serving() {
+		if release == blueprint.LastRelease && served != release {
+			h.plane.Log.Record(audit.KubeletAhead, h.node.Host.Name, "a %s kubelet started while the API on %s ran %s", release, name, served)
+		}
+	}
 }
 
 // restoreCPUState is the CPU manager's start: it notes its policy, and gives up on the note of another.
