@@ -23,6 +23,7 @@ import (
 	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/nodegroup"
 )
 
 const labReady = "ready\n"
@@ -61,6 +62,7 @@ func labReleaseFlag() cli.Flag {
 	known := release.OneOf(release.All)
 	return &choiceFlag{choices: blueprint.Releases(), StringFlag: &cli.StringFlag{
 		Name: "release", Value: blueprint.OldRelease, Usage: "build the cluster as the installer of `RELEASE` left it: " + known,
+		DefaultText: blueprint.OldRelease + ", or " + blueprint.LastRelease + " if the inventory pins it",
 		Action: func(_ *cli.Context, name string) error {
 			if !slices.Contains(blueprint.Releases(), name) {
 				return usagef("--release takes %s, not %q", known, name)
@@ -68,6 +70,19 @@ func labReleaseFlag() cli.Flag {
 			return nil
 		},
 	}}
+}
+
+// labRelease is the release to build. An inventory that pins the default release is one made ready for the conversion.
+// One that pins a later release describes a cluster that runs it, unless --to asks for the upgrade that leads there.
+func labRelease(c *cli.Context, inv *inventory.Inventory) string {
+	pinned := nodegroup.ReleaseOf(inv)
+	switch {
+	case c.IsSet("release") || pinned == release.Default:
+		return c.String("release")
+	case release.PlainVersion(c.String("to")) == pinned.Name:
+		return pinned.Previous().Name
+	}
+	return pinned.Name
 }
 
 func labDirFlag() cli.Flag {

@@ -23,7 +23,7 @@ func labRunCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "run",
 		Usage:     "rehearse the whole upgrade: lab up, plan, apply, verify, lab down",
-		UsageText: "okdup lab run [-i hosts] [--release RELEASE] [--fault NAME[@HOST]]...",
+		UsageText: "okdup lab run [-i hosts] [--release RELEASE] [--to RELEASE] [--fault NAME[@HOST]]...",
 		Flags: slices.Concat([]cli.Flag{labInventoryFlag(), extraVarsFlag(), skipCheckFlag(), labReleaseFlag(), faultFlag(), &cli.DurationFlag{
 			Name: "wait-timeout", Usage: "give up any one wait after `TIME`", DefaultText: "1m, or 15s while a fault has still to be mended",
 		}}, labSizeFlags(), planFlags()),
@@ -40,15 +40,19 @@ func labRun(c *cli.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	given := c.IsSet("release")
 	_, inv, err := labInventory(c, dir)
 	if err != nil {
 		return err
 	}
-	_, faults, err := designLab(c, inv)
+	cluster, faults, err := designLab(c, inv)
 	if err != nil {
 		return err
 	}
 	announce(c, "lab up")
+	if !given && cluster.Bootstrapped() {
+		fmt.Fprintf(c.App.Writer, "The lab starts at %s, which follows from the inventory's pins. --release chooses another.\n", cluster.Release)
+	}
 	fmt.Fprint(c.App.Writer, describeFaults(faults, ""))
 	running, err := lab.StartWith(c.Context, inv, dir, labOptions(c))
 	if err != nil {

@@ -41,6 +41,7 @@ func labOptions(c *cli.Context) lab.Options {
 }
 
 // labInventory loads the inventory that a lab in dir is built from, after writing the example or the grown one there.
+// It also settles --release, which that inventory may decide.
 func labInventory(c *cli.Context, dir string) (options inventory.Options, inv *inventory.Inventory, err error) {
 	options = inventoryOptions(c)
 	if cmp.Or(options.Paths...) == "" {
@@ -50,7 +51,10 @@ func labInventory(c *cli.Context, dir string) (options inventory.Options, inv *i
 		}
 		options.Paths = []string{example}
 	}
-	if inv, err = inventory.Load(options); err != nil || !c.IsSet("nodes") {
+	if inv, err = inventory.Load(options); err != nil {
+		return options, nil, err
+	}
+	if err := c.Set("release", labRelease(c, inv)); err != nil || !c.IsSet("nodes") {
 		return options, inv, err
 	}
 	cluster, err := blueprint.ReadAt(inv, c.String("release"))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/okdup/okdup/internal/feature/lab/apiserver"
 	"github.com/okdup/okdup/internal/feature/lab/blueprint"
+	"github.com/okdup/okdup/internal/feature/lab/nodeconfig"
 )
 
 // NodeConfig is the template with these edits.
@@ -24,8 +25,40 @@ func (p Play) NodeConfig(edits ...blueprint.Edit) (string, error) {
 		for _, edit := range edits {
 			apply(config, edit)
 		}
+		if !p.Last() {
+			withoutLastFlags(config.Map("kubeletArguments"))
+		}
 	})
 	return string(text), err
+}
+
+// olderFlags holds the kubelet's flags that came with 3.11, and what each was called before, if anything.
+var olderFlags = map[string]string{
+	"allowed-unsafe-sysctls": "experimental-allowed-unsafe-sysctls", "qos-reserved": "experimental-qos-reserved",
+	"node-status-max-images": "", "redirect-container-streaming": "", "rotate-server-certificates": "",
+}
+
+// withoutLastFlags undoes what an inventory has gained for the upgrade to 3.11. The cluster ran without it.
+func withoutLastFlags(arguments apiserver.Object) {
+	for flag, older := range olderFlags {
+		if values, set := arguments[flag]; set && older != "" {
+			arguments[older] = values
+		}
+		delete(arguments, flag)
+	}
+	var gates []string
+	for _, element := range arguments.Strings("feature-gates") {
+		known := slices.DeleteFunc(strings.Split(element, ","), func(gate string) bool {
+			name, _, _ := strings.Cut(gate, "=")
+			return nodeconfig.GateOfOtherRelease(name, blueprint.NewRelease) && !nodeconfig.GateOfOtherRelease(name, blueprint.LastRelease)
+		})
+		if len(known) > 0 {
+			gates = append(gates, strings.Join(known, ","))
+		}
+	}
+	if !slices.Equal(gates, arguments.Strings("feature-gates")) {
+		arguments.Set(gates, "feature-gates")
+	}
 }
 
 // GroupData is the data of a group's ConfigMap. The further edits come after the group's own.

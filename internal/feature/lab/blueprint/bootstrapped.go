@@ -56,7 +56,7 @@ func (c *Cluster) uninstallable(inv *inventory.Inventory) (findings diag.Finding
 		findings = append(findings, diag.Finding{Check: "lab-release", Severity: diag.Error, File: inv.Path(), Host: host, Message: message, Fix: fix})
 	}
 	if !c.OpenShiftSDN() {
-		refuse("", fmt.Sprintf("at %s the lab has no other network than OpenShift SDN", c.Release), "start the lab at 3.9, and upgrade it")
+		refuse("", fmt.Sprintf("at %s the lab has no other network than OpenShift SDN", c.Release), "start the lab with --release 3.9, and upgrade it")
 	}
 	for _, h := range c.Nodes() {
 		if _, defined := c.Group(h.Group); !defined {

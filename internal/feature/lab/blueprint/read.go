@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"net/netip"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -137,11 +138,17 @@ func (c *Cluster) readNetwork(vars *inventory.Host) {
 	}
 }
 
+var lastTag = regexp.MustCompile(`:v3\.11[\w.-]*$`)
+
 func (c *Cluster) readSources(inv *inventory.Inventory) {
 	vars := inv.Host(c.Hosts[0].Name)
 	c.ImageFormat = c.Product.ImageFormat
 	if format := oneLine(vars.String("oreg_url", "")); strings.Contains(format, "${component}") {
 		c.ImageFormat = format
+	}
+	if c.Release != LastRelease {
+		// That tag was set for the upgrade.
+		c.ImageFormat = lastTag.ReplaceAllLiteralString(c.ImageFormat, ":${version}")
 	}
 	excluders := vars.Bool("openshift_enable_excluders", vars.Bool("enable_excluders", true))
 	c.Excluder = vars.Bool("openshift_enable_openshift_excluder", vars.Bool("enable_openshift_excluder", excluders))

@@ -20,9 +20,9 @@ const BlockedDrain = "drain-blocked"
 
 // Each waits for something that any upgrade must do to the host, whichever commands it uses.
 var strikes = []Fault{
-	{Name: "connection-drop", On: Node, Effect: "SSH drops while yum installs 3.10, and yum runs on", inject: dropDuringYum},
-	{Name: "reboot", On: Node, Effect: "The host reboots with 3.10's packages and 3.9's configuration", inject: rebootHalfway},
-	{Name: "yum-fails", On: Node, Effect: "The transaction that installs 3.10 fails, with the node already stopped", inject: failYum},
+	{Name: "connection-drop", On: Node, Effect: "SSH drops while yum installs the new release, and yum runs on", inject: dropDuringYum},
+	{Name: "reboot", On: Node, Effect: "The host reboots with the new packages and the old configuration", inject: rebootHalfway},
+	{Name: "yum-fails", On: Node, Effect: "The transaction that installs the new release fails, with the node already stopped", inject: failYum},
 	{Name: "pull-fails", On: Node, Effect: "The first pull of an image times out", inject: failPull},
 	{Name: "etcd-pod-fails", On: MasterEtcd, Effect: "etcd's image arrives damaged, so its static pod crashes", Mend: removeImage("etcd"),
 		inject: damageImage("etcd", "etcd", 2, "unexpected fault address 0x7f3a1c000000\nfatal error: fault\n[signal SIGBUS: bus error code=0x2]")},
@@ -34,7 +34,7 @@ var strikes = []Fault{
 		Mend: "oc delete pdb --all -n accounts", MendOnMaster: true, inject: inTurn(placeLedger, budgetAtCordon)},
 }
 
-// whenInstalled calls act inside the first transaction that brings this 3.10 package, once its files are in place.
+// whenInstalled calls act inside the first transaction that brings this package at 3.10 or later, once its files are in place.
 func (s *scene) whenInstalled(suffix string, act func()) {
 	s.machine.Events.OnChange(func(c event.Change) {
 		if c.Kind == event.Package && c.Name == s.Cluster.Product.Prefix+suffix && isNew(s.machine.Packages.Get(c.Name)) && s.strikes() {
@@ -44,7 +44,7 @@ func (s *scene) whenInstalled(suffix string, act func()) {
 }
 
 func isNew(p *rpm.Package) bool {
-	return p != nil && blueprint.Release(p.Version) == blueprint.NewRelease
+	return p != nil && blueprint.Release(p.Version) != blueprint.OldRelease
 }
 
 func dropDuringYum(s *scene) error {
@@ -56,8 +56,12 @@ func dropDuringYum(s *scene) error {
 	return nil
 }
 
-// rebootHalfway waits for the host's Open vSwitch to go, which follows the new packages.
+// rebootHalfway waits for the host's Open vSwitch to go, which follows the new packages. From 3.10 on there is none.
 func rebootHalfway(s *scene) error {
+	if s.Cluster.Bootstrapped() {
+		s.whenInstalled("-node", s.machine.RebootSoon)
+		return nil
+	}
 	s.machine.Events.OnChange(func(c event.Change) {
 		if c.Kind == event.Package && c.Name == "openvswitch" && c.Op == "remove" && s.strikes() {
 			// The transaction may belong to a unit, which the shutdown waits for.
