@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -115,9 +116,15 @@ func identitiesIn(list func(*api.Resource) []api.Object) map[string]string {
 // expectUpgraded asks okdup, and then the hosts and the API themselves.
 func (c *cluster) expectUpgraded(before map[string]string) {
 	c.t.Helper()
+	c.expectRelease(blueprint.NewRelease, before)
+}
+
+// expectRelease is expectUpgraded for any release with static pods.
+func (c *cluster) expectRelease(release string, before map[string]string, planFlags ...string) {
+	c.t.Helper()
 	c.settle()
 	c.okdup("verify", "-i", "hosts")
-	c.okdup("plan", "-i", "hosts", "--detailed-exitcode")
+	c.okdup(append([]string{"plan", "-i", "hosts", "--detailed-exitcode"}, planFlags...)...)
 
 	after := c.identities()
 	for key, uid := range before {
@@ -130,26 +137,26 @@ func (c *cluster) expectUpgraded(before map[string]string) {
 		c.t.Errorf("there are %d nodes, want %d", len(nodes), len(c.Cluster.Nodes()))
 	}
 	for _, node := range nodes {
-		if version := node.Str("status", "nodeInfo", "kubeletVersion"); !strings.HasPrefix(version, "v1.10.") || node.Bool("spec", "unschedulable") {
+		if version := node.Str("status", "nodeInfo", "kubeletVersion"); version != blueprint.Kubernetes(release) || node.Bool("spec", "unschedulable") {
 			c.t.Errorf("node %s runs %s, with spec %s", node.Name(), version, node.Map("spec").JSON())
 		}
 		// The real API server reaches the kubelet only if the real controller manager signed its certificate.
 		must(c.t, c.admin.Check(c.t.Context(), kubeapi.Path(api.Nodes, "", node.Name())+"/proxy/healthz"))
 	}
 	for _, pod := range c.list(api.Pods, "") {
-		if image := pod.List("spec", "containers")[0].Str("image"); strings.Contains(image, "v3.9") {
+		if image := pod.List("spec", "containers")[0].Str("image"); ofOtherRelease(image, release) {
 			c.t.Errorf("pod %s still runs %s", pod.Key(), image)
 		}
 	}
 	for _, h := range c.Cluster.Nodes() {
 		c.expect(h.Name, `rpm -qa --qf '%{NAME}-%{VERSION}\n' 'origin*' openvswitch | sort | xargs`,
-			"origin-3.10.0 origin-clients-3.10.0 origin-docker-excluder-3.10.0 origin-excluder-3.10.0 origin-hyperkube-3.10.0 origin-node-3.10.0")
+			strings.ReplaceAll("origin-@ origin-clients-@ origin-docker-excluder-@ origin-excluder-@ origin-hyperkube-@ origin-node-@", "@", release+".0"))
 		c.expect(h.Name, "origin-excluder status && origin-docker-excluder status && systemctl is-enabled origin-node", "enabled")
 		c.expect(h.Name, "systemctl is-active dnsmasq", "active")
 	}
 	for _, h := range c.Cluster.Masters() {
 		version, err := c.admin.At(c.Cluster.URL(h.IP)).Do(c.t.Context(), http.MethodGet, "/version/openshift", nil)
-		if got := version.Str("gitVersion"); err != nil || !strings.HasPrefix(got, "v3.10.") {
+		if got := version.Str("gitVersion"); err != nil || !strings.HasPrefix(got, "v"+release+".") {
 			c.t.Errorf("the API on %s is %q: %v", h.Name, got, err)
 		}
 		c.expect(h.Name, "systemctl show -p LoadState origin-master-api", "LoadState=not-found")
@@ -157,4 +164,8 @@ func (c *cluster) expectUpgraded(before map[string]string) {
 			c.expect(h.Name, "systemctl show -p LoadState etcd; grep -c docker.service /proc/$(pgrep -x etcd)/cgroup", "LoadState=masked\n1")
 		}
 	}
+}
+
+func ofOtherRelease(image, release string) bool {
+	return slices.ContainsFunc(blueprint.Releases(), func(other string) bool { return other != release && strings.Contains(image, "v"+other) })
 }

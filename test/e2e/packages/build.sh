@@ -21,3 +21,4 @@ build os distribution.spec
 build openshift-origin39 origin.spec --define 'minor 9'
 build openshift-origin310 origin.spec --define 'minor 10'
 build openshift-origin3101 origin.spec --define 'minor 10' --define 'micro 1'
+build openshift-origin311 origin.spec --define 'minor 11'

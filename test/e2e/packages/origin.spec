@@ -24,9 +24,15 @@ Requires: origin %{locked}
 
 %package node
 Summary: The lab's node
-Requires: origin %{locked}, conntrack-tools, nfs-utils, socat
+Requires: socat
 %if %{minor} >= 10
-Requires: origin-hyperkube %{locked}, docker >= 1.13
+Requires: origin-hyperkube %{locked}
+%endif
+%if %{minor} < 11
+Requires: origin %{locked}, conntrack-tools, nfs-utils
+%endif
+%if %{minor} == 10
+Requires: docker >= 1.13
 %endif
 %description node
 %{summary}
@@ -73,6 +79,9 @@ mkdir -p etc/{cni/net.d,origin/{master,node},sysconfig} usr/sbin var/lib/origin
 ln -s oc usr/bin/kubectl
 # The default differs between the releases, so an update leaves an .rpmnew beside an edited file.
 printf '# %{version}\nOPTIONS="--loglevel=0"\n' >etc/sysconfig/origin-node
+%if %{minor} >= 11
+echo '# populated by openshift-ansible' >etc/sysconfig/origin-node
+%endif
 sed 's/@PACKAGES@/origin origin-clients origin-clients-redistributable origin-master origin-node origin-pod origin-recycle origin-sdn-ovs origin-tests/' \
   %{_sourcedir}/excluder.sh >usr/sbin/origin-excluder
 sed 's/@PACKAGES@/docker*1.14* docker*1.15* docker*1.16* docker*1.17* docker*1.18* docker*1.19* docker*1.20*/' \

@@ -41,10 +41,8 @@ func (k *kubelet) staticPods() (pods []apiserver.Object) {
 		m, seen := k.manifests[file]
 		if !seen || m.content != string(content) {
 			m.content = string(content)
-			m.pod, err = parseStatic(content, k.name)
-			if !k.failed("Can't process manifest file "+file, err) {
-				identify(m.pod, k.release)
-			}
+			m.pod, err = parseStatic(content, k.name, k.release)
+			k.failed("Can't process manifest file "+file, err)
 		}
 		known[file] = m
 		if m.pod != nil && !slices.ContainsFunc(pods, func(other apiserver.Object) bool { return other.Key() == m.pod.Key() }) {
@@ -55,7 +53,7 @@ func (k *kubelet) staticPods() (pods []apiserver.Object) {
 	return pods
 }
 
-func parseStatic(content []byte, node string) (apiserver.Object, error) {
+func parseStatic(content []byte, node, release string) (apiserver.Object, error) {
 	objects, err := apiserver.ParseObjects(content)
 	if err != nil {
 		return nil, err
@@ -71,7 +69,7 @@ func parseStatic(content []byte, node string) (apiserver.Object, error) {
 	pod.Set(cmp.Or(pod.Namespace(), "default"), "metadata", "namespace")
 	pod.Set("file", "metadata", "annotations", sourceAnnotation)
 	pod.Set(node, "spec", "nodeName")
-	identify(pod, "")
+	identify(pod, release)
 	return pod, nil
 }
 

@@ -102,7 +102,7 @@ func (k *keeper) packageFiles(names []string) (files []string, err error) {
 	repos := os.DirFS(filepath.Join(k.parts, "repos"))
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		found, err := fs.Glob(repos, "*/"+name+"-[0-9]*.rpm")
-		found = slices.DeleteFunc(found, func(file string) bool { return strings.HasPrefix(file, "openshift-origin310") })
+		found = slices.DeleteFunc(found, func(file string) bool { return strings.HasPrefix(file, "openshift-origin31") })
 		if err != nil || len(found) != 1 {
 			return nil, fmt.Errorf("test/e2e/packages builds %d packages named %s", len(found), name)
 		}

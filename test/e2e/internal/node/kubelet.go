@@ -89,7 +89,7 @@ func (k *kubelet) listen(ctx context.Context) error {
 			return err
 		}
 		k.serving.Store(&certificate)
-	} else if k.flags.Gate("RotateKubeletServerCertificate") {
+	} else if k.flags.RequestsServingCertificate(k.release) {
 		go k.obtainServingCertificate(ctx)
 	}
 	listener, err := tls.Listen("tcp4", net.JoinHostPort(k.flags.Get("address", "0.0.0.0"), strconv.Itoa(k.port())), &tls.Config{

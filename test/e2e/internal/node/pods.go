@@ -135,7 +135,7 @@ func (k *kubelet) staticPods() (pods []api.Object) {
 		if strings.HasPrefix(entry.Name(), ".") || err != nil {
 			continue
 		}
-		pod, err := simulated.ParseStatic(content, k.name)
+		pod, err := simulated.ParseStatic(content, k.name, k.release)
 		if !system.Failed("Can't process manifest file "+entry.Name(), err) && !slices.ContainsFunc(pods, func(p api.Object) bool { return p.Key() == pod.Key() }) {
 			pods = append(pods, pod)
 		}

@@ -69,7 +69,7 @@ func Start(ctx context.Context, version string, args []string) error {
 		fmt.Println(config.Flags("v"+version, hostIP()).Line())
 		return nil
 	case blueprint.Release(version) != blueprint.OldRelease:
-		return errors.New("the lab does not run a 3.10 node from the 3.9 unit: start it as hyperkube kubelet")
+		return errors.New("the lab does not run a newer node from the 3.9 unit: start it as hyperkube kubelet")
 	}
 	var starting sync.WaitGroup
 	starting.Add(2)

@@ -26,7 +26,16 @@ func Present() bool { return system.Exists(Dir) }
 
 // Check refuses a folder that lacks a program of the upgrade.
 func Check(folder string) error {
-	for _, program := range []string{"3.9/openshift", "3.9/oc", "3.10/openshift", "3.10/oc", "3.10/openshift-node-config"} {
+	return check(folder, "3.9/openshift", "3.9/oc", "3.10/openshift", "3.10/oc", "3.10/openshift-node-config")
+}
+
+// CheckLast refuses a folder that lacks a program of the upgrade to 3.11.
+func CheckLast(folder string) error {
+	return check(folder, "3.11/openshift", "3.11/oc", "3.11/openshift-node-config")
+}
+
+func check(folder string, programs ...string) error {
+	for _, program := range programs {
 		file := filepath.Join(folder, program)
 		// A link would lead nowhere on the lab's hosts.
 		info, err := os.Lstat(file)
