@@ -33,6 +33,8 @@ type PodSpec struct {
 	Tolerations    []Toleration
 
 	TerminationGracePeriodSeconds int64
+	PriorityClassName             string
+	SecurityContext               struct{ Sysctls []Sysctl }
 
 	Volumes []struct {
 		Name     string
@@ -53,6 +55,15 @@ type PodSpec struct {
 			} `json:"requiredDuringSchedulingIgnoredDuringExecution"`
 		}
 	}
+}
+
+// Sysctl is a kernel parameter that a pod sets.
+type Sysctl struct{ Name string }
+
+// PodTemplate is a v1 PodTemplateSpec.
+type PodTemplate struct {
+	Metadata Meta
+	Spec     PodSpec
 }
 
 // Image is the image of the first container.
@@ -153,7 +164,7 @@ type Workload struct {
 	Spec     struct {
 		Replicas int
 		Triggers []Trigger
-		Template struct{ Spec PodSpec }
+		Template PodTemplate
 	}
 	Status struct {
 		ObservedGeneration int64

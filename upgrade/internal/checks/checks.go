@@ -53,7 +53,7 @@ var Install = []Check{
 var FromImpact = []Check{
 	backups, storedPackagesFit, etcdRestorable, crioImages,
 	certificateExpiry, signingCA, missingFiles, unmountedFiles, storageBackend, loopbackKubeconfig, fatalMasterSettings,
-	passwordUsers, controlPlaneOutage, reboots,
+	passwordUsers, controlPlaneOutage, reboots, commandsInHooksThatRun,
 	nodeDNS, kubeletReach, missingNodeFiles,
 	WithAPI(
 		probesThroughProxy, driftThatIsLost, networkPods, podLimits,

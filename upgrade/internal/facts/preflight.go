@@ -40,6 +40,8 @@ type Preflight struct {
 	Requests  []kube.SigningRequest
 	Served    []Served
 	Admission Admission
+	// Ahead is nil unless a master is to start.
+	Ahead *Ahead
 	// Err is why something could not be read.
 	Err error
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -191,7 +190,7 @@ func (p *preflight) readObjects(ctx context.Context, api *kube.Client, v *target
 		list(&statefulSets, kube.ResourceOf("apps/v1", "StatefulSet", "statefulsets").In(""), nil),
 	}
 	if len(wanted.Masters) > 0 {
-		reads = append(reads, list(&p.Admission.LimitRanges, limitRanges.In(""), nil), p.readPodPresets)
+		reads = append(reads, list(&p.Admission.LimitRanges, limitRanges.In(""), nil), ifServed(list(&p.Admission.PodPresets, podPresets.In(""), nil)))
 	}
 	if len(v.Left()) > 0 {
 		reads = append(reads, func(ctx context.Context, api *kube.Client) (err error) {
@@ -201,14 +200,10 @@ func (p *preflight) readObjects(ctx context.Context, api *kube.Client, v *target
 	}
 	err := readAll(ctx, api, reads...)
 	p.Workloads = slices.Concat(configs, deployments, daemonSets, statefulSets)
-	return err
-}
-
-func (p *preflight) readPodPresets(ctx context.Context, api *kube.Client) (err error) {
-	p.Admission.PodPresets, err = kube.List[kube.Object](ctx, api, podPresets.In(""), nil)
-	// The group is served only where runtime-config asks for it.
-	if kube.HasStatus(err, http.StatusNotFound) {
-		return nil
+	if err == nil && len(wanted.Masters) > 0 {
+		p.Ahead, err = readAhead(ctx, api, v.API.Pods,
+			kindOfWorkload{kube.DeploymentConfigs.Kind, configs}, kindOfWorkload{kube.Deployments.Kind, deployments},
+			kindOfWorkload{kube.DaemonSets.Kind, daemonSets}, kindOfWorkload{"StatefulSet", statefulSets})
 	}
 	return err
 }
