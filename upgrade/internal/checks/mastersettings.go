@@ -77,7 +77,7 @@ func (c *Checker) refuseDropped(by *release.Release, masters []*facts.Host) {
 
 var (
 	pluginOrder = yamledit.At("admissionConfig.pluginOrderOverride")
-	// The API does not act on the three flags, but refuses an unknown name in them.
+	// pluginLists are the keys in which an unknown plug-in is fatal. In pluginConfig it is not.
 	pluginLists = []yamledit.Path{
 		pluginOrder, apiArgument("admission-control"), apiArgument("enable-admission-plugins"), apiArgument("disable-admission-plugins"),
 	}

@@ -18,8 +18,8 @@ const (
 	client = `(?:(?:^|[^\w.$-])oc|client_binary\s*\}\}|\$\{?(?:oc|OC)\}?)["']?`
 	// word may hold templates, which have spaces in them.
 	word = `(?:\{\{.*?\}\}|[^\s;|&])+`
-	// options stand between a program and its command. Those named here may have their value as the next word.
-	options = `(?:\s+(?:(?:-n|-s|--(?:namespace|config|kubeconfig|context|cluster|user|as|server|token|loglevel))\s+|-)` + word + `)*\s+`
+	// options stand between a program and its command. All but one have a value, which may be the next word.
+	options = `(?:\s+(?:(?:-n|-[\w-]+(?:=|\s+))` + word + `|--insecure-skip-tls-verify))*\s+`
 	end     = `(?:$|[\s"';|&)])`
 )
 
