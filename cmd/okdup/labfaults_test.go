@@ -34,7 +34,7 @@ var largerCluster = map[string]string{
 // atRelease is for the faults that need node groups.
 var atRelease = map[string]string{"node-drift": "3.10", "node-config-drift": "3.11", "unmanaged-followers": "3.10"}
 
-var foundByNoCheck = []string{"renewal-due", "forged-requests", "newer-build", "bad-build"}
+var foundByNoCheck = []string{"renewal-due", "forged-requests", "newer-build", "bad-build", "stale-image"}
 
 // Each standing fault has to change what its check says of a cluster that is otherwise the same.
 func TestPlanFindsEachStandingFault(t *testing.T) {

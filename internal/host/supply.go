@@ -97,7 +97,7 @@ var ErrNoSkopeo = errors.New("skopeo is not installed")
 
 // AskRegistries maps each image that the host cannot get to the reason.
 func AskRegistries(ctx context.Context, conn *remote.Host, images []string) (map[string]string, error) {
-	all, err := ask(ctx, conn, script("ask-registry", images...))
+	all, err := ask(ctx, conn, registryScript("ask-registry", images...))
 	refused := map[string]string{}
 	for _, record := range all {
 		if record[0] == "no-skopeo" {

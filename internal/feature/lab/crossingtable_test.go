@@ -284,6 +284,9 @@ var table = []sharedLab{
 	{name: "bad-build", fromStart: true, rows: []row{
 		{"bad-build", every(none("only running that build shows it")).with(never(blocked), undoUpdating)},
 	}},
+	{name: "stale-image", fromStart: true, rows: []row{
+		{"stale-image", every(none("an upgrade or update pulls its images again, and it is verify that compares them"))},
+	}},
 	{name: "half-upgraded", fromStart: true, rows: []row{
 		{"half-upgraded", at39(refused("way-back"))},
 	}},

@@ -6,17 +6,6 @@ if ! command -v skopeo >/dev/null; then
 	exit
 fi
 
-# The way that a pull would take. As for systemd, an environment file wins over a drop-in's Environment.
-names='((HTTPS?|NO)_PROXY|(https?|no)_proxy)'
-proxies=$(
-	grep -hE '^ *Environment=' /etc/systemd/system/docker.service.d/*.conf 2>/dev/null | grep -oE "$names=[^\"' ]*"
-	grep -hE "^(export )?$names=" /etc/sysconfig/docker /etc/sysconfig/crio-network 2>/dev/null
-)
-while IFS='=' read -r name value; do
-	value=${value#[\"\']}
-	[[ -z $name ]] || export "${name#export }=${value%[\"\']}"
-done <<<"$proxies"
-
 for image in "$@"; do
 	# Registries drop requests now and then.
 	for _ in 1 2; do

@@ -1,6 +1,8 @@
 #!/bin/bash
-# Has CRI-O pull each image among the arguments.
+# Has CRI-O pull each image among the arguments that it does not have.
 set -euo pipefail
 for image in "$@"; do
-	crictl pull "$image"
+	if [[ $(crictl inspecti "$image" 2>/dev/null) != *repoTags* ]]; then
+		crictl pull "$image"
+	fi
 done

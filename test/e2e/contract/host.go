@@ -167,6 +167,11 @@ func (s suite) docker() {
 	s.exits(0, inspect)
 	s.exits(0, host.PullImages("docker.io/openshift/origin-pod:v3.10.0", "docker.io/openshift/origin-deployer:v3.10.0"))
 	s.exits(1, host.PullImages("docker.io/openshift/origin-node:v3.99"))
+	s.exits(0, host.Docker.Refresh(image, "docker.io/openshift/origin-pod:v3.10"))
+	s.exits(1, host.Docker.Refresh("docker.io/openshift/origin-node:v3.99"))
+	byTag, err := host.Docker.ImageID(s.Context(), s.conn, image)
+	s.must(err)
+	s.prints(`docker inspect --type=image --format '{{.Id}}' "$(docker inspect --type=image --format '{{index .RepoDigests 0}}' `+image+`)"`, "sha256:"+byTag)
 }
 
 func (s suite) unitIs(name string, want host.Unit) {

@@ -28,8 +28,8 @@ type Registry struct {
 	// repositories maps each known image name, without a tag, to its component.
 	repositories map[string]string
 	// ownTags holds the images that the inventory names with a tag of its own choosing.
-	ownTags  map[string]bool
-	hasNewer atomic.Bool
+	ownTags              map[string]bool
+	hasNewer, hasRebuilt atomic.Bool
 	// ownQuay says that quay.io has every release, since the inventory relies on it.
 	ownQuay bool
 }
@@ -86,21 +86,55 @@ func splitTag(name string) (repository, tag string) {
 // Pull finds an image by its full name.
 func (r *Registry) Pull(name string) (*docker.Image, error) {
 	if IsGlusterImage(name) {
-		return glusterServer(), nil
+		return glusterServer().Identify(name), nil
 	}
 	if image := r.containerImage(name); image != nil {
-		return image, nil
+		return image.Identify(name), nil
 	}
 	repository, tag := splitTag(name)
 	component, known := r.repositories[repository]
 	if !known {
 		return nil, fmt.Errorf("repository %s not found: does not exist or no pull access", repository)
 	}
+	if image := r.withDigest(name, component, tag); image != nil {
+		return image, nil
+	}
 	version := r.version(name, component, tag)
 	if version == "" || r.predatesQuay(name) {
 		return nil, fmt.Errorf("manifest for %s not found", name)
 	}
-	image := &docker.Image{Name: name}
+	push := usualPush
+	if version == r.product.Last && r.hasRebuilt.Load() {
+		push = rebuiltPush
+	}
+	image := build(name, component, version, push)
+	// The inventory's own digest stands for the usual image.
+	if strings.Contains(name, "@") {
+		image.Digest = tag
+	}
+	return image, nil
+}
+
+// withDigest finds an image that has been pushed, whether a tag still leads to it or not.
+func (r *Registry) withDigest(name, component, digest string) *docker.Image {
+	if !strings.Contains(name, "@") {
+		return nil
+	}
+	for _, version := range []string{r.product.Old, r.product.New, Newer(r.product), r.product.Last} {
+		for _, push := range []string{earlierPush, usualPush, rebuiltPush} {
+			if image := build(name, component, version, push); image.Digest == digest {
+				return image
+			}
+		}
+	}
+	return nil
+}
+
+const versionLabel = "version"
+
+// build makes a component's image. Its digest is the same under every name.
+func build(name, component, version, push string) *docker.Image {
+	image := &docker.Image{Name: name, Labels: map[string]string{versionLabel: version, pushLabel: push}}
 	openshift := []vfs.Entry{
 		proc.Binary("/usr/bin/openshift", "openshift", version), proc.Binary("/usr/bin/oc", "oc", version), proc.Binary("/usr/bin/hyperkube", "hyperkube", version),
 	}
@@ -119,7 +153,7 @@ func (r *Registry) Pull(name string) (*docker.Image, error) {
 	default:
 		image.Files, image.Entrypoint = []vfs.Entry{proc.Binary("/usr/bin/"+component, "daemon", version)}, []string{"/usr/bin/" + component}
 	}
-	return image, nil
+	return image.Identify(component + " " + version + "-" + push)
 }
 
 // version is that of the programs in the image, or "" if the tag does not exist.

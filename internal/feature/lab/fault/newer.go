@@ -13,8 +13,9 @@ import (
 )
 
 var published = []Fault{
-	{Name: "newer-build", On: Cluster, Effect: "A newer build of 3.10 is published as soon as every node has 3.10", inject: publishNewer},
+	{Name: "newer-build", On: Cluster, Effect: "A newer build of 3.10 or 3.11 is published as soon as every node has that release", inject: publishNewer},
 	{Name: "bad-build", On: Node, Effect: "As newer-build, and that build crashes on this host: a master's API, or a worker's sdn pod", inject: inTurn(damageNewer, publishNewer)},
+	{Name: "stale-image", On: Node, Effect: "The host pulled the node images of 3.10 and 3.11 before their tags last moved", inject: cacheEarlier},
 }
 
 func damageNewer(s *scene) error {
@@ -22,7 +23,7 @@ func damageNewer(s *scene) error {
 	damaged := s.crash(2, "panic: runtime error: invalid memory address or nil pointer dereference")
 	s.machine.Docker.InTransit(func(image *docker.Image) error {
 		for i, file := range image.Files {
-			if strings.HasSuffix(image.Name, "-"+component+":v"+catalog.Newer(s.Cluster.Product)) && file.Path == "/usr/bin/openshift" {
+			if catalog.IsNewer(image, s.Cluster.Product) && strings.Contains(image.Name, "-"+component) && file.Path == "/usr/bin/openshift" {
 				image.Files[i] = proc.Binary(file.Path, damaged, "")
 			}
 		}
@@ -31,15 +32,28 @@ func damageNewer(s *scene) error {
 	return nil
 }
 
-// publishNewer waits for the upgrade, which would otherwise go straight to that build.
 func publishNewer(s *scene) error {
-	node := s.Cluster.Product.Prefix + "-node"
-	publish := sync.OnceFunc(func() {
+	s.onceEveryNodeHas(blueprint.NewRelease, func() {
 		s.Registry.PublishNewer()
 		catalog.PublishNewer(s.Mirror, s.Cluster.Product)
 	})
+	s.onceEveryNodeHas(blueprint.LastRelease, func() {
+		s.Registry.PublishRebuilt()
+		catalog.PublishRebuilt(s.Mirror, s.Cluster.Product)
+	})
+	return nil
+}
+
+// onceEveryNodeHas waits for the upgrade, which would otherwise go straight to the newer build.
+func (s *scene) onceEveryNodeHas(release string, publish func()) {
+	node := s.Cluster.Product.Prefix + "-node"
+	publish = sync.OnceFunc(publish)
+	lacks := func(h *blueprint.Host) bool {
+		installed := s.Machines[h.Name].Packages.Get(node)
+		return installed == nil || blueprint.Release(installed.Version) != release
+	}
 	look := func() {
-		if !slices.ContainsFunc(s.Cluster.Nodes(), func(h *blueprint.Host) bool { return !isNew(s.Machines[h.Name].Packages.Get(node)) }) {
+		if !slices.ContainsFunc(s.Cluster.Nodes(), lacks) {
 			publish()
 		}
 	}
@@ -51,5 +65,34 @@ func publishNewer(s *scene) error {
 		})
 	}
 	look()
+}
+
+// cacheEarlier also restarts the sync container, if the host has one, which then runs the earlier image.
+func cacheEarlier(s *scene) error {
+	for _, engine := range []*docker.Engine{s.machine.Docker, s.machine.CRIO.Engine} {
+		if !engine.Running() {
+			continue
+		}
+		for _, release := range []string{blueprint.NewRelease, blueprint.LastRelease} {
+			engine.Cache(catalog.Earlier(s.Cluster, release, "node"))
+		}
+		for _, container := range engine.Containers() {
+			if container.Running() && container.Spec.Labels["io.kubernetes.container.name"] == "sync" {
+				container.Stop(0)
+				return s.Await(func() string { return s.syncAwaited(engine.ImageID(container.Spec.Image)) })
+			}
+		}
+	}
 	return nil
+}
+
+func (s *scene) syncAwaited(imageID string) string {
+	for _, pod := range s.Store.PodsOn(s.Host.NodeName) {
+		for _, status := range pod.List("status", "containerStatuses") {
+			if status.Str("name") == "sync" && status.Str("imageID") == imageID && pod.Ready() {
+				return ""
+			}
+		}
+	}
+	return "the sync pod of " + s.Host.Name
 }

@@ -24,6 +24,8 @@ type container struct {
 	ready             bool
 	starts            int
 	waiting, message  string
+	// imageID is that of the image which it last started from.
+	imageID string
 
 	backOff  time.Duration
 	retry    time.Time
@@ -33,7 +35,7 @@ type container struct {
 
 func (c *container) status() map[string]any {
 	status := map[string]any{
-		"name": c.Name, "image": c.Image, "ready": c.ready, "restartCount": max(c.starts-1, 0),
+		"name": c.Name, "image": c.Image, "imageID": c.imageID, "ready": c.ready, "restartCount": max(c.starts-1, 0),
 		"state": map[string]any{"running": map[string]any{"startedAt": timestamp(c.started)}},
 	}
 	if c.waiting != "" {
@@ -163,6 +165,7 @@ func (k *kubelet) startContainer(p *pod, c *container) (err error) {
 	}
 	k.running.Store(p.object.Key(), c.current)
 	c.starts++
+	c.imageID = k.runtime().ImageID(c.Image)
 	c.started, c.probed, c.failures, c.waiting, c.message = time.Now(), time.Now(), 0, "", ""
 	return nil
 }

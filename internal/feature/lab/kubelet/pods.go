@@ -140,7 +140,7 @@ func (k *kubelet) run(p *pod, latest apiserver.Object, network podNetwork) {
 	for _, c := range p.containers {
 		// The lab has no list of all applications, so only OpenShift's own images can be missing.
 		if c.started.IsZero() && (!catalog.IsOpenShiftImage(c.Image) || k.pull(c, c.Image)) && !k.heldBack(p, c) {
-			c.started, c.waiting = time.Now(), ""
+			c.started, c.waiting, c.imageID = time.Now(), "", k.runtime().ImageID(c.Image)
 			k.serveRoutes(p, c)
 		}
 		c.ready = !c.started.IsZero() && k.passed(k.after(c.started, p.startDelay()))

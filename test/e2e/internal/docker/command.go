@@ -25,7 +25,7 @@ var commands = map[string]struct {
 }{
 	"pull":    {"", 1, func(o *getopt.Options) error { return do("Pull", o.Args[0]) }},
 	"run":     {runOptions, 1, run},
-	"inspect": {"type=", 1, inspect},
+	"inspect": {"type= f|format=", 1, inspect},
 	"ps":      {"a|all q|quiet l|latest f|filter= format=", 0, ps},
 	"logs":    {"tail=", 1, onContainer(logs)},
 	"stop":    {"t|time=", 1, onEach(stop)},
@@ -55,13 +55,18 @@ func inspect(o *getopt.Options) error {
 	if o.Value("type") != "image" {
 		return errors.New("the stand-in inspects only with --type=image")
 	}
-	for _, image := range o.Args {
-		if present, err := call[bool]("HasImage", image); err != nil {
+	format, err := template.New("").Parse(o.Or("f", `[{"Id": "{{.Id}}"}]`) + "\n")
+	if err != nil {
+		return err
+	}
+	for _, name := range o.Args {
+		image, err := call[Stored]("Inspect", name)
+		if err != nil {
 			return err
-		} else if !present {
-			return fmt.Errorf("no such image: %s", image)
 		}
-		fmt.Printf("[{\"RepoTags\": [%q]}]\n", image)
+		if err := format.Execute(os.Stdout, map[string]any{"Id": image.ID, "RepoDigests": []string{image.RepoDigest}}); err != nil {
+			return err
+		}
 	}
 	return nil
 }

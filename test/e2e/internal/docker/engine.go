@@ -55,7 +55,9 @@ type Spec struct {
 // Container is a container's state at one moment.
 type Container struct {
 	Spec
-	ID                string
+	ID string
+	// RepoDigest is empty for an application's image.
+	RepoDigest        string
 	PID               int
 	Started, Finished time.Time
 	ExitCode          int
@@ -119,7 +121,27 @@ func (e *Engine) HasImage(name string, present *bool) error {
 	return nil
 }
 
-// Pull fetches an image.
+// Stored is an image that has been pulled.
+type Stored struct{ ID, RepoDigest string }
+
+func readImage(name string) (image simulated.Image, _ error) {
+	content, err := os.ReadFile(imageFile(name))
+	if err != nil || json.Unmarshal(content, &image) != nil {
+		return image, fmt.Errorf("no such image: %s", name)
+	}
+	return image, nil
+}
+
+// Inspect fails for an image that has not been pulled.
+func (e *Engine) Inspect(name string, stored *Stored) error {
+	image, err := readImage(name)
+	if err == nil {
+		*stored = Stored{ID: "sha256:" + image.ID, RepoDigest: image.RepoDigest()}
+	}
+	return err
+}
+
+// Pull fetches an image, and keeps it under its digest too.
 func (e *Engine) Pull(name string, _ *bool) error {
 	client := http.Client{Timeout: time.Minute, Transport: &http.Transport{DisableKeepAlives: true}}
 	response, err := client.Get("http://" + blueprint.GatewayIP + RegistryPath + "?name=" + url.QueryEscape(simulated.Normalize(name)))
@@ -133,9 +155,13 @@ func (e *Engine) Pull(name string, _ *bool) error {
 	} else if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s", strings.TrimSpace(string(image)))
 	}
+	var pulled simulated.Image
+	if err := json.Unmarshal(image, &pulled); err != nil {
+		return err
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return system.Put("/", vfs.File(imageFile(name), 0o600, string(image)))
+	return system.Put("/", vfs.File(imageFile(name), 0o600, string(image)), vfs.File(imageFile(pulled.RepoDigest()), 0o600, string(image)))
 }
 
 // List returns every container, oldest first.
@@ -150,12 +176,15 @@ func (e *Engine) List(_ bool, all *[]Container) error {
 
 // Run starts a container from an image that has been pulled.
 func (e *Engine) Run(spec Spec, started *Container) error {
-	var image simulated.Image
+	image, missing := readImage(spec.Image)
 	// The lab has no list of all applications, so an idle container needs no image.
-	if content, err := os.ReadFile(imageFile(spec.Image)); !spec.Idle && (err != nil || json.Unmarshal(content, &image) != nil) {
-		return fmt.Errorf("no such image: %s", spec.Image)
+	if missing != nil && !spec.Idle {
+		return missing
 	}
 	c := &container{done: make(chan struct{}), Container: Container{Spec: spec, ID: fmt.Sprintf("%x", sha256.Sum256([]byte(rand.Text()))), Started: time.Now()}}
+	if missing == nil {
+		c.RepoDigest = image.RepoDigest()
+	}
 	c.Env = slices.Concat([]string{system.Path, "HOME=/root"}, image.Env, spec.Env)
 	if err := os.WriteFile(c.logFile(), nil, 0o600); err != nil {
 		return err

@@ -40,6 +40,9 @@ func (w *worker) report(ctx context.Context) error {
 		} else {
 			status["containerID"] = "docker://" + s.latest.ID
 		}
+		if s.latest.RepoDigest != "" {
+			status["imageID"] = "docker-pullable://" + s.latest.RepoDigest
+		}
 		statuses, ready = append(statuses, status), ready && s.ready
 	}
 

@@ -79,12 +79,13 @@ func (c *call) pullImage() int {
 	if len(c.Args) > 1 {
 		return c.p.Complain(1, `"docker pull" requires exactly 1 argument(s).`)
 	}
-	status := "Downloaded newer image for"
-	if c.Image(c.Args[0]) != nil {
-		status = "Image is up to date for"
-	}
+	before := c.Image(c.Args[0])
 	if err := c.download(c.Args[0], c.loginFile()); err != nil {
 		return c.p.Complain(1, "%v", err)
+	}
+	status := "Downloaded newer image for"
+	if after := c.Image(c.Args[0]); before != nil && after != nil && before.ID == after.ID {
+		status = "Image is up to date for"
 	}
 	c.p.Printf("Status: %s %s\n", status, Normalize(c.Args[0]))
 	return 0

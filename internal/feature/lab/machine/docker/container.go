@@ -35,6 +35,7 @@ type Container struct {
 	FS      *vfs.FS
 	Started time.Time
 
+	image   *Image
 	kernel  *proc.Kernel
 	group   *proc.Group
 	env     []string
@@ -62,7 +63,7 @@ func (e *Engine) Run(spec Spec) (*Container, error) {
 	if err != nil {
 		return nil, fmt.Errorf("preparing the container's files: %w", err)
 	}
-	c := &Container{Spec: spec, FS: view.In(cmp.Or(spec.Dir, "/")), Started: time.Now(), kernel: e.kernel, done: make(chan struct{}),
+	c := &Container{Spec: spec, FS: view.In(cmp.Or(spec.Dir, "/")), Started: time.Now(), image: image, kernel: e.kernel, done: make(chan struct{}),
 		env: slices.Concat([]string{"PATH=" + proc.DefaultPath, "HOME=/root", "HOSTNAME=" + e.kernel.Hostname}, image.Env, spec.Env)}
 	args := slices.Concat(spec.Command, spec.Args)
 	if len(args) == 0 {

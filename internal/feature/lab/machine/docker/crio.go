@@ -82,7 +82,9 @@ func (c *CRIO) writeIndex() {
 	}
 	index := []object{}
 	for _, name := range c.Images() {
-		index = append(index, object{"id": digest(name), "names": []string{name}, "big-data-digests": object{"manifest": "sha256:" + digest("manifest of "+name)}})
+		if image := c.Image(name); image != nil {
+			index = append(index, object{"id": image.ID, "names": []string{name}, "big-data-digests": object{"manifest": image.Digest}})
+		}
 	}
 	text, _ := json.Marshal(index)                                // plain values always encode
 	_ = c.kernel.FS.Put(vfs.File(crioIndex, 0o600, string(text))) // a full disk keeps the old index
@@ -95,6 +97,7 @@ var crictlCommands = map[string]subcommand{
 	"pods":     {"l|latest q|quiet label=", 0, func(c *call) int { return c.listIDs(true) }},
 	"ps":       {"a|all l|latest q|quiet label=", 0, func(c *call) int { return c.listIDs(false) }},
 	"inspectp": {"", 1, (*call).inspectSandbox},
+	"inspecti": {"", 1, (*call).inspectImage},
 	"logs":     {"f|follow tail=", 1, (*call).logs},
 	"exec":     {"+i|interactive", 2, (*call).exec},
 	"stopp":    {"", 1, (*call).kill},
@@ -157,6 +160,15 @@ func (c *call) inspectSandbox() int {
 	return c.each(c.Args, func(sandbox *Container, _ string) int {
 		return printJSON(c.p, object{"status": object{"id": sandbox.ID, "labels": sandbox.Spec.Labels}})
 	})
+}
+
+func (c *call) inspectImage() int {
+	image := c.Image(c.Args[0])
+	if image == nil {
+		return c.p.Fail(1, "no such image %q present", c.Args[0])
+	}
+	tags, digests := c.namesOf(image)
+	return printJSON(c.p, object{"status": object{"id": image.ID, "repoTags": tags, "repoDigests": digests}})
 }
 
 // runc needs no daemon.

@@ -20,7 +20,9 @@ var ErrNotRunning = errors.New("Cannot connect to the Docker daemon at unix:///v
 
 // Image is what a container starts from, on top of the engine's base files.
 type Image struct {
-	Name            string
+	Name string
+	// ID is that of its configuration, in hex, and Digest that of its manifest.
+	ID, Digest      string
 	Files           []vfs.Entry
 	Env             []string
 	Entrypoint, Cmd []string
@@ -54,6 +56,8 @@ type Engine struct {
 	base     []vfs.Entry
 	// down is the error of a daemon that is stopped.
 	down error
+	// pullable comes before an image's digest in a container's status.
+	pullable string
 	// restocked is called once an image has come or gone. It may be nil.
 	restocked func()
 
@@ -69,7 +73,7 @@ type Engine struct {
 // New returns an engine whose containers all have the base files. It registers
 // the client as "docker" and the daemon, which a unit must run, as "dockerd".
 func New(kernel *proc.Kernel, registry Registry, base []vfs.Entry) *Engine {
-	e := &Engine{kernel: kernel, registry: registry, base: base, down: ErrNotRunning, images: map[string]*Image{}}
+	e := &Engine{kernel: kernel, registry: registry, base: base, down: ErrNotRunning, pullable: "docker-pullable://", images: map[string]*Image{}}
 	kernel.Register("docker", proc.Abrupt(e.client))
 	kernel.Register("dockerd", e.serve)
 	return e
@@ -112,12 +116,12 @@ func (e *Engine) Busy() bool {
 
 func (e *Engine) running() bool { return e.daemon != nil && e.daemon.Context().Err() == nil }
 
-// Load puts an image in the store under its own name.
-func (e *Engine) Load(image *Image) { e.store(event.Actor{}, Normalize(image.Name), image) }
+// Cache puts an image in the store, as a pull of its name once did.
+func (e *Engine) Cache(image *Image) { e.store(event.Actor{}, Normalize(image.Name), image) }
 
 func (e *Engine) store(by event.Actor, name string, image *Image) {
 	e.mu.Lock()
-	e.images[name] = image
+	e.images[name], e.images[image.RepoDigest()] = image, image
 	e.mu.Unlock()
 	e.publishImage("pull", name, by)
 }
@@ -167,9 +171,14 @@ func (e *Engine) InTransit(meddle func(*Image) error) {
 	e.transit = append(e.transit, meddle)
 }
 
+// untag takes an image's digests away with its last tag.
 func (e *Engine) untag(by event.Actor, name string) {
+	tags, digests := e.namesOf(e.Image(name))
 	e.mu.Lock()
 	delete(e.images, name)
+	if slices.Equal(tags, []string{name}) {
+		maps.DeleteFunc(e.images, func(other string, _ *Image) bool { return slices.Contains(digests, other) })
+	}
 	e.mu.Unlock()
 	e.publishImage("remove", name, by)
 }
@@ -181,11 +190,15 @@ func (e *Engine) Image(name string) *Image {
 	return e.images[Normalize(name)]
 }
 
-// Images lists the names in the store.
+// Images lists the tags in the store, and the digest of each image that has none.
 func (e *Engine) Images() []string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.Sorted(maps.Keys(e.images))
+	tagged := map[string]bool{}
+	for name, image := range e.images {
+		tagged[image.ID] = tagged[image.ID] || !byDigest(name)
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.images)), func(name string) bool { return byDigest(name) && tagged[e.images[name].ID] })
 }
 
 // Containers lists running and exited containers, oldest first.

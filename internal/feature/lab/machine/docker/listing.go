@@ -56,9 +56,13 @@ type imageRow struct{ ID, Repository, Tag string }
 func (c *call) listImages() int {
 	var rows []imageRow
 	for _, name := range c.Images() {
-		colon := strings.LastIndex(name, ":")
-		if len(c.Args) == 0 || Normalize(c.Args[0]) == name || Normalize(c.Args[0]+name[colon:]) == name {
-			rows = append(rows, imageRow{c.shorten("sha256:" + digest(name)), name[:colon], name[colon+1:]})
+		image, repository := c.Image(name), repositoryOf(name)
+		tag := name[len(repository)+1:]
+		if byDigest(name) {
+			tag = "<none>"
+		}
+		if image != nil && (len(c.Args) == 0 || Normalize(c.Args[0]) == name || Normalize(c.Args[0]+name[len(repository):]) == name) {
+			rows = append(rows, imageRow{c.shorten("sha256:" + image.ID), repository, tag})
 		}
 	}
 	return list(c, "REPOSITORY\tTAG\tIMAGE ID", func(r imageRow) []string { return []string{r.Repository, r.Tag, r.ID} }, rows)
@@ -134,13 +138,14 @@ type object = map[string]any
 
 func (c *call) describe(reference string) object {
 	if container := c.container(reference); container != nil && c.Value("type") != "image" {
-		return object{"Id": container.ID, "ID": container.ID, "Name": "/" + container.Spec.Name, "Image": "sha256:" + digest(Normalize(container.Spec.Image)),
+		return object{"Id": container.ID, "ID": container.ID, "Name": "/" + container.Spec.Name, "Image": "sha256:" + container.image.ID,
 			"State":  object{"Status": container.state(), "Running": container.Running(), "ExitCode": container.ExitCode(), "Pid": container.main.PID, "StartedAt": container.Started.UTC().Format(time.RFC3339Nano)},
 			"Config": object{"Image": container.Spec.Image, "Labels": container.Spec.Labels, "Env": container.env}}
 	}
 	if image := c.Image(reference); image != nil && c.Value("type") != "container" {
-		id := "sha256:" + digest(Normalize(reference))
-		return object{"Id": id, "ID": id, "RepoTags": []string{Normalize(reference)},
+		id := "sha256:" + image.ID
+		tags, digests := c.namesOf(image)
+		return object{"Id": id, "ID": id, "RepoTags": tags, "RepoDigests": digests,
 			"Config": object{"Labels": image.Labels, "Env": image.Env, "Entrypoint": image.Entrypoint, "Cmd": image.Cmd}}
 	}
 	return nil

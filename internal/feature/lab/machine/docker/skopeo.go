@@ -36,8 +36,10 @@ func (e *Engine) skopeo(p *proc.Process, storage *CRIO) int {
 		storage.store(p.Actor(), Normalize(strings.TrimPrefix(o.Args[2], store)), image)
 		return 0
 	}
-	p.Printf(`{"schemaVersion": 2, "config": {"digest": "sha256:%s"}}`+"\n", digest(name))
-	return 0
+	if o.Has("raw") {
+		return printJSON(p, object{"schemaVersion": 2, "config": object{"digest": "sha256:" + image.ID}})
+	}
+	return printJSON(p, object{"Name": repositoryOf(name), "Digest": image.Digest, "Labels": image.Labels})
 }
 
 // Withhold takes some images out of the registry, as this host sees it.
