@@ -40,7 +40,7 @@ var servedVersions = sync.OnceValue(func() []string {
 	var versions []string
 	for _, r := range resources {
 		for _, version := range r.Versions {
-			if !slices.Contains(versions, version) {
+			if r != ServiceBrokers && !slices.Contains(versions, version) {
 				versions = append(versions, version)
 			}
 		}
@@ -124,22 +124,30 @@ func resourceList(apiVersion string, openShift bool) Object {
 	return Object{"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": apiVersion, "resources": list}
 }
 
-// serveAggregated answers for a group that an APIService hands to another
-// server, which is up if its Available condition says so and has no resources.
+// serveAggregated answers for a group that an APIService hands to another server.
 func (s *Server) serveAggregated(w http.ResponseWriter, path string) error {
 	parts := strings.Split(path[1:], "/")
 	if len(parts) < 3 || parts[0] != "apis" {
 		return errNoSuchPath
 	}
-	service := s.store.Get(APIServices, "", parts[2]+"."+parts[1])
-	switch {
+	if err := s.reachAggregated(parts[1] + "/" + parts[2]); err != nil {
+		return err
+	}
+	if len(parts) > 3 {
+		return errNoSuchPath
+	}
+	respond(w, http.StatusOK, resourceList(parts[1]+"/"+parts[2], false))
+	return nil
+}
+
+// reachAggregated takes that server to be up if its Available condition says so.
+func (s *Server) reachAggregated(apiVersion string) error {
+	group, version, _ := strings.Cut(apiVersion, "/")
+	switch service := s.store.Get(APIServices, "", version+"."+group); {
 	case service.Get("spec", "service") == nil:
 		return errNoSuchPath
 	case service.Condition("Available").Str("status") != "True":
 		return &StatusError{Code: http.StatusServiceUnavailable, Reason: "ServiceUnavailable", Message: "service unavailable"}
-	case len(parts) > 3:
-		return errNoSuchPath
 	}
-	respond(w, http.StatusOK, resourceList(parts[1]+"/"+parts[2], false))
 	return nil
 }

@@ -142,6 +142,9 @@ var (
 	originClusterRoleBindings = define("ClusterRoleBinding", "clusterrolebindings", "", computed, "authorization.openshift.io/v1")
 )
 
+// ServiceBrokers belongs to the service catalog, and is served only while its APIService is available.
+var ServiceBrokers = define("ClusterServiceBroker", "clusterservicebrokers", "", hasStatus, "servicecatalog.k8s.io/v1beta1")
+
 // Stored reports whether the resource has objects of its own in etcd.
 func (r *Resource) Stored() bool { return !r.computed }
 

@@ -103,6 +103,11 @@ func (s *Server) serve(user User, w http.ResponseWriter, r *http.Request) error 
 	if !found {
 		return s.serveAggregated(w, path)
 	}
+	if call.Resource == ServiceBrokers {
+		if err := s.reachAggregated(call.apiVersion); err != nil {
+			return err
+		}
+	}
 	call.server, call.writer, call.request = s, w, r
 	call.client = &Client{DefaultNodeSelector: s.config.DefaultNodeSelector, store: s.store, user: user, release: s.config.Release, withoutPriorities: !s.config.hasPriorities()}
 	if err := s.etcdHealth(); err != nil {

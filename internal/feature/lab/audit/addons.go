@@ -89,5 +89,29 @@ func (w *Watcher) addOnsLeftUndone() (violations []Violation) {
 			}
 		}
 	}
+	if problem := w.brokerOutOfReach(); problem != "" {
+		violations = append(violations, Violation{LeftUndone, "", problem})
+	}
 	return violations
+}
+
+// brokerOutOfReach says why the catalog gets no answer from the Ansible broker, whose path changed with 3.11.
+func (w *Watcher) brokerOutOfReach() string {
+	containers := w.Store.Get(apiserver.DeploymentConfigs, "openshift-ansible-service-broker", "asb").List("spec", "template", "spec", "containers")
+	url := w.Store.Get(apiserver.ServiceBrokers, "", "ansible-service-broker").Str("spec", "url")
+	if len(containers) == 0 || url == "" {
+		return ""
+	}
+	served := "/ansible-service-broker"
+	if strings.Contains(containers[0].Str("image"), ":v"+blueprint.LastRelease) {
+		served = "/osb"
+	}
+	allows := func(rule apiserver.Object) bool { return slices.Contains(rule.Strings("nonResourceURLs"), served+"/*") }
+	switch {
+	case !strings.HasSuffix(strings.TrimSuffix(url, "/"), served):
+		return "the Ansible broker serves " + served + ", and the catalog asks at " + url
+	case !slices.ContainsFunc(w.Store.Get(apiserver.ClusterRoles, "", "asb-access").List("rules"), allows):
+		return "the Ansible broker serves " + served + ", which the role asb-access does not allow"
+	}
+	return ""
 }

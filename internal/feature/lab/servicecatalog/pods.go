@@ -30,6 +30,8 @@ func ComponentOf(image string) string {
 
 func old(container api.Object) bool { return strings.Contains(container.Str("image"), ":v3.9") }
 
+func last(container api.Object) bool { return strings.Contains(container.Str("image"), ":v3.11") }
+
 // MissingSecret names one that a pod of these components mounts and that is not there yet, or gives "".
 func MissingSecret(store *api.Store, pod api.Object) string {
 	for _, volume := range pod.List("spec", "volumes") {
@@ -54,6 +56,8 @@ func Crash(store *api.Store, pod api.Object) string {
 	case old(container):
 	case strings.Contains(args, "--admission-control"):
 		return "unknown flag: --admission-control"
+	case last(container) && strings.Contains(args, "KubernetesNamespaceLifecycle"):
+		return `enable-admission-plugins plugin "KubernetesNamespaceLifecycle" is unknown`
 	case strings.HasPrefix(args, "apiserver") && !grants(store, "namespace-viewer", "mutatingwebhookconfigurations"):
 		return "cannot list mutatingwebhookconfigurations"
 	case strings.HasPrefix(args, "apiserver"):

@@ -9,6 +9,15 @@ items:
   metadata: {name: asb-auth}
   rules:
   - {apiGroups: [""], resources: [namespaces], verbs: [create, delete]}
+- apiVersion: rbac.authorization.k8s.io/v1
+  kind: ClusterRole
+  metadata: {name: asb-access}
+  rules:
+  - {nonResourceURLs: [/ansible-service-broker, "/ansible-service-broker/*"], verbs: [get, post, put, patch, delete]}
+- apiVersion: servicecatalog.k8s.io/v1beta1
+  kind: ClusterServiceBroker
+  metadata: {name: ansible-service-broker}
+  spec: {url: "https://asb.{{$ns}}.svc:1338/ansible-service-broker"}
 - apiVersion: v1
   kind: ConfigMap
   metadata: {name: broker-config, namespace: {{$ns}} }
