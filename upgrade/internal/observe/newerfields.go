@@ -35,7 +35,7 @@ type addition struct {
 	// mark is text without which an object cannot have such a value, where the path's names are too common to tell.
 	mark string
 	// stock reports whether the system or okdup gave the object this value.
-	stock func(c *facts.Cluster, object kube.Meta, value any) bool
+	stock func(object kube.Meta, value any) bool
 	// gate is the feature gate with which the older release has the field too.
 	gate string
 	// invalid is true if the older release refuses every update of the object, which also fails its storage migration.
@@ -64,7 +64,7 @@ func newerFields(ctx context.Context, api kube.Getter, c *facts.Cluster, to *rel
 		kind.fields = slices.DeleteFunc(slices.Clone(kind.fields), func(a addition) bool { return gateIsOn(c, a.gate) })
 		found, err := kube.Sift(ctx, api, kind.resource.In(""), func(page []json.RawMessage) (found []sighting) {
 			for _, object := range page {
-				found = append(found, kind.sightings(c, object)...)
+				found = append(found, kind.sightings(object)...)
 			}
 			return found
 		})
@@ -92,7 +92,7 @@ func gateIsOn(c *facts.Cluster, gate string) bool {
 }
 
 // sightings decodes only an object whose text has the names of an addition, which few have.
-func (kind addedTo) sightings(c *facts.Cluster, text json.RawMessage) (found []sighting) {
+func (kind addedTo) sightings(text json.RawMessage) (found []sighting) {
 	var object *storedObject
 	for _, a := range kind.fields {
 		if !a.mentionedIn(text) {
@@ -101,7 +101,7 @@ func (kind addedTo) sightings(c *facts.Cluster, text json.RawMessage) (found []s
 		if object == nil {
 			object = parseStored(text)
 		}
-		if object.over() && !a.invalid || !a.setIn(c, object) {
+		if object.over() && !a.invalid || !a.setIn(object) {
 			continue
 		}
 		meta := object.Metadata
@@ -123,9 +123,9 @@ func (a addition) mentionedIn(text []byte) bool {
 	return true
 }
 
-func (a addition) setIn(c *facts.Cluster, object *storedObject) bool {
+func (a addition) setIn(object *storedObject) bool {
 	return slices.ContainsFunc(valuesAt(object.whole, a.path), func(value any) bool {
-		if a.stock != nil && a.stock(c, object.Metadata, value) {
+		if a.stock != nil && a.stock(object.Metadata, value) {
 			return false
 		}
 		if a.matters != nil {

@@ -38,7 +38,7 @@ var addedIn311 = []addedTo{
 		{path: "spec.allowedHostPaths.readOnly", effect: "dropped, so its pods may write to that path"},
 	}},
 	{kube.ResourceOf("apiextensions.k8s.io/v1beta1", "CustomResourceDefinition", "customresourcedefinitions"), []addition{
-		{path: "spec.versions", matters: hasSeveral, effect: "dropped: only the first version is served, and objects stored at another cannot be read"},
+		{path: "spec.versions", matters: hasSeveral, effect: "dropped: only the first version is served, and objects stored at another cannot be updated"},
 		{path: "spec.subresources", gate: "CustomResourceSubresources", effect: "dropped, so /status and /scale are not served"},
 		{path: "spec.additionalPrinterColumns.JSONPath", matters: isNot(".metadata.creationTimestamp"), effect: "dropped"},
 		{path: "spec.validation", mark: "additionalProperties", matters: closesProperties, invalid: true, effect: "additionalProperties may not be false, " + refused},
@@ -105,12 +105,12 @@ func isSystemPriority(name string) bool {
 	return name == "system-node-critical" || name == "system-cluster-critical"
 }
 
-func isSystemClass(_ *facts.Cluster, class kube.Meta, _ any) bool {
+func isSystemClass(class kube.Meta, _ any) bool {
 	return isSystemPriority(class.Name)
 }
 
 // isOwnPriority covers the static pods, and okdup's DaemonSets with their pods.
-func isOwnPriority(c *facts.Cluster, object kube.Meta, class any) bool {
+func isOwnPriority(object kube.Meta, class any) bool {
 	if object.Annotations["kubernetes.io/config.mirror"] != "" {
 		return true
 	}
@@ -118,10 +118,10 @@ func isOwnPriority(c *facts.Cluster, object kube.Meta, class any) bool {
 		made := slices.Contains(object.OwnerReferences, kube.Owner{Kind: set.Resource.Kind, Name: set.Name, Controller: true})
 		return object.Namespace == set.Namespace && (object.Name == set.Name || made)
 	}
-	return isSystemPriority(fmt.Sprint(class)) && slices.ContainsFunc(c.FirstMaster().DaemonSets(), own)
+	return isSystemPriority(fmt.Sprint(class)) && slices.ContainsFunc(facts.NodeDaemonSets, own)
 }
 
-func isStockPrivilege(_ *facts.Cluster, scc kube.Meta, sysctls any) bool {
+func isStockPrivilege(scc kube.Meta, sysctls any) bool {
 	return scc.Name == "privileged" && spell(sysctls) == "[*]"
 }
 
