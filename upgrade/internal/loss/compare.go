@@ -126,7 +126,7 @@ func newComparison(then, now etcd.Values, own Own) *comparison {
 func (c *comparison) lost(verb Verb, before, after *object) bool {
 	switch verb {
 	case Created:
-		return !c.churn(after) && !c.addedBySystem(after) && !c.addedByUpgrade(after)
+		return !c.churn(after) && !c.addedBySystem(after) && !addedBy311(after) && !c.addedByUpgrade(after)
 	case Deleted:
 		return c.revoked(before) || !c.churn(before) && !c.removedBySystem(before) && !c.removedByUpgrade(before)
 	case Changed:
@@ -137,6 +137,7 @@ func (c *comparison) lost(verb Verb, before, after *object) bool {
 	if before.body == nil || after.body == nil {
 		return true
 	}
+	forget311(before, after)
 	c.forgetUpgrade(before, after)
 	c.forgetSystem(before, after)
 	return !alike(before, after)

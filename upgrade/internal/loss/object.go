@@ -85,7 +85,7 @@ func (o *object) readProtobuf(data []byte) error {
 	}
 	o.Kind, o.apiVersion = envelope.Kind, envelope.APIVersion
 	// The schemas of these kinds name every field.
-	o.whole = slices.Contains([]string{"Secret", "ConfigMap", "Namespace", "RoleBinding", "ClusterRoleBinding"}, o.Kind)
+	o.whole = slices.Contains([]string{"Secret", "ConfigMap", "Namespace", "RoleBinding", "ClusterRoleBinding", "PriorityClass"}, o.Kind)
 	o.body, err = schemas[o.Kind].decode(envelope.Raw)
 	// The first field of every object is its metadata.
 	delete(o.body, "1")

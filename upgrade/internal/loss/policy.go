@@ -94,7 +94,7 @@ func permissionsOf(role *object) map[permission]bool {
 func forgetReconciledRules(before, after *object) {
 	had, has := permissionsOf(before), permissionsOf(after)
 	maps.DeleteFunc(has, func(p permission, _ bool) bool {
-		return !had[p] && slices.Contains(grantedResources[after.Name], p.resource)
+		return !had[p] && slices.Contains(slices.Concat(grantedResources[after.Name], grantedBy311[after.Name]), p.resource)
 	})
 	// An aggregated role's rules are copies of those of other roles.
 	if maps.Equal(had, has) || child(after.body, "aggregationRule") != nil {

@@ -28,6 +28,8 @@ const (
 	asText
 	asNumber
 	asBool
+	// asOptionalBool is one whose false differs from its absence.
+	asOptionalBool
 	asTextMap
 	asBytesMap
 	// asInline is a message whose fields JSON has in its parent.
@@ -78,7 +80,7 @@ var (
 		2: messages("containers", mounting), 10: str("nodeName"), 20: messages("initContainers", mounting),
 	}
 	scaled  = withSpec(schema{1: number("replicas")})
-	role    = schema{2: messages("rules", rule), 3: message("aggregationRule", nil)}
+	role    = schema{2: messages("rules", rule), 3: message("aggregationRule", schema{1: messages("clusterRoleSelectors", nil)})}
 	rule    = schema{1: strs("verbs"), 2: strs("apiGroups"), 3: strs("resources"), 4: strs("resourceNames"), 5: strs("nonResourceURLs")}
 	binding = schema{
 		2: messages("subjects", schema{1: str("kind"), 2: str("apiGroup"), 3: str("name"), 4: str("namespace")}),
@@ -86,11 +88,11 @@ var (
 	}
 )
 
-// schemas is by kind. The numbers are the same in every version that 3.9 and 3.10 store.
+// schemas is by kind. The numbers are the same in every version that 3.9 to 3.11 store.
 var schemas = map[string]schema{
 	"APIService":               withSpec(nil),
 	"Build":                    withSpec(nil),
-	"BuildConfig":              withSpec(nil),
+	"BuildConfig":              withSpec(schema{1: messages("triggers", schema{4: message("imageChange", schema{3: flag("paused")})})}),
 	"ClusterResourceQuota":     withSpec(nil),
 	"ClusterRole":              role,
 	"ClusterRoleBinding":       binding,
@@ -119,19 +121,23 @@ var schemas = map[string]schema{
 	"Node": withSpec(schema{
 		1: str("podCIDR"), 2: str("externalID"), 3: str("providerID"), 4: flag("unschedulable"), 5: messages("taints", schema{1: str("key")}),
 	}),
-	"OAuthAccessToken":           {2: str("clientName"), 3: number("expiresIn"), 6: str("userName"), 10: number("inactivityTimeoutSeconds")},
-	"PersistentVolume":           withSpec(nil),
-	"PersistentVolumeClaim":      withSpec(nil),
-	"Pod":                        {2: message("spec", podSpec), 3: message("status", schema{1: str("phase")})},
-	"PodDisruptionBudget":        withSpec(nil),
-	"ReplicaSet":                 scaled,
-	"ReplicationController":      scaled,
-	"ResourceQuota":              withSpec(nil),
-	"Role":                       role,
-	"RoleBinding":                binding,
-	"Route":                      withSpec(nil),
-	"Secret":                     {2: {name: "data", form: asBytesMap}, 3: str("type")},
-	"SecurityContextConstraints": {2: number("priority"), 18: strs("users"), 19: strs("groups")},
+	"OAuthAccessToken":      {2: str("clientName"), 3: number("expiresIn"), 6: str("userName"), 10: number("inactivityTimeoutSeconds")},
+	"PersistentVolume":      withSpec(nil),
+	"PersistentVolumeClaim": withSpec(nil),
+	"Pod":                   {2: message("spec", podSpec), 3: message("status", schema{1: str("phase")})},
+	"PodDisruptionBudget":   withSpec(nil),
+	"PodSecurityPolicy":     {2: message("spec", schema{17: messages("allowedHostPaths", schema{2: flag("readOnly")})})},
+	"PriorityClass":         {2: number("value"), 3: flag("globalDefault"), 4: str("description")},
+	"ReplicaSet":            scaled,
+	"ReplicationController": scaled,
+	"ResourceQuota":         withSpec(nil),
+	"Role":                  role,
+	"RoleBinding":           binding,
+	"Route":                 withSpec(nil),
+	"Secret":                {2: {name: "data", form: asBytesMap}, 3: str("type")},
+	"SecurityContextConstraints": {
+		2: number("priority"), 18: strs("users"), 19: strs("groups"), 23: {name: "allowPrivilegeEscalation", form: asOptionalBool}, 24: strs("allowedUnsafeSysctls"),
+	},
 	"Service": withSpec(schema{
 		1: messages("ports", schema{3: number("port"), 4: numberOrText("targetPort")}), 2: textMap("selector"), 4: str("type"), 5: strs("externalIPs"),
 	}),
@@ -164,7 +170,7 @@ func (s schema) decode(data []byte) (tree, error) {
 		} else if f.repeated {
 			earlier, _ := t[f.name].([]any)
 			t[f.name] = append(earlier, value)
-		} else if value != "" && value != false {
+		} else if value != "" && value != false || f.form == asOptionalBool {
 			t[f.name] = value
 		}
 	}
@@ -180,7 +186,7 @@ func (f field) decode(found wire.Field, earlier any) (any, error) {
 		return string(found.Bytes), nil
 	case asNumber:
 		return json.Number(strconv.FormatInt(found.Int, 10)), nil
-	case asBool:
+	case asBool, asOptionalBool:
 		return found.Int != 0, nil
 	case asNumberOrText:
 		either, err := schema{2: number("number"), 3: str("text")}.decode(found.Bytes)
