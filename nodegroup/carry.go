@@ -93,12 +93,13 @@ func namesOther(r *release.Release, format pyvalue.Value) bool {
 	return named != r && slices.Contains(release.WithNodeGroups(), named)
 }
 
-// retagged keeps the registry of a configuration's image format, and takes another release's tag off it.
+// retagged keeps the registry of a configuration's image format, and replaces another release's tag.
 func retagged(r *release.Release, document pyvalue.Value) pyvalue.Value {
-	if format := get(document, imageFormatKey); namesOther(r, format) {
-		return set(document, imageFormatKey, pyvalue.NewString(unpinned(format)))
+	format := get(document, imageFormatKey)
+	if !namesOther(r, format) {
+		return document
 	}
-	return document
+	return set(document, imageFormatKey, pyvalue.NewString(pinnedTag.ReplaceAllLiteralString(format.String(), ":"+r.FloatingTag())))
 }
 
 // withStockImages replaces any other release's default image format with this one's.

@@ -111,7 +111,7 @@ func TestAnUpgradeKeepsHandEdits(t *testing.T) {
 		got, _ := nodeconfig.Parse(text)
 		for key, want := range map[string]string{
 			"kubeletArguments.qos-reserved": "memory=50%", "kubeletArguments.runtime-cgroups": "/own.slice", "kubeletArguments.kubelet-cgroups": "/systemd/system.slice",
-			gatesKey: "HugePages=true," + rotation + ",QOSReserved=true", imageFormatKey: "mirror.test/o-${component}:${version}",
+			gatesKey: "HugePages=true," + rotation + ",QOSReserved=true", imageFormatKey: "mirror.test/o-${component}:v3.11",
 		} {
 			if have := shown(get(got, key)); have != want || strings.Contains(messages, "error") {
 				t.Errorf("%s is %s, want %s\n%s", key, have, want, messages)
@@ -132,7 +132,7 @@ func TestALateServingGateMovesUpWithoutARestartOfItsOwn(t *testing.T) {
 }
 
 func TestOnlyAnInventoryFor311IsCarriedBack(t *testing.T) {
-	_, want := fresh(t, release.V310, oldFlags, "oreg_url=mirror.test/o-${component}:${version}")
+	_, want := fresh(t, release.V310, oldFlags, "oreg_url=mirror.test/o-${component}:v3.10")
 	s, got := fresh(t, release.V310, newFlags+", "+onlyAt311, "oreg_url=mirror.test/o-${component}:v3.11")
 	sameConfig(t, got, want)
 	sameConfig(t, over(t, s, got, false), want)

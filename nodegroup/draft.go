@@ -19,12 +19,13 @@ type draft struct {
 	labels  map[string]string
 	edits   []pyvalue.Value
 	members []*member
+	passage passage
 	// changed is false as long as from's definition will do.
 	changed bool
 }
 
-func newDraft(from *group) *draft {
-	d := &draft{from: from, labels: map[string]string{}}
+func newDraft(from *group, p passage) *draft {
+	d := &draft{from: from, labels: map[string]string{}, passage: p}
 	if from != nil {
 		maps.Copy(d.labels, from.labelValues)
 		d.edits, _ = editEntries(from.entry)
@@ -33,7 +34,7 @@ func newDraft(from *group) *draft {
 }
 
 func (d *draft) group() *group {
-	g := &group{name: d.name, labels: spellLabels(d.labels), labelValues: d.labels}
+	g := &group{name: d.name, labels: spellLabels(d.labels), labelValues: d.labels, passage: d.passage}
 	for i, entry := range d.edits {
 		if e, err := yedit.Parse(entry); err == nil && !slices.ContainsFunc(d.edits[:i], entry.Equal) {
 			g.edits = append(g.edits, edit{e, i + 1})
@@ -67,20 +68,33 @@ func (d *draft) carry(lost []setting) {
 		if s = s.asEdited(); obstacle(s) != "" {
 			continue
 		}
-		if s.key == gatesKey {
-			// openshift-ansible does not merge gates, so one edit has to name them all.
-			s.value = list(mergedGates(append(d.group().build(pyvalue.NewDict()).gates, nodeconfig.Strings(s.value)...)))
+		// The edit is written in the words of the inventory's release.
+		_, carried := nodeconfig.Carry(set(pyvalue.NewDict(), s.key, s.value), d.passage.to, d.passage.from)
+		for _, c := range carried {
+			s.key = c.NewKey
+			if c.Gate != "" {
+				d.edit(setting{gatesKey, list(c.Gate + "=true")})
+			}
 		}
-		entry := exactEdit(s.key, s.value)
-		if slices.ContainsFunc(d.edits, entry.Equal) && s.key == gatesKey {
-			continue
-		}
-		d.edits = slices.DeleteFunc(slices.Clone(d.edits), func(other pyvalue.Value) bool {
-			key, _ := other.Get("key")
-			return key.String() == s.key
-		})
-		d.edits, d.changed = append(d.edits, entry), true
+		d.edit(s)
 	}
+}
+
+func (d *draft) edit(s setting) {
+	if s.key == gatesKey {
+		// openshift-ansible does not merge gates, so one edit has to name them all.
+		asWritten := &group{edits: d.group().edits}
+		s.value = list(mergedGates(append(asWritten.build(pyvalue.NewDict()).gates, nodeconfig.Strings(s.value)...)))
+	}
+	entry := exactEdit(s.key, s.value)
+	if slices.ContainsFunc(d.edits, entry.Equal) && s.key == gatesKey {
+		return
+	}
+	d.edits = slices.DeleteFunc(slices.Clone(d.edits), func(other pyvalue.Value) bool {
+		key, _ := other.Get("key")
+		return key.String() == s.key
+	})
+	d.edits, d.changed = append(d.edits, entry), true
 }
 
 // asEdited is the setting as a 3.10 group takes it.

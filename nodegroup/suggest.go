@@ -53,6 +53,8 @@ func Suggest(inv *inventory.Inventory, live Live, nodes map[string]Node) (Sugges
 	if s == nil {
 		return Suggestion{}, findings
 	}
+	// The inventory is judged for its own release, and compared with the nodes as the conversion will render it.
+	s, _ = Load(inv, release.Default)
 	// Who is in which group, and which group has which role, is about to be settled.
 	findings = slices.DeleteFunc(findings, func(f diag.Finding) bool {
 		return f.Severity != diag.Error || f.Check == checkRole || f.Check == checkMembership && inv.Host(f.Host).InGroup("nodes")
@@ -187,7 +189,7 @@ func (s *Set) sortInto(members []*member, base, byAnsible, quota pyvalue.Value, 
 	var defined, added []*draft
 	byGroup, bySignature := map[*group]*draft{}, map[string]*draft{}
 	for _, g := range s.groups {
-		d := newDraft(g)
+		d := newDraft(g, s.passage)
 		d.name, byGroup[g], defined = g.name, d, append(defined, d)
 	}
 	// A signature is dear, and only a group with the same labels can have the same.
@@ -204,7 +206,7 @@ func (s *Set) sortInto(members []*member, base, byAnsible, quota pyvalue.Value, 
 		return d.signature(base)
 	}
 	for _, m := range members {
-		d := newDraft(m.own)
+		d := newDraft(m.own, s.passage)
 		d.label(m.labels)
 		for _, from := range []pyvalue.Value{byAnsible, base} {
 			d.carry(lostSettings(m.settings, d.group().build(from).config, quota))
@@ -286,7 +288,7 @@ func withRoles(drafts []*draft) []*draft {
 		case holder >= 0:
 			drafts[holder].changed = true
 		default:
-			d, key := newDraft(nil), strings.TrimSuffix(role, "=true")
+			d, key := newDraft(nil, passage{}), strings.TrimSuffix(role, "=true")
 			d.label(map[string]string{key: "true"})
 			nameDrafts([]*draft{d}, drafts, nil)
 			drafts = append(drafts, d)

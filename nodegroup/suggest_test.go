@@ -128,3 +128,20 @@ func TestSuggestKeepsEachNodesRuntime(t *testing.T) {
 	text, _, _, _ := suggested(t, t.TempDir(), fmt.Sprintf(bareCluster, 0)+"n1 openshift_node_group_name=node-config-compute-crio\nn2\n", Live{}, nodes)
 	wantText(t, text, "n1 openshift_node_group_name=node-config-compute\nn2 openshift_node_group_name=node-config-compute-crio\n")
 }
+
+func TestSuggestedEditsAreInThePinnedReleasesWords(t *testing.T) {
+	config := strings.Replace(stockNode, "node-labels:", "experimental-qos-reserved: [memory=50%], feature-gates: [HugePages=true], node-labels:", 1)
+	nodes := map[string]Node{}
+	for _, name := range []string{"n0", "n1"} {
+		nodes[name] = Node{Config: config, Addresses: []string{"192.0.2.1"}}
+	}
+	dir, live := t.TempDir(), Live{Observed: true, MTU: 1450, NetworkPlugin: "redhat/openshift-ovs-subnet"}
+	text, inv, _, findings := suggested(t, dir, "[all:vars]\n"+pin311+"\n"+fmt.Sprintf(bareCluster, 1), live, nodes)
+	_, faults := Load(inv, ReleaseOf(inv))
+	if len(findings)+len(faults) > 0 || strings.Contains(text, "experimental") || !strings.Contains(text, "QOSReserved=true,HugePages=true") {
+		t.Errorf("got %+v and %+v for:\n%s", findings, faults, text)
+	}
+	if again, _, _, _ := suggested(t, dir, text, live, nodes); again != text {
+		t.Errorf("a second run gives:\n%s", again)
+	}
+}

@@ -79,7 +79,7 @@ func (s *session) suggest(seen presentNodes, unread diag.Findings) (*Suggestion,
 
 	editor := s.inventory.Edit()
 	groups.WriteTo(editor)
-	findings = append(findings, settings.Modernise(editor, seen.names)...)
+	findings = append(findings, settings.Modernise(editor, nodegroup.ReleaseOf(s.inventory), seen.names)...)
 	byHand := editor.ByHand()
 	if len(byHand) == 0 {
 		findings = append(findings, s.stillRefused(editor.Result())...)
@@ -148,7 +148,7 @@ func present(cluster *facts.Cluster) presentNodes {
 
 // stillRefused warns of what an offline plan, or openshift-ansible, would refuse in the new inventory.
 func (s *session) stillRefused(inv *inventory.Inventory) diag.Findings {
-	_, findings := settings.Read(inv, inventory.Connection{}, release.Default)
+	_, findings := settings.Read(inv, inventory.Connection{}, nodegroup.ReleaseOf(inv))
 	findings = inv.Conceal(append(findings, inv.Findings()...)).Waive(s.options.SkipChecks)
 	findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return f.Severity != diag.Error && !settings.StopsAnsible(f) })
 	for i, f := range findings {

@@ -49,10 +49,12 @@ func written(t *testing.T, content string) string {
 
 func variables(lines string) edit {
 	return func(t *testing.T, in *checks.Input) {
-		var err error
-		if in.Inventory, err = inventory.Load(inventory.Options{Paths: []string{written(t, "m1\n[all:vars]\n"+lines)}}); err != nil {
+		inv, err := inventory.Load(inventory.Options{Paths: []string{written(t, "[masters]\nm1\n[all:vars]\n"+lines)}})
+		if err != nil {
 			t.Fatal(err)
 		}
+		read, _ := settings.Read(inv, inventory.Connection{}, release.V311)
+		in.Settings.AddOns = read.AddOns
 	}
 }
 
@@ -129,7 +131,8 @@ func TestWhatTheNextReleaseChangesIsFoundFromEitherRelease(t *testing.T) {
 				in := checks.Input{}
 				cluster(version, "m1", "w1", "w2")(t, &in)
 				in.Release, in.Goal = release.V311, begun{Goal: in.Goal}
-				for _, edit := range append(edits{variables(noAddOns), ahead("{}")}, row.edits...) {
+				in.Settings.AddOns.New, in.Preflight.Ahead = nil, &facts.Ahead{}
+				for _, edit := range row.edits {
 					edit(t, &in)
 				}
 				var found []string

@@ -8,6 +8,7 @@ import (
 
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
 // This file finds the workloads that Kubernetes 1.11 runs otherwise than 1.10, or not at all.
@@ -124,9 +125,10 @@ func autoscalers(c *Checker) {
 		names = append(names, autoscaler.Metadata.ID())
 	}
 	if heapster && len(names) > 0 && !c.servesMetrics() {
+		server := settings.MetricsServer
 		c.Add(c.LossSeverity(), check, nil,
 			fmt.Sprintf("%s's autoscalers ask metrics-server and not Heapster, and the cluster has none, so these would stop scaling: %s", c.Release, Few(names)),
-			fmt.Sprintf("accept the pause with --skip-check %s, and after the upgrade run openshift-ansible %s's %s with -e %s=true", check, c.Release, metricsPlaybook, metricsVariable))
+			fmt.Sprintf("accept the pause with --skip-check %s, and after the upgrade run openshift-ansible %s's %s with -e %s=true", check, c.Release, server.Playbook, server.Switch))
 	}
 }
 

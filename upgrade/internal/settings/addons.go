@@ -17,6 +17,7 @@ type AddOns struct {
 	// HealTimeout limits each wait for GlusterFS.
 	HealTimeout time.Duration
 	Catalog     Catalog
+	New         []NewAddOn
 
 	Streams bool
 	// StreamRegistry replaces Red Hat's registry in the image streams, unless it is empty.
@@ -44,6 +45,7 @@ func (r *reader) addOns(first *inventory.Host, product templates.Product) AddOns
 
 		HealTimeout: r.healTimeout(first),
 		Catalog:     r.catalog(first),
+		New:         r.newAddOns(first),
 	}
 	if product == templates.Enterprise {
 		addOns.Streams = load("rhel", true)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/internal/release"
+	"github.com/okdup/okdup/internal/removed"
 	"github.com/okdup/okdup/inventory"
 )
 
@@ -19,8 +20,10 @@ func TestEveryVariableIsDocumented(t *testing.T) {
 	read := slices.Concat(askedVariables(t), spelledVariables(t))
 	// These are only tested for being set, under names that are put together.
 	read = append(read, slices.Concat(slices.Collect(maps.Values(cloudNeeds))...)...)
-	for _, old := range removedVariables {
-		read = append(read, old.Name)
+	for _, r := range release.All {
+		for _, old := range removed.RefusedBy(r) {
+			read = append(read, old.Name)
+		}
 	}
 	documented := documentedVariables(t)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(read))) {

@@ -9,6 +9,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
 	"github.com/okdup/okdup/internal/release"
+	"github.com/okdup/okdup/internal/removed"
 	"github.com/okdup/okdup/inventory"
 )
 
@@ -17,14 +18,14 @@ const (
 	overrideVariable = "openshift_kubelet_name_override"
 )
 
-// Modernise makes the edits, other than node groups, that a 3.9 inventory needs for 3.10. nodeNames maps
+// Modernise makes the edits, other than node groups, that a 3.9 inventory needs for a later release. nodeNames maps
 // a host to its Node's name, where 3.10 would otherwise choose another.
-func Modernise(editor *inventory.Editor, nodeNames map[string]string) diag.Findings {
+func Modernise(editor *inventory.Editor, wanted *release.Release, nodeNames map[string]string) diag.Findings {
 	keepNodeNames(editor, nodeNames)
-	liftPins(editor)
+	liftPins(editor, wanted)
 	editor.Remove("openshift_set_node_ip")
 	dropHtpasswdPath(editor)
-	return dropRemoved(editor)
+	return dropRemoved(editor, wanted)
 }
 
 func keepNodeNames(editor *inventory.Editor, read map[string]string) {
@@ -43,7 +44,7 @@ func keepNodeNames(editor *inventory.Editor, read map[string]string) {
 }
 
 var (
-	// Only pins of older releases are rewritten. A later release means that this is the wrong inventory.
+	// Only pins of older releases are rewritten. That of a later one says where the cluster is to go.
 	oldRelease = regexp.MustCompile(`^[-v]?` + upToOldest() + `($|\D)`)
 	oldTag     = regexp.MustCompile(`:v?` + upToOldest() + `($|[.-][\w.-]*$)`)
 
@@ -62,9 +63,9 @@ func upToOldest() string {
 	return major + `\.[2-` + minor + `]`
 }
 
-func liftPins(editor *inventory.Editor) {
+func liftPins(editor *inventory.Editor, wanted *release.Release) {
 	for _, pin := range pins {
-		lifted := pin.defaultFor(release.Default)
+		lifted := pin.defaultFor(wanted)
 		editor.Change(pin.name, "set it to '"+lifted+"'", func(written, expanded inventory.Value) (inventory.Value, bool) {
 			// Without quotes, Ansible takes 3.10 for 3.1.
 			misread := written.IsNumber() && strings.TrimPrefix(written.Written(), "-") == release.Default.Name
@@ -72,7 +73,7 @@ func liftPins(editor *inventory.Editor) {
 		})
 	}
 	for _, name := range slices.Concat(formatVariables, taggedVariables) {
-		tag := ":" + release.Default.FloatingTag()
+		tag := ":" + wanted.FloatingTag()
 		if slices.Contains(formatVariables, name) {
 			tag = ":${version}"
 		}
@@ -82,9 +83,13 @@ func liftPins(editor *inventory.Editor) {
 	}
 }
 
-func dropRemoved(editor *inventory.Editor) diag.Findings {
+// dropRemoved leaves those that went after the conversion's release, which still acts on some of them.
+func dropRemoved(editor *inventory.Editor, wanted *release.Release) diag.Findings {
 	var findings diag.Findings
-	for _, old := range removedVariables {
+	for _, old := range removed.RefusedBy(release.Default) {
+		if !slices.Contains(removed.RefusedBy(wanted), old) {
+			continue
+		}
 		fix := "none: nothing takes its place"
 		if old.Successor != "" {
 			fix = "if you need the setting, give it in " + old.Successor
@@ -92,7 +97,7 @@ func dropRemoved(editor *inventory.Editor) diag.Findings {
 		for _, at := range editor.CommentOut(old.Name) {
 			findings = append(findings, diag.Finding{
 				Check: "suggest-not-carried", Severity: diag.Warning, File: at.File, Line: at.Line,
-				Message: fmt.Sprintf("%s no longer exists in %s, and is taken out", old.Name, release.Default.Name), Fix: fix,
+				Message: fmt.Sprintf("%s no longer exists in %s, and is taken out", old.Name, wanted), Fix: fix,
 			})
 		}
 	}

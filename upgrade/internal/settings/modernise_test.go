@@ -15,7 +15,7 @@ func TestOnlyPinsOfOlderReleasesAreRewritten(t *testing.T) {
 		"openshift_image_tag=v3.11.154": "v3.11.154",
 	} {
 		editor := masterWith(t, line).Edit()
-		liftPins(editor)
+		liftPins(editor, release.Default)
 		name, _, _ := strings.Cut(line, "=")
 		if got := editor.Result().Hosts("masters")[0].String(name, ""); got != want {
 			t.Errorf("%s becomes %q, want %q", line, got, want)

@@ -9,14 +9,13 @@ import (
 	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/removed"
 	"github.com/okdup/okdup/inventory"
+	"github.com/okdup/okdup/nodegroup"
 )
 
 // This file holds openshift-ansible's checks of the inventory. One about a setting that okdup never acts
 // on is a warning: the upgrade works, but the playbooks for new nodes, logging or metrics would not start.
 
 const unsupportedSwitch = "openshift_enable_unsupported_configurations"
-
-var removedVariables = slices.Concat(removed.Images(), removed.ConsoleExtensions())
 
 // sanity peeks at values, so that one which cannot be read is no error.
 type sanity struct {
@@ -73,8 +72,16 @@ func (s sanity) on(name string, fallback bool) bool {
 
 const onlyAnsibleMinds = "; okdup does not mind, but openshift-ansible "
 
+// playbooks is the release of openshift-ansible that the inventory will meet next.
+func (s sanity) playbooks() *release.Release {
+	if pinned := nodegroup.ReleaseOf(s.inv); pinned.After(s.release) {
+		return pinned
+	}
+	return s.release
+}
+
 func (s sanity) warn(check, variable, fault, fix string) {
-	s.add(diag.Warning, check, s.Where(variable), fault+onlyAnsibleMinds+s.release.Name+" would refuse the inventory", fix)
+	s.add(diag.Warning, check, s.Where(variable), fault+onlyAnsibleMinds+s.playbooks().Name+" would refuse the inventory", fix)
 }
 
 func (s sanity) removedVariables() {
@@ -86,7 +93,7 @@ func (s sanity) removedVariables() {
 			s.refuse("removed-variable", s.Where(old[0]), old[0]+" no longer exists in "+s.release.Name, old[1])
 		}
 	}
-	for _, old := range removedVariables {
+	for _, old := range removed.RefusedBy(s.playbooks()) {
 		if !s.set(old.Name) {
 			continue
 		}
