@@ -3,6 +3,8 @@ package settings
 import (
 	"strings"
 	"testing"
+
+	"github.com/okdup/okdup/internal/release"
 )
 
 func TestOnlyPinsOfOlderReleasesAreRewritten(t *testing.T) {
