@@ -6,6 +6,9 @@ import "cmp"
 // its value. It belongs on every 3.9 node before their DaemonSets exist.
 const HoldLabel = "okdup/hold"
 
+// SyncVariable is set in the environment of okdup's sync script, and of no other.
+const SyncVariable = "NODE_SYSCONFIG"
+
 // DaemonSetOptions are what the sync, sdn and ovs DaemonSets depend on.
 type DaemonSetOptions struct {
 	Product     Product

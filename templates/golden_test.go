@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/templates"
 )
 
@@ -74,7 +75,7 @@ func TestGolden(t *testing.T) {
 		"dns.txt":                       showFiles(must(templates.DNS(templates.DNSOptions{}))...),
 		"dns-options.txt":               showFiles(must(templates.DNS(tunedDNS))...),
 		"tuned.txt":                     showFiles(must(templates.Tuned(templates.TunedOptions{MaxUserInstances: 1024}))...),
-		"repository.txt":                showFiles(must(templates.OriginRepository("")), must(templates.OriginRepository("file:///srv/$basearch"))),
+		"repository.txt":                showFiles(must(templates.OriginRepository(release.V310, "")), must(templates.OriginRepository(release.V310, "file:///srv/$basearch"))),
 		"master-tools.txt":              showFiles(append(templates.MasterTools(), templates.EtcdProfile())...),
 		"control-plane.txt":             showFiles(must(templates.ControlPlanePods(master))...),
 		"etcd.txt":                      showFiles(must(templates.EtcdPod(templates.EtcdOptions{Image: testImage, Settings: stockEtcd()}))),

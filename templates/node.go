@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+
+	"github.com/okdup/okdup/internal/release"
 )
 
 // NodeService returns the kubelet's launcher, its unit, and the rule that
@@ -92,18 +94,18 @@ func Tuned(options TunedOptions) ([]File, error) {
 	}, nil
 }
 
-// OriginRepositoryURL is the origin 3.10 repository's place in the CentOS
-// vault. The mirrors dropped CentOS 7 when its support ended.
-const OriginRepositoryURL = "https://vault.centos.org/7.9.2009/paas/x86_64/openshift-origin310/"
+// vault holds OKD's repositories, since CentOS 7's mirrors have closed.
+const vault = "https://vault.centos.org/7.9.2009/paas/x86_64/"
 
-// OriginRepository returns the yum repository file for origin 3.10. An empty
-// baseURL means OriginRepositoryURL.
-func OriginRepository(baseURL string) (File, error) {
-	baseURL = cmp.Or(baseURL, OriginRepositoryURL)
+// OriginRepository returns the yum repository file for a release of OKD. An empty baseURL means the CentOS vault.
+func OriginRepository(r *release.Release, baseURL string) (File, error) {
+	baseURL = cmp.Or(baseURL, vault+r.RepositoryFolder()+"/")
 	// The error leaves the address out, as it may hold a password.
 	parsed, err := url.Parse(baseURL)
 	if err != nil || requireWord("", baseURL) != nil || !slices.Contains([]string{"http", "https", "ftp", "file"}, parsed.Scheme) {
 		return File{}, errors.New("the origin repository's address must be one http, https, ftp or file URL, without spaces")
 	}
-	return expandFile("/etc/yum.repos.d/CentOS-OpenShift-Origin310.repo", 0o644, "yum/origin310.repo", baseURL)
+	source := r.Sources[release.Origin]
+	values := struct{ ID, Release, URL string }{source.Repository, r.Name, baseURL}
+	return expandFile("/etc/yum.repos.d/"+source.RepositoryFile+".repo", 0o644, "yum/origin.repo", values)
 }

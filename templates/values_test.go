@@ -13,6 +13,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/templates"
 )
 
@@ -40,8 +41,8 @@ func TestBadValuesAreRefused(t *testing.T) {
 		{"interface", errorOf(templates.DNS(templates.DNSOptions{ExceptInterfaces: []string{"lo\nport=0"}}))},
 		{"TTL", errorOf(templates.DNS(templates.DNSOptions{CacheNegative: true, NegativeTTL: -1}))},
 		{"inotify", errorOf(templates.Tuned(templates.TunedOptions{MaxUserWatches: -1}))},
-		{"URL", errorOf(templates.OriginRepository("http://example.com/\ngpgcheck=0"))},
-		{"URL", errorOf(templates.OriginRepository("example.com/repo"))},
+		{"URL", errorOf(templates.OriginRepository(release.V310, "http://example.com/\ngpgcheck=0"))},
+		{"URL", errorOf(templates.OriginRepository(release.V310, "example.com/repo"))},
 		{"port is 0", errorOf(templates.ControlPlanePods(templates.ControlPlaneOptions{Image: testImage}))},
 		{"hide the image's own files", errorOf(masterWithAudit("/audit.log"))},
 		{"ETCD_ADVERTISE_CLIENT_URLS", errorOf(templates.EtcdPod(templates.EtcdOptions{Image: testImage}))},

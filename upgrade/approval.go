@@ -70,21 +70,42 @@ func (r *run) sameLab() error {
 	return diag.Findings{finding}
 }
 
+// binding is the plan that a survey's work is held to, or nil if the survey is a plan of its own.
+func (r *run) binding(s *survey) *Plan {
+	if r.approved == nil && r.confirmed != nil && r.confirmed.follows(s) {
+		return r.confirmed
+	}
+	return r.approved
+}
+
 // review returns the findings that forbid the surveyed work.
 func (r *run) review(s *survey) error {
-	if r.approved == nil {
+	approved := r.binding(s)
+	if approved == nil {
 		return s.Findings.Err()
 	}
-	if was, is := r.approved.Cluster, s.Cluster; is.CA != "" && is.CA != was.CA {
+	if was, is := approved.Cluster, s.Cluster; is.CA != "" && is.CA != was.CA {
 		return diag.Findings{{
 			Check: "plan-cluster", Severity: diag.Error, Fix: "plan again for this cluster",
 			Message: fmt.Sprintf("the plan was made for another cluster: %s with the CA %.19s, where the inventory leads to %s with %.19s", was.URL, was.CA, is.URL, is.CA),
 		}}
 	}
-	findings, held := slices.Concat(s.Findings, s.bindEmptyDirs(r.approved, r.options.DeleteEmptyDirData)), approvalOf(r.approved)
+	findings, held := slices.Concat(s.Findings, s.bindEmptyDirs(approved, r.options.DeleteEmptyDirData)), approvalOf(approved)
 	fix := "plan again, and read what is new"
-	if r.approved == r.saved {
+	if approved == r.saved {
 		fix = planAfresh
+	}
+	stale := diag.Finding{Check: "plan-stale", Severity: diag.Error, Fix: fix}
+	if s.Then != nil && approved.Then == nil {
+		stale.Message = "the run would go on to " + s.Then.Release + ", which the plan does not hold"
+		findings = append(findings, stale)
+	}
+	if approved.follows(s) && s.view != nil {
+		if news := unapprovedAhead(approved, s); len(news) > 0 {
+			stale.Message = fmt.Sprintf("the upgrade to %s would now do what the plan does not hold:\n%s", s.Release, strings.Join(news, "\n"))
+			findings = append(findings, stale)
+		}
+		return findings.Err()
 	}
 	for _, work := range s.work {
 		if missing := r.unapproved(held, work); len(missing) > 0 {

@@ -83,12 +83,19 @@ func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 	if v == nil {
 		return list.document(found.Findings), nil
 	}
-	if refused := checks.NotInstallable(v.Cluster, "okdup installs no package or image there"); refused != nil {
-		return list.document(refused), nil
-	}
 	if s.applyWaivers(s.findings).Err() != nil {
 		return list.document(found.Findings), nil
 	}
+	list.addWork(v, found.work)
+	list.addRollback(v, found)
+	if found.aheadView != nil {
+		list.addWork(found.aheadView, found.ahead)
+	}
+	return list.document(aboutSupply(found.Findings)), nil
+}
+
+// addWork adds what an operation installs.
+func (list artifactSet) addWork(v *target.View, work []engine.Work) {
 	var builds, versions []string
 	for _, supply := range v.Preflight.Supplies {
 		builds = append(builds, supply.Resolution.Packages.Builds()...)
@@ -98,9 +105,23 @@ func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 	}
 	builds, versions = slices.Compact(slices.Sorted(slices.Values(builds))), slices.Compact(slices.Sorted(slices.Values(versions)))
 	list.add(rpm, forUpgrade, builds...)
-	for _, needs := range needsOf(found.work, steps.Prepare, steps.ControlPlane, steps.Nodes) {
+	for _, needs := range needsOf(work, steps.Prepare, steps.ControlPlane, steps.Nodes) {
 		list.addNeeds(needs, builds, versions)
 	}
+	for _, addOn := range v.AddOns() {
+		if addOn.Updated() && addOn.Image() != addOn.Target {
+			list.add(image, forUpgrade, addOn.Target)
+		}
+	}
+	for _, part := range v.CatalogParts() {
+		if part.Outdated() {
+			list.add(image, forUpgrade, part.Target)
+		}
+	}
+}
+
+// addRollback adds what the surveyed operation replaces.
+func (list artifactSet) addRollback(v *target.View, found *survey) {
 	for _, h := range v.Where(func(h *facts.Host) bool { return h.Node && found.job.Chosen(h) && v.Untouched(h) && !v.HasPackages(h) }) {
 		list.add(rpm, forRollback, h.OwnPackages().Builds()...)
 		list.addOldImages(v.LiveImageFormat(), "v"+cmp.Or(h.NodeVersion(), release.Oldest.Name+".0"))
@@ -115,20 +136,17 @@ func (c *Client) Artifacts(ctx context.Context) (*Artifacts, error) {
 	}
 	for _, addOn := range v.AddOns() {
 		if addOn.Updated() && addOn.Image() != addOn.Target {
-			list.add(image, forUpgrade, addOn.Target)
 			list.add(image, forRollback, addOn.Image())
 		}
 	}
 	for _, part := range v.CatalogParts() {
 		if part.Outdated() {
-			list.add(image, forUpgrade, part.Target)
 			list.add(image, forRollback, part.Image())
 		}
 		if etcd := v.API.Broker.Etcd; part.Outdated() && part.Ref == facts.AnsibleBroker && etcd != nil {
 			list.add(image, forRollback, etcd.Image())
 		}
 	}
-	return list.document(aboutSupply(found.Findings)), nil
 }
 
 // ArtifactsOffline lists what the inventory alone tells: no dependencies, and no exact versions.
@@ -139,28 +157,33 @@ func (c *Client) ArtifactsOffline() *Artifacts {
 		return list.document(findings)
 	}
 	prefix, images, addOns := s.settings.Prefix, s.settings.Images("", ""), s.settings.AddOns
-	names := []string{prefix + "-master", prefix + "-sdn-ovs"}
+	previous := s.settings.Release.Previous()
+	converts := previous == release.Oldest
+	var names []string
 	for _, suffix := range s.settings.Release.NodePackages {
 		list.add(rpm, forUpgrade, s.settings.Package(suffix))
-		if suffix != "-hyperkube" {
-			names = append(names, prefix+suffix)
-		}
+	}
+	for _, suffix := range previous.NodePackages {
+		names = append(names, prefix+suffix)
+	}
+	if converts {
+		// These two depend on the exact version of the others, so yum installs them too.
+		list.add(rpm, forUpgrade, s.settings.Package("-master"), s.settings.Package("-sdn-ovs"))
+		list.add(rpm, forRollback, "openvswitch")
+		names = append(names, prefix+"-master", prefix+"-sdn-ovs")
 	}
 	for _, h := range s.settings.Hosts {
 		for _, excluder := range h.Excluders {
 			list.add(rpm, forUpgrade, excluder+s.settings.PackageVersion)
 			names = append(names, excluder)
 		}
-		if h.Master && h.Etcd {
+		if converts && h.Master && h.Etcd {
 			list.add(image, forUpgrade, images.Etcd)
 		}
 	}
-	// These two depend on the exact version of the others, so yum installs them too.
-	list.add(rpm, forUpgrade, s.settings.Package("-master"), s.settings.Package("-sdn-ovs"))
 	for _, name := range names {
-		list.add(rpm, forRollback, name+"-"+release.Oldest.Name+"*")
+		list.add(rpm, forRollback, name+"-"+previous.Name+"*")
 	}
-	list.add(rpm, forRollback, "openvswitch")
 	list.add(image, forUpgrade, images.Node, images.Pod, images.Deployer, images.ControlPlane,
 		strings.ReplaceAll(images.Format, "${component}", "pod"), strings.ReplaceAll(images.Format, "${component}", "deployer"))
 	for name, wanted := range map[string]bool{images.Router: addOns.Router, images.Registry: addOns.Registry, images.Console: addOns.Console} {
@@ -193,36 +216,36 @@ func aboutSupply(findings diag.Findings) diag.Findings {
 
 type artifactSet map[Artifact]bool
 
-func (s artifactSet) add(kind, purpose string, names ...string) {
+func (list artifactSet) add(kind, purpose string, names ...string) {
 	for _, name := range names {
-		s[Artifact{kind, purpose, name}] = true
+		list[Artifact{kind, purpose, name}] = true
 	}
 }
 
 // addNeeds keeps a pattern only if no host's yum has found a build or a version for it.
-func (s artifactSet) addNeeds(needs facts.Needs, builds, versions []string) {
+func (list artifactSet) addNeeds(needs facts.Needs, builds, versions []string) {
 	for _, pattern := range needs.Packages {
 		if !slices.ContainsFunc(builds, func(build string) bool { return strings.HasPrefix(build, strings.TrimSuffix(pattern, "*")) }) {
-			s.add(rpm, forUpgrade, pattern)
+			list.add(rpm, forUpgrade, pattern)
 		}
 	}
 	if len(versions) == 0 {
 		versions = []string{""}
 	}
 	for _, version := range versions {
-		s.add(image, forUpgrade, needs.AllImages(version)...)
+		list.add(image, forUpgrade, needs.AllImages(version)...)
 	}
 }
 
 // addOldImages adds the two images that OpenShift pulls by itself.
-func (s artifactSet) addOldImages(format, version string) {
+func (list artifactSet) addOldImages(format, version string) {
 	for _, component := range []string{"pod", "deployer"} {
-		s.add(image, forRollback, release.Expand(format, component, version))
+		list.add(image, forRollback, release.Expand(format, component, version))
 	}
 }
 
-func (s artifactSet) document(findings diag.Findings) *Artifacts {
-	sorted := slices.SortedFunc(maps.Keys(s), func(a, b Artifact) int {
+func (list artifactSet) document(findings diag.Findings) *Artifacts {
+	sorted := slices.SortedFunc(maps.Keys(list), func(a, b Artifact) int {
 		return cmp.Or(cmp.Compare(b.For, a.For), cmp.Compare(b.Type, a.Type), cmp.Compare(a.Name, b.Name))
 	})
 	return &Artifacts{APIVersion: diag.APIVersion, Kind: "Artifacts", Artifacts: append([]Artifact{}, sorted...), Findings: findings}

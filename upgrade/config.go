@@ -41,8 +41,12 @@ func (c *Client) read(options Options, wanted *release.Release) (*config, error)
 	if err := options.override(s).Err(); err != nil {
 		return nil, err
 	}
-	templates, faults := examples.Load(options.Examples, s.AddOns.TemplateFolders)
-	return &config{options: options, settings: s, examples: templates, limit: limit, findings: append(findings, faults...)}, nil
+	read := &config{options: options, settings: s, limit: limit, findings: findings}
+	if wanted == release.Default {
+		templates, faults := examples.Load(options.Examples, s.AddOns.TemplateFolders)
+		read.examples, read.findings = templates, append(findings, faults...)
+	}
+	return read, nil
 }
 
 // override puts the flags in the place of the inventory's settings.

@@ -19,7 +19,7 @@ func (s *session) newPlan() *Plan {
 		Cluster: s.identity(nil), Request: s.options.stored(s.secrets), Versions: []Version{}, Steps: []Step{},
 	}
 	// Until a cluster says otherwise, an inventory is one for the upgrade.
-	_, plan.Wording = operation.Offline()
+	_, plan.Wording = operation.Outline(s.settings.Release)
 	for _, h := range s.settings.Hosts {
 		plan.Hosts = append(plan.Hosts, Host{Name: h.Name, Roles: h.Roles(), Group: h.Group})
 	}
@@ -29,7 +29,7 @@ func (s *session) newPlan() *Plan {
 // describe fills in what the plan says about the cluster as it is.
 func (s *session) describe(plan *Plan, cmd command, op *operation.Operation, v *target.View) {
 	plan.Cluster, plan.Hosts, plan.Wording = s.identity(v.Cluster), s.hostStates(op, v), op.Wording
-	plan.Rollout = op.Document.Rollout
+	plan.Rollout, plan.Release = op.Document.Rollout, op.Document.Release
 	if op.Document.To != "" {
 		plan.Update = &Update{From: op.Document.From, To: op.Document.To}
 	}
@@ -83,7 +83,7 @@ func versions(cluster *target.View, chosen func(*facts.Host) bool) []Version {
 	}
 	images := cluster.Images()
 	for _, h := range cluster.Masters() {
-		after := release.VersionOf(cluster.Build)
+		after := cmp.Or(release.VersionOf(cluster.Build), plain(tagOf(images.ControlPlane)))
 		if !h.MasterConverted() {
 			after = plain(tagOf(images.ControlPlane)) + " in static pods"
 		}
@@ -101,7 +101,7 @@ func versions(cluster *target.View, chosen func(*facts.Host) bool) []Version {
 		add("node", h, now, after, cluster.HasPackages(h))
 	}
 	for _, set := range cluster.NodeSets() {
-		if use := cluster.DaemonSetImage(set); cluster.Exact {
+		if use := cluster.DaemonSetImage(set); cluster.ReplacesPods() {
 			rows = append(rows, Version{Component: set.Metadata.Name + " pods", Current: plain(tagOf(use.Now)), Target: plain(tagOf(use.Wanted))})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/operation"
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
@@ -17,6 +18,7 @@ import (
 func (c *Client) Diff(ctx context.Context) ([]diag.ConfigDiff, diag.Findings, error) {
 	s := c.newSession(false)
 	defer s.close()
+	s.readFor(s.request(operation.Apply))
 	cluster, unreadable, err := s.observe(ctx)
 	if err != nil {
 		return nil, nil, err

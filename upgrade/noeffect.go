@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/target"
@@ -16,7 +17,7 @@ func (s *session) ignored(v *target.View) diag.Findings {
 	findings := s.unreadVariables()
 	switch {
 	case s.options.Examples == "":
-	case !v.Release.Installable:
+	case v.Release != release.Default:
 		findings = append(findings, noEffect("--examples has no effect on a cluster at "+v.Release.Name, "load the templates with openshift-ansible"))
 	case len(s.settings.AddOns.TemplateFolders) == 0:
 		findings = append(findings, noEffect("--examples has no effect, since the inventory switches the default templates off", "see openshift_install_examples"))

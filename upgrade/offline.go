@@ -7,6 +7,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/operation"
 	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
 // PlanOffline checks the inventory alone, and lists every step that an upgrade goes through.
@@ -17,7 +18,14 @@ func (c *Client) PlanOffline() *Plan {
 	_, assumed := s.settings.Groups.Render(nodegroup.Live{})
 	hooks := s.checkHookFiles(context.Background(), s.settings.Hosts, true)
 	plan.Findings = s.applyWaivers(s.findings, assumed, hooks)
-	stages, _ := operation.Offline()
+	stages, _ := operation.Outline(s.settings.Release)
+	plan.Steps = s.outline(stages)
+	return plan
+}
+
+// outline lists the steps that the hosts go through, without their changes.
+func (s *session) outline(stages []steps.Stage) []Step {
+	listed := []Step{}
 	for _, stage := range stages {
 		var hosts []*settings.Host
 		for _, h := range s.settings.Hosts {
@@ -32,12 +40,12 @@ func (c *Client) PlanOffline() *Plan {
 			if step.Expected != nil && !step.Expected(s.request(operation.Apply).Options) {
 				continue
 			}
-			listed := s.newStep(stage, step, len(hosts))
-			listed.Work = s.offlineWork(step, hosts)
-			if len(listed.Work) > 0 {
-				plan.Steps = append(plan.Steps, listed)
+			outlined := s.newStep(stage, step, len(hosts))
+			outlined.Work = s.offlineWork(step, hosts)
+			if len(outlined.Work) > 0 {
+				listed = append(listed, outlined)
 			}
 		}
 	}
-	return plan
+	return listed
 }

@@ -23,8 +23,10 @@ type Plan struct {
 	Partial bool `json:"partial,omitempty"`
 	// Rollout is set in a plan for a cluster whose upgrade is over. It changes the node groups.
 	Rollout bool `json:"rollout,omitempty"`
-	// Update is set in a plan that takes a cluster from one build of 3.10 to another.
+	// Update is set in a plan that takes a cluster from one build of its release to another.
 	Update *Update `json:"update,omitempty"`
+	// Release is set in a plan that upgrades a cluster past 3.10, and is the one that it leads to.
+	Release string `json:"release,omitempty"`
 	// Cluster is the only one that the plan can be applied to.
 	Cluster Identity `json:"cluster"`
 	Request Request  `json:"request"`
@@ -40,6 +42,8 @@ type Plan struct {
 	Diffs []diag.ConfigDiff `json:"diffs,omitempty"`
 	// Steps lists the work in order. It is empty if there is nothing to change.
 	Steps []Step `json:"steps"`
+	// Then is set in a plan whose run goes on to the next release.
+	Then *Following `json:"then,omitempty"`
 	// WayBack is set in the plan of a rollback, which is never saved.
 	WayBack *WayBack `json:"wayBack,omitempty"`
 	// Wording is how the operation is spoken of. It is not saved.
@@ -49,7 +53,7 @@ type Plan struct {
 // Wording is an operation's title and last words, and what it calls the states of a host.
 type Wording = operation.Wording
 
-// Update names two builds of 3.10.
+// Update names two builds of one release.
 type Update struct {
 	// From is the build that the cluster leaves. In a rollback it is the newer.
 	From string `json:"from"`

@@ -17,6 +17,10 @@ const planKind = "Plan"
 func (p *Plan) Save(path string) error {
 	saved := *p
 	saved.Diffs, saved.Steps = nil, slices.Clone(p.Steps)
+	if p.Then != nil {
+		then := *p.Then
+		then.Diffs, saved.Then = nil, &then
+	}
 	for i := range saved.Steps {
 		saved.Steps[i].Work = slices.Clone(saved.Steps[i].Work)
 		for j := range saved.Steps[i].Work {

@@ -23,7 +23,7 @@ type Request struct {
 	ExtraVars []string `json:"extraVars,omitempty"`
 	// SecretVars counts the extra variables that a plan left out because they hold secrets.
 	SecretVars int `json:"secretVars,omitempty"`
-	// To is the build of 3.10 that a cluster at 3.10 is to get, such as 3.10.45. If empty, the inventory's pins say.
+	// To is the release or build that the cluster is to get, such as 3.11 or 3.10.45. If empty, the inventory's pins say.
 	To string `json:"to,omitempty"`
 	// Limit is a host pattern. It narrows the changes, never the checks.
 	Limit string `json:"limit,omitempty"`
@@ -39,7 +39,7 @@ type Request struct {
 	Reboot bool `json:"reboot,omitempty"`
 	// Examples is a copy of openshift-ansible 3.10, for its templates. If empty, an installed one serves.
 	Examples string `json:"examples,omitempty"`
-	// RepoURL is a mirror of OKD 3.10's packages. If empty, a host without a repository gets the CentOS vault.
+	// RepoURL is a mirror of OKD's packages. If empty, a host without a repository gets the CentOS vault.
 	RepoURL string `json:"repoURL,omitempty"`
 	// BackupDir gets a folder for each operation. If empty, it is .okdup/backups.
 	BackupDir string `json:"backupDir,omitempty"`

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/poll"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/backup"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/checks"
@@ -32,7 +34,9 @@ type run struct {
 	deadline engine.Deadline
 	// approved is nil when the run plans for itself. saved is the plan that was saved last, or nil.
 	approved, saved *Plan
-	outcome         *Outcome
+	// confirmed is the fresh plan whose operation the run has completed, and whose Then it goes on to.
+	confirmed *Plan
+	outcome   *Outcome
 
 	// last is the latest survey, and view the newest facts.
 	last *survey
@@ -61,12 +65,34 @@ func (r *run) close() {
 	r.session.close()
 }
 
-// drive is the run loop. While no API answers, a survey holds only the work that brings one back, and another follows.
+// drive is the run loop. An upgrade that follows an operation starts only once that is complete, and so verified.
 func (r *run) drive(ctx context.Context) error {
 	s, err := r.firstSurvey(ctx)
 	if err != nil {
 		return err
 	}
+	for {
+		err := r.driveOperation(ctx, s)
+		if err != nil || !r.outcome.Complete || r.last == nil || r.last.Then == nil {
+			return err
+		}
+		next := r.last.Then.Release
+		if r.cmd.phase != "" {
+			r.outcome.Notice = strings.TrimSpace(r.outcome.Notice + "\nThe upgrade to " + next + " is still to come. Apply again to start it.")
+			return nil
+		}
+		r.emit(diag.Event{Type: diag.Notice, Message: r.outcome.Wording.Complete + " The upgrade to " + next + " follows."})
+		r.confirmed = r.last.Plan
+		r.journal, r.folder, r.disruptive = nil, nil, false
+		r.outcome.Complete, r.outcome.Verification = false, nil
+		if s, err = r.surveyOnceSettled(ctx); err != nil {
+			return fmt.Errorf("the upgrade to %s has not begun: %w", next, err)
+		}
+	}
+}
+
+// driveOperation takes one operation to its end. While no API answers, a survey holds only the work that brings one back, and another follows.
+func (r *run) driveOperation(ctx context.Context, s *survey) (err error) {
 	if s.op == nil && s.Findings.Err() == nil {
 		r.outcome.Complete = true
 		return nil
@@ -122,6 +148,8 @@ func (r *run) surveyOnceSettled(ctx context.Context) (s *survey, _ error) {
 // perform makes the changes of one survey, if they may be made.
 func (r *run) perform(ctx context.Context, s *survey) error {
 	r.last = s
+	// The proof reads the cluster again, which by then may run another release.
+	r.releaseFor = func(*facts.Cluster) *release.Release { return nil }
 	if s.view != nil {
 		r.note(s.view)
 	}
@@ -137,7 +165,7 @@ func (r *run) perform(ctx context.Context, s *survey) error {
 		return err
 	}
 	// A saved plan is confirmed once. A fresh one is confirmed each time that it grows.
-	if r.Confirm != nil && (r.approved == nil || !r.outcome.Changed) {
+	if r.Confirm != nil && (r.binding(s) == nil || !r.outcome.Changed) {
 		if err := r.Confirm(s.Plan); err != nil {
 			return err
 		}
@@ -214,14 +242,18 @@ func (r *run) execute(ctx context.Context, s *survey) error {
 			r.emit(diag.Event{Type: diag.Notice, Message: "interrupted: finishing the change in hand, and starting again whatever was stopped; from then on a second interrupt stops at once"})
 		}
 	})()
+	approved := r.approved
+	if approved == nil || approved.follows(s) {
+		approved = s.Plan
+	}
 	executor := engine.Executor{
-		Job: s.job, Emit: r.emit, Approve: r.approves(cmp.Or(r.approved, s.Plan)), Deadline: r.deadline, Changing: r.beforeChanges(s),
+		Job: s.job, Emit: r.emit, Approve: r.approves(approved), Deadline: r.deadline, Changing: r.beforeChanges(s),
 		Run: &change.Run{Observer: r.observer, Journal: r.journal, Backups: r.folder, WaitTimeout: r.WaitTimeout},
 	}
 	v, err := executor.Execute(ctx, r.view)
 	_, r.outcome.Rejected = errors.AsType[change.Rejected](err)
 	// Only the API tells which pods have their exact image.
-	if v.Exact && ctx.Err() == nil {
+	if v.ReplacesPods() && ctx.Err() == nil {
 		v = v.On(r.observer.WithFreshAPI(ctx, v.Cluster))
 	}
 	r.note(v)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/operation"
 	"github.com/okdup/okdup/upgrade/internal/target"
@@ -65,13 +66,18 @@ func (r *run) savedStands(s *survey) bool {
 	}
 	// A plan's time is cut to the second.
 	made := plan.Created.Add(time.Second)
-	return !slices.ContainsFunc(s.view.Journal.History().Standing(), func(span journal.Span) bool { return span.Ended.After(made) })
+	return !slices.ContainsFunc(s.view.Journal.History().Standing(), func(span journal.Span) bool {
+		last := plan.Then == nil || span.Release() == release.Of(plan.Then.Release)
+		return last && span.Ended.After(made)
+	})
 }
 
 // approvedDone reports whether a run that ended well has left nothing of its plan to do.
 func (r *run) approvedDone() bool {
 	switch {
 	case r.approved == nil || r.outcome.Paused != "":
+		return false
+	case r.last != nil && r.last.Then != nil:
 		return false
 	case r.outcome.Complete:
 		return true

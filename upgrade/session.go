@@ -14,6 +14,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/observe"
 	"github.com/okdup/okdup/upgrade/internal/operation"
 	"github.com/okdup/okdup/upgrade/internal/steps"
@@ -26,6 +27,8 @@ type session struct {
 	// config is read anew if the cluster turns out to run another release than the inventory names.
 	*config
 	observer *observe.Observer
+	// releaseFor picks the release that the inventory is read for, or nil to leave that as it is.
+	releaseFor func(*facts.Cluster) *release.Release
 }
 
 // newSession takes lenient for a call that does not build on the hosts' configuration, and so passes over a broken one.
@@ -40,25 +43,18 @@ func (c *Client) newSession(lenient bool) *session {
 			observer.Masters = append(observer.Masters, h.Name)
 		}
 	}
-	return &session{Client: c, config: c.opened, observer: observer}
+	fresh := &session{Client: c, config: c.opened, observer: observer}
+	fresh.readFor(operation.Request{Command: operation.Status})
+	return fresh
 }
 
-// offlineSession is for what works without a cluster, and knows only the upgrade.
-func (c *Client) offlineSession() *session {
-	s := c.newSession(false)
-	pinned := s.settings.Release
-	if pinned == release.Default {
-		return s
-	}
-	// Open has read the same inventory, and none of its errors depends on the release.
-	s.config, _ = c.read(s.options, release.Default)
-	for i, f := range s.findings {
-		if f.Check == "version-pin" {
-			s.findings[i].Fix += "; if the cluster runs " + pinned.Name + " already, use 'okdup render', or plan without --offline"
-		}
-	}
-	return s
+// readFor has the session read the inventory as a request needs it.
+func (s *session) readFor(request operation.Request) {
+	s.releaseFor = func(cluster *facts.Cluster) *release.Release { return operation.ReleaseFor(cluster, request) }
 }
+
+// offlineSession is for what works without a cluster. It goes by the inventory's pins.
+func (c *Client) offlineSession() *session { return c.newSession(false) }
 
 func (s *session) close() { s.observer.Close() }
 
@@ -101,10 +97,7 @@ func (s *session) observe(ctx context.Context) (*facts.Cluster, diag.Findings, e
 
 // followRelease has the inventory read for the release that the cluster turns out to run, or to be on its way to.
 func (s *session) followRelease(cluster *facts.Cluster) (*facts.Cluster, error) {
-	wanted := cluster.RunningRelease()
-	if wanted == release.Oldest {
-		wanted = release.Default
-	}
+	wanted := s.releaseFor(cluster)
 	if wanted == nil || wanted == s.settings.Release {
 		return cluster, nil
 	}
@@ -114,6 +107,18 @@ func (s *session) followRelease(cluster *facts.Cluster) (*facts.Cluster, error) 
 	}
 	s.config = read
 	return cluster.WithSettings(read.settings), nil
+}
+
+// nextReleaseOf is the cluster with the inventory as it reads for the next release, and the findings of that. It
+// is nil unless the request leads past the present one.
+func (s *session) nextReleaseOf(cluster *facts.Cluster) (*facts.Cluster, *config) {
+	if !s.settings.Wanted.After(s.settings.Release) {
+		return nil, nil
+	}
+	// The same inventory and options have been read, and none of their errors depends on the release.
+	read, _ := s.read(s.options, s.settings.Release.Next())
+	next := cluster.WithSettings(read.settings).WithJournal(journal.State{})
+	return next.WithAPI(cluster.API, cluster.APIErr), read
 }
 
 // quick takes a light look, and fails with diag.Findings if the way to the hosts is in doubt.

@@ -50,8 +50,11 @@ func (c *Client) SuggestGroups(ctx context.Context, offline bool) (*Suggestion, 
 	if err != nil {
 		return nil, err
 	}
-	if refused := checks.NotInstallable(cluster, "groups are suggested only for the nodes of an upgrade from "+release.Oldest.Name); refused != nil {
-		return nil, refused
+	if own := s.settings.Release; cluster != nil && own != release.Default {
+		return nil, diag.Findings{{
+			Check: "release", Severity: diag.Error, Blocking: true, Fix: "see how the groups differ from the inventory, with: okdup diff",
+			Message: "the cluster runs " + own.Name + ", and groups are suggested only for the nodes of an upgrade from " + release.Oldest.Name,
+		}}
 	}
 	if cluster == nil {
 		return nil, s.applyWaivers(c.inventory.Findings(), unreadable)

@@ -36,6 +36,9 @@ type survey struct {
 	work []engine.Work
 	// restore is nil unless etcd is restored.
 	restore *restore.Review
+	// ahead is the work of the operation's Then that can be worked out yet, and aheadView its view.
+	ahead     []engine.Work
+	aheadView *target.View
 	// unread is about the hosts that a backup goes without.
 	unread diag.Findings
 }
@@ -54,6 +57,9 @@ func (c *Client) Plan(ctx context.Context) (*Plan, error) {
 
 func (s *session) survey(ctx context.Context, cmd command) (*survey, error) {
 	found := &survey{}
+	reading := s.request(cmd.kind)
+	reading.To = cmd.rollback.To
+	s.readFor(reading)
 	cluster, findings, err := s.observeFor(ctx, cmd, found)
 	if err != nil {
 		return nil, err
@@ -119,7 +125,12 @@ func (s *session) spareLeftOut(unreadable diag.Findings) diag.Findings {
 // buildPlan selects the operation, works out its changes, and checks them. If it is blocked, the checks
 // still say all that they can, but the survey gets no work.
 func (s *session) buildPlan(ctx context.Context, cmd command, cluster *facts.Cluster, found *survey, blocked bool) diag.Findings {
-	op, refusals := operation.Select(cluster, s.requestFor(cmd, cluster))
+	request := s.requestFor(cmd, cluster)
+	var next *config
+	if cmd.kind == operation.Apply {
+		request.Next, next = s.nextReleaseOf(cluster)
+	}
+	op, refusals := operation.Select(cluster, request)
 	if op == nil {
 		return refusals
 	}
@@ -153,6 +164,9 @@ func (s *session) buildPlan(ctx context.Context, cmd command, cluster *facts.Clu
 	in := s.checkInput(op, v)
 	in.Impact, in.Store = impact, s.store()
 	findings = append(findings, in.Run(slices.Concat(op.Checks, checks.FromImpact)...)...)
+	if op.Then != nil && v.API != nil {
+		findings = withoutRepeats(findings, s.findings, s.planAhead(ctx, found, v, next))
+	}
 	if blocked {
 		return findings
 	}
@@ -176,8 +190,8 @@ func (s *session) requestFor(cmd command, cluster *facts.Cluster) operation.Requ
 	request.Snapshot = cmd.rollback.Snapshot
 	request.PaceGiven = cmd.rollback.PaceGiven
 	request.AccidentalMasters = s.accidentalMasters()
-	if planned := cmd.rollback.Planned; planned != nil && planned.Update != nil && planned.Cluster.CA == s.identity(cluster).CA {
-		request.PlannedBuild = planned.Update.To
+	if planned := cmd.rollback.Planned; planned != nil && planned.Cluster.CA == s.identity(cluster).CA {
+		request.PlannedBuild = planned.leadsTo()
 	}
 	return request
 }
@@ -193,8 +207,11 @@ func (s *session) inspect(ctx context.Context, cmd command, op *operation.Operat
 	return v
 }
 
-// reviewRestore says what the operation's restore of etcd loses, if it has one. ready is false if that cannot be made.
+// reviewRestore says what a rollback loses of etcd's data. ready is false if its restore cannot be made.
 func (s *session) reviewRestore(ctx context.Context, cmd command, v *target.View, found *survey) (_ diag.Findings, ready bool) {
+	if found.op.DropsNewerFields {
+		return s.checkNewerFields(ctx, v, cmd.rollback.DiscardWrites), true
+	}
 	snapshot := found.op.Options.Restore
 	if snapshot == nil && cmd.rollback.DiscardWrites {
 		return diag.Findings{restore.IdleConsent()}, true

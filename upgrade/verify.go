@@ -8,6 +8,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/operation"
 )
 
 // Verification says whether a cluster works at its release. It does if Findings holds no error.
@@ -44,6 +45,7 @@ type VerifyOptions struct {
 func (c *Client) Verify(ctx context.Context, options VerifyOptions) (*Verification, error) {
 	s := c.newSession(false)
 	defer s.close()
+	s.readFor(s.request(operation.Apply))
 	if options.Login != nil {
 		c.secrets.Add(options.Login.Password)
 	}

@@ -47,7 +47,7 @@ func main() {
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	app := &cli.App{
 		Name:      "okdup",
-		Usage:     "upgrade OKD " + release.Oldest.Name + " to " + release.Default.Name + " and manage node groups, from an Ansible inventory",
+		Usage:     "upgrade OKD " + release.Oldest.Name + " to " + release.OneOf(release.WithNodeGroups()) + " and manage node groups, from an Ansible inventory",
 		UsageText: "okdup COMMAND [flags] [arguments]",
 		Commands:  addVaultFlags(commands()),
 		Flags:     []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},

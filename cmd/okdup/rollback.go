@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade"
 )
 
@@ -14,7 +13,7 @@ func rollbackCommand() *cli.Command {
 		UsageText: "okdup rollback -i hosts [--snapshot NAME] [--discard-writes]\nokdup rollback -i hosts --limit WORKER",
 		Flags: clusterFlags(
 			verboseFlag(), forceDrainFlag(), deleteEmptyDirDataFlag(), outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),
-			&cli.StringFlag{Name: "to", Usage: "go back only if that leads to `BUILD`, or to " + release.Oldest.Name + "; needed to go past the latest operation"},
+			&cli.StringFlag{Name: "to", Usage: "go back only if that leads to the release or `BUILD`; needed to go past the latest operation"},
 			&cli.StringFlag{Name: "max-unavailable", Usage: "take an update or rollout back on `N` nodes at once, or on N% of them", DefaultText: "openshift_upgrade_nodes_serial, or 1"},
 			&cli.StringFlag{Name: "snapshot", Usage: "restore etcd from the upgrade's snapshot `NAME`", DefaultText: "the last from before a master changed"},
 			&cli.BoolFlag{Name: "discard-writes", Usage: "let the restore of etcd drop what people wrote since the snapshot", DisableDefaultText: true},

@@ -74,6 +74,11 @@ func (s PodSpec) Image() string {
 	return s.Containers[0].Image
 }
 
+// SetsVariable reports whether the first container has an environment variable.
+func (s PodSpec) SetsVariable(name string) bool {
+	return len(s.Containers) > 0 && slices.Contains(s.Containers[0].Env, struct{ Name string }{name})
+}
+
 // EmptyDirs names the emptyDir volumes that some container mounts. Nothing can write to any other.
 func (s PodSpec) EmptyDirs() []string {
 	var names []string
@@ -201,6 +206,9 @@ type DaemonSet struct {
 		Template       struct{ Spec PodSpec }
 	}
 }
+
+// Ref names the DaemonSet.
+func (d DaemonSet) Ref() Ref { return DaemonSets.Ref(d.Metadata.Namespace, d.Metadata.Name) }
 
 // DisruptionBudget is a policy/v1beta1 PodDisruptionBudget.
 type DisruptionBudget struct {

@@ -18,8 +18,6 @@ const (
 // Release is one row of the table. Rows are compared as pointers.
 type Release struct {
 	Name, Kubernetes string
-	// Installable is true if okdup can install the release's packages and images. On any other it leaves those alone.
-	Installable bool
 	// NodePackages are the suffixes of the packages that a node needs.
 	NodePackages []string
 	Sources      map[Product]Source
@@ -43,6 +41,11 @@ type Source struct {
 	Repository, RepositoryFile string
 }
 
+// RepositoryFolder is the last part of the address of OKD's repository, at CentOS and on its mirrors.
+func (r *Release) RepositoryFolder() string {
+	return strings.TrimPrefix(r.Sources[Origin].Repository, "centos-")
+}
+
 // The table.
 var (
 	V39 = &Release{
@@ -54,7 +57,7 @@ var (
 		},
 	}
 	V310 = &Release{
-		Name: "3.10", Kubernetes: "1.10", Installable: true,
+		Name: "3.10", Kubernetes: "1.10",
 		NodePackages: []string{"", "-hyperkube", "-node", "-clients"},
 		Sources: map[Product]Source{
 			Origin: {
@@ -65,6 +68,7 @@ var (
 			Enterprise: {
 				ImageFormat: "registry.access.redhat.com/openshift3/ose-${component}:${version}",
 				EtcdImage:   "registry.access.redhat.com/rhel7/etcd:3.2.22",
+				Repository:  "rhel-7-server-ose-3.10-rpms",
 			},
 		},
 		NodeGroups: &NodeGroups{ImageVariables: []string{"openshift_imageconfig_format", "oreg_url"}},
@@ -76,6 +80,7 @@ var (
 			Origin: {
 				ImageFormat: "quay.io/openshift/origin-${component}:${version}",
 				EtcdImage:   "quay.io/coreos/etcd:v3.2.22",
+				Repository:  "centos-openshift-origin311", RepositoryFile: "CentOS-OpenShift-Origin311",
 			},
 			Enterprise: {
 				ImageFormat: "registry.redhat.io/openshift3/ose-${component}:${version}",

@@ -58,7 +58,7 @@ func operationKinds(s source) []violation {
 	}
 	var violations []violation
 	for _, name := range s.uses("upgrade/internal/journal") {
-		if slices.Contains([]string{"Upgrade", "Update", "Rollout"}, name.Name) {
+		if slices.Contains([]string{"Conversion", "Upgrade", "Update", "Rollout"}, name.Name) {
 			violations = append(violations, violation{name.Pos(), "journal." + name.Name + " asks which operation runs; leave that to package operation"})
 		}
 	}

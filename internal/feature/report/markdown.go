@@ -49,7 +49,12 @@ func PlanMarkdown(plan *upgrade.Plan, verbose bool) string {
 	for _, d := range plan.Diffs {
 		fmt.Fprintf(&b, "\n## Configuration of %s\n\n%s", inline(diffSubject(d)), fenced("diff", d.Diff))
 	}
-	return b.String() + "\n## The way back\n\n" + plan.Wording.Undo
+	b.WriteString("\n## The way back\n\n" + plan.Wording.Undo)
+	if then := plan.Then; then != nil {
+		fmt.Fprintf(&b, "\n# Then: %s\n\n%s", inline(then.Wording.Title), fenced("text", Style{}.following(then, true, verbose)))
+		b.WriteString("\n## Its way back\n\n" + then.Wording.Undo)
+	}
+	return b.String()
 }
 
 func verdict(plan *upgrade.Plan) string {

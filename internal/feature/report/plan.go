@@ -17,7 +17,7 @@ func (s Style) Plan(plan *upgrade.Plan, verbose bool) string {
 		blocks = append(blocks, s.versions(plan.Versions))
 	}
 	if plan.Findings.Err() == nil {
-		blocks = append(blocks, s.configDiffs(plan), s.steps(plan, verbose))
+		blocks = append(blocks, s.configDiffs(plan), s.steps(plan, verbose), s.following(plan.Then, true, verbose))
 	} else if slices.ContainsFunc(plan.Findings, func(f diag.Finding) bool { return strings.HasPrefix(f.Check, "node-config") || f.Check == "node-drift" }) {
 		blocks = append(blocks, s.configDiffs(plan))
 	}
@@ -26,7 +26,22 @@ func (s Style) Plan(plan *upgrade.Plan, verbose bool) string {
 
 // Summary is what apply shows before it asks: the cluster, the warnings, and the steps.
 func (s Style) Summary(plan *upgrade.Plan, verbose bool) string {
-	return paragraphs([]string{s.cluster(plan), s.Snapshots(plan), s.Findings(plan.Findings), s.steps(plan, verbose)})
+	return paragraphs([]string{s.cluster(plan), s.Snapshots(plan), s.Findings(plan.Findings), s.steps(plan, verbose), s.following(plan.Then, false, verbose)})
+}
+
+// following is the upgrade that a run goes on to, if there is one.
+func (s Style) following(then *upgrade.Following, diffs, verbose bool) string {
+	if then == nil {
+		return ""
+	}
+	heading := s.Bold("Then, once that is verified: the upgrade to "+Harmless(then.Release)) + "\nIt takes its own snapshot, and has its own way back.\n"
+	heading += "  packages: " + Harmless(strings.TrimPrefix(then.Packages, "-")) + "\n"
+	heading += "  images:   " + Harmless(strings.Join(then.Images, "\n            ")) + "\n"
+	part := &upgrade.Plan{Steps: then.Steps}
+	if diffs {
+		part.Diffs = then.Diffs
+	}
+	return paragraphs([]string{heading, s.configDiffs(part), s.steps(part, verbose)})
 }
 
 func paragraphs(blocks []string) string {

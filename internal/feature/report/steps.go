@@ -173,10 +173,14 @@ func Extent(plan *upgrade.Plan) string {
 	for _, p := range passages(plan.Steps) {
 		hosts = Union(hosts, p.hosts)
 	}
-	if len(hosts) == 0 {
-		return Plural(len(plan.Steps), "step")
+	extent := Plural(len(plan.Steps), "step")
+	if len(hosts) > 0 {
+		extent += " on " + Plural(len(hosts), "host")
 	}
-	return Plural(len(plan.Steps), "step") + " on " + Plural(len(hosts), "host")
+	if plan.Then != nil {
+		extent += " and then the upgrade to " + plan.Then.Release
+	}
+	return extent
 }
 
 // Union keeps the order in which names first appear.

@@ -81,7 +81,7 @@ replace() {
 install_download() {
   local flags
   mv "$download_dir/node-config.yaml" "$candidate" || return 1
-  flags=$(openshift start node --write-flags "--config=$candidate") ||
+  flags=$(openshift-node-config "--config=$candidate") ||
     fail "the group's node-config.yaml is invalid; the node keeps the one it has" || return 1
   apply_labels "$flags" || fail "cannot label the node; it keeps the configuration it has" || return 1
   replace "$download_dir/volume-config.yaml" "$node_dir/volume-config.yaml" &&

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/templates"
 )
 
@@ -47,7 +48,7 @@ func (s suite) packages() {
 	// Only with --showduplicates is the installed version also available.
 	s.prints(`for more in --showduplicates ''; do yum -q --disableexcludes=main $more list available origin-node 2>/dev/null | grep -c ' 3\.9\.0-'; done`, "1\n0")
 
-	repository, err := templates.OriginRepository("")
+	repository, err := templates.OriginRepository(release.V310, "")
 	s.must(err)
 	s.must(s.conn.Upload(s.Context(), repository.Path, repository.Content))
 	s.prints("yum -q list 'origin-node-3.10*' >/dev/null; echo $?; origin-excluder status >/dev/null; echo $?", "1\n0")

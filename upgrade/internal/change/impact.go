@@ -105,6 +105,8 @@ func (e *Effects) add(h *facts.Host, c Change) {
 				e.Out = true
 			}
 		}
+	case PresetConfig:
+		e.ConfigRewritten, e.Move = true, &c.Impact
 	case AdmitNode, ProveNode:
 		e.NodeStarts = true
 	case AwaitMasterPods, AwaitMasterBuild:

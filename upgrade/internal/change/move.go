@@ -65,13 +65,7 @@ func (c MoveNode) Describe() Description {
 }
 
 func (c MoveNode) Apply(ctx context.Context, env *Env) error {
-	if node := env.Cluster.NodeOf(env.Host); node != nil && !env.Host.Moving() {
-		c.From.Labels = maps.Clone(node.Metadata.Labels)
-		maps.DeleteFunc(c.From.Labels, func(key, _ string) bool {
-			_, added := c.Impact.Added[key]
-			return !added
-		})
-	}
+	c.noteLabels(env)
 	proof := env.onConfig(c.To, c.Data)
 	if err := proof.noteOldSync(ctx); err != nil {
 		return err
@@ -89,6 +83,21 @@ func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 	} else if err != nil {
 		return Rejected{errors.Join(env.withNodeLogs(ctx, err), c.undo(ctx, env))}
 	}
+	return c.settle(ctx, env)
+}
+
+// noteLabels keeps the Node's present values of the labels that the new configuration sets.
+func (c *MoveNode) noteLabels(env *Env) {
+	if node := env.Cluster.NodeOf(env.Host); node != nil && !env.Host.Moving() {
+		c.From.Labels = maps.Clone(node.Metadata.Labels)
+		maps.DeleteFunc(c.From.Labels, func(key, _ string) bool {
+			_, added := c.Impact.Added[key]
+			return !added
+		})
+	}
+}
+
+func (c MoveNode) settle(ctx context.Context, env *Env) error {
 	if err := env.unlabel(ctx, c.Abandoned, c.From.Labels); err != nil {
 		return err
 	}

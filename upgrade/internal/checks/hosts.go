@@ -36,9 +36,6 @@ func hostKinds(c *Checker) {
 }
 
 func releases(c *Checker) {
-	if !c.Release.Installable {
-		return
-	}
 	from := c.Release.Previous()
 	for _, h := range c.Nodes() {
 		if own := h.Release(); h.NodeVersion() != "" && own != from && own != c.Release {

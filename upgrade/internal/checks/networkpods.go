@@ -25,7 +25,7 @@ func networkPods(c *Checker) {
 // NetworkPodAspects is empty for a cluster without such pods.
 func NetworkPodAspects(v *target.View) []Aspect {
 	deployed := func(set kube.Ref) bool { return v.API.DaemonSets[set.Name].Metadata.Name != "" }
-	if v.API == nil || !v.Release.Installable || !slices.ContainsFunc(facts.NetworkSets, deployed) {
+	if v.API == nil || !slices.ContainsFunc(facts.NetworkSets, deployed) {
 		return nil
 	}
 	return []Aspect{{

@@ -101,7 +101,7 @@ func ignoredImages(c *Checker) {
 	if len(kept) > 0 {
 		kept = slices.Compact(slices.Sorted(slices.Values(kept)))
 		c.Warn(NoEffect, nil, "the inventory's images take effect only in an upgrade or update, so the cluster goes on using "+Few(kept),
-			"keep those within reach; on "+release.Default.Name+", an update with --to BUILD replaces them")
+			"keep those within reach; an update with --to BUILD replaces them")
 	}
 }
 

@@ -67,7 +67,7 @@ func (c *Checker) ignoredCatalog(first *inventory.Host) {
 		variable := settings.CatalogSwitches[component]
 		deployed := slices.ContainsFunc(parts, func(p target.CatalogPart) bool { return p.Component == component })
 		// On the last release the parts are not read.
-		if !deployed && c.Release.Installable && first.Has(variable) && c.Settings.AddOns.Catalog.Off[component] == "" {
+		if !deployed && first.Has(variable) && c.Settings.AddOns.Catalog.Off[component] == "" {
 			c.ignoredVariable(first, variable, "has no effect: the cluster has no "+strings.ReplaceAll(component, "-", " ")+", and okdup installs none",
 				"remove it, or install that with openshift-ansible's playbooks/openshift-service-catalog/config.yml")
 		}
@@ -76,7 +76,7 @@ func (c *Checker) ignoredCatalog(first *inventory.Host) {
 		{"openshift_service_catalog_async_bindings_enabled", settings.ServiceCatalog}, {"asb_migration_timeout", settings.AnsibleBroker},
 	} {
 		// An exact target only replaces images.
-		upgraded := c.Installs && !c.Exact && slices.ContainsFunc(parts, func(p target.CatalogPart) bool { return p.Component == tuning.component && p.Left == "" })
+		upgraded := c.Installs && !c.ReplacesPods() && slices.ContainsFunc(parts, func(p target.CatalogPart) bool { return p.Component == tuning.component && p.Left == "" })
 		if !upgraded && onCommandLine(first, tuning.variable) {
 			c.ignoredVariable(first, tuning.variable, "has no effect, since this run takes no "+strings.ReplaceAll(tuning.component, "-", " ")+" from "+release.Oldest.Name, "leave it out")
 		}

@@ -3,36 +3,36 @@ package checks
 import (
 	"fmt"
 
-	"github.com/okdup/okdup/diag"
-	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/internal/release"
 )
 
-// NotInstallable refuses a command that installs something, on a release of which okdup installs nothing. cluster may be nil.
-func NotInstallable(cluster *facts.Cluster, what string) diag.Findings {
-	if cluster == nil || cluster.Settings.Release.Installable {
-		return nil
-	}
-	own := cluster.Settings.Release
-	return diag.Findings{{
-		Check: "release", Severity: diag.Error, Blocking: true, Message: fmt.Sprintf("the cluster runs %s, and %s", own, what),
-		Fix: "on " + own.Name + " okdup changes node groups, with diff, plan and apply, and can verify and back up the cluster",
-	}}
-}
-
-// Stragglers finds the hosts that openshift-ansible has yet to bring to such a release.
+// Stragglers finds the hosts that are behind the release, in an operation that would leave them there.
 func Stragglers(c *Checker) {
 	for _, h := range c.Nodes() {
-		if !c.Release.Installable && (!h.Converted() || !h.HasPackagesOf(c.Release)) {
+		if c.Release != release.Default && (!h.Converted() || !h.HasPackagesOf(c.Release)) {
 			message := fmt.Sprintf("the cluster runs %s, and the host, with %s %s, is not a complete node of it", c.Release, h.NodeUnit(), h.NodeVersion())
-			c.Block("release", h, message, c.finish())
+			c.Block("release", h, message, "finish the upgrade, with: okdup plan --to "+c.Release.Name)
 		}
 	}
 }
 
-// finish says how to complete what is at the wrong release.
-func (c *Checker) finish() string {
-	if !c.Release.Installable {
-		return "finish the upgrade with openshift-ansible " + c.Release.Name + "; okdup does not do that upgrade"
+// NoReleaseSkipped finds the nodes that an upgrade would have to take past a release, or would leave two behind the masters.
+func NoReleaseSkipped(c *Checker) {
+	listed := map[string]bool{}
+	for _, h := range c.Nodes() {
+		listed[h.Kubelet.NodeName] = true
+		if !h.Release().After(release.Oldest) || h.ConfigMapName() == "" {
+			c.Block("release", h, fmt.Sprintf("the host, with %s %s, is not a node of %s yet, and a release cannot be skipped", h.NodeUnit(), h.NodeVersion(), c.Leaves),
+				"take it out of the inventory, and install it anew at "+c.Release.Name)
+		}
 	}
-	return finish
+	if c.API == nil || !c.MastersUntouched() {
+		return
+	}
+	for _, node := range c.API.Nodes {
+		if !listed[node.Metadata.Name] && node.Runs(release.Oldest.Kubernetes) {
+			c.Refuse("version-skew", nil, fmt.Sprintf("the Node %s is still at %s, and masters may be only one release ahead of a node", node.Metadata.Name, release.Oldest),
+				"add its host to [nodes], or delete the Node if it is gone")
+		}
+	}
 }

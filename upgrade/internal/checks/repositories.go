@@ -61,7 +61,7 @@ func repositoryKey(c *Checker) {
 			continue
 		}
 		const fix = "install the package centos-release-paas-common, or set openshift_enable_origin_repo=false and name a mirror in openshift_additional_repos"
-		switch repository := h.Files[facts.OriginRepository]; {
+		switch repository := h.Files[facts.OriginRepository(c.Release)]; {
 		case !repository.Exists() && !h.HasPackagesOf(c.Release):
 			c.Refuse("repository-key", h, fmt.Sprintf("%s is missing, so yum could not verify the %s packages", facts.OriginKey, c.Release), fix)
 		case bytes.Contains(repository.Content, []byte(facts.OriginKey)):

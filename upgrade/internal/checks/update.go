@@ -58,7 +58,7 @@ func groupsWait(c *Checker) {
 
 func updateSCCs(c *Checker) {
 	if c.Settings.RejectSCCChanges && len(c.SCCs.Differing) > 0 && len(c.Journal.Begun()) == 0 {
-		c.Refuse("scc-drift", nil, "the update would add the defaults again to these security context constraints: "+Few(c.SCCs.Differing),
+		c.Refuse("scc-drift", nil, "okdup would add the defaults again to these security context constraints: "+Few(c.SCCs.Differing),
 			"review them with: oc adm policy reconcile-sccs --additive-only=true; to accept that, set openshift_reconcile_sccs_reject_change=false")
 	}
 }

@@ -93,7 +93,7 @@ func expected(c *Checker) []*facts.Host {
 func verifyPackages(c *Checker) {
 	for _, h := range expected(c) {
 		if !h.HasPackagesOf(c.Release) {
-			c.Refuse("", h, fmt.Sprintf("the host has %s %s", h.NodeUnit(), h.Package("-node").Version), c.finish())
+			c.Refuse("", h, fmt.Sprintf("the host has %s %s", h.NodeUnit(), h.Package("-node").Version), finish)
 			continue
 		}
 		for _, excluder := range h.Excluders {
@@ -121,7 +121,7 @@ func verifyMasters(c *Checker) {
 		if err := h.ControlPlane.APIErr; err != nil {
 			c.Refuse("", h, "the API is not ready: "+err.Error(), "read its log: master-logs api api")
 		} else if release.Of(h.ControlPlane.Version) != c.Release {
-			c.Refuse("", h, "the API answers as "+h.ControlPlane.Version, c.finish())
+			c.Refuse("", h, "the API answers as "+h.ControlPlane.Version, finish)
 		}
 	}
 }
@@ -133,7 +133,7 @@ func verifyStaticPods(c *Checker) {
 			components = append(components, "etcd")
 		}
 		if !h.MasterConverted() || h.Etcd && !h.EtcdConverted() {
-			c.Refuse("", h, "the master still has systemd services where static pods belong", c.finish())
+			c.Refuse("", h, "the master still has systemd services where static pods belong", finish)
 			continue
 		}
 		for _, component := range components {
@@ -155,7 +155,7 @@ func verifyNodes(c *Checker) {
 		want := facts.Working{Release: c.Release, Group: h.ConfigMapName(), Config: c.API.ConfigMaps[h.ConfigMapName()].Data[nodegroup.NodeConfigKey]}
 		switch err := h.NodeWorks(node, c.API.Placement.PodsOn(node.Metadata.Name), want); {
 		case !h.NodeConverted() || held:
-			c.Refuse("", h, "the node is not converted; it reports kubelet "+node.Status.NodeInfo.KubeletVersion, c.finish())
+			c.Refuse("", h, "the node is not converted; it reports kubelet "+node.Status.NodeInfo.KubeletVersion, finish)
 		case err != nil:
 			c.Refuse("", h, err.Error(), "read the node's log: journalctl -u "+h.NodeUnit())
 		case node.Spec.Unschedulable && c.Journal.Has(journal.Cordoned, "", node.Metadata.Name):
@@ -173,7 +173,7 @@ func verifyAddOns(c *Checker) {
 		// An installer may have named any build of the release.
 		installed := !c.Installs && release.Of(release.TagOf(addOn.Image())) == c.Release
 		if addOn.Updated() && addOn.Image() != addOn.Target && !installed {
-			c.Refuse("", nil, fmt.Sprintf("the %s runs %s, not %s", name, addOn.Image(), addOn.Target), c.finish())
+			c.Refuse("", nil, fmt.Sprintf("the %s runs %s, not %s", name, addOn.Image(), addOn.Target), finish)
 		} else if err := addOn.RolledOut(); err != nil && !full {
 			c.Refuse("", nil, fmt.Sprintf("the %s is not rolled out: %v", addOn.Kind, err), "look at its pods: oc get pods -n "+addOn.Metadata.Namespace)
 		}
@@ -184,7 +184,7 @@ func verifySCCs(c *Checker) {
 	const fix = "run on a master: oc adm policy reconcile-sccs --additive-only=true --confirm"
 	switch {
 	case !c.FirstMaster().HasPackagesOf(c.Release):
-		c.Refuse("", nil, "the first master has no "+c.Release.Name+" client to compare them with", c.finish())
+		c.Refuse("", nil, "the first master has no "+c.Release.Name+" client to compare them with", finish)
 	case c.SCCs.Err != nil:
 		c.Refuse("", nil, "they could not be compared: "+c.SCCs.Err.Error(), fix)
 	case len(c.SCCs.Differing) > 0:

@@ -75,3 +75,13 @@ func (c *Cluster) Builds() map[string][]string {
 func (h *Host) nodeBuild() string {
 	return cmp.Or(h.Build(), h.NodeVersion())
 }
+
+// betweenReleases reports whether the nodes are on their way to the settings' release, from an earlier one with node groups.
+func (c *Cluster) betweenReleases() bool {
+	own := c.Settings.Release
+	if own == release.Default {
+		return false
+	}
+	begun := c.Journal.Open() && release.Of(c.Journal.Opening().From) == own.Previous()
+	return begun || slices.ContainsFunc(c.Hosts, func(h *Host) bool { return h.Node && h.Readable() && !h.HasPackagesOf(own) })
+}

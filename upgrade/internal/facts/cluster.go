@@ -44,14 +44,18 @@ func (c *Cluster) WithJournal(state journal.State) *Cluster {
 	return &next
 }
 
-// WithSettings returns a copy of the cluster with other settings from the same inventory. AllRead must be true.
+// WithSettings returns a copy of the cluster with other settings from the same inventory.
 func (c *Cluster) WithSettings(s *settings.Settings) *Cluster {
 	next := *c
 	next.Settings = s
 	next.Hosts = nil
-	for i, h := range c.Hosts {
+	byName := map[string]*settings.Host{}
+	for _, h := range s.Hosts {
+		byName[h.Name] = h
+	}
+	for _, h := range c.Hosts {
 		same := *h
-		same.Host = s.Hosts[i]
+		same.Host = byName[h.Name]
 		next.Hosts = append(next.Hosts, &same)
 	}
 	return &next
@@ -156,6 +160,7 @@ func (c *Cluster) Live() nodegroup.Live {
 		CloudProvider:   c.sharedArgument("cloud-provider"),
 		CloudConfig:     c.sharedArgument("cloud-config"),
 		Observed:        true,
+		Upgrading:       c.betweenReleases(),
 		Upgraded:        c.Settings.Release.After(release.Default) || !slices.ContainsFunc(c.Hosts, unconverted),
 	}
 	if live.NetworkPlugin == "" {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/okdup/okdup/internal/envfile"
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/secret"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/templates"
@@ -24,17 +25,19 @@ func (h *Host) KnownPaths(product templates.Product) ([]string, error) {
 			Sysconfig(h.NodeUnit()), YumConfig, OriginKey, JournaldConfig, TunedProfile, DockerSDNUnit)
 		paths = append(paths, glusterIdentity, VolumeConfig, PreviousConfig, EvictedFile,
 			KubeletClientPair, KubeletServingPair, NodeResolvConf, OldServingCertificate)
+		for _, r := range release.WithNodeGroups() {
+			paths = append(paths, OriginRepository(r))
+		}
 		for _, repository := range h.Repositories {
 			paths = append(paths, RepoFile(repository.Name))
 		}
 		service, serviceErr := templates.NodeService(product)
 		dns, dnsErr := templates.DNS(h.DNS)
 		tuned, tunedErr := templates.Tuned(h.Tuned)
-		repository, repositoryErr := templates.OriginRepository("")
-		if err := errors.Join(serviceErr, dnsErr, tunedErr, repositoryErr); err != nil {
+		if err := errors.Join(serviceErr, dnsErr, tunedErr); err != nil {
 			return nil, err
 		}
-		ours = slices.Concat(service, dns, tuned, []templates.File{repository})
+		ours = slices.Concat(service, dns, tuned)
 	}
 	if h.Master {
 		paths = append(paths, MasterConfig, MasterEnv, MasterCA, MasterCAKey, MasterCABundle,

@@ -18,7 +18,7 @@ func Outdated(pod *kube.Pod, set kube.DaemonSet) bool {
 
 // OldNetworkPods lists the sdn and ovs pods that a change to their DaemonSet has left behind on a converted node.
 func (c *Cluster) OldNetworkPods(h *Host) []*kube.Pod {
-	if !c.Settings.Release.Installable || c.API == nil || !h.Node || !h.NodeConverted() {
+	if c.API == nil || !h.Node || !h.NodeConverted() {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(c.API.Placement.PodsOn(h.Kubelet.NodeName)), func(pod *kube.Pod) bool {

@@ -46,8 +46,10 @@ const (
 	DockerSDNUnit  = "/etc/systemd/system/docker.service.d/docker-sdn-ovs.conf"
 )
 
-// OriginRepository is the file of the yum repository that okdup adds.
-var OriginRepository = RepoFile(release.Default.Sources[release.Origin].RepositoryFile)
+// OriginRepository is the file of the yum repository that okdup adds for a release.
+func OriginRepository(r *release.Release) string {
+	return RepoFile(r.Sources[release.Origin].RepositoryFile)
+}
 
 // The namespaces that the upgrade works in.
 const (

@@ -12,6 +12,7 @@ import (
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/templates"
 )
 
 // This file tells how far a change to the node groups has come.
@@ -142,7 +143,10 @@ func (c *Cluster) NeedsConfig(h *Host, group nodegroup.ConfigMap) bool {
 
 // SyncRestartsKubelet reports whether the sync pods are openshift-ansible's, which end when their node
 // changes ConfigMap and restart the kubelet as they start again.
-func (api *API) SyncRestartsKubelet() bool { return api.RunsOnHeldNodes("sync") }
+func (api *API) SyncRestartsKubelet() bool {
+	set, exists := api.DaemonSets[NodeDaemonSets[0].Name]
+	return exists && !set.Spec.Template.Spec.SetsVariable(templates.SyncVariable)
+}
 
 // UnusedRendered lists the published ConfigMaps that no node follows. A host that could not be read may follow any.
 func (c *Cluster) UnusedRendered() []string {

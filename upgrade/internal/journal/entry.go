@@ -78,7 +78,7 @@ type Entry struct {
 	From string `json:"from,omitempty"`
 	// To is the build that the operation leads to. An upgrade opens with the bare release, and closes with the build.
 	To string `json:"to,omitempty"`
-	// Images is in the entry that opens an update: what it does to the cluster's images, and so what its rollback has to undo.
+	// Images is in the entry that opens an update, or an upgrade past 3.10: what it does to the cluster's images, and so what its rollback has to undo.
 	Images *Images `json:"images,omitempty"`
 	// Node is the copy of a Node that is saved.
 	Node *SavedNode `json:"node,omitempty"`
@@ -123,6 +123,8 @@ type Images struct {
 	Before map[string]string `json:"before,omitempty"`
 	// Rolling names the DaemonSets that replace their own pods, except during the operation.
 	Rolling []string `json:"rolling,omitempty"`
+	// Prioritised names the static pods and DaemonSets that an upgrade gives a priority class.
+	Prioritised []string `json:"prioritised,omitempty"`
 }
 
 // Backup is one file of a backup.
@@ -166,7 +168,7 @@ func (c Copy) entries() ([]Entry, error) {
 			fault.Fix = "copy the file from another master, or take the line out; okdup then repeats what it recorded"
 		case !slices.Contains(events, entry.Event):
 			fault.Message = fmt.Sprintf("the entry records %q, which this okdup does not know", entry.Event)
-		case !slices.Contains(kinds, kindOf(entry.Operation)):
+		case kindOf(entry.Operation) == 0:
 			fault.Message = fmt.Sprintf("the entry is of the operation %s, whose kind this okdup does not know", entry.Operation)
 		default:
 			entries = append(entries, entry)

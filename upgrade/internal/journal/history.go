@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/okdup/okdup/internal/release"
 )
 
 // Span is one operation of the history: when it began and ended, and what it led to.
@@ -22,6 +24,9 @@ type Span struct {
 
 // Kind is what the operation does.
 func (s Span) Kind() Kind { return kindOf(s.ID) }
+
+// Release is the one that the operation leads to, or stays at.
+func (s Span) Release() *release.Release { return releaseOf(s.ID) }
 
 // Open reports whether the operation, or its rollback, is unfinished.
 func (s Span) Open() bool { return s.Ended.IsZero() }
@@ -52,6 +57,12 @@ func (s State) History() (history History) {
 	defer s.log.mu.Unlock()
 	for _, o := range s.log.all {
 		history = append(history, o.span)
+	}
+	// The rollback of an upgrade takes with it whatever was done at that release.
+	for i, upgrade := range history {
+		for j := i + 1; j < len(history) && upgrade.Kind() == Upgrade && upgrade.RolledBack; j++ {
+			history[j].RolledBack = history[j].RolledBack || history[j].Release() == upgrade.Release() && history[j].worked < upgrade.worked
+		}
 	}
 	return history
 }

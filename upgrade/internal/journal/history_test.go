@@ -16,7 +16,7 @@ func parseEvents(t *testing.T, lines ...string) State {
 	for i, line := range lines {
 		operation, event, _ := strings.Cut(line, " ")
 		entry := Entry{APIVersion: diag.APIVersion, Sequence: i + 1, Time: time.Unix(int64(i+1), 0), Operation: operation, Event: Event(event)}
-		if entry.Event == BackedUp || entry.Event == RollbackBegun && kindOf(operation) == Upgrade {
+		if entry.Event == BackedUp || entry.Event == RollbackBegun && kindOf(operation) == Conversion {
 			entry.Backup = &Backup{}
 			entry.Backup.Path = "etcd.db"
 		}

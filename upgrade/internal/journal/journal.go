@@ -9,26 +9,49 @@ import (
 	"sync"
 
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/release"
 )
 
 // Path is the journal's file on each master: one JSON entry a line, only ever appended to.
 const Path = host.StateDir + "/journal.jsonl"
 
-// Kind is what an operation does. It is the first word of the operation's id.
-type Kind string
+// Kind is what an operation does.
+type Kind int
 
-// The stored words are older than the names: an Update changes the build, and a Rollout the node groups.
+// A Conversion is the upgrade from the oldest release, and an Upgrade any later one. An Update changes the
+// build, and a Rollout the node groups.
 const (
-	Upgrade Kind = "upgrade"
-	Update  Kind = "zstream"
-	Rollout Kind = "update"
+	Conversion Kind = iota + 1
+	Upgrade
+	Update
+	Rollout
 )
 
-var kinds = []Kind{Upgrade, Update, Rollout}
+// words begin the operations' ids. They are stored, and older than the kinds' names.
+var words = map[Kind]string{Conversion: "upgrade", Upgrade: "upgrade", Update: "zstream", Rollout: "update"}
 
+// Name is the start of the id of an operation that leads to a release or version.
+func (k Kind) Name(version string) string { return words[k] + "-" + version }
+
+// kindOf is zero for an id that no known kind has.
 func kindOf(id string) Kind {
-	kind, _, _ := strings.Cut(id, "-")
-	return Kind(kind)
+	word, _, _ := strings.Cut(id, "-")
+	switch {
+	case word == words[Upgrade] && releaseOf(id).After(release.Default):
+		return Upgrade
+	case word == words[Conversion]:
+		return Conversion
+	case word == words[Update]:
+		return Update
+	case word == words[Rollout]:
+		return Rollout
+	}
+	return 0
+}
+
+func releaseOf(id string) *release.Release {
+	_, version, _ := strings.Cut(id, "-")
+	return release.Of(version)
 }
 
 // log is what all entries add up to.

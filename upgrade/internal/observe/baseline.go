@@ -20,7 +20,7 @@ import (
 // ReadBaseline finds the newest of the masters' copies of the latest upgrade's or update's baseline. It is nil if
 // there is none. If the only copies cannot be read, the findings say why.
 func (o *Observer) ReadBaseline(ctx context.Context, c *facts.Cluster) (newest *baseline.Baseline, faults diag.Findings) {
-	operation := c.Journal.History().Of(journal.Upgrade, journal.Update).LastWorkedOn().ID
+	operation := c.Journal.History().Of(journal.Conversion, journal.Upgrade, journal.Update).LastWorkedOn().ID
 	if operation == "" {
 		return nil, nil
 	}

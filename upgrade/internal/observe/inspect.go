@@ -9,7 +9,6 @@ import (
 
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/upgrade/internal/facts"
-	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
@@ -21,12 +20,12 @@ func (o *Observer) inspect(ctx context.Context, c *target.View, h *facts.Host, a
 	if asksYum {
 		query.Names = slices.Sorted(maps.Keys(h.OwnPackages()))
 	}
-	if url, file := c.Settings.RepositoryURL, h.Files[facts.OriginRepository]; url != "" && file.Exists() && !c.HasPackages(h) && !bytes.Contains(file.Content, []byte("="+url+"\n")) {
+	if url, file := c.Settings.RepositoryURL, h.Files[facts.OriginRepository(c.Release)]; url != "" && file.Exists() && !c.HasPackages(h) && !bytes.Contains(file.Content, []byte("="+url+"\n")) {
 		i.OwnRepositoryWorks, i.Err = host.Offers(ctx, o.Conns[h.Name], c.Package("-node"))
 		if i.Err != nil {
 			return i
 		} else if !i.OwnRepositoryWorks {
-			query.Dead = settings.OriginRepository
+			query.Dead = c.Settings.OriginRepository()
 		}
 	}
 	workspace := host.NewWorkspace(o.Conns[h.Name], c.Journal.Operation())

@@ -3,6 +3,7 @@ package operation
 import (
 	"slices"
 
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -46,5 +47,17 @@ func proveArrived(aspects func(*target.View) []checks.Aspect) func(checks.Input)
 func verifyWith(aspects func(*target.View) []checks.Aspect) func(checks.Input) []checks.Result {
 	return func(in checks.Input) []checks.Result {
 		return in.Verify(slices.Concat(aspects(in.View), checks.NetworkPodAspects(in.View)))
+	}
+}
+
+// closesWithBuild has an upgrade note the build that the repositories gave. A late worker does not change that.
+func closesWithBuild(op *Operation) {
+	end := op.End
+	op.End = func(v *target.View) Ending {
+		ending := end(v)
+		if ending.Complete && !v.Journal.WasClosed() {
+			ending.Entries[0].To = release.VersionOf(v.OldestBuild())
+		}
+		return ending
 	}
 }

@@ -46,6 +46,11 @@ type Operation struct {
 	// End says where a run that has gone well leaves the operation.
 	End func(v *target.View) Ending
 
+	// Then is the upgrade that follows once this operation is complete, as far as the present facts tell. It may be nil.
+	Then *Operation
+	// DropsNewerFields is set if the API goes back to a release that lacks some fields of the stored objects.
+	DropsNewerFields bool
+
 	// Progress is for a status. It is zero if the node groups tell.
 	Progress Progress
 	// WaysBack lists the rollbacks that help after a run has stopped, the smallest first.
@@ -111,6 +116,8 @@ type Document struct {
 	Rollout bool
 	// From and To are the builds that an update, or its rollback, goes between.
 	From, To string
+	// Release is the one that an upgrade past the default release leads to.
+	Release string
 	// Snapshots lists those that a rollback could restore.
 	Snapshots []journal.Backup
 }

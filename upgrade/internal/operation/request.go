@@ -29,11 +29,14 @@ type Request struct {
 	Limit   map[string]bool
 	Options steps.Options
 
+	// Next is the facts with the inventory as it reads for the next release, if the request leads past this one. Otherwise it is nil.
+	Next *facts.Cluster
+
 	// To is the release or build that a rollback has to lead to, and Snapshot the file that it restores. Both may be empty.
 	To, Snapshot string
 	// PaceGiven is true if a rollback was given --max-unavailable.
 	PaceGiven bool
-	// PlannedBuild is where the plan that was saved last for this cluster leads, if that is an update.
+	// PlannedBuild is the build or release that the plan which was saved last for this cluster leads to, or empty.
 	PlannedBuild string
 	// AccidentalMasters lists the masters that the limit takes in without naming them.
 	AccidentalMasters []string

@@ -15,6 +15,11 @@ import (
 
 // rollbackUpdate returns the previous build from any point. etcd keeps its data: every build of a release reads the same.
 func rollbackUpdate(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
+	return rollbackBuilds(c, r, "an update")
+}
+
+// rollbackBuilds returns the packages and images that the journal's operation replaced. what names that in a refusal.
+func rollbackBuilds(c *facts.Cluster, r Request, what string) (*Operation, diag.Findings) {
 	m := openMove(c.Journal)
 	back := m.target(c)
 	back.Goal, back.Build, back.Packages = oldBuild{newBuild{move: m}}, "", release.PackagePattern(m.From)
@@ -39,10 +44,10 @@ func rollbackUpdate(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	}
 	var refused diag.Findings
 	if r.Snapshot != "" {
-		refused = refusal(rollbackTarget, "an update is taken back without restoring etcd, so --snapshot would have no effect", "leave it out")
+		refused = refusal(rollbackTarget, what+" is taken back without restoring etcd, so --snapshot would have no effect", "leave it out")
 	}
 	if slices.ContainsFunc(c.Masters(), func(h *facts.Host) bool { return !r.limited(h) }) {
-		refused = append(refused, refusal("order", "an update is taken back as a whole, since the nodes share their DaemonSets",
+		refused = append(refused, refusal("order", what+" is taken back as a whole, since the nodes share their DaemonSets",
 			"leave --limit out, or leave out only workers, with --limit 'all:!HOST'")...)
 	}
 	return op, refused

@@ -31,7 +31,7 @@ func rollout(c *facts.Cluster, r Request) *Operation {
 	op.WaysBack = func(*target.View, facts.Outage) []WayBack {
 		return []WayBack{{Purpose: "To go back to the previous node configuration instead"}}
 	}
-	op.Record.Name = string(journal.Rollout) + "-" + c.Settings.Release.Name
+	op.Record.Name = journal.Rollout.Name(c.Settings.Release.Name)
 	op.Record.Notes = rolloutNotes
 	return op
 }
@@ -44,15 +44,11 @@ func rolloutStages(v *target.View, chosen func(*facts.Host) bool) []steps.Stage 
 		steps.OnCluster(steps.Prepare, plan.TryConfigs()),
 		steps.OnCluster(steps.Prepare, steps.QuietGroups),
 		steps.OnCluster(steps.Prepare, plan.Publish()),
-	}
-	if v.Release.Installable {
-		stages = append(stages,
-			steps.OnCluster(steps.ControlPlane, steps.MissingDaemonSets),
-			steps.OnCluster(steps.ControlPlane, steps.IfExamplesAsked(steps.SaveTemplates)),
-			steps.OnCluster(steps.ControlPlane, steps.IfExamplesAsked(steps.LoadTemplates)),
-			steps.RenewNetworkTurn(steps.ControlPlane, steps.Masters),
-			steps.RenewNetworkTurn(steps.Nodes, steps.Workers),
-		)
+		steps.OnCluster(steps.ControlPlane, steps.MissingDaemonSets),
+		steps.OnCluster(steps.ControlPlane, steps.IfExamplesAsked(steps.SaveTemplates)),
+		steps.OnCluster(steps.ControlPlane, steps.IfExamplesAsked(steps.LoadTemplates)),
+		steps.RenewNetworkTurn(steps.ControlPlane, steps.Masters),
+		steps.RenewNetworkTurn(steps.Nodes, steps.Workers),
 	}
 	return append(stages, plan.Moving(v, steps.Nodes)...)
 }
@@ -66,7 +62,7 @@ point, at the same pace. It leaves etcd alone, and may drain the nodes again.
 
 // aspectsSinceUpdates expects one build from a cluster's first update on.
 func aspectsSinceUpdates(v *target.View) []checks.Aspect {
-	if v.Release.Installable && len(v.Journal.History().Of(journal.Update)) > 0 {
+	if len(v.Journal.History().Of(journal.Update)) > 0 {
 		return buildAspects(v)
 	}
 	return checks.Aspects(v)

@@ -26,7 +26,32 @@ func Select(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		return selectForward(c, r), nil
 	}
 	op := selectForward(c, r)
+	if r.Next != nil {
+		op.Then = ahead(r)
+	}
 	return op, refuseForward(op)
+}
+
+// ReleaseFor is the release that the inventory has to be read for, before Select is given the facts. It is nil if the masters do not tell.
+func ReleaseFor(c *facts.Cluster, r Request) *release.Release {
+	running, open := c.RunningRelease(), c.Journal.Span()
+	if running == release.Oldest {
+		running = release.Default
+	}
+	if r.Command == Rollback {
+		if subject, _ := rollbackSubject(c, r); subject.Kind() == journal.Upgrade {
+			return subject.Release().Previous()
+		}
+	}
+	switch {
+	case open.Kind() == journal.Upgrade:
+		return open.Release()
+	case running == nil || r.Command != Apply || open.ID != "" || !c.Settings.Wanted.After(running):
+		return running
+	case from39.Pending(c.Only((*facts.Host).Readable)):
+		return running
+	}
+	return running.Next()
 }
 
 // kind is what the journal's history needs to know of one kind of operation.
@@ -42,8 +67,10 @@ type kind struct {
 
 func kindOf(span journal.Span) kind {
 	switch span.Kind() {
+	case journal.Conversion:
+		return kind{"upgrade", func(journal.Span) string { return release.Oldest.Name }, rollbackConversion, from39.MissedByRollback}
 	case journal.Upgrade:
-		return kind{"upgrade", func(journal.Span) string { return release.Oldest.Name }, rollbackUpgrade, from39.MissedByRollback}
+		return kind{"upgrade", func(s journal.Span) string { return s.Release().Previous().Name }, rollbackUpgrade, missedByUpdateRollback}
 	case journal.Update:
 		return kind{"update", func(s journal.Span) string { return s.From }, rollbackUpdate, missedByUpdateRollback}
 	}
@@ -52,7 +79,7 @@ func kindOf(span journal.Span) kind {
 
 // Describe is an operation of the history in a status's words: its kind, and what it leads to.
 func Describe(span journal.Span) (noun, version string) {
-	if span.Kind() == journal.Upgrade {
+	if span.Kind() == journal.Conversion {
 		return kindOf(span).noun, cmp.Or(span.To, release.Default.Name)
 	}
 	return kindOf(span).noun, span.To
@@ -62,20 +89,30 @@ func Describe(span journal.Span) (noun, version string) {
 func selectForward(c *facts.Cluster, r Request) *Operation {
 	open := c.Journal.Span()
 	switch {
-	case !c.Settings.Release.Installable:
-		return rollout(c, r)
+	case open.Kind() == journal.Conversion && c.Settings.Release == release.Default:
+		return conversion(c, r)
 	case open.Kind() == journal.Upgrade:
 		return upgrade(c, r)
 	case open.Kind() == journal.Update:
 		return update(c, r, openMove(c.Journal))
 	case open.Kind() == journal.Rollout:
 		return rollout(c, r)
-	case from39.Pending(c):
+	case conversionPending(c):
 		// A late worker joins the upgrade that the others had, which so keeps the way back for all of them.
-		if earlier := c.Journal.History().Of(journal.Upgrade).Last(); earlier.ID != "" && !earlier.RolledBack && from39.MastersConverted(c) {
+		if earlier := c.Journal.History().Of(journal.Conversion).Last(); earlier.ID != "" && !earlier.RolledBack && from39.MastersConverted(c) {
 			c = c.WithJournal(c.Journal.Of(earlier.ID))
 		}
-		return upgrade(c, r)
+		return conversion(c, r)
+	case upgradePending(c):
+		earlier := c.Journal.History().Of(journal.Upgrade).Standing().Last()
+		if earlier.ID != "" && c.RunningRelease() == earlier.Release() {
+			return upgrade(c.WithJournal(c.Journal.Of(earlier.ID)), r)
+		}
+		// One stray package must not upgrade a cluster.
+		if c.Settings.Wanted == c.Settings.Release {
+			return upgrade(c, r)
+		}
+		return rollout(c, r)
 	case r.Command != Apply:
 		return rollout(c, r)
 	}
@@ -85,6 +122,10 @@ func selectForward(c *facts.Cluster, r Request) *Operation {
 	return rollout(c, r)
 }
 
+func conversionPending(c *facts.Cluster) bool {
+	return c.Settings.Release == release.Default && from39.Pending(c)
+}
+
 func refuseForward(op *Operation) diag.Findings {
 	v := op.View
 	open, asked := v.Journal.Span(), v.Settings.Builds.Asked
@@ -92,12 +133,15 @@ func refuseForward(op *Operation) diag.Findings {
 	if unfinished := checks.UnfinishedRollback(v.Cluster); unfinished != nil && open.Kind() != journal.Rollout {
 		return unfinished
 	}
-	upgrading := open.Kind() == journal.Upgrade || open.ID == "" && from39.Pending(v.Cluster)
+	upgrading := open.Kind() == journal.Conversion || open.ID == "" && conversionPending(v.Cluster)
 	late := v.Where(func(h *facts.Host) bool { return h.Node && h.ConfigMapName() == "" })
 	switch {
-	case !v.Release.Installable && asked != "":
-		return checks.NotInstallable(v.Cluster, "--to updates a cluster only within "+release.Default.Name)
-	case !v.Release.Installable:
+	case v.Settings.Builds.To != "" && v.Release.After(v.Settings.Wanted):
+		return refusal(updateTarget, fmt.Sprintf("the cluster runs %s, or is on its way there, so %s would be a downgrade", v.Release, v.Settings.Builds.To),
+			"leave --to out; an upgrade by okdup is taken back with 'okdup rollback --to "+v.Release.Previous().Name+"'")
+	case v.Leaves != nil && asked != "" && release.CompareBuilds(asked, v.Build) != 0:
+		return refusal(updateTarget, "the upgrade to "+v.Build+" was begun and is not finished", "finish it with --to "+v.Release.Name+", and update afterwards")
+	case v.Leaves != nil:
 		return nil
 	case upgrading && asked != "":
 		return refusal(updateTarget,
@@ -106,7 +150,7 @@ func refuseForward(op *Operation) diag.Findings {
 				release.PackagePattern(asked), release.VersionOf(asked)))
 	case upgrading:
 		return nil
-	case len(late) > 0:
+	case len(late) > 0 && v.Release == release.Default:
 		return refusal("order", fmt.Sprintf("%s is still to be upgraded, and the %s %s is not finished", late[0].Name, kindOf(open).noun, open.ID),
 			"take the host out of the inventory until that is finished")
 	case open.Kind() == journal.Update && asked != "" && release.CompareBuilds(asked, v.Build) != 0:
@@ -122,13 +166,10 @@ const rollbackTarget = "rollback-target"
 // selectRollback goes one step back. Without --to that undoes the latest operation, even if it is rolled back
 // already: running a rollback again must never go one step further.
 func selectRollback(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
-	subject := latest(c.Journal)
-	var refused diag.Findings
-	if r.To != "" {
-		subject, refused = stepBackTo(c, r)
-	}
-	if !c.Settings.Release.Installable && subject.Kind() != journal.Rollout {
-		return nil, checks.NotInstallable(c, "okdup takes back only its own changes of the node groups")
+	subject, refused := rollbackSubject(c, r)
+	if own := c.Settings.Release; refused == nil && own != release.Default && subject.Release() != own {
+		return nil, refusal("release", fmt.Sprintf("the cluster runs %s, and the journal has nothing that okdup did to bring it there, or since", own),
+			"check the inventory; an upgrade by openshift-ansible is undone by hand, from your own backups")
 	}
 	if refused != nil {
 		return nil, refused
@@ -146,6 +187,13 @@ func selectRollback(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		return nil, refused
 	}
 	return kindOf(subject).undo(its, r)
+}
+
+func rollbackSubject(c *facts.Cluster, r Request) (journal.Span, diag.Findings) {
+	if r.To != "" {
+		return stepBackTo(c, r)
+	}
+	return latest(c.Journal), nil
 }
 
 // latest is what is open, or else what was rolled back last, or else what began last. A late worker does not make an upgrade the latest.
@@ -181,6 +229,10 @@ func stepBackTo(c *facts.Cluster, r Request) (journal.Span, diag.Findings) {
 	if leadsThere(next) {
 		return next, nil
 	}
+	// The older release's packages stay stored through any number of updates.
+	if upgraded := all.Of(journal.Upgrade).Standing().Last(); upgraded.ID != "" && leadsThere(upgraded) {
+		return upgraded, nil
+	}
 	origin := kindOf(next).origin(next)
 	return journal.Span{}, refusal(rollbackTarget, fmt.Sprintf("the step back from here, which undoes %s, leads to %s and not to %s", next.ID, origin, r.To),
 		"go back one step at a time, with --to "+origin)
@@ -188,7 +240,7 @@ func stepBackTo(c *facts.Cluster, r Request) (journal.Span, diag.Findings) {
 
 // refuseIdleWorker keeps "nothing to change" from passing for a worker's return to the oldest release.
 func refuseIdleWorker(c *facts.Cluster, r Request, subject journal.Span) diag.Findings {
-	upgraded := len(c.Journal.History().Of(journal.Upgrade).Standing()) > 0
+	upgraded := len(c.Journal.History().Of(journal.Conversion).Standing()) > 0
 	if r.reachesMasters(c) || r.To != "" || !upgraded {
 		return nil
 	}
@@ -200,18 +252,18 @@ func refuseIdleWorker(c *facts.Cluster, r Request, subject journal.Span) diag.Fi
 // refuseOvertaking keeps a rollback from reaching past what the operator did, or planned, last.
 func refuseOvertaking(c *facts.Cluster, r Request, subject journal.Span) diag.Findings {
 	open, later := c.Journal.Span(), c.Journal.History().After(subject.ID)
-	restores := subject.Kind() == journal.Upgrade && r.reachesMasters(c)
+	restores := subject.Kind() == journal.Conversion && r.reachesMasters(c)
 	insist := "put the inventory back as it was, and plan and apply"
 	if origin := kindOf(subject).origin; origin != nil {
 		insist = "add --to " + origin(subject)
 	}
-	if updates := later.Of(journal.Update).Standing(); len(updates) > 0 && r.reachesMasters(c) {
+	if updates := later.Of(journal.Update).Standing(); len(updates) > 0 && r.reachesMasters(c) && subject.Kind() != journal.Upgrade {
 		insist = "go back one step at a time, with --to " + updates.Last().From
 	}
 	other := open.ID != "" && open.ID != subject.ID && !restores
 	busy := c.Where(func(h *facts.Host) bool { return c.Journal.InAnyTurn(h.Name) })
 	switch {
-	case other && open.Kind() != journal.Upgrade:
+	case other && open.Kind() != journal.Conversion:
 		return refusal(rollbackTarget, fmt.Sprintf("the %s %s was begun and is not finished", kindOf(open).noun, open.ID),
 			"finish it first with 'okdup apply', or undo it with 'okdup rollback' and no --to")
 	// An upgrade that is open for a late worker is in the way only during that worker's turn.
@@ -244,11 +296,12 @@ func resumesRollback(c *facts.Cluster, r Request) bool {
 }
 
 func updateNotBegun(c *facts.Cluster, r Request) bool {
-	if c.Settings.Release.Installable && !from39.Pending(c) && wantedMove(c) != nil {
+	running := c.RunningRelease()
+	if running == c.Settings.Release && (c.Settings.Wanted.After(running) || !conversionPending(c) && wantedMove(c) != nil) {
 		return true
 	}
-	latest := c.Journal.History().Of(journal.Upgrade, journal.Update).Last()
-	begun := latest.Kind() == journal.Update && release.CompareBuilds(latest.To, r.PlannedBuild) >= 0
+	latest := c.Journal.History().Of(journal.Conversion, journal.Upgrade, journal.Update).Last()
+	begun := latest.Kind() != journal.Conversion && release.CompareBuilds(latest.To, r.PlannedBuild) >= 0
 	return r.PlannedBuild != "" && !begun
 }
 

@@ -29,7 +29,7 @@ func update(c *facts.Cluster, r Request, m move) *Operation {
 	op.WaysBack = func(v *target.View, _ facts.Outage) []WayBack {
 		return []WayBack{{Purpose: "To go back to " + m.From + " instead", Flags: rollbackFlags(v.Cluster)}}
 	}
-	op.Record.Name = string(journal.Update) + "-" + release.VersionOf(m.To)
+	op.Record.Name = journal.Update.Name(release.VersionOf(m.To))
 	op.Record.Opening = journal.Entry{From: m.From, To: m.To, Images: &m.Images}
 	op.Record.ArchivesAll = true
 	return op

@@ -78,7 +78,7 @@ func (r *Review) Assess(ctx context.Context, v *target.View) (findings diag.Find
 
 // IdleConsent is the finding for a run that has --discard-writes, but does not restore etcd.
 func IdleConsent() diag.Finding {
-	return dataLoss(diag.Info, "etcd is not restored, so --discard-writes has no effect", "leave it out")
+	return DataLoss(diag.Info, "etcd is not restored, so --discard-writes has no effect", "leave it out")
 }
 
 // Removal is the pods that the restore deletes.
@@ -118,7 +118,8 @@ func (r *Review) Notes(cluster *facts.Cluster) []journal.Entry {
 	return []journal.Entry{{Event: journal.RollbackBegun, Backup: &snapshot}}
 }
 
-func dataLoss(severity diag.Severity, message, fix string) diag.Finding {
+// DataLoss is a finding that only --discard-writes passes.
+func DataLoss(severity diag.Severity, message, fix string) diag.Finding {
 	return diag.Finding{Check: "data-loss", Severity: severity, Message: message, Fix: fix, Blocking: severity == diag.Error}
 }
 
@@ -168,10 +169,10 @@ func (r *Review) weighLoss(ctx context.Context, v *target.View, volumes []string
 	findings := volumeLosses(volumes, now.Volumes())
 	if report.Logins > 0 {
 		message := "the restore ends " + counted(report.Logins, "login") + " since the snapshot"
-		findings = append(findings, dataLoss(diag.Info, message, "those users log in again"))
+		findings = append(findings, DataLoss(diag.Info, message, "those users log in again"))
 	}
 	if slices.ContainsFunc(report.Writes, func(w loss.Write) bool { return w.Kind == loss.AccessToken }) {
-		findings = append(findings, dataLoss(diag.Warning, "tokens that were revoked since, as by a logout, will be valid again",
+		findings = append(findings, DataLoss(diag.Warning, "tokens that were revoked since, as by a logout, will be valid again",
 			"afterwards, find those users' tokens with 'oc get oauthaccesstokens', and delete them again"))
 	}
 	for _, w := range report.Writes {
@@ -180,7 +181,7 @@ func (r *Review) weighLoss(ctx context.Context, v *target.View, volumes []string
 	r.listed = setOf(r.Restore.Discards)
 	if len(report.Writes) == 0 {
 		const message = "nothing that people wrote is lost: only the system and okdup have written since the snapshot"
-		return append(findings, dataLoss(diag.Info, message, "none is needed")), nil
+		return append(findings, DataLoss(diag.Info, message, "none is needed")), nil
 	}
 	r.Loss = &Loss{Age: age, Objects: lostObjects(report.Writes), SavedIn: r.folder.Dir}
 	consented := r.Consent || len(unconsented(answered, report.Writes)) == 0
@@ -251,19 +252,19 @@ func (r *Review) unknownLoss(unknown *Loss) diag.Findings {
 	message := "the rollback discards " + unknown.Headline() + ", and okdup cannot tell what that is: " + unknown.Unknown
 	const kept = "no manifests can be saved; each member keeps its present data as member.before-rollback-TIME"
 	if r.Consent {
-		return diag.Findings{dataLoss(diag.Warning, message, kept)}
+		return diag.Findings{DataLoss(diag.Warning, message, kept)}
 	}
-	return diag.Findings{dataLoss(diag.Error, message,
+	return diag.Findings{DataLoss(diag.Error, message,
 		"bring etcd back, so that okdup can compare; or accept the loss with --discard-writes, for which "+kept)}
 }
 
 func (r *Review) describe(consented bool) diag.Findings {
 	message := "the rollback discards " + r.Loss.Headline() + ":\n" + strings.Join(r.Loss.ByProject(), "\n")
 	if consented {
-		return diag.Findings{dataLoss(diag.Warning, message,
+		return diag.Findings{DataLoss(diag.Warning, message,
 			"okdup first saves them; afterwards, take back what you need with: oc apply -f "+r.folder.Dir)}
 	}
-	return diag.Findings{dataLoss(diag.Error, message,
+	return diag.Findings{DataLoss(diag.Error, message,
 		"if only a worker fails, roll back just that one with --limit; "+
 			"or accept the loss with --discard-writes, and okdup first saves them as manifests beside the snapshot")}
 }
@@ -280,7 +281,7 @@ func unsavable(cluster *facts.Cluster, writes []loss.Write) diag.Findings {
 	if len(writes) == 0 {
 		return nil
 	}
-	return diag.Findings{dataLoss(diag.Warning, "no API answers, so these cannot be saved as manifests: "+byKind(lostObjects(writes)),
+	return diag.Findings{DataLoss(diag.Warning, "no API answers, so these cannot be saved as manifests: "+byKind(lostObjects(writes)),
 		"bring one master's API back first; otherwise only the snapshot of the present keeps them")}
 }
 
@@ -290,12 +291,12 @@ func volumeLosses(then, now []string) (findings diag.Findings) {
 		return strings.Join(slices.DeleteFunc(slices.Clone(all), func(name string) bool { return known[name] }), ", ")
 	}
 	if made := without(now, then); made != "" {
-		findings = append(findings, dataLoss(diag.Warning, "the cluster will forget these volumes, which were made since: "+made,
+		findings = append(findings, DataLoss(diag.Warning, "the cluster will forget these volumes, which were made since: "+made,
 			"their data stays on the storage; apply their manifests afterwards"))
 	}
 	if deleted := without(then, now); deleted != "" {
 		message := "these volumes were deleted since, and will be back although their storage may be gone: " + deleted
-		findings = append(findings, dataLoss(diag.Warning, message, "delete them and their claims again afterwards"))
+		findings = append(findings, DataLoss(diag.Warning, message, "delete them and their claims again afterwards"))
 	}
 	return findings
 }
@@ -319,7 +320,7 @@ func (r *Review) SaveDiscarded(ctx context.Context, cluster *facts.Cluster) erro
 		return nil
 	}
 	refuse := func(message, fix string) error {
-		return diag.Findings{dataLoss(diag.Error, message, fix)}
+		return diag.Findings{DataLoss(diag.Error, message, fix)}
 	}
 	now, err := r.readPresent(ctx, cluster)
 	if err != nil {

@@ -17,8 +17,8 @@ type Pin struct {
 
 // Builds is what the operator says about the build within the release.
 type Builds struct {
-	// Asked is the build that --to names, or empty.
-	Asked string
+	// To is what --to names, and Asked the same if that is a build of the release. Both may be empty.
+	To, Asked string
 	// Package has a build as its value, and Tag the tag of a build's images.
 	Package, Tag Pin
 }
@@ -47,18 +47,21 @@ func builds(first *inventory.Host, own *release.Release) (b Builds) {
 	return b
 }
 
-// AskFor takes the value of --to. The bare release asks for no build in particular.
+// AskFor takes the value of --to. A bare release asks for no build in particular.
 func (s *Settings) AskFor(build string) diag.Findings {
 	bare := strings.TrimPrefix(build, "v")
-	own := release.Default
-	switch {
-	case own.HasBuild(bare):
-		s.Builds.Asked = bare
-	case bare != own.Name:
+	named := release.Of(bare)
+	if !named.After(release.Oldest) || bare != named.Name && !named.HasBuild(bare) {
 		return diag.Findings{{
-			Check: "update-target", Severity: diag.Error, Message: fmt.Sprintf("--to is %q, which is no build of %s", build, own),
-			Fix: fmt.Sprintf("name one such as %s.45 or %[1]s.0-2.el7; okdup goes to no later release, and back only with 'okdup rollback'", own),
+			Check: "update-target", Severity: diag.Error,
+			Message: fmt.Sprintf("--to is %q, which is no release or build that okdup goes to", build),
+			Fix: fmt.Sprintf("name %s, or a build such as %s.45 or %[2]s.0-2.el7; okdup goes back only with 'okdup rollback'",
+				release.OneOf(release.WithNodeGroups()), release.Default),
 		}}
+	}
+	s.Wanted, s.Builds.To = named, bare
+	if s.Release.HasBuild(bare) {
+		s.Builds.Asked = bare
 	}
 	return nil
 }

@@ -65,7 +65,7 @@ func (r *reader) catalog(first *inventory.Host) Catalog {
 	return catalog
 }
 
-// CatalogImage is the 3.10 image of a component of the catalog.
+// CatalogImage is the release's image of a component of the catalog.
 func (s *Settings) CatalogImage(images Images, component string) string {
 	format := images.Format
 	if component == AnsibleBroker && s.Product == templates.Origin && strings.HasSuffix(s.images.defaultFormat, format) {

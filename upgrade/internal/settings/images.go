@@ -41,7 +41,7 @@ var wholeImageVariables = []struct{ component, name string }{
 func (r *reader) images(first *inventory.Host, product templates.Product) imageSettings {
 	source := r.release.Sources[product]
 	s := imageSettings{
-		tag:           first.String("openshift_image_tag", r.release.FloatingTag()),
+		tag:           cmp.Or(r.pin(first, "openshift_image_tag"), r.release.FloatingTag()),
 		defaultFormat: source.ImageFormat,
 		etcd:          source.EtcdImage,
 		whole:         map[string]string{},
@@ -74,8 +74,11 @@ func (r *reader) image(first *inventory.Host, name string, ofTarget bool) string
 	case image.Tag == "":
 		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s names no tag, and %s would take it as \"latest\"", name, r.release),
 			"add the tag, or remove the line")
+	case ofTarget && r.pinned != r.release && (image.Tag == r.pinned.FloatingTag() || r.pinned.TagVersion(image.Tag) != ""):
+		repository, _ := release.SplitFormat(format)
+		return repository + ":" + r.release.FloatingTag()
 	case ofTarget && !strings.Contains(image.Tag, r.release.Name):
-		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but %s", name, image.Tag, r.whyNot(image.Tag)),
+		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but %s", name, image.Tag, r.whyNot()),
 			"change the tag to "+r.release.FloatingTag())
 	}
 	return format
@@ -115,8 +118,30 @@ func (s *Settings) Images(liveFormat, tag string) Images {
 		Router:       name(masterFormat, "haproxy-router"),
 		Registry:     name(masterFormat, "docker-registry"),
 		Console:      name(masterFormat, "web-console"),
-		stock:        []string{in.defaultFormat, withoutRegistry, liveFormat, format, masterFormat},
+		stock:        append(s.stockFormats(), withoutRegistry, liveFormat, format, masterFormat),
 	}
+}
+
+func (s *Settings) stockFormats() (formats []string) {
+	for _, r := range release.All {
+		formats = append(formats, r.Sources[s.Product].ImageFormat)
+	}
+	return formats
+}
+
+// CarriedFormat is what becomes of the masters' image format in an upgrade to the release. The previous release's own
+// format gives way to this one's, and a mirror stays.
+func (s *Settings) CarriedFormat(live string) string {
+	previous := s.Release.Previous()
+	repository, tag := release.SplitFormat(live)
+	if release.Of(tag) == previous {
+		live = repository + ":${version}"
+	}
+	old := previous.Sources[s.Product].ImageFormat
+	if _, withoutRegistry, _ := strings.Cut(old, "/"); live == old || live == withoutRegistry {
+		return s.images.defaultFormat
+	}
+	return live
 }
 
 // Stock reports whether an image is some release of the product's own component, and not a build

@@ -14,7 +14,7 @@ import (
 )
 
 // OriginRepository is the id of the yum repository that okdup adds.
-var OriginRepository = release.Default.Sources[release.Origin].Repository
+func (s *Settings) OriginRepository() string { return s.Release.Sources[release.Origin].Repository }
 
 // UseMirror makes every node take OKD's packages from the address that --repo-url gives.
 func (s *Settings) UseMirror(address string) diag.Findings {
@@ -22,7 +22,7 @@ func (s *Settings) UseMirror(address string) diag.Findings {
 		return diag.Findings{{Check: "repo-url", Severity: diag.Error, Message: "--repo-url: " + message, Fix: fix}}
 	}
 	const inInventory = "name the repository in openshift_additional_repos"
-	if _, err := templates.OriginRepository(address); err != nil {
+	if _, err := templates.OriginRepository(s.Release, address); err != nil {
 		return refuse(err.Error(), "give the address of the folder that holds repodata/")
 	}
 	parsed, _ := url.Parse(address)
@@ -35,6 +35,12 @@ func (s *Settings) UseMirror(address string) diag.Findings {
 		return refuse("it is for OKD's packages, and this cluster runs OpenShift Container Platform", inInventory)
 	}
 	s.RepositoryURL = address
+	// An upgrade through two releases needs both, and a mirror of CentOS has them side by side.
+	if s.Wanted.After(release.Default) {
+		for _, named := range release.WithNodeGroups() {
+			s.RepositoryURL = strings.Replace(s.RepositoryURL, named.RepositoryFolder(), s.Release.RepositoryFolder(), 1)
+		}
+	}
 	for _, h := range s.Hosts {
 		h.OriginRepo = h.Node
 	}

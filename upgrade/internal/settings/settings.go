@@ -19,6 +19,8 @@ import (
 type Settings struct {
 	// Release is the one that the inventory has been read for.
 	Release *release.Release
+	// Wanted is the release that --to or the inventory's pins name. It is the default one if they name none.
+	Wanted  *release.Release
 	Product templates.Product
 	// Prefix starts the name of each package and unit.
 	Prefix string
@@ -92,7 +94,7 @@ func (s *Settings) Package(suffix string) string { return s.Prefix + suffix + s.
 // not included: they are complete only once everything has been read.
 func Read(inv *inventory.Inventory, flags inventory.Connection, wanted *release.Release) (*Settings, diag.Findings) {
 	groups, findings := nodegroup.Load(inv, wanted)
-	r := &reader{inv: inv, release: wanted, findings: findings}
+	r := &reader{inv: inv, release: wanted, pinned: nodegroup.ReleaseOf(inv), findings: findings}
 	r.checkGroups()
 	if len(inv.Hosts("masters")) == 0 {
 		return nil, r.findings
@@ -100,6 +102,7 @@ func Read(inv *inventory.Inventory, flags inventory.Connection, wanted *release.
 	first := inv.Hosts("masters")[0]
 	s := &Settings{
 		Release:             wanted,
+		Wanted:              r.pinned,
 		Groups:              groups,
 		MigrateBefore:       migration(first, "pre", true),
 		MigrateAfter:        migration(first, "post", false),
@@ -131,9 +134,10 @@ func Read(inv *inventory.Inventory, flags inventory.Connection, wanted *release.
 }
 
 type reader struct {
-	inv      *inventory.Inventory
-	release  *release.Release
-	findings diag.Findings
+	inv *inventory.Inventory
+	// release is the one that is read for, and pinned the one that the inventory is written for.
+	release, pinned *release.Release
+	findings        diag.Findings
 }
 
 func (r *reader) add(severity diag.Severity, check string, at inventory.Position, message, fix string) {

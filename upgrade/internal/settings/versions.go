@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/inventory"
 )
@@ -19,18 +20,8 @@ var pins = []pin{
 	{"openshift_pkg_version", "-%s*", `^(-%s([.*][\w.*+-]*)?)?$`},
 }
 
-// anyForm is enough for a release of which okdup installs nothing.
-const anyForm = `^([-v]?%s([.*-][\w.*+-]*)?)?$`
-
-func hasForm(value, form string, r *release.Release) bool {
-	return regexp.MustCompile(fmt.Sprintf(form, regexp.QuoteMeta(r.Name))).MatchString(value)
-}
-
 func (p pin) valid(value string, r *release.Release) bool {
-	if r.Installable {
-		return hasForm(value, p.form, r)
-	}
-	return hasForm(value, anyForm, r)
+	return regexp.MustCompile(fmt.Sprintf(p.form, regexp.QuoteMeta(r.Name))).MatchString(value)
 }
 
 func (p pin) defaultFor(r *release.Release) string { return fmt.Sprintf(p.defaultFormat, r) }
@@ -41,42 +32,43 @@ func (r *reader) checkPins(first *inventory.Host) {
 	for _, pin := range pins {
 		lifted := pin.defaultFor(r.release)
 		value := first.String(pin.name, lifted)
-		if !pin.valid(value, r.release) {
+		switch {
+		case pin.valid(value, r.release):
+		case !pin.valid(value, r.pinned):
 			stale[pin.name] = value
 			lift = append(lift, fmt.Sprintf("-e '%s=%s'", pin.name, lifted))
+		case r.release.After(r.pinned):
+			r.add(diag.Warning, "version-pin", first.Where(pin.name), fmt.Sprintf("%s is %q, and okdup goes by %s instead", pin.name, value, r.release),
+				fmt.Sprintf("once the cluster runs %s, change it to '%s', since openshift-ansible would install %s on a new host", r.release, lifted, r.pinned))
 		}
 	}
 	for _, pin := range pins {
-		value, found := stale[pin.name]
-		if !found {
-			continue
+		if value, found := stale[pin.name]; found {
+			r.refuse("version-pin", first.Where(pin.name), fmt.Sprintf("%s is %q, but %s", pin.name, value, r.whyNot()),
+				"remove the line, or run with "+strings.Join(lift, " "))
 		}
-		fix := "remove the line, or run with " + strings.Join(lift, " ")
-		if r.namesNext(value) {
-			fix = "that upgrade takes openshift-ansible " + r.release.Next().Name + "; for okdup, " + fix
-		}
-		r.refuse("version-pin", first.Where(pin.name), fmt.Sprintf("%s is %q, but %s", pin.name, value, r.whyNot(value)), fix)
 	}
 }
 
-func (r *reader) namesNext(pin string) bool {
-	next := r.release.Next()
-	return next != nil && pin != "" && hasForm(pin, anyForm, next)
+// pin reads a pin, unless it is for another release than the one that is read for.
+func (r *reader) pin(first *inventory.Host, name string) string {
+	value := first.String(name, "")
+	if r.pinned != r.release && release.Of(strings.Trim(value, "-*")) == r.pinned {
+		return ""
+	}
+	return value
 }
 
 // whyNot says what speaks against a pin of another release.
-func (r *reader) whyNot(pin string) string {
-	switch {
-	case !r.release.Installable:
-		return "the release is " + r.release.Name
-	case r.namesNext(pin):
-		return fmt.Sprintf("okdup does not do the upgrade from %s to %s", r.release, r.release.Next())
+func (r *reader) whyNot() string {
+	if r.release == release.Default {
+		return fmt.Sprintf("okdup upgrades %s to %s", r.release.Previous(), r.release)
 	}
-	return fmt.Sprintf("okdup upgrades %s to %s", r.release.Previous(), r.release)
+	return "the release is " + r.release.Name
 }
 
 func (r *reader) packageVersion(first *inventory.Host) string {
-	version := first.String("openshift_pkg_version", "")
+	version := r.pin(first, "openshift_pkg_version")
 	// No package has the bare release as its version.
 	if version == "" || version == "-"+r.release.Name {
 		return "-" + r.release.Name + "*"
@@ -84,5 +76,5 @@ func (r *reader) packageVersion(first *inventory.Host) string {
 	return version
 }
 
-// OldRepository is the id of the oldest release's yum repository, which the documented procedure has operators disable.
-func (s *Settings) OldRepository() string { return release.Oldest.Sources[s.Product].Repository }
+// OldRepository is the id of the previous release's yum repository, which the documented procedure has operators disable.
+func (s *Settings) OldRepository() string { return s.Release.Previous().Sources[s.Product].Repository }

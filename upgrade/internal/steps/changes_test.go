@@ -9,11 +9,11 @@ import (
 
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/facts/factstest"
 	"github.com/okdup/okdup/upgrade/internal/from39"
-	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
@@ -60,13 +60,13 @@ func TestAnEvacuationTakesOnlyPodsThatCanGo(t *testing.T) {
 
 func TestRepositoriesSetsOnlyWhatDiffersAndOnlyOnce(t *testing.T) {
 	const mirror = "https://mirror.example/okd"
-	byHand := "[" + settings.OriginRepository + "]\nbaseurl=https://own.example/okd\nenabled=1\npriority=5\n"
+	byHand := "[" + release.Default.Sources[release.Origin].Repository + "]\nbaseurl=https://own.example/okd\nenabled=1\npriority=5\n"
 	for name, test := range map[string]struct {
 		version, file, url string
 		works              bool
 		edits, holds       string // holds is empty if nothing may be written
 	}{
-		"no file":                       {version: factstest.Old, holds: "[" + settings.OriginRepository + "]"},
+		"no file":                       {version: factstest.Old, holds: "[" + release.Default.Sources[release.Origin].Repository + "]"},
 		"a file pointed at a mirror":    {version: factstest.Old, file: byHand},
 		"one that works, with a mirror": {version: factstest.Old, file: byHand, url: mirror, works: true},
 		"one that fails, with a mirror": {version: factstest.Old, file: byHand, url: mirror, edits: "set baseurl=" + mirror, holds: mirror + "\nenabled=1\npriority=5\n"},
@@ -75,14 +75,14 @@ func TestRepositoriesSetsOnlyWhatDiffersAndOnlyOnce(t *testing.T) {
 		c := factstest.Cluster(t, test.version, "m1")
 		c.Settings.RepositoryURL, c.Inspections["m1"] = test.url, facts.Inspection{OwnRepositoryWorks: test.works}
 		if test.file != "" {
-			factstest.Write(c.Host("m1"), facts.OriginRepository, test.file)
+			factstest.Write(c.Host("m1"), facts.OriginRepository(release.Default), test.file)
 		}
 		if changes := changesOf(t, steps.Repositories, c, "m1"); test.holds != "" {
 			if kinds(changes) != "WriteFile" {
 				t.Fatalf("%s: got %q, want one write", name, kinds(changes))
 			}
 			write := changes[0].(change.WriteFile)
-			if write.Path != facts.OriginRepository || strings.Join(write.Edits, ", ") != test.edits || !strings.Contains(string(write.Content), test.holds) {
+			if write.Path != facts.OriginRepository(release.Default) || strings.Join(write.Edits, ", ") != test.edits || !strings.Contains(string(write.Content), test.holds) {
 				t.Errorf("%s: %s gets %q, and holds:\n%s", name, write.Path, write.Edits, write.Content)
 			}
 			factstest.Write(c.Host("m1"), write.Path, string(write.Content))

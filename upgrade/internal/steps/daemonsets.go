@@ -17,7 +17,7 @@ var DaemonSetImages = Step{Name: "daemonset-images",
 	Changes: func(in Input) ([]change.Change, error) {
 		var pauses, images []change.Change
 		for _, set := range in.NodeSets() {
-			ref := kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name)
+			ref := set.Ref()
 			if set.Spec.UpdateStrategy.Type != "OnDelete" {
 				pauses = append(pauses, updateStrategy(ref, "OnDelete"))
 			}
@@ -47,7 +47,7 @@ func ReleaseDaemonSets(c *target.View, chosen func(*facts.Host) bool, rolling []
 			for _, set := range in.NodeSets() {
 				paused := pausing || set.Spec.UpdateStrategy.Type == "OnDelete"
 				if lastRun && paused && slices.Contains(rolling, set.Metadata.Name) {
-					changes = append(changes, updateStrategy(kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name), "RollingUpdate"))
+					changes = append(changes, updateStrategy(set.Ref(), "RollingUpdate"))
 				}
 			}
 			return changes, nil

@@ -67,7 +67,12 @@ func setMasterImages(in Input, precautions, hook []change.Change, version string
 		if !found {
 			return nil, fmt.Errorf("%s is no pod whose first container has an image", manifest)
 		}
-		manifests = append(manifests, change.WriteFile{Path: manifest, Content: content, Edits: []string{"set the image to " + use.Wanted}})
+		write := change.WriteFile{Path: manifest, Content: content, Edits: []string{"set the image to " + use.Wanted}}
+		if class, changes := in.Priorities[use.Place]; changes {
+			write.Content = withPriority(content, class)
+			write.Edits = append(write.Edits, priorityEdit(class))
+		}
+		manifests = append(manifests, write)
 	}
 	// The precautions protect a running master, and this one is down already.
 	if h.APIDown() {

@@ -12,7 +12,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// This file gives a node another build of its release, forward or back.
+// This file gives a node another build, of its own release or the next, forward or back.
 
 const (
 	// An update and its rollback share this id, so that the rollback resumes the turn of a node that the update left down.
@@ -25,7 +25,7 @@ const (
 // NewBuildTurn is the stage in which each node gets the target's build.
 func NewBuildTurn(phase Phase, pace Pace, on func(*facts.Host) bool) Stage {
 	due := buildDue(proveNewName)
-	turn := NodeTurn(If(due, drainForNewBuild), change.ProveNode{}, When(due, installNewBuild, proveBuild(proveNewName))...)
+	turn := NodeTurn(If(due, drainForNewBuild), change.ProveNode{}, replacing(due, installNewBuild, proveNewName)...)
 	return Stage{ID: nodeBuildID, Phase: phase, Pace: pace, On: on, Steps: turn, Urgent: kubeletStopped}
 }
 
@@ -33,11 +33,18 @@ func NewBuildTurn(phase Phase, pace Pace, on func(*facts.Host) bool) Stage {
 func OldBuildTurn(pace Pace, on func(*facts.Host) bool) Stage {
 	due := buildDue(proveOldName)
 	draining := If(due, drainForOldBuild)
-	turn := []Step{
-		afterStorageHealthy(draining), If(due, installOldBuild), If(due, proveBuild(proveOldName)),
-		uncordon, AwaitHeal, awaitEvicted(draining),
-	}
+	turn := slices.Concat(
+		[]Step{afterStorageHealthy(draining)},
+		replacing(due, installOldBuild, proveOldName),
+		[]Step{uncordon, AwaitHeal, awaitEvicted(draining)},
+	)
 	return Stage{ID: nodeBuildID, Phase: Rollback, Pace: pace, On: on, Steps: turn, Urgent: kubeletStopped}
+}
+
+// replacing is the work on a drained node, from the stop of its kubelet to its proof.
+func replacing(due func(Input) bool, install Step, proof string) []Step {
+	settling := If(func(in Input) bool { return due(in) || in.InTurn }, settleConfig)
+	return append(When(due, install, presetConfig, proveBuild(proof)), settling)
 }
 
 // ProvedOldBuild reports whether OldBuildTurn has seen a host's node work on its old build.
@@ -106,7 +113,11 @@ var installOldBuild = Step{Name: installNewBuild.Name, Title: installNewBuild.Ti
 			own := strings.HasPrefix(name, in.Settings.Prefix) && h.Packages[name].Installed() && !slices.Contains(h.Excluders, name)
 			return own && (h.Packages[name] != p || inspection.Stores(name, p))
 		})
-		return append(stopForBuild(h), installStored(old)...), nil
+		var changes []change.Change
+		if len(awaitStaticPods(in)) > 0 {
+			changes = append(changes, change.AwaitPeers{})
+		}
+		return slices.Concat(changes, stopForBuild(h), installStored(old)), nil
 	},
 }
 
@@ -137,7 +148,8 @@ func proveBuild(name string) Step {
 	return Step{Name: name, Title: "Start the kubelet, and prove the node", Recorded: true, ReadsAPI: true,
 		Changes: func(in Input) ([]change.Change, error) {
 			start := change.Unit{Verb: "start", Name: in.Host.NodeUnit(), Background: true}
-			return []change.Change{change.Exec("systemctl", "daemon-reload"), start, change.ProveNode{}}, nil
+			changes := []change.Change{change.Exec("systemctl", "daemon-reload"), start, change.ProveNode{}}
+			return append(changes, awaitStaticPods(in)...), nil
 		},
 	}
 }

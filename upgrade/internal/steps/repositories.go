@@ -7,6 +7,7 @@ import (
 
 	"gopkg.in/ini.v1"
 
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -35,14 +36,14 @@ var Repositories = Step{Name: "repositories", Title: "Add the yum repositories",
 }
 
 // originRepository writes OKD's .repo file. An existing one may have been pointed at a mirror by hand, so it is
-// changed only if it offers no 3.10 and the operator names a mirror.
+// changed only if it lacks the release and the operator names a mirror.
 func originRepository(in Input) ([]change.Change, error) {
 	h := in.Host
 	url := in.Settings.RepositoryURL
-	fresh, err := templates.OriginRepository(url)
+	fresh, err := templates.OriginRepository(in.Release, url)
 	present := h.Files[fresh.Path]
 	switch {
-	// A host at 3.10 has found its packages somewhere.
+	// A host at the release has found its packages somewhere.
 	case err != nil || !h.OriginRepo || h.HasPackagesOf(in.Release) && url == "":
 		return nil, err
 	case !present.Exists() && url == "":
@@ -51,12 +52,12 @@ func originRepository(in Input) ([]change.Change, error) {
 		return []change.Change{change.WriteFile{Path: fresh.Path, Content: fresh.Content, Mode: fresh.Mode, Edits: []string{"set baseurl=" + url}}}, nil
 	case url == "" || in.Inspection().OwnRepositoryWorks:
 		return nil, nil
-	case !bytes.Contains(present.Content, []byte("["+settings.OriginRepository+"]")):
+	case !bytes.Contains(present.Content, []byte("["+in.Settings.OriginRepository()+"]")):
 		content := slices.Concat(present.Content, []byte("\n"), fresh.Content)
 		return []change.Change{change.WriteFile{Path: fresh.Path, Content: content, Edits: []string{"set baseurl=" + url}}}, nil
 	}
 	return repositoryFile(h, fresh.Path, settings.Repository{
-		Name: settings.OriginRepository, Options: []settings.Option{{Key: "baseurl", Value: url}, {Key: "enabled", Value: "1"}},
+		Name: in.Settings.OriginRepository(), Options: []settings.Option{{Key: "baseurl", Value: url}, {Key: "enabled", Value: "1"}},
 	})
 }
 
@@ -103,4 +104,23 @@ func repositoryFile(h *facts.Host, path string, repository settings.Repository) 
 		}
 	}
 	return []change.Change{change.WriteFile{Path: path, Content: content.Bytes(), Mode: 0o644, Edits: edits}}, nil
+}
+
+// DropRepository removes the .repo file of the release that a rollback leaves, if it is as okdup wrote it.
+// Otherwise a plain "yum update" would take the excluders, or the whole host, to that release again.
+var DropRepository = Step{Name: "drop-repository", Title: "Remove the newer release's yum repository",
+	Changes: func(in Input) ([]change.Change, error) {
+		path := facts.OriginRepository(in.Leaves)
+		present := in.Host.Files[path].Content
+		file, err := ParseRepositories(present)
+		if err != nil {
+			return nil, nil //nolint:nilerr // Such a file is not okdup's.
+		}
+		address := file.Section(in.Leaves.Sources[release.Origin].Repository).Key("baseurl").Value()
+		written, err := templates.OriginRepository(in.Leaves, address)
+		if err != nil || !bytes.Equal(present, written.Content) {
+			return nil, nil //nolint:nilerr // Nor is this one.
+		}
+		return RemoveFiles(in.Host, path), nil
+	},
 }

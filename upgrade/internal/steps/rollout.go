@@ -93,14 +93,17 @@ var ArchiveBeforeMove = Step{Name: ArchiveAll.Name, Title: ArchiveAll.Title, Rec
 }
 
 // Publish creates the rendered ConfigMaps that the nodes move to.
-func (r Rollout) Publish() Step {
+func (r Rollout) Publish() Step { return r.PublishFor(EveryNode) }
+
+// PublishFor is Publish for some of the nodes.
+func (r Rollout) PublishFor(on func(*facts.Host) bool) Step {
 	return Step{Name: "publish-config", Title: "Publish each new configuration under a name of its own", ReadsAPI: true,
 		Changes: func(in Input) ([]change.Change, error) {
 			var changes []change.Change
 			for _, group := range in.Groups() {
 				name := in.Destination(group)
 				_, exists := in.API.ConfigMaps[name]
-				ofGroup := func(m Move) bool { return in.GroupName(m.Host.Host) == group.Name }
+				ofGroup := func(m Move) bool { return on(m.Host) && in.GroupName(m.Host.Host) == group.Name }
 				if exists || name == group.Name || !slices.ContainsFunc(r.Moves, ofGroup) {
 					continue
 				}
@@ -136,11 +139,17 @@ var moveNode = Step{Name: "move-node", Title: "Move the node to the new configur
 		if maps.Equal(in.API.ConfigMaps[settled.Follows].Data, group.Data) && in.Destination(group) == group.Name && settled.Follows != group.Name {
 			return nil, err
 		}
-		return []change.Change{change.MoveNode{
-			To: in.Destination(group), Data: group.Data, Group: group.Name,
-			From: settled, Impact: move.Impact, Abandoned: move.Abandoned, NetworkPod: in.Host.NetworkSet().Name,
-		}}, err
+		return []change.Change{in.moveChange(move)}, err
 	},
+}
+
+func (in Input) moveChange(move Move) change.MoveNode {
+	group, _ := in.GroupOf(in.Host)
+	settled, _ := in.Host.LastGoodConfig() // moveOf has reported a damaged file
+	return change.MoveNode{
+		To: in.Destination(group), Data: group.Data, Group: group.Name,
+		From: settled, Impact: move.Impact, Abandoned: move.Abandoned, NetworkPod: in.Host.NetworkSet().Name,
+	}
 }
 
 var uncordonAfterMove = Step{Name: uncordon.Name, Title: uncordon.Title, ReadsAPI: true,
@@ -216,8 +225,25 @@ func (r Rollout) TryConfigs() Step {
 // Moving is the stages that bring the nodes to their groups' configuration. No node sees a configuration before one
 // has proven it, and a group's own ConfigMap changes only while none follows it.
 func (r Rollout) Moving(v *target.View, phase Phase) []Stage {
+	return r.movingWhere(v, phase, EveryNode)
+}
+
+// MovingTheRest is Moving for an operation whose turns move each node that changes its release.
+func (r Rollout) MovingTheRest(v *target.View, phase Phase) []Stage {
+	changesRelease := map[string]bool{}
+	for _, h := range v.Nodes() {
+		changesRelease[h.Name] = !v.NodeDone(h) || v.Journal.Has(journal.TurnBegun, nodeBuildID, h.Name)
+	}
+	return r.movingWhere(v, phase, func(h *facts.Host) bool { return !changesRelease[h.Name] })
+}
+
+func (r Rollout) movingWhere(v *target.View, phase Phase, moves func(*facts.Host) bool) []Stage {
+	moving := byGroup(v, phase, moveID, afterStorageHealthy(drainForConfig), moveNode, uncordonAfterMove, AwaitHeal, awaitEvicted(drainForConfig))
+	for i, stage := range moving {
+		moving[i].On = func(h *facts.Host) bool { return stage.On(h) && moves(h) }
+	}
 	return slices.Concat(
-		byGroup(v, phase, moveID, afterStorageHealthy(drainForConfig), moveNode, uncordonAfterMove, AwaitHeal, awaitEvicted(drainForConfig)),
+		moving,
 		[]Stage{OnCluster(phase, r.writeGroups())},
 		byGroup(v, phase, "switch-back", r.switchBack()),
 		[]Stage{OnCluster(phase, r.deleteRendered())},

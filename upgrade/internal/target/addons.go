@@ -15,7 +15,7 @@ import (
 type AddOn struct {
 	facts.AddOn
 	Target string
-	// Managed is false where the inventory says to leave it alone, or okdup cannot install the release.
+	// Managed is false where the inventory says to leave it alone.
 	Managed bool
 	// Custom is true where it runs an image of the operator's own.
 	Custom bool
@@ -48,7 +48,7 @@ func (v *View) AddOns() (addOns []AddOn) {
 		published := now == stock || images.Stock(now, component) && publishedTag.MatchString(release.TagOf(now))
 		addOns = append(addOns, AddOn{
 			AddOn: live, Target: v.ImageFor(place, now, stock),
-			Managed: managed && v.Release.Installable, Custom: !published && !v.Adopts(place, now),
+			Managed: managed, Custom: !published && !v.Adopts(place, now),
 		})
 	}
 	return addOns
@@ -79,9 +79,9 @@ var catalogParts = []struct {
 	{facts.TemplateBroker, settings.TemplateBroker},
 }
 
-// CatalogParts lists the deployed parts, in the order of their upgrade. It is empty for a release that okdup cannot install.
+// CatalogParts lists the deployed parts, in the order of their upgrade.
 func (v *View) CatalogParts() (parts []CatalogPart) {
-	if v.API == nil || !v.Release.Installable {
+	if v.API == nil {
 		return nil
 	}
 	images := v.Images()

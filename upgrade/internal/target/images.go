@@ -10,7 +10,9 @@ import (
 )
 
 // Images names the target's images.
-func (v *View) Images() settings.Images { return v.Settings.Images(v.LiveImageFormat(), v.Tag) }
+func (v *View) Images() settings.Images {
+	return v.Settings.Images(cmp.Or(v.Format, v.LiveImageFormat()), v.Tag)
+}
 
 // LoginRegistry is the registry that a host's Login is for.
 func (v *View) LoginRegistry(h *facts.Host) string {
@@ -43,6 +45,8 @@ func (v *View) FormatImage(h *facts.Host) ImageUse {
 	stock := now
 	if v.Settings.NamesImageFormat() {
 		stock = v.Images().Format
+	} else if v.Leaves != nil {
+		stock = v.Settings.CarriedFormat(now)
 	}
 	return v.use(h.Name+":"+facts.MasterConfig, "", now, stock)
 }
@@ -54,7 +58,7 @@ func (v *View) MasterImages(h *facts.Host) []ImageUse {
 
 // DaemonSetImage is the image of a sync or network DaemonSet. It sets nothing.
 func (v *View) DaemonSetImage(set kube.DaemonSet) ImageUse {
-	ref := kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name)
+	ref := set.Ref()
 	return v.use(ref.String(), "node", set.Spec.Template.Spec.Image(), v.Images().Node)
 }
 
@@ -79,9 +83,12 @@ func (v *View) ImageUses() (uses []ImageUse) {
 	return uses
 }
 
+// ReplacesPods reports whether each node's turn gives it new sync and network pods.
+func (t Target) ReplacesPods() bool { return t.Exact || t.Leaves != nil }
+
 // PodImage is the image that the pods of one of the NodeSets should run.
 func (v *View) PodImage(set kube.DaemonSet) string {
-	if v.Exact {
+	if v.ReplacesPods() {
 		return v.DaemonSetImage(set).Wanted
 	}
 	return set.Spec.Template.Spec.Image()
@@ -90,7 +97,7 @@ func (v *View) PodImage(set kube.DaemonSet) string {
 // OldNodePods lists a node's sync and network pods that do not have their PodImage.
 func (v *View) OldNodePods(h *facts.Host) (old []*kube.Pod) {
 	for _, set := range v.NodeSets() {
-		ref := kube.DaemonSets.Ref(set.Metadata.Namespace, set.Metadata.Name)
+		ref := set.Ref()
 		wanted := v.PodImage(set)
 		for _, pod := range v.API.Placement.PodsOn(h.Kubelet.NodeName) {
 			if pod.BelongsTo(ref) && pod.Spec.Image() != wanted {

@@ -10,6 +10,8 @@ import (
 type Target struct {
 	Goal
 	Release *release.Release
+	// Leaves is the release that an upgrade between two releases with node groups, or its rollback, comes from. Otherwise it is nil.
+	Leaves *release.Release
 	// Installs is true if the operation brings packages and images. Otherwise any build of the release may stay.
 	Installs bool
 	// Exact is true if every image has to be the very one that the target names, and not just of its release.
@@ -20,6 +22,10 @@ type Target struct {
 	Build string
 	// Tag is the images' tag. It is empty if the inventory decides.
 	Tag string
+	// Format stands in for the masters' image format, unless it is empty.
+	Format string
+	// Priorities has the priority class that some static pods and DaemonSets get, by their place. An empty one is removed.
+	Priorities map[string]string
 	// Regrouping is nil if the inventory decides the node groups.
 	Regrouping *Regrouping
 }

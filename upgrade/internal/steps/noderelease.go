@@ -1,0 +1,54 @@
+package steps
+
+import (
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+// This file has what a node's turn needs more where the node changes its release.
+
+var presetConfig = Step{Name: "preset-config", Title: "Give the node a configuration that its next kubelet accepts", ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		if in.Leaves == nil {
+			return nil, nil
+		}
+		// One release's kubelet can die on another's state file. It holds nothing once the node is drained.
+		needs := facts.NeedsOf(in.FinalConfig(in.Host))
+		changes := []change.Change{change.RemoveFiles{needs.CPUStateFile}}
+		move, needed, err := moveOf(in.View, in.Host)
+		if needed {
+			changes = append(changes, change.PresetConfig{MoveNode: in.moveChange(move)})
+		}
+		return changes, err
+	},
+}
+
+var settleConfig = Step{Name: "settle-config", Title: "Keep the node on that configuration", ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		if in.Leaves == nil {
+			return nil, nil
+		}
+		move, needed, err := moveOf(in.View, in.Host)
+		if !needed {
+			return nil, err
+		}
+		return []change.Change{change.SettleConfig{MoveNode: in.moveChange(move)}}, err
+	},
+}
+
+// awaitStaticPods waits for a master's pods, all of which a kubelet of another release starts anew.
+func awaitStaticPods(in Input) (waits []change.Change) {
+	h := in.Host
+	if in.Leaves == nil || !h.Master {
+		return nil
+	}
+	if h.Etcd {
+		waits = append(waits, change.AwaitEtcdPod{})
+	}
+	// The API is the first to come, and the last to go back.
+	api := in.Release
+	if in.Leaves.After(in.Release) && !in.MasterDone(h) {
+		api = in.Leaves
+	}
+	return append(waits, change.AwaitMasterPods{Release: api})
+}
