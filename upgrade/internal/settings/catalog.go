@@ -49,11 +49,6 @@ func (r *reader) catalog(first *inventory.Host) Catalog {
 		Off:              map[string]string{},
 		AsyncBindings:    first.Bool("openshift_service_catalog_async_bindings_enabled", true),
 		MigrationTimeout: time.Duration(seconds) * time.Second,
-		images: map[string]string{
-			ServiceCatalog: r.image(first, "openshift_service_catalog_image", true),
-			AnsibleBroker:  r.image(first, "ansible_service_broker_image", true),
-			TemplateBroker: r.image(first, "template_service_broker_image", true),
-		},
 	}
 	for component, own := range CatalogSwitches {
 		for _, variable := range []string{own, CatalogSwitches[ServiceCatalog]} {
@@ -61,6 +56,14 @@ func (r *reader) catalog(first *inventory.Host) Catalog {
 				catalog.Off[component] = variable
 			}
 		}
+	}
+	image := func(component, variable string) string {
+		return r.image(first, variable, ruleIf(catalog.Off[component] == ""))
+	}
+	catalog.images = map[string]string{
+		ServiceCatalog: image(ServiceCatalog, "openshift_service_catalog_image"),
+		AnsibleBroker:  image(AnsibleBroker, "ansible_service_broker_image"),
+		TemplateBroker: image(TemplateBroker, "template_service_broker_image"),
 	}
 	return catalog
 }

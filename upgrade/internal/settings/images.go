@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,13 +33,37 @@ type imageSettings struct {
 	whole map[string]string
 }
 
-var wholeImageVariables = []struct{ component, name string }{
-	{"node", "osn_image"}, {"pod", "osn_pod_image"}, {"control-plane", "osm_image"},
-	{"etcd", "osm_etcd_image"}, {"etcd", "etcd_image"}, {"web-console", "openshift_web_console_image"},
-	{"haproxy-router", "openshift_hosted_router_registryurl"}, {"docker-registry", "openshift_hosted_registry_registryurl"},
+// tagRule says how far an image's tag has to agree with the release.
+type tagRule int
+
+const (
+	// anyTag is for an image that does not follow the release, or that okdup does not use.
+	anyTag tagRule = iota
+	// releaseOrOwnTag is for one that may also be a build with version numbers of its own.
+	releaseOrOwnTag
+	releaseTag
+)
+
+func ruleIf(used bool) tagRule {
+	if used {
+		return releaseOrOwnTag
+	}
+	return anyTag
 }
 
-func (r *reader) images(first *inventory.Host, product templates.Product) imageSettings {
+var (
+	numberedTag = regexp.MustCompile(`\d\.\d`)
+	// 3.0 and 3.1 are too old to be meant, and are versions of Kubernetes' own pod image.
+	tagOfSomeRelease = regexp.MustCompile(`(^|[^\d.])3\.([2-9]|\d\d)`)
+	productImage     = regexp.MustCompile(`(^|/)(origin|ose)-[^/]*:v\d`)
+)
+
+// hasOwnVersion reports whether an image is numbered otherwise than the product, as the Ansible broker's builds are.
+func hasOwnVersion(image, tag string) bool {
+	return numberedTag.MatchString(tag) && !tagOfSomeRelease.MatchString(tag) && !productImage.MatchString(image)
+}
+
+func (r *reader) images(first *inventory.Host, product templates.Product, addOns AddOns) imageSettings {
 	source := r.release.Sources[product]
 	s := imageSettings{
 		tag:           cmp.Or(r.pin(first, "openshift_image_tag"), r.release.FloatingTag()),
@@ -46,11 +71,19 @@ func (r *reader) images(first *inventory.Host, product templates.Product) imageS
 		etcd:          source.EtcdImage,
 		whole:         map[string]string{},
 	}
-	s.format = r.image(first, "oreg_url", true)
-	s.masterFormat = r.image(first, "oreg_url_master", true)
-	for _, variable := range wholeImageVariables {
-		ofTarget := variable.component != "etcd"
-		image := r.image(first, variable.name, ofTarget)
+	s.format = r.image(first, "oreg_url", releaseTag)
+	s.masterFormat = r.image(first, "oreg_url_master", releaseTag)
+	for _, variable := range []struct {
+		component, name string
+		rule            tagRule
+	}{
+		{"node", "osn_image", releaseTag}, {"control-plane", "osm_image", releaseTag}, {"pod", "osn_pod_image", releaseOrOwnTag},
+		{"etcd", "osm_etcd_image", anyTag}, {"etcd", "etcd_image", anyTag},
+		{"web-console", "openshift_web_console_image", ruleIf(addOns.Console)},
+		{"haproxy-router", "openshift_hosted_router_registryurl", ruleIf(addOns.Router)},
+		{"docker-registry", "openshift_hosted_registry_registryurl", ruleIf(addOns.Registry)},
+	} {
+		image := r.image(first, variable.name, variable.rule)
 		if image != "" {
 			s.whole[variable.component] = image
 		}
@@ -58,13 +91,14 @@ func (r *reader) images(first *inventory.Host, product templates.Product) imageS
 	return s
 }
 
-// image reads a variable that names an image or a format, which needs a tag or a digest. With ofTarget, the tag must be the release's.
-func (r *reader) image(first *inventory.Host, name string, ofTarget bool) string {
+// image reads a variable that names an image or a format, which needs a tag or a digest.
+func (r *reader) image(first *inventory.Host, name string, rule tagRule) string {
 	format := first.String(name, "")
 	if format == "" {
 		return ""
 	}
-	image, err := release.ParseImage(release.Expand(format, "node", r.release.FloatingTag()))
+	expanded := release.Expand(format, "node", r.release.FloatingTag())
+	image, err := release.ParseImage(expanded)
 	switch {
 	case err != nil:
 		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s is %q, which is not an image name", name, format),
@@ -74,10 +108,11 @@ func (r *reader) image(first *inventory.Host, name string, ofTarget bool) string
 	case image.Tag == "":
 		r.refuse("image-name", first.Where(name), fmt.Sprintf("%s names no tag, and %s would take it as \"latest\"", name, r.release),
 			"add the tag, or remove the line")
-	case ofTarget && r.pinned != r.release && (image.Tag == r.pinned.FloatingTag() || r.pinned.TagVersion(image.Tag) != ""):
+	case rule == anyTag, rule == releaseOrOwnTag && hasOwnVersion(expanded, image.Tag):
+	case r.pinned != r.release && (image.Tag == r.pinned.FloatingTag() || r.pinned.TagVersion(image.Tag) != ""):
 		repository, _ := release.SplitFormat(format)
 		return repository + ":" + r.release.FloatingTag()
-	case ofTarget && !strings.Contains(image.Tag, r.release.Name):
+	case !strings.Contains(image.Tag, r.release.Name):
 		r.refuse("version-pin", first.Where(name), fmt.Sprintf("%s has the tag %s, but %s", name, image.Tag, r.whyNot()),
 			"change the tag to "+r.release.FloatingTag())
 	}

@@ -116,9 +116,9 @@ func Read(inv *inventory.Inventory, flags inventory.Connection, wanted *release.
 	r.checkNewHosts()
 	s.PackageVersion = r.packageVersion(first)
 	s.Builds = builds(first, wanted)
-	s.images = r.images(first, s.Product)
 	s.Rollout = r.rollout(first)
 	s.AddOns = r.addOns(first, s.Product)
+	s.images = r.images(first, s.Product, s.AddOns)
 
 	seen := map[string]bool{}
 	for _, h := range slices.Concat(inv.Hosts("masters"), inv.Hosts("etcd"), inv.Hosts("nodes")) {
