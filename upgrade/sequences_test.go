@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -61,6 +63,7 @@ func runSequence(t *testing.T, draws *rapid.T) {
 		"apply":         w.drawApply,
 		"apply again":   w.drawApply,
 		"update":        w.drawUpdate,
+		"upgrade":       w.drawUpgrade,
 		"rollout":       w.drawRollout,
 		"rollback":      w.drawRollback,
 		"rollback more": w.drawRollback,
@@ -95,6 +98,7 @@ func runSequence(t *testing.T, draws *rapid.T) {
 // About so many writes make up each piece of work. A kill beyond the last one lets the run end.
 const (
 	writesOfUpgrade = 360
+	writesOfNext    = 150
 	writesOfUpdate  = 100
 	writesOfRollout = 40
 	writesOfUndoing = 90
@@ -134,6 +138,14 @@ func (w *world) drawUpdate(draws *rapid.T) {
 	w.run(invocation{to: newerBuild, limit: w.drawLimit(draws, "masters"), cut: drawCut(draws, writesOfUpdate)})
 }
 
+func (w *world) drawUpgrade(draws *rapid.T) {
+	writes := int64(writesOfNext)
+	if w.hasOldMaster() {
+		writes += writesOfUpgrade
+	}
+	w.run(invocation{to: lastRelease, limit: w.drawLimit(draws, "masters"), cut: drawCut(draws, writes)})
+}
+
 func (w *world) drawRollout(draws *rapid.T) {
 	if w.hasOldMaster() {
 		draws.Skip("a rollout is for a cluster at 3.10")
@@ -150,6 +162,9 @@ func (w *world) drawRollback(draws *rapid.T) {
 	if w.installed == "3.9" {
 		c.to = rapid.SampledFrom([]string{"", "3.9"}).Draw(draws, "to")
 		c.discardWrites = rapid.Bool().Draw(draws, "discard writes")
+	}
+	if slices.ContainsFunc(w.last.History, func(o Operation) bool { return strings.HasPrefix(o.Version, lastRelease) }) && rapid.Bool().Draw(draws, "to 3.10") {
+		c.to = "3.10"
 	}
 	w.run(c)
 }

@@ -20,8 +20,9 @@ import (
 
 const (
 	// spare is the worker that may leave the inventory, or be retired.
-	spare      = "n2.test"
-	newerBuild = "3.10.1"
+	spare       = "n2.test"
+	newerBuild  = "3.10.1"
+	lastRelease = "3.11"
 	// briefWait is for runs that are allowed to fail, so a slow machine only makes another sequence of them.
 	briefWait = 10 * time.Second
 )

@@ -54,7 +54,9 @@ func rollsBackAlone(in steps.Input) bool {
 func rollsBackWithMasters(in steps.Input) bool { return !rollsBackAlone(in) }
 
 // restartsUnarchived picks the hosts that a restore restarts although the upgrade never reached them.
-func restartsUnarchived(in steps.Input) bool { return in.Restoring() && Untouched(in.Host) }
+func restartsUnarchived(in steps.Input) bool {
+	return in.Restore != nil && Untouched(in.Host) && !Restarted(in.Journal, in.Host.Name)
+}
 
 // stopControlPlane is repeated until etcd is restored, since a reboot starts everything again.
 var stopControlPlane = steps.Step{Name: stopControlPlaneName, Title: "Stop the API, the controllers and etcd",

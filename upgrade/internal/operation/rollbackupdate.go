@@ -57,6 +57,7 @@ func rollbackBuilds(c *facts.Cluster, r Request, what string) (*Operation, diag.
 func rollbackUpdateStages(releaseDaemonSets steps.Step) []steps.Stage {
 	return []steps.Stage{
 		steps.OnCluster(steps.Rollback, steps.SnapshotEtcd),
+		steps.ArchiveBeforeReturn,
 		steps.OldMasterImagesTurn,
 		steps.OnCluster(steps.Rollback, steps.DaemonSetImages),
 		steps.OldBuildTurn(steps.Rolling, steps.Workers),

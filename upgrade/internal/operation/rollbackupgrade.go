@@ -48,6 +48,7 @@ func rollbackUpgradeStages(v *target.View, chosen func(*facts.Host) bool, rollin
 	groups := steps.PlanRollout(v, chosen)
 	nodes := []steps.Stage{
 		steps.OnCluster(steps.Rollback, steps.SnapshotEtcd),
+		steps.ArchiveBeforeReturn,
 		steps.RescueMasterTurn,
 		steps.OnCluster(steps.Rollback, steps.PrepareDaemonSets("return-daemonsets")),
 		steps.OnCluster(steps.Rollback, steps.DaemonSetImages),

@@ -96,3 +96,6 @@ var (
 func Outdated(h *facts.Host, inspection facts.Inspection) host.Packages {
 	return inspection.Before.Where(func(name string, before host.Package) bool { return h.Packages[name] != before })
 }
+
+// ArchiveBeforeReturn archives the hosts that a rollback has to change although its operation never reached them.
+var ArchiveBeforeReturn = AllAtOnce(Rollback, "archive-config", EveryNode, If(func(in Input) bool { return !in.Done(in.Host) }, ArchiveConfig))
