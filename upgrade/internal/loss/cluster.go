@@ -51,12 +51,15 @@ func OwnIn(c *target.View, cordoned []string) (Own, error) {
 	return own, err
 }
 
-// specChanges counts, by DaemonSet, how often the journal's updates may have changed its spec.
+// specChanges counts, by DaemonSet, how often the journal's updates and later upgrades may have changed its spec.
 func specChanges(updates []journal.Images, sets []kube.Ref) map[string]int64 {
 	changes := map[string]int64{}
 	for _, update := range updates {
 		for _, set := range sets {
 			if update.Before[set.String()] != "" {
+				changes[set.Name]++
+			}
+			if slices.Contains(update.Prioritised, set.String()) {
 				changes[set.Name]++
 			}
 			// The update switches it to OnDelete, and back.

@@ -36,7 +36,7 @@ type Own struct {
 	Render func(data map[string]map[string]string, records map[string]string) []nodegroup.ConfigMap
 	// SeveralRanges says that pods have more than one range of addresses.
 	SeveralRanges bool
-	// Updates counts, by DaemonSet, how often updates within the release may have changed its spec.
+	// Updates counts, by DaemonSet, how often later operations may have changed its spec.
 	Updates map[string]int64
 	// Reconciled has the Digest of each SCC that is known to be as reconciling leaves it.
 	Reconciled map[string]bool
