@@ -51,7 +51,9 @@ func following(v *target.View) *Following {
 // view of the operation before it, and read the inventory as it reads for the upgrade.
 func (s *session) planAhead(ctx context.Context, found *survey, first *target.View, read *config) diag.Findings {
 	op := found.op.Then
-	v := op.View.On(op.View.Continuing(first.Cluster).WithJournal(op.View.Journal))
+	cluster := op.View.Continuing(first.Cluster).WithJournal(op.View.Journal)
+	cluster.Preflight.Namespaces, cluster.Preflight.Ahead = first.Preflight.Namespaces, first.Preflight.Ahead
+	v := op.View.On(cluster)
 	work, faults := op.Job(v, op.Chosen).Forecast(v)
 	v = s.observer.Preflight(ctx, v, observe.Wanted{Needs: uncheckedNeeds(v, work)})
 	found.ahead, found.aheadView = work, v
