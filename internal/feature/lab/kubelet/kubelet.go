@@ -79,16 +79,17 @@ type kubelet struct {
 	// due is when the loop has to run again even if nothing wakes it.
 	due       time.Time
 	ticked    bool
-	started   time.Time
 	heartbeat time.Time
 	said      map[string]bool
+	// awaited is when the kubelet started, or its node last changed its group.
+	awaited time.Time
 }
 
 // Run is a kubelet with these flags. It calls ready where the real one notifies systemd, and returns
 // when the process is told to end or cannot start.
 func (n *Node) Run(p *proc.Process, flags nodeconfig.Flags, ready func()) error {
 	k := &kubelet{
-		Node: n, p: p, flags: flags, release: blueprint.Release(p.Version), said: map[string]bool{}, started: time.Now(),
+		Node: n, p: p, flags: flags, release: blueprint.Release(p.Version), said: map[string]bool{}, awaited: time.Now(),
 		name: strings.ToLower(cmp.Or(flags.Get("hostname-override", ""), p.Kernel.Hostname)),
 	}
 	k.writer = n.Store.As(apiserver.NodeUser(k.name))

@@ -23,6 +23,9 @@ const crowd = 50
 func (k *kubelet) loop(ready func()) {
 	onHost, stopWatching := k.Machine.Events.Watch(k.concerns)
 	defer stopWatching()
+	// Whoever gives the node another group waits to hear from it, even if that restarts nothing.
+	regrouped, stopRegrouping := k.Machine.Events.Watch(func(c event.Change) bool { return c.Name == "/etc/sysconfig/"+k.Cluster.Product.Prefix+"-node" })
+	defer stopRegrouping()
 	inAPI := k.Store.BellFor(k.name)
 	defer inAPI.Close()
 	idleTick, busyTick := busyFor, busyTick
@@ -62,6 +65,8 @@ func (k *kubelet) loop(ready func()) {
 			if controlPlane = nil; k.connected && !k.Host.Master {
 				continue
 			}
+		case <-regrouped:
+			k.awaited, k.heartbeat = time.Now(), time.Now()
 		case <-onHost:
 		case <-inAPI.Rung():
 		case <-k.p.Context().Done():

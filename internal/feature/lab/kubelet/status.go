@@ -77,10 +77,10 @@ func (k *kubelet) deleteNode(node apiserver.Object) error {
 	return k.writer.Delete(apiserver.Nodes, "", k.name, apiserver.DeleteOptions{})
 }
 
-// heartbeatDue spaces a new kubelet's heartbeats by its age, for whoever waits to hear from it. Later they
+// heartbeatDue spaces the heartbeats by the time for which somebody may have waited to hear from the kubelet. Later they
 // come with the loop's ticks.
 func (k *kubelet) heartbeatDue() bool {
-	if age := k.heartbeat.Sub(k.started); age < busyTick {
+	if age := k.heartbeat.Sub(k.awaited); age < busyTick {
 		return k.passed(k.heartbeat.Add(max(age, firstHeartbeats)))
 	}
 	return k.ticked
