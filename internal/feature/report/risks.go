@@ -12,13 +12,13 @@ var (
 	lossChecks = []string{
 		"data-loss", "empty-dir", "registry-storage", "bare-pods", "crio-storage", "data-store", "gluster-health",
 		"node-config-loss", "node-file-loss", "master-setting-loss", "master-unit-loss", "service-options", "pod-presets", "scc-drift",
-		"update-image", "repository-address",
+		"update-image", "repository-address", "pod-sysctls", "scc-sysctls",
 	}
 	// driftChecks find a hand edit, which is overwritten only where they refuse.
 	driftChecks  = []string{"node-drift", "node-config-drift"}
 	outageChecks = []string{
 		"outage", "no-room", "batch-room", "reboot", "gluster-replicas", "registry-volume", "docker-upgrade", "remade-nodes",
-		"unmanaged-followers", "left-out", "pod-limit", "rollback-unlisted",
+		"unmanaged-followers", "left-out", "pod-limit", "rollback-unlisted", "priority-class", "autoscalers",
 	}
 )
 
