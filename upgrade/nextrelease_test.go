@@ -3,6 +3,8 @@ package upgrade
 import (
 	"context"
 	"flag"
+	"maps"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -53,7 +55,7 @@ func sweepBothWays(t *testing.T, kind journal.Kind, sample int, seed uint64, sta
 	}
 	r.options.To = ""
 	backWrites := r.die(t, cut{}, rollBackAll)
-	r.mustBeBackAt(t, before)
+	r.mustBeBackBut(t, before)
 	t.Logf("%d writes, and %d in the rollback", writes, backWrites)
 
 	// A run that died before its first entry has left nothing to undo.
@@ -76,7 +78,7 @@ func sweepBothWays(t *testing.T, kind journal.Kind, sample int, seed uint64, sta
 			if err := undo(t.Context(), r.open(t)); err != nil {
 				t.Fatal(err)
 			}
-			r.mustBeBackAt(t, before)
+			r.mustBeBackBut(t, before)
 		}
 	}
 	cases := map[string]func(*testing.T){}
@@ -134,4 +136,17 @@ func TestBothUpgradesSweep(t *testing.T) {
 		cases["resume-"+at.String()] = func(t *testing.T) { resumeWithImages(t, start(t), at, want) }
 	}
 	runTogether(t, cases)
+}
+
+// leftBy311 is what stays after a rollback: the classes that its API makes, and rpm's copy of a file that it did not replace.
+var leftBy311 = regexp.MustCompile(`^api priorityclasses/system-(node|cluster)-critical$| file /etc/.*\.rpmnew$`)
+
+func (r *rehearsal) mustBeBackBut(t *testing.T, before map[string]string) {
+	t.Helper()
+	after := r.withImages()
+	maps.DeleteFunc(after, func(key, _ string) bool { return before[key] == "" && leftBy311.MatchString(key) })
+	if diff := cmp.Diff(effectOf(before, before), effectOf(before, after)); diff != "" {
+		t.Errorf("the cluster is not as it was:\n%s", diff)
+	}
+	r.mustBeClean(t)
 }

@@ -2,6 +2,7 @@ package operation
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/okdup/okdup/diag"
@@ -80,18 +81,22 @@ func (oldRelease) NodeConfigs(v *target.View, h *facts.Host) []target.NodeConfig
 // groupsForRelease is the node groups as the upgrade found them. One that has changed since keeps that change, in the older release's words.
 func groupsForRelease(c *facts.Cluster) (*target.Regrouping, diag.Findings) {
 	saved := c.Journal.SavedGroups()
+	upgraded := maps.Clone(saved.ConfigMaps)
 	for name, group := range saved.ConfigMaps {
 		if live, exists := c.API.ConfigMaps[name]; exists && !holdsKnown(live.Data, group) {
 			delete(saved.ConfigMaps, name)
 		}
 	}
-	if len(c.Journal.History().After(c.Journal.Operation()).Of(journal.Rollout).Standing()) > 0 {
+	rolledOut := len(c.Journal.History().After(c.Journal.Operation()).Of(journal.Rollout).Standing()) > 0
+	if rolledOut {
 		saved.Hosts = nil
 	}
 	regrouping := earlierGroups(c, saved)
 	var misfits diag.Findings
 	for i, group := range regrouping.Groups {
-		if _, asFound := saved.ConfigMaps[group.Name]; asFound {
+		_, asFound := saved.ConfigMaps[group.Name]
+		_, changed := upgraded[group.Name]
+		if asFound || !changed && !rolledOut {
 			continue
 		}
 		data, findings := nodegroup.CarryTo(c.Settings.Release, group.Data)
