@@ -87,7 +87,11 @@ func versions(cluster *target.View, chosen func(*facts.Host) bool) []Version {
 		if !h.MasterConverted() {
 			after = plain(tagOf(images.ControlPlane)) + " in static pods"
 		}
-		add("API and controllers", h, plain(h.ControlPlane.Version), after, cluster.MasterDone(h))
+		now := plain(h.ControlPlane.Version)
+		if use := cluster.ManifestImage(h, facts.APIManifest); cluster.Renews {
+			now, after = plain(tagOf(use.Now)), plain(tagOf(use.Wanted))
+		}
+		add("API and controllers", h, now, after, cluster.MasterDone(h))
 	}
 	for _, h := range cluster.Members() {
 		add("etcd", h, h.Member.Status.Version, plain(tagOf(images.Etcd))+" in a static pod", cluster.EtcdArrived(h))
@@ -134,7 +138,14 @@ func versions(cluster *target.View, chosen func(*facts.Host) bool) []Version {
 	return rows
 }
 
-func tagOf(image string) string { return cmp.Or(release.TagOf(image), "latest") }
+// tagOf cuts a digest as short as Docker does.
+func tagOf(image string) string {
+	tag := cmp.Or(release.TagOf(image), "latest")
+	if algorithm, hash, isDigest := strings.Cut(tag, ":"); isDigest {
+		return algorithm + ":" + hash[:12]
+	}
+	return tag
+}
 
 // plain is a version without its v and its build.
 func plain(version string) string {

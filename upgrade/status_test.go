@@ -36,7 +36,7 @@ func TestStatusFollowsAnUpgrade(t *testing.T) {
 		t.Fatalf("at 3.9: %+v", s)
 	}
 	updates, err := r.open(t).Updates(t.Context())
-	if err != nil || len(updates.Updates) != 1 || updates.Updates[0].Command != "okdup plan" {
+	if err != nil || len(updates.Updates) != 2 || updates.Updates[0].Command != "okdup plan" {
 		t.Fatalf("updates at 3.9: %+v, %v", updates, err)
 	}
 

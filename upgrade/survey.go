@@ -126,6 +126,7 @@ func (s *session) spareLeftOut(unreadable diag.Findings) diag.Findings {
 // still say all that they can, but the survey gets no work.
 func (s *session) buildPlan(ctx context.Context, cmd command, cluster *facts.Cluster, found *survey, blocked bool) diag.Findings {
 	request := s.requestFor(cmd, cluster)
+	cluster = s.observer.WithTags(ctx, cluster, operation.TagsToAsk(cluster, request))
 	var next *config
 	if cmd.kind == operation.Apply {
 		request.Next, next = s.nextReleaseOf(cluster)

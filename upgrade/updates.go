@@ -26,7 +26,7 @@ type Updates struct {
 	Findings diag.Findings `json:"findings"`
 }
 
-// Candidate is a build that some node's repositories have, or the next release if they have none of it.
+// Candidate is a build that some node's repositories have, or a later release if they have none of it.
 type Candidate struct {
 	Version string `json:"version"`
 	// Offered counts the nodes that have the build or can get it.
@@ -79,31 +79,16 @@ func (c *Client) Updates(ctx context.Context) (*Updates, error) {
 
 // list takes the number of nodes that each build is offered to, and the newest that any node has.
 func (u *Updates) list(offeredTo map[string]int, newest string) {
-	now := release.NameOf(u.Version)
 	versions := slices.DeleteFunc(slices.Collect(maps.Keys(offeredTo)), func(build string) bool { return build == "" || release.CompareBuilds(build, u.Version) <= 0 })
-	next := nextAfter(release.Of(u.Version))
-	if next != "" && !slices.ContainsFunc(versions, func(build string) bool { return release.NameOf(build) == next }) {
-		versions = append(versions, next)
+	for _, later := range releasesAfter(release.Of(u.Version)) {
+		if !slices.ContainsFunc(versions, func(build string) bool { return release.NameOf(build) == later }) {
+			versions = append(versions, later)
+		}
 	}
 	slices.SortFunc(versions, compareBuilds)
 	for _, version := range versions {
-		update := Candidate{Version: version, Offered: offeredTo[version]}
-		switch to := release.NameOf(version); {
-		case version == nextMajor:
-			update.Note = "there is no upgrade in place: workloads move to a new cluster"
-		case now == release.Oldest.Name && version == release.Default.Name:
-			update.Command, update.Note = "okdup plan", "it adds the repository, and says whether that works"
-		case to == now && to != release.Default.Name:
-			update.Note = "okdup cannot update within " + now + "; openshift-ansible " + now + " can"
-		case to != release.Default.Name || now != release.Oldest.Name && now != release.Default.Name:
-			update.Note = "okdup cannot upgrade " + now + " to " + to + "; openshift-ansible can, one release at a time"
-		case release.CompareBuilds(version, newest) < 0 && release.NameOf(newest) == to:
-			update.Note = "some nodes are past it"
-		case now == release.Oldest.Name:
-			update.Command = "okdup plan -e openshift_pkg_version=-" + version
-		default:
-			update.Command = "okdup plan --to " + version
-		}
+		update := u.wayTo(version, newest)
+		update.Version, update.Offered = version, offeredTo[version]
 		if update.Offered > 0 && update.Offered < u.Asked && update.Command != "" {
 			update.Note = "first give every node a repository that has it"
 		}
@@ -111,16 +96,44 @@ func (u *Updates) list(offeredTo map[string]int, newest string) {
 	}
 }
 
+// wayTo has the command and the note for a build, or a bare release.
+func (u *Updates) wayTo(version, newest string) (way Candidate) {
+	now, to := release.Of(u.Version), release.Of(version)
+	switch {
+	case version == nextMajor:
+		way.Note = "there is no upgrade in place: workloads move to a new cluster"
+	case now == nil || to == nil:
+		way.Note = "okdup cannot take " + release.NameOf(u.Version) + " to " + release.NameOf(version) + "; openshift-ansible can, one release at a time"
+	case to == release.Oldest:
+		way.Note = "okdup cannot update within " + to.Name + "; openshift-ansible " + to.Name + " can"
+	case release.CompareBuilds(version, newest) < 0:
+		way.Note = "some nodes are past it"
+	case now == release.Oldest && version == release.Default.Name:
+		way.Command = "okdup plan"
+	case now == release.Oldest && to == release.Default:
+		way.Command = "okdup plan -e openshift_pkg_version=-" + version
+	default:
+		way.Command = "okdup plan --to " + version
+	}
+	if way.Command != "" && version == to.Name {
+		way.Note = "it adds the repository, and says whether that works"
+	}
+	return way
+}
+
 // nextMajor follows the table's last release.
 const nextMajor = "4"
 
-// nextAfter is empty for a release that the table lacks.
-func nextAfter(now *release.Release) string {
-	switch {
-	case now == nil:
-		return ""
-	case now.Next() == nil:
-		return nextMajor
+// releasesAfter is empty for a release that the table lacks.
+func releasesAfter(now *release.Release) (names []string) {
+	if now == nil {
+		return nil
 	}
-	return now.Next().Name
+	if now.Next() == nil {
+		return []string{nextMajor}
+	}
+	for later := now.Next(); later != nil; later = later.Next() {
+		names = append(names, later.Name)
+	}
+	return names
 }

@@ -16,6 +16,7 @@ type Pod struct {
 		ContainerStatuses []struct {
 			Name         string
 			RestartCount int
+			ImageID      string
 			State        struct {
 				Waiting *struct{ Reason, Message string }
 			}
@@ -147,6 +148,16 @@ func (p *Pod) Controller() Owner {
 // BelongsTo reports whether one of these DaemonSets made the pod.
 func (p *Pod) BelongsTo(sets ...Ref) bool {
 	return p.Controller().Kind == "DaemonSet" && slices.Contains(sets, DaemonSets.Ref(p.Metadata.Namespace, p.Controller().Name))
+}
+
+// ImageID is the runtime's name for the image that the first container runs. It is empty while that waits.
+func (p *Pod) ImageID() string {
+	for _, status := range p.Status.ContainerStatuses {
+		if len(p.Spec.Containers) > 0 && status.Name == p.Spec.Containers[0].Name && status.State.Waiting == nil {
+			return status.ImageID
+		}
+	}
+	return ""
 }
 
 // Finished reports whether all of the pod's containers have ended for good.

@@ -42,6 +42,19 @@ func TagOf(image string) string {
 	return tag
 }
 
+// ByTag reports whether an image is named by a tag alone, which can move. A format is not.
+func ByTag(text string) bool {
+	image, _ := ParseImage(text)
+	return image.Tag != "" && image.Digest == ""
+}
+
+// SameRepository allows for the registry that a runtime has put before a short name.
+func SameRepository(reported, named string) bool {
+	full, _ := SplitImage(reported)
+	short, _ := SplitImage(named)
+	return short != "" && (strings.HasSuffix("/"+full, "/"+short) || "docker.io/"+full == short)
+}
+
 // SplitFormat is SplitImage for text that may hold ${component} or ${version}, which no valid reference does.
 func SplitFormat(format string) (repository, tag string) {
 	repository, digest, _ := strings.Cut(format, "@")

@@ -8,6 +8,8 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/upgrade/internal/observe"
 )
@@ -76,6 +78,31 @@ func (c PullImages) Describe() Description {
 
 func (c PullImages) Apply(ctx context.Context, env *Env) error {
 	return env.job(ctx, host.PullJob, env.Host.RunsOn().Runtime.Pull(c...), downloadTries)
+}
+
+// RefreshImages is PullImages, but pulls a tag again that the host has: it may have moved since.
+type RefreshImages []string
+
+func (c RefreshImages) Describe() Description { return PullImages(c).Describe() }
+
+func (c RefreshImages) Apply(ctx context.Context, env *Env) error {
+	pods := env.Cluster.API.Placement.PodsOn(env.nodeName())
+	var fresh, kept []string
+	for _, image := range c {
+		// A container that restarted would change its image outside the host's turn.
+		inUse := slices.ContainsFunc(pods, func(pod *kube.Pod) bool { return pod.Spec.Image() == image })
+		if inUse || !release.ByTag(image) {
+			kept = append(kept, image)
+		} else {
+			fresh = append(fresh, image)
+		}
+	}
+	if len(kept) > 0 {
+		if err := PullImages(kept).Apply(ctx, env); err != nil || len(fresh) == 0 {
+			return err
+		}
+	}
+	return env.job(ctx, host.PullJob, env.Host.RunsOn().Runtime.Refresh(fresh...), downloadTries)
 }
 
 // PullBuildImages pulls images whose ${version} is that of a package, which only the repository knows.

@@ -23,6 +23,8 @@ func Needs(changes []Change) facts.Needs {
 			needs.Packages = append(needs.Packages, c.specs()...)
 		case PullImages:
 			needs.Images = append(needs.Images, c...)
+		case RefreshImages:
+			needs.Images = append(needs.Images, c...)
 		case PullBuildImages:
 			needs.BuildImages = append(needs.BuildImages, c.Formats...)
 		}

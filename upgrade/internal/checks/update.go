@@ -38,7 +38,7 @@ func pins(c *Checker) {
 }
 
 // NewBuild is what an operation needs, beside Install, that replaces the images within a release.
-var NewBuild = []Check{pins, WithAPI(ownImages, groupsWait, updateSCCs)}
+var NewBuild = []Check{pins, WithAPI(ownImages, digestsKnown, sameImages, groupsWait, updateSCCs)}
 
 func ownImages(c *Checker) {
 	for _, use := range c.ImageUses() {
@@ -107,7 +107,7 @@ func (c *Checker) masterBuild(h *facts.Host, fix string) {
 		}
 	}
 	// A floating tag promises no build.
-	exact := c.Build != "" || !c.Exact && c.Release.ImageVersion(h.ControlPlane.Images[facts.APIManifest]) != ""
+	exact := c.Build != "" || !c.Exact && c.Release.ImageVersion(c.NameOf(h.ControlPlane.Images[facts.APIManifest])) != ""
 	if version := h.Package("-node").Version; exact && h.ControlPlane.APIErr == nil && h.APIVersion() != version {
 		c.Refuse("", h, fmt.Sprintf("the API answers as %s, and the packages are %s", h.ControlPlane.Version, version), fix)
 	}

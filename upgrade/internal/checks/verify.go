@@ -171,7 +171,7 @@ func verifyAddOns(c *Checker) {
 		room := c.Room(addOn.AddOn)
 		full := room < addOn.Spec.Replicas && addOn.Status.AvailableReplicas >= room
 		// An installer may have named any build of the release.
-		installed := !c.Installs && release.Of(release.TagOf(addOn.Image())) == c.Release
+		installed := !c.Installs && release.Of(release.TagOf(c.NameOf(addOn.Image()))) == c.Release
 		if addOn.Updated() && addOn.Image() != addOn.Target && !installed {
 			c.Refuse("", nil, fmt.Sprintf("the %s runs %s, not %s", name, addOn.Image(), addOn.Target), finish)
 		} else if err := addOn.RolledOut(); err != nil && !full {

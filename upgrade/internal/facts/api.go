@@ -31,6 +31,9 @@ type API struct {
 	Catalog      map[kube.Ref]*Deployed
 	RegistryDisk *Disk
 
+	// ImageIDs has the ID behind a digest, both in hex, where pods report several digests under one name.
+	ImageIDs map[string]string
+
 	nodeByName map[string]*kube.Node
 	admitted   sync.Map
 }

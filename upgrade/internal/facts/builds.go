@@ -32,7 +32,7 @@ func (c *Cluster) RunningRelease() (newest *release.Release) {
 // LiveTag is the image tag of the first master's API pod, or empty.
 func (c *Cluster) LiveTag() string {
 	if masters := c.Masters(); len(masters) > 0 {
-		return release.TagOf(masters[0].ControlPlane.Images[APIManifest])
+		return release.TagOf(c.NameOf(masters[0].ControlPlane.Images[APIManifest]))
 	}
 	return ""
 }

@@ -27,6 +27,8 @@ type Cluster struct {
 	Journal    journal.State
 	JournalErr error
 	SCCs       SCCs
+	// Tags is read only for an update that has not begun.
+	Tags Tags
 	// Inspections is keyed by host.
 	Inspections map[string]Inspection
 	Preflight   Preflight

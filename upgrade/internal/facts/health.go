@@ -30,13 +30,18 @@ func StaticPodReady(pods []*kube.Pod, component string) error {
 
 // StaticPodRuns returns nil if the node's pod of one of the MasterManifests has an image.
 func StaticPodRuns(pods []*kube.Pod, manifest, image string) error {
-	name := map[string]string{APIManifest: "master-api", ControllersManifest: "master-controllers"}[manifest]
 	for _, pod := range pods {
-		if pod.Metadata.ID() == "kube-system/"+name+"-"+pod.Spec.NodeName && pod.Spec.Image() == image {
+		if isStaticPod(pod, manifest) && pod.Spec.Image() == image {
 			return nil
 		}
 	}
-	return fmt.Errorf("the node has no %s pod of %s", name, image)
+	return fmt.Errorf("the node has no %s pod of %s", staticPodNames[manifest], image)
+}
+
+var staticPodNames = map[string]string{APIManifest: "master-api", ControllersManifest: "master-controllers"}
+
+func isStaticPod(pod *kube.Pod, manifest string) bool {
+	return pod.Metadata.Namespace == "kube-system" && pod.Metadata.Name == staticPodNames[manifest]+"-"+pod.Spec.NodeName
 }
 
 // PodReady returns nil if the first pod that passes a test is ready.

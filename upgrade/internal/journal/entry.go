@@ -121,6 +121,12 @@ type Images struct {
 	Tag string `json:"tag"`
 	// Before has the image of each static pod and workload that gets another.
 	Before map[string]string `json:"before,omitempty"`
+	// Renews is true if the images are new although the version stays, so that their tags tell nothing.
+	Renews bool `json:"renews,omitempty"`
+	// Digests has, for a name with a tag, the name with a digest that is used instead.
+	Digests map[string]string `json:"digests,omitempty"`
+	// OldDigests has the same for the images of Before, as the pods ran them. A rollback returns these.
+	OldDigests map[string]string `json:"oldDigests,omitempty"`
 	// Rolling names the DaemonSets that replace their own pods, except during the operation.
 	Rolling []string `json:"rolling,omitempty"`
 	// Prioritised names the static pods and DaemonSets that an upgrade gives a priority class.

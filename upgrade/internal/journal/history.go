@@ -2,6 +2,7 @@ package journal
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -105,6 +106,26 @@ func (h History) LastWorkedOn() (last Span) {
 		}
 	}
 	return last
+}
+
+// TagBehind is the name with a tag that an operation, or its rollback, last put an image with a digest in the place of. It may be empty.
+func (s State) TagBehind(image string) string {
+	for _, span := range slices.Backward(s.History()) {
+		its := s.Of(span.ID)
+		images := cmp.Or(its.Opening().Images, &Images{})
+		given := []map[string]string{images.Digests}
+		if its.Rollback() != nil {
+			given = []map[string]string{images.OldDigests, images.Digests}
+		}
+		for _, digests := range given {
+			for _, name := range slices.Sorted(maps.Keys(digests)) {
+				if digests[name] == image {
+					return name
+				}
+			}
+		}
+	}
+	return ""
 }
 
 // ImageChanges lists what each later update has done to the images. One whose rollback has begun is there twice.

@@ -77,6 +77,7 @@ func (o *Observer) Objects(ctx context.Context, c *facts.Cluster) *facts.Cluster
 	}
 	next := o.WithFreshAPI(ctx, c)
 	if next.API != nil {
+		next.API.ImageIDs = o.imageIDs(ctx, next)
 		next.SCCs = o.CompareSCCs(ctx, next)
 	}
 	return next

@@ -23,6 +23,7 @@ func rollbackBuilds(c *facts.Cluster, r Request, what string) (*Operation, diag.
 	m := openMove(c.Journal)
 	back := m.target(c)
 	back.Goal, back.Build, back.Packages = oldBuild{newBuild{move: m}}, "", release.PackagePattern(m.From)
+	back.Digests = nil
 	unlisted := func(v *target.View) checks.Unlisted { return checks.FindUnlisted(v.Cluster, steps.ProvedOldBuild, nil) }
 	op := &Operation{
 		View: back.On(c), Options: r.Options, Chosen: r.limitedFollower, Cures: true,
@@ -38,7 +39,7 @@ func rollbackBuilds(c *facts.Cluster, r Request, what string) (*Operation, diag.
 		Checks:      []checks.Check{checks.OldBuildStored(m.From), checks.StoredPackages, checks.Listed(unlisted), hooksDoNotRun, selectorIgnored},
 		Record:      Record{Notes: rollbackBegun, ArchivesAll: true},
 		Pending:     always,
-		Prove:       proveChosen(buildAspects),
+		Prove:       proveChosen(oldBuildAspects),
 		End:         func(v *target.View) Ending { return endWithUnlisted(!leavesNewBuild(v, r), unlisted(v).Nodes) },
 		CanLeaveOut: r.reachesMasters(c),
 	}
@@ -71,6 +72,11 @@ func rollbackUpdateStages(releaseDaemonSets steps.Step) []steps.Stage {
 	}
 }
 
+// oldBuildAspects do not ask for one image under each name, which the cluster may not have had.
+func oldBuildAspects(v *target.View) []checks.Aspect {
+	return append(checks.Aspects(v), checks.OneBuild)
+}
+
 // oldBuild is the Goal of an update's rollback: each host and image as the update found it, which need not have been alike.
 type oldBuild struct{ newBuild }
 
@@ -81,7 +87,9 @@ func (oldBuild) PackagesArrived(v *target.View, h *facts.Host) bool {
 	})
 }
 
-func (g oldBuild) ImageFor(place, now, _ string) string { return cmp.Or(g.Before[place], now) }
+func (g oldBuild) ImageFor(place, now, _ string) string {
+	return cmp.Or(g.OldDigests[g.Before[place]], g.Before[place], now)
+}
 
 func (g oldBuild) Adopts(place, _ string) bool { return g.Before[place] != "" }
 

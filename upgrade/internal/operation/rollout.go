@@ -65,7 +65,7 @@ func aspectsSinceUpdates(v *target.View) []checks.Aspect {
 	if len(v.Journal.History().Of(journal.Update)) > 0 {
 		return buildAspects(v)
 	}
-	return checks.Aspects(v)
+	return append(checks.Aspects(v), checks.OneImage)
 }
 
 // changesOtherwise picks the nodes whose change the diff of their group does not show.

@@ -71,7 +71,7 @@ at the same pace. It leaves etcd alone. It drains each node again, which ends it
 `
 
 func buildAspects(v *target.View) []checks.Aspect {
-	return append(checks.Aspects(v), checks.OneBuild)
+	return append(checks.Aspects(v), checks.OneBuild, checks.OneImage)
 }
 
 func proveChosen(aspects func(*target.View) []checks.Aspect) func(checks.Input) []checks.Result {
@@ -87,7 +87,7 @@ type newBuild struct {
 func (m move) target(c *facts.Cluster) target.Target {
 	return target.Target{
 		Goal: newBuild{move: m}, Release: c.Settings.Release, Installs: true, Exact: true,
-		Packages: release.PackagePattern(m.To), Build: m.To, Tag: m.Tag,
+		Packages: release.PackagePattern(m.To), Build: m.To, Tag: m.Tag, Renews: m.Renews, Digests: m.Digests,
 	}
 }
 

@@ -39,8 +39,10 @@ func wantedMove(c *facts.Cluster) *move {
 	}
 	pinned := move{Images: journal.Images{Tag: cmp.Or(pinnedTag, own.FloatingTag())}}.target(c).On(c)
 	newPackages := build != "" && release.CompareBuilds(build, oldest) > 0
-	unrestarted := wanted.Asked != "" && release.CompareBuilds(build, oldest) == 0 && slices.ContainsFunc(c.Nodes(), (*facts.Host).KubeletStale)
-	if !newPackages && !unrestarted && !wantsNewerImage(pinned) {
+	present := wanted.Asked != "" && release.CompareBuilds(build, oldest) == 0
+	unrestarted := present && slices.ContainsFunc(c.Nodes(), (*facts.Host).KubeletStale)
+	stale := present && staleImages(c)
+	if !newPackages && !unrestarted && !stale && !wantsNewerImage(pinned) {
 		return nil
 	}
 
@@ -56,10 +58,18 @@ func wantedMove(c *facts.Cluster) *move {
 	default:
 		m.Tag = target.Present(c).On(c).Images().Tag
 	}
+	if stale {
+		m.To = oldest
+	}
 	if m.To != release.VersionOf(m.To) {
 		m.From = oldest
 	}
+	m.Renews = stale || newPackages && release.VersionOf(m.To) == release.VersionOf(oldest)
+	if m.Renews {
+		m.Digests = newDigests(c, m.To)
+	}
 	m.Before, m.Rolling = replacedImages(m.target(c).On(c)), selfRolling(c)
+	m.OldDigests = oldDigests(c, m)
 	return &m
 }
 
@@ -105,7 +115,7 @@ func tagOf(c *facts.Cluster, build string) string {
 // wantsNewerImage treats a floating tag as the version that the API reports.
 func wantsNewerImage(v *target.View) bool {
 	return slices.ContainsFunc(v.ImageUses(), func(use target.ImageUse) bool {
-		now, wanted := release.FormatTag(use.Now), release.FormatTag(use.Wanted)
+		now, wanted := release.FormatTag(v.NameOf(use.Now)), release.FormatTag(use.Wanted)
 		if v.Release.TagVersion(now) == "" {
 			now = cmp.Or(v.FirstMaster().APIVersion(), release.VersionOf(v.OldestBuild()))
 		}
@@ -146,7 +156,7 @@ func refuseOtherImages(v *target.View) diag.Findings {
 	for _, image := range []string{v.Images().Node, v.Images().ControlPlane} {
 		version := v.Release.ImageVersion(image)
 		other := version != "" && version != release.VersionOf(v.Build)
-		floats := release.TagOf(image) == v.Release.FloatingTag() && release.CompareBuilds(from, v.Build) != 0
+		floats := !v.Renews && release.TagOf(image) == v.Release.FloatingTag() && release.CompareBuilds(from, v.Build) != 0
 		if other || floats {
 			return refusal(updateTarget, fmt.Sprintf("the packages would be %s, and the inventory leads to the image %s", v.Build, image),
 				"name one build in openshift_pkg_version, openshift_image_tag and any variable that gives an image's tag")

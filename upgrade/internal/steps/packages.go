@@ -72,10 +72,10 @@ func DownloadNodePackages(in Input, others []change.InstallPackages, removals ..
 func PullImages(in Input) []change.Change {
 	h := in.Host
 	images := in.Images()
-	wanted := []string{images.Node, images.Pod}
+	wanted := []string{in.ByDigest(images.Node), images.Pod}
 	ofBuild := []string{"pod"}
 	if h.Master {
-		wanted = append(wanted, images.ControlPlane)
+		wanted = append(wanted, in.ByDigest(images.ControlPlane))
 	}
 	if h.Master && h.Etcd && !in.EtcdArrived(h) {
 		wanted = append(wanted, images.Etcd)
@@ -98,7 +98,7 @@ func PullImages(in Input) []change.Change {
 		}
 	}
 	slices.Sort(wanted)
-	return append([]change.Change{change.PullImages(slices.Compact(wanted))}, PullBuildImages(in, ofBuild...)...)
+	return append([]change.Change{change.RefreshImages(slices.Compact(wanted))}, PullBuildImages(in, ofBuild...)...)
 }
 
 // PullBuildImages pulls the images that OpenShift names itself, with its full version as their tag.

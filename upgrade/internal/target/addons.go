@@ -92,7 +92,7 @@ func (v *View) CatalogParts() (parts []CatalogPart) {
 		}
 		part := CatalogPart{Deployed: live, Ref: known.ref, Component: known.component}
 		part.Target = v.ImageFor(part.Ref.String(), live.Image(), v.Settings.CatalogImage(images, part.Component))
-		part.goodEnough = !v.Exact && strings.Contains(release.TagOf(live.Image()), v.Release.Name)
+		part.goodEnough = !v.Exact && strings.Contains(release.TagOf(v.NameOf(live.Image())), v.Release.Name)
 		part.Left = v.whyLeft(part, parts, images)
 		parts = append(parts, part)
 	}

@@ -30,6 +30,18 @@ type ImageUse struct {
 // Outdated reports whether the place is to get another image.
 func (u ImageUse) Outdated() bool { return u.Now != u.Wanted }
 
+// ImageFor is the Goal's, by digest where the target has one. A digest that an update has given a place stands for its tag from then on.
+func (v *View) ImageFor(place, now, stock string) string {
+	wanted := v.Goal.ImageFor(place, now, stock)
+	if !v.Renews && v.NameOf(now) == wanted {
+		return now
+	}
+	return v.ByDigest(wanted)
+}
+
+// ByDigest is the image itself, unless the target has a digest for it.
+func (t Target) ByDigest(image string) string { return cmp.Or(t.Digests[image], image) }
+
 func (v *View) use(place, component, now, stock string) ImageUse {
 	return ImageUse{Place: place, Component: component, Now: now, Wanted: v.ImageFor(place, now, stock)}
 }

@@ -22,6 +22,9 @@ type Target struct {
 	Build string
 	// Tag is the images' tag. It is empty if the inventory decides.
 	Tag string
+	// Renews is true if the images change although their tags may not. Digests then has the names by digest that replace those with a tag.
+	Renews  bool
+	Digests map[string]string
 	// Format stands in for the masters' image format, unless it is empty.
 	Format string
 	// Priorities has the priority class that some static pods and DaemonSets get, by their place. An empty one is removed.

@@ -45,7 +45,7 @@ func (w *Watcher) checkImage(e apiserver.Event) {
 		return
 	}
 	stock := func(image string) bool {
-		repository, _, _ := strings.Cut(path.Base(image), ":")
+		repository, _, _ := strings.Cut(strings.Replace(path.Base(image), "@", ":", 1), ":")
 		return slices.ContainsFunc([]string{"haproxy-router", "docker-registry"}, func(component string) bool {
 			return strings.HasPrefix(path.Base(w.Cluster.Image(component)), repository+":")
 		})
