@@ -36,6 +36,12 @@ var atRelease = map[string]string{"node-drift": "3.10", "node-config-drift": "3.
 
 var foundByNoCheck = []string{"renewal-due", "forged-requests", "newer-build", "bad-build", "stale-image"}
 
+// foundFor311 need a plan with --to 3.11, and are left to the lab's table of faults and operations.
+var foundFor311 = []string{
+	"removed-api-flag", "removed-gate", "removed-plugin", "removed-kubelet-flag", "renamed-kubelet-flag", "late-rotation-gate",
+	"pod-sysctls", "priority-class", "no-new-excluder", "no-exact-tag",
+}
+
 // Each standing fault has to change what its check says of a cluster that is otherwise the same.
 func TestPlanFindsEachStandingFault(t *testing.T) {
 	if testing.Short() {
@@ -44,7 +50,7 @@ func TestPlanFindsEachStandingFault(t *testing.T) {
 	t.Parallel()
 	healthy := map[string]diag.Findings{}
 	for _, f := range fault.All() {
-		if f.Kind != fault.Standing || slices.Contains(foundByNoCheck, f.Name) {
+		if f.Kind != fault.Standing || slices.Contains(foundByNoCheck, f.Name) || slices.Contains(foundFor311, f.Name) {
 			continue
 		}
 		cluster := cmp.Or(largerCluster[f.Name], "one-master.ini")

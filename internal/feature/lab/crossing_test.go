@@ -41,13 +41,15 @@ const sampledLabs = 4
 type operation string
 
 const (
-	upgrading    operation = "upgrade"
-	updating     operation = "update"
-	rollingOut   operation = "rollout"
-	undoUpgrade  operation = "rollback of the upgrade"
-	undoWorkers  operation = "rollback of the workers"
-	undoUpdating operation = "rollback of an update"
-	undoRollout  operation = "rollback of a rollout"
+	upgrading     operation = "upgrade"
+	upgradingOn   operation = "upgrade to 3.11"
+	updating      operation = "update"
+	rollingOut    operation = "rollout"
+	undoUpgrade   operation = "rollback of the upgrade"
+	undoWorkers   operation = "rollback of the workers"
+	undoUpgradeOn operation = "rollback to 3.10"
+	undoUpdating  operation = "rollback of an update"
+	undoRollout   operation = "rollback of a rollout"
 )
 
 // situation is a cluster's past, and the operations that can be planned from there.
@@ -61,15 +63,19 @@ type situation struct {
 
 var situations = []situation{
 	{name: "3.9", installed: "3.9", planned: []operation{upgrading}},
-	{name: "3.10", installed: "3.10", planned: []operation{updating, rollingOut}},
+	{name: "3.10", installed: "3.10", planned: []operation{updating, rollingOut, upgradingOn}},
 	{name: "upgraded", installed: "3.9", done: upgrading, planned: []operation{undoUpgrade, undoWorkers}},
+	{name: "upgraded-on", installed: "3.10", done: upgradingOn, planned: []operation{undoUpgradeOn}},
 	{name: "updated", installed: "3.10", done: updating, planned: []operation{undoUpdating}},
 	{name: "rolled-out", installed: "3.10", done: rollingOut, planned: []operation{undoRollout}},
 }
 
 func (s situation) release() string {
-	if s.done == upgrading {
+	switch s.done {
+	case upgrading:
 		return "3.10"
+	case upgradingOn:
+		return "3.11"
 	}
 	return s.installed
 }
@@ -106,7 +112,7 @@ func (shared sharedLab) mustState(t *testing.T, row row, s situation) {
 	t.Helper()
 	_, refusal := fault.Choose(shared.blueprint(t, s.release()), []string{row.fault})
 	for _, op := range s.planned {
-		switch cell := row.cells[op]; {
+		switch cell := row.cells.of(op); {
 		case cell.check == "" && cell.why == "":
 			t.Errorf("%s, %s: the cell names neither a finding nor a reason", row.fault, op)
 		case (cell.why == notInLab.why) != (refusal != nil):
@@ -141,7 +147,7 @@ func TestEachOperationMeetsEachStandingFault(t *testing.T) {
 }
 
 func (shared sharedLab) rowsFor(s situation) []row {
-	return slices.DeleteFunc(slices.Clone(shared.rows), func(r row) bool { return r.cells[s.planned[0]].unplanned })
+	return slices.DeleteFunc(slices.Clone(shared.rows), func(r row) bool { return r.cells.of(s.planned[0]).unplanned })
 }
 
 // cross adds one fault after the other, and judges what each adds to the findings.
@@ -175,7 +181,7 @@ func (shared sharedLab) cross(t *testing.T, s situation) {
 			if shared.fromStart {
 				added = slices.DeleteFunc(added, func(f diag.Finding) bool { return slices.Contains(ofAnyLab, f.Check) })
 			}
-			if problem := row.cells[op].judge(before[op], added); problem != "" {
+			if problem := row.cells.of(op).judge(before[op], added); problem != "" {
 				t.Errorf("%s, %s: %s; the fault adds [%s]", row.fault, op, problem, summary(added))
 			}
 			before[op] = now
@@ -184,7 +190,7 @@ func (shared sharedLab) cross(t *testing.T, s situation) {
 }
 
 // ofAnyLab are the checks that have something to say of a small lab without faults.
-var ofAnyLab = []string{"backup", "data-loss", "examples", "loose-labels", "no-effect", "no-room", "node-selector", "not-done", "outage"}
+var ofAnyLab = []string{"backup", "data-loss", "examples", "loose-labels", "new-add-on", "no-effect", "no-room", "node-selector", "not-done", "outage"}
 
 // ofPlacement are the checks that follow where pods happen to run, and so any fault that moves one.
 var ofPlacement = []string{"add-on-room", "disruption-budget", "no-room", "outage"}
@@ -323,6 +329,8 @@ func (c *crossing) optionsFor(op operation) upgrade.Options {
 	switch op {
 	case updating:
 		options.To = c.newer
+	case upgradingOn:
+		options.To = "3.11"
 	case rollingOut, undoRollout:
 		options.Inventory = c.changed
 	case undoWorkers:
@@ -348,7 +356,7 @@ func (c *crossing) findings(t *testing.T, op operation) diag.Findings {
 	t.Helper()
 	client := open(t, c.optionsFor(op))
 	defer client.Close()
-	if op == upgrading || op == updating || op == rollingOut {
+	if op == upgrading || op == upgradingOn || op == updating || op == rollingOut {
 		plan, err := client.Plan(t.Context())
 		if err != nil {
 			t.Fatal(err)

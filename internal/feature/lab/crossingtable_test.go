@@ -36,6 +36,17 @@ func (c cell) despite(checks ...string) cell {
 
 type cells map[operation]cell
 
+// alike pairs the way to 3.11 and back with an update and its rollback, which restart and drain the same.
+var alike = map[operation]operation{upgradingOn: updating, undoUpgradeOn: undoUpdating}
+
+// of is an operation's own cell, or else that of the one alike.
+func (c cells) of(op operation) cell {
+	if own, stated := c[op]; stated {
+		return own
+	}
+	return c[alike[op]]
+}
+
 // with replaces the cells of some operations.
 func (c cells) with(replacement cell, operations ...operation) cells {
 	replaced := maps.Clone(c)
@@ -102,6 +113,16 @@ func handEdit(upgrade cell) cells {
 	return upgradeOnly(upgrade, putBack).with(refused("node-drift"), updating, rollingOut).with(found("node-drift"), undoUpdating, undoRollout)
 }
 
+// against311 is for what only 3.11 minds.
+func against311(c cell) cells {
+	return every(none("only 3.11 minds it")).with(c, upgradingOn).with(notInLab, undoUpgradeOn)
+}
+
+// inGroup is such a fault in a ConfigMap, where the other operations see a hand edit.
+func inGroup(c cell) cells {
+	return against311(c).despite("node-config-drift", "node-config-live").with(notInLab, upgrading)
+}
+
 var unanswered = forward(warned("pending-requests"), "no request is approved").despite("pending-requests")
 
 type row struct {
@@ -162,7 +183,7 @@ var table = []sharedLab{
 		{"node-dns", upgradeOnly(refused("node-dns"), "the node goes on as it is").despite("node-dns").with(found("node-dns"), updating)},
 		{"kubelet-reach", at39(refused("kubelet-reach"))},
 		{"api-name", at39(refused("api-name"))},
-		{"repository-key", installing("repository-key").with(warned("repository-key"), updating)},
+		{"repository-key", installing("repository-key").with(warned("repository-key"), updating).with(refused("repository-key"), upgradingOn)},
 		{"docker-exec", upgradeOnly(refused("docker-exec"), "the node goes on as it is").despite("docker-exec").with(found("docker-exec"), updating)},
 		{"disk-availability", installing("disk-availability")},
 		{"image-availability", installing("image-availability")},
@@ -182,11 +203,11 @@ var table = []sharedLab{
 	}},
 	{name: "objects", vars: []string{"openshift_hosted_registry_storage_kind=nfs"}, rows: []row{
 		{"router-template", written(upgradeOnly(warned("router-template"), "the router keeps what the site gave it").despite("router-template"))},
-		{"not-done", written(upgradeOnly(warned("not-done"), converting))},
+		{"not-done", written(upgradeOnly(warned("not-done"), converting)).with(refused("autoscalers"), upgradingOn)},
 		{"scc-drift", written(upgradeOnly(refused("scc-drift"), "it neither migrates nor reconciles objects").with(refused("scc-drift"), updating))},
 		{"pod-presets", at39(refused("pod-presets"))},
 		{"registry-name", every(never("the fault edits files that 3.10 lacks")).with(refused("registry-name"), upgrading)},
-		{"node-selector", written(upgradeOnly(refused("node-selector"), "no label changes").with(refused("node-selector"), rollingOut).with(found("node-selector"), undoRollout))},
+		{"node-selector", written(upgradeOnly(refused("node-selector"), "no label changes").with(refused("node-selector"), rollingOut, upgradingOn).with(found("node-selector"), undoRollout, undoUpgradeOn))},
 		{"limit-range", written(upgradeOnly(refused("limit-range"), "it neither migrates nor reconciles objects").with(refused("limit-range"), updating))},
 		{"network-room", written(upgradeOnly(refused("network-room"), "the network pods have their room already").despite("network-room"))},
 		{"aggregated-api", written(upgradeOnly(refused("aggregated-api"), "it neither migrates nor reconciles objects").with(refused("aggregated-api"), updating))},
@@ -214,8 +235,21 @@ var table = []sharedLab{
 		{"outage", draining(warned("outage"))},
 		{"node-config-drift@m1.test", forward(warned("node-config-drift"), "the group is not written").despite("node-config-drift").with(notInLab, upgrading)},
 		{"node-drift", handEdit(notInLab)},
-		{"unmanaged-followers@n2.test", written(forward(refused("unmanaged-followers"), "no group is written")).with(notInLab, upgrading).with(warned("unlisted-nodes"), updating).with(found("unmanaged-followers"), undoRollout)},
+		{"unmanaged-followers@n2.test", written(forward(refused("unmanaged-followers"), "no group is written")).with(notInLab, upgrading).with(warned("unlisted-nodes"), updating).with(found("unmanaged-followers"), undoRollout, undoUpgradeOn)},
 		{"node-name", written(unhealthy("node-name"))},
+	}},
+	{name: "removals", rows: []row{
+		{"removed-api-flag", against311(refused("master-setting"))},
+		{"removed-gate", against311(refused("master-setting"))},
+		{"pod-sysctls", written(against311(refused("pod-sysctls")))},
+		{"priority-class", written(against311(refused("priority-class")))},
+		{"removed-plugin", against311(refused("master-setting")).with(warned("admission-order"), upgrading)},
+		{"no-exact-tag", against311(refused("image-availability"))},
+	}},
+	{name: "kubelet-removals", rows: []row{
+		{"renamed-kubelet-flag", inGroup(none("the flag gets its new name"))},
+		{"late-rotation-gate", inGroup(none("the gates are joined"))},
+		{"removed-kubelet-flag", inGroup(refused("node-config-flag"))},
 	}},
 	{name: "platforms", rows: []row{
 		{"add-on-room", written(upgradeOnly(warned("add-on-room"), "the router has as many pods as before"))},
@@ -275,8 +309,11 @@ var table = []sharedLab{
 	{name: "package-availability", fromStart: true, rows: []row{
 		{"package-availability", installing("package-availability").with(refused("package-availability|rollback-packages"), updating).with(never(blocked), undoUpgrade, undoWorkers, undoUpdating)},
 	}},
+	{name: "no-new-excluder", fromStart: true, rows: []row{
+		{"no-new-excluder", against311(refused("package-availability"))},
+	}},
 	{name: "retired-mirror", fromStart: true, repoURL: "https://mirror.example.com/okd/", rows: []row{
-		{"retired-mirror", installing("repositories")},
+		{"retired-mirror", installing("repositories").with(never(blocked), undoUpgradeOn)},
 	}},
 	{name: "newer-build", fromStart: true, rows: []row{
 		{"newer-build", every(none("a build that is offered harms nothing"))},

@@ -58,7 +58,7 @@ func All() []Fault {
 		}
 		return faults
 	}
-	return slices.Concat(of(Standing, halfUpgrades), of(Standing, inGroups), of(Once, strikes),
+	return slices.Concat(of(Standing, halfUpgrades), of(Standing, inGroups), of(Standing, againstLast), of(Once, strikes),
 		of(Once, addOnStrikes), of(Standing, inAddOns),
 		of(Standing, renewals), of(Standing, inObjects), of(Standing, onMasters), of(Standing, dormant), of(Standing, onPlatforms), of(Standing, againstNodes), of(Standing, onHosts), of(Standing, published))
 }
