@@ -60,7 +60,7 @@ func TestSyncInstallsOnceAndRestartsOnce(t *testing.T) {
 	for _, kills := range [][]string{{killKubelet}, nil} {
 		s.wantExit(0, sync)
 		s.wantFile(liveConfig, "new\n")
-		s.wantCalls("openshift", "openshift start node --write-flags --config=/etc/origin/node/node-config.yaml.new")
+		s.wantCalls("openshift-node-config", "openshift-node-config --config=/etc/origin/node/node-config.yaml.new")
 		s.wantCalls("oc label", "oc label --config=/etc/origin/node/node.kubeconfig node/n1 x=1 y=2 z=3 --overwrite")
 		s.wantCalls("pkill", kills...)
 		s.wantCalls("oc annotate", annotated("new\n"))

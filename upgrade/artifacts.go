@@ -123,7 +123,7 @@ func (list artifactSet) addWork(v *target.View, work []engine.Work) {
 // addRollback adds what the surveyed operation replaces.
 func (list artifactSet) addRollback(v *target.View, found *survey) {
 	for _, h := range v.Where(func(h *facts.Host) bool { return h.Node && found.job.Chosen(h) && v.Untouched(h) && !v.HasPackages(h) }) {
-		list.add(rpm, forRollback, h.OwnPackages().Builds()...)
+		list.add(rpm, forRollback, v.Replaceable(h).Builds()...)
 		list.addOldImages(v.LiveImageFormat(), "v"+cmp.Or(h.NodeVersion(), release.Oldest.Name+".0"))
 		list.add(image, forRollback, h.ServiceImages()...)
 	}

@@ -112,7 +112,7 @@ func versions(cluster *target.View, chosen func(*facts.Host) bool) []Version {
 	for _, h := range cluster.Where((*facts.Host).UpgradesDocker) {
 		add("Docker", h, h.Packages["docker"].Version, h.Docker, false)
 	}
-	for _, h := range cluster.Where((*facts.Host).UpgradesCRIO) {
+	for _, h := range cluster.Where(func(h *facts.Host) bool { return h.UpgradesCRIO() || cluster.UpgradesCRIO(h) }) {
 		add("CRI-O", h, h.Packages["cri-o"].Version, cluster.Release.Kubernetes, false)
 	}
 	for _, addOn := range cluster.AddOns() {

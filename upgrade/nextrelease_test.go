@@ -114,7 +114,7 @@ func resumeWithImages(t *testing.T, r *rehearsal, at cut, want effect) {
 // TestBothUpgradesSweep cuts the run from 3.9 to 3.11: around the start of its second operation, and anywhere with -sweep-upgrades.
 func TestBothUpgradesSweep(t *testing.T) {
 	if testing.Short() || *sweepUpgrades == 0 && !*sweepAll {
-		t.Skip("needs -sweep-upgrades; a command script has the run with one kill")
+		t.Skip("needs -sweep-upgrades")
 	}
 	t.Parallel()
 	start := func(t *testing.T) *rehearsal {

@@ -20,7 +20,9 @@ type Release struct {
 	Name, Kubernetes string
 	// NodePackages are the suffixes of the packages that a node needs.
 	NodePackages []string
-	Sources      map[Product]Source
+	// BrokerPath is where the Ansible service broker serves its API.
+	BrokerPath string
+	Sources    map[Product]Source
 	// NodeGroups is nil for a release whose nodes do not take their configuration from a group.
 	NodeGroups *NodeGroups
 }
@@ -57,7 +59,7 @@ var (
 		},
 	}
 	V310 = &Release{
-		Name: "3.10", Kubernetes: "1.10",
+		Name: "3.10", Kubernetes: "1.10", BrokerPath: "/ansible-service-broker",
 		NodePackages: []string{"", "-hyperkube", "-node", "-clients"},
 		Sources: map[Product]Source{
 			Origin: {
@@ -74,7 +76,7 @@ var (
 		NodeGroups: &NodeGroups{ImageVariables: []string{"openshift_imageconfig_format", "oreg_url"}},
 	}
 	V311 = &Release{
-		Name: "3.11", Kubernetes: "1.11",
+		Name: "3.11", Kubernetes: "1.11", BrokerPath: "/osb",
 		NodePackages: []string{"", "-hyperkube", "-node", "-clients"},
 		Sources: map[Product]Source{
 			Origin: {

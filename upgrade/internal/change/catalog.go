@@ -17,10 +17,11 @@ import (
 
 // Rule is one rule of a role.
 type Rule struct {
-	APIGroups     []string `json:"apiGroups"`
-	Resources     []string `json:"resources"`
-	Verbs         []string `json:"verbs"`
-	ResourceNames []string `json:"resourceNames,omitempty"`
+	APIGroups       []string `json:"apiGroups,omitempty"`
+	Resources       []string `json:"resources,omitempty"`
+	Verbs           []string `json:"verbs"`
+	ResourceNames   []string `json:"resourceNames,omitempty"`
+	NonResourceURLs []string `json:"nonResourceURLs,omitempty"`
 }
 
 // GrantRule adds a rule to a ClusterRole that lacks it, and keeps the others.
@@ -34,7 +35,7 @@ func (c GrantRule) ref() kube.Ref {
 }
 
 func (c GrantRule) Describe() Description {
-	edit := "allow " + strings.Join(c.Rule.Verbs, ", ") + " on " + strings.Join(c.Rule.Resources, ", ")
+	edit := "allow " + strings.Join(c.Rule.Verbs, ", ") + " on " + strings.Join(slices.Concat(c.Rule.Resources, c.Rule.NonResourceURLs), ", ")
 	return Description{Action: "update", Target: c.ref().String(), Edits: []string{edit}}
 }
 
@@ -48,6 +49,29 @@ func (c GrantRule) Apply(ctx context.Context, env *Env) error {
 			return nil
 		}
 		return api.Patch(ctx, c.ref().Path(), []kube.PatchOp{{Op: "add", Path: "/rules/-", Value: c.Rule}})
+	})
+}
+
+// RepointBroker has the catalog ask the Ansible broker at another path. An address that ends otherwise is the operator's, and stays.
+type RepointBroker struct{ From, To string }
+
+var brokerRegistration = kube.ResourceOf("servicecatalog.k8s.io/v1beta1", "ClusterServiceBroker", "clusterservicebrokers").Ref("", "ansible-service-broker")
+
+func (c RepointBroker) Describe() Description {
+	return Description{Action: "update", Target: brokerRegistration.String(), Edits: []string{"end the address in " + c.To}}
+}
+
+func (c RepointBroker) Apply(ctx context.Context, env *Env) error {
+	return env.request(ctx, func(ctx context.Context, api *kube.Client) error {
+		broker, err := kube.Find[struct{ Spec struct{ URL string } }](ctx, api, brokerRegistration.Path())
+		if broker == nil {
+			return err
+		}
+		server, found := strings.CutSuffix(strings.TrimSuffix(broker.Spec.URL, "/"), c.From)
+		if !found {
+			return nil
+		}
+		return api.Merge(ctx, brokerRegistration.Path(), map[string]map[string]string{"spec": {"url": server + c.To}})
 	})
 }
 

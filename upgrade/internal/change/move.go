@@ -71,6 +71,10 @@ func (c MoveNode) Apply(ctx context.Context, env *Env) error {
 		return err
 	}
 	proof.cpu = c.cpuManager(env.Host, c.Data)
+	// okdup's sync pod restarts nothing for a new name, so its checksum is all that there is to see.
+	if c.Renames && !env.Cluster.API.SyncRestartsKubelet() && env.Host.Runs(kube.ConfigMap{Data: c.Data}) {
+		proof.heartbeats = 0
+	}
 	if err := c.begin(ctx, env); err != nil {
 		return err
 	}

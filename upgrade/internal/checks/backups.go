@@ -61,7 +61,7 @@ func (c *Checker) oldPackages(h *facts.Host) {
 			"disable it, or point it at a mirror that answers, which --repo-url does for "+c.Release.Name+"'s own; CentOS 7 has moved from mirror.centos.org to vault.centos.org")
 		return
 	}
-	missing := h.OwnPackages().Where(func(name string, p host.Package) bool {
+	missing := c.Replaceable(h).Where(func(name string, p host.Package) bool {
 		return !inspection.Offers(name, p) && !inspection.Stores(name, p)
 	})
 	// If so, the prepare phase fails before anything restarts.

@@ -29,3 +29,19 @@ func crioImages(c *Checker) {
 		}
 	}
 }
+
+// SharedStorage refuses to empty CRI-O's storage where other programs keep there what no registry may have.
+func SharedStorage(c *Checker, h *facts.Host) {
+	for _, program := range []string{"podman", "buildah"} {
+		if h.Packages[program].Installed() && !c.PartWay(h) {
+			c.Refuse("crio-storage", h, "CRI-O's update empties /var/lib/containers/storage, and so deletes the images and containers of "+program,
+				"push or save those that you need, then add --skip-check crio-storage")
+		}
+	}
+}
+
+func sharedStorages(c *Checker) {
+	for _, h := range c.Where(func(h *facts.Host) bool { return c.Chosen(h) && c.UpgradesCRIO(h) }) {
+		SharedStorage(c, h)
+	}
+}

@@ -101,6 +101,9 @@ func (j Job) turns(stage steps.Stage, c *target.View) []*facts.Host {
 	if stage.Phase == steps.ControlPlane && !j.changesControlPlane(c) {
 		return nil
 	}
+	if stage.NeedsAPI && c.API == nil {
+		return nil
+	}
 	hosts := []*facts.Host{nil}
 	if stage.On != nil {
 		hosts = c.Where(func(h *facts.Host) bool { return stage.On(h) && j.Chosen(h) })

@@ -42,10 +42,13 @@ func VersionBefore(a, b string) bool {
 	return firstErr == nil && secondErr == nil && first.LessThan(second)
 }
 
+// OfCRIO reports whether a package is CRI-O or its client.
+func OfCRIO(name string) bool { return name == "cri-o" || name == "cri-tools" }
+
 // partOf reports whether a package is upgraded together with "docker" or with "cri-o".
 func (h *Host) partOf(runtime, name string) bool {
 	if runtime == "cri-o" {
-		return name == runtime || name == "cri-tools"
+		return OfCRIO(name)
 	}
 	return strings.HasPrefix(name, runtime) && h.Packages[name].Version == h.Packages[runtime].Version
 }

@@ -19,7 +19,7 @@ func TestRefusesToEmptyTheStorageOfPodman(t *testing.T) {
 			Kubelet: &facts.Kubelet{Sysconfig: envfile.Parse(nil)},
 		}
 		in := checks.Input{View: target.Target{Goal: conversion{}}.On(&facts.Cluster{})}
-		if err := in.Run(func(c *checks.Checker) { sharedStorage(c, h) }).Err(); (err != nil) != refused {
+		if err := in.Run(func(c *checks.Checker) { checks.SharedStorage(c, h) }).Err(); (err != nil) != refused {
 			t.Errorf("with %s, got %v", name, err)
 		}
 	}

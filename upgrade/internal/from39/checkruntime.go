@@ -58,7 +58,7 @@ func crio(c *checks.Checker) {
 		}
 		if h.UpgradesCRIO() {
 			updated = append(updated, h.Name)
-			sharedStorage(c, h)
+			checks.SharedStorage(c, h)
 		}
 	}
 	if len(updated) > 0 {

@@ -1,10 +1,7 @@
 package from39
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/release"
@@ -20,8 +17,6 @@ var (
 		"/etc/docker/daemon.json", "/etc/docker/seccomp.json",
 	}
 	crioFiles = []string{facts.CRIOConfig, facts.CRICtlConfig, "/etc/crio/seccomp.json", "/etc/sysconfig/crio-network", "/etc/sysconfig/crio-storage"}
-	// crioNetworks come with each version of the package, and would win over the cluster's network.
-	crioNetworks = []string{"/etc/cni/net.d/100-crio-bridge.conf", "/etc/cni/net.d/200-loopback.conf"}
 )
 
 // crioSDNConfig is the second CNI file that 3.9 wrote on a CRI-O host.
@@ -48,7 +43,7 @@ func platformSideEffects(h *facts.Host) (paths []string) {
 		packaged = dockerFiles
 	}
 	if h.CRIO() {
-		packaged = slices.Concat(packaged, crioFiles, crioNetworks)
+		packaged = slices.Concat(packaged, crioFiles, steps.CRIONetworks)
 	}
 	for _, path := range packaged {
 		paths = append(paths, withRPMCopies(path)...)
@@ -110,47 +105,8 @@ var startRuntime = steps.Step{Name: "start-runtime", Title: "Start the container
 			return changes, nil
 		}
 		// The images could not be pulled ahead: the update deletes them.
-		return slices.Concat(changes, configureCRIO(in), []change.Change{change.Exec("systemctl", "daemon-reload"), change.Unit{Verb: "restart", Name: "cri-o"}}, steps.PullImages(in)), nil
+		return slices.Concat(changes, steps.ConfigureCRIO(in), []change.Change{change.Exec("systemctl", "daemon-reload"), change.Unit{Verb: "restart", Name: "cri-o"}}, steps.PullImages(in)), nil
 	},
-}
-
-var (
-	pauseImage      = regexp.MustCompile(`(?m)^[ \t]*pause_image[ \t]*=.*$`)
-	imageSection    = regexp.MustCompile(`(?m)^[ \t]*\[crio\.image\].*$`)
-	runtimeEndpoint = regexp.MustCompile(`(?m)^runtime-endpoint:.*$`)
-)
-
-// configureCRIO writes both files whatever they hold now, since the new packages may replace them first.
-func configureCRIO(in steps.Input) []change.Change {
-	h := in.Host
-	endpoint := "unix://" + strings.TrimPrefix(h.RunsOn().Endpoint, "unix://")
-	client := replaceOrAppend(string(h.Files[facts.CRICtlConfig].Content), runtimeEndpoint, fmt.Sprintf("runtime-endpoint: %q", endpoint))
-	return []change.Change{
-		change.RemoveFiles(crioNetworks),
-		change.WriteFile{Path: facts.CRICtlConfig, Content: []byte(client), Mode: 0o644, Edits: []string{"set runtime-endpoint to " + endpoint}},
-		change.WriteFile{
-			Path: facts.CRIOConfig, Content: []byte(withPauseImage(string(h.Files[facts.CRIOConfig].Content), in.Images().Pod)), Mode: 0o644,
-			Edits: []string{"set pause_image to " + in.Images().Pod},
-		},
-	}
-}
-
-func withPauseImage(config, image string) string {
-	setting := fmt.Sprintf("pause_image = %q", image)
-	if pauseImage.MatchString(config) {
-		return pauseImage.ReplaceAllLiteralString(config, setting)
-	}
-	return replaceOrAppend(config, imageSection, "[crio.image]\n"+setting)
-}
-
-func replaceOrAppend(text string, line *regexp.Regexp, with string) string {
-	if line.MatchString(text) {
-		return line.ReplaceAllLiteralString(text, with)
-	}
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	return text + with + "\n"
 }
 
 // confirmImages stands in for the pulls that CRI-O cannot make ahead.

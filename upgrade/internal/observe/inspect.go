@@ -18,7 +18,7 @@ func (o *Observer) inspect(ctx context.Context, c *target.View, h *facts.Host, a
 		query.EtcdData = h.Member.DataDir()
 	}
 	if asksYum {
-		query.Names = slices.Sorted(maps.Keys(h.OwnPackages()))
+		query.Names = slices.Sorted(maps.Keys(c.Replaceable(h)))
 	}
 	if url, file := c.Settings.RepositoryURL, h.Files[facts.OriginRepository(c.Release)]; url != "" && file.Exists() && !c.HasPackages(h) && !bytes.Contains(file.Content, []byte("="+url+"\n")) {
 		i.OwnRepositoryWorks, i.Err = host.Offers(ctx, o.Conns[h.Name], c.Package("-node"))

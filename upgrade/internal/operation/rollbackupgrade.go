@@ -50,6 +50,7 @@ func rollbackUpgradeStages(v *target.View, chosen func(*facts.Host) bool, rollin
 	nodes := []steps.Stage{
 		steps.OnCluster(steps.Rollback, steps.SnapshotEtcd),
 		steps.ArchiveBeforeReturn,
+		steps.ReviveMasters(steps.Rollback),
 		steps.RescueMasterTurn,
 		steps.OnCluster(steps.Rollback, steps.PrepareDaemonSets("return-daemonsets")),
 		steps.OnCluster(steps.Rollback, steps.DaemonSetImages),

@@ -58,6 +58,7 @@ func upgradeStages(v *target.View, chosen func(*facts.Host) bool, rolling []stri
 		steps.AllAtOnce(steps.Prepare, "try-next-master", steps.Masters, steps.TryMasterInImage),
 
 		steps.OnCluster(steps.ControlPlane, steps.MigrateBefore((*target.View).MasterDone)),
+		steps.ReviveMasters(steps.ControlPlane),
 		steps.NextReleaseMasterTurn,
 		steps.OnCluster(steps.ControlPlane, steps.PrepareDaemonSets("prepare-daemonsets")),
 		steps.OnCluster(steps.ControlPlane, steps.DaemonSetImages),
@@ -150,7 +151,7 @@ type nextRelease struct {
 }
 
 func (nextRelease) NodeArrived(v *target.View, h *facts.Host) bool {
-	return newBuild{}.NodeArrived(v, h)
+	return newBuild{}.NodeArrived(v, h) && !v.UpgradesCRIO(h)
 }
 
 func (nextRelease) MasterArrived(v *target.View, h *facts.Host) bool {

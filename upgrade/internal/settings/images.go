@@ -126,7 +126,9 @@ func (s *Settings) Images(liveFormat, tag string) Images {
 	in.tag = cmp.Or(tag, in.tag)
 	_, withoutRegistry, _ := strings.Cut(in.defaultFormat, "/")
 	format := in.format
-	if format == "" && liveFormat != withoutRegistry && strings.HasSuffix(liveFormat, ":${version}") {
+	tagOfLive := release.FormatTag(liveFormat)
+	floatingMirror := tagOfLive == s.Release.FloatingTag() && !sameRepository(liveFormat, in.defaultFormat)
+	if format == "" && liveFormat != withoutRegistry && (tagOfLive == "${version}" || floatingMirror) {
 		format = liveFormat
 	}
 	format = cmp.Or(format, in.defaultFormat)
@@ -169,14 +171,21 @@ func (s *Settings) stockFormats() (formats []string) {
 func (s *Settings) CarriedFormat(live string) string {
 	previous := s.Release.Previous()
 	repository, tag := release.SplitFormat(live)
-	if release.Of(tag) == previous {
-		live = repository + ":${version}"
-	}
-	old := previous.Sources[s.Product].ImageFormat
-	if _, withoutRegistry, _ := strings.Cut(old, "/"); live == old || live == withoutRegistry {
+	switch {
+	case sameRepository(live, previous.Sources[s.Product].ImageFormat):
 		return s.images.defaultFormat
+	case release.Of(tag) == previous:
+		return repository + ":" + s.Release.FloatingTag()
 	}
 	return live
+}
+
+// sameRepository reports whether a format has the repository of a stock one, with or without its registry.
+func sameRepository(format, stock string) bool {
+	repository, _ := release.SplitFormat(format)
+	own, _ := release.SplitFormat(stock)
+	_, withoutRegistry, _ := strings.Cut(own, "/")
+	return repository == own || repository == withoutRegistry
 }
 
 // Stock reports whether an image is some release of the product's own component, and not a build

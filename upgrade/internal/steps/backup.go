@@ -76,7 +76,7 @@ var KeepPackages = Step{Name: keepPackagesName, Title: "Store the present packag
 		if !KeepsPackages(in.View, in.Host) {
 			return nil, nil
 		}
-		installed, inspection := in.Host.OwnPackages(), in.Inspection()
+		installed, inspection := in.Replaceable(in.Host), in.Inspection()
 		// A package that no repository offers is skipped. The checks refuse that, unless they are waived.
 		store := installed.Where(func(name string, p host.Package) bool {
 			return (inspection.Offers(name, p) || inspection.AwaitsMirror) && !inspection.Stores(name, p)

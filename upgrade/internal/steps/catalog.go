@@ -1,7 +1,9 @@
 package steps
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/change"
@@ -9,15 +11,18 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// CatalogImages changes only the images, for a catalog and brokers that are already converted to their release.
+// CatalogImages changes the images of a catalog and brokers that are converted already, and what another release needs changed with them.
 var CatalogImages = Step{Name: "catalog-images", Title: "Update the service catalog and its brokers, where they are deployed", ReadsAPI: true,
 	Changes: func(in Input) (changes []change.Change, _ error) {
 		for _, part := range in.CatalogParts() {
 			if part.Left != "" || !part.Outdated() && !in.InTurn {
 				continue
 			}
+			if part.Ref == facts.AnsibleBroker {
+				changes = append(changes, repointBroker(in, part)...)
+			}
 			if part.Outdated() {
-				changes = append(changes, ImagePatch(part))
+				changes = append(changes, withRenamedPlugin(in, part, ImagePatch(part)))
 			}
 			if part.Ref == facts.AnsibleBroker {
 				changes = append(changes, RollOutBroker(part)...)
@@ -53,4 +58,27 @@ func RollOutBroker(broker target.CatalogPart) (changes []change.Change) {
 		}
 	}
 	return append(changes, change.AwaitRollout{Ref: broker.Ref, Image: image})
+}
+
+// repointBroker goes before the broker's image changes. So a rollback also has to follow a run that stopped between the two.
+func repointBroker(in Input, broker target.CatalogPart) []change.Change {
+	if in.Leaves == nil || in.Release.After(in.Leaves) && !broker.Outdated() {
+		return nil
+	}
+	path := in.Release.BrokerPath
+	rule := change.Rule{NonResourceURLs: []string{path, path + "/*"}, Verbs: []string{"get", "post", "put", "patch", "delete"}}
+	return []change.Change{change.GrantRule{Role: "asb-access", Rule: rule}, change.RepointBroker{From: in.Leaves.BrokerPath, To: path}}
+}
+
+// withRenamedPlugin adds to the catalog API's patch the one name of an admission plug-in that both releases know.
+func withRenamedPlugin(in Input, part target.CatalogPart, patch change.PatchObject) change.PatchObject {
+	const old, renamed = "KubernetesNamespaceLifecycle", "NamespaceLifecycle"
+	for i, arg := range part.Container.Args {
+		if in.Leaves != nil && part.Ref == facts.CatalogAPI && strings.Contains(arg, old) {
+			at := fmt.Sprint(FirstContainer, "/args/", i)
+			patch.Ops = append(patch.Ops, kube.PatchOp{Op: "test", Path: at, Value: arg}, kube.PatchOp{Op: "replace", Path: at, Value: strings.ReplaceAll(arg, old, renamed)})
+			patch.Edits = append(patch.Edits, "rename the plug-in "+old+" to "+renamed)
+		}
+	}
+	return patch
 }

@@ -26,7 +26,7 @@ const (
 func NewBuildTurn(phase Phase, pace Pace, on func(*facts.Host) bool) Stage {
 	due := buildDue(proveNewName)
 	turn := NodeTurn(If(due, drainForNewBuild), change.ProveNode{}, replacing(due, installNewBuild, proveNewName)...)
-	return Stage{ID: nodeBuildID, Phase: phase, Pace: pace, On: on, Steps: turn, Urgent: kubeletStopped}
+	return Stage{ID: nodeBuildID, Phase: phase, Pace: pace, On: on, Steps: turn, Urgent: kubeletStopped, NeedsAPI: true}
 }
 
 // OldBuildTurn is the stage in which each node gets its stored packages back.
@@ -38,13 +38,13 @@ func OldBuildTurn(pace Pace, on func(*facts.Host) bool) Stage {
 		replacing(due, installOldBuild, proveOldName),
 		[]Step{uncordon, AwaitHeal, awaitEvicted(draining)},
 	)
-	return Stage{ID: nodeBuildID, Phase: Rollback, Pace: pace, On: on, Steps: turn, Urgent: kubeletStopped}
+	return Stage{ID: nodeBuildID, Phase: Rollback, Pace: pace, On: on, Steps: turn, Urgent: kubeletStopped, NeedsAPI: true}
 }
 
 // replacing is the work on a drained node, from the stop of its kubelet to its proof.
 func replacing(due func(Input) bool, install Step, proof string) []Step {
 	settling := If(func(in Input) bool { return due(in) || in.InTurn }, settleConfig)
-	return append(When(due, install, presetConfig, proveBuild(proof)), settling)
+	return append(When(due, install, presetConfig, replaceCRIO, proveBuild(proof)), settling)
 }
 
 // ProvedOldBuild reports whether OldBuildTurn has seen a host's node work on its old build.
@@ -65,13 +65,13 @@ func buildDue(proof string) func(Input) bool {
 
 // DownloadBuild fetches the new build.
 var DownloadBuild = Download(func(in Input) []change.Change {
-	return append(DownloadNodePackages(in, nil), PullImages(in)...)
+	return append(DownloadNodePackages(in, newerCRIO(in)), PullImages(in)...)
 })
 
 var drainForNewBuild = Step{Name: nodeBuildID, Title: "Cordon and drain the node", ReadsAPI: true, Hook: settings.NodePreDrainHook,
 	Changes: func(in Input) ([]change.Change, error) {
 		// A cleaned yum cache may have undone the download.
-		return append(DownloadNodePackages(in, nil), drainForBuild(in, true)...), nil
+		return append(DownloadNodePackages(in, newerCRIO(in)), drainForBuild(in, true)...), nil
 	},
 }
 

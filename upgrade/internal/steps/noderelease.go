@@ -3,6 +3,7 @@ package steps
 import (
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
 // This file has what a node's turn needs more where the node changes its release.
@@ -51,4 +52,19 @@ func awaitStaticPods(in Input) (waits []change.Change) {
 		api = in.Leaves
 	}
 	return append(waits, change.AwaitMasterPods{Release: api})
+}
+
+// ReviveMasters starts the kubelet of a master whose node's turn was cut short while no API is left. The turn then
+// goes on as usual. Its steps have that turn's names, so that a saved plan covers them.
+func ReviveMasters(phase Phase) Stage {
+	start := Step{Name: proveNewName, Title: "Start the kubelet, and wait for the master's pods", Expected: IfHostsNeedIt,
+		Changes: func(in Input) ([]change.Change, error) {
+			unit := change.Unit{Verb: "start", Name: in.Host.NodeUnit(), Background: true}
+			return append([]change.Change{change.Exec("systemctl", "daemon-reload"), unit}, awaitStaticPods(in)...), nil
+		},
+	}
+	stranded := func(in Input) bool {
+		return in.API == nil && in.Journal.Has(journal.TurnBegun, nodeBuildID, in.Host.Name)
+	}
+	return Stage{ID: "revive-master", Phase: phase, Pace: OneByOne, On: Masters, Urgent: (*facts.Host).APIDown, Steps: When(stranded, replaceCRIO, start)}
 }

@@ -61,7 +61,7 @@ func Download(fetch func(Input) []change.Change) Step {
 
 // DownloadNodePackages fetches the node's packages and those of others, and tests that removals can be uninstalled.
 func DownloadNodePackages(in Input, others []change.InstallPackages, removals ...string) []change.Change {
-	if in.HasPackages(in.Host) {
+	if in.HasPackages(in.Host) && !in.UpgradesCRIO(in.Host) {
 		return nil
 	}
 	installs := append([]change.InstallPackages{InstallNodePackages(in)}, others...)

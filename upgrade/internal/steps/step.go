@@ -53,6 +53,8 @@ type Stage struct {
 	Halfway func(*facts.Host) bool
 	// Urgent, unless it is nil, picks the hosts that go before the others.
 	Urgent func(*facts.Host) bool
+	// NeedsAPI is set if even an interrupted turn has to wait until a master answers.
+	NeedsAPI bool
 }
 
 // OnCluster is a stage of one step, whose name is its id.

@@ -1,4 +1,4 @@
-package from39
+package steps
 
 import "testing"
 
