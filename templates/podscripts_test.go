@@ -44,7 +44,7 @@ func syncSandbox(t *testing.T) (*sandbox, string) {
 	s.write("/etc/pki/ca-trust/source/anchors/openshift-ca.crt", "CA")
 	s.write(groupConfig, "new\n")
 	s.stub("oc", `if [[ $1 == extract ]]; then cp /tmp/group/* /etc/origin/node/tmp/; fi`)
-	s.stub("openshift", `! grep -q invalid "${4#--config=}" && echo --a=b --node-labels=x=1,y=2 --node-labels=z=3`)
+	s.stub("openshift-node-config", `! grep -q invalid "${1#--config=}" && echo --a=b --node-labels=x=1,y=2 --node-labels=z=3`)
 	for _, name := range []string{"systemctl", "pkill", "update-ca-trust"} {
 		s.stub(name, "")
 	}
