@@ -3,6 +3,7 @@ package loss
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/okdup/okdup/internal/kube"
@@ -22,6 +23,9 @@ func OwnIn(c *target.View, cordoned []string) (Own, error) {
 	own.Images = []string{images.Router, images.Registry, images.Console}
 	for _, component := range []string{settings.ServiceCatalog, settings.AnsibleBroker, settings.TemplateBroker} {
 		own.Images = append(own.Images, c.Settings.CatalogImage(images, component))
+	}
+	for _, later := range c.Journal.ImageChanges() {
+		own.Images = slices.AppendSeq(own.Images, maps.Values(later.OldDigests))
 	}
 	own.Cordoned = slices.Concat(cordoned, c.Journal.Hosts(journal.Cordoned))
 	own.Groups = map[string]string{}
