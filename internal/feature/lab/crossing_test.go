@@ -271,6 +271,10 @@ func (shared sharedLab) blueprint(t *testing.T, release string) *blueprint.Clust
 func (shared sharedLab) start(t *testing.T, s situation) *crossing {
 	t.Helper()
 	dir, faults := t.TempDir(), []string{"newer-build"}
+	// That would move 3.11's tags while the last node still has images to pull.
+	if s.done == upgradingOn {
+		faults = nil
+	}
 	if shared.fromStart {
 		faults = append(faults, shared.rows[0].fault)
 	}
