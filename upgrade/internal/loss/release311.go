@@ -2,6 +2,7 @@ package loss
 
 import (
 	"maps"
+	"slices"
 )
 
 // This file has what 3.11's servers write by themselves. It stays in etcd when the cluster goes back to 3.10.
@@ -37,6 +38,9 @@ func forget311(before, after *object) {
 		if after.Name == "cluster-reader" && before.body["aggregationRule"] == nil && len(selectorsOf(after)) == readerSelectors {
 			before.body["aggregationRule"] = after.body["aggregationRule"]
 		}
+	case "Namespace":
+		forgetOriginFinalizer(before)
+		forgetOriginFinalizer(after)
 	case Constraints:
 		forgetDefault(before, after, "allowPrivilegeEscalation", true)
 		if after.Name == "privileged" {
@@ -47,6 +51,14 @@ func forget311(before, after *object) {
 		if columns := children(after.body, "spec.additionalPrinterColumns"); len(columns) == 1 && isAgeColumn(columns[0]) {
 			remove(after.body, "spec.additionalPrinterColumns")
 		}
+	}
+}
+
+// forgetOriginFinalizer hides what the controllers take from every project. They sort the other finalizers as they do.
+func forgetOriginFinalizer(project *object) {
+	if spec := child(project.body, "spec"); spec != nil {
+		others := slices.DeleteFunc(texts(spec, "finalizers"), func(name string) bool { return name == "openshift.io/origin" })
+		spec["finalizers"] = slices.Sorted(slices.Values(others))
 	}
 }
 

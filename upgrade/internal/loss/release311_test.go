@@ -33,6 +33,7 @@ func TestWhat311LeavesIsNoLoss(t *testing.T) {
 		definition = `{kind: CustomResourceDefinition, metadata: {name: a}, spec: {version: v1, %s}}`
 		defaults   = `versions: [{name: v1, served: true, storage: true}%s], additionalPrinterColumns: [{name: Age, type: date, description: a, JSONPath: %s}]`
 		created    = ".metadata.creationTimestamp"
+		project    = `{kind: Namespace, metadata: {name: shop}, spec: {finalizers: [%s]}}`
 		account    = `{kind: ServiceAccount, metadata: {namespace: %s, name: horizontal-pod-autoscaler}}`
 	)
 	defined := func(version, column string) []byte {
@@ -46,6 +47,7 @@ func TestWhat311LeavesIsNoLoss(t *testing.T) {
 		"another's":        {scc("own"), scc("own"), scc("own", anySysctl)},
 		"a priority class": {nil, named("PriorityClass", "system-node-critical"), named("PriorityClass", "high")},
 		"an account":       {nil, written(account, "kube-system"), written(account, "shop")},
+		"finalizers":       {written(project, "openshift.io/origin, kubernetes, a/b"), written(project, "a/b, kubernetes"), written(project, "kubernetes")},
 		"rules":            {written(role, "", "pods"), written(role, stockLabel, "pods, pods/status"), written(role, stockLabel, "pods, pods/exec")},
 		"a version":        {written(definition, ""), defined("", created), defined(", {name: v2}", created)},
 		"a column":         {written(definition, ""), defined("", created), defined("", ".spec.size")},
