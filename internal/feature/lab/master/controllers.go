@@ -23,6 +23,7 @@ func (pl *Plane) Controllers(p *proc.Process, host *blueprint.Host, args []strin
 	}
 	settings := controller.Config{RootCA: c.loopback.CA, DefaultNodeSelector: c.config.ProjectConfig.DefaultNodeSelector}
 	settings.DaemonsMustFit = c.release == blueprint.OldRelease
+	settings.DropsFinalizer = c.release == blueprint.LastRelease
 	if c.release != blueprint.OldRelease {
 		settings.DaemonSetVersion = "apps/v1"
 	}

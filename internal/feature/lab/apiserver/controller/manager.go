@@ -19,6 +19,7 @@ type Config struct {
 	OnlyOpenShift       bool   // leave out Kubernetes' own controllers, and the SDN's
 	DaemonSetVersion    string // the apiVersion by which pods name their DaemonSet; empty is the stored one
 	DaemonsMustFit      bool   // as in 3.9, which makes no exception for OpenShift's critical pods
+	DropsFinalizer      bool   // as in 3.11, which leaves no project with OpenShift's finalizer
 }
 
 // A controller turns events into tasks. At start it sees every object as Added.
@@ -81,6 +82,9 @@ func Start(store *api.Store, config Config) *Manager {
 	if m.controllers = openShiftControllers(m); !config.OnlyOpenShift {
 		m.controllers = append(m.controllers, kubernetesControllers(m)...)
 		m.controllers = append(m.controllers, subnetController(m))
+	}
+	if config.DropsFinalizer {
+		m.controllers = append(m.controllers, finalizerController(m))
 	}
 	go m.run()
 	return m
