@@ -157,3 +157,9 @@ func CarryTo(r *release.Release, data map[string]string) (map[string]string, dia
 	result[NodeConfigKey] = formatOver(text, live, document)
 	return result, findings
 }
+
+// Accepts reports whether a node of a release can start on a node-config.yaml, as far as that is certain.
+func Accepts(r *release.Release, nodeYAML string) bool {
+	document, err := nodeconfig.Parse(nodeYAML)
+	return err == nil && !slices.ContainsFunc(nodeconfig.Check(r, document), nodeconfig.Problem.Certain)
+}

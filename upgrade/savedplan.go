@@ -64,6 +64,11 @@ func (r *run) savedStands(s *survey) bool {
 	case plan.Partial && !s.Partial:
 		return false
 	}
+	// Its --to must not repeat what somebody has taken back since.
+	undone := func(span journal.Span) bool { return span.RolledBack && span.Ended.After(plan.Created) }
+	if plan.Request.To != "" && slices.ContainsFunc(s.view.Journal.History(), undone) {
+		return false
+	}
 	// A plan's time is cut to the second.
 	made := plan.Created.Add(time.Second)
 	return !slices.ContainsFunc(s.view.Journal.History().Standing(), func(span journal.Span) bool {

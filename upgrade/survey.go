@@ -211,7 +211,9 @@ func (s *session) inspect(ctx context.Context, cmd command, op *operation.Operat
 // reviewRestore says what a rollback loses of etcd's data. ready is false if its restore cannot be made.
 func (s *session) reviewRestore(ctx context.Context, cmd command, v *target.View, found *survey) (_ diag.Findings, ready bool) {
 	if found.op.DropsNewerFields {
-		return s.checkNewerFields(ctx, v, cmd.rollback.DiscardWrites), true
+		var losses diag.Findings
+		found.op.Options.Droppable, losses = s.checkNewerFields(ctx, v, cmd.rollback.DiscardWrites)
+		return losses, true
 	}
 	snapshot := found.op.Options.Restore
 	if snapshot == nil && cmd.rollback.DiscardWrites {

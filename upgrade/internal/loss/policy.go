@@ -65,8 +65,9 @@ var grantedResources = map[string][]string{
 	"system:openshift:controller:deployer-controller":         {"replicationcontrollers/scale"},
 	"system:openshift:controller:deploymentconfig-controller": {"replicationcontrollers/scale"},
 
-	"asb-auth":         {"bundles", "bundlebindings", "bundleinstances"},
-	"namespace-viewer": {"validatingwebhookconfigurations", "mutatingwebhookconfigurations"},
+	"asb-auth":                   {"bundles", "bundlebindings", "bundleinstances"},
+	"service-catalog-controller": {"servicebrokers", "serviceclasses", "serviceplans", "servicebrokers/status", "serviceclasses/status", "serviceplans/status"},
+	"namespace-viewer":           {"validatingwebhookconfigurations", "mutatingwebhookconfigurations"},
 }
 
 // permission is the smallest part of a rule.

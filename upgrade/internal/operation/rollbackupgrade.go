@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -22,6 +23,10 @@ func rollbackUpgrade(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	v.Leaves, v.Priorities = c.Journal.Span().Release(), priorities(m, "")
 	v.Goal = oldRelease{oldBuild{newBuild{move: m}}}
 	v.Format = m.Before[v.FormatImage(v.FirstMaster()).Place]
+	v.Tag = ""
+	if before := release.TagOf(m.Before[v.ManifestImage(v.FirstMaster(), facts.APIManifest).Place]); release.Of(before) == v.Release {
+		v.Tag = before
+	}
 	var misfits diag.Findings
 	if c.API != nil {
 		v.Regrouping, misfits = groupsForRelease(c)
@@ -60,7 +65,8 @@ func rollbackUpgradeStages(v *target.View, chosen func(*facts.Host) bool, rollin
 		steps.OldBuildTurn(steps.OneByOne, steps.Masters),
 	}
 	rest := []steps.Stage{
-		steps.OldMasterImagesTurn,
+		steps.OnCluster(steps.Rollback, steps.ConfirmDroppedFields),
+		steps.LastMasterTurn,
 		// Their deployer pods have the image that the masters name.
 		steps.OnCluster(steps.Rollback, steps.CatalogImages),
 		steps.OnCluster(steps.Rollback, steps.Registry),

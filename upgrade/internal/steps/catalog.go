@@ -21,6 +21,9 @@ var CatalogImages = Step{Name: "catalog-images", Title: "Update the service cata
 			if part.Ref == facts.AnsibleBroker {
 				changes = append(changes, repointBroker(in, part)...)
 			}
+			if part.Ref == facts.CatalogAPI && part.Outdated() && in.Leaves != nil && in.Release.After(in.Leaves) {
+				changes = append(changes, projectBrokerRights...)
+			}
 			if part.Outdated() {
 				changes = append(changes, withRenamedPlugin(in, part, ImagePatch(part)))
 			}
@@ -81,4 +84,15 @@ func withRenamedPlugin(in Input, part target.CatalogPart, patch change.PatchObje
 		}
 	}
 	return patch
+}
+
+// projectBrokerRights let the catalog's controller watch the brokers that a project can have from 3.11 on.
+var projectBrokerRights = []change.Change{
+	catalogRight([]string{"servicebrokers/status", "serviceclasses/status", "serviceplans/status"}, "update"),
+	catalogRight([]string{"servicebrokers"}, "list", "get", "watch"),
+	catalogRight([]string{"serviceclasses", "serviceplans"}, "create", "delete", "get", "list", "patch", "update", "watch"),
+}
+
+func catalogRight(resources []string, verbs ...string) change.Change {
+	return change.GrantRule{Role: "service-catalog-controller", Rule: change.Rule{APIGroups: []string{"servicecatalog.k8s.io"}, Resources: resources, Verbs: verbs}}
 }

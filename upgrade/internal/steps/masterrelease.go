@@ -2,8 +2,8 @@ package steps
 
 import (
 	"regexp"
+	"slices"
 
-	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/settings"
@@ -39,15 +39,39 @@ var TryMasterInImage = Step{Name: "try-next-master", Title: "Have the next relea
 	},
 }
 
-// RescueMasterTurn is OldMasterImagesTurn for the masters that a run left down or part-way. The others keep
-// the newer release until every kubelet has gone back.
+// RescueMasterTurn is OldMasterImagesTurn for the masters that are part-way or do not work, since all else waits
+// for them. The others keep the newer release until every kubelet has gone back.
 var RescueMasterTurn = Stage{
 	ID: masterImagesID, Phase: Rollback, Pace: OneByOne, On: Masters, Urgent: (*facts.Host).APIDown,
-	Steps: When(func(in Input) bool { return in.InTurn || in.Host.APIDown() && !newerKubelets(in) }, oldMasterImages),
+	Steps: When(needsRescue, oldMasterImages),
 }
 
-func newerKubelets(in Input) bool {
-	return len(in.Where(func(h *facts.Host) bool { return h.Node && release.Of(h.Build()) == in.Leaves })) > 0
+func needsRescue(in Input) bool {
+	h := in.Host
+	switch {
+	case in.InTurn:
+		return true
+	// Its pods are down because its kubelet changes, and come back with that.
+	case inNodeTurn(in):
+		return false
+	case h.APIDown():
+		return true
+	}
+	return in.API != nil && facts.StaticPodReady(in.API.Placement.PodsOn(h.Kubelet.NodeName), "controllers") != nil
+}
+
+// LastMasterTurn is OldMasterImagesTurn at the end of a rollback, which a run without the API never reaches.
+var LastMasterTurn = Stage{ID: masterImagesID, Phase: Rollback, Pace: OneByOne, On: Masters, Steps: []Step{oldMasterImages}, NeedsAPI: true}
+
+// ConfirmDroppedFields looks again just before the API goes back, since the nodes' turns may have taken hours.
+var ConfirmDroppedFields = Step{Name: "confirm-fields", Title: "See that nobody has set a field since that would be dropped", ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		newerAPI := slices.ContainsFunc(in.Masters(), func(h *facts.Host) bool { return !in.MasterDone(h) })
+		if !newerAPI || in.Droppable.Unknown {
+			return nil, nil
+		}
+		return []change.Change{in.Droppable}, nil
+	},
 }
 
 var (

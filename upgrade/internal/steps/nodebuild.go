@@ -107,18 +107,22 @@ var installNewBuild = Step{Name: "replace-build", Title: "Replace the node's pac
 var installOldBuild = Step{Name: installNewBuild.Name, Title: installNewBuild.Title, ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		h := in.Host
-		inspection := in.Inspection()
-		// A transaction that was cut short can leave a package in two versions, of which only one is seen.
-		old := inspection.Before.Where(func(name string, p host.Package) bool {
-			own := strings.HasPrefix(name, in.Settings.Prefix) && h.Packages[name].Installed() && !slices.Contains(h.Excluders, name)
-			return own && (h.Packages[name] != p || inspection.Stores(name, p))
-		})
 		var changes []change.Change
 		if len(awaitStaticPods(in)) > 0 {
 			changes = append(changes, change.AwaitPeers{})
 		}
-		return slices.Concat(changes, stopForBuild(h), installStored(old)), nil
+		return slices.Concat(changes, stopForBuild(h), installStored(oldNodePackages(in))), nil
 	},
+}
+
+func oldNodePackages(in Input) host.Packages {
+	h := in.Host
+	inspection := in.Inspection()
+	// A transaction that was cut short can leave a package in two versions, of which only one is seen.
+	return inspection.Before.Where(func(name string, p host.Package) bool {
+		own := strings.HasPrefix(name, in.Settings.Prefix) && h.Packages[name].Installed() && !slices.Contains(h.Excluders, name)
+		return own && (h.Packages[name] != p || inspection.Stores(name, p))
+	})
 }
 
 func stopForBuild(h *facts.Host) []change.Change {

@@ -136,6 +136,8 @@ type Options struct {
 	SnapshotOptional bool
 	// HealOptional goes on if GlusterFS does not heal in time.
 	HealOptional bool
+	// Droppable is the fields of a newer release that the operator has given up.
+	Droppable change.OnlyFields
 	// Restore is nil unless etcd is restored.
 	Restore *Restore
 }

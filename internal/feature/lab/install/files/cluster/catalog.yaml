@@ -7,6 +7,11 @@ items:
 - {apiVersion: v1, kind: Secret, metadata: {name: apiserver-ssl, namespace: {{$ns}} }}
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
+  metadata: {name: service-catalog-controller}
+  rules:
+  - {apiGroups: [servicecatalog.k8s.io], resources: [clusterservicebrokers, serviceinstances, servicebindings], verbs: [list, get, watch]}
+- apiVersion: rbac.authorization.k8s.io/v1
+  kind: ClusterRole
   metadata: {name: namespace-viewer}
   rules:
   - {apiGroups: [""], resources: [namespaces], verbs: [list, watch, get]}
