@@ -2,8 +2,10 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/okdup/okdup/internal/release"
+	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
 // Stragglers finds the hosts that are behind the release, in an operation that would leave them there.
@@ -33,6 +35,25 @@ func NoReleaseSkipped(c *Checker) {
 		if !listed[node.Metadata.Name] && node.Runs(release.Oldest.Kubernetes) {
 			c.Refuse("version-skew", nil, fmt.Sprintf("the Node %s is still at %s, and masters may be only one release ahead of a node", node.Metadata.Name, release.Oldest),
 				"add its host to [nodes], or delete the Node if it is gone")
+		}
+	}
+}
+
+// NoKubeletAhead finds the nodes that would keep the newer release while the API goes back.
+func NoKubeletAhead(c *Checker) {
+	if c.API == nil || !slices.ContainsFunc(c.Masters(), func(h *facts.Host) bool { return !c.MasterDone(h) }) {
+		return
+	}
+	for _, h := range c.Nodes() {
+		node := c.NodeOf(h)
+		switch {
+		case h.Release() != c.Leaves:
+		case c.Chosen(h) && c.Inspections[h.Name].Before == nil:
+			c.Block("version-skew", h, fmt.Sprintf("the host has no stored packages of %s to go back to", c.Release),
+				fmt.Sprintf("drain it, stop %s there, and leave it out with --limit 'all:!%s'", h.NodeUnit(), h.Name))
+		case !c.Chosen(h) && node != nil && node.Ready():
+			c.Refuse("version-skew", h, fmt.Sprintf("the node is left out and works at %s, and no kubelet may be newer than the API", c.Leaves),
+				fmt.Sprintf("leave --limit out; or drain the node, and stop %s there", h.NodeUnit()))
 		}
 	}
 }

@@ -44,7 +44,7 @@ func rollbackUpgrade(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	op.Stages = func(v *target.View, chosen func(*facts.Host) bool) []steps.Stage {
 		return rollbackUpgradeStages(v, chosen, m.Rolling)
 	}
-	op.Checks = slices.Concat(op.Checks, checks.Regrouping, []checks.Check{func(c *checks.Checker) { c.Report(misfits...) }})
+	op.Checks = slices.Concat(op.Checks, checks.Regrouping, []checks.Check{checks.NoKubeletAhead, func(c *checks.Checker) { c.Report(misfits...) }})
 	op.DropsNewerFields = true
 	return op, refused
 }
