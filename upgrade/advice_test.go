@@ -78,11 +78,23 @@ func (o *operator) carryOut(c invocation) {
 			o.t.Fatalf("the advised command fails again: %v", end.failure)
 		case end.failure != nil:
 			o.failed = true
+			o.mendFailure(end.failure.Error())
 		case len(end.Aftermath.Unlisted) > 0:
 			o.accountForSpare()
 		default:
 			return
 		}
+	}
+}
+
+// mendFailure removes the cause that a stopped run names.
+func (o *operator) mendFailure(text string) {
+	switch {
+	case strings.Contains(text, "disruption budget"):
+		o.mendCluster(diag.Finding{Check: "disruption-budget"})
+	// A restore brings back the Node of a retired host, and pods land on it. The plan has warned of that Node.
+	case strings.Contains(text, "what the drain evicted is not ready") && o.retired:
+		o.deleteNode(spare)
 	}
 }
 

@@ -18,100 +18,13 @@ import (
 
 var sweepUpgrades = flag.Int("sweep-upgrades", 0, "also cut each platform's upgrade to 3.11 at so many writes")
 
-// variant is a cluster of the test data, and who brought it to 3.10.
-type variant struct{ cluster, maker string }
-
 // TestUpgradeSweep cuts the upgrade from 3.10 to 3.11, and its rollback.
 func TestUpgradeSweep(t *testing.T) {
-	t.Parallel()
-	samples := map[variant]int{{"small.ini", "ansible"}: 1}
-	if n := *sweepUpgrades; n > 0 {
-		samples[variant{"small.ini", "ansible"}], samples[variant{"three-masters.ini", "ansible"}] = n, n
-		for _, cluster := range []string{"add-ons", "cloud", "containerized", "crio", "etcd-apart", "other-network", "reboots", "small", "storage", "three-masters"} {
-			samples[variant{cluster + ".ini", "okdup"}] = n
-		}
-	}
-	for v, sample := range samples {
-		t.Run(v.cluster+"-"+v.maker, func(t *testing.T) {
-			if testing.Short() {
-				t.Skip("it adds no concurrency to the conversion's")
-			}
-			t.Parallel()
-			sweepBothWays(t, journal.Upgrade, sample, uint64(len(v.maker)), func(t *testing.T) *rehearsal {
-				r := updatable(t, v.cluster, v.maker)
-				r.options.To = "3.11"
-				return r
-			})
-		})
-	}
-}
-
-// sweepBothWays cuts an operation whose rollback leaves etcd alone. From each cut it resumes and rolls back,
-// and it resumes the rollback from cuts of its own. start gives a cluster whose options ask for the operation.
-func sweepBothWays(t *testing.T, kind journal.Kind, sample int, seed uint64, start func(*testing.T) *rehearsal) {
-	r := start(t)
-	before := r.withImages()
-	writes := r.die(t, cut{}, applyAll)
-	want := effectOf(before, r.withImages())
-	if sync := want["images of api daemonsets/openshift-node/sync"]; !strings.Contains(sync, ":v"+r.options.To) {
-		t.Fatalf("the clean run left sync with %q", sync)
-	}
-	r.options.To = ""
-	backWrites := r.die(t, cut{}, rollBackAll)
-	r.mustBeBackBut(t, before)
-	t.Logf("%d writes, and %d in the rollback", writes, backWrites)
-
-	// A run that died before its first entry has left nothing to undo.
-	undo := func(ctx context.Context, client *Client) error {
-		cluster, _, err := client.newSession(false).observe(ctx)
-		if err != nil || len(cluster.Journal.History().Of(kind)) == 0 {
-			return err
-		}
-		return rollBackAll(ctx, client)
-	}
-	rollBack := func(forwardCut, rollbackCut cut) func(*testing.T) {
-		return func(t *testing.T) {
-			r := start(t)
-			before := r.withImages()
-			r.die(t, forwardCut, applyAll)
-			r.options.To = ""
-			if rollbackCut.write > 0 {
-				r.die(t, rollbackCut, rollBackAll)
-			}
-			if err := undo(t.Context(), r.open(t)); err != nil {
-				t.Fatal(err)
-			}
-			r.mustBeBackBut(t, before)
-		}
-	}
-	cases := map[string]func(*testing.T){}
-	for _, at := range cuts(writes, sample, seed) {
-		cases["resume-"+at.String()] = func(t *testing.T) { resumeWithImages(t, start(t), at, want) }
-	}
-	for _, at := range cuts(writes, sample, seed+10) {
-		cases["rollback-"+at.String()] = rollBack(at, cut{})
-	}
-	for _, at := range cuts(backWrites, sample, seed+20) {
-		cases["resume-rollback-"+at.String()] = rollBack(cut{}, at)
-	}
-	runTogether(t, cases)
-}
-
-// resumeWithImages resumes half of the cuts with the plan that was saved first.
-func resumeWithImages(t *testing.T, r *rehearsal, at cut, want effect) {
-	before := r.withImages()
-	var saved *Plan
-	if at.after {
-		saved = r.plan(t)
-	}
-	r.die(t, at, applyAll)
-	if err := applyPlan(t.Context(), r.open(t), saved); err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(want, effectOf(before, r.withImages())); diff != "" {
-		t.Errorf("the end state differs from a clean run's:\n%s", diff)
-	}
-	r.mustBeClean(t)
+	sweepVariants(t, journal.Upgrade, *sweepUpgrades, func(t *testing.T, v variant) *rehearsal {
+		r := at310(t, v)
+		r.options.To = "3.11"
+		return r
+	})
 }
 
 // TestBothUpgradesSweep cuts the run from 3.9 to 3.11: around the start of its second operation, and anywhere with -sweep-upgrades.
@@ -150,35 +63,19 @@ func (r *rehearsal) leavingOut311(before map[string]string) map[string]string {
 	return after
 }
 
-func (r *rehearsal) mustBeBackBut(t *testing.T, before map[string]string) {
-	t.Helper()
-	if diff := cmp.Diff(effectOf(before, before), effectOf(before, r.leavingOut311(before))); diff != "" {
-		t.Errorf("the cluster is not as it was:\n%s", diff)
-	}
-	r.mustBeClean(t)
-}
+const priorityClass = `oc create -f - <<<'{"apiVersion": "scheduling.k8s.io/v1beta1", "kind": "PriorityClass", "metadata": {"name": "urgent"}, "value": 1000}'`
 
-// upgradedTo311 is a cluster that okdup has brought from 3.10 to 3.11.
-func upgradedTo311(t *testing.T, cluster string) *rehearsal {
-	t.Helper()
+func TestARollbackTo310DropsNoFieldUnseen(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the conversion's")
 	}
 	t.Parallel()
-	r := rehearseAt(t, "3.10", cluster)
+	r := rehearseAt(t, "3.10", "bare.ini")
 	r.options.To = "3.11"
-	saved := r.plan(t)
-	if err := applyPlan(t.Context(), r.open(t), saved); err != nil {
+	if err := applyAll(t.Context(), r.open(t)); err != nil {
 		t.Fatal(err)
 	}
 	r.options.To = ""
-	return r
-}
-
-const priorityClass = `oc create -f - <<<'{"apiVersion": "scheduling.k8s.io/v1beta1", "kind": "PriorityClass", "metadata": {"name": "urgent"}, "value": 1000}'`
-
-func TestARollbackTo310DropsNoFieldUnseen(t *testing.T) {
-	r := upgradedTo311(t, "bare.ini")
 	options := RollbackOptions{RunOptions: RunOptions{WaitTimeout: patientWait, Confirm: func(*Plan) error {
 		r.must(t, "m1.test", priorityClass)
 		return nil

@@ -24,7 +24,7 @@ func rollbackUpgrade(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	v.Goal = oldRelease{oldBuild{newBuild{move: m}}}
 	v.Format = m.Before[v.FormatImage(v.FirstMaster()).Place]
 	v.Tag = ""
-	if before := release.TagOf(m.Before[v.ManifestImage(v.FirstMaster(), facts.APIManifest).Place]); release.Of(before) == v.Release {
+	if before := release.TagOf(c.NameOf(m.Before[v.ManifestImage(v.FirstMaster(), facts.APIManifest).Place])); release.Of(before) == v.Release {
 		v.Tag = before
 	}
 	var misfits diag.Findings
