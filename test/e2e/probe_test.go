@@ -37,6 +37,8 @@ const (
 // probe watches the cluster from outside, with none of okdup's code.
 type probe struct {
 	stop func()
+	// promises are those that finish holds the cluster to.
+	promises []string
 
 	mu      sync.Mutex
 	samples map[string]int
@@ -48,6 +50,11 @@ func (c *cluster) startProbe() *probe {
 	ctx, cancel := context.WithCancel(c.t.Context())
 	var running sync.WaitGroup
 	p := &probe{stop: func() { cancel(); running.Wait() }, samples: map[string]int{}, broken: map[string][]string{}}
+	p.promises = []string{etcdQuorum, apiAnswers, budgetsHold}
+	// An only master's etcd and API have to restart.
+	if len(c.Cluster.Masters()) == 1 {
+		p.promises = []string{budgetsHold}
+	}
 	c.t.Cleanup(p.stop)
 	for promise, check := range map[string]func(context.Context) error{etcdQuorum: c.quorumCheck(), apiAnswers: c.checkAPI, budgetsHold: c.checkBudgets} {
 		running.Go(func() {
@@ -87,7 +94,7 @@ func (p *probe) failures(promise string) []string {
 func (p *probe) finish(t *testing.T) {
 	t.Helper()
 	p.stop()
-	for _, promise := range []string{etcdQuorum, apiAnswers, budgetsHold} {
+	for _, promise := range p.promises {
 		failures := p.failures(promise)
 		t.Logf("%s: %d samples, %d failed", promise, p.samples[promise], len(failures))
 		if len(failures) > 0 || p.samples[promise] == 0 {

@@ -123,8 +123,8 @@ systemctl kill --signal=STOP okdup-yum`
 const latecomer = "{apiVersion: v1, kind: Secret, metadata: {name: latecomer, namespace: shop}}"
 
 // expectLatecomerRefused wants a rollback to name the latecomer as its only loss.
-func (c *cluster) expectLatecomerRefused() {
-	said, code := c.finish(c.Command(c.t.Context(), append([]string{"okdup"}, unasked("rollback")...)...))
+func (c *cluster) expectLatecomerRefused(flags ...string) {
+	said, code := c.finish(c.Command(c.t.Context(), append([]string{"okdup"}, unasked("rollback", flags...)...)...))
 	if code != 3 || !strings.Contains(said, "discards 1 object") || !strings.Contains(said, "shop: 1 Secret created (latecomer)") {
 		c.t.Fatalf("a rollback without --discard-writes ended with %d:\n%s", code, said)
 	}

@@ -37,16 +37,17 @@ func (c *cluster) hostState(host string) []string {
 	return slices.Sorted(strings.SplitSeq(c.on(host, describeHost), "\n"))
 }
 
-func (c *cluster) expectHostAsBefore(host string, before []string) {
+func (c *cluster) expectHostAsBefore(host string, before []string, ignoredFolders ...string) {
 	c.t.Helper()
 	only := func(these, others []string) string {
 		return strings.Join(slices.DeleteFunc(slices.Clone(these), func(line string) bool {
 			_, found := slices.BinarySearch(others, line)
-			return found
+			return found || slices.ContainsFunc(ignoredFolders, func(folder string) bool { return strings.Contains(line, folder) })
 		}), "\n")
 	}
-	if now := c.hostState(host); !slices.Equal(before, now) {
-		c.t.Errorf("%s is not as it was.\nOnly before:\n%s\nOnly now:\n%s", host, only(before, now), only(now, before))
+	now := c.hostState(host)
+	if gone, added := only(before, now), only(now, before); gone+added != "" {
+		c.t.Errorf("%s is not as it was.\nOnly before:\n%s\nOnly now:\n%s", host, gone, added)
 	}
 }
 
