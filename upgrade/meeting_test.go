@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,10 +73,18 @@ func TestARolloutOnAnUpdatedCluster(t *testing.T) {
 		t.Errorf("the Node does not have its old labels:\n%s", node)
 	}
 	r.must(t, "n2.test", `echo '{"apiVersion":"okdup/v1","follows":"workers","files":{"node-config.yaml":"kind: NodeConfig"}}' >/var/lib/okdup/previous-config.json`)
-	if findings := r.plan(t).Findings; !hasFinding(findings, "node-undrained", "n2.test") || hasFinding(findings, "node-undrained", "n1.test") {
-		t.Errorf("with n2's move cut short: %v", findings)
+	drainsN2 := func(step Step) bool {
+		return step.Name == "drain-for-config" && slices.Contains(step.Hosts(), "n2.test")
 	}
-	r.must(t, "n2.test", "rm /var/lib/okdup/previous-config.json")
+	if plan := r.plan(t); hasFinding(plan.Findings, "node-undrained", "n2.test") || !slices.ContainsFunc(plan.Steps, drainsN2) {
+		t.Errorf("n2 works after its move was cut short, and is not drained: %v", plan.Findings)
+	}
+	r.must(t, "n2.test", "systemctl stop origin-node")
+	if findings := r.plan(t).Findings; !hasFinding(findings, "node-undrained", "n2.test") || hasFinding(findings, "node-undrained", "n1.test") {
+		t.Errorf("with n2 down after its move was cut short: %v", findings)
+	}
+	r.must(t, "n2.test", "rm /var/lib/okdup/previous-config.json; systemctl start origin-node")
+	r.await(t, "m1.test", "oc get node n2.test | grep -w Ready")
 	r.options.ExtraVars = nil
 	r.mustApply(t)
 	if s := r.status(t); !s.Healthy || s.Unfinished {

@@ -30,11 +30,11 @@ func editedRendered(c *Checker) {
 	}
 }
 
-// undrained finds the moves that were begun without a drain and need one now. Their kubelets may be dead, and could not finish it.
+// undrained finds the moves that were begun without a drain and need one now, which their kubelets are not there to finish.
 func undrained(c *Checker) {
 	for _, h := range c.Where((*facts.Host).Moving) {
 		node, move := c.NodeOf(h), c.Impact.On(h).Move
-		if move != nil && len(move.Disruptive) > 0 && node != nil && !node.Spec.Unschedulable && !c.SingleNode() {
+		if move != nil && len(move.Disruptive) > 0 && node != nil && !node.Spec.Unschedulable && c.NodeDown(h) && !c.SingleNode() {
 			c.Refuse("node-undrained", h, "a run stopped while it moved the node without a drain, and these changes need one: "+Few(move.Disruptive),
 				"apply the inventory without them first, or drain the node yourself")
 		}

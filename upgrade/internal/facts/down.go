@@ -45,3 +45,9 @@ func (c *Cluster) Outage() (o Outage) {
 	o.NoAPI = len(o.APIs) == len(c.Masters())
 	return o
 }
+
+// TakesPods reports whether a host's node is up and not cordoned. Its kubelet could then finish a drain.
+func (c *Cluster) TakesPods(h *Host) bool {
+	node := c.NodeOf(h)
+	return node != nil && !c.NodeDown(h) && !node.Spec.Unschedulable
+}

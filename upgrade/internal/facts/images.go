@@ -73,9 +73,9 @@ func (c *Cluster) platformPods() (pods []*kube.Pod) {
 	return pods
 }
 
-// HostOf is the host that a pod is on, or nil.
+// HostOf is the host that a pod is on, or nil if that was not read.
 func (c *Cluster) HostOf(pod *kube.Pod) *Host {
-	i := slices.IndexFunc(c.Hosts, func(h *Host) bool { return h.Node && h.Kubelet.NodeName == pod.Spec.NodeName })
+	i := slices.IndexFunc(c.Hosts, func(h *Host) bool { return h.Node && h.Readable() && h.Kubelet.NodeName == pod.Spec.NodeName })
 	if i < 0 {
 		return nil
 	}

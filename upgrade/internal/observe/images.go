@@ -30,7 +30,7 @@ func (o *Observer) imageIDs(ctx context.Context, c *facts.Cluster) map[string]st
 	for _, runs := range c.ImagesRun() {
 		for _, run := range runs {
 			h := c.HostOf(run.Pods[0])
-			if len(runs) == 1 || run.Pullable() == "" || h == nil || !h.Readable() {
+			if len(runs) == 1 || run.Pullable() == "" || h == nil {
 				continue
 			}
 			if id, err := h.RunsOn().Runtime.ImageID(ctx, o.Conns[h.Name], run.Pullable()); err == nil {

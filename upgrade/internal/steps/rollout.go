@@ -120,7 +120,7 @@ var drainForConfig = Step{Name: "drain-for-config",
 	Title: "Cordon and drain the node, since running pods would suffer from the change", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		move, needed, err := moveOf(in.View, in.Host)
-		if !needed || !move.Drains() || in.Host.Moving() {
+		if !needed || !move.Drains() || in.Host.Moving() && !in.TakesPods(in.Host) {
 			return nil, err
 		}
 		return in.Evacuate(Evacuation{}), err
