@@ -82,7 +82,14 @@ func checkCluster(p *proc.Process, api *link.Client, config *nodeconfig.Config) 
 	if plugin := config.NetworkConfig.NetworkPluginName; plugin != network.PluginName {
 		return fmt.Errorf("detected network plugin mismatch between OpenShift node(%q) and master(%q)", plugin, network.PluginName)
 	}
-	if _, err := get(group + "/hostsubnets/" + cmp.Or(config.NodeName, strings.ToLower(p.Kernel.Hostname))); err != nil {
+	// A node that has only just registered gives the masters about two minutes to make its subnet.
+	for end := time.Now().Add(p.Kernel.Clock.Timeout(2 * time.Minute)); ; {
+		_, err = get(group + "/hostsubnets/" + cmp.Or(config.NodeName, strings.ToLower(p.Kernel.Hostname)))
+		if link.Status(err) != http.StatusNotFound || time.Now().After(end) || !p.Group.Poll(p.Context(), time.Second) {
+			break
+		}
+	}
+	if err != nil {
 		return fmt.Errorf("failed to get subnet for this host: %w", err)
 	}
 	if _, err := get("/api/v1/services?limit=1"); err != nil {
