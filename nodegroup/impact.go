@@ -24,7 +24,7 @@ type Impact struct {
 var (
 	// harmless keys decide nothing about the pods that run already. Any other key gets a drain.
 	harmless = regexp.MustCompile(`^(authConfig\.|imageConfig\.|masterClientConnectionOverrides\.|servingInfo\.(minTLSVersion|cipherSuites)|kubeletArguments\.(` +
-		`image-|minimum-|maximum-dead-|event-|registry-|kube-api-|tls-|serialize-image-pulls|runtime-request-timeout|node-status-update-frequency|` +
+		`image-|minimum-|maximum-dead-|event-|register-with-taints$|registry-|kube-api-|tls-|serialize-image-pulls|runtime-request-timeout|node-status-update-frequency|` +
 		`(sync|file-check|http-check)-frequency|volume-stats-agg-period|streaming-connection-idle-timeout|v$|vmodule$))`)
 	readBySDN = regexp.MustCompile(`^(networkConfig\.|proxyArguments\.|dns|iptablesSyncPeriod|enableUnidling|nodeIP|servingInfo\.bindAddress|kubeletArguments\.cluster-domain)`)
 )

@@ -42,11 +42,7 @@ func (s *Set) readLabels(g *group, definition pyvalue.Value) diag.Findings {
 			continue
 		}
 		if reason := labelFault(label); reason != "" {
-			fix := "write KEY=VALUE, each of at most 63 letters, digits, dashes, underscores and dots, starting and ending with a letter or digit"
-			if meant := mendedLabel(label); labelFault(meant) == "" {
-				fix = fmt.Sprintf("write '%s'", meant)
-			}
-			report(checkLabel, diag.Error, fmt.Sprintf("the label %q %s", label, reason), fix)
+			report(checkLabel, diag.Error, fmt.Sprintf("the label %q %s", label, reason), labelFix(label))
 		}
 		key, value, _ := strings.Cut(label, "=")
 		if old, seen := values[key]; seen && old != value {
@@ -92,6 +88,13 @@ func labelFault(label string) string {
 		return "has a value that Kubernetes refuses"
 	}
 	return ""
+}
+
+func labelFix(label string) string {
+	if meant := mendedLabel(label); labelFault(meant) == "" {
+		return fmt.Sprintf("write '%s'", meant)
+	}
+	return "write KEY=VALUE, each of at most 63 letters, digits, dashes, underscores and dots, starting and ending with a letter or digit"
 }
 
 var notInLabel = regexp.MustCompile(`[^\w./-]+`)

@@ -90,7 +90,34 @@ func Profiles(inv *inventory.Inventory) ([]Profile, diag.Findings) {
 			profiles, findings = append(profiles, profile), append(findings, faults...)
 		}
 	}
-	return profiles, findings
+	return s.withHostLabels(profiles), findings
+}
+
+// withHostLabels gives each host that has labels of its own a profile of its own.
+func (s *Set) withHostLabels(profiles []Profile) []Profile {
+	all := []Profile{}
+	for _, profile := range profiles {
+		var plain []string
+		var singled []Profile
+		for _, host := range profile.Hosts {
+			if len(s.hostLabels[host]) == 0 {
+				plain = append(plain, host)
+				continue
+			}
+			own := profile
+			own.Hosts = []string{host}
+			own.Labels = map[string]string{}
+			maps.Copy(own.Labels, profile.Labels)
+			maps.Copy(own.Labels, s.hostLabels[host])
+			singled = append(singled, own)
+		}
+		if len(plain) > 0 || len(singled) == 0 {
+			profile.Hosts = plain
+			all = append(all, profile)
+		}
+		all = append(all, singled...)
+	}
+	return all
 }
 
 // groupProfiles leaves out the stock groups that no host is in.

@@ -35,6 +35,8 @@ type Set struct {
 	groupOf  map[string]string
 	settings settings
 	passage  passage
+	// hostLabels is keyed by host.
+	hostLabels map[string]map[string]string
 	// where is the place of openshift_node_groups, if the inventory sets it.
 	where inventory.Position
 }
@@ -91,7 +93,9 @@ func Load(inv *inventory.Inventory, r *release.Release) (*Set, diag.Findings) {
 	findings = append(findings, s.assign(inv)...)
 	for _, g := range s.groups {
 		findings = append(findings, s.checkPerNode(g)...)
+		findings = append(findings, s.checkTaints(g)...)
 	}
+	findings = append(findings, s.readHostLabels(inv)...)
 	findings = append(findings, s.ignoredVariables(inv, master)...)
 	if len(s.groups) == 0 {
 		return nil, findings.Sorted()

@@ -36,6 +36,9 @@ func (s *session) describe(plan *Plan, cmd command, op *operation.Operation, v *
 	if op.Diffs != nil {
 		plan.Diffs = s.diffs(v, func(h *facts.Host) bool { return op.Chosen(h) && op.Diffs(v, h) }, op.WholeDiffs)
 	}
+	if plan.Rollout {
+		plan.Diffs = append(plan.Diffs, s.markDiffs(v, op.Chosen)...)
+	}
 	switch cmd.kind {
 	case operation.Apply:
 		plan.Versions = versions(v, op.Chosen)

@@ -10,11 +10,12 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/operation"
+	"github.com/okdup/okdup/upgrade/internal/steps"
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// Diff compares the node groups that the inventory describes with their live ConfigMaps, and with
-// the file that each node runs on. The error is a diag.Findings if they cannot be compared.
+// Diff compares the node groups that the inventory describes with their live ConfigMaps, with the file
+// that each node runs on, and with each Node's taints and labels. The error is a diag.Findings if they cannot be compared.
 func (c *Client) Diff(ctx context.Context) ([]diag.ConfigDiff, diag.Findings, error) {
 	s := c.newSession(false)
 	defer s.close()
@@ -26,12 +27,24 @@ func (c *Client) Diff(ctx context.Context) ([]diag.ConfigDiff, diag.Findings, er
 	if cluster != nil && cluster.API == nil {
 		unreadable = append(unreadable, checks.APIUnread(cluster, "the API could not be read", "repair the masters first"))
 	}
-	findings := s.applyWaivers(s.findings, unreadable.Block())
-	if err := findings.Err(); err != nil {
+	if err := s.applyWaivers(s.findings, unreadable.Block()).Err(); err != nil {
 		return nil, nil, err
 	}
 	op := s.nextOperation(cluster)
-	return s.diffs(op.View, op.Chosen, true), findings, nil
+	leftovers := s.checkInput(op, op.View).Run(checks.ForeignMarks, checks.LeftGroups)
+	diffs := append(s.diffs(op.View, op.Chosen, true), s.markDiffs(op.View, op.Chosen)...)
+	return diffs, s.applyWaivers(s.findings, unreadable.Block(), leftovers), nil
+}
+
+// markDiffs shows the taints and labels that okdup would set and remove.
+func (s *session) markDiffs(cluster *target.View, wanted func(*facts.Host) bool) []diag.ConfigDiff {
+	var diffs []diag.ConfigDiff
+	for _, h := range cluster.Nodes() {
+		if edit := steps.PendingMarks(cluster, h); edit.Needed && wanted(h) {
+			diffs = append(diffs, diag.ConfigDiff{Kind: diag.NodeDiff, Names: []string{h.Name}, Diff: s.secrets.Redact(edit.Diff("live", "wanted"))})
+		}
+	}
+	return diag.FoldDiffs(diffs)
 }
 
 // diffs, unless whole, leaves out new groups and what every conversion changes.

@@ -43,7 +43,7 @@ func (r *run) tellIgnored(findings diag.Findings) {
 	var distinct diag.Findings
 	hosts := map[string]int{}
 	for _, f := range findings {
-		if f.Check != checks.NoEffect {
+		if f.Check != checks.NoEffect && f.Check != checks.GroupLeft {
 			continue
 		}
 		if hosts[f.Message] == 0 {

@@ -111,6 +111,7 @@ func TestSweepOfRollouts(t *testing.T) {
 			t.Logf("%d writes in a rollout, %d in one that fails", good, bad)
 			for i, at := range cuts(good, 2, 4) {
 				r.options.ExtraVars = workersWith(fmt.Sprintf(`, {"key": "kubeletArguments.system-reserved", "value": ["cpu=%dm"]}, {"key": "iptablesSyncPeriod", "value": "%[1]ds"}`, 101+i))
+				r.options.ExtraVars = append(r.options.ExtraVars, fmt.Sprintf("okdup_node_labels=rack=r%d", i))
 				r.resumeRollout(t, at, fmt.Sprintf("cpu=%dm", 101+i))
 			}
 			r.options.ExtraVars = reserving
@@ -131,7 +132,8 @@ func TestSweepOfARolloutsRollback(t *testing.T) {
 	}
 	t.Parallel()
 	r := upgraded(t, "okdup")
-	r.options.ExtraVars = []string{strings.Replace(reserving[0], `compute=true"`, `compute=true", "tier=gold"`, 1)}
+	tainted := strings.Replace(reserving[0], `{"key": "ipt`, `{"key": "kubeletArguments.register-with-taints", "value": ["slow=true:PreferNoSchedule"]}, {"key": "ipt`, 1)
+	r.options.ExtraVars = []string{strings.Replace(tainted, `compute=true"`, `compute=true", "tier=gold"`, 1), "okdup_node_labels=rack=r1"}
 	writes := r.die(t, cut{}, applyAll)
 	for _, at := range append([]cut{{}}, cuts(writes, 5, 6)...) {
 		if at.write > 0 {
@@ -150,6 +152,9 @@ func TestSweepOfARolloutsRollback(t *testing.T) {
 		}
 		if labelled := r.must(t, "m1.test", "oc get nodes -l tier=gold -o name"); strings.Contains(labelled, ".test") {
 			t.Fatalf("cut %s: these nodes keep the rollout's label: %s", at, labelled)
+		}
+		if nodes := r.must(t, "m1.test", "oc get nodes -o json"); strings.Contains(nodes, "PreferNoSchedule") || strings.Contains(nodes, `"rack"`) {
+			t.Fatalf("cut %s: a Node keeps the rollout's taint or its host's label:\n%s", at, nodes)
 		}
 		for _, worker := range []string{"n1.test", "n2.test"} {
 			r.must(t, worker, "grep -qx BOOTSTRAP_CONFIG_NAME=workers /etc/sysconfig/origin-node && ! grep -q cpu=100m /etc/origin/node/node-config.yaml")

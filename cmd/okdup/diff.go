@@ -97,14 +97,21 @@ type side struct {
 	set   *nodegroup.Set
 	nodes []string
 	data  map[string]map[string]string
+	// registered is keyed by group.
+	registered map[string]nodegroup.Marks
+}
+
+func (s side) marks(host string) nodegroup.Marks {
+	return s.set.HostMarks(host, s.registered[s.set.GroupOf(host)])
 }
 
 func renderSide(inv *inventory.Inventory, set *nodegroup.Set) side {
-	s := side{path: inv.Path(), set: set, data: map[string]map[string]string{}}
+	s := side{path: inv.Path(), set: set, data: map[string]map[string]string{}, registered: map[string]nodegroup.Marks{}}
 	// Offline the only findings are assumptions, and they are the same on both sides.
 	configMaps, _ := set.Render(nodegroup.Live{})
 	for _, configMap := range configMaps {
 		s.data[configMap.Name] = configMap.Data
+		s.registered[configMap.Name] = nodegroup.RegisteredMarks(configMap.Data[nodegroup.NodeConfigKey])
 	}
 	for _, host := range inv.Hosts("nodes") {
 		s.nodes = append(s.nodes, host.Name)
@@ -127,6 +134,8 @@ func compare(before, after side) []diag.ConfigDiff {
 	}
 	for _, name := range report.Union(after.nodes, before.nodes) {
 		diffs = append(diffs, diag.ConfigDiff{Kind: diag.NodeDiff, Names: []string{name}, Diff: diff(before.set.GroupOf(name), after.set.GroupOf(name))})
+		marks := nodegroup.DiffMarks(before.path, after.path, before.marks(name), after.marks(name))
+		diffs = append(diffs, diag.ConfigDiff{Kind: diag.NodeDiff, Names: []string{name}, Diff: marks})
 	}
 	return diffs
 }

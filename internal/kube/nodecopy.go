@@ -35,20 +35,13 @@ type copiedNode struct {
 	Kind       string     `json:"kind,omitempty"`
 	Metadata   copiedMeta `json:"metadata"`
 	Spec       struct {
-		ExternalID    string        `json:"externalID,omitempty"`
-		ProviderID    string        `json:"providerID,omitempty"`
-		PodCIDR       string        `json:"podCIDR,omitempty"`
-		Unschedulable bool          `json:"unschedulable,omitempty"`
-		Taints        []copiedTaint `json:"taints,omitempty"`
+		ExternalID    string  `json:"externalID,omitempty"`
+		ProviderID    string  `json:"providerID,omitempty"`
+		PodCIDR       string  `json:"podCIDR,omitempty"`
+		Unschedulable bool    `json:"unschedulable,omitempty"`
+		Taints        []Taint `json:"taints,omitempty"`
 	} `json:"spec"`
 	Status map[string]json.RawMessage `json:"status,omitempty"`
-}
-
-type copiedTaint struct {
-	Key       string `json:"key"`
-	Value     string `json:"value,omitempty"`
-	Effect    string `json:"effect"`
-	TimeAdded string `json:"timeAdded,omitempty"`
 }
 
 // copiedSubnet lacks the range: the masters hand those out from a list in their memory, and would give a chosen one away again.
@@ -66,7 +59,7 @@ func (c *Client) CopyNode(ctx context.Context, name string) (*NodeCopy, error) {
 	// The list is long, and the kubelet reports it again.
 	delete(saved.Node.Status, "images")
 	// The node controller sets and lifts these by itself.
-	saved.Node.Spec.Taints = slices.DeleteFunc(saved.Node.Spec.Taints, func(taint copiedTaint) bool {
+	saved.Node.Spec.Taints = slices.DeleteFunc(saved.Node.Spec.Taints, func(taint Taint) bool {
 		return strings.HasPrefix(taint.Key, "node.kubernetes.io/") || strings.HasPrefix(taint.Key, "node.alpha.kubernetes.io/")
 	})
 	var err error
@@ -103,8 +96,8 @@ func (saved NodeCopy) Mend(ctx context.Context, c *Client) error {
 	}
 	patch := copiedNode{Metadata: lackingIn(live.Metadata, saved.Node.Metadata)}
 	patch.Spec.Unschedulable = saved.Node.Spec.Unschedulable && !live.Spec.Unschedulable
-	taints := slices.DeleteFunc(slices.Clone(saved.Node.Spec.Taints), func(old copiedTaint) bool {
-		return slices.ContainsFunc(live.Spec.Taints, func(has copiedTaint) bool { return has.Key == old.Key && has.Effect == old.Effect })
+	taints := slices.DeleteFunc(slices.Clone(saved.Node.Spec.Taints), func(old Taint) bool {
+		return slices.ContainsFunc(live.Spec.Taints, func(has Taint) bool { return has.Key == old.Key && has.Effect == old.Effect })
 	})
 	if len(taints) > 0 {
 		// The patch replaces the whole list.

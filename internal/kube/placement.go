@@ -2,6 +2,7 @@ package kube
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,10 +42,19 @@ func (s Selector) Matches(set map[string]string) bool {
 }
 
 // Taint is a node's taint.
-type Taint struct{ Key, Value, Effect string }
+type Taint struct {
+	Key       string `json:"key"`
+	Value     string `json:"value,omitempty"`
+	Effect    string `json:"effect"`
+	TimeAdded string `json:"timeAdded,omitempty"`
+}
 
 // Toleration is a pod's toleration.
-type Toleration struct{ Key, Operator, Value, Effect string }
+type Toleration struct {
+	Key, Operator, Value, Effect string
+	// TolerationSeconds is empty for no limit.
+	TolerationSeconds json.Number
+}
 
 func (t Toleration) tolerates(taint Taint) bool {
 	return (t.Effect == "" || t.Effect == taint.Effect) && (t.Key == "" || t.Key == taint.Key) &&

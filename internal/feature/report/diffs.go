@@ -27,14 +27,16 @@ func DiffsJSON(w io.Writer, diffs []diag.ConfigDiff, findings diag.Findings) err
 // Diffs is the text that the function of the same name writes.
 func (s Style) Diffs(diffs []diag.ConfigDiff) string {
 	var b strings.Builder
-	count := map[diag.DiffKind]int{}
+	names := map[diag.DiffKind][]string{}
 	for _, d := range diag.FoldDiffs(diffs) {
-		count[d.Kind] += len(d.Names)
+		names[d.Kind] = append(names[d.Kind], d.Names...)
 		b.WriteString(s.Bold(diffSubject(d)) + "\n" + s.Diff(d.Diff, "") + "\n")
 	}
-	if len(count) == 0 {
+	if len(names) == 0 {
 		return "No differences.\n"
 	}
-	fmt.Fprintf(&b, "Differences in %s and %s.\n", Plural(count[diag.GroupDiff], "group"), Plural(count[diag.NodeDiff], "node"))
+	// A node's taints and labels have a diff of their own.
+	nodes := Union(names[diag.NodeDiff], nil)
+	fmt.Fprintf(&b, "Differences in %s and %s.\n", Plural(len(names[diag.GroupDiff]), "group"), Plural(len(nodes), "node"))
 	return b.String()
 }

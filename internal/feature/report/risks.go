@@ -18,7 +18,7 @@ var (
 	driftChecks  = []string{"node-drift", "node-config-drift"}
 	outageChecks = []string{
 		"outage", "no-room", "batch-room", "reboot", "gluster-replicas", "registry-volume", "docker-upgrade", "remade-nodes",
-		"unmanaged-followers", "left-out", "pod-limit", "rollback-unlisted", "priority-class", "autoscalers",
+		"unmanaged-followers", "left-out", "pod-limit", "rollback-unlisted", "priority-class", "autoscalers", "expelled-pods", "shut-out-pods",
 	}
 )
 

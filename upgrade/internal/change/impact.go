@@ -41,6 +41,8 @@ type Effects struct {
 	NetworkRenewed  bool
 	RunsHooks       bool
 	StoresPackages  bool
+	// Marks is nil unless its Node's taints or labels are edited.
+	Marks *nodegroup.MarkEdit
 	// Wiped is set if CRI-O's storage is emptied.
 	Wiped bool
 	// Return is nil unless a rollback installs stored packages on it.
@@ -105,6 +107,8 @@ func (e *Effects) add(h *facts.Host, c Change) {
 				e.Out = true
 			}
 		}
+	case MarkNode:
+		e.Marks = &c.Planned
 	case PresetConfig:
 		e.ConfigRewritten, e.Move = true, &c.Impact
 	case AdmitNode, ProveNode:

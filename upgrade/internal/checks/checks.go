@@ -39,7 +39,7 @@ type Check func(*Checker)
 var Health = []Check{
 	hostKinds, releases, doubledPackages, masterHealth, etcdHealth, snapshotPossible, runningJobs, preflightKnown, mastersTogether,
 	inventoryGroups, probesInService, ignoredVariables,
-	WithAPI(nodeNames, nodeHealth, nodesOutsideInventory, nodeSelection, pendingRequests, driftThatStays),
+	WithAPI(nodeNames, nodeHealth, nodesOutsideInventory, nodeSelection, pendingRequests, driftThatStays, ForeignMarks, LeftGroups),
 }
 
 // Install is what an operation needs that installs packages and images.
@@ -56,7 +56,7 @@ var FromImpact = []Check{
 	passwordUsers, controlPlaneOutage, reboots, commandsInHooksThatRun,
 	nodeDNS, kubeletReach, missingNodeFiles,
 	WithAPI(
-		probesThroughProxy, driftThatIsLost, networkPods, podLimits,
+		probesThroughProxy, driftThatIsLost, networkPods, podLimits, expelledPods, shutOutDaemons, roomAfterMarks,
 		barePods, budgets, sharedBudgets, slowPods, room, batchRoom, addOnOutages, registryVolume, glusterVolumes, dataStores,
 	),
 }

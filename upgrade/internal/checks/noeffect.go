@@ -24,7 +24,7 @@ func ignoredVariables(c *Checker) {
 	for _, h := range c.ChosenNodes() {
 		c.ignoredFiles(h)
 	}
-	c.ignoredTaints()
+	c.ignoredMarks()
 	if first := c.Inventory.Host(c.FirstMaster().Name); c.API != nil {
 		c.ignoredOVS(first)
 		c.ignoredCatalog(first)
@@ -61,9 +61,16 @@ func (c *Checker) ignoredAt(at inventory.Position, h *facts.Host, message, fix s
 
 func ignoredInRollout(c *Checker) {
 	moved := c.movedNodes()
-	c.unrunHooks(moved, "a change of the node groups")
+	hookless := func(h *facts.Host) bool { return !c.Impact.On(h).RunsHooks && !c.PartWay(h) }
+	for _, h := range moved {
+		if h.Master {
+			c.unrunHooks([]*facts.Host{h}, "a change of the node groups")
+		} else if hookless(h) {
+			c.unrunHooks([]*facts.Host{h}, "a change of the node groups that needs no drain")
+		}
+	}
 	// The inventory's hooks wait for the next update. One on the command line is meant for this run.
-	for _, h := range c.Where(func(h *facts.Host) bool { return len(moved) == 0 && c.Chosen(h) }) {
+	for _, h := range c.Where(func(h *facts.Host) bool { return len(moved) == 0 && c.Chosen(h) && hookless(h) }) {
 		for _, k := range h.Hooks {
 			if k.At.File == "-e" {
 				c.ignoredAt(k.At, h, fmt.Sprintf("%s does not run, since there is no upgrade or update to make", k.Point), "run it yourself")
@@ -115,7 +122,7 @@ func ignoredReboot(c *Checker) {
 	if len(c.movedNodes()) > 0 && !c.Journal.Open() {
 		severity = diag.Error
 	}
-	c.Add(severity, NoEffect, nil, "--reboot reboots only the workers that an upgrade or update changes, and this run has none",
+	c.Add(severity, NoEffect, nil, "--reboot reboots only the workers whose software or configuration changes, and this run has none",
 		"leave it out; to reboot a node, drain it with 'oc adm drain' first")
 }
 

@@ -15,7 +15,7 @@ var Regrouping = []Check{WithAPI(unmanagedFollowers, undrained, editedRendered, 
 const GroupDrift = "node-config-drift"
 
 func droppedLabels(c *Checker) {
-	if moved := c.movedNodes(); len(moved) > 0 {
+	if len(c.movedNodes())+len(c.markedNodes()) > 0 {
 		NodeSelectors(c)
 	}
 }

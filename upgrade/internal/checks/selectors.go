@@ -60,15 +60,19 @@ func kubeletsOwn(key string) bool {
 	return key == "kubernetes.io/hostname" || strings.HasPrefix(key, "beta.kubernetes.io/") || strings.HasPrefix(key, "failure-domain.beta.kubernetes.io/")
 }
 
-// NodeSelectors finds selectors that would match no node. The sync pod adds and overwrites a group's labels, and only a move removes any.
+// NodeSelectors finds selectors that would match no node. The sync pod adds and overwrites a group's labels, and only a move or a change of a host's own removes any.
 func NodeSelectors(c *Checker) {
 	byGroup := map[string]map[string]string{}
 	for _, group := range c.Groups() {
 		byGroup[group.Name] = nodegroup.ImpactOf(nil, group.Data).Added
 	}
 	byNode, dropped := map[string]map[string]string{}, map[string]map[string]string{}
+	own, edits := map[string]map[string]string{}, map[string]*nodegroup.MarkEdit{}
 	for _, h := range c.Where(func(h *facts.Host) bool { return h.Node && c.GroupName(h.Host) != "" }) {
 		byNode[h.Kubelet.NodeName] = byGroup[c.GroupName(h.Host)]
+		wanted, _ := c.WantedMarks(h)
+		own[h.Kubelet.NodeName] = wanted.Labels
+		edits[h.Kubelet.NodeName] = c.Impact.On(h).Marks
 		if move := c.Impact.On(h).Move; move != nil {
 			dropped[h.Kubelet.NodeName] = move.Dropped
 		}
@@ -87,6 +91,10 @@ func NodeSelectors(c *Checker) {
 			gone, found := dropped[node.Metadata.Name][key]
 			return found && gone == value
 		})
+		if edit := edits[node.Metadata.Name]; edit != nil {
+			after = facts.Marked(&kube.Node{Metadata: kube.Meta{Labels: after}}, *edit).Metadata.Labels
+		}
+		maps.Copy(again, own[node.Metadata.Name])
 		maps.Copy(after, given)
 		maps.Copy(again, given)
 		now, upgraded, remade = append(now, node.Metadata.Labels), append(upgraded, after), append(remade, again)

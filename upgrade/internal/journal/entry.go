@@ -92,10 +92,20 @@ type SavedGroups struct {
 	ConfigMaps map[string]SavedGroup `json:"configMaps,omitempty"`
 	// Hosts has the earlier group of each host that moves to another.
 	Hosts map[string]string `json:"hosts,omitempty"`
+	// Marks has, by host, the taints and labels that okdup had put on each Node where they change.
+	Marks map[string]SavedMarks `json:"marks,omitempty"`
+}
+
+// SavedMarks is some of a Node's taints and labels.
+type SavedMarks struct {
+	// Taints has each value under KEY:EFFECT.
+	Taints map[string]string `json:"taints,omitempty"`
+	// Labels has each value under its key.
+	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // Empty reports whether nothing is saved.
-func (g SavedGroups) Empty() bool { return len(g.ConfigMaps)+len(g.Hosts) == 0 }
+func (g SavedGroups) Empty() bool { return len(g.ConfigMaps)+len(g.Hosts)+len(g.Marks) == 0 }
 
 // SavedGroup is one group's ConfigMap.
 type SavedGroup struct {

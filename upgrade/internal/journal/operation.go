@@ -33,12 +33,15 @@ func newOperation(first Entry) *operation {
 		span:  Span{ID: first.Operation, Opened: first.Time},
 		holds: map[mark]bool{}, hooks: map[string][]mark{},
 		saved: map[string]*SavedNode{}, first: map[string]*SavedNode{},
-		groups: SavedGroups{ConfigMaps: map[string]SavedGroup{}, Hosts: map[string]string{}},
+		groups: SavedGroups{ConfigMaps: map[string]SavedGroup{}, Hosts: map[string]string{}, Marks: map[string]SavedMarks{}},
 	}
 }
 
 // BaselineStep is done only until its operation closes: for a late worker, the baseline is taken again.
 const BaselineStep = "baseline"
+
+// DrainedStep and RebootedStep are done only for their turn, as hooks are: one rollout may move a node twice.
+const DrainedStep, RebootedStep = "drain-for-config", "reboot-for-config"
 
 // everInTurn is never stored. It marks a host whose turn has begun, and stays after the turn has ended.
 const everInTurn Event = "ever-in-turn"
@@ -89,6 +92,7 @@ func (o *operation) replay(entry Entry) {
 	case GroupsSaved:
 		maps.Copy(o.groups.ConfigMaps, entry.Groups.ConfigMaps)
 		maps.Copy(o.groups.Hosts, entry.Groups.Hosts)
+		maps.Copy(o.groups.Marks, entry.Groups.Marks)
 		return
 	case Returned:
 		o.forget(entry.Host)
@@ -119,7 +123,7 @@ func (o *operation) replay(entry Entry) {
 	}
 	m := mark{entry.Event, entry.Name, entry.Host}
 	o.holds[m] = true
-	if strings.HasPrefix(m.name, hookPrefix) {
+	if strings.HasPrefix(m.name, hookPrefix) || m.event == StepDone && (m.name == DrainedStep || m.name == RebootedStep) {
 		o.hooks[m.host] = append(o.hooks[m.host], m)
 	}
 }

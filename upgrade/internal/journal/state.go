@@ -126,6 +126,6 @@ func (s State) FirstSavedNode(name string) *SavedNode {
 // SavedGroups is what the operation has noted of the node groups before it changed them.
 func (s State) SavedGroups() SavedGroups {
 	return read(s, func(o *operation) SavedGroups {
-		return SavedGroups{ConfigMaps: maps.Clone(o.groups.ConfigMaps), Hosts: maps.Clone(o.groups.Hosts)}
+		return SavedGroups{ConfigMaps: maps.Clone(o.groups.ConfigMaps), Hosts: maps.Clone(o.groups.Hosts), Marks: maps.Clone(o.groups.Marks)}
 	})
 }

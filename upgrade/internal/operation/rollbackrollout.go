@@ -40,7 +40,7 @@ func rollbackRollout(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		},
 		Stages: rollbackRolloutStages,
 		Rules:  engine.Rules{StopsAtFirstFailure: true},
-		Checks: slices.Concat(checks.Regrouping, []checks.Check{editedSince(saved), checks.Listed(unlistedMoved), hooksDoNotRun, selectorIgnored}),
+		Checks: slices.Concat(checks.Regrouping, []checks.Check{editedSince(saved), checks.ForeignMarks, checks.Listed(unlistedMoved), hooksDoNotRun, selectorIgnored}),
 		Record: Record{Notes: rollbackBegun},
 		Prove:  proveChosen(func(v *target.View) []checks.Aspect { return []checks.Aspect{checks.NodesWork(v.Release)} }),
 	}
@@ -62,7 +62,7 @@ func rollbackRolloutStages(v *target.View, chosen func(*facts.Host) bool) []step
 		steps.OnCluster(steps.Rollback, steps.SnapshotEtcd),
 		steps.OnCluster(steps.Rollback, steps.QuietGroups),
 		steps.OnCluster(steps.Rollback, plan.Publish()),
-	}, plan.Moving(v, steps.Rollback)...)
+	}, plan.MovingBack(v)...)
 }
 
 // earlierGroups leaves every group and host that the rollout did not change as it is now, whatever the inventory says.
@@ -83,7 +83,10 @@ func earlierGroups(c *facts.Cluster, saved journal.SavedGroups) *target.Regroupi
 	for name, group := range saved.ConfigMaps {
 		groups[name] = nodegroup.ConfigMap{Name: name, Data: group.Data, Record: group.Record}
 	}
-	regrouping := &target.Regrouping{Members: members}
+	regrouping := &target.Regrouping{Members: members, Marks: map[string]nodegroup.Marks{}}
+	for name, marks := range saved.Marks {
+		regrouping.Marks[name] = nodegroup.Marks(marks)
+	}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		regrouping.Groups = append(regrouping.Groups, groups[name])
 	}

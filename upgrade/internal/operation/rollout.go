@@ -41,6 +41,7 @@ func rolloutStages(v *target.View, chosen func(*facts.Host) bool) []steps.Stage 
 	stages := []steps.Stage{
 		steps.OnCluster(steps.Prepare, steps.SnapshotEtcd),
 		steps.AllAtOnce(steps.Prepare, "archive-config", steps.EveryNode, steps.ArchiveBeforeMove),
+		steps.AllAtOnce(steps.Prepare, "try-ansible", steps.Workers, steps.TryAnsibleBeforeMove),
 		steps.OnCluster(steps.Prepare, plan.TryConfigs()),
 		steps.OnCluster(steps.Prepare, steps.QuietGroups),
 		steps.OnCluster(steps.Prepare, plan.Publish()),
@@ -50,14 +51,14 @@ func rolloutStages(v *target.View, chosen func(*facts.Host) bool) []steps.Stage 
 		steps.RenewNetworkTurn(steps.ControlPlane, steps.Masters),
 		steps.RenewNetworkTurn(steps.Nodes, steps.Workers),
 	}
-	return append(stages, plan.Moving(v, steps.Nodes)...)
+	return append(stages, plan.Moving(v)...)
 }
 
 const undoRollout = `Before any other change, okdup takes an etcd snapshot and verifies its checksum. A node that fails on its new
 configuration gets its old one back, and the run stops there.
 
-A run that stops is finished by running ` + "`okdup apply`" + ` again. ` + "`okdup rollback`" + ` returns the previous configuration from any
-point, at the same pace. It leaves etcd alone, and may drain the nodes again.
+A run that stops is finished by running ` + "`okdup apply`" + ` again. ` + "`okdup rollback`" + ` returns the previous configuration, taints and
+labels from any point, at the same pace. It leaves etcd alone, and may drain the nodes again.
 `
 
 // aspectsSinceUpdates expects one build from a cluster's first update on.
@@ -87,11 +88,14 @@ func rolloutNotes(v *target.View) (notes []journal.Entry) {
 	if v.API == nil || saved.Empty() && steps.MovesBegun(v.Journal) {
 		return notes
 	}
-	news := journal.SavedGroups{ConfigMaps: map[string]journal.SavedGroup{}, Hosts: map[string]string{}}
+	news := journal.SavedGroups{ConfigMaps: map[string]journal.SavedGroup{}, Hosts: map[string]string{}, Marks: map[string]journal.SavedMarks{}}
 	for _, h := range v.Nodes() {
 		if was := h.LastGoodGroup(); saved.Hosts[h.Name] == "" && was != "" && was != v.GroupName(h.Host) {
 			news.Hosts[h.Name] = was
 			keepGroup(v, was, "", saved, news)
+		}
+		if _, known := saved.Marks[h.Name]; !known && steps.PendingMarks(v, h).Needed {
+			news.Marks[h.Name] = journal.SavedMarks(facts.OwnMarks(v.NodeOf(h)))
 		}
 	}
 	for _, group := range v.Groups() {

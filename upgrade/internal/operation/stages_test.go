@@ -26,9 +26,9 @@ func TestStagesKeepTheirStoredIDs(t *testing.T) {
 			save-templates templates catalog-images drain-for-update release-daemonsets`},
 		"the update's rollback": {testCluster(t, updated, anUpdate...), Rollback, `master-images daemonset-images drain-for-update catalog-images
 			registry routers web-console drain-for-update return-excluders release-daemonsets`},
-		"rollout": {testCluster(t, upgraded), Apply, `daemonsets save-templates templates renew-network drain-for-config write-groups
+		"rollout": {testCluster(t, upgraded), Apply, `daemonsets save-templates templates renew-network taints-and-labels drain-for-config write-groups
 			switch-back delete-rendered`},
-		"the rollout's rollback": {testCluster(t, upgraded, aRollout...), Rollback, `node-groups publish-config drain-for-config write-groups
+		"the rollout's rollback": {testCluster(t, upgraded, aRollout...), Rollback, `node-groups publish-config taints-and-labels drain-for-config write-groups
 			switch-back delete-rendered`},
 	} {
 		op, refused := Select(test.cluster, Request{Command: test.command})

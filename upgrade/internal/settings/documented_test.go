@@ -61,7 +61,7 @@ func askedVariables(t *testing.T) (names []string) {
 
 // spelledVariables finds in the source the names that are read only in some cases, or by other commands.
 func spelledVariables(t *testing.T) (names []string) {
-	literal := regexp.MustCompile(`"((?:openshift|osm|osn|oreg|os|ansible|l)_\w*[a-z])"`)
+	literal := regexp.MustCompile(`"((?:okdup|openshift|osm|osn|oreg|os|ansible|l)_\w*[a-z])"`)
 	partsOfNames := []string{"ansible_service_broker", "openshift_sdn"}
 	for _, folder := range []string{".", "../../../nodegroup"} {
 		files, err := filepath.Glob(filepath.Join(folder, "*.go"))

@@ -29,6 +29,8 @@ type Move struct {
 	Impact nodegroup.Impact
 	// Abandoned has the labels that an interrupted move to another configuration may have added.
 	Abandoned map[string]string
+	// Handed has the labels that the group no longer gives, and that the host now asks for itself.
+	Handed map[string]string
 }
 
 // Drains reports whether the node's pods have to leave first.
@@ -69,6 +71,8 @@ func moveOf(c *target.View, h *facts.Host) (move Move, needed bool, err error) {
 	}
 	settled, err := h.LastGoodConfig()
 	move = Move{Host: h, Impact: nodegroup.ImpactOf(settled.Files, group.Data)}
+	wanted, _ := c.WantedMarks(h)
+	move.handOver(wanted.Labels)
 	if tried, exists := c.API.ConfigMaps[h.ConfigMapName()]; exists && err == nil && h.ConfigMapName() != settled.Follows {
 		interrupted := nodegroup.ImpactOf(settled.Files, tried.Data)
 		move.Impact.Network = move.Impact.Network || interrupted.Network
@@ -79,6 +83,20 @@ func moveOf(c *target.View, h *facts.Host) (move Move, needed bool, err error) {
 		})
 	}
 	return move, true, err
+}
+
+// handOver keeps a label whose value stays on the Node throughout, so that no DaemonSet takes its pod away.
+func (m *Move) handOver(hostLabels map[string]string) {
+	m.Handed = map[string]string{}
+	for key, wanted := range hostLabels {
+		old, dropped := m.Impact.Dropped[key]
+		if dropped {
+			m.Handed[key] = old
+		}
+		if dropped && old == wanted {
+			delete(m.Impact.Dropped, key)
+		}
+	}
 }
 
 // ArchiveBeforeMove is ArchiveConfig for the hosts that a rollout changes.
@@ -116,17 +134,6 @@ func (r Rollout) PublishFor(on func(*facts.Host) bool) Step {
 	}
 }
 
-var drainForConfig = Step{Name: "drain-for-config",
-	Title: "Cordon and drain the node, since running pods would suffer from the change", ReadsAPI: true,
-	Changes: func(in Input) ([]change.Change, error) {
-		move, needed, err := moveOf(in.View, in.Host)
-		if !needed || !move.Drains() || in.Host.Moving() && !in.TakesPods(in.Host) {
-			return nil, err
-		}
-		return in.Evacuate(Evacuation{}), err
-	},
-}
-
 var moveNode = Step{Name: "move-node", Title: "Move the node to the new configuration, and see that it works", ReadsAPI: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		move, needed, err := moveOf(in.View, in.Host)
@@ -150,16 +157,6 @@ func (in Input) moveChange(move Move) change.MoveNode {
 		To: in.Destination(group), Data: group.Data, Group: group.Name,
 		From: settled, Impact: move.Impact, Abandoned: move.Abandoned, NetworkPod: in.Host.NetworkSet().Name,
 	}
-}
-
-var uncordonAfterMove = Step{Name: uncordon.Name, Title: uncordon.Title, ReadsAPI: true,
-	Changes: func(in Input) ([]change.Change, error) {
-		drains, err := drainForConfig.Changes(in)
-		if len(drains) == 0 && !in.Journal.Has(journal.Cordoned, "", in.Host.Kubelet.NodeName) {
-			return nil, err
-		}
-		return []change.Change{change.Uncordon{}}, err
-	},
 }
 
 func (r Rollout) writeGroups() Step {
@@ -224,8 +221,17 @@ func (r Rollout) TryConfigs() Step {
 
 // Moving is the stages that bring the nodes to their groups' configuration. No node sees a configuration before one
 // has proven it, and a group's own ConfigMap changes only while none follows it.
-func (r Rollout) Moving(v *target.View, phase Phase) []Stage {
-	return r.movingWhere(v, phase, EveryNode)
+func (r Rollout) Moving(v *target.View) []Stage {
+	before, inTurn := r.marking(true)
+	marking := OneAtATime(Nodes, before.Name, EveryNode, before)
+	return append([]Stage{marking}, r.movingWhere(v, Nodes, EveryNode, hookedTurn(inTurn))...)
+}
+
+// MovingBack is Moving for a rollback, which runs no hooks and reboots nothing.
+func (r Rollout) MovingBack(v *target.View) []Stage {
+	before, inTurn := r.marking(false)
+	marking := OneAtATime(Rollback, before.Name, EveryNode, before)
+	return append([]Stage{marking}, r.movingWhere(v, Rollback, EveryNode, plainTurn(inTurn))...)
 }
 
 // MovingTheRest is Moving for an operation whose turns move each node that changes its release.
@@ -234,11 +240,11 @@ func (r Rollout) MovingTheRest(v *target.View, phase Phase) []Stage {
 	for _, h := range v.Nodes() {
 		changesRelease[h.Name] = !v.NodeDone(h) || v.Journal.Has(journal.TurnBegun, nodeBuildID, h.Name)
 	}
-	return r.movingWhere(v, phase, func(h *facts.Host) bool { return !changesRelease[h.Name] })
+	return r.movingWhere(v, phase, func(h *facts.Host) bool { return !changesRelease[h.Name] }, plainTurn())
 }
 
-func (r Rollout) movingWhere(v *target.View, phase Phase, moves func(*facts.Host) bool) []Stage {
-	moving := byGroup(v, phase, moveID, afterStorageHealthy(drainForConfig), moveNode, uncordonAfterMove, AwaitHeal, awaitEvicted(drainForConfig))
+func (r Rollout) movingWhere(v *target.View, phase Phase, moves func(*facts.Host) bool, turn []Step) []Stage {
+	moving := byGroup(v, phase, moveID, turn...)
 	for i, stage := range moving {
 		moving[i].On = func(h *facts.Host) bool { return stage.On(h) && moves(h) }
 	}

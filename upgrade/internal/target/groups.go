@@ -15,6 +15,8 @@ type Regrouping struct {
 	Groups []nodegroup.ConfigMap
 	// Members has each host's group. A host that it lacks stays as it is.
 	Members map[string]string
+	// Marks has the taints and labels that okdup is to keep on each host's Node. A Node that it lacks stays as it is.
+	Marks map[string]nodegroup.Marks
 }
 
 // Groups are the ConfigMaps that the node groups should have.
