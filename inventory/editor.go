@@ -119,20 +119,21 @@ func (e *Editor) accept(texts map[string]string, touched touches) (changed bool)
 	if len(texts) == 0 {
 		return false
 	}
-	if changed = e.try(texts, touched); !changed && len(texts) > 1 {
+	same := func(a, b *Inventory) bool { return sameBut(touched, a, b) }
+	if changed = e.try(texts, same); !changed && len(texts) > 1 {
 		for _, path := range slices.Sorted(maps.Keys(texts)) {
-			changed = e.try(map[string]string{path: texts[path]}, touched) || changed
+			changed = e.try(map[string]string{path: texts[path]}, same) || changed
 		}
 	}
 	return changed
 }
 
-func (e *Editor) try(texts map[string]string, touched touches) bool {
+func (e *Editor) try(texts map[string]string, same func(before, after *Inventory) bool) bool {
 	l, options := newLoader(), e.now.options
 	l.edited, options.Keyring = map[string]string{}, e.now.vaults.keyring
 	maps.Copy(l.edited, e.now.edited)
 	maps.Copy(l.edited, texts)
-	if l.load(options) != nil || !sameBut(touched, e.now, l.Inventory) {
+	if l.load(options) != nil || !same(e.now, l.Inventory) {
 		return false
 	}
 	e.now = l.Inventory

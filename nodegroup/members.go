@@ -58,6 +58,12 @@ func (s *Set) assign(inv *inventory.Inventory) diag.Findings {
 			}
 		}
 	}
+	// A host that is still to join holds nothing up. Its addition is refused if it has no group.
+	for _, host := range inv.Hosts("new_nodes") {
+		if !host.InGroup("nodes") {
+			s.groupOf[host.Name] = host.String(groupNameVariable, "")
+		}
+	}
 	return findings
 }
 

@@ -61,6 +61,9 @@ func needsOf(all []engine.Work, phases ...steps.Phase) map[string]facts.Needs {
 // uncheckedNeeds is what no download has proven yet: the prepare phase's, and the images that CRI-O pulls later.
 func uncheckedNeeds(v *target.View, work []engine.Work) map[string]facts.Needs {
 	needs, all := needsOf(work, steps.Prepare), needsOf(work, steps.ControlPlane, steps.Nodes)
+	for name := range v.Answers.Intakes {
+		needs[name] = all[name]
+	}
 	for _, h := range v.Where(func(h *facts.Host) bool { return h.CRIO() && h.ConfigMapName() == "" }) {
 		if later, found := all[h.Name]; found {
 			both := needs[h.Name]

@@ -126,7 +126,7 @@ func (c *Client) connect() error {
 	c.pool = remote.NewPool(remote.Options{Log: c.log, Redactor: c.secrets, AcceptNewHostKeys: options.AcceptNewHostKeys, Prompt: options.Prompt})
 	c.conns = map[string]*remote.Host{}
 	var missing diag.Findings
-	for _, h := range c.opened.settings.Hosts {
+	for _, h := range c.opened.settings.Listed {
 		way := h.Connection
 		c.secrets.Add(way.Password, way.BecomePassword)
 		target := remote.Target{

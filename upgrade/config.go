@@ -66,6 +66,12 @@ func (o Options) override(s *settings.Settings) (faults diag.Findings) {
 	return faults
 }
 
+// narrowed is the same with the settings of a cluster that has been read, which know the listed hosts that are part of it.
+func (c config) narrowed(cluster *facts.Cluster) *config {
+	c.settings = cluster.Settings
+	return &c
+}
+
 // reaches reports whether --limit leaves a host.
 func (c *config) reaches(name string) bool { return c.limit == nil || c.limit[name] }
 
@@ -104,7 +110,7 @@ func matchLimit(inv *inventory.Inventory, s *settings.Settings, pattern string) 
 	for _, name := range s.Groups.Names() {
 		nodeGroups[name] = nil
 	}
-	for _, h := range s.Hosts {
+	for _, h := range s.Listed {
 		nodeGroups[h.Group] = append(nodeGroups[h.Group], inv.Host(h.Name))
 	}
 	hosts, err := inv.Match(pattern, nodeGroups)

@@ -33,6 +33,9 @@ func (s *session) describe(plan *Plan, cmd command, op *operation.Operation, v *
 	if op.Document.To != "" {
 		plan.Update = &Update{From: op.Document.From, To: op.Document.To}
 	}
+	if op.Document.Command != "" {
+		plan.Nodes = &NodeWork{Command: op.Document.Command, Hosts: append([]string{}, op.Document.Hosts...)}
+	}
 	if op.Diffs != nil {
 		plan.Diffs = s.diffs(v, func(h *facts.Host) bool { return op.Chosen(h) && op.Diffs(v, h) }, op.WholeDiffs)
 	}
@@ -65,7 +68,7 @@ func (s *session) hostStates(op *operation.Operation, v *target.View) (hosts []H
 		}
 	}
 	builds := map[State]string{Old: op.Document.From, New: op.Document.To}
-	for _, h := range s.settings.Hosts {
+	for _, h := range v.Settings.Hosts {
 		hosts = append(hosts, Host{Name: h.Name, Roles: h.Roles(), Group: h.Group, State: states[h.Name], Build: builds[states[h.Name]]})
 	}
 	return hosts
@@ -97,7 +100,7 @@ func versions(cluster *target.View, chosen func(*facts.Host) bool) []Version {
 		add("API and controllers", h, now, after, cluster.MasterDone(h))
 	}
 	for _, h := range cluster.Members() {
-		add("etcd", h, h.Member.Status.Version, plain(tagOf(images.Etcd))+" in a static pod", cluster.EtcdArrived(h))
+		add("etcd", h, h.Member.Status.Version, plain(tagOf(images.Etcd))+" in a static pod", cluster.EtcdDone(h))
 	}
 	for _, h := range cluster.Nodes() {
 		now, after := h.NodeVersion(), cmp.Or(release.VersionOf(cluster.Build), strings.Trim(cluster.Packages, "-*"))

@@ -21,7 +21,7 @@ import (
 // newAnsible returns nil if no task file is to be run: there is none, or this is a lab.
 func (c *Client) newAnsible() *hook.Ansible {
 	inv, o, wanted := c.inventory, c.opened.options, c.opened.settings
-	if o.Lab != nil || !slices.ContainsFunc(wanted.Hosts, (*settings.Host).NeedsAnsible) {
+	if o.Lab != nil || !slices.ContainsFunc(wanted.Listed, (*settings.Host).NeedsAnsible) {
 		return nil
 	}
 	a := &hook.Ansible{
@@ -56,10 +56,14 @@ func (c *Client) newAnsible() *hook.Ansible {
 }
 
 // checkHooks checks the hooks of the hosts on which any is still to run.
-func (s *session) checkHooks(ctx context.Context, in checks.Input) diag.Findings {
+func (s *session) checkHooks(ctx context.Context, in checks.Input, tasks steps.Tasks) diag.Findings {
 	var hosts []*settings.Host
 	for _, h := range in.Affected(func(e change.Effects) bool { return e.RunsHooks }) {
-		hosts = append(hosts, h.Host)
+		wanted := *h.Host
+		if tasks.Script != nil {
+			wanted.Hooks = append(slices.Clone(wanted.Hooks), tasks.Hook())
+		}
+		hosts = append(hosts, &wanted)
 	}
 	return append(s.checkHookFiles(ctx, hosts, s.options.Prompt != nil), s.missingInterpreters(ctx, hosts)...)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/okdup/okdup/nodegroup"
+	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/operation"
 	"github.com/okdup/okdup/upgrade/internal/settings"
@@ -17,6 +18,7 @@ func (c *Client) PlanOffline() *Plan {
 	plan.Offline = true
 	_, assumed := s.settings.Groups.Render(nodegroup.Live{})
 	hooks := s.checkHookFiles(context.Background(), s.settings.Hosts, true)
+	hooks = append(hooks, checks.UnreadNewHosts(s.settings)...)
 	plan.Findings = s.applyWaivers(s.findings, assumed, hooks)
 	stages, _ := operation.Outline(s.settings.Release)
 	plan.Steps = s.outline(stages)

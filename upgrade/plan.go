@@ -27,6 +27,8 @@ type Plan struct {
 	Update *Update `json:"update,omitempty"`
 	// Release is set in a plan that upgrades a cluster past 3.10, and is the one that it leads to.
 	Release string `json:"release,omitempty"`
+	// Nodes is set in the plan of an "okdup nodes" command, which is never saved.
+	Nodes *NodeWork `json:"nodes,omitempty"`
 	// Cluster is the only one that the plan can be applied to.
 	Cluster Identity `json:"cluster"`
 	Request Request  `json:"request"`

@@ -56,7 +56,7 @@ type run struct {
 
 func (c *Client) newRun(cmd command, options RunOptions) *run {
 	options.WaitTimeout = cmp.Or(options.WaitTimeout, DefaultWaitTimeout)
-	return &run{session: c.newSession(cmd.kind != operation.Apply), RunOptions: options, cmd: cmd, outcome: &Outcome{}}
+	return &run{session: c.sessionFor(cmd), RunOptions: options, cmd: cmd, outcome: &Outcome{}}
 }
 
 // close leaves the client unable to write, as the run found it.

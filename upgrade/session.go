@@ -29,6 +29,8 @@ type session struct {
 	observer *observe.Observer
 	// releaseFor picks the release that the inventory is read for, or nil to leave that as it is.
 	releaseFor func(*facts.Cluster) *release.Release
+	// needsOnly, unless it is nil, lists the only workers that have to be readable.
+	needsOnly []string
 }
 
 // newSession takes lenient for a call that does not build on the hosts' configuration, and so passes over a broken one.
@@ -46,6 +48,18 @@ func (c *Client) newSession(lenient bool) *session {
 	fresh := &session{Client: c, config: c.opened, observer: observer}
 	fresh.readFor(operation.Request{Command: operation.Status})
 	return fresh
+}
+
+// sessionFor is the session of a command that plans or changes.
+func (c *Client) sessionFor(cmd command) *session {
+	s := c.newSession(cmd.kind == operation.Rollback || cmd.kind == operation.Backup || cmd.kind == operation.Remove)
+	switch {
+	case cmd.kind == operation.Remove:
+		s.needsOnly = []string{}
+	case cmd.kind.NamesHosts():
+		s.needsOnly = append([]string{}, cmd.hosts...)
+	}
+	return s
 }
 
 // readFor has the session read the inventory as a request needs it.
@@ -82,6 +96,7 @@ func (s *session) observeAny(ctx context.Context) (*facts.Cluster, diag.Findings
 	if err != nil {
 		return nil, nil, err
 	}
+	s.config = s.narrowed(cluster)
 	cluster = s.observer.Objects(ctx, cluster)
 	return cluster.Only((*facts.Host).Readable), checks.Readable(cluster), ctx.Err()
 }
@@ -92,7 +107,17 @@ func (s *session) observe(ctx context.Context) (*facts.Cluster, diag.Findings, e
 	if err != nil || cluster == nil || cluster.JournalErr != nil || len(cluster.Masters()) < len(s.observer.Masters) {
 		return nil, unreadable, err
 	}
-	return cluster, unreadable, nil
+	return cluster, s.spareUnneeded(unreadable), nil
+}
+
+// spareUnneeded makes warnings of the findings about workers that the command does not need.
+func (s *session) spareUnneeded(unreadable diag.Findings) diag.Findings {
+	for i, f := range unreadable {
+		if s.needsOnly != nil && s.isWorker(f.Host) && !slices.Contains(s.needsOnly, f.Host) {
+			unreadable[i].Severity, unreadable[i].Blocking = diag.Warning, false
+		}
+	}
+	return unreadable
 }
 
 // followRelease has the inventory read for the release that the cluster turns out to run, or to be on its way to.
@@ -134,6 +159,7 @@ func (s *session) quick(ctx context.Context, depth observe.Depth) (*facts.Quick,
 			return nil, nil, err
 		}
 	}
+	s.config = s.narrowed(q.Cluster)
 	q.Unread = q.Where(func(h *facts.Host) bool { return !h.Readable() })
 	q.Cluster = q.Only((*facts.Host).Readable)
 	if whole && q.API != nil && len(q.Unread) == 0 {

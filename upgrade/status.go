@@ -105,7 +105,7 @@ func (c *Client) Status(ctx context.Context) (*Status, error) {
 		s.Version = slices.MinFunc(slices.Collect(maps.Keys(s.Builds)), compareBuilds)
 	}
 	s.Run = g.Run
-	findings := slices.Concat(checks.InService(g, op.View, s.Time), checks.ShortCertificates(g, s.Time)).Waive(look.options.SkipChecks)
+	findings := slices.Concat(checks.InService(g, op.View, cmp.Or(op.Wording.Resume, "okdup apply"), s.Time), checks.ShortCertificates(g, s.Time)).Waive(look.options.SkipChecks)
 	s.Groups = groupStatuses(g, op, findings)
 	progress, left := s.progressing(g, op)
 	s.Findings = look.applyWaivers(findings, left, look.unapplied(op.View, s.Unfinished))

@@ -12,13 +12,13 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/operation"
 )
 
-// Operation is one upgrade, update or rollout, however many runs it took.
+// Operation is one upgrade, update, rollout or piece of work on nodes, however many runs it took.
 type Operation struct {
 	// ID names the operation in the journal and among the backups.
 	ID string `json:"id"`
-	// Kind is upgrade, update (to another build) or rollout (of node configuration).
+	// Kind is upgrade, update (to another build), rollout (of node configuration), addition, replacement, removal or maintenance.
 	Kind string `json:"kind"`
-	// Version is what it leads to. A rollout has none.
+	// Version is what it leads to. Only an upgrade and an update have one.
 	Version string `json:"version,omitempty"`
 	// State is Completed, Partial or RolledBack.
 	State string `json:"state"`
@@ -60,6 +60,9 @@ func (s *Status) progressing(g *facts.Quick, op *operation.Operation) (Condition
 		return Condition{"Progressing", isTrue, "Working", "Working towards " + goal}, nil
 	}
 	left := diag.Finding{Check: "unfinished", Severity: diag.Warning, Message: "a change is unfinished, and no run is at work on it", Fix: "see what is left with: okdup plan"}
+	if op.Wording.Resume != "" {
+		left.Fix = "go on with: " + op.Wording.Resume
+	}
 	if g.Journal.Rollback() != nil {
 		left.Fix = "go on with: okdup rollback"
 	}

@@ -16,7 +16,7 @@ func (s *session) newStep(stage steps.Stage, step steps.Step, hosts int) Step {
 	listed := Step{Phase: string(stage.Phase), Stage: stage.ID, Name: step.Name, Title: step.Title}
 	switch {
 	case stage.On == nil:
-	case stage.Pace == steps.Together:
+	case stage.Pace == steps.Together || stage.Pace == steps.OneThenTogether:
 		listed.AtOnce = min(hosts, s.forks)
 	case stage.Pace == steps.Rolling:
 		listed.AtOnce = engine.AtOnce(s.settings.Rollout.Window(hosts))

@@ -95,14 +95,20 @@ func (s *session) suggest(seen presentNodes, unread diag.Findings) (*Suggestion,
 			g.Labels[i] = s.secrets.Redact(label)
 		}
 	}
+	files, err := s.editedFiles(editor)
+	suggestion.Files = append(suggestion.Files, files...)
+	return suggestion, err
+}
+
+func (s *session) editedFiles(editor *inventory.Editor) (files []SuggestedFile, _ error) {
 	for _, file := range editor.Files() {
 		diff, err := maskedDiff(file)
 		if err != nil {
 			return nil, err
 		}
-		suggestion.Files = append(suggestion.Files, SuggestedFile{Path: file.Path, Diff: s.secrets.Redact(diff), Text: file.After})
+		files = append(files, SuggestedFile{Path: file.Path, Diff: s.secrets.Redact(diff), Text: file.After})
 	}
-	return suggestion, nil
+	return files, nil
 }
 
 // maskedDiff masks the whole texts, since a hunk may begin inside a secret, but compares them

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/change"
@@ -24,6 +25,9 @@ type command struct {
 	phase steps.Phase
 	// rollback is set for that command alone.
 	rollback RollbackOptions
+	// hosts and tasks are those of "okdup nodes".
+	hosts []string
+	tasks steps.Tasks
 }
 
 // survey is one look at the cluster, and the plan that follows from it.
@@ -101,6 +105,13 @@ func (s *session) observeFor(ctx context.Context, cmd command, found *survey) (*
 		return cluster, slices.Concat(s.findings, s.spareLeftOut(unreadable)), err
 	case cluster == nil:
 		return nil, unreadable, err
+	// The inventory's faults concern a host that is built from it, but need hold up no patch and no removal.
+	case cmd.kind == operation.Add || cmd.kind == operation.Replace:
+		return cluster, slices.Concat(s.findings, unreadable), err
+	case cmd.kind == operation.Remove:
+		return cluster, unreadable, err
+	case cmd.kind == operation.Maintain:
+		return cluster, s.spareLeftOut(unreadable), err
 	}
 	if reached := s.aboutLimited(unreadable); len(reached) > 0 {
 		return nil, reached, err
@@ -175,7 +186,7 @@ func (s *session) buildPlan(ctx context.Context, cmd command, cluster *facts.Clu
 	found.view, found.job, found.work = v, job, work
 	found.Partial = v.API == nil && !op.Rules.WithoutAPI
 	found.Steps = s.group(work, v, job)
-	findings = slices.Concat(findings, faults.Block(), found.outOfOrder(), s.checkHooks(ctx, in), s.checkEmptyDirs(ctx, found, in))
+	findings = slices.Concat(findings, faults.Block(), found.outOfOrder(), s.checkHooks(ctx, in, cmd.tasks), s.checkEmptyDirs(ctx, found, in))
 	switch cmd.kind {
 	case operation.Apply:
 		findings = append(findings, s.ignored(v)...)
@@ -189,6 +200,7 @@ func (s *session) requestFor(cmd command, cluster *facts.Cluster) operation.Requ
 	request := s.request(cmd.kind)
 	request.To = cmd.rollback.To
 	request.Snapshot = cmd.rollback.Snapshot
+	request.Hosts, request.Tasks, request.Now = cmd.hosts, cmd.tasks, time.Now()
 	request.PaceGiven = cmd.rollback.PaceGiven
 	request.AccidentalMasters = s.accidentalMasters()
 	if planned := cmd.rollback.Planned; planned != nil && planned.Cluster.CA == s.identity(cluster).CA {
@@ -197,15 +209,15 @@ func (s *session) requestFor(cmd command, cluster *facts.Cluster) operation.Requ
 	return request
 }
 
-// inspect reads what the steps are worked out from. Only "okdup apply" stores packages, and waits for databases.
+// inspect reads what the steps are worked out from. Only "okdup apply" stores packages, and a rollback waits for no database.
 func (s *session) inspect(ctx context.Context, cmd command, op *operation.Operation) *target.View {
 	applies := cmd.kind == operation.Apply
 	stores := func(v *target.View, h *facts.Host) bool { return applies && op.Chosen(h) && steps.KeepsPackages(v, h) }
-	v := s.observer.Inspect(ctx, op.View, stores, applies && len(op.View.Left()) > 0)
-	if applies {
+	v := s.observer.Inspect(ctx, op.View, stores, applies && len(op.View.Left()) > 0 || len(op.Questions.Newcomers) > 0)
+	if cmd.kind != operation.Rollback && cmd.kind != operation.Backup {
 		v = s.observer.InspectDatabases(ctx, v)
 	}
-	return v
+	return s.observer.Answer(ctx, v, op.Questions)
 }
 
 // reviewRestore says what a rollback loses of etcd's data. ready is false if its restore cannot be made.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -25,8 +24,7 @@ func applyCommand() *cli.Command {
 			outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),
 			&cli.BoolFlag{Name: "replan", Usage: "with -i, plan afresh although an unfinished plan is saved", DisableDefaultText: true},
 			phaseFlag(),
-			&cli.StringFlag{Name: "stop-by", Usage: "start no host that would not be done by `TIME`: 05:30, 2026-03-01T05:30:00Z, or 90m from now"},
-			durationFlag("host-time", "with --stop-by, expect a host to take `TIME` until one has been timed", upgrade.DefaultHostTime),
+			stopByFlag(), hostTimeFlag(),
 		)...),
 		Action: apply,
 	}
@@ -41,10 +39,9 @@ func apply(c *cli.Context) (err error) {
 		return usagef("--replan needs -i, and takes no plan")
 	case c.IsSet("phase") && !slices.Contains(upgrade.Phases(), options.Phase):
 		return usagef("unknown phase %q; the phases are %s", options.Phase, strings.Join(upgrade.Phases(), ", "))
-	case c.IsSet("stop-by"):
-		if options.StopBy, err = parseStopBy(c.String("stop-by"), time.Now()); err != nil {
-			return err
-		}
+	}
+	if options.StopBy, err = stopBy(c); err != nil {
+		return err
 	}
 	approved, request, err := approvedPlan(c)
 	if err != nil {
@@ -56,9 +53,6 @@ func apply(c *cli.Context) (err error) {
 		}
 	}
 	checksum := checksumOf(cmp.Or(c.Args().First(), defaultPlanFile))
-	if !options.StopBy.IsZero() {
-		fmt.Fprintf(c.App.ErrWriter, "The window ends at %s, in %s.\n", options.StopBy.Format(time.RFC3339), time.Until(options.StopBy).Round(time.Second))
-	}
 	return changeCluster(c, planRequest(c, request), func(client *upgrade.Client, run upgrade.RunOptions) (*upgrade.Outcome, error) {
 		options.RunOptions = run
 		if c.Bool("replan") {

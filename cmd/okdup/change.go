@@ -13,7 +13,7 @@ import (
 	"github.com/okdup/okdup/upgrade"
 )
 
-// changeCluster is what apply and rollback share: the log, the question, the progress and the last words.
+// changeCluster is what the commands that change a cluster share: the log, the question, the progress and the last words.
 func changeCluster(c *cli.Context, request upgrade.Request, work func(*upgrade.Client, upgrade.RunOptions) (*upgrade.Outcome, error)) error {
 	outliveReader()
 	log, err := openLog(c)

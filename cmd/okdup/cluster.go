@@ -52,8 +52,7 @@ func planFlags() []cli.Flag {
 		verboseFlag(), forceDrainFlag(), deleteEmptyDirDataFlag(),
 		&cli.StringFlag{Name: "to", Usage: "go to the release or `BUILD`, such as " + release.Default.Next().Name + " or " + target + ".45", DefaultText: "a newer one that the inventory pins"},
 		&cli.BoolFlag{Name: "reboot", Usage: "reboot each worker while it is drained", DisableDefaultText: true},
-		&cli.StringFlag{Name: "max-unavailable", Usage: "work on `N` nodes at once, or on N% of them", DefaultText: "openshift_upgrade_nodes_serial, or 1"},
-		&cli.StringFlag{Name: "repo-url", Usage: "take OKD's packages from the yum repository at `URL`", DefaultText: "the CentOS vault"},
+		maxUnavailableFlag(), repoURLFlag(),
 		&cli.StringFlag{Name: "examples", Usage: "load the default templates from openshift-ansible " + target + " in `DIR`", DefaultText: "an installed one", TakesFile: true},
 	}
 }

@@ -104,3 +104,11 @@ func waivers(c *cli.Context) []string {
 }
 
 func wantsJSON(c *cli.Context) bool { return c.String("output") == "json" }
+
+func maxUnavailableFlag() cli.Flag {
+	return &cli.StringFlag{Name: "max-unavailable", Usage: "work on `N` nodes at once, or on N% of them", DefaultText: "openshift_upgrade_nodes_serial, or 1"}
+}
+
+func repoURLFlag() cli.Flag {
+	return &cli.StringFlag{Name: "repo-url", Usage: "take OKD's packages from the yum repository at `URL`", DefaultText: "the CentOS vault"}
+}

@@ -23,6 +23,7 @@ func commands() []*cli.Command {
 		backupCommand(),
 		rollbackCommand(),
 		unlockCommand(),
+		nodesCommand(),
 		groupsCommand(),
 		diffCommand(),
 		renderCommand(),

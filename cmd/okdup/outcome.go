@@ -87,7 +87,7 @@ func verdict(style report.Style, outcome *upgrade.Outcome, failure error) string
 
 func nextCommand(c *cli.Context, outcome *upgrade.Outcome, failure error) string {
 	unfinished := failure != nil || outcome.Paused != ""
-	next := withFlags(c, append([]string{"okdup", c.Command.Name}, c.Args().Slice()...), append([]string{"to", "limit", "max-unavailable", "examples", "repo-url", "snapshot", "force-drain", "reboot", "discard-writes", "delete-emptydir-data"}, waysIn...)...)
+	next := withFlags(c, append(strings.Fields(c.Command.HelpName), c.Args().Slice()...), slices.Concat(repeatedFlags, waysIn)...)
 	for _, waiver := range waivers(c) {
 		next = append(next, "--skip-check", waiver)
 	}
@@ -102,6 +102,8 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, failure error) string
 		return "Next: roll back again, with -i and an inventory that has every host. Delete the Node of a host that is gone for good.\n"
 	case c.Command.Name == "rollback":
 		return "Next: 'okdup plan' says what is left to do.\n"
+	case c.Command.Name == upgrade.MaintainNodes:
+		return "Next: run the command again without --limit, for the hosts that are left.\n"
 	case phase >= 0 && phase+1 < len(phases):
 		next = append(next, "--phase", phases[phase+1])
 	default:
@@ -122,13 +124,20 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, failure error) string
 	return text
 }
 
+// repeatedFlags say what a run does, and so belong to the command that goes on with it.
+var repeatedFlags = []string{
+	"to", "limit", "max-unavailable", "examples", "repo-url", "snapshot", "force-drain", "update", "run", "reboot", "discard-writes", "delete-emptydir-data", "write",
+}
+
 // waysIn are the flags that lead to the cluster and its backups.
 var waysIn = append([]string{"inventory", "user", "private-key", "ssh-common-args", "become", "backup-dir"}, vaultFlagNames...)
 
 // withFlags adds to a command those of the named flags that this one was given.
 func withFlags(c *cli.Context, command []string, names ...string) []string {
 	for _, name := range names {
-		if on, isSwitch := c.Value(name).(bool); on {
+		if mode, isReboot := c.Generic(name).(*rebootValue); isReboot {
+			command = append(command, mode.flags()...)
+		} else if on, isSwitch := c.Value(name).(bool); on {
 			command = append(command, "--"+name)
 		} else if values := c.StringSlice(name); len(values) > 0 {
 			for _, value := range values {

@@ -1,6 +1,13 @@
 package main
 
-import "time"
+import (
+	"fmt"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/okdup/okdup/upgrade"
+)
 
 // parseStopBy reads a time of day, a date and time, or a length of time.
 func parseStopBy(text string, now time.Time) (time.Time, error) {
@@ -32,4 +39,24 @@ func parseStopBy(text string, now time.Time) (time.Time, error) {
 		return end, usagef("--stop-by %s has passed; it is %s now", text, now.Format(time.RFC3339))
 	}
 	return end, nil
+}
+
+func stopByFlag() cli.Flag {
+	return &cli.StringFlag{Name: "stop-by", Usage: "start no host that would not be done by `TIME`: 05:30, 2026-03-01T05:30:00Z, or 90m from now"}
+}
+
+func hostTimeFlag() cli.Flag {
+	return durationFlag("host-time", "with --stop-by, expect a host to take `TIME` until one has been timed", upgrade.DefaultHostTime)
+}
+
+// stopBy says when the window ends. It is zero without --stop-by.
+func stopBy(c *cli.Context) (time.Time, error) {
+	if !c.IsSet("stop-by") {
+		return time.Time{}, nil
+	}
+	end, err := parseStopBy(c.String("stop-by"), time.Now())
+	if err == nil {
+		fmt.Fprintf(c.App.ErrWriter, "The window ends at %s, in %s.\n", end.Format(time.RFC3339), time.Until(end).Round(time.Second))
+	}
+	return end, err
 }

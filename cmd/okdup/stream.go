@@ -26,6 +26,8 @@ func (l commandLine) streamsJSON(args []string) bool {
 	switch l.command() {
 	case "okdup apply", "okdup rollback":
 		return json
+	case "okdup nodes add", "okdup nodes remove", "okdup nodes replace", "okdup nodes maintain":
+		return json && !l.gives("dry-run")
 	case "okdup status":
 		return json && (l.gives("watch") || asksToWatch.MatchString(typed))
 	}
@@ -58,7 +60,7 @@ func endStream(progress report.Progress, outcome *upgrade.Outcome, failure error
 
 // resultsTo keeps a reader that has gone, as head does, from deciding the exit code of a command that outlives it.
 func (l commandLine) resultsTo(stdout io.Writer) io.Writer {
-	outlives := slices.Contains([]string{"okdup apply", "okdup rollback", "okdup backup", "okdup lab run"}, l.command())
+	outlives := slices.Contains([]string{"okdup apply", "okdup rollback", "okdup backup", "okdup lab run"}, l.command()) || strings.HasPrefix(l.command(), "okdup nodes ")
 	if !outlives || report.IsTerminal(stdout) {
 		return stdout
 	}

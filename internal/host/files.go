@@ -54,6 +54,11 @@ func (w Workspace) Original(file string) string { return path.Join(w.originals()
 
 func (w Workspace) originals() string { return path.Join(w.Dir, "originals") }
 
+const anything Kind = "anything"
+
+// Unread stands for a file that Write is to replace whatever it holds, as one that a package has just brought.
+var Unread = File{Kind: anything}
+
 // Write replaces a file atomically, provided that it is still as it was read. A new file gets mode.
 func (w Workspace) Write(ctx context.Context, target string, read File, content []byte, mode fs.FileMode) error {
 	upload, place, err := w.placing(target, read, mode)
@@ -75,6 +80,9 @@ func (w Workspace) Writing(target string, read File, content []byte, mode fs.Fil
 
 func (w Workspace) placing(target string, read File, mode fs.FileMode) (upload string, place remote.Command, err error) {
 	expected := "absent"
+	if read.Kind == anything {
+		expected = "any"
+	}
 	if read.Kind == Regular {
 		expected = fmt.Sprintf("%x", sha256.Sum256(read.Content))
 		// Renaming over a link would cut it, and leave the real file behind unchanged.

@@ -132,3 +132,25 @@ func (config *kubeconfig) identity(current string) (*Identity, error) {
 	}
 	return &Identity{Server: server, Roots: roots, Certificate: pair}, nil
 }
+
+// Endpoint is where a kubeconfig's API is, and the certificates that it is trusted by, in PEM.
+type Endpoint struct {
+	Server string
+	CA     []byte
+}
+
+// EndpointOf follows a kubeconfig's current context to its cluster. What it does not find is left empty.
+func EndpointOf(content []byte) (endpoint Endpoint) {
+	config, err := decodeKubeconfig(content)
+	if err != nil {
+		return endpoint
+	}
+	for _, context := range config.Contexts {
+		for _, c := range config.Clusters {
+			if context.Name == config.CurrentContext && c.Name == context.Context.Cluster {
+				endpoint = Endpoint(c.Cluster)
+			}
+		}
+	}
+	return endpoint
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"strconv"
@@ -47,9 +48,11 @@ func (l *Lab) build(ctx context.Context) error {
 	}
 
 	network, mirror, registry := vnet.New(), catalog.Mirror(l.cluster), catalog.NewRegistry(l.cluster)
-	units, err := l.addMachines(network, mirror, registry, installer)
-	if err != nil {
-		return err
+	made, units := factory{network, mirror, registry, installer}, map[string][]string{}
+	for i, h := range l.cluster.Hosts {
+		if units[h.Name], err = l.addMachine(made, i, h); err != nil {
+			return err
+		}
 	}
 	pools := l.addPools()
 	gateway, err := network.AddHost(blueprint.GatewayIP)
@@ -62,51 +65,79 @@ func (l *Lab) build(ctx context.Context) error {
 	}
 	l.store.Age()
 
-	// The sync pods poll their ConfigMap, and sleep longer while their host is quiet.
-	unsubscribe := l.store.Subscribe(func(apiserver.Event) {
-		for _, m := range l.machines {
-			m.Poke()
-		}
-	}, apiserver.ConfigMaps)
-	l.closers = append(l.closers, func() error { unsubscribe(); return nil })
-
+	stopPoking := l.pokeOnGroups()
 	ctx, cancel := context.WithTimeout(ctx, l.bootLimit())
 	defer cancel()
 	err = l.faults.Inject(ctx, fault.Site{
 		Cluster: l.cluster, Store: l.store, Machines: l.machines, Mirror: mirror, Registry: registry, Etcd: members, CA: installer.CA,
 		Await: func(pending func() string) error { return l.await(ctx, pending) }, Unsettled: l.workloadNotReady, Gluster: pools,
+		Reinstall: func(h *blueprint.Host) error { return l.reinstall(ctx, made, h) },
 	})
+	stopPoking()
 	if err != nil {
 		return err
 	}
+	// A fault may have replaced a machine.
+	stopPoking = l.pokeOnGroups()
+	l.closers = append(l.closers, func() error { stopPoking(); return nil })
 	l.watcher.Watch(l.machines)
 	log.Arm(true)
 	return l.publish(installer.CA, gateway)
 }
 
-// addMachines returns the units that each host starts at boot.
-func (l *Lab) addMachines(network *vnet.Network, mirror *rpm.Mirror, registry *catalog.Registry, installer *install.Installer) (map[string][]string, error) {
-	nodes, units := l.cluster.Nodes(), map[string][]string{}
-	for _, h := range l.cluster.Hosts {
-		m, err := machine.New(machine.Config{
-			Name: h.Hostname, IP: h.IP, Network: network, Mirror: mirror, Registry: registry, Clock: l.clockOf(h.Name),
-			MTU: h.MTU + vxlanOverhead, CPUs: blueprint.CPUs, MemoryMB: blueprint.MemoryMB, RHEL: l.cluster.Product.Enterprise,
-		})
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", h.Name, err)
+// pokeOnGroups wakes the sync pods, which poll their ConfigMap and sleep longer while their host is quiet.
+func (l *Lab) pokeOnGroups() (stop func()) {
+	machines := slices.Collect(maps.Values(l.machines))
+	return l.store.Subscribe(func(apiserver.Event) {
+		for _, m := range machines {
+			m.Poke()
 		}
-		l.machines[h.Name] = m
-		network.AddName(h.NodeName, h.IP)
-		number := max(slices.Index(nodes, h), 0)
-		programs.Register(l.plane, &kubelet.Node{
-			Cluster: l.cluster, Host: h, Machine: m, Store: l.store, Log: l.plane.Log, ControlPlane: l.plane.Changed,
-			PodSubnet: l.cluster.Subnet(number), BackgroundBootstrap: number%2 == 1, Built: time.Now(),
-		})
-		if units[h.Name], err = installer.Host(h, m); err != nil {
-			return nil, err
+	}, apiserver.ConfigMaps)
+}
+
+// factory has what every machine is made with.
+type factory struct {
+	network   *vnet.Network
+	mirror    *rpm.Mirror
+	registry  *catalog.Registry
+	installer *install.Installer
+}
+
+// addMachine installs the host with an index as it is described, and returns the units that it starts at boot.
+func (l *Lab) addMachine(f factory, index int, h *blueprint.Host) ([]string, error) {
+	m, err := machine.New(machine.Config{
+		Name: h.Hostname, IP: h.IP, Network: f.network, Mirror: f.mirror, Registry: f.registry, Clock: l.clockOf(h.Name),
+		MTU: h.MTU + vxlanOverhead, CPUs: blueprint.CPUs, MemoryMB: blueprint.MemoryMB, RHEL: l.cluster.Product.Enterprise,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", h.Name, err)
+	}
+	l.machines[h.Name] = m
+	f.network.AddName(h.NodeName, h.IP)
+	number := 0
+	for _, earlier := range l.cluster.Hosts[:index] {
+		if earlier.Node || earlier.Bare {
+			number++
 		}
 	}
-	return units, nil
+	programs.Register(l.plane, &kubelet.Node{
+		Cluster: l.cluster, Host: h, Machine: m, Store: l.store, Log: l.plane.Log, ControlPlane: l.plane.Changed,
+		PodSubnet: l.cluster.Subnet(number), BackgroundBootstrap: number%2 == 1, Built: time.Now(),
+	})
+	return f.installer.Host(h, m)
+}
+
+// reinstall puts a bare machine in the place of a host's.
+func (l *Lab) reinstall(ctx context.Context, f factory, h *blueprint.Host) error {
+	l.machines[h.Name].Close()
+	f.network.RemoveHost(h.IP)
+	bare := *h
+	bare.Node, bare.Bare = false, true
+	units, err := l.addMachine(f, slices.Index(l.cluster.Hosts, h), &bare)
+	for _, unit := range units {
+		err = errors.Join(err, l.machines[h.Name].Systemd.Start(ctx, unit))
+	}
+	return err
 }
 
 // nameAPI makes the API's names resolve. Where several masters have no load balancer in the

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Puts an uploaded file in place in one rename. A file that it replaces lends it its owner, mode, ACL
 # and SELinux label, and is kept under the originals folder.
-# Arguments: upload, path, mode for a new file, SHA-256 that path must still have or "absent", originals folder.
+# Arguments: upload, path, mode for a new file, SHA-256 that path must still have or "absent" or "any", originals folder.
 set -euo pipefail
 upload=$1 path=$2 mode=$3 expected=$4 originals=$5
 
@@ -17,7 +17,7 @@ elif [[ -e $path ]]; then
 	echo "$path is not the regular file that okdup expected, so it was left alone" >&2
 	exit 1
 fi
-if [[ $found != "$expected" ]]; then
+if [[ $expected != any && $found != "$expected" ]]; then
 	echo "$path changed after okdup read it, so it was left alone" >&2
 	exit 1
 fi

@@ -100,7 +100,7 @@ func (c Unit) commands(*Env, host.Workspace) ([]remote.Command, error) {
 }
 
 func (c WriteFile) commands(env *Env, workspace host.Workspace) ([]remote.Command, error) {
-	return workspace.Writing(c.Path, env.Host.Files[c.Path], c.Content, c.Mode)
+	return workspace.Writing(c.Path, c.expected(env), c.Content, c.Mode)
 }
 
 func (c RemoveFiles) commands(_ *Env, workspace host.Workspace) ([]remote.Command, error) {

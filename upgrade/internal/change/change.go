@@ -74,6 +74,8 @@ type Env struct {
 
 	// noted lists the workloads that the step has written into the host's facts.EvictedFile.
 	noted []kube.Ref
+	// rebootSpared is set once the step has found that the host needs no reboot.
+	rebootSpared bool
 }
 
 // workspace makes the operation's folder on a host, the first time that it is needed.
@@ -88,4 +90,10 @@ func (e *Env) workspace(ctx context.Context, name string) (host.Workspace, error
 	return workspace, nil
 }
 
-func (e *Env) nodeName() string { return e.Host.Kubelet.NodeName }
+// nodeName is empty for etcd on a host of its own.
+func (e *Env) nodeName() string {
+	if !e.Host.Node {
+		return ""
+	}
+	return e.Host.Kubelet.NodeName
+}

@@ -19,6 +19,9 @@ func (x Expendable) guard(ctx context.Context, env *Env, pods []kube.Pod) error 
 
 // guardMemory is guard for what the host's reboot would empty.
 func (x Expendable) guardMemory(ctx context.Context, env *Env) error {
+	if !env.Host.Node {
+		return nil
+	}
 	return env.Await(ctx, func(ctx context.Context) error {
 		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.OnNode(env.nodeName()))
 		if err != nil {

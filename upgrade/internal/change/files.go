@@ -19,6 +19,16 @@ type WriteFile struct {
 	// Edits says what changes, where the content itself is derived from the host or holds secrets.
 	Edits []string
 	Diff  string
+	// Over replaces whatever is there. It is for a bare host, whose files come and change with its packages.
+	Over bool
+}
+
+// expected is what the path has to hold for the write to go ahead.
+func (c WriteFile) expected(env *Env) host.File {
+	if c.Over {
+		return host.Unread
+	}
+	return env.Host.Files[c.Path]
 }
 
 // Digest names content in a plan, which holds no file bodies.
@@ -40,7 +50,7 @@ func (c WriteFile) Apply(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
-	return workspace.Write(ctx, c.Path, env.Host.Files[c.Path], c.Content, c.Mode)
+	return workspace.Write(ctx, c.Path, c.expected(env), c.Content, c.Mode)
 }
 
 // SaveOutput writes what a command prints, such as a token, to a new private file.

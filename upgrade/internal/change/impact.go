@@ -45,6 +45,8 @@ type Effects struct {
 	Marks *nodegroup.MarkEdit
 	// Wiped is set if CRI-O's storage is emptied.
 	Wiped bool
+	// Leaves is set if its Node is deleted for good.
+	Leaves bool
 	// Return is nil unless a rollback installs stored packages on it.
 	Return *facts.Return
 
@@ -97,7 +99,7 @@ func (e *Effects) add(h *facts.Host, c Change) {
 			e.Out = true
 		}
 	case Reboot:
-		e.Rebooted, e.Out = true, true
+		e.Rebooted, e.Out = true, h.Node
 		e.EtcdStops = e.EtcdStops || h.Etcd
 	case MoveNode:
 		e.NodeStarts, e.ConfigRewritten = true, true
@@ -130,6 +132,8 @@ func (e *Effects) add(h *facts.Host, c Change) {
 		e.NetworkRenewed, e.Out = true, true
 	case Hook, TryAnsible:
 		e.RunsHooks = true
+	case DeleteNode:
+		e.Leaves = true
 	case WipeCRIO:
 		e.Wiped = true
 	case KeepPackages:

@@ -47,6 +47,8 @@ type InstallPackages struct {
 	// Followers are packages that require Names at one exact version. yum 3 has to be given them too, or it
 	// picks their newest version and takes all the others there with them.
 	Followers []string
+	// With lists more packages for the same transaction, as yum takes them. yum has to offer them, at any version that fits.
+	With []string
 	// Version follows each name, as in "-3.10*". It is empty where any version will do.
 	Version string
 	// Planned, unless it is empty, is shown in a plan in place of Version, which narrows once the first host has picked a build.
@@ -65,11 +67,13 @@ func (c InstallPackages) withVersion(names []string) []string {
 	return specs
 }
 
-func (c InstallPackages) specs() []string { return c.withVersion(slices.Concat(c.Names, c.Followers)) }
+func (c InstallPackages) specs() []string {
+	return append(c.withVersion(slices.Concat(c.Names, c.Followers)), c.With...)
+}
 
 func (c InstallPackages) Describe() Description {
 	c.Version = cmp.Or(c.Planned, c.Version)
-	return Description{Action: "install", Target: "packages", Edits: c.withVersion(c.Names)}
+	return Description{Action: "install", Target: "packages", Edits: append(c.withVersion(c.Names), c.With...)}
 }
 
 func (c InstallPackages) Apply(ctx context.Context, env *Env) error {
@@ -108,4 +112,15 @@ func (c RemovePackage) Describe() Description {
 
 func (c RemovePackage) Apply(ctx context.Context, env *Env) error {
 	return env.job(ctx, host.YumJob, host.RemovePackages(string(c)), 1)
+}
+
+// UpdateSystem updates the operating system's packages.
+type UpdateSystem struct{ Held []string }
+
+func (c UpdateSystem) Describe() Description {
+	return Description{Action: "update", Target: "every package but " + strings.Join(c.Held, " ") + ", and those that yum excludes"}
+}
+
+func (c UpdateSystem) Apply(ctx context.Context, env *Env) error {
+	return env.job(ctx, host.YumJob, host.UpdateSystem(c.Held), downloadTries)
 }

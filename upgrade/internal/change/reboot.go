@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/remote"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -15,11 +16,24 @@ import (
 type Reboot struct {
 	// Expendable is the only data in memory-backed emptyDirs that may go with it.
 	Expendable Expendable
+	// IfNeeded spares a host that says it needs none.
+	IfNeeded bool
 }
 
-func (Reboot) Describe() Description { return Description{Action: "reboot", Target: "the host"} }
+func (c Reboot) Describe() Description {
+	if c.IfNeeded {
+		return Description{Action: "reboot", Target: "the host, if an update calls for that"}
+	}
+	return Description{Action: "reboot", Target: "the host"}
+}
 
 func (c Reboot) Apply(ctx context.Context, env *Env) error {
+	if c.IfNeeded {
+		needed, err := host.NeedsReboot(ctx, env.Observer.Conns[env.Host.Name])
+		if env.rebootSpared = !needed; err != nil || !needed {
+			return err
+		}
+	}
 	if env.Host.BootID() == "" {
 		return errors.New("the host has no " + facts.BootIDFile + ", so okdup could not tell that it has rebooted")
 	}
@@ -44,6 +58,10 @@ type AwaitBoot struct{}
 func (AwaitBoot) Describe() Description { return waitFor("until the host is back") }
 
 func (AwaitBoot) Apply(ctx context.Context, env *Env) error {
+	if env.rebootSpared {
+		env.Emit(diag.Notice, "the host needs no reboot")
+		return nil
+	}
 	// sshd turns users away until the boot is over. More frequent tries could lock their account.
 	const loginPause = 30 * time.Second
 	conn := env.Observer.Conns[env.Host.Name]

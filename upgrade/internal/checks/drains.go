@@ -171,6 +171,9 @@ func batchRoom(c *Checker) {
 // room finds the pods that are out of service while their node is.
 func room(c *Checker) {
 	for _, h := range c.Out {
+		if c.Impact.On(h).Leaves {
+			continue
+		}
 		if stranded := PodNames(c.API.Placement.Stranded(h.Kubelet.NodeName), func(pod *kube.Pod) bool { return !c.redundantAddOn(pod) }); len(stranded) > 0 {
 			c.Warn("no-room", h, "these pods fit on no other node, and are out of service during this one's turn: "+Few(stranded),
 				"add a node that they can run on, or plan for the outage")

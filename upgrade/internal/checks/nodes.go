@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -55,8 +56,10 @@ func nodesOutsideInventory(c *Checker) {
 		return
 	}
 	listed := map[string]bool{}
-	for _, h := range c.Nodes() {
-		listed[h.Kubelet.NodeName] = true
+	for _, h := range slices.Concat(c.Nodes(), c.Outside) {
+		if h.Readable() {
+			listed[h.Kubelet.NodeName] = true
+		}
 	}
 	var unlisted []string
 	for _, node := range c.API.Nodes {

@@ -5,12 +5,16 @@ import (
 )
 
 func reboots(c *Checker) {
-	var masters, workers []string
+	var masters, others []string
+	noun := "worker"
 	for _, h := range c.Affected(func(e change.Effects) bool { return e.Rebooted }) {
-		if h.Master {
+		switch {
+		case h.RebootMaster && c.Installs:
 			masters = append(masters, h.Name)
-		} else {
-			workers = append(workers, h.Name)
+		case h.Worker():
+			others = append(others, h.Name)
+		default:
+			others, noun = append(others, h.Name), "host"
 		}
 		if c.OwnBoot != "" && h.BootID() == c.OwnBoot {
 			c.Refuse("reboot-self", h, "okdup runs on this host, and would reboot it", "run okdup on another machine, or do without the reboot")
@@ -24,7 +28,7 @@ func reboots(c *Checker) {
 		}
 		c.Warn("reboot", nil, message, fix)
 	}
-	if len(workers) > 0 {
-		c.Warn("reboot", nil, "--reboot reboots each worker before its pods return: "+Few(workers), fix)
+	if len(others) > 0 {
+		c.Warn("reboot", nil, "--reboot reboots each "+noun+" before its pods return: "+Few(others), fix)
 	}
 }

@@ -14,8 +14,9 @@ import (
 )
 
 // InService judges a cluster in service, at any release. A host that a live run has in hand may be down.
-func InService(g *facts.Quick, v *target.View, now time.Time) diag.Findings {
-	c := &serviceChecker{Checker: &Checker{Input: Input{View: v, Now: now}}, quick: g}
+// resume is the command that goes on with what is open.
+func InService(g *facts.Quick, v *target.View, resume string, now time.Time) diag.Findings {
+	c := &serviceChecker{Checker: &Checker{Input: Input{View: v, Now: now}}, quick: g, resume: resume}
 	for _, h := range g.Unread {
 		if !c.inLiveRun(h) {
 			c.readable(h)
@@ -34,13 +35,15 @@ func InService(g *facts.Quick, v *target.View, now time.Time) diag.Findings {
 	probesInService(c.Checker)
 	c.requests()
 	c.oddHosts()
+	c.outside()
 	damage, _ := errors.AsType[diag.Findings](g.JournalErr)
 	return append(c.findings, damage...)
 }
 
 type serviceChecker struct {
 	*Checker
-	quick *facts.Quick
+	quick  *facts.Quick
+	resume string
 }
 
 func (c *serviceChecker) controlPlane(h *facts.Host) {
@@ -64,7 +67,7 @@ func (c *serviceChecker) controlPlane(h *facts.Host) {
 
 func (c *serviceChecker) node(h *facts.Host) {
 	if Unsettled(c.View, h) {
-		c.Refuse("part-way", h, "a run stopped in the middle of this host's turn", "go on with: okdup apply")
+		c.Refuse("part-way", h, "a run stopped in the middle of this host's turn", "go on with: "+c.resume)
 	}
 	if c.Journal.Failed(h.Name) {
 		c.Refuse("turn-failed", h, "the last run failed on this host, and put it back in service as it was",
@@ -124,6 +127,19 @@ func requestNames(requests []kube.SigningRequest) (names []string) {
 		names = append(names, request.Metadata.Name)
 	}
 	return names
+}
+
+// outside is silent while a run is at work, which may be adding or removing those hosts.
+func (c *serviceChecker) outside() {
+	if c.quick.AtWork() {
+		return
+	}
+	outsiders(c.Checker)
+	for _, h := range c.Outside {
+		if Lost(c.Cluster, h) {
+			c.Refuse("node-ready", h, "the node's machine is lost", "rebuild it: okdup nodes replace "+h.Name)
+		}
+	}
 }
 
 // oddHosts finds the hosts that differ from the others, unless an open operation explains that.

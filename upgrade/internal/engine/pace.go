@@ -34,9 +34,9 @@ func (e *Executor) pace(ctx context.Context, stage steps.Stage, hosts []*facts.H
 	c := e.facts()
 	switch {
 	case stage.On == nil:
-	case stage.Pace == steps.Together:
+	case stage.Pace == steps.Together || stage.Pace == steps.OneThenTogether:
 		// Nothing is out of service, so one run can show every host's failure.
-		w = window{size: e.Run.Observer.Forks, tolerated: len(hosts)}
+		w = window{size: e.Run.Observer.Forks, tolerated: len(hosts), canary: stage.Pace == steps.OneThenTogether}
 	case stage.Pace == steps.Rolling:
 		rollout := c.Settings.Rollout
 		wanted := rollout.Window(len(c.Where(func(h *facts.Host) bool { return stage.On(h) && e.Job.Chosen(h) })))

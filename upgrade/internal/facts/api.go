@@ -34,16 +34,19 @@ type API struct {
 	// ImageIDs has the ID behind a digest, both in hex, where pods report several digests under one name.
 	ImageIDs map[string]string
 
-	nodeByName map[string]*kube.Node
-	admitted   sync.Map
+	nodeByName, nodeByAddress map[string]*kube.Node
+	admitted                  sync.Map
 }
 
 // Index completes an API whose Nodes and Pods have been read.
 func (api *API) Index(configMaps []kube.ConfigMap, daemonSets []kube.DaemonSet) {
 	api.Placement = kube.NewPlacement(api.Nodes, api.Pods)
-	api.nodeByName = map[string]*kube.Node{}
+	api.nodeByName, api.nodeByAddress = map[string]*kube.Node{}, map[string]*kube.Node{}
 	for i := range api.Nodes {
 		api.nodeByName[api.Nodes[i].Metadata.Name] = &api.Nodes[i]
+		for _, address := range api.Nodes[i].Status.Addresses {
+			api.nodeByAddress[address.Address] = &api.Nodes[i]
+		}
 	}
 	api.ConfigMaps = map[string]kube.ConfigMap{}
 	for _, configMap := range configMaps {

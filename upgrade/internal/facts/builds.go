@@ -83,5 +83,5 @@ func (c *Cluster) betweenReleases() bool {
 		return false
 	}
 	begun := c.Journal.Open() && release.Of(c.Journal.Opening().From) == own.Previous()
-	return begun || slices.ContainsFunc(c.Hosts, func(h *Host) bool { return h.Node && h.Readable() && !h.HasPackagesOf(own) })
+	return begun || slices.ContainsFunc(c.Hosts, func(h *Host) bool { return h.Node && h.Readable() && h.Standing() == Joined && !h.HasPackagesOf(own) })
 }

@@ -21,6 +21,8 @@ import (
 type Cluster struct {
 	Settings *settings.Settings
 	Hosts    []*Host
+	// Outside has the listed hosts that are no part of the cluster. Only one of [new_nodes] may be unreadable.
+	Outside []*Host
 	// API is nil when no master answers, and APIErr says why.
 	API        *API
 	APIErr     error
@@ -32,6 +34,8 @@ type Cluster struct {
 	// Inspections is keyed by host.
 	Inspections map[string]Inspection
 	Preflight   Preflight
+	// Answers has what the operation asked for.
+	Answers Answers
 	// DatabasesReady is how many pods of each DatabaseMember were ready before the operation.
 	DatabasesReady map[string]int
 	// InventoryGroups are the inventory's node groups, rendered for this cluster. GroupFindings is what that found.
@@ -50,16 +54,20 @@ func (c *Cluster) WithJournal(state journal.State) *Cluster {
 func (c *Cluster) WithSettings(s *settings.Settings) *Cluster {
 	next := *c
 	next.Settings = s
-	next.Hosts = nil
-	byName := map[string]*settings.Host{}
-	for _, h := range s.Hosts {
-		byName[h.Name] = h
+	listed := map[string]*settings.Host{}
+	for _, h := range s.Listed {
+		listed[h.Name] = h
 	}
-	for _, h := range c.Hosts {
-		same := *h
-		same.Host = byName[h.Name]
-		next.Hosts = append(next.Hosts, &same)
+	again := func(hosts []*Host) (copies []*Host) {
+		for _, h := range hosts {
+			same := *h
+			same.Host = listed[h.Name]
+			copies = append(copies, &same)
+		}
+		return copies
 	}
+	next.Hosts, next.Outside = again(c.Hosts), again(c.Outside)
+	next.narrowSettings()
 	return &next
 }
 
@@ -151,7 +159,7 @@ func (c *Cluster) PublicURL() string { return c.masterSetting("masterPublicURL")
 func (c *Cluster) Live() nodegroup.Live {
 	node := func(key string) string { return c.FirstMaster().Kubelet.Config.Text(yamledit.At(key)) }
 	mtu, _ := strconv.Atoi(node("networkConfig.mtu"))
-	unconverted := func(h *Host) bool { return h.Readable() && !h.Converted() }
+	unconverted := func(h *Host) bool { return h.Readable() && h.Standing() == Joined && !h.Converted() }
 	live := nodegroup.Live{
 		MTU:             mtu,
 		NetworkPlugin:   c.masterSetting("networkConfig.networkPluginName"),
@@ -208,5 +216,6 @@ func (c *Cluster) Continuing(earlier *Cluster) *Cluster {
 	next := c.WithJournal(earlier.Journal)
 	next.Inspections = earlier.Inspections
 	next.DatabasesReady = earlier.DatabasesReady
+	next.Answers = earlier.Answers
 	return next
 }

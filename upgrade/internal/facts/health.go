@@ -92,3 +92,9 @@ func checksum(config string) string { return fmt.Sprintf("%x", md5.Sum([]byte(co
 func (h *Host) KubeletAlive(node *kube.Node) bool {
 	return node != nil && h.Units[h.NodeUnit()].Running() && node.Status.Conditions.Get("Ready").Status != "Unknown"
 }
+
+// Reports is true of a Node whose kubelet the masters still hear from, Ready or not.
+func Reports(node *kube.Node) bool {
+	status := node.Status.Conditions.Get("Ready").Status
+	return status == "True" || status == "False"
+}

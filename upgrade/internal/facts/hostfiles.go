@@ -18,12 +18,12 @@ import (
 
 // KnownPaths are the files that are read of every host with these roles.
 func (h *Host) KnownPaths(product templates.Product) ([]string, error) {
-	paths := append(h.platformPaths(), AtomicMarker)
+	paths := append(h.platformPaths(), AtomicMarker, BootIDFile)
 	var ours []templates.File
 	if h.Node {
 		paths = append(paths, NodeConfig, BootstrapNodeConfig, BootstrapKubeconfig, NodeKubeconfig, NodeCertificates, NameOverride,
 			Sysconfig(h.NodeUnit()), YumConfig, OriginKey, JournaldConfig, TunedProfile, DockerSDNUnit)
-		paths = append(paths, glusterIdentity, VolumeConfig, PreviousConfig, EvictedFile,
+		paths = append(paths, glusterIdentity, VolumeConfig, PreviousConfig, EvictedFile, StandingFile,
 			KubeletClientPair, KubeletServingPair, NodeResolvConf, OldServingCertificate)
 		for _, r := range release.WithNodeGroups() {
 			paths = append(paths, OriginRepository(r))
@@ -80,8 +80,15 @@ func (h *Host) Parse() {
 		k.ConfigPath = BootstrapNodeConfig
 	}
 	k.Config, k.ConfigErr = h.parseYAML(k.ConfigPath)
+	override := ""
+	if h.Standing() != Joined {
+		override = h.NameOverride
+		if k.ConfigErr != nil {
+			k.Config, k.ConfigErr = yamledit.Parse([]byte("kind: Missing"))
+		}
+	}
 	if k.ConfigErr == nil {
-		k.NodeName = strings.ToLower(cmp.Or(k.Config.Text(yamledit.At("nodeName")), h.Hostname))
+		k.NodeName = strings.ToLower(cmp.Or(k.Config.Text(yamledit.At("nodeName")), override, h.Hostname))
 	}
 	h.Kubelet = k
 }

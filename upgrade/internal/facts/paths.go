@@ -33,6 +33,9 @@ const (
 	EtcdManifest        = PodsDir + "/etcd.yaml"
 	NameOverride        = "/etc/sysconfig/KUBELET_HOSTNAME_OVERRIDE"
 
+	// RegistryTrust is where Docker finds the CA of the cluster's own registry.
+	RegistryTrust = "/etc/docker/certs.d/docker-registry.default.svc:5000"
+
 	CNIConfig = "/etc/cni/net.d/80-openshift-network.conf"
 
 	EtcdConfig    = "/etc/etcd/etcd.conf"

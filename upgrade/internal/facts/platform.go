@@ -16,7 +16,7 @@ func (h *Host) platformPaths() []string {
 		paths = append(paths, LoginFiles...)
 	}
 	if h.Node {
-		paths = append(paths, CRIOConfig, CRICtlConfig, BootIDFile)
+		paths = append(paths, CRIOConfig, CRICtlConfig)
 		paths = append(paths, h.ContainerUnitFiles()...)
 	}
 	if h.Etcd {
@@ -80,5 +80,5 @@ func lastValue(config *yamledit.Document, key string) string {
 // BootIDFile has a new content after each boot.
 const BootIDFile = "/proc/sys/kernel/random/boot_id"
 
-// BootID names the node's present boot.
+// BootID names the host's present boot.
 func (h *Host) BootID() string { return strings.TrimSpace(string(h.Files[BootIDFile].Content)) }

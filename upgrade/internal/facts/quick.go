@@ -29,22 +29,13 @@ func (h *Host) PlainWorker() bool { return !h.Master && !h.Etcd }
 
 // NodesByHost maps host names to their Nodes. An unreadable host is matched by its name or address.
 func (q *Quick) NodesByHost() map[string]*kube.Node {
-	nodes, known := map[string]*kube.Node{}, map[string]*kube.Node{}
+	nodes := map[string]*kube.Node{}
 	if q.API == nil {
 		return nodes
 	}
-	for i := range q.API.Nodes {
-		for _, address := range q.API.Nodes[i].Status.Addresses {
-			known[address.Address] = &q.API.Nodes[i]
-		}
-	}
-	maps.Copy(known, q.API.nodeByName)
 	for _, h := range q.Unread {
-		short, _, _ := strings.Cut(h.Name, ".")
-		for _, name := range []string{short, h.Connection.Address, h.Name, h.NameOverride} {
-			if node := known[strings.ToLower(name)]; node != nil && h.Node {
-				nodes[h.Name] = node
-			}
+		if node := q.API.LikelyNode(h.Host); node != nil && h.Node {
+			nodes[h.Name] = node
 		}
 	}
 	for _, h := range q.Nodes() {

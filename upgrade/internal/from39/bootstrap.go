@@ -16,8 +16,6 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
-const registryTrust = "/etc/docker/certs.d/docker-registry.default.svc:5000"
-
 var bootstrapNode = steps.Step{Name: "bootstrap-node", Title: "Turn the node's identity into a bootstrap identity",
 	Changes: func(in steps.Input) ([]change.Change, error) {
 		h := in.Host
@@ -35,9 +33,9 @@ var bootstrapNode = steps.Step{Name: "bootstrap-node", Title: "Turn the node's i
 			})
 		}
 		changes = slices.Concat(changes, steps.RemoveFiles(h, facts.NodeKubeconfig, facts.NodeCertificates, facts.NodeConfig), []change.Change{
-			change.Exec("mkdir", "-p", "-m", "0755", facts.PodsDir, registryTrust),
-			change.Exec("ln", "-sfn", facts.NodeClientCA, registryTrust+"/node-client-ca.crt"),
-			change.Exec("ln", "-sfn", facts.NodeClientCA, registryTrust+"/client-ca.crt"),
+			change.Exec("mkdir", "-p", "-m", "0755", facts.PodsDir, facts.RegistryTrust),
+			change.Exec("ln", "-sfn", facts.NodeClientCA, facts.RegistryTrust+"/node-client-ca.crt"),
+			change.Exec("ln", "-sfn", facts.NodeClientCA, facts.RegistryTrust+"/client-ca.crt"),
 		})
 		// Relabelling would descend into the volumes of pods that stayed on a master.
 		if volumes := h.Kubelet.Config.Text(yamledit.At("volumeDirectory")); h.SELinux && !h.Master && strings.HasPrefix(volumes, "/") {

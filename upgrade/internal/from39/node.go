@@ -17,7 +17,7 @@ func nodeSideEffects(h *facts.Host) change.Remember {
 		Paths: slices.Concat(platformSideEffects(h), withRPMCopies(facts.Sysconfig(h.NodeUnit())), withRPMCopies(facts.Sysconfig("openvswitch")), []string{
 			facts.CNIConfig, facts.NodeConfig, facts.NodeKubeconfig, facts.NodeClientCA, facts.NodeCertificates, facts.PodsDir,
 			facts.NodeDir + "/volume-config.yaml", facts.NodeDir + "/tmp", "/etc/origin/openvswitch",
-			registryTrust + "/node-client-ca.crt", registryTrust + "/client-ca.crt",
+			facts.RegistryTrust + "/node-client-ca.crt", facts.RegistryTrust + "/client-ca.crt",
 			facts.NeedsOf(string(h.Files[facts.NodeConfig].Content)).CPUStateFile,
 		}),
 		Units: []string{h.NodeUnit(), "openvswitch", "dnsmasq", "NetworkManager"},

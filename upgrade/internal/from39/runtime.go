@@ -124,13 +124,6 @@ func masterTools(h *facts.Host) []templates.File {
 	return templates.MasterTools()
 }
 
-func nodeServiceFiles(in steps.Input) ([]templates.File, error) {
-	if in.Host.CRIO() {
-		return templates.CRIONodeService(in.Settings.Product)
-	}
-	return templates.NodeService(in.Settings.Product)
-}
-
 // aroundDocker has Docker stopped while a rollback replaces its packages.
 func aroundDocker(in steps.Input, packages change.ReturnPackages) []change.Change {
 	if packages.Install["docker"] == (host.Package{}) || !nodeChanged(in) {

@@ -17,7 +17,7 @@ var nodeService = steps.Step{Name: "node-service", Title: "Write the kubelet's l
 		if h.NodeConverted() {
 			return nil, nil
 		}
-		service, err := nodeServiceFiles(in)
+		service, err := steps.NodeServiceFiles(in)
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +72,7 @@ var tuneNode = steps.Step{Name: "tune-node", Title: "Update the journald setting
 		if h.NodeConverted() && !in.Pending() {
 			return nil, nil
 		}
-		changes := journald(h)
+		changes := steps.Journald(h)
 		if !h.Packages["tuned"].Installed() {
 			return changes, nil
 		}
@@ -83,30 +83,4 @@ var tuneNode = steps.Step{Name: "tune-node", Title: "Update the journald setting
 		}
 		return slices.Concat(changes, steps.InstallFiles(h, profiles...), []change.Change{change.Unit{Verb: "try-restart", Name: "tuned"}}), err
 	},
-}
-
-var journaldDefaults = []string{
-	"Storage=persistent", "Compress=yes", "SyncIntervalSec=1s", "RateLimitInterval=1s", "RateLimitBurst=10000", "SystemMaxUse=8G",
-	"SystemMaxFileSize=10M", "MaxRetentionSec=1month", "MaxFileSec=1day", "ForwardToSyslog=no", "ForwardToWall=no",
-}
-
-// journald adds the settings that the host leaves at systemd's defaults. The file has one section.
-func journald(h *facts.Host) []change.Change {
-	content := string(h.Files[facts.JournaldConfig].Content)
-	if !strings.Contains(content, "[Journal]") {
-		return nil
-	}
-	missing := slices.Clone(journaldDefaults)
-	for line := range strings.Lines(content) {
-		name, _, _ := strings.Cut(line, "=")
-		missing = slices.DeleteFunc(missing, func(setting string) bool { return strings.HasPrefix(setting, strings.TrimSpace(name)+"=") })
-	}
-	if len(missing) == 0 {
-		return nil
-	}
-	content = strings.TrimRight(content, "\n") + "\n" + strings.Join(missing, "\n") + "\n"
-	return []change.Change{
-		change.WriteFile{Path: facts.JournaldConfig, Content: []byte(content), Edits: missing},
-		change.Unit{Verb: "restart", Name: "systemd-journald"},
-	}
 }

@@ -52,7 +52,9 @@ func (conversion) MasterArrived(_ *target.View, h *facts.Host) bool { return h.M
 func (conversion) AsFound(_ *target.View, h *facts.Host) bool       { return Untouched(h) }
 
 // etcd on a host of its own stays a service.
-func (conversion) EtcdArrived(h *facts.Host) bool { return !h.Master || h.EtcdConverted() }
+func (conversion) EtcdArrived(_ *target.View, h *facts.Host) bool {
+	return !h.Master || h.EtcdConverted()
+}
 
 func (conversion) MastersAsFound(v *target.View) bool {
 	return !slices.ContainsFunc(v.Masters(), func(h *facts.Host) bool { return !Untouched(h) || v.Journal.EverInTurn(h.Name) })

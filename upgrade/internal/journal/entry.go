@@ -61,14 +61,16 @@ type Entry struct {
 	Sequence int `json:"sequence"`
 	// Time is when the entry was written, in UTC.
 	Time time.Time `json:"time"`
-	// Operation is the id of the upgrade, update or rollout.
+	// Operation is the id of the upgrade, update, rollout or work on nodes.
 	Operation string `json:"operation"`
 	// Event says what is recorded. A turn is one host's passage through a stage, and a return is one worker's rollback.
 	Event Event `json:"event"`
-	// Name is the stage of a turn, the step that is done, or the kind of a backup.
+	// Name is the stage of a turn, the step that is done, the kind of a backup, or the tasks of a maintenance.
 	Name string `json:"name,omitempty"`
 	// Host is the inventory's name of the host concerned.
 	Host string `json:"host,omitempty"`
+	// Hosts is in the entry that opens work on nodes, and lists those that it was asked for.
+	Hosts []string `json:"hosts,omitempty"`
 	// Failed is set at the end of a turn that failed, and left its host in service as it was.
 	Failed bool `json:"failed,omitempty"`
 	// Backup is the file that was made, or the snapshot that a rollback restores.

@@ -19,16 +19,29 @@ const Path = host.StateDir + "/journal.jsonl"
 type Kind int
 
 // A Conversion is the upgrade from the oldest release, and an Upgrade any later one. An Update changes the
-// build, and a Rollout the node groups.
+// build, and a Rollout the node groups. The others are the work of "okdup nodes".
 const (
 	Conversion Kind = iota + 1
 	Upgrade
 	Update
 	Rollout
+	Addition
+	Replacement
+	Removal
+	Maintenance
 )
 
+// OnNodes reports whether the kind adds, replaces, removes or patches hosts, and leaves the cluster's release and groups as they are.
+func (k Kind) OnNodes() bool { return k >= Addition }
+
 // words begin the operations' ids. They are stored, and older than the kinds' names.
-var words = map[Kind]string{Conversion: "upgrade", Upgrade: "upgrade", Update: "zstream", Rollout: "update"}
+var words = map[Kind]string{
+	Conversion: "upgrade", Upgrade: "upgrade", Update: "zstream", Rollout: "update",
+	Addition: "add", Replacement: "replace", Removal: "remove", Maintenance: "maintain",
+}
+
+// Word is that of its ids. For work on nodes, it is the command too.
+func (k Kind) Word() string { return words[k] }
 
 // Name is the start of the id of an operation that leads to a release or version.
 func (k Kind) Name(version string) string { return words[k] + "-" + version }
@@ -41,10 +54,11 @@ func kindOf(id string) Kind {
 		return Upgrade
 	case word == words[Conversion]:
 		return Conversion
-	case word == words[Update]:
-		return Update
-	case word == words[Rollout]:
-		return Rollout
+	}
+	for kind := Update; kind <= Maintenance; kind++ {
+		if word == words[kind] {
+			return kind
+		}
 	}
 	return 0
 }
@@ -109,10 +123,10 @@ func (l *log) find(id string) *operation {
 	return nil
 }
 
-// open is the unfinished operation that was last worked on, or nil.
+// open is the unfinished operation that was last worked on, or nil. It passes over work on nodes, which only its own command takes up again.
 func (l *log) open() (open *operation) {
 	for _, o := range l.all {
-		if o.span.Open() && (open == nil || o.span.worked > open.span.worked) {
+		if o.span.Open() && !o.span.Kind().OnNodes() && (open == nil || o.span.worked > open.span.worked) {
 			open = o
 		}
 	}

@@ -49,7 +49,10 @@ const everInTurn Event = "ever-in-turn"
 // everCordoned is never stored either. It marks a cordoned Node, and stays after the uncordon.
 const everCordoned Event = "ever-cordoned"
 
-const hookPrefix = "hook:"
+const hookPrefix, taskPrefix = "hook:", "task:"
+
+// TaskName is the name under which a task is done. As with a hook, that lasts only for the turn.
+func TaskName(task string) string { return taskPrefix + task }
 
 // HookName is the name under which a hook is done. That lasts only for the turn: a node that was
 // given back undrained runs its pre-drain hook again.
@@ -123,11 +126,15 @@ func (o *operation) replay(entry Entry) {
 	}
 	m := mark{entry.Event, entry.Name, entry.Host}
 	o.holds[m] = true
-	if strings.HasPrefix(m.name, hookPrefix) || m.event == StepDone && (m.name == DrainedStep || m.name == RebootedStep) {
+	if lastsForTurn(m) {
 		o.hooks[m.host] = append(o.hooks[m.host], m)
 	}
 }
 
 func (o *operation) forget(host string) {
 	maps.DeleteFunc(o.holds, func(m mark, _ bool) bool { return m.host == host && m.event != Cordoned })
+}
+
+func lastsForTurn(m mark) bool {
+	return m.event == StepDone && (strings.HasPrefix(m.name, hookPrefix) || strings.HasPrefix(m.name, taskPrefix) || m.name == DrainedStep || m.name == RebootedStep)
 }

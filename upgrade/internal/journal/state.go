@@ -20,6 +20,9 @@ func (s State) Of(id string) State {
 	return State{log: s.log, operation: s.log.find(id)}
 }
 
+// None is the same journal as an operation sees it that has not begun.
+func (s State) None() State { return State{log: s.log} }
+
 // Forgetting is a copy of the journal, as it will be once some hosts are recorded as Returned.
 func (s State) Forgetting(hosts []string) State {
 	copied := &log{}

@@ -46,12 +46,12 @@ type Observer struct {
 	servers map[string]*kube.Server
 }
 
-// Hosts reads every host, and the masters' journal. What cannot be read is recorded in the facts.
+// Hosts reads every listed host, and the masters' journal. What cannot be read is recorded in the facts.
 func (o *Observer) Hosts(ctx context.Context, s *settings.Settings) (*facts.Cluster, error) {
-	c := &facts.Cluster{Settings: s, Hosts: make([]*facts.Host, len(s.Hosts))}
+	c := &facts.Cluster{Settings: s, Hosts: make([]*facts.Host, len(s.Listed))}
 	var group errgroup.Group
 	group.SetLimit(o.Forks)
-	for i, wanted := range s.Hosts {
+	for i, wanted := range s.Listed {
 		group.Go(func() error {
 			c.Hosts[i] = o.Host(ctx, wanted)
 			return ctx.Err()
@@ -61,7 +61,7 @@ func (o *Observer) Hosts(ctx context.Context, s *settings.Settings) (*facts.Clus
 		return nil, err
 	}
 	c.Journal, c.JournalErr = readJournal(c.Masters())
-	return c, nil
+	return c.SetAside(), nil
 }
 
 // Objects adds to the facts of the hosts what the API holds, if every master was read and one answers.

@@ -38,7 +38,7 @@ type quickLook struct {
 // are all of one moment. Its Hosts still hold those that could not be read. The client reaches the masters whose API is ready.
 func (o *Observer) Quick(ctx context.Context, s *settings.Settings, depth Depth) (*facts.Quick, *kube.Client) {
 	look := &quickLook{Quick: facts.Quick{Cluster: &facts.Cluster{Settings: s}, Kubelets: map[string][]facts.Certificate{}}}
-	for _, wanted := range s.Hosts {
+	for _, wanted := range s.Listed {
 		look.Hosts = append(look.Hosts, facts.NewHost(wanted, o.Prefix, false))
 	}
 	if depth == AllWorkers {
@@ -54,6 +54,7 @@ func (o *Observer) Quick(ctx context.Context, s *settings.Settings, depth Depth)
 	default:
 		look.Hosts = slices.DeleteFunc(look.Hosts, (*facts.Host).PlainWorker)
 	}
+	look.Cluster = look.SetAside()
 	return &look.Quick, client
 }
 
@@ -70,7 +71,7 @@ func (o *Observer) lookAtHost(ctx context.Context, look *quickLook, wanted *sett
 	h, conn := facts.NewHost(wanted, o.Prefix, false), o.Conns[wanted.Name]
 	var certificates map[string][]byte
 	if h.Node {
-		paths := []string{facts.NodeConfig, facts.BootstrapNodeConfig, facts.VolumeConfig, facts.PreviousConfig, facts.Sysconfig(h.NodeUnit()), facts.UnitFiles(h.NodeUnit())[0]}
+		paths := []string{facts.NodeConfig, facts.BootstrapNodeConfig, facts.VolumeConfig, facts.PreviousConfig, facts.StandingFile, facts.Sysconfig(h.NodeUnit()), facts.UnitFiles(h.NodeUnit())[0]}
 		h.State, certificates, h.Err = host.Glance(ctx, conn, o.Prefix, facts.NodeDir, paths)
 	}
 	var run *lock.Holder

@@ -26,6 +26,8 @@ type Operation struct {
 	Stages  func(v *target.View, chosen func(*facts.Host) bool) []steps.Stage
 	Rules   engine.Rules
 	Options steps.Options
+	// Questions is what it needs to have read before that.
+	Questions facts.Questions
 	// Diffs picks the nodes whose configuration a plan shows.
 	Diffs func(v *target.View, h *facts.Host) bool
 	// WholeDiffs also shows new groups, and what every conversion changes.
@@ -107,6 +109,8 @@ type Wording struct {
 	DiffNote string
 	// Old and New are what a host is at before and after its turn. They are empty if no software changes.
 	Old, New string
+	// Resume is the command that goes on with it, unless that is "okdup apply".
+	Resume string
 	// Complete and Incomplete end a run that has gone well.
 	Complete, Incomplete string
 }
@@ -118,6 +122,9 @@ type Document struct {
 	From, To string
 	// Release is the one that an upgrade past the default release leads to.
 	Release string
+	// Command is the one of "okdup nodes" that it is for, and Hosts are those that it works on.
+	Command string
+	Hosts   []string
 	// Snapshots lists those that a rollback could restore.
 	Snapshots []journal.Backup
 }

@@ -2,6 +2,7 @@ package operation
 
 import (
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -20,7 +21,15 @@ const (
 	Backup
 	// Status names what is under way. It needs only a light look at the hosts, and is never refused.
 	Status
+	// The commands of "okdup nodes".
+	Add
+	Replace
+	Remove
+	Maintain
 )
+
+// NamesHosts reports whether the command works on the hosts that it names, and needs no other worker.
+func (c Command) NamesHosts() bool { return c == Add || c == Replace || c == Remove }
 
 // Request is what the operator asked for, beside the inventory's settings.
 type Request struct {
@@ -40,6 +49,12 @@ type Request struct {
 	PlannedBuild string
 	// AccidentalMasters lists the masters that the limit takes in without naming them.
 	AccidentalMasters []string
+
+	// Hosts are the arguments of "okdup nodes", and Tasks what a maintenance does.
+	Hosts []string
+	Tasks steps.Tasks
+	// Now tells whether an unfinished maintenance is still of use.
+	Now time.Time
 }
 
 func (r Request) reaches(h *settings.Host) bool { return r.Limit == nil || r.Limit[h.Name] }

@@ -17,12 +17,28 @@ import (
 // Select chooses the operation for a request, from the facts and their journal. With findings it is refused,
 // and may still come along, to describe. It is nil without findings if a rollback has nothing left to do.
 func Select(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
+	if r.Command == Apply || r.Command == Rollback || r.Command == Add || r.Command == Replace {
+		if refused := refuseInMaintenance(c); refused != nil {
+			return outline(c, r), refused
+		}
+	}
 	switch r.Command {
+	case Add:
+		return addNodes(c, r)
+	case Replace:
+		return replaceNodes(c, r)
+	case Remove:
+		return removeNodes(c, r)
+	case Maintain:
+		return maintain(c, r)
 	case Rollback:
 		return selectRollback(c, r)
 	case Backup:
 		return backup(c, r), nil
 	case Status:
+		if open := openOf(c, journal.Maintenance); len(inTurn(open)) > 0 {
+			return unfinishedMaintenance(open), nil
+		}
 		return selectForward(c, r), nil
 	}
 	op := selectForward(c, r)
@@ -30,6 +46,14 @@ func Select(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		op.Then = ahead(r)
 	}
 	return op, refuseForward(op)
+}
+
+// outline is what a refused "okdup apply" would have run. Other commands have nothing to show.
+func outline(c *facts.Cluster, r Request) *Operation {
+	if r.Command != Apply {
+		return nil
+	}
+	return selectForward(c, r)
 }
 
 // ReleaseFor is the release that the inventory has to be read for, before Select is given the facts. It is nil if the masters do not tell.
@@ -71,10 +95,28 @@ func kindOf(span journal.Span) kind {
 		return kind{"upgrade", func(journal.Span) string { return release.Oldest.Name }, rollbackConversion, from39.MissedByRollback}
 	case journal.Upgrade:
 		return kind{"upgrade", func(s journal.Span) string { return s.Release().Previous().Name }, rollbackUpgrade, missedByUpdateRollback}
+	case journal.Addition:
+		return irreversible("addition", "take a node out again with: okdup nodes remove HOST")
+	case journal.Replacement:
+		return irreversible("replacement", "take the node out with: okdup nodes remove HOST")
+	case journal.Removal:
+		return irreversible("removal", "bring the host back with: okdup nodes add HOST")
+	case journal.Maintenance:
+		return irreversible("maintenance", "undo an update on the host, with: yum history undo")
 	case journal.Update:
 		return kind{"update", func(s journal.Span) string { return s.From }, rollbackUpdate, missedByUpdateRollback}
 	}
-	return kind{"rollout", nil, rollbackRollout, func(*facts.Cluster, *facts.Host) bool { return false }}
+	return kind{"rollout", nil, rollbackRollout, missedNone}
+}
+
+func missedNone(*facts.Cluster, *facts.Host) bool { return false }
+
+func irreversible(noun, instead string) kind {
+	undo := func(c *facts.Cluster, _ Request) (*Operation, diag.Findings) {
+		return nil, refusal(rollbackTarget, fmt.Sprintf("the latest operation is the %s %s, which has no rollback", noun, c.Journal.Operation()),
+			instead+"; or undo an earlier upgrade or update, with --to")
+	}
+	return kind{noun, nil, undo, missedNone}
 }
 
 // Describe is an operation of the history in a status's words: its kind, and what it leads to.

@@ -40,7 +40,7 @@ func (r *reader) checkSanity(h *inventory.Host) {
 }
 
 func (r *reader) checkNewHosts() {
-	for _, group := range []string{"new_nodes", "new_masters", "new_etcd"} {
+	for _, group := range []string{"new_masters", "new_etcd"} {
 		for _, h := range r.inv.Hosts(group) {
 			old := strings.TrimPrefix(group, "new_")
 			if !h.InGroup(old) {

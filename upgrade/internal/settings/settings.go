@@ -29,7 +29,9 @@ type Settings struct {
 	Builds         Builds
 	// RepositoryURL is empty unless the operator names a mirror.
 	RepositoryURL string
-	// Hosts lists masters, then etcd hosts, then workers, each in inventory order.
+	// Listed has masters, then etcd hosts, then workers, then the hosts of [new_nodes], each in inventory order.
+	Listed []*Host
+	// Hosts are those of them that are part of the cluster. Until they have been read, that is all but [new_nodes].
 	Hosts   []*Host
 	Groups  *nodegroup.Set
 	Rollout Rollout
@@ -50,6 +52,8 @@ type Settings struct {
 type Host struct {
 	Name               string
 	Master, Etcd, Node bool
+	// New is set for a node that only [new_nodes] lists.
+	New bool
 	// InGluster is true if the inventory has the host in a GlusterFS group. Only an offline plan uses it; others ask the host.
 	InGluster    bool
 	Connection   inventory.Connection
@@ -66,6 +70,8 @@ type Host struct {
 	DNS          templates.DNSOptions
 	Tuned        templates.TunedOptions
 	Written      []Written
+	// Provisioning is for a host that is still to join.
+	Provisioning Provisioning
 	Platform
 }
 
@@ -129,8 +135,21 @@ func Read(inv *inventory.Inventory, flags inventory.Connection, wanted *release.
 			r.checkSanity(h)
 		}
 	}
-	r.readHooks(s.Hosts)
+	s.Listed = slices.Clone(s.Hosts)
+	for _, h := range inv.Hosts("new_nodes") {
+		if !seen[h.Name] {
+			s.Listed = append(s.Listed, r.host(h, s, flags))
+		}
+	}
+	r.readHooks(s.Listed)
 	return s, r.findings
+}
+
+// Of returns a copy in which the cluster consists of the listed hosts that pass a test.
+func (s *Settings) Of(member func(*Host) bool) *Settings {
+	narrowed := *s
+	narrowed.Hosts = slices.DeleteFunc(slices.Clone(s.Listed), func(h *Host) bool { return !member(h) })
+	return &narrowed
 }
 
 type reader struct {
@@ -179,6 +198,8 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 		NameOverride: h.String("openshift_kubelet_name_override", ""),
 		Minimums:     r.minimums(h),
 	}
+	host.New = h.InGroup("new_nodes") && !host.Node && !host.Master && !host.Etcd
+	host.Node = host.Node || host.New
 	if !host.Node {
 		return host
 	}
@@ -216,6 +237,7 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 		MaxUserInstances: h.Int("openshift_fs_inotify_max_user_instances", 0),
 	}
 	host.Written = written(h, host, s.Prefix)
+	host.Provisioning = Provisioning{h, r.inv.Hosts("masters")[0]}
 	return host
 }
 

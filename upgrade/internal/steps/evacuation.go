@@ -66,7 +66,7 @@ func ifStillDrained(step Step) Step {
 
 // redrain is empty where the pods have nowhere to go, or no kubelet to end them.
 func (in Input) redrain(redrain change.Redrain) []change.Change {
-	if in.API == nil || in.SingleNode() || !in.Host.Units[in.Host.NodeUnit()].Running() {
+	if in.API == nil || in.SingleNode() || !in.Host.Node || !in.Host.Units[in.Host.NodeUnit()].Running() {
 		return nil
 	}
 	return []change.Change{redrain}

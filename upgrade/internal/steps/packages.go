@@ -77,7 +77,7 @@ func PullImages(in Input) []change.Change {
 	if h.Master {
 		wanted = append(wanted, in.ByDigest(images.ControlPlane))
 	}
-	if h.Master && h.Etcd && !in.EtcdArrived(h) {
+	if h.Master && h.Etcd && !in.EtcdDone(h) {
 		wanted = append(wanted, images.Etcd)
 	}
 	for _, addOn := range in.AddOns() {

@@ -33,11 +33,12 @@ const (
 // Pace is how a stage moves through its hosts.
 type Pace int
 
-// A Rolling stage keeps a window of hosts busy.
+// A Rolling stage keeps a window of hosts busy. OneThenTogether goes one by one until a host has succeeded.
 const (
 	Together Pace = iota
 	OneByOne
 	Rolling
+	OneThenTogether
 )
 
 // Stage is steps that each of its hosts goes through in one turn.

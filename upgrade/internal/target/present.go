@@ -26,7 +26,7 @@ type Stay struct{}
 func (Stay) PackagesArrived(v *View, h *facts.Host) bool { return h.HasPackagesOf(v.Release) }
 func (Stay) NodeArrived(*View, *facts.Host) bool         { return true }
 func (Stay) MasterArrived(*View, *facts.Host) bool       { return true }
-func (Stay) EtcdArrived(*facts.Host) bool                { return true }
+func (Stay) EtcdArrived(*View, *facts.Host) bool         { return true }
 func (Stay) AsFound(*View, *facts.Host) bool             { return false }
 func (Stay) MastersAsFound(*View) bool                   { return false }
 func (Stay) Halfway(*facts.Host) bool                    { return false }

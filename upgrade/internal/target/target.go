@@ -40,7 +40,7 @@ type Goal interface {
 	NodeArrived(v *View, h *facts.Host) bool
 	MasterArrived(v *View, h *facts.Host) bool
 	// EtcdArrived reports the same of an etcd member, whether it is on a master or not.
-	EtcdArrived(h *facts.Host) bool
+	EtcdArrived(v *View, h *facts.Host) bool
 	// AsFound reports whether the host is still as the operation found it, and MastersAsFound whether every master is.
 	AsFound(v *View, h *facts.Host) bool
 	MastersAsFound(v *View) bool
@@ -74,9 +74,12 @@ func (v *View) NodeDone(h *facts.Host) bool { return v.NodeArrived(v, h) }
 // MasterDone reports whether a master's API and controllers have had their turn.
 func (v *View) MasterDone(h *facts.Host) bool { return v.MasterArrived(v, h) }
 
+// EtcdDone reports whether an etcd member has had its turn.
+func (v *View) EtcdDone(h *facts.Host) bool { return v.EtcdArrived(v, h) }
+
 // Done reports whether every role of a host is where the operation takes it.
 func (v *View) Done(h *facts.Host) bool {
-	return (!h.Node || v.NodeDone(h)) && (!h.Master || v.MasterDone(h)) && (!h.Etcd || v.EtcdArrived(h))
+	return (!h.Node || v.NodeDone(h)) && (!h.Master || v.MasterDone(h)) && (!h.Etcd || v.EtcdDone(h))
 }
 
 // Left lists the hosts that are not Done.

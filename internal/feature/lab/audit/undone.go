@@ -15,7 +15,7 @@ func (w *Watcher) settledAt() string {
 	release := serving[w.Cluster.Masters()[0].Name]
 	for _, h := range w.hosts {
 		version := w.Store.Get(apiserver.Nodes, "", h.NodeName).Str("status", "nodeInfo", "kubeletVersion")
-		if h.Master && serving[h.Name] != release || h.Node && version != blueprint.Kubernetes(release) {
+		if h.Master && serving[h.Name] != release || h.mayBeNode() && !h.outside() && version != blueprint.Kubernetes(release) {
 			return ""
 		}
 	}
@@ -46,7 +46,7 @@ func (w *Watcher) leftUndone() (violations []Violation) {
 	if w.Cluster.CloudProvider == "vsphere" && w.Store.Get(apiserver.ClusterRoleBindings, "", "system:vsphere-cloud-provider") == nil {
 		violations = append(violations, Violation{LeftUndone, "", "3.10's vSphere provider may not list the nodes"})
 	}
-	for _, h := range w.hosts {
+	for _, h := range slices.DeleteFunc(slices.Clone(w.hosts), (*host).outside) {
 		if lacks := append(w.lacks(h), w.strays(h, release)...); len(lacks) > 0 {
 			violations = append(violations, Violation{LeftUndone, h.Name, strings.Join(lacks, "; ")})
 		}
@@ -72,7 +72,7 @@ func (w *Watcher) strays(h *host, release string) (strays []string) {
 }
 
 func (w *Watcher) lacks(h *host) (lacks []string) {
-	if !h.Node {
+	if !h.mayBeNode() {
 		return nil
 	}
 	m, prefix := h.machine, w.Cluster.Product.Prefix

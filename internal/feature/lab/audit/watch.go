@@ -46,12 +46,21 @@ type host struct {
 	takeover string
 }
 
+func (h *host) mayBeNode() bool { return h.Node || h.Bare }
+
+// outside is true of a worker that has no credentials, and so is no part of the cluster.
+func (h *host) outside() bool {
+	return h.mayBeNode() && !h.Master && len(h.machine.FS.Glob("/etc/origin/node/*.kubeconfig")) == 0
+}
+
 // Watch starts following the API and these machines, which are keyed by inventory name.
 func (w *Watcher) Watch(machines map[string]*machine.Machine) {
 	for _, described := range w.Cluster.Hosts {
 		h := &host{Host: described, machine: machines[described.Name], candidates: map[string]bool{}}
+		// A bare host has no configuration to lose.
+		h.backedUp = !h.machine.FS.Exists("/etc/origin") && !h.Etcd && !h.Balancer
 		w.hosts = append(w.hosts, h)
-		if reboot := h.machine.Systemd.Reboot; h.Node {
+		if reboot := h.machine.Systemd.Reboot; h.mayBeNode() {
 			h.machine.Systemd.Reboot = func() error {
 				if w.excused.Load() == 0 {
 					w.checkReboot(h)
@@ -61,7 +70,7 @@ func (w *Watcher) Watch(machines map[string]*machine.Machine) {
 		}
 		h.machine.Events.OnChange(func(c event.Change) {
 			w.checkBackup(h, c)
-			if h.Node {
+			if h.mayBeNode() {
 				w.checkDrained(h, c)
 				w.checkTakeover(h, c)
 				w.checkRuntime(h, c)
@@ -166,5 +175,5 @@ func (w *Watcher) checkTakeover(h *host, c event.Change) {
 }
 
 func (w *Watcher) isNode(name string) bool {
-	return slices.ContainsFunc(w.hosts, func(h *host) bool { return h.Node && h.NodeName == name })
+	return slices.ContainsFunc(w.hosts, func(h *host) bool { return h.mayBeNode() && h.NodeName == name })
 }

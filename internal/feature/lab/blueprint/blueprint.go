@@ -16,7 +16,7 @@ type Cluster struct {
 	Product Product
 	// Release is the one that it was installed at.
 	Release string
-	// Hosts holds masters first, then etcd hosts, load balancers and nodes, each once.
+	// Hosts holds masters first, then etcd hosts, load balancers, nodes and bare hosts, each once.
 	Hosts []*Host
 
 	APIPort int
@@ -73,6 +73,8 @@ type Host struct {
 	IP                 string
 
 	Master, Etcd, Balancer, Node bool
+	// Bare is set for a host of [new_nodes], which has only its operating system.
+	Bare bool
 
 	// Containerized hosts run OpenShift and etcd as Docker containers.
 	Containerized bool

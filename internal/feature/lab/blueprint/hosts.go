@@ -31,7 +31,7 @@ const (
 func readHosts(inv *inventory.Inventory) []*Host {
 	var hosts []*Host
 	seen, taken := map[string]bool{}, map[string]bool{GatewayIP: true, BalancerIP: true}
-	for _, group := range []string{"masters", "etcd", "lb", "nodes"} {
+	for _, group := range []string{"masters", "etcd", "lb", "nodes", "new_nodes"} {
 		for _, vars := range inv.Hosts(group) {
 			if seen[vars.Name] {
 				continue
@@ -39,6 +39,7 @@ func readHosts(inv *inventory.Inventory) []*Host {
 			seen[vars.Name] = true
 			h := &Host{Name: vars.Name, Master: vars.InGroup("masters"), Etcd: vars.InGroup("etcd"), Balancer: vars.InGroup("lb")}
 			h.Node = h.Master || vars.InGroup("nodes")
+			h.Bare = group == "new_nodes"
 			// HAProxy and the API cannot both have the API's port.
 			h.Balancer = h.Balancer && !h.Master
 			h.chooseNames(vars, len(hosts)+1, taken)

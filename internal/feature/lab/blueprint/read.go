@@ -79,6 +79,9 @@ func (c *Cluster) readAddresses(vars *inventory.Host) {
 	if c.Proxy != (Proxy{}) {
 		direct := append(vars.Strings("openshift_no_proxy"), ".cluster.local", ".svc", c.APIHost)
 		for _, h := range c.Hosts {
+			if h.Bare {
+				continue
+			}
 			direct = append(direct, h.NodeName)
 			// openshift-ansible adds the masters' addresses only from 3.10 on.
 			if h.Etcd || h.Master && c.Bootstrapped() {
@@ -133,7 +136,7 @@ func (c *Cluster) readNetwork(vars *inventory.Host) {
 	c.DNSDomain = "cluster.local"
 	// The cluster worked, so its network had a subnet for each node.
 	network := netip.MustParsePrefix(c.ClusterCIDR)
-	if needed := 32 - c.HostSubnetLength - bits.Len(uint(len(c.Nodes())-1)); needed > 0 && needed < network.Bits() && !vars.Has("osm_cluster_network_cidr") {
+	if needed := 32 - c.HostSubnetLength - bits.Len(uint(len(c.where(func(h *Host) bool { return h.Node || h.Bare }))-1)); needed > 0 && needed < network.Bits() && !vars.Has("osm_cluster_network_cidr") {
 		c.ClusterCIDR = netip.PrefixFrom(network.Addr(), needed).Masked().String()
 	}
 }

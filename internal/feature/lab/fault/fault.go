@@ -60,7 +60,7 @@ func All() []Fault {
 	}
 	return slices.Concat(of(Standing, halfUpgrades), of(Standing, inGroups), of(Standing, againstLast), of(Once, strikes),
 		of(Once, addOnStrikes), of(Standing, inAddOns),
-		of(Standing, renewals), of(Standing, inObjects), of(Standing, onMasters), of(Standing, dormant), of(Standing, onPlatforms), of(Standing, againstNodes), of(Standing, onHosts), of(Standing, published))
+		of(Standing, renewals), of(Standing, inObjects), of(Standing, onMasters), of(Standing, dormant), of(Standing, onPlatforms), of(Standing, againstNodes), of(Standing, onHosts), of(Standing, lifecycle), of(Standing, published))
 }
 
 // hosts lists those that can have a fault, with the default first. That is a worker if it can be, and

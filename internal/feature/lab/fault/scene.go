@@ -41,6 +41,8 @@ type Site struct {
 	Etcd     *etcd.Cluster
 	CA       *pki.CA
 	Gluster  []*gluster.Pool
+	// Reinstall puts a bare machine in the place of a host's.
+	Reinstall func(*blueprint.Host) error
 	// Await returns once pending names nothing. Unsettled names a workload that is not ready.
 	Await     func(pending func() string) error
 	Unsettled func() string

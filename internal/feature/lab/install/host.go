@@ -47,6 +47,10 @@ func (in *Installer) Layout(h *blueprint.Host) (Layout, error) {
 
 func (in *Installer) setUp(h *blueprint.Host) *hostSetup {
 	s := &hostSetup{Installer: in, This: h}
+	if h.Bare {
+		s.bare()
+		return s
+	}
 	s.common()
 	if h.Etcd {
 		s.etcd()
@@ -107,6 +111,18 @@ func (s *hostSetup) resolvePackages() (packages []*rpm.Package) {
 		}
 	}
 	return packages
+}
+
+// bare adds what a minimal installation runs.
+func (s *hostSetup) bare() {
+	s.service("NetworkManager")
+	// Red Hat's repositories come with the subscription.
+	if s.Product.Enterprise {
+		s.common()
+		return
+	}
+	s.install("chrony")
+	s.units = append(s.units, "chronyd.service")
 }
 
 func (s *hostSetup) common() {

@@ -86,7 +86,7 @@ func (k *kubelet) heartbeatDue() bool {
 	return k.ticked
 }
 
-// register makes the Node. Only now do the kubelet's --node-labels count.
+// register makes the Node. Only now do the kubelet's --node-labels and --register-with-taints count.
 func (k *kubelet) register() error {
 	if k.name != k.Host.NodeName {
 		k.Log.Record(audit.NodeRenamed, k.Host.Name, "the node %s registered a second time, as %s", k.Host.NodeName, k.name)
@@ -99,6 +99,12 @@ func (k *kubelet) register() error {
 			"name": k.name, "labels": labels,
 			"annotations": map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"},
 		},
+	}
+	if k.flags.Get("register-schedulable", "true") == "false" {
+		node.Set(true, "spec", "unschedulable")
+	}
+	if taints := k.flags.Taints(); len(taints) > 0 {
+		node.Set(taints, "spec", "taints")
 	}
 	k.describe(node)
 	_, err := k.writer.Create(node)

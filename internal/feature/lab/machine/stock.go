@@ -23,7 +23,7 @@ const (
 		hostname-3.13 iproute-4.11.0 libselinux-utils-2.5 openssh-server-7.4p1 policycoreutils-2.5 procps-ng-3.3.10 rpm-4.11.3
 		sed-4.2.2 sudo-1.8.19p2 systemd-219 tar-1.26 util-linux-2.23.2 yum-3.4.3 yum-utils-1.1.31`
 	optional = `NetworkManager-1.10.2 bash-completion-2.1 chrony-3.2 conntrack-tools-1.4.4 dnsmasq-2.76 docker-1.13.1
-		httpd-tools-2.4.6 nfs-utils-1.3.0 skopeo-0.1.31 socat-1.7.3.2 tuned-2.9.0`
+		httpd-tools-2.4.6 iptables-services-1.4.21 nfs-utils-1.3.0 skopeo-0.1.31 socat-1.7.3.2 tuned-2.9.0`
 )
 
 // builtinPrograms are the shell's builtins that are also files.
@@ -83,6 +83,15 @@ var stock = sync.OnceValue(func() map[string]*rpm.Package {
 	service("NetworkManager", "NetworkManager", "/usr/sbin/NetworkManager", "daemon")
 	service("tuned", "tuned", "/usr/sbin/tuned", "daemon")
 	service("docker", "docker", "/usr/bin/dockerd", "dockerd")
+	add("iptables-services", vfs.File("/usr/lib/systemd/system/iptables.service", 0o644,
+		"[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/usr/bin/grep -qx COMMIT /etc/sysconfig/iptables\n\n[Install]\nWantedBy=multi-user.target\n"))
+	config("iptables-services", "/etc/sysconfig/iptables", "*filter\nCOMMIT\n")
+	// needs-restarting goes by when these were installed. The lab notes that in a folder that a boot empties.
+	packages["systemd"].PostInstall = func(p *proc.Process, installed int) {
+		if installed > 1 {
+			p.Run("touch", tools.RebootNeeded)
+		}
+	}
 	config("yum", "/etc/yum.conf", "[main]\ncachedir=/var/cache/yum/$basearch/$releasever\nkeepcache=0\nexactarch=1\nobsoletes=1\ngpgcheck=1\nplugins=1\n")
 	config("systemd", "/etc/systemd/journald.conf", "[Journal]\n#Storage=auto\n#Compress=yes\n#SyncIntervalSec=5m\n")
 	config("tuned", "/etc/tuned/active_profile", "virtual-guest\n")

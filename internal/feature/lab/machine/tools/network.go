@@ -21,6 +21,7 @@ var networkTools = []Tool{
 	{Path: "/usr/bin/hostname", Package: "hostname", options: "f|fqdn s|short i|ip-address I|all-ip-addresses", run: hostname},
 	{Path: "/usr/sbin/ip", Package: "iproute", options: "+4 o|oneline", minArgs: 1, run: ip},
 	{Path: "/usr/bin/getent", Package: "glibc-common", minArgs: 2, run: getent},
+	{Path: "/usr/bin/nmcli", Package: "NetworkManager", options: "t|terse f|fields=", minArgs: 1, run: nmcli},
 	{Path: "/usr/bin/socat", Package: "socat", minArgs: 2, run: socat},
 	{Path: "/usr/bin/curl", Package: "curl", minArgs: 1, trouble: 2, run: curl,
 		options: "s|silent S|show-error f|fail k|insecure cacert= E|cert= key= H|header= X|request= d|data= o|output= m|max-time= noproxy="},
@@ -200,4 +201,17 @@ func curlCode(err error) int {
 		return 7
 	}
 	return 35
+}
+
+// nmcli only lists the devices and their states.
+func nmcli(c *call) {
+	if !c.Has("t") || c.Value("f") != "DEVICE,STATE" || c.Args[0] != "device" {
+		c.fail("the lab's nmcli only lists the devices' states")
+		return
+	}
+	state := "connected"
+	if config, _ := c.fs.ReadFile("/etc/sysconfig/network-scripts/ifcfg-eth0"); slices.Contains(lines(string(config)), "NM_CONTROLLED=no") {
+		state = "unmanaged"
+	}
+	c.printf("eth0:%s\nlo:unmanaged\n", state)
 }

@@ -21,6 +21,8 @@ var systemTools = []Tool{
 	{Path: "/usr/sbin/getsebool", Package: "libselinux-utils", options: "a", run: getsebool},
 	{Path: "/usr/sbin/setsebool", Package: "policycoreutils", options: "P", minArgs: 1, run: setsebool},
 	{Path: "/usr/bin/update-ca-trust", Package: "ca-certificates", run: updateTrust},
+	{Path: "/usr/bin/needs-restarting", Package: "yum-utils", options: "r|reboothint", run: needsRestarting},
+	{Path: "/usr/sbin/sysctl", Package: "procps-ng", options: "q|quiet p|load", minArgs: 1, run: sysctl},
 	{Path: "/usr/bin/umount", Package: "util-linux", minArgs: 1, run: umount},
 }
 
@@ -132,4 +134,31 @@ func umount(c *call) {
 			c.fail("%s: not mounted", point)
 		}
 	}
+}
+
+// RebootNeeded exists once a core package has been updated since the boot.
+const RebootNeeded = "/run/core-updated"
+
+func needsRestarting(c *call) {
+	switch {
+	case !c.Has("r"):
+		c.fail("the lab's needs-restarting only tells whether a reboot is needed")
+	case c.fs.Exists(RebootNeeded):
+		c.println("Reboot is required to ensure that your system benefits from these updates.")
+		c.status = 1
+	default:
+		c.println("Reboot is probably not necessary.")
+	}
+}
+
+// sysctl only loads files.
+func sysctl(c *call) {
+	c.inputs(c.Args, func(_, content string) {
+		for _, line := range lines(content) {
+			if key, value, found := strings.Cut(line, "="); found {
+				file := "/proc/sys/" + strings.ReplaceAll(strings.TrimSpace(key), ".", "/")
+				c.ok(c.fs.Put(vfs.File(file, 0o644, strings.TrimSpace(value)+"\n")), "%s", file)
+			}
+		}
+	})
 }

@@ -184,3 +184,10 @@ func (h *Host) route(network, address string) (listener *Listener, local, remote
 func failure(op, call string, at netip.AddrPort, errno syscall.Errno) error {
 	return &net.OpError{Op: op, Net: "tcp", Addr: net.TCPAddrFromAddrPort(at), Err: os.NewSyscallError(call, errno)}
 }
+
+// RemoveHost frees an address for another host.
+func (n *Network) RemoveHost(ip string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.hosts, netip.MustParseAddr(ip))
+}

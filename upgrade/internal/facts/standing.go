@@ -1,0 +1,122 @@
+package facts
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/x509"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// StandingFile is on a host that okdup is making a node of, or has removed. It holds the Standing, and the cluster's fingerprint.
+const StandingFile = host.StateDir + "/standing"
+
+// Standing is how a listed host relates to the cluster.
+type Standing string
+
+// A Bare host has never been a node. The last three are stored in the StandingFile.
+const (
+	Joined    Standing = ""
+	Bare      Standing = "bare"
+	Joining   Standing = "joining"
+	Replacing Standing = "replacing"
+	Removed   Standing = "removed"
+)
+
+// Standing is Joined for a host that could not be read, and for every master and etcd member.
+func (h *Host) Standing() Standing {
+	if h.Err != nil || !h.Node || !h.PlainWorker() {
+		return Joined
+	}
+	word, _, _ := strings.Cut(string(h.Files[StandingFile].Content), " ")
+	if noted := Standing(word); noted == Joining || noted == Replacing || noted == Removed {
+		return noted
+	}
+	if h.Files[NodeConfig].Exists() || h.Files[BootstrapNodeConfig].Exists() || h.Units[h.NodeUnit()].Loaded() {
+		return Joined
+	}
+	return Bare
+}
+
+// Arriving reports whether okdup has begun to make a node of the host, and has not finished.
+func (h *Host) Arriving() bool { return h.Standing() == Joining || h.Standing() == Replacing }
+
+// StandingNote is the content of the StandingFile.
+func (c *Cluster) StandingNote(standing Standing) []byte {
+	return fmt.Appendf(nil, "%s %s\n", standing, c.FirstMaster().Fingerprint())
+}
+
+// Foreign reports whether a host is a node of another cluster, or on its way to being one.
+func (c *Cluster) Foreign(h *Host) bool {
+	first := c.FirstMaster()
+	if !h.Readable() || !first.Readable() {
+		return false
+	}
+	if h.Arriving() {
+		return !bytes.Equal(h.Files[StandingFile].Content, c.StandingNote(h.Standing()))
+	}
+	theirs := ParseCertificates(h.APIEndpoint().CA)
+	ours := ParseCertificates(slices.Concat(first.Files[MasterCA].Content, first.Files[MasterCABundle].Content))
+	return len(theirs) > 0 && !slices.ContainsFunc(theirs, func(ca *x509.Certificate) bool { return slices.ContainsFunc(ours, ca.Equal) })
+}
+
+// APIEndpoint is the way to the API that the host's kubelet takes. It is empty if the host has no kubeconfig.
+func (h *Host) APIEndpoint() kube.Endpoint {
+	for _, path := range []string{NodeKubeconfig, BootstrapKubeconfig, h.OldKubeconfig()} {
+		if endpoint := kube.EndpointOf(h.Files[path].Content); endpoint.Server != "" && len(endpoint.CA) > 0 {
+			return endpoint
+		}
+	}
+	return kube.Endpoint{}
+}
+
+// SetAside moves the listed hosts that are no part of the cluster to Outside. To all but "okdup nodes", they are then as if not listed.
+func (c *Cluster) SetAside() *Cluster {
+	outside := func(h *Host) bool { return h.Standing() != Joined || h.New && (!h.Readable() || c.Foreign(h)) }
+	next := c.Only(func(h *Host) bool { return !outside(h) })
+	next.Outside = c.Where(outside)
+	next.narrowSettings()
+	return next
+}
+
+// Admit is the cluster with some hosts of Outside among its Hosts, for an operation on them.
+func (c *Cluster) Admit(hosts []*Host) *Cluster {
+	next := *c
+	next.Hosts = slices.Concat(c.Hosts, hosts)
+	admitted := byName(hosts)
+	next.Outside = slices.DeleteFunc(slices.Clone(c.Outside), func(h *Host) bool { return admitted[h.Name] != nil })
+	next.narrowSettings()
+	return &next
+}
+
+func (c *Cluster) narrowSettings() {
+	outside := byName(c.Outside)
+	c.Settings = c.Settings.Of(func(h *settings.Host) bool { return outside[h.Name] == nil })
+}
+
+func byName(hosts []*Host) map[string]*Host {
+	named := map[string]*Host{}
+	for _, h := range hosts {
+		named[h.Name] = h
+	}
+	return named
+}
+
+// LikelyNode finds the Node of a host that cannot be asked, by its names and its address. It may be nil.
+func (api *API) LikelyNode(h *settings.Host) *kube.Node {
+	short, _, _ := strings.Cut(h.Name, ".")
+	for _, name := range []string{h.NameOverride, h.Name, h.Connection.Address, short} {
+		if node := cmp.Or(api.Node(strings.ToLower(name)), api.NodeAt(strings.ToLower(name))); node != nil {
+			return node
+		}
+	}
+	return nil
+}
+
+// NodeAt is the Node that reports an address, or nil.
+func (api *API) NodeAt(address string) *kube.Node { return api.nodeByAddress[address] }

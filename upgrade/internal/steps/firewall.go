@@ -1,0 +1,108 @@
+package steps
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+)
+
+const iptables, firewalld = "iptables", "firewalld"
+
+var firewallPackages = map[string]string{iptables: "iptables-services", firewalld: "firewalld"}
+
+// nodePorts are those of the kubelet, the service proxy's health check, the routers and monitoring.
+var nodePorts = []string{"10250/tcp", "10256/tcp", "80/tcp", "443/tcp", "1936/tcp", "9000-10000/tcp"}
+
+// firewallOf is empty if the host's firewall is left alone. Unless the inventory chooses, a running firewalld stays, with its rules.
+func firewallOf(intake *facts.Intake) string {
+	useFirewalld := intake.Newcomer.Firewalld || intake.Has.Firewalld
+	if chosen := intake.Setup.Firewalld; chosen != nil {
+		useFirewalld = *chosen
+	}
+	switch {
+	case !intake.Firewall:
+		return ""
+	case useFirewalld:
+		return firewalld
+	}
+	return iptables
+}
+
+var sshdPort = regexp.MustCompile(`(?im)^[ \t]*Port[ \t=]+(\d+)`)
+
+func openPorts(in Input) (changes []change.Change) {
+	intake := in.intake()
+	ports := slices.Concat(nodePorts, intake.Ports)
+	// A firewall's stock rules would lock okdup out of any other port than 22.
+	for _, match := range sshdPort.FindAllSubmatch(intake.Files[facts.SSHDConfig].Content, -1) {
+		if port := string(match[1]); port != "22" {
+			ports = append(ports, port+"/tcp")
+		}
+	}
+	switch firewallOf(intake) {
+	case firewalld:
+		// The offline command has the ports open from firewalld's first moment.
+		command := []string{"firewall-offline-cmd"}
+		for _, port := range ports {
+			command = append(command, "--add-port="+port)
+		}
+		return append([]change.Change{change.Exec(command...), change.Unit{Verb: "unmask", Name: firewalld}}, running(firewalld)...)
+	case iptables:
+		if intake.Newcomer.Firewalld {
+			changes = []change.Change{change.Unit{Verb: "stop", Name: firewalld}, change.Unit{Verb: "mask", Name: firewalld}}
+		}
+		rules := withOpenPorts(cmp.Or(string(intake.Files[facts.IPTablesRules].Content), stockRules), ports)
+		changes = append(changes, overwrite(facts.IPTablesRules, []byte(rules), 0o600, "open "+strings.Join(ports, ", ")))
+		return append(changes, running(iptables)...)
+	}
+	return nil
+}
+
+// stockRules do what those of iptables-services do: they let in only SSH and ICMP.
+const stockRules = `*filter
+:INPUT ACCEPT [0:0]
+:FORWARD ACCEPT [0:0]
+:OUTPUT ACCEPT [0:0]
+-A INPUT -m state --state RELATED,ESTABLISHED -j ACCEPT
+-A INPUT -p icmp -j ACCEPT
+-A INPUT -i lo -j ACCEPT
+-A INPUT -p tcp -m state --state NEW -m tcp --dport 22 -j ACCEPT
+-A INPUT -j REJECT --reject-with icmp-host-prohibited
+-A FORWARD -j REJECT --reject-with icmp-host-prohibited
+COMMIT
+`
+
+// openChain is openshift-ansible's, so that its playbooks find the ports open.
+const openChain = "OS_FIREWALL_ALLOW"
+
+var refusesTheRest = regexp.MustCompile(`^-A INPUT -j (REJECT|DROP)\b`)
+
+// withOpenPorts adds to a file of iptables-save what it lacks, and keeps every rule that it has.
+func withOpenPorts(rules string, ports []string) string {
+	lines := strings.Split(strings.TrimRight(rules, "\n"), "\n")
+	if !slices.Contains(lines, "*filter") {
+		lines = append(lines, "*filter", "COMMIT")
+	}
+	start := slices.Index(lines, "*filter") + 1
+	// add puts a line that the table lacks before the first one that passes a test, or at the table's end.
+	add := func(line string, before func(string) bool) {
+		at := slices.IndexFunc(lines[start:], func(other string) bool { return other == "COMMIT" || before(other) })
+		if at >= 0 && !slices.Contains(lines[start:], line) {
+			lines = slices.Insert(lines, start+at, line)
+		}
+	}
+	if !strings.Contains(rules, ":"+openChain+" ") {
+		add(":"+openChain+" - [0:0]", func(line string) bool { return strings.HasPrefix(line, "-") })
+	}
+	add("-A INPUT -j "+openChain, refusesTheRest.MatchString)
+	for _, port := range ports {
+		numbers, protocol, _ := strings.Cut(strings.Replace(port, "-", ":", 1), "/")
+		add(fmt.Sprintf("-A %s -p %s -m state --state NEW -m %[2]s --dport %s -j ACCEPT", openChain, protocol, numbers), func(string) bool { return false })
+	}
+	return strings.Join(lines, "\n") + "\n"
+}

@@ -1,0 +1,59 @@
+package steps
+
+import (
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/change"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+)
+
+// LeaveTurn is the stage in which nodes are removed. The Node goes last, since a kubelet that still ran would register it again.
+func LeaveTurn(on func(*facts.Host) bool) Stage {
+	turn := []Step{AfterDatabasesReady(drainToLeave), ifStillDrained(retireHost), deleteNode, awaitEvicted(drainToLeave)}
+	return Stage{ID: "leave", Phase: Nodes, Pace: OneByOne, On: on, Steps: turn, NeedsAPI: true}
+}
+
+var drainToLeave = Step{Name: "drain", Title: "Cordon and drain the node", ReadsAPI: true, Hook: settings.NodePreDrainHook,
+	Changes: func(in Input) ([]change.Change, error) {
+		if in.NodeOf(in.Host) == nil || in.Host.Standing() == facts.Removed {
+			return nil, nil
+		}
+		return in.Evacuate(Evacuation{Hook: true, MayBeDead: true}), nil
+	},
+}
+
+var retireHost = Step{Name: "retire-host", Title: "Stop the kubelet for good, and take its credentials",
+	Changes: func(in Input) (changes []change.Change, _ error) {
+		h := in.Host
+		if h.Standing() == facts.Removed {
+			return nil, nil
+		}
+		if h.Units[h.NodeUnit()].Loaded() {
+			changes = []change.Change{change.Unit{Verb: "disable", Name: h.NodeUnit()}, change.Unit{Verb: "stop", Name: h.NodeUnit()}, change.StopNodePods{}}
+		}
+		return append(changes, change.TakeCredentials{}, overwrite(facts.StandingFile, in.StandingNote(facts.Removed), 0o600, "a note that the host is removed")), nil
+	},
+}
+
+var deleteNode = Step{Name: "delete-node", Title: "Delete the Node", ReadsAPI: true,
+	Changes: func(in Input) ([]change.Change, error) {
+		if in.NodeOf(in.Host) == nil {
+			return nil, nil
+		}
+		return []change.Change{change.DeleteNode{Name: in.Host.Kubelet.NodeName}}, nil
+	},
+}
+
+// DeleteLostNodes deletes Nodes whose machines okdup cannot reach.
+func DeleteLostNodes(nodes []*kube.Node) Step {
+	return Step{Name: "delete-lost-nodes", Title: "Delete the Nodes whose machines are gone", ReadsAPI: true,
+		Changes: func(in Input) (changes []change.Change, _ error) {
+			for _, node := range nodes {
+				if name := node.Metadata.Name; in.API.Node(name) != nil {
+					changes = append(changes, change.DeleteNode{Name: name, Lost: true})
+				}
+			}
+			return changes, nil
+		},
+	}
+}
