@@ -14,6 +14,7 @@ const mostCommands = 10
 
 var (
 	advisedRollback = regexp.MustCompile(`(?:go on with|finish it first): okdup rollback(?: --limit (\S+))?`)
+	advisedNodes    = regexp.MustCompile(`(?:go on with|finish it(?: first)?|rebuild it|egress IPs): okdup nodes (.*?)(?: --limit (\S+))?$`)
 	advisedApply    = regexp.MustCompile(`okdup (?:apply|plan)`)
 	advisedTarget   = regexp.MustCompile(`--to (3\.\d+(?:\.\d+)?)`)
 	advisedWaiver   = regexp.MustCompile(`--skip-check ([a-z-]+)`)
@@ -42,6 +43,9 @@ func (w *world) mustRecover() {
 // advisedCommand finds the okdup command that some findings recommend.
 func advisedCommand(findings diag.Findings) (next invocation, advised bool) {
 	for _, f := range findings {
+		if match := advisedNodes.FindStringSubmatch(f.Fix); match != nil {
+			return invocation{nodes: match[1], limit: match[2]}, true
+		}
 		if match := advisedRollback.FindStringSubmatch(f.Fix); match != nil {
 			return invocation{rollback: true, limit: match[1]}, true
 		}
@@ -166,7 +170,7 @@ func amend(c *invocation, f diag.Finding) bool {
 	switch {
 	case strings.Contains(f.Fix, "--discard-writes"):
 		c.discardWrites = true
-	case advised && other.rollback != c.rollback:
+	case advised && (other.rollback != c.rollback || other.nodes != c.nodes):
 		*c = other
 	case c.rollback && target != nil:
 		c.to = target[1]

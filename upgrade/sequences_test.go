@@ -53,7 +53,8 @@ func entropy(number int) []byte {
 }
 
 func runSequence(t *testing.T, draws *rapid.T) {
-	w := newWorld(t, rapid.SampledFrom([]string{"3.9", "3.10"}).Draw(draws, "installed"))
+	installed := rapid.SampledFrom([]string{"3.9", "3.10"}).Draw(draws, "installed")
+	w := newWorld(t, installed, installed == "3.10" && rapid.Bool().Draw(draws, "a machine is lost"))
 	// Nothing else is of interest until the upgrade has begun.
 	if w.hasOldMaster() {
 		limit := rapid.SampledFrom([]string{"", "", "masters", "all:!" + spare}).Draw(draws, "limit")
@@ -74,6 +75,9 @@ func runSequence(t *testing.T, draws *rapid.T) {
 		"uncordon":      w.drawUncordon,
 		"new project":   w.drawProject,
 		"retire a host": w.drawRetirement,
+		"nodes":         w.drawNodeWork,
+		"nodes again":   w.drawNodeWork,
+		"patch night":   w.drawMaintenance,
 	}
 	// rapid takes the number of steps from a flag that all tests share. Those beyond the longest do nothing.
 	taken, checked := 0, -1
@@ -97,11 +101,14 @@ func runSequence(t *testing.T, draws *rapid.T) {
 
 // About so many writes make up each piece of work. A kill beyond the last one lets the run end.
 const (
-	writesOfUpgrade = 360
-	writesOfNext    = 150
-	writesOfUpdate  = 100
-	writesOfRollout = 40
-	writesOfUndoing = 90
+	writesOfUpgrade  = 360
+	writesOfNext     = 150
+	writesOfUpdate   = 100
+	writesOfRollout  = 40
+	writesOfUndoing  = 90
+	writesOfJoining  = 85
+	writesOfLeaving  = 25
+	writesOfPatching = 110
 )
 
 // drawCut kills about half of the runs. rapid favours small numbers, so its draw only seeds the choice.
@@ -167,6 +174,30 @@ func (w *world) drawRollback(draws *rapid.T) {
 		c.to = "3.10"
 	}
 	w.run(c)
+}
+
+// drawNodeWork mostly picks the command that fits the spare host as it is.
+func (w *world) drawNodeWork(draws *rapid.T) {
+	if w.hasOldMaster() || !w.listsSpare() {
+		draws.Skip("the command would only be refused")
+	}
+	nodes, _ := w.names("nodes")
+	fitting := AddNodes
+	if w.joined(spare) {
+		fitting = RemoveNodes
+	} else if slices.Contains(nodes, spare) {
+		fitting = ReplaceNodes
+	}
+	command, writes := rapid.SampledFrom([]string{fitting, fitting, AddNodes, RemoveNodes, ReplaceNodes}).Draw(draws, "command"), int64(writesOfJoining)
+	if command == RemoveNodes {
+		writes = writesOfLeaving
+	}
+	w.run(invocation{nodes: command + " " + spare, cut: drawCut(draws, writes)})
+}
+
+func (w *world) drawMaintenance(draws *rapid.T) {
+	tasks := rapid.SampledFrom([]string{"--reboot", "--update --reboot=if-needed"}).Draw(draws, "tasks")
+	w.run(invocation{nodes: MaintainNodes + " " + tasks, limit: w.drawLimit(draws, "masters"), cut: drawCut(draws, writesOfPatching)})
 }
 
 func (w *world) drawAdvice(draws *rapid.T) {

@@ -170,7 +170,7 @@ func (s *session) quick(ctx context.Context, depth observe.Depth) (*facts.Quick,
 
 // request is what the options ask of a command.
 func (s *session) request(command operation.Command) operation.Request {
-	return operation.Request{Command: command, Limit: s.limit, Options: steps.Options{
+	return operation.Request{Command: command, Limit: s.limit, Now: time.Now(), Options: steps.Options{
 		ForceDrain: s.options.ForceDrain, Reboot: s.options.Reboot, Examples: s.examples, Ansible: s.ansible,
 		SnapshotOptional: s.waives("snapshot"), HealOptional: s.waives(checks.GlusterHealth), EvictedOptional: s.waives(change.EvictedWaiver),
 	}}

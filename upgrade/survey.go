@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade/internal/change"
@@ -200,7 +199,7 @@ func (s *session) requestFor(cmd command, cluster *facts.Cluster) operation.Requ
 	request := s.request(cmd.kind)
 	request.To = cmd.rollback.To
 	request.Snapshot = cmd.rollback.Snapshot
-	request.Hosts, request.Tasks, request.Now = cmd.hosts, cmd.tasks, time.Now()
+	request.Hosts, request.Tasks = cmd.hosts, cmd.tasks
 	request.PaceGiven = cmd.rollback.PaceGiven
 	request.AccidentalMasters = s.accidentalMasters()
 	if planned := cmd.rollback.Planned; planned != nil && planned.Cluster.CA == s.identity(cluster).CA {

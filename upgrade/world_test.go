@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// spare is the worker that may leave the inventory, or be retired.
+	// spare is the worker that may leave the inventory, be retired, or be lost, removed and added.
 	spare       = "n2.test"
 	newerBuild  = "3.10.1"
 	lastRelease = "3.11"
@@ -55,16 +55,20 @@ type world struct {
 	last *Status
 }
 
-func newWorld(t *testing.T, installed string) *world {
+func newWorld(t *testing.T, installed string, spareLost bool) *world {
 	t.Helper()
-	w := &world{t: t, rehearsal: rehearseAt(t, installed, "bare.ini", "newer-build"), installed: installed}
+	faults := []string{"newer-build", "os-updates"}
+	if spareLost {
+		faults = append(faults, "host-lost@"+spare)
+	}
+	w := &world{t: t, rehearsal: rehearseAt(t, installed, "bare.ini", faults...), installed: installed}
 	content, err := os.ReadFile(w.options.Inventory)
 	if err != nil {
 		t.Fatal(err)
 	}
 	w.original, w.options.Inventory = string(content), filepath.Join(t.TempDir(), "hosts")
 	w.writeInventory()
-	w.say("a lab at %s", installed)
+	w.say("a lab at %s, with %v", installed, faults)
 	return w
 }
 
@@ -161,13 +165,21 @@ func (w *world) build(host string) string {
 	return w.must(w.t, host, "rpm -q --qf '%{VERSION}-%{RELEASE}' origin-node")
 }
 
+// joined is false for a host that is bare, joining or removed.
+func (w *world) joined(host string) bool {
+	_, code := w.Exec(host, "[[ -d /etc/origin/node && ! -e "+hostStateDir+"/standing ]]")
+	return code == 0
+}
+
 func (w *world) hasOldMaster() bool { return strings.HasPrefix(w.build("m1.test"), "3.9.") }
 
-// invocation is one apply or rollback, as it would be typed.
+// invocation is one apply, rollback or command on nodes, as it would be typed.
 type invocation struct {
 	rollback, discardWrites bool
 	to, limit               string
 	waivers                 []string
+	// nodes has the words after "okdup nodes", if that is the command.
+	nodes string
 	// cut is where it is killed, if it gets that far.
 	cut     cut
 	patient bool
@@ -177,6 +189,8 @@ func (c invocation) String() string {
 	words := []string{"okdup apply"}
 	if c.rollback {
 		words = []string{"okdup rollback"}
+	} else if c.nodes != "" {
+		words = []string{"okdup nodes", c.nodes}
 	}
 	for _, flag := range [][2]string{{"--to", c.to}, {"--limit", c.limit}, {"--skip-check", strings.Join(c.waivers, ",")}} {
 		if flag[1] != "" {
@@ -234,9 +248,16 @@ func (w *world) run(c invocation) ending {
 		w.say("%v: failed: %.300s", c, end.failure)
 	default:
 		w.say("%v: %d writes, complete: %t", c, writes, end.Complete)
-		w.verified = end.Changed && end.Complete
+		// Work on some nodes proves only those, and no other operation looks after a lost one.
+		w.verified = end.Changed && end.Complete && c.nodes == "" && w.joined(spare) && !w.nodeWorkOpen()
 	}
 	return end
+}
+
+func (w *world) nodeWorkOpen() bool {
+	return w.last != nil && slices.ContainsFunc(w.last.History, func(o Operation) bool {
+		return o.State == "Partial" && (o.Kind == "maintenance" || o.Kind == "removal")
+	})
 }
 
 // mustKeepWayBack allows no order of events to hide what okdup's own upgrade stored.
@@ -256,6 +277,9 @@ func (w *world) call(ctx context.Context, client *Client, c invocation) (*Outcom
 	if c.patient {
 		options.WaitTimeout = patientWait
 	}
+	if c.nodes != "" {
+		return client.Nodes(ctx, c.nodesOptions(options))
+	}
 	if !c.rollback {
 		return client.Apply(ctx, nil, ApplyOptions{RunOptions: options})
 	}
@@ -263,6 +287,24 @@ func (w *world) call(ctx context.Context, client *Client, c invocation) (*Outcom
 		options.Confirm = w.consent
 	}
 	return client.Rollback(ctx, RollbackOptions{RunOptions: options, To: c.to, DiscardWrites: c.discardWrites})
+}
+
+func (c invocation) nodesOptions(run RunOptions) NodesOptions {
+	words := strings.Fields(c.nodes)
+	options := NodesOptions{RunOptions: run, NodeWork: NodeWork{Command: words[0]}}
+	for _, word := range words[1:] {
+		switch word {
+		case "--update":
+			options.Update = true
+		case "--reboot":
+			options.Reboot = RebootAlways
+		case "--reboot=if-needed":
+			options.Reboot = RebootIfNeeded
+		default:
+			options.Hosts = append(options.Hosts, word)
+		}
+	}
+	return options
 }
 
 // consent gives up the projects that the plan lists as lost, or all of them if it says that it cannot tell.
@@ -374,13 +416,19 @@ func (w *world) disagreement(s *Status) error {
 	nodes, answers := w.names("nodes")
 	builds, serving := map[string]int{}, answers
 	for _, host := range w.listed() {
+		if !w.joined(host) {
+			continue
+		}
 		builds[w.build(host)]++
 		_, stopped := w.Exec(host, "systemctl is-active origin-node")
 		serving = serving && stopped == 0 && slices.Contains(nodes, host)
 	}
 	strays := slices.DeleteFunc(nodes, func(name string) bool { return slices.Contains(w.listed(), name) })
 	quiet := !s.Unfinished && s.Findings.Count(diag.Error)+s.Findings.Count(diag.Warning) == 0
-	open := slices.ContainsFunc(s.History, func(o Operation) bool { return o.State == "Partial" })
+	open := slices.ContainsFunc(s.History, func(o Operation) bool {
+		// Work on nodes may be given up, or be overtaken.
+		return o.State == "Partial" && slices.Contains([]string{"upgrade", "update", "rollout"}, o.Kind)
+	})
 	switch {
 	case !maps.Equal(builds, s.Builds):
 		return fmt.Errorf("status has the builds %v, and the hosts have %v", s.Builds, builds)
@@ -400,4 +448,7 @@ func (w *world) disagreement(s *Status) error {
 	return nil
 }
 
-func settled(s *Status) bool { return s.Healthy && !s.Unfinished }
+// settled allows a host that is bare or removed, but none that is half-way in or out.
+func settled(s *Status) bool {
+	return s.Healthy && !s.Unfinished && !slices.ContainsFunc(s.Findings, func(f diag.Finding) bool { return advisedNodes.MatchString(f.Fix) })
+}

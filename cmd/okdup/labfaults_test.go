@@ -32,9 +32,9 @@ var largerCluster = map[string]string{
 }
 
 // atRelease is for the faults that need node groups.
-var atRelease = map[string]string{"node-drift": "3.10", "node-config-drift": "3.11", "unmanaged-followers": "3.10"}
+var atRelease = map[string]string{"node-drift": "3.10", "node-config-drift": "3.11", "unmanaged-followers": "3.10", "host-lost": "3.10"}
 
-var foundByNoCheck = []string{"renewal-due", "forged-requests", "newer-build", "bad-build", "stale-image"}
+var foundByNoCheck = []string{"renewal-due", "forged-requests", "newer-build", "bad-build", "stale-image", "os-updates"}
 
 // foundFor311 need a plan with --to 3.11, and are left to the lab's table of faults and operations.
 var foundFor311 = []string{

@@ -22,6 +22,8 @@ type Newcomer struct {
 	// Unmanaged is true if NetworkManager says that it does not manage that interface.
 	Unmanaged bool
 	Firewalld bool
+	// KeepsTime is true if chronyd or ntpd runs.
+	KeepsTime bool
 	// Unusable says, by storage device, why Docker must not take it.
 	Unusable map[string]string
 }
@@ -52,6 +54,8 @@ func parseNewcomer(records [][]string) Newcomer {
 			n.Unmanaged = value == "unmanaged"
 		case kind == "firewalld":
 			n.Firewalld = true
+		case kind == "clock":
+			n.KeepsTime = true
 		case kind == "device" && len(record) > 2:
 			n.Unusable[value] = record[2]
 		}
@@ -62,9 +66,9 @@ func parseNewcomer(records [][]string) Newcomer {
 // Model is what a present node has that a new one should have too.
 type Model struct {
 	Files Files
-	// Packages are its storage clients, and Booleans the SELinux booleans that let pods use them.
-	Packages, Booleans []string
-	Firewalld          bool
+	// Packages are its storage clients, Services their daemons, and Booleans the SELinux booleans that let pods use them.
+	Packages, Services, Booleans []string
+	Firewalld                    bool
 }
 
 // ReadModel also reads the files that are named.
@@ -80,6 +84,8 @@ func ReadModel(ctx context.Context, conn *remote.Host, paths []string) (model Mo
 			paths = append(paths, value)
 		case "package":
 			model.Packages = append(model.Packages, value)
+		case "service":
+			model.Services = append(model.Services, value)
 		case "boolean":
 			model.Booleans = append(model.Booleans, value)
 		case "firewalld":

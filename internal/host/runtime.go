@@ -23,8 +23,8 @@ func (r Runtime) Pull(images ...string) remote.Command {
 	return PullImages(images...)
 }
 
-// Stop stops the containers that have a name in their pod. Docker also takes no name, for all that
-// the kubelet started except GlusterFS.
+// Stop stops the containers that have a name in their pod. Without a name it stops all that the kubelet
+// started, except GlusterFS's under Docker.
 func (r Runtime) Stop(name string) remote.Command {
 	if r == CRIO {
 		return script("crio-stop", name)

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -34,11 +35,16 @@ master.lab.example openshift_node_group_name=node-config-master
 worker[1:2].lab.example openshift_node_group_name=node-config-compute
 `
 
+// growing is small with some bare hosts.
+func growing(hosts int) string {
+	return fmt.Sprintf("%s[OSEv3:children]\nnew_nodes\n[new_nodes]\nnew[1:%d].lab.example openshift_node_group_name=node-config-compute\n", small, hosts)
+}
+
 var workers = []string{"worker1.lab.example", "worker2.lab.example"}
 
 func TestRoundTrips(t *testing.T) {
 	if testing.Short() {
-		t.Skip("needs two labs")
+		t.Skip("needs three labs")
 	}
 	if count := tripsToObserve(t); count < 1 || count > 5 {
 		t.Errorf("%d round trips in sequence to observe a node, want at most 5", count)
@@ -46,28 +52,32 @@ func TestRoundTrips(t *testing.T) {
 	if trips := tripsWhileCordoned(t); len(trips) < 10 || len(trips) > 25 {
 		t.Errorf("%d round trips between cordon and uncordon, want at most 25:\n%s", len(trips), strings.Join(trips, "\n"))
 	}
+	if trips := tripsToJoin(t); len(trips) < 10 || len(trips) > 30 {
+		t.Errorf("%d round trips to add a node, want at most 30:\n%s", len(trips), strings.Join(trips, "\n"))
+	}
 }
 
 func BenchmarkRoundTrips(b *testing.B) {
 	for b.Loop() {
 		b.ReportMetric(float64(tripsToObserve(b)), "to-observe")
 		b.ReportMetric(float64(len(tripsWhileCordoned(b))), "while-cordoned")
+		b.ReportMetric(float64(len(tripsToJoin(b))), "to-join")
 	}
 	b.ReportMetric(0, "ns/op")
 }
 
 // logOf returns okdup's log of some work on a small lab.
-func logOf(t testing.TB, latency time.Duration, work func(*upgrade.Client) error) string {
+func logOf(t testing.TB, release, text string, latency time.Duration, work func(*upgrade.Client) error) string {
 	must := func(err error) {
 		if t.Helper(); err != nil {
 			t.Fatal(err)
 		}
 	}
 	hosts, dir := filepath.Join(t.TempDir(), "hosts"), t.TempDir()
-	must(os.WriteFile(hosts, []byte(small), 0o600))
+	must(os.WriteFile(hosts, []byte(text), 0o600))
 	inv, err := inventory.Load(inventory.Options{Paths: []string{hosts}})
 	must(err)
-	running, err := lab.StartWith(t.Context(), inv, dir, lab.Options{Release: "3.9", PodsPerNode: 10, Latency: latency})
+	running, err := lab.StartWith(t.Context(), inv, dir, lab.Options{Release: release, PodsPerNode: 10, Latency: latency})
 	must(err)
 	defer running.Close()
 	access, err := lab.Open(dir)
@@ -102,7 +112,7 @@ func command(line string) []string {
 // tripsToObserve is the longest chain of commands that a plan runs on a worker, each after the one before.
 // The latency makes those overlap that start together. A busy machine can only part them, so the least counts.
 func tripsToObserve(t testing.TB) int {
-	log := logOf(t, 40*time.Millisecond, func(client *upgrade.Client) error {
+	log := logOf(t, "3.9", small, 40*time.Millisecond, func(client *upgrade.Client) error {
 		plan, err := client.Plan(t.Context())
 		if err != nil {
 			return err
@@ -130,7 +140,7 @@ func tripsToObserve(t testing.TB) int {
 // which repeats until its pods have gone and evicts them side by side, each kind of request counts once.
 // Of the wait for the new kubelet, none does.
 func tripsWhileCordoned(t testing.TB) (most []string) {
-	log := logOf(t, 0, func(client *upgrade.Client) error {
+	log := logOf(t, "3.9", small, 0, func(client *upgrade.Client) error {
 		_, err := client.Apply(t.Context(), nil, upgrade.ApplyOptions{})
 		return err
 	})
@@ -155,4 +165,22 @@ func tripsWhileCordoned(t testing.TB) (most []string) {
 		}
 	}
 	return most
+}
+
+// tripsToJoin lists the same for the turn of a bare host. Of the waits for its kubelet, each kind of request counts once.
+func tripsToJoin(t testing.TB) (trips []string) {
+	log := logOf(t, "3.11", growing(1), 0, func(client *upgrade.Client) error {
+		_, err := client.Nodes(t.Context(), upgrade.NodesOptions{NodeWork: upgrade.NodeWork{Command: upgrade.AddNodes}})
+		return err
+	})
+	_, turn, _ := strings.Cut(log, "claim-host step-started")
+	turn, _, _ = strings.Cut(turn, "verifying the cluster")
+	for line := range strings.SplitSeq(turn, "\n") {
+		if entry := command(line); entry != nil {
+			trips = append(trips, entry[3])
+		} else if entry := requestEntry.FindStringSubmatch(line); entry != nil && !strings.Contains(line, "watch=true") && !slices.Contains(trips, entry[1]) {
+			trips = append(trips, entry[1])
+		}
+	}
+	return trips
 }

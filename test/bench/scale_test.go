@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"testing"
@@ -39,6 +40,23 @@ func BenchmarkPlan(b *testing.B) {
 }
 
 func BenchmarkApply(b *testing.B) { tenfold(b, "2", "apply", "--yes", "--max-unavailable", "10") }
+
+func BenchmarkAddNodes(b *testing.B) {
+	binary := build(b)
+	add := func(hosts int) (took cost) {
+		inventory := filepath.Join(b.TempDir(), "hosts")
+		if err := os.WriteFile(inventory, []byte(growing(hosts)), 0o600); err != nil {
+			b.Fatal(err)
+		}
+		onLab(b, binary, 4, []string{"-i", inventory, "--release", "3.11"}, func(s *site) { took = s.okdup("nodes", "add", "--yes") })
+		took.report(b, hosts)
+		return took
+	}
+	for b.Loop() {
+		few, many := add(20), add(200)
+		b.ReportMetric(many.wall.Seconds()/few.wall.Seconds(), "times-the-time")
+	}
+}
 
 // BenchmarkWindow compares the workers' phase with the least time that the same turns could take.
 func BenchmarkWindow(b *testing.B) {

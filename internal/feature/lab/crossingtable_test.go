@@ -318,6 +318,12 @@ var table = []sharedLab{
 	{name: "newer-build", fromStart: true, rows: []row{
 		{"newer-build", every(none("a build that is offered harms nothing"))},
 	}},
+	{name: "os-updates", fromStart: true, rows: []row{
+		{"os-updates", every(none("only a maintenance installs them"))},
+	}},
+	{name: "host-lost", fromStart: true, rows: []row{
+		{"host-lost@n2.test", every(warned("host-lost"))},
+	}},
 	{name: "bad-build", fromStart: true, rows: []row{
 		{"bad-build", every(none("only running that build shows it")).with(never(blocked), undoUpdating)},
 	}},

@@ -44,6 +44,9 @@ done
 if systemctl -q is-active firewalld; then
 	printf 'firewalld\tactive\n'
 fi
+if systemctl -q is-active chronyd || systemctl -q is-active ntpd; then
+	printf 'clock\tactive\n'
+fi
 
 for device in "$@"; do
 	if [[ ! -b $device ]]; then

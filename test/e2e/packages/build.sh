@@ -18,6 +18,7 @@ build() {
 }
 
 build os distribution.spec
+build updates distribution.spec --define 'update 2'
 build openshift-origin39 origin.spec --define 'minor 9'
 build openshift-origin310 origin.spec --define 'minor 10'
 build openshift-origin3101 origin.spec --define 'minor 10' --define 'micro 1'

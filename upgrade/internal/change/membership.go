@@ -95,20 +95,15 @@ func (TakeCredentials) Apply(ctx context.Context, env *Env) error {
 	return env.run(ctx, host.RetireNode(facts.NodeDir), 1)
 }
 
-// StopNodePods stops the containers of a stopped node's sync and network pods, which have credentials too.
+// StopNodePods stops what a drain leaves on a stopped node: the DaemonSets' containers, which have credentials too.
 type StopNodePods struct{}
 
 func (StopNodePods) Describe() Description {
-	return Description{Action: "stop", Target: "the containers of the node's sync and network pods"}
+	return Description{Action: "stop", Target: "the containers that are left on the node"}
 }
 
 func (StopNodePods) Apply(ctx context.Context, env *Env) error {
-	for _, name := range []string{"sync", "sdn", "proxy-and-dns", "openvswitch"} {
-		if err := env.tolerate(env.run(ctx, env.Host.RunsOn().Runtime.Stop(name), 1), true); err != nil {
-			return err
-		}
-	}
-	return nil
+	return env.run(ctx, env.Host.RunsOn().Runtime.Stop(""), 1)
 }
 
 // DeleteNode deletes a Node, and with it its HostSubnet and whatever pods it still has.

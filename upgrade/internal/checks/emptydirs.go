@@ -56,7 +56,7 @@ func (r Removal) Staying(in Input) []*kube.Pod {
 	}
 	rebooted := map[string]bool{}
 	evicted := map[string]bool{}
-	for _, h := range c.Where(func(h *facts.Host) bool { return c.Impact.On(h).Rebooted }) {
+	for _, h := range c.Where(func(h *facts.Host) bool { return h.Node && c.Impact.On(h).Rebooted }) {
 		rebooted[h.Kubelet.NodeName] = true
 		for _, pod := range c.Evicted(h) {
 			evicted[pod.Metadata.UID] = c.Impact.On(h).Drained

@@ -155,7 +155,7 @@ func (c *Checker) newNetwork(h *facts.Host, intake *facts.Intake) {
 }
 
 func (c *Checker) newSupplies(h *facts.Host, intake *facts.Intake) {
-	fix := fmt.Sprintf("the host gets the repositories of %s that it lacks; mend those, or name a mirror with --repo-url", intake.Model.Name)
+	fix := fmt.Sprintf("the host keeps its own files in /etc/yum.repos.d, and gets those of %s that it lacks; mend them, or name OKD's mirror with --repo-url", intake.Model.Name)
 	switch s := c.Preflight.Supplies[h.Name]; {
 	case s == nil:
 	case s.Err != nil:

@@ -16,13 +16,15 @@ func Leaving(nodes []*kube.Node) Check {
 		var names []string
 		for _, node := range nodes {
 			names = append(names, node.Metadata.Name)
-			c.tiesOf(node)
+		}
+		for _, node := range nodes {
+			c.tiesOf(node, names)
 		}
 		c.roomWithout(names)
 	}
 }
 
-func (c *Checker) tiesOf(node *kube.Node) {
+func (c *Checker) tiesOf(node *kube.Node, leaving []string) {
 	name := node.Metadata.Name
 	serves := slices.ContainsFunc(c.Nodes(), func(h *facts.Host) bool { return h.Kubelet.NodeName == name && c.Storage(h) })
 	if serves || slices.ContainsFunc(c.API.Placement.PodsOn(name), facts.ServesBricks) {
@@ -34,15 +36,17 @@ func (c *Checker) tiesOf(node *kube.Node) {
 			"move the data and the claims; or leave the data on the host, with --skip-check "+localVolumes)
 	}
 	// The masters move an egress IP only among the nodes that have egressCIDRs.
-	if subnet := c.Answers.Subnets[name]; len(subnet.EgressIPs) > 0 && (len(subnet.EgressCIDRs) == 0 || !c.otherTakesEgress(name)) {
+	if subnet := c.Answers.Subnets[name]; len(subnet.EgressIPs) > 0 && (len(subnet.EgressCIDRs) == 0 || !c.otherTakesEgress(name, leaving)) {
 		c.Refuse("egress-ips", nil, fmt.Sprintf("%s has the egress IPs %s, and their projects would be cut off from the outside", name, Few(subnet.EgressIPs)),
 			"give them to another node first: oc patch hostsubnet")
 	}
 }
 
-func (c *Checker) otherTakesEgress(name string) bool {
+func (c *Checker) otherTakesEgress(name string, leaving []string) bool {
 	for other, subnet := range c.Answers.Subnets {
-		if other != name && slices.Equal(subnet.EgressCIDRs, c.Answers.Subnets[name].EgressCIDRs) {
+		node := c.API.Node(other)
+		stays := node != nil && node.Ready() && !slices.Contains(leaving, other)
+		if stays && slices.Equal(subnet.EgressCIDRs, c.Answers.Subnets[name].EgressCIDRs) {
 			return true
 		}
 	}

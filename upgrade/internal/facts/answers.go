@@ -3,6 +3,7 @@ package facts
 import (
 	"fmt"
 	"maps"
+	"net"
 	"net/netip"
 	"net/url"
 	"path"
@@ -82,6 +83,7 @@ const (
 	IPTablesRules  = "/etc/sysconfig/iptables"
 	SSHDConfig     = "/etc/ssh/sshd_config"
 	FSTab          = "/etc/fstab"
+	Multipath      = "/etc/multipath.conf"
 	Swaps          = "/proc/swaps"
 	StorageSetup   = "/etc/sysconfig/docker-storage-setup"
 	// DockerStorage is what Docker makes of the StorageSetup at its first start.
@@ -91,10 +93,15 @@ const (
 // IntakeFiles lists those files.
 var IntakeFiles = []string{HostResolvConf, IPTablesRules, SSHDConfig, FSTab, Swaps, StorageSetup, DockerStorage, NodeResolvConf}
 
+// HasStorage reports whether Docker's storage is set up already. It is then left alone.
+func (i *Intake) HasStorage() bool {
+	return envfile.Parse(i.Files[DockerStorage].Content).Get("DOCKER_STORAGE_OPTIONS") != ""
+}
+
 // Devices lists the storage devices that Docker will take, unless it has its storage already.
 func (i *Intake) Devices() []string {
 	switch {
-	case envfile.Parse(i.Files[DockerStorage].Content).Get("DOCKER_STORAGE_OPTIONS") != "":
+	case i.HasStorage():
 		return nil
 	case i.Overlay2:
 		return strings.Fields(i.StorageDevice)
@@ -120,7 +127,7 @@ func (i *Intake) CopiesStorage() bool {
 func (i *Intake) NameServers() (servers []string) {
 	for _, file := range []string{HostResolvConf, NodeResolvConf} {
 		for line := range strings.Lines(string(i.Files[file].Content)) {
-			if words := strings.Fields(line); len(words) > 1 && words[0] == "nameserver" && words[1] != i.Address {
+			if words := strings.Fields(line); len(words) > 1 && words[0] == "nameserver" && words[1] != i.Address && !net.ParseIP(words[1]).IsLoopback() {
 				servers = append(servers, words[1])
 			}
 		}

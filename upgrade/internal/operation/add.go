@@ -2,6 +2,7 @@ package operation
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,6 +25,7 @@ func addNodes(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	names := r.Hosts
 	if len(names) == 0 {
 		names = namesOf(slices.DeleteFunc(slices.Clone(c.Outside), func(h *facts.Host) bool { return h.Standing() == facts.Removed || checks.Lost(c, h) }))
+		names = append(names, namesOf(c.Where(func(h *facts.Host) bool { return h.New }))...)
 	}
 	hosts, refused := newcomersAmong(c, names, refuseAdding)
 	if refused != nil {
@@ -54,7 +56,7 @@ func refuseAdding(c *facts.Cluster, h *facts.Host) (message, fix string) {
 // newcomersAmong passes over the hosts that have joined. refuse says why the command does not fit a host, or nothing.
 func newcomersAmong(c *facts.Cluster, names []string, refuse func(*facts.Cluster, *facts.Host) (message, fix string)) (hosts []*facts.Host, refused diag.Findings) {
 	for _, name := range names {
-		listed, h := listedHost(c, name), outsider(c, name)
+		listed, h := listedHost(c, name), cmp.Or(outsider(c, name), c.Host(name))
 		switch {
 		case listed == nil:
 			refused = append(refused, unknownHost(c, name, "list it under [new_nodes], with its openshift_node_group_name"))
@@ -65,6 +67,10 @@ func newcomersAmong(c *facts.Cluster, names []string, refuse func(*facts.Cluster
 			refused = append(refused, checks.Readable(&facts.Cluster{Hosts: []*facts.Host{h}})...)
 		case c.Foreign(h):
 			refused = append(refused, refuseHost(name, "foreign-host", "the host belongs to another cluster", "install its operating system afresh, or take it out of the inventory"))
+		case h.Standing() == facts.Joined && c.NodeOf(h) == nil:
+			refused = append(refused, refuseHost(name, "node-name", "the host is set up as a node, but the cluster has no Node named "+h.Kubelet.NodeName,
+				fmt.Sprintf("to build it afresh, as after a scale-up that failed: okdup nodes remove %s, and then okdup nodes add %[1]s", name)))
+		case h.Standing() == facts.Joined:
 		default:
 			if message, fix := refuse(c, h); message != "" {
 				refused = append(refused, refuseHost(name, "node-name", message, fix))
@@ -78,7 +84,7 @@ func newcomersAmong(c *facts.Cluster, names []string, refuse func(*facts.Cluster
 // joining is what adding and replacing share.
 func joining(c *facts.Cluster, r Request, kind journal.Kind, standing facts.Standing, hosts []*facts.Host) *Operation {
 	t := target.Present(c)
-	t.Goal, t.Build = joined{}, c.Only(steps.Masters).OldestBuild()
+	t.Goal, t.Build = joined{newcomers: toSet(namesOf(hosts))}, c.Only(steps.Masters).OldestBuild()
 	t.Packages = release.PackagePattern(t.Build)
 	blueprints := blueprintsOf(t.On(c), hosts)
 	var planned []*facts.Host
@@ -147,7 +153,14 @@ func imagesOf(v *target.View, config *yamledit.Document) []string {
 }
 
 // joined is the Goal of hosts that join.
-type joined struct{ target.Stay }
+type joined struct {
+	target.Stay
+	newcomers map[string]bool
+}
 
-func (joined) NodeArrived(_ *target.View, h *facts.Host) bool { return h.Standing() == facts.Joined }
-func (joined) AsFound(_ *target.View, h *facts.Host) bool     { return !h.Arriving() }
+// A newcomer's Node is proven before its standing changes. Another host may only look like a node.
+func (g joined) NodeArrived(v *target.View, h *facts.Host) bool {
+	return h.Standing() == facts.Joined && (g.newcomers[h.Name] || v.NodeOf(h) != nil)
+}
+
+func (joined) AsFound(_ *target.View, h *facts.Host) bool { return !h.Arriving() }

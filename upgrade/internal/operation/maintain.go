@@ -1,8 +1,10 @@
 package operation
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/okdup/okdup/diag"
@@ -24,7 +26,7 @@ func maintain(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	tasks := r.Tasks
 	c = openOf(c, journal.Maintenance)
 	open := c.Journal.Span()
-	if sameWork := c.Journal.Opening().Name == tasks.String() && r.Now.Sub(open.Opened) < maintenanceLasts; !sameWork && len(inTurn(c)) == 0 {
+	if sameWork := c.Journal.Opening().Name == tasks.String() && recent(c, r); !sameWork && len(inTurn(c)) == 0 {
 		c = c.WithJournal(c.Journal.None())
 	}
 	hosts := c.Where(r.chosen(c))
@@ -82,7 +84,15 @@ func (maintained) AsFound(*target.View, *facts.Host) bool             { return t
 
 // resumeMaintenance is the command that finishes the open one.
 func resumeMaintenance(c *facts.Cluster) string {
-	return "okdup nodes maintain " + scriptDigest.ReplaceAllString(c.Journal.Opening().Name, "")
+	opening := c.Journal.Opening()
+	command := "okdup nodes maintain " + scriptDigest.ReplaceAllString(opening.Name, "")
+	asked := toSet(opening.Hosts)
+	if !slices.ContainsFunc(c.Hosts, func(h *facts.Host) bool { return !asked[h.Name] }) {
+		return command
+	}
+	// Without its limit, the command would take more hosts than were asked for.
+	hosts := c.Where(func(h *facts.Host) bool { return asked[h.Name] || c.Journal.InAnyTurn(h.Name) })
+	return command + " --limit " + cmp.Or(strings.Join(namesOf(hosts), ","), "PATTERN")
 }
 
 var scriptDigest = regexp.MustCompile(` \(.*\)`)
@@ -96,14 +106,25 @@ func refuseInMaintenance(c *facts.Cluster) diag.Findings {
 	return nil
 }
 
-// unfinishedMaintenance is for a status.
-func unfinishedMaintenance(c *facts.Cluster) *Operation {
-	opening := c.Journal.Opening()
-	asked := toSet(opening.Hosts)
-	return &Operation{
-		View: target.Present(c).On(c), Chosen: everyHost, Stages: fixed(nil), Wording: Wording{Resume: resumeMaintenance(c)},
-		Progress: Progress{Goal: "maintained hosts", Arrived: func(h *facts.Host) bool {
-			return !asked[h.Name] || c.Journal.Has(journal.StepDone, opening.Name, h.Name)
-		}},
+// unfinishedMaintenance is for a status, and may be nil. A paused one gives way to an operation that has begun since.
+func unfinishedMaintenance(c *facts.Cluster, r Request) *Operation {
+	night := openOf(c, journal.Maintenance)
+	if paused := recent(night, r) && !c.Journal.Open(); !paused && len(inTurn(night)) == 0 {
+		return nil
 	}
+	left := toSet(namesOf(stillDue(night)))
+	return stopped(night, resumeMaintenance(night), "maintained hosts", left)
+}
+
+func recent(night *facts.Cluster, r Request) bool {
+	return night.Journal.Open() && r.Now.Sub(night.Journal.Span().Opened) < maintenanceLasts
+}
+
+// stillDue lists the hosts that the open maintenance was asked for or has begun with, and has not noted as done.
+func stillDue(night *facts.Cluster) []*facts.Host {
+	opening := night.Journal.Opening()
+	asked := toSet(opening.Hosts)
+	return night.Where(func(h *facts.Host) bool {
+		return night.Journal.InAnyTurn(h.Name) || asked[h.Name] && !night.Journal.Has(journal.StepDone, opening.Name, h.Name)
+	})
 }

@@ -3,6 +3,7 @@ package operation
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
@@ -72,11 +73,12 @@ func (l *leavers) add(c *facts.Cluster, name string) {
 	case listed != nil && (listed.Master || listed.Etcd):
 		l.refuseControlPlane(name)
 	case listed == nil && c.API.Node(name) == nil:
-		if !slices.ContainsFunc(c.Journal.History().Of(journal.Removal), func(s journal.Span) bool { return slices.Contains(c.Journal.Of(s.ID).Opening().Hosts, name) }) {
-			l.refused = append(l.refused, unknownHost(c, name, "name a host of the inventory, or a Node"))
-		}
+		l.refuseUnlessRemoved(c, name, unknownHost(c, name, "name a host of the inventory, or a Node"))
 	case listed == nil:
 		l.addUnreached(name, c.API.Node(name), "the inventory does not list the host")
+	case (h == nil || !h.Readable()) && c.API.LikelyNode(listed) == nil:
+		l.refuseUnlessRemoved(c, name, refuseHost(name, "unknown-host", "the host does not answer, and no Node has its name or address",
+			"if 'oc get nodes' lists it under another name, give that name; otherwise just take it out of the inventory"))
 	case h == nil || !h.Readable():
 		l.addUnreached(name, c.API.LikelyNode(listed), "the host does not answer")
 	case c.Foreign(h):
@@ -91,6 +93,16 @@ func (l *leavers) add(c *facts.Cluster, name string) {
 			l.nodes = append(l.nodes, node)
 		}
 	}
+}
+
+// refuseUnlessRemoved lets a removal be run again once its Node is gone.
+func (l *leavers) refuseUnlessRemoved(c *facts.Cluster, name string, refusal diag.Finding) {
+	for _, earlier := range c.Journal.History().Of(journal.Removal) {
+		if slices.Contains(c.Journal.Of(earlier.ID).Opening().Hosts, name) {
+			return
+		}
+	}
+	l.refused = append(l.refused, refusal)
 }
 
 func (l *leavers) refuseControlPlane(name string) {
@@ -113,9 +125,7 @@ func (l *leavers) addLost(name string, node *kube.Node) {
 
 func (l *leavers) addUnreached(name string, node *kube.Node, why string) {
 	const check = "host-unreached"
-	if l.addLost(name, node); node == nil {
-		return
-	}
+	l.addLost(name, node)
 	l.unreached = append(l.unreached, diag.Finding{
 		Check: check, Severity: diag.Error, Host: name,
 		Message: why + ", so okdup cannot stop its pods or take its credentials. If the machine still runs, its pods could run twice",
@@ -134,3 +144,16 @@ func (g gone) NodeArrived(v *target.View, h *facts.Host) bool {
 }
 
 func (gone) AsFound(*target.View, *facts.Host) bool { return true }
+
+// unfinishedRemoval is for a status, and may be nil. A node that somebody has put back in service is meant to stay.
+func unfinishedRemoval(c *facts.Cluster) *Operation {
+	removal := openOf(c, journal.Removal)
+	leaving := namesOf(slices.DeleteFunc(inTurn(removal), func(h *facts.Host) bool {
+		node := c.NodeOf(h)
+		return node != nil && !node.Spec.Unschedulable && h.Units[h.NodeUnit()].Running()
+	}))
+	if len(leaving) == 0 || c.Journal.Open() {
+		return nil
+	}
+	return stopped(removal, "okdup nodes remove "+strings.Join(leaving, " "), "the removal of "+checks.Few(leaving), toSet(leaving))
+}

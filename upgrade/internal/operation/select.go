@@ -36,10 +36,7 @@ func Select(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	case Backup:
 		return backup(c, r), nil
 	case Status:
-		if open := openOf(c, journal.Maintenance); len(inTurn(open)) > 0 {
-			return unfinishedMaintenance(open), nil
-		}
-		return selectForward(c, r), nil
+		return cmp.Or(unfinishedMaintenance(c, r), unfinishedRemoval(c), selectForward(c, r)), nil
 	}
 	op := selectForward(c, r)
 	if r.Next != nil {

@@ -17,6 +17,8 @@ type Provisioning struct{ vars, firstMaster *inventory.Host }
 // Setup is what a bare host is to get. Whatever is left empty is taken from a present node.
 type Setup struct {
 	Schedulable bool
+	// Clock is false if the site keeps the time in its own way.
+	Clock bool
 	// Firewall is false if okdup is to leave the host's firewall alone. Firewalld is nil if the inventory does not choose.
 	Firewall  bool
 	Firewalld *bool
@@ -44,6 +46,7 @@ func (p Provisioning) Read() Setup {
 	h, r := p.vars, &reader{}
 	setup := Setup{
 		Schedulable: h.Bool("openshift_schedulable", true),
+		Clock:       h.Bool("openshift_clock_enabled", true),
 		Firewall:    h.Bool("os_firewall_enabled", true),
 		Ports:       r.ports(h),
 		Docker:      dockerVariables(h),

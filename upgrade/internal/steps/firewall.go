@@ -18,6 +18,11 @@ var firewallPackages = map[string]string{iptables: "iptables-services", firewall
 // nodePorts are those of the kubelet, the service proxy's health check, the routers and monitoring.
 var nodePorts = []string{"10250/tcp", "10256/tcp", "80/tcp", "443/tcp", "1936/tcp", "9000-10000/tcp"}
 
+// crioPort is where 3.10's kubelet sends exec, attach and port-forward.
+const crioPort = "10010/tcp"
+
+var glusterPorts = []string{"111/tcp", "2222/tcp", "3260/tcp", "24007-24008/tcp", "24010/tcp", "49152-60999/tcp"}
+
 // firewallOf is empty if the host's firewall is left alone. Unless the inventory chooses, a running firewalld stays, with its rules.
 func firewallOf(intake *facts.Intake) string {
 	useFirewalld := intake.Newcomer.Firewalld || intake.Has.Firewalld
@@ -38,6 +43,12 @@ var sshdPort = regexp.MustCompile(`(?im)^[ \t]*Port[ \t=]+(\d+)`)
 func openPorts(in Input) (changes []change.Change) {
 	intake := in.intake()
 	ports := slices.Concat(nodePorts, intake.Ports)
+	if in.Host.CRIO() {
+		ports = append(ports, crioPort)
+	}
+	if in.Host.InGluster {
+		ports = append(ports, glusterPorts...)
+	}
 	// A firewall's stock rules would lock okdup out of any other port than 22.
 	for _, match := range sshdPort.FindAllSubmatch(intake.Files[facts.SSHDConfig].Content, -1) {
 		if port := string(match[1]); port != "22" {
@@ -51,16 +62,21 @@ func openPorts(in Input) (changes []change.Change) {
 		for _, port := range ports {
 			command = append(command, "--add-port="+port)
 		}
-		return append([]change.Change{change.Exec(command...), change.Unit{Verb: "unmask", Name: firewalld}}, running(firewalld)...)
+		return append([]change.Change{change.Exec(command...)}, runningInstead(firewalld, iptables)...)
 	case iptables:
 		if intake.Newcomer.Firewalld {
-			changes = []change.Change{change.Unit{Verb: "stop", Name: firewalld}, change.Unit{Verb: "mask", Name: firewalld}}
+			changes = []change.Change{change.Unit{Verb: "stop", Name: firewalld}}
 		}
 		rules := withOpenPorts(cmp.Or(string(intake.Files[facts.IPTablesRules].Content), stockRules), ports)
 		changes = append(changes, overwrite(facts.IPTablesRules, []byte(rules), 0o600, "open "+strings.Join(ports, ", ")))
-		return append(changes, running(iptables)...)
+		return append(changes, runningInstead(iptables, firewalld)...)
 	}
 	return nil
+}
+
+// runningInstead masks the other firewall, which could otherwise win at the next boot.
+func runningInstead(unit, other string) []change.Change {
+	return append([]change.Change{change.Unit{Verb: "mask", Name: other}, change.Unit{Verb: "unmask", Name: unit}}, running(unit)...)
 }
 
 // stockRules do what those of iptables-services do: they let in only SSH and ICMP.
@@ -84,7 +100,10 @@ var refusesTheRest = regexp.MustCompile(`^-A INPUT -j (REJECT|DROP)\b`)
 
 // withOpenPorts adds to a file of iptables-save what it lacks, and keeps every rule that it has.
 func withOpenPorts(rules string, ports []string) string {
-	lines := strings.Split(strings.TrimRight(rules, "\n"), "\n")
+	var lines []string
+	for line := range strings.Lines(rules) {
+		lines = append(lines, strings.TrimSpace(line))
+	}
 	if !slices.Contains(lines, "*filter") {
 		lines = append(lines, "*filter", "COMMIT")
 	}

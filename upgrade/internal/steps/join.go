@@ -119,16 +119,19 @@ var joinRepositories = Step{Name: Repositories.Name, Title: Repositories.Title,
 	},
 }
 
-func usesDocker(in Input) bool {
-	model := in.intake().Model
-	return !in.Host.CRIO() || model.CRIO() && model.NeedsDocker()
-}
+// Builds need Docker on a CRI-O host too.
+func usesDocker(in Input) bool { return !in.Host.CRIO() || in.intake().Model.NeedsDocker() }
+
+func needsClock(in Input) bool { return in.intake().Clock && !in.intake().KeepsTime }
 
 var installNode = Step{Name: "install-node", Title: "Install the masters' build, and the container runtime",
 	Changes: func(in Input) ([]change.Change, error) {
 		install := InstallNodePackages(in)
 		install.Fetch = true
-		install.With = append([]string{"conntrack-tools", "dnsmasq", "nfs-utils", "skopeo", "tuned"}, in.intake().Has.Packages...)
+		install.With = append([]string{"conntrack-tools", "dnsmasq", "nfs-utils", "skopeo", "tuned", "yum-utils"}, in.intake().Has.Packages...)
+		if needsClock(in) {
+			install.With = append(install.With, "chrony")
+		}
 		if usesDocker(in) {
 			install.With = append(install.With, "docker-"+settings.OldestDocker+"*")
 		}
@@ -148,8 +151,9 @@ var installNode = Step{Name: "install-node", Title: "Install the masters' build,
 var startServices = Step{Name: "start-services", Title: "Start DNS and the container runtime, and pull the images",
 	Changes: func(in Input) ([]change.Change, error) {
 		changes := slices.Concat([]change.Change{change.Exec("systemctl", "daemon-reload")}, running("dnsmasq", "tuned"), resolveThroughDNSMasq(in))
-		if slices.Contains(in.intake().Has.Packages, "iscsi-initiator-utils") {
-			changes = append(changes, running("iscsid")...)
+		changes = append(changes, running(in.intake().Has.Services...)...)
+		if needsClock(in) {
+			changes = append(changes, running("chronyd")...)
 		}
 		if usesDocker(in) {
 			changes = append(changes, running("docker")...)

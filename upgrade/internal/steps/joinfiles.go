@@ -68,10 +68,10 @@ var notCopied = []string{
 	facts.NodeClientCA, facts.NodeKubeconfig, facts.BootstrapKubeconfig,
 }
 
-// copiedFiles picks among the model's files. A repository, a key or a login that the host has of its own stays.
+// copiedFiles picks among the model's files. A repository, a key, a login or a multipath setup that the host has of its own stays.
 func copiedFiles(intake *facts.Intake, pick func(string) bool) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(intake.Has.Files)), func(file string) bool {
-		keepsOwn := intake.Files[file].Exists() && (neededByYum(file) || slices.Contains(facts.LoginFiles, file))
+		keepsOwn := intake.Files[file].Exists() && (neededByYum(file) || slices.Contains(facts.LoginFiles, file) || file == facts.Multipath)
 		return !pick(file) || keepsOwn || slices.Contains(notCopied, file) || intake.Has.Files[file].Kind != host.Regular
 	})
 }
@@ -111,6 +111,7 @@ func dockerFiles(in Input) (changes []change.Change) {
 	}
 	changes = append(changes, withVariables(withProxy(in, sysconfig), intake.Docker))
 	switch {
+	case intake.HasStorage():
 	case intake.Overlay2:
 		changes = append(changes, overlayStorage(intake.StorageDevice))
 	case intake.CopiesStorage() && intake.Has.Files[facts.StorageSetup].Exists():

@@ -27,7 +27,7 @@ var mirrorNames = []string{"mirror.centos.org", "vault.centos.org"}
 // OKD's masters import the image streams from these. At loopback that fails at once.
 var registryNames = []string{"docker.io", "registry-1.docker.io", "quay.io", "registry.access.redhat.com", "registry.example.com"}
 
-var repositoryPath = regexp.MustCompile(`^/(?:centos/7|7\.9\.2009)/(?:(os)/x86_64|paas/x86_64/(openshift-origin3\d+))/(.+)$`)
+var repositoryPath = regexp.MustCompile(`^/(?:centos/7|7\.9\.2009)/(?:(os|updates)/x86_64|paas/x86_64/(openshift-origin3\d+))/(.+)$`)
 
 // serveGateway serves the yum repositories and the images for as long as the keeper lives.
 func (k *keeper) serveGateway() error {

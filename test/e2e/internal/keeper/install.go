@@ -101,7 +101,7 @@ func (k *keeper) install(h *blueprint.Host) error {
 func (k *keeper) packageFiles(names []string) (files []string, err error) {
 	repos := os.DirFS(filepath.Join(k.parts, "repos"))
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		found, err := fs.Glob(repos, "*/"+name+"-[0-9]*.rpm")
+		found, err := fs.Glob(repos, "o*/"+name+"-[0-9]*.rpm")
 		found = slices.DeleteFunc(found, func(file string) bool { return strings.HasPrefix(file, "openshift-origin31") })
 		if err != nil || len(found) != 1 {
 			return nil, fmt.Errorf("test/e2e/packages builds %d packages named %s", len(found), name)
@@ -120,14 +120,18 @@ func (k *keeper) systemFiles(h *blueprint.Host) ([]vfs.Entry, error) {
 		return nil, err
 	}
 	hostKey := newKeyPair()
-	return []vfs.Entry{
+	entries := []vfs.Entry{
 		vfs.File("/etc/hostname", 0o644, h.Hostname+"\n"), vfs.File("/etc/hosts", 0o644, k.hostsFile()),
 		vfs.File("/etc/machine-id", 0o444, randomHex()+"\n"),
 		vfs.File(hostKeyFile, 0o600, hostKey.private), vfs.File(hostKeyFile+".pub", 0o644, hostKey.public),
 		vfs.File(strings.Replace(hostKeyFile, "ed25519", "ecdsa", 1), 0o600, encodeKey(second).private),
 		vfs.Dir("/root/.ssh", 0o700), vfs.File("/root/.ssh/authorized_keys", 0o600, k.operator.public),
 		vfs.File("/etc/ssl/certs/ca-certificates.crt", 0o644, string(k.webCA.Cert)), vfs.File(signingKey, 0o644, string(packager)),
-	}, nil
+	}
+	if h.Bare {
+		entries = append(entries, vfs.File("/etc/resolv.conf", 0o644, "nameserver "+blueprint.GatewayIP+"\n"))
+	}
+	return entries, nil
 }
 
 func randomHex() string {

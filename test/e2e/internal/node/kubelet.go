@@ -153,11 +153,13 @@ func (k *kubelet) postStatus(ctx context.Context, status, reason, message string
 	return err
 }
 
-// register makes the Node. Only now do the kubelet's --node-labels count.
+// register makes the Node. Only now do the kubelet's --node-labels and --register-with-taints count.
 func (k *kubelet) register(ctx context.Context) (api.Object, error) {
 	labels := k.flags.Pairs("node-labels")
 	labels["kubernetes.io/hostname"], labels["beta.kubernetes.io/os"], labels["beta.kubernetes.io/arch"] = k.name, "linux", "amd64"
 	node := api.Object{"apiVersion": "v1", "kind": "Node", "metadata": api.Object{"name": k.name, "labels": labels}}
+	node.Set(k.flags.Get("register-schedulable", "true") == "false", "spec", "unschedulable")
+	node.Set(k.flags.Taints(), "spec", "taints")
 	k.describe(node)
 	return k.api.Create(ctx, node)
 }
