@@ -14,7 +14,7 @@ const mostCommands = 10
 
 var (
 	advisedRollback = regexp.MustCompile(`(?:go on with|finish it first): okdup rollback(?: --limit (\S+))?`)
-	advisedNodes    = regexp.MustCompile(`(?:go on with|finish it(?: first)?|rebuild it|egress IPs): okdup nodes (.*?)(?: --limit (\S+))?$`)
+	advisedNodes    = regexp.MustCompile(`(?:go on with|finish it(?: first)?|rebuild it|egress IPs|take it out first): okdup nodes (.*?)(?: --limit (\S+))?(?:;|$)`)
 	advisedApply    = regexp.MustCompile(`okdup (?:apply|plan)`)
 	advisedTarget   = regexp.MustCompile(`--to (3\.\d+(?:\.\d+)?)`)
 	advisedWaiver   = regexp.MustCompile(`--skip-check ([a-z-]+)`)

@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"slices"
+
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -59,5 +61,14 @@ func UnreadNewHosts(s *settings.Settings) (findings diag.Findings) {
 func answered(c *Checker) {
 	if err := c.Answers.Err; err != nil {
 		c.Block("readiness", nil, "not every check could be made: "+err.Error(), "repair that, and run the command again")
+	}
+}
+
+// JoinedSince refuses to take a release back from under a node that never had the older one.
+func JoinedSince(c *Checker) {
+	for _, h := range slices.Concat(c.ChosenNodes(), c.Outside) {
+		if c.BuiltSince(h) && (h.Standing() == facts.Joined || h.Arriving()) {
+			c.Block("joined-since", h, "the node was built after the upgrade, and so has nothing to go back to", "take it out first: okdup nodes remove "+h.Name)
+		}
 	}
 }

@@ -29,6 +29,9 @@ func FindUnlisted(c *facts.Cluster, back func(journal.State, string) bool, chang
 	for _, h := range c.Settings.Hosts {
 		listed[h.Name] = true
 	}
+	for _, h := range c.Outside {
+		listed[h.Name] = h.Readable()
+	}
 	owed := slices.DeleteFunc(c.Journal.Known(), func(name string) bool { return listed[name] || back(c.Journal, name) })
 	// The journal has a host by its name in the inventory, and a cordon by the Node's.
 	names := slices.Clone(owed)
@@ -66,7 +69,7 @@ func FindUnlisted(c *facts.Cluster, back func(journal.State, string) bool, chang
 
 // unlistedNodes is not certain if each of them may be that of a host that could not be read.
 func unlistedNodes(c *facts.Cluster) (strangers []*kube.Node, certain bool) {
-	read, unread := map[string]bool{}, map[string]bool{}
+	read, unread := c.NodesAside(), map[string]bool{}
 	for _, h := range c.Settings.Hosts {
 		if h.Node {
 			unread[h.Name] = true

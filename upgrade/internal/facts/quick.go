@@ -55,6 +55,9 @@ func (q *Quick) Unmanaged() []string {
 	for _, node := range q.NodesByHost() {
 		delete(left, node.Metadata.Name)
 	}
+	for name := range q.NodesAside() {
+		delete(left, name)
+	}
 	return slices.Sorted(maps.Keys(left))
 }
 

@@ -76,7 +76,7 @@ func (h *Host) Runs(configMap kube.ConfigMap) bool {
 // UnlistedFollowers names the Nodes that run a ConfigMap's configuration, but belong to no host that was read.
 // It goes by the sync pod's checksum, since okdup cannot read such a host.
 func (c *Cluster) UnlistedFollowers(configMap kube.ConfigMap) (names []string) {
-	listed := map[string]bool{}
+	listed := c.NodesAside()
 	for _, h := range c.Nodes() {
 		listed[h.Kubelet.NodeName] = true
 	}

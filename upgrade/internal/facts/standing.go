@@ -10,6 +10,7 @@ import (
 
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
 
@@ -94,6 +95,18 @@ func (c *Cluster) Admit(hosts []*Host) *Cluster {
 	return &next
 }
 
+// NodesAside names the Nodes of the hosts that are set aside: lost, joining or removed. None of them runs an application.
+func (c *Cluster) NodesAside() map[string]bool {
+	names := map[string]bool{}
+	for _, h := range c.Outside {
+		// A kubelet that reports under a bare host's name is another machine's.
+		if node := c.NodeOf(h); node != nil && !c.Foreign(h) && (h.Standing() != Bare || !Reports(node)) {
+			names[node.Metadata.Name] = true
+		}
+	}
+	return names
+}
+
 func (c *Cluster) narrowSettings() {
 	outside := byName(c.Outside)
 	c.Settings = c.Settings.Of(func(h *settings.Host) bool { return outside[h.Name] == nil })
@@ -120,3 +133,9 @@ func (api *API) LikelyNode(h *settings.Host) *kube.Node {
 
 // NodeAt is the Node that reports an address, or nil.
 func (api *API) NodeAt(address string) *kube.Node { return api.nodeByAddress[address] }
+
+// BuiltSince reports whether "okdup nodes" has added or replaced the host since the journal's operation began.
+func (c *Cluster) BuiltSince(h *Host) bool {
+	later := c.Journal.History().After(c.Journal.Operation()).Of(journal.Addition, journal.Replacement)
+	return slices.ContainsFunc(later, func(s journal.Span) bool { return c.Journal.Of(s.ID).EverInTurn(h.Name) })
+}

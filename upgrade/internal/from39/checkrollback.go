@@ -84,13 +84,16 @@ func verifyOldNodes(c *checks.Checker) {
 }
 
 // DowngradeGate finds what would keep a host from going back.
-var DowngradeGate = []checks.Check{checks.Blocking(returnable), checks.StoredPackages}
+var DowngradeGate = []checks.Check{checks.JoinedSince, checks.Blocking(returnable), checks.StoredPackages}
 
 // DowngradeChecks find what else the operator must know.
 var DowngradeChecks = []checks.Check{restorable}
 
 func returnable(c *checks.Checker) {
 	for _, h := range c.ChosenNodes() {
+		if c.BuiltSince(h) {
+			continue
+		}
 		if leftWithoutOkdup(c, h) {
 			c.Refuse("rollback-origin", h, "the host had left 3.9 before this upgrade began, so okdup has none of its old files and packages",
 				"finish the upgrade with 'okdup apply', or downgrade by hand from your own backups")

@@ -81,7 +81,11 @@ func returnCluster(op *Operation, r Request) diag.Findings {
 			leftOut = append(leftOut, h.Kubelet.NodeName)
 		}
 	}
-	op.Stages = fixed(from39.Downgrade(append(leftOut, unlisted.Cordon...)))
+	stages := from39.Downgrade(append(leftOut, unlisted.Cordon...))
+	if removed := removedNodes(op.View.Cluster); snapshot != nil && len(removed) > 0 {
+		stages = append(stages, steps.OnCluster(steps.Rollback, steps.DeleteRemovedNodes(removed)))
+	}
+	op.Stages = fixed(stages)
 	op.Checks = append(op.Checks, checks.Listed(unlistedUpgraded))
 	op.CanLeaveOut, op.Pending = true, always
 	op.End = func(v *target.View) Ending {
@@ -94,6 +98,15 @@ func returnCluster(op *Operation, r Request) diag.Findings {
 		return endWithUnlisted(!leavesOut, slices.Compact(names))
 	}
 	return refused
+}
+
+func removedNodes(c *facts.Cluster) (names []string) {
+	for _, h := range c.Outside {
+		if h.Standing() == facts.Removed {
+			names = append(names, h.Kubelet.NodeName)
+		}
+	}
+	return names
 }
 
 func unlistedUpgraded(v *target.View) checks.Unlisted {

@@ -45,6 +45,7 @@ func rollbackUpgrade(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		return rollbackUpgradeStages(v, chosen, m.Rolling)
 	}
 	op.Checks = slices.Concat(op.Checks, checks.Regrouping, []checks.Check{checks.NoKubeletAhead, func(c *checks.Checker) { c.Report(misfits...) }})
+	op.Gate = append(op.Gate, checks.JoinedSince)
 	op.DropsNewerFields = true
 	return op, refused
 }

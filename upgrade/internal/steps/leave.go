@@ -57,3 +57,15 @@ func DeleteLostNodes(nodes []*kube.Node) Step {
 		},
 	}
 }
+
+// DeleteRemovedNodes follows a restore of etcd, which brings back the Nodes of hosts that were removed since.
+func DeleteRemovedNodes(names []string) Step {
+	return Step{Name: "delete-removed-nodes", Title: "Delete the Nodes of the removed hosts again",
+		Changes: func(Input) (changes []change.Change, _ error) {
+			for _, name := range names {
+				changes = append(changes, change.DeleteNode{Name: name})
+			}
+			return changes, nil
+		},
+	}
+}
