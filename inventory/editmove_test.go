@@ -11,7 +11,7 @@ func TestMoveHosts(t *testing.T) {
 		byHand     int
 	}{
 		"with its comment":        {"[nodes]\nn1\n\n[new]\nn2 a=1 # why\nn4\n", "[nodes]\nn1\nn2 a=1 # why\n\n[new]\nn4\n", 0},
-		"CRLF, no last line end":  {"[nodes]\r\nn1\r\n[new]\r\nn2", "[nodes]\r\nn1\r\nn2\r\n[new]", 0},
+		"CRLF, no last line end":  {"[nodes]\r\nn1\r\n[new]\r\nn2", "[nodes]\r\nn1\r\nn2\r\n[new]\r\n", 0},
 		"to the end of the file":  {"[new]\nn2\n[nodes]\nn1", "[new]\n[nodes]\nn1\nn2", 0},
 		"a range with more hosts": {"[nodes]\nn1\n[new]\nn[2:3]\n", "", 1},
 		"a variable would change": {"[nodes]\nn1\n[new]\nn2\n[new:vars]\na=1\n", "", 1},

@@ -57,6 +57,8 @@ type switchFlag struct{ *cli.GenericFlag }
 
 func (*switchFlag) TakesValue() bool { return false }
 
+func (f *switchFlag) String() string { return cli.FlagStringer(f) }
+
 // rebootValue is empty, or one of a maintenance's reboots.
 type rebootValue string
 

@@ -36,6 +36,7 @@ func (c *cluster) expectANodesLife() {
 
 	nodes("add", "--write")
 	c.expect(newcomer, "grep -c token: /etc/origin/node/*.kubeconfig | cut -d: -f2 || true", "0\n0")
+	c.expect(newcomer, "sysctl -n net.ipv4.ip_forward", "1")
 	c.okdup("verify", "-i", "hosts")
 	c.okdup("plan", "-i", "hosts", "--detailed-exitcode")
 	c.create(rackedPod)

@@ -37,7 +37,8 @@ func (c *Cluster) Outage() (o Outage) {
 		if h.APIDown() {
 			o.APIs = append(o.APIs, h.Name)
 		}
-		if c.NodeDown(h) {
+		// A host on its way in or out serves nothing that could be down.
+		if c.NodeDown(h) && h.Standing() == Joined {
 			o.Nodes = append(o.Nodes, h.Name)
 		}
 	}

@@ -163,8 +163,9 @@ func mountKernel(root string) error {
 	bootID := fmt.Sprintf("%s-%s-%s-%s-%s\n", id[:8], id[8:12], id[12:16], id[16:20], id[20:])
 	for _, step := range []func() error{
 		func() error { return system.MountProc(root + "/proc") },
-		// This setting belongs to the host's own network namespace.
-		func() error { return system.BindWritable(root + "/proc/sys/net/ipv4/ip_forward") },
+		// A host may not change its network, so a plain file stands in for the setting that every node makes.
+		func() error { return system.Put(root, vfs.File("/run/.ip_forward", 0o644, "0\n")) },
+		func() error { return system.Bind(root+"/run/.ip_forward", root+"/proc/sys/net/ipv4/ip_forward") },
 		func() error { return system.Put(root, vfs.File("/run/.boot_id", 0o444, bootID)) },
 		func() error { return system.BindReadOnly(root+"/run/.boot_id", root+"/proc/sys/kernel/random/boot_id") },
 		func() error { return system.Mount("tmpfs", root+"/sys", 0, "mode=755") },

@@ -102,14 +102,6 @@ func BindReadOnly(source, target string) error {
 	return ReadOnly(target)
 }
 
-// BindWritable excepts one file from a read-only mount.
-func BindWritable(file string) error {
-	if err := Bind(file, file); err != nil {
-		return err
-	}
-	return wrap("making "+file+" writable", unix.Mount("", file, "", unix.MS_BIND|unix.MS_REMOUNT, ""))
-}
-
 // MountProc mounts a /proc through which the kernel's settings cannot be changed.
 func MountProc(target string) error {
 	err := Mount("proc", target, 0, "")
