@@ -40,7 +40,7 @@ func firewallOf(intake *facts.Intake) string {
 
 var sshdPort = regexp.MustCompile(`(?im)^[ \t]*Port[ \t=]+(\d+)`)
 
-func openPorts(in Input) (changes []change.Change) {
+func portsOf(in Input) []string {
 	intake := in.intake()
 	ports := slices.Concat(nodePorts, intake.Ports)
 	if in.Host.CRIO() {
@@ -55,20 +55,32 @@ func openPorts(in Input) (changes []change.Change) {
 			ports = append(ports, port+"/tcp")
 		}
 	}
-	switch firewallOf(intake) {
+	return ports
+}
+
+// iptablesRules come before the package, so that a resumed run does not take its file for the site's.
+func iptablesRules(in Input) []change.Change {
+	intake, ports := in.intake(), portsOf(in)
+	if firewallOf(intake) != iptables {
+		return nil
+	}
+	rules := withOpenPorts(cmp.Or(string(intake.Files[facts.IPTablesRules].Content), stockRules), ports)
+	return []change.Change{overwrite(facts.IPTablesRules, []byte(rules), 0o600, "open "+strings.Join(ports, ", "))}
+}
+
+func startFirewall(in Input) (changes []change.Change) {
+	switch firewallOf(in.intake()) {
 	case firewalld:
 		// The offline command has the ports open from firewalld's first moment.
 		command := []string{"firewall-offline-cmd"}
-		for _, port := range ports {
+		for _, port := range portsOf(in) {
 			command = append(command, "--add-port="+port)
 		}
 		return append([]change.Change{change.Exec(command...)}, runningInstead(firewalld, iptables)...)
 	case iptables:
-		if intake.Newcomer.Firewalld {
+		if in.intake().Newcomer.Firewalld {
 			changes = []change.Change{change.Unit{Verb: "stop", Name: firewalld}}
 		}
-		rules := withOpenPorts(cmp.Or(string(intake.Files[facts.IPTablesRules].Content), stockRules), ports)
-		changes = append(changes, overwrite(facts.IPTablesRules, []byte(rules), 0o600, "open "+strings.Join(ports, ", ")))
 		return append(changes, runningInstead(iptables, firewalld)...)
 	}
 	return nil

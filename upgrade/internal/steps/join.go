@@ -82,7 +82,7 @@ func claimHost(standing facts.Standing) Step {
 			if h.NameOverride != "" {
 				changes = append(changes, overwrite(facts.NameOverride, []byte(h.Kubelet.NodeName+"\n"), 0o644, "the node's name"))
 			}
-			return slices.Concat(changes, copyFromModel(in, neededByYum), []change.Change{change.Exec("update-ca-trust", "extract")}), nil
+			return slices.Concat(changes, iptablesRules(in), copyFromModel(in, neededByYum), []change.Change{change.Exec("update-ca-trust", "extract")}), nil
 		},
 	}
 }

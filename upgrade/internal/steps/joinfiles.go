@@ -32,7 +32,7 @@ var configureHost = Step{Name: "configure-host", Title: "Set up the firewall, th
 		dns, dnsErr := templates.DNS(h.DNS)
 		tuned, tunedErr := templates.Tuned(h.Tuned)
 		changes := slices.Concat(
-			openPorts(in), kernelSettings(in),
+			startFirewall(in), kernelSettings(in),
 			copyFromModel(in, func(file string) bool { return !neededByYum(file) }), dockerFiles(in),
 			InstallFiles(h, slices.Concat(service, dns, tuned)...), upstreamServers(in), Journald(h),
 		)
