@@ -35,7 +35,7 @@ type Status struct {
 	Builds map[string]int `json:"builds"`
 	// Conditions are Available, Progressing and Failing, in that order.
 	Conditions []Condition `json:"conditions"`
-	// Unfinished is true while an upgrade, update, rollout, maintenance or removal has work left, whether or not a run is at it.
+	// Unfinished is true while an upgrade, update, rollout or maintenance has work left, whether or not a run is at it.
 	Unfinished bool `json:"unfinished"`
 	// Run describes the one that holds the lock, if any does.
 	Run string `json:"run,omitempty"`

@@ -249,14 +249,14 @@ func (w *world) run(c invocation) ending {
 	default:
 		w.say("%v: %d writes, complete: %t", c, writes, end.Complete)
 		// Work on some nodes proves only those, and no other operation looks after a lost one.
-		w.verified = end.Changed && end.Complete && c.nodes == "" && w.joined(spare) && !w.nodeWorkOpen()
+		w.verified = end.Changed && end.Complete && c.nodes == "" && w.joined(spare) && !w.maintenanceOpen()
 	}
 	return end
 }
 
-func (w *world) nodeWorkOpen() bool {
+func (w *world) maintenanceOpen() bool {
 	return w.last != nil && slices.ContainsFunc(w.last.History, func(o Operation) bool {
-		return o.State == "Partial" && (o.Kind == "maintenance" || o.Kind == "removal")
+		return o.State == "Partial" && o.Kind == "maintenance"
 	})
 }
 

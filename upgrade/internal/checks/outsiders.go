@@ -19,7 +19,7 @@ func outsiders(c *Checker) {
 			c.Warn(newHosts, h, "the host is in [new_nodes] and cannot be read, so it is left alone", "once it answers, "+c.adding())
 		case c.Foreign(h):
 			c.Warn(newHosts, h, "the host belongs to another cluster, so it is left alone", "take it out of the inventory")
-		case h.Standing() == facts.Removed && c.NodeOf(h) != nil:
+		case c.HalfRemoved(h):
 			c.Warn("removed-host", h, "the host's removal is not finished", "finish it: okdup nodes remove "+h.Name)
 		case h.Standing() == facts.Removed:
 			c.Warn("removed-host", h, "the host has been removed from the cluster", "take it out of the inventory, or add it again: okdup nodes add "+h.Name)

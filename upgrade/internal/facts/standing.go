@@ -47,6 +47,16 @@ func (h *Host) Standing() Standing {
 // Arriving reports whether okdup has begun to make a node of the host, and has not finished.
 func (h *Host) Arriving() bool { return h.Standing() == Joining || h.Standing() == Replacing }
 
+// Retired reports whether a removed host has lost its credentials, which are the last thing to go.
+func (h *Host) Retired() bool {
+	return h.Standing() == Removed && !h.Files[NodeKubeconfig].Exists() && !h.Files[BootstrapKubeconfig].Exists()
+}
+
+// HalfRemoved reports whether a removed host still has its credentials or its Node.
+func (c *Cluster) HalfRemoved(h *Host) bool {
+	return h.Standing() == Removed && (!h.Retired() || c.NodeOf(h) != nil)
+}
+
 // StandingNote is the content of the StandingFile.
 func (c *Cluster) StandingNote(standing Standing) []byte {
 	return fmt.Appendf(nil, "%s %s\n", standing, c.FirstMaster().Fingerprint())

@@ -71,7 +71,10 @@ func (o *Observer) lookAtHost(ctx context.Context, look *quickLook, wanted *sett
 	h, conn := facts.NewHost(wanted, o.Prefix, false), o.Conns[wanted.Name]
 	var certificates map[string][]byte
 	if h.Node {
-		paths := []string{facts.NodeConfig, facts.BootstrapNodeConfig, facts.VolumeConfig, facts.PreviousConfig, facts.StandingFile, facts.Sysconfig(h.NodeUnit()), facts.UnitFiles(h.NodeUnit())[0]}
+		paths := []string{
+			facts.NodeConfig, facts.BootstrapNodeConfig, facts.VolumeConfig, facts.PreviousConfig, facts.StandingFile, facts.NodeKubeconfig,
+			facts.Sysconfig(h.NodeUnit()), facts.UnitFiles(h.NodeUnit())[0],
+		}
 		h.State, certificates, h.Err = host.Glance(ctx, conn, o.Prefix, facts.NodeDir, paths)
 	}
 	var run *lock.Holder

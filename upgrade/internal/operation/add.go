@@ -43,7 +43,7 @@ func refuseAdding(c *facts.Cluster, h *facts.Host) (message, fix string) {
 	node := c.NodeOf(h)
 	switch {
 	case h.Standing() == facts.Joining:
-	case h.Standing() == facts.Removed && node != nil:
+	case c.HalfRemoved(h):
 		return "the host's removal is not finished", "finish it first: okdup nodes remove " + h.Name
 	case h.Standing() == facts.Bare && node != nil && facts.Reports(node):
 		return "another machine is the Node " + node.Metadata.Name, "give the host a name of its own, with hostnamectl"

@@ -113,7 +113,10 @@ func unfinishedMaintenance(c *facts.Cluster, r Request) *Operation {
 		return nil
 	}
 	left := toSet(namesOf(stillDue(night)))
-	return stopped(night, resumeMaintenance(night), "maintained hosts", left)
+	return &Operation{
+		View: target.Present(night).On(night), Chosen: everyHost, Stages: fixed(nil), Wording: Wording{Resume: resumeMaintenance(night)},
+		Progress: Progress{Goal: "maintained hosts", Arrived: func(h *facts.Host) bool { return !left[h.Name] }},
+	}
 }
 
 func recent(night *facts.Cluster, r Request) bool {

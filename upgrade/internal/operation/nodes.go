@@ -44,14 +44,6 @@ func onNodes(v *target.View, r Request, kind journal.Kind, names []string) *Oper
 	}
 }
 
-// stopped describes, to a status, work that has some hosts left.
-func stopped(c *facts.Cluster, resume, goal string, left map[string]bool) *Operation {
-	return &Operation{
-		View: target.Present(c).On(c), Chosen: everyHost, Stages: fixed(nil), Wording: Wording{Resume: resume},
-		Progress: Progress{Goal: goal, Arrived: func(h *facts.Host) bool { return !left[h.Name] }},
-	}
-}
-
 // refuseNodeWork keeps work on nodes from a cluster that is between two states.
 func refuseNodeWork(c *facts.Cluster, needsGroups bool) diag.Findings {
 	switch open := c.Journal.Span(); {

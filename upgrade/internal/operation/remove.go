@@ -3,7 +3,6 @@ package operation
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/kube"
@@ -140,20 +139,7 @@ type gone struct {
 }
 
 func (g gone) NodeArrived(v *target.View, h *facts.Host) bool {
-	return !slices.Contains(g.names, h.Name) || h.Standing() == facts.Removed && !v.Journal.InAnyTurn(h.Name)
+	return !slices.Contains(g.names, h.Name) || h.Retired() && !v.Journal.InAnyTurn(h.Name)
 }
 
 func (gone) AsFound(*target.View, *facts.Host) bool { return true }
-
-// unfinishedRemoval is for a status, and may be nil. A node that somebody has put back in service is meant to stay.
-func unfinishedRemoval(c *facts.Cluster) *Operation {
-	removal := openOf(c, journal.Removal)
-	leaving := namesOf(slices.DeleteFunc(inTurn(removal), func(h *facts.Host) bool {
-		node := c.NodeOf(h)
-		return node != nil && !node.Spec.Unschedulable && h.Units[h.NodeUnit()].Running()
-	}))
-	if len(leaving) == 0 || c.Journal.Open() {
-		return nil
-	}
-	return stopped(removal, "okdup nodes remove "+strings.Join(leaving, " "), "the removal of "+checks.Few(leaving), toSet(leaving))
-}

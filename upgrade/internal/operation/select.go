@@ -36,7 +36,7 @@ func Select(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	case Backup:
 		return backup(c, r), nil
 	case Status:
-		return cmp.Or(unfinishedMaintenance(c, r), unfinishedRemoval(c), selectForward(c, r)), nil
+		return cmp.Or(unfinishedMaintenance(c, r), selectForward(c, r)), nil
 	}
 	op := selectForward(c, r)
 	if r.Next != nil {

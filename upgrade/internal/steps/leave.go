@@ -25,13 +25,15 @@ var drainToLeave = Step{Name: "drain", Title: "Cordon and drain the node", Reads
 var retireHost = Step{Name: "retire-host", Title: "Stop the kubelet for good, and take its credentials",
 	Changes: func(in Input) (changes []change.Change, _ error) {
 		h := in.Host
-		if h.Standing() == facts.Removed {
+		if h.Retired() && !in.Journal.InAnyTurn(h.Name) {
 			return nil, nil
 		}
+		// The note comes first, so that a host without its credentials never passes for a node.
+		changes = []change.Change{overwrite(facts.StandingFile, in.StandingNote(facts.Removed), 0o600, "a note that the host is removed")}
 		if h.Units[h.NodeUnit()].Loaded() {
-			changes = []change.Change{change.Unit{Verb: "disable", Name: h.NodeUnit()}, change.Unit{Verb: "stop", Name: h.NodeUnit()}, change.StopNodePods{}}
+			changes = append(changes, change.Unit{Verb: "disable", Name: h.NodeUnit()}, change.Unit{Verb: "stop", Name: h.NodeUnit()}, change.StopNodePods{})
 		}
-		return append(changes, change.TakeCredentials{}, overwrite(facts.StandingFile, in.StandingNote(facts.Removed), 0o600, "a note that the host is removed")), nil
+		return append(changes, change.TakeCredentials{}), nil
 	},
 }
 
