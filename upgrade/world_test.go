@@ -398,6 +398,7 @@ func (w *world) mustHold() {
 	for _, violation := range w.Violations() {
 		switch {
 		case violation.Rule == "left-undone" && w.last.Unfinished: // the rule is about an upgrade that claims to be over
+		case violation.Rule == "left-undone" && !w.joined(violation.Host) && !settled(w.last): // status tells of the half-removed host
 		case slices.Contains(networkRules, violation.Rule) && slices.Contains(w.deletedNodes, violation.Host):
 		default:
 			w.t.Fatalf("a violation: %v", violation)
