@@ -34,6 +34,10 @@ func (w *world) mustRecover() {
 			operator.mend(nil, w.last.Findings)
 		}
 	}
+	// A removal that stopped in its drain leaves it to the operator whether the node stays.
+	if w.hasOpen("removal") && slices.ContainsFunc(w.last.Findings, func(f diag.Finding) bool { return f.Check == "cordoned" && f.Host == spare }) {
+		w.uncordon(spare)
+	}
 	w.mustHold()
 	if left := slices.DeleteFunc(w.cordoned(), func(node string) bool { return !slices.Contains(w.listed(), node) }); len(left) > 0 {
 		w.t.Fatalf("all is done, and these nodes are still cordoned: %v", left)

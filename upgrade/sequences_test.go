@@ -236,7 +236,7 @@ func (w *world) drawUncordon(draws *rapid.T) {
 	if len(cordoned) == 0 {
 		draws.Skip("no node is cordoned")
 	}
-	w.administer("m1.test", "oc adm uncordon "+rapid.SampledFrom(cordoned).Draw(draws, "node"))
+	w.uncordon(rapid.SampledFrom(cordoned).Draw(draws, "node"))
 }
 
 func (w *world) drawProject(draws *rapid.T) {

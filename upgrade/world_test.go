@@ -131,6 +131,14 @@ func (w *world) deleteNode(name string) {
 	w.administer("m1.test", "oc delete node "+name)
 }
 
+// uncordon edits the Node, since the lab's oc has no such command.
+func (w *world) uncordon(name string) {
+	w.administer("m1.test", "oc get node "+name+" -o yaml | grep -v -e unschedulable: -e resourceVersion: | oc replace -f -")
+	if slices.Contains(w.cordoned(), name) {
+		w.t.Fatalf("%s could not be uncordoned", name)
+	}
+}
+
 func (w *world) retireSpare() {
 	w.say("%s is retired", spare)
 	w.administer(spare, "systemctl stop origin-node")
@@ -249,15 +257,13 @@ func (w *world) run(c invocation) ending {
 	default:
 		w.say("%v: %d writes, complete: %t", c, writes, end.Complete)
 		// Work on some nodes proves only those, and no other operation looks after a lost one.
-		w.verified = end.Changed && end.Complete && c.nodes == "" && w.joined(spare) && !w.maintenanceOpen()
+		w.verified = end.Changed && end.Complete && c.nodes == "" && w.joined(spare) && !w.hasOpen("maintenance")
 	}
 	return end
 }
 
-func (w *world) maintenanceOpen() bool {
-	return w.last != nil && slices.ContainsFunc(w.last.History, func(o Operation) bool {
-		return o.State == "Partial" && o.Kind == "maintenance"
-	})
+func (w *world) hasOpen(kind string) bool {
+	return w.last != nil && slices.ContainsFunc(w.last.History, func(o Operation) bool { return o.State == "Partial" && o.Kind == kind })
 }
 
 // mustKeepWayBack allows no order of events to hide what okdup's own upgrade stored.

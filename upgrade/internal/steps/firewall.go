@@ -43,7 +43,8 @@ var sshdPort = regexp.MustCompile(`(?im)^[ \t]*Port[ \t=]+(\d+)`)
 func portsOf(in Input) []string {
 	intake := in.intake()
 	ports := slices.Concat(nodePorts, intake.Ports)
-	if in.Host.CRIO() {
+	// Until the host has its configuration, only the blueprint knows its runtime.
+	if intake.Hosts[0].CRIO() {
 		ports = append(ports, crioPort)
 	}
 	if in.Host.InGluster {
