@@ -322,7 +322,7 @@ var table = []sharedLab{
 		{"os-updates", every(none("only a maintenance installs them"))},
 	}},
 	{name: "host-lost", fromStart: true, rows: []row{
-		{"host-lost@n2.test", every(warned("host-lost"))},
+		{"host-lost@n2.test", every(never("the lab leaves its pods on a lost node, so a budget blocks the operation")).with(warned("host-lost"), upgrading, updating, rollingOut)},
 	}},
 	{name: "bad-build", fromStart: true, rows: []row{
 		{"bad-build", every(none("only running that build shows it")).with(never(blocked), undoUpdating)},

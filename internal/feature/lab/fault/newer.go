@@ -49,8 +49,13 @@ func (s *scene) onceEveryNodeHas(release string, publish func()) {
 	node := s.Cluster.Product.Prefix + "-node"
 	publish = sync.OnceFunc(publish)
 	lacks := func(h *blueprint.Host) bool {
-		installed := s.Machines[h.Name].Packages.Get(node)
-		return installed == nil || blueprint.Release(installed.Version) != release
+		m := s.Machines[h.Name]
+		installed := m.Packages.Get(node)
+		if installed == nil {
+			// A bare machine in a lost one's place is no node to wait for.
+			return m.FS.Exists("/etc/origin/node")
+		}
+		return blueprint.Release(installed.Version) != release
 	}
 	look := func() {
 		if !slices.ContainsFunc(s.Cluster.Nodes(), lacks) {
