@@ -53,6 +53,21 @@ func refuseAdding(c *facts.Cluster, h *facts.Host) (message, fix string) {
 	return "", ""
 }
 
+// refuseHalfJoined keeps the masters at their build while a host is on its way to joining with it.
+func refuseHalfJoined(c *facts.Cluster) (refused diag.Findings) {
+	for _, h := range c.Outside {
+		kind := journal.Addition
+		if h.Standing() == facts.Replacing {
+			kind = journal.Replacement
+		}
+		if h.Arriving() && !c.Foreign(h) {
+			refused = append(refused, refuseHost(h.Name, "order", "the host has begun to join with the present build, and would be left behind",
+				fmt.Sprintf("finish it first: okdup nodes %s %s; or take it out with 'okdup nodes remove'", kind.Word(), h.Name)))
+		}
+	}
+	return refused
+}
+
 // newcomersAmong passes over the hosts that have joined. refuse says why the command does not fit a host, or nothing.
 func newcomersAmong(c *facts.Cluster, names []string, refuse func(*facts.Cluster, *facts.Host) (message, fix string)) (hosts []*facts.Host, refused diag.Findings) {
 	for _, name := range names {

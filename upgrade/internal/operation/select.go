@@ -172,6 +172,9 @@ func refuseForward(op *Operation) diag.Findings {
 	if unfinished := checks.UnfinishedRollback(v.Cluster); unfinished != nil && open.Kind() != journal.Rollout {
 		return unfinished
 	}
+	if refused := refuseHalfJoined(v.Cluster); refused != nil && open.ID == "" && (v.Leaves != nil || wantedMove(v.Cluster) != nil) {
+		return refused
+	}
 	upgrading := open.Kind() == journal.Conversion || open.ID == "" && conversionPending(v.Cluster)
 	late := v.Where(func(h *facts.Host) bool { return h.Node && h.ConfigMapName() == "" })
 	switch {
