@@ -11,6 +11,9 @@ import (
 )
 
 func TestConsentCoversWhatWasListed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the sweep's")
+	}
 	t.Parallel()
 	r := rehearse(t, "one-master.ini")
 	if err := applyAll(t.Context(), r.open(t)); err != nil {
@@ -108,6 +111,9 @@ func (r *rehearsal) dieBeforeStop(t *testing.T) {
 }
 
 func TestLossWithEtcdDown(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the sweep's")
+	}
 	t.Parallel()
 	r := rehearse(t, "one-master.ini")
 	r.must(t, "m1.test", `oc get scc restricted -o json | sed 's/"allowHostPorts": false/"allowHostPorts": true/' | oc replace -f -`)
@@ -209,6 +215,9 @@ func TestLaterOperationsAreNoLoss(t *testing.T) {
 }
 
 func TestRollsBackWhereTheUpgradeLeftTheOnlyEtcdDown(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the sweep's")
+	}
 	t.Parallel()
 	r := rehearse(t, "one-member.ini")
 	r.applyUntil(t, "m1.test", "etcd-pod", "disable")

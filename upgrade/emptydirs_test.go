@@ -7,6 +7,9 @@ import (
 )
 
 func TestRestoreSparesEmptyDirsWithoutAnAPI(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the sweep's")
+	}
 	t.Parallel()
 	r := rehearse(t, "one-master.ini")
 	if err := applyAll(t.Context(), r.open(t)); err != nil {

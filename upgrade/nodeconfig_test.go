@@ -32,6 +32,9 @@ func (r *rehearsal) mustFind(t *testing.T, check, host, text string) diag.Findin
 }
 
 func TestAnUpgradeGivesNodesOnlyWhatTheyStartWith(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the sweep's")
+	}
 	t.Parallel()
 	r := rehearse(t, "one-master.ini")
 	r.giveKubelet(t, "n1.test", `feature-gates: [PVCProtection=true]`)
@@ -75,6 +78,9 @@ func TestNoNodeIsDrainedForWhatTheNewImageRefuses(t *testing.T) {
 }
 
 func TestRolloutsMindWhatIsOnTheNode(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the sweep's")
+	}
 	t.Parallel()
 	r := upgraded(t, "ansible-3.11")
 	r.options.ExtraVars = workersWith(`, {"key": "kubeletArguments.resolv-conf", "value": ["/etc/pods.conf"]}`)

@@ -87,6 +87,9 @@ func TestOneMasterIsRebootedAtEveryStage(t *testing.T) {
 
 // The API servers go on running, and say that they are ready.
 func TestResumesWhileTheOnlyEtcdIsDown(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the sweep's")
+	}
 	t.Parallel()
 	r := rehearse(t, "one-member.ini")
 	r.applyUntil(t, "m1.test", "etcd-pod", "disable")
@@ -98,6 +101,9 @@ func TestResumesWhileTheOnlyEtcdIsDown(t *testing.T) {
 }
 
 func TestResumesWhileSystemdRemembersRemovedUnits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the sweep's")
+	}
 	t.Parallel()
 	r := rehearse(t, "small.ini")
 	r.applyUntil(t, "m1.test", "master-pods", "remove")
@@ -144,6 +150,9 @@ func TestAResumedRollbackKeepsTheAPIThatIsBack(t *testing.T) {
 }
 
 func TestTheHostsAloneTellWhereToGoOn(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency to the sweep's")
+	}
 	t.Parallel()
 	r := rehearse(t, "three-masters.ini")
 	for _, at := range [][3]string{{"m2.test", "node-service", "write"}, {"m1.test", "etcd-pod", "mask"}, {"m3.test", "master-pods", "uninstall"}} {
