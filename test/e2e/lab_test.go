@@ -35,7 +35,8 @@ func TestHostRebootsAndLabLeavesNothing(t *testing.T) {
 	c.expect(host, "journalctl --boot --unit origin-master-controllers | grep -c 'Watching deploymentconfigs: too old' || true", "0")
 
 	// The machine is out of a host's reach.
-	c.expect(host, "find /proc/sys /proc/sysrq-trigger -writable 2>/dev/null || true; ls /sys; ip -o link | wc -l", "fs\n2")
+	c.expect(host, "find /proc/sys /proc/sysrq-trigger -writable 2>/dev/null || true; ls /sys; ip -o link | wc -l", "/proc/sys/net/ipv4/ip_forward\nfs\n2")
+	c.expect(host, "stat -f -c %T /proc/sys/net/ipv4/ip_forward", "tmpfs")
 	c.expect(host, "find /dev -path /dev/pts -prune -o -xtype b -print -o -name 'watchdog*' -print -o -name kmsg -print -o -name mem -print", "")
 	c.expect(host, "setpriv --dump | grep '^Capability bounding' | grep -Eo 'sys_(boot|time|module|chroot)'", "sys_chroot")
 	c.expect(host, "grep -h CapBnd /proc/1/status /proc/self/status | uniq | wc -l; cat /proc/$(pgrep -x kube-apiserver)/oom_score_adj", "1\n1000")

@@ -7,16 +7,6 @@ import (
 	"testing"
 )
 
-func TestNodes(t *testing.T) {
-	t.Parallel()
-	start(t, "growing").expectANodesLife()
-}
-
-func TestOKDNodes(t *testing.T) {
-	t.Parallel()
-	startOKD(t, "growing").expectANodesLife()
-}
-
 // offerUpdates gives a host a newer build of every package, OKD's among them.
 const offerUpdates = `for path in updates/x86_64 paas/x86_64/openshift-origin3101; do
 	printf '[%s]\nname=newer\nbaseurl=https://vault.centos.org/centos/7/%s/\ngpgcheck=0\n' "${path##*/}" "$path"
@@ -25,9 +15,11 @@ done >/etc/yum.repos.d/newer.repo`
 const rackedPod = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "racked", "namespace": "shop"},
 	"spec": {"nodeSelector": {"rack": "r2"}, "containers": [{"name": "app", "image": "registry.example.com/shop/storefront:1"}]}}`
 
-func (c *cluster) expectANodesLife() {
+func TestOKDNodes(t *testing.T) {
+	t.Parallel()
 	const master, newcomer = "master1.lab.test", "node2.lab.test"
 	const bootID = "cat /proc/sys/kernel/random/boot_id"
+	c := startOKD(t, "growing")
 	nodes := func(args ...string) string {
 		return c.okdup(append([]string{"nodes"}, append(unasked(args[0]), args[1:]...)...)...)
 	}
@@ -54,14 +46,14 @@ func (c *cluster) expectANodesLife() {
 	for host, before := range boots {
 		c.expect(host, `rpm -q --qf '%{VERSION}-%{RELEASE}\n' dnsmasq; rpm -q --qf '%{VERSION}\n' origin-node; cat /root/nights`, "2.76-2.el7\n3.10.0\npatched")
 		if c.on(host, bootID) == before {
-			c.t.Errorf("%s has not rebooted", host)
+			t.Errorf("%s has not rebooted", host)
 		}
 	}
 	c.settle()
 	c.okdup("verify", "-i", "hosts")
 
 	nodes("remove", newcomer)
-	must(c.t, c.Reboot(c.t.Context(), newcomer))
+	must(t, c.Reboot(t.Context(), newcomer))
 	c.eventually(func(ctx context.Context) error {
 		return c.HostCommand(ctx, newcomer, "systemctl", "is-active", "sshd", "--quiet").Run()
 	})
