@@ -105,6 +105,10 @@ func (n *Node) Run(p *proc.Process, flags nodeconfig.Flags, ready func()) error 
 	if n.pods == nil {
 		n.pods = map[string]*pod{}
 	}
+	// After a restore of etcd, another state of a pod can have the same version.
+	for _, p := range n.pods {
+		p.steady = ""
+	}
 	defer k.fallSilent()
 	k.planRenewals()
 	k.loop(sync.OnceFunc(ready))
