@@ -196,6 +196,10 @@ func (s *session) openFolder(op *operation.Operation, v *target.View) (*backup.F
 		for _, h := range s.settings.Hosts {
 			hosts = append(hosts, h.Name)
 		}
+		// A backup without a lost master must not rotate out the last one that has its files.
+		for _, h := range v.LostControlPlane() {
+			hosts = append(hosts, h.Name)
+		}
 		folder.Expect(hosts)
 	}
 	return folder, nil

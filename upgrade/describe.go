@@ -45,6 +45,8 @@ func (s *session) describe(plan *Plan, cmd command, op *operation.Operation, v *
 	switch cmd.kind {
 	case operation.Apply:
 		plan.Versions = versions(v, op.Chosen)
+	case operation.Restore:
+		plan.WayBack = &WayBack{Snapshots: []BackupFile{}}
 	case operation.Rollback:
 		plan.WayBack = &WayBack{Operation: v.Journal.Operation(), Snapshots: []BackupFile{}}
 		for _, snapshot := range op.Document.Snapshots {

@@ -86,13 +86,7 @@ func (c *Client) PlanNodes(ctx context.Context, options NodesOptions) (*Plan, er
 	if err != nil {
 		return nil, err
 	}
-	s := c.sessionFor(cmd)
-	defer s.close()
-	found, err := s.survey(ctx, cmd)
-	if err != nil {
-		return nil, err
-	}
-	return found.Plan, nil
+	return c.planOf(ctx, cmd)
 }
 
 // Nodes adds, replaces, removes or maintains hosts. The Outcome is never nil. An error that is a diag.Findings means
@@ -103,11 +97,8 @@ func (c *Client) Nodes(ctx context.Context, options NodesOptions) (*Outcome, err
 		return &Outcome{}, err
 	}
 	r := c.newRun(cmd, options.RunOptions)
-	defer r.close()
 	r.deadline = engine.Deadline{At: options.StopBy, HostTime: cmp.Or(options.HostTime, DefaultHostTime)}
-	err = r.driveLocked(ctx, "nodes "+options.Command)
-	r.noteAftermath(ctx, err)
-	return r.result(err)
+	return r.toEnd(ctx, "nodes "+options.Command)
 }
 
 // MoveJoined is the edit that moves the hosts which a run found or left joined from [new_nodes] to [nodes]. It writes

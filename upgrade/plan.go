@@ -46,7 +46,7 @@ type Plan struct {
 	Steps []Step `json:"steps"`
 	// Then is set in a plan whose run goes on to the next release.
 	Then *Following `json:"then,omitempty"`
-	// WayBack is set in the plan of a rollback, which is never saved.
+	// WayBack is set in the plan of a rollback or a restore, which is never saved.
 	WayBack *WayBack `json:"wayBack,omitempty"`
 	// Wording is how the operation is spoken of. It is not saved.
 	Wording Wording `json:"-"`

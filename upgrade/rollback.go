@@ -23,9 +23,9 @@ type RollbackOptions struct {
 	Planned *Plan
 }
 
-// WayBack is the part of a rollback's Plan that an upgrade's does not have.
+// WayBack is the part of the Plan of a rollback or a restore that no other has.
 type WayBack struct {
-	// Operation is the upgrade, update or rollout that is undone.
+	// Operation is the one that is undone. It is empty for a restore.
 	Operation string `json:"operation"`
 	// Snapshots lists the etcd snapshots that could be restored.
 	Snapshots []BackupFile `json:"snapshots"`
@@ -45,9 +45,5 @@ type (
 // workers from an upgrade and leaves etcd alone. The Outcome is never nil. An error that is a diag.Findings means
 // that nothing was changed.
 func (c *Client) Rollback(ctx context.Context, options RollbackOptions) (*Outcome, error) {
-	r := c.newRun(command{kind: operation.Rollback, rollback: options}, options.RunOptions)
-	defer r.close()
-	err := r.driveLocked(ctx, "rollback")
-	r.noteAftermath(ctx, err)
-	return r.result(err)
+	return c.newRun(command{kind: operation.Rollback, rollback: options}, options.RunOptions).toEnd(ctx, "rollback")
 }

@@ -65,6 +65,14 @@ func (r *run) close() {
 	r.session.close()
 }
 
+// toEnd is a whole run under the lock, which is held in the name of a command.
+func (r *run) toEnd(ctx context.Context, command string) (*Outcome, error) {
+	defer r.close()
+	err := r.driveLocked(ctx, command)
+	r.noteAftermath(ctx, err)
+	return r.result(err)
+}
+
 // drive is the run loop. An upgrade that follows an operation starts only once that is complete, and so verified.
 func (r *run) drive(ctx context.Context) error {
 	s, err := r.firstSurvey(ctx)

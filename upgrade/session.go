@@ -17,6 +17,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/observe"
 	"github.com/okdup/okdup/upgrade/internal/operation"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
@@ -31,6 +32,8 @@ type session struct {
 	releaseFor func(*facts.Cluster) *release.Release
 	// needsOnly, unless it is nil, lists the only workers that have to be readable.
 	needsOnly []string
+	// scratch lists the local files that end with the session.
+	scratch []string
 }
 
 // newSession takes lenient for a call that does not build on the hosts' configuration, and so passes over a broken one.
@@ -54,7 +57,7 @@ func (c *Client) newSession(lenient bool) *session {
 func (c *Client) sessionFor(cmd command) *session {
 	s := c.newSession(cmd.kind == operation.Rollback || cmd.kind == operation.Backup || cmd.kind == operation.Remove)
 	switch {
-	case cmd.kind == operation.Remove:
+	case cmd.kind == operation.Remove || cmd.kind.Recovers():
 		s.needsOnly = []string{}
 	case cmd.kind.NamesHosts():
 		s.needsOnly = append([]string{}, cmd.hosts...)
@@ -70,7 +73,12 @@ func (s *session) readFor(request operation.Request) {
 // offlineSession is for what works without a cluster. It goes by the inventory's pins.
 func (c *Client) offlineSession() *session { return c.newSession(false) }
 
-func (s *session) close() { s.observer.Close() }
+func (s *session) close() {
+	s.observer.Close()
+	for _, file := range s.scratch {
+		os.Remove(file)
+	}
+}
 
 func (s *session) masters() (masters []*remote.Host) {
 	for _, name := range s.observer.Masters {
@@ -104,7 +112,7 @@ func (s *session) observeAny(ctx context.Context) (*facts.Cluster, diag.Findings
 // observe is observeAny, but gives no facts unless every master and the journal could be read.
 func (s *session) observe(ctx context.Context) (*facts.Cluster, diag.Findings, error) {
 	cluster, unreadable, err := s.observeAny(ctx)
-	if err != nil || cluster == nil || cluster.JournalErr != nil || len(cluster.Masters()) < len(s.observer.Masters) {
+	if err != nil || cluster == nil || cluster.JournalErr != nil || slices.ContainsFunc(cluster.Settings.Hosts, func(h *settings.Host) bool { return h.Master && cluster.Host(h.Name) == nil }) {
 		return nil, unreadable, err
 	}
 	return cluster, s.spareUnneeded(unreadable), nil

@@ -13,6 +13,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/observe"
 	"github.com/okdup/okdup/upgrade/internal/operation"
+	"github.com/okdup/okdup/upgrade/internal/renewal"
 	"github.com/okdup/okdup/upgrade/internal/restore"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 	"github.com/okdup/okdup/upgrade/internal/target"
@@ -22,11 +23,14 @@ import (
 type command struct {
 	kind  operation.Command
 	phase steps.Phase
-	// rollback is set for that command alone.
+	// rollback is set for that command. A restore has only its DiscardWrites.
 	rollback RollbackOptions
 	// hosts and tasks are those of "okdup nodes".
-	hosts []string
-	tasks steps.Tasks
+	hosts   []string
+	tasks   steps.Tasks
+	renewal renewal.Request
+	// source is that of a restore. One from a member is read by the survey.
+	source *steps.Source
 }
 
 // survey is one look at the cluster, and the plan that follows from it.
@@ -49,9 +53,13 @@ type survey struct {
 // Plan reads the cluster, checks it, and works out the changes. It changes nothing. If the plan's
 // findings hold an error, it cannot be applied.
 func (c *Client) Plan(ctx context.Context) (*Plan, error) {
-	s := c.newSession(false)
+	return c.planOf(ctx, command{kind: operation.Apply})
+}
+
+func (c *Client) planOf(ctx context.Context, cmd command) (*Plan, error) {
+	s := c.sessionFor(cmd)
 	defer s.close()
-	found, err := s.survey(ctx, command{kind: operation.Apply})
+	found, err := s.survey(ctx, cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +115,7 @@ func (s *session) observeFor(ctx context.Context, cmd command, found *survey) (*
 	// The inventory's faults concern a host that is built from it, but need hold up no patch and no removal.
 	case cmd.kind == operation.Add || cmd.kind == operation.Replace:
 		return cluster, slices.Concat(s.findings, unreadable), err
-	case cmd.kind == operation.Remove:
+	case cmd.kind == operation.Remove || cmd.kind.Recovers():
 		return cluster, unreadable, err
 	case cmd.kind == operation.Maintain:
 		return cluster, s.spareLeftOut(unreadable), err
@@ -135,7 +143,7 @@ func (s *session) spareLeftOut(unreadable diag.Findings) diag.Findings {
 // buildPlan selects the operation, works out its changes, and checks them. If it is blocked, the checks
 // still say all that they can, but the survey gets no work.
 func (s *session) buildPlan(ctx context.Context, cmd command, cluster *facts.Cluster, found *survey, blocked bool) diag.Findings {
-	request := s.requestFor(cmd, cluster)
+	request := s.requestFor(ctx, cmd, cluster)
 	cluster = s.observer.WithTags(ctx, cluster, operation.TagsToAsk(cluster, request))
 	var next *config
 	if cmd.kind == operation.Apply {
@@ -183,7 +191,7 @@ func (s *session) buildPlan(ctx context.Context, cmd command, cluster *facts.Clu
 	}
 
 	found.view, found.job, found.work = v, job, work
-	found.Partial = v.API == nil && !op.Rules.WithoutAPI
+	found.Partial = v.API == nil && (!op.Rules.WithoutAPI || op.GoesOnWithAPI)
 	found.Steps = s.group(work, v, job)
 	findings = slices.Concat(findings, faults.Block(), found.outOfOrder(), s.checkHooks(ctx, in, cmd.tasks), s.checkEmptyDirs(ctx, found, in))
 	switch cmd.kind {
@@ -195,11 +203,15 @@ func (s *session) buildPlan(ctx context.Context, cmd command, cluster *facts.Clu
 	return findings
 }
 
-func (s *session) requestFor(cmd command, cluster *facts.Cluster) operation.Request {
+func (s *session) requestFor(ctx context.Context, cmd command, cluster *facts.Cluster) operation.Request {
 	request := s.request(cmd.kind)
 	request.To = cmd.rollback.To
 	request.Snapshot = cmd.rollback.Snapshot
 	request.Hosts, request.Tasks = cmd.hosts, cmd.tasks
+	request.Renewal, request.Source = cmd.renewal, s.sourceFor(ctx, cmd, cluster)
+	if cmd.kind == operation.Replace {
+		request.Saved = s.savedControlPlane(cluster)
+	}
 	request.PaceGiven = cmd.rollback.PaceGiven
 	request.AccidentalMasters = s.accidentalMasters()
 	if planned := cmd.rollback.Planned; planned != nil && planned.Cluster.CA == s.identity(cluster).CA {
@@ -212,7 +224,7 @@ func (s *session) requestFor(cmd command, cluster *facts.Cluster) operation.Requ
 func (s *session) inspect(ctx context.Context, cmd command, op *operation.Operation) *target.View {
 	applies := cmd.kind == operation.Apply
 	stores := func(v *target.View, h *facts.Host) bool { return applies && op.Chosen(h) && steps.KeepsPackages(v, h) }
-	v := s.observer.Inspect(ctx, op.View, stores, applies && len(op.View.Left()) > 0 || len(op.Questions.Newcomers) > 0)
+	v := s.observer.Inspect(ctx, op.View, stores, applies && len(op.View.Left()) > 0 || len(op.Questions.Newcomers) > 0 || op.Questions.Certificates)
 	if cmd.kind != operation.Rollback && cmd.kind != operation.Backup {
 		v = s.observer.InspectDatabases(ctx, v)
 	}
@@ -237,7 +249,10 @@ func (s *session) reviewRestore(ctx context.Context, cmd command, v *target.View
 	if err != nil {
 		return folderFault(err), false
 	}
-	found.restore = &restore.Review{Observer: s.observer, Restore: snapshot, Backups: folder, Consent: cmd.rollback.DiscardWrites}
+	found.restore = &restore.Review{Observer: s.observer, Restore: snapshot, Backups: folder, Command: "rollback", Consent: cmd.rollback.DiscardWrites}
+	if cmd.kind == operation.Restore {
+		found.restore.Command = "restore"
+	}
 	losses, ready := found.restore.Assess(ctx, v)
 	if ready {
 		found.WayBack.Restores, found.WayBack.Loss = snapshot.Path, found.restore.Loss

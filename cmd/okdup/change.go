@@ -96,3 +96,32 @@ func ask(c *cli.Context, answers *bufio.Reader, question string) error {
 }
 
 var errDeclined = errors.New("the changes were not confirmed")
+
+// dryRun shows what a command would do.
+func dryRun(c *cli.Context, request upgrade.Request, work func(*upgrade.Client) (*upgrade.Plan, error)) error {
+	client, err := openCluster(c, request, nil)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	plan, err := work(client)
+	if err != nil {
+		return err
+	}
+	out, last := c.App.Writer, "Nothing was changed. To do this, leave out --dry-run.\n"
+	switch {
+	case plan.Findings.Err() != nil:
+		last = "Refused. Nothing was changed.\n"
+	case plan.Empty():
+		last = "Nothing to change.\n"
+	}
+	if wantsJSON(c) {
+		err = report.JSON(out, plan)
+	} else {
+		_, err = io.WriteString(out, report.StyleOf(out).Summary(plan, c.Bool("verbose"))+"\n"+last)
+	}
+	if err == nil && plan.Findings.Err() != nil {
+		return exitStatus(exitRefused)
+	}
+	return err
+}

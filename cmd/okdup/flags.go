@@ -112,3 +112,13 @@ func maxUnavailableFlag() cli.Flag {
 func repoURLFlag() cli.Flag {
 	return &cli.StringFlag{Name: "repo-url", Usage: "take OKD's packages from the yum repository at `URL`", DefaultText: "the CentOS vault"}
 }
+
+func discardWritesFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "discard-writes", Usage: "let the restore of etcd drop what people wrote since the snapshot", DisableDefaultText: true}
+}
+
+// runFlags are those of a command that plans for itself, and then runs.
+func runFlags(more ...cli.Flag) []cli.Flag {
+	dryRun := &cli.BoolFlag{Name: "dry-run", Usage: "show the plan, and change nothing", DisableDefaultText: true}
+	return append(more, dryRun, verboseFlag(), outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag())
+}

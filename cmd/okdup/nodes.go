@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/urfave/cli/v2"
 
@@ -14,11 +13,9 @@ import (
 )
 
 func nodesCommand() *cli.Command {
-	shared := func(more ...cli.Flag) []cli.Flag {
-		dryRun := &cli.BoolFlag{Name: "dry-run", Usage: "show the plan, and change nothing", DisableDefaultText: true}
-		return append(more, dryRun, verboseFlag(), outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag())
+	named := func(more ...cli.Flag) []cli.Flag {
+		return connectionFlags(append(runFlags(more...), skipCheckFlag())...)
 	}
-	named := func(more ...cli.Flag) []cli.Flag { return connectionFlags(append(shared(more...), skipCheckFlag())...) }
 	return &cli.Command{
 		Name:  "nodes",
 		Usage: "add, remove, replace and patch nodes",
@@ -34,14 +31,14 @@ func nodesCommand() *cli.Command {
 				Flags: named(forceDrainFlag(), deleteEmptyDirDataFlag()),
 			},
 			{
-				Name: upgrade.ReplaceNodes, Usage: "rebuild lost workers on bare hosts of the same names",
+				Name: upgrade.ReplaceNodes, Usage: "rebuild lost workers, a master or an etcd member on bare hosts of the same names",
 				UsageText: "okdup nodes replace -i hosts HOST...", Args: true, ArgsUsage: "HOST...", Action: workOnNodes,
 				Flags: named(repoURLFlag(), forceDrainFlag()),
 			},
 			{
 				Name: upgrade.MaintainNodes, Usage: "drain each host in turn, then update it, run a script there, or reboot it",
 				UsageText: "okdup nodes maintain -i hosts [--limit PATTERN] [--update] [--run FILE] [--reboot[=if-needed]]", Action: workOnNodes,
-				Flags: clusterFlags(shared(
+				Flags: clusterFlags(runFlags(
 					&cli.BoolFlag{Name: "update", Usage: "update the operating system, but not OKD, etcd or CRI-O", DisableDefaultText: true},
 					&cli.StringFlag{Name: "run", Usage: "run the script in `FILE` as root", TakesFile: true},
 					&switchFlag{&cli.GenericFlag{Name: "reboot", Usage: "reboot each host; with --reboot=if-needed, only where an update calls for that", Value: new(rebootValue)}},
@@ -113,7 +110,7 @@ func workOnNodes(c *cli.Context) error {
 	// The pace of an earlier run is not this one's, and --reboot is among the tasks.
 	request.MaxUnavailable, request.Reboot = c.String("max-unavailable"), false
 	if c.Bool("dry-run") {
-		return planNodes(c, request, options)
+		return dryRun(c, request, func(client *upgrade.Client) (*upgrade.Plan, error) { return client.PlanNodes(c.Context, options) })
 	}
 	var edit []upgrade.SuggestedFile
 	var byHand diag.Findings
@@ -127,34 +124,6 @@ func workOnNodes(c *cli.Context) error {
 		return outcome, err
 	})
 	return cmp.Or(err, editErr, showMove(c, edit, byHand))
-}
-
-func planNodes(c *cli.Context, request upgrade.Request, options upgrade.NodesOptions) error {
-	client, err := openCluster(c, request, nil)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	plan, err := client.PlanNodes(c.Context, options)
-	if err != nil {
-		return err
-	}
-	out, last := c.App.Writer, "Nothing was changed. To do this, leave out --dry-run.\n"
-	switch {
-	case plan.Findings.Err() != nil:
-		last = "Refused. Nothing was changed.\n"
-	case plan.Empty():
-		last = "Nothing to change.\n"
-	}
-	if wantsJSON(c) {
-		err = report.JSON(out, plan)
-	} else {
-		_, err = io.WriteString(out, report.StyleOf(out).Summary(plan, c.Bool("verbose"))+"\n"+last)
-	}
-	if err == nil && plan.Findings.Err() != nil {
-		return exitStatus(exitRefused)
-	}
-	return err
 }
 
 // showMove shows the inventory's edit, and with --write makes it.

@@ -127,6 +127,7 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, failure error) string
 // repeatedFlags say what a run does, and so belong to the command that goes on with it.
 var repeatedFlags = []string{
 	"to", "limit", "max-unavailable", "examples", "repo-url", "snapshot", "force-drain", "update", "run", "reboot", "discard-writes", "delete-emptydir-data", "write",
+	"from-member", "all", "ca", "within",
 }
 
 // waysIn are the flags that lead to the cluster and its backups.

@@ -9,14 +9,14 @@ import (
 func rollbackCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "rollback",
-		Usage:     "undo the latest upgrade, update or rollout; run it again to finish a run that stopped",
+		Usage:     "undo the latest upgrade, update, rollout or renewal; run it again to finish a run that stopped",
 		UsageText: "okdup rollback -i hosts [--snapshot NAME] [--discard-writes]\nokdup rollback -i hosts --limit WORKER",
 		Flags: clusterFlags(
 			verboseFlag(), forceDrainFlag(), deleteEmptyDirDataFlag(), outputFlag("text", "json"), yesFlag(), backupDirFlag(), waitTimeoutFlag(),
 			&cli.StringFlag{Name: "to", Usage: "go back only if that leads to the release or `BUILD`; needed to go past the latest operation"},
 			&cli.StringFlag{Name: "max-unavailable", Usage: "take an update or rollout back on `N` nodes at once, or on N% of them", DefaultText: "openshift_upgrade_nodes_serial, or 1"},
 			&cli.StringFlag{Name: "snapshot", Usage: "restore etcd from the upgrade's snapshot `NAME`", DefaultText: "the last from before a master changed"},
-			&cli.BoolFlag{Name: "discard-writes", Usage: "let the restore of etcd drop what people wrote since the snapshot", DisableDefaultText: true},
+			discardWritesFlag(),
 		),
 		Action: func(c *cli.Context) error {
 			request, planned, err := rollbackTarget(c)

@@ -26,7 +26,7 @@ func (l commandLine) streamsJSON(args []string) bool {
 	switch l.command() {
 	case "okdup apply", "okdup rollback":
 		return json
-	case "okdup nodes add", "okdup nodes remove", "okdup nodes replace", "okdup nodes maintain":
+	case "okdup nodes add", "okdup nodes remove", "okdup nodes replace", "okdup nodes maintain", "okdup restore", "okdup certs renew":
 		return json && !l.gives("dry-run")
 	case "okdup status":
 		return json && (l.gives("watch") || asksToWatch.MatchString(typed))

@@ -71,14 +71,36 @@ func Probe(ctx context.Context, access Access) (Status, error) {
 	if err := get(ctx, client, access.URL+"/version", &version); err != nil {
 		return Status{}, err
 	}
-	var list struct{ Members []struct{} }
-	if err := get(ctx, client, access.URL+"/v2/members", &list); err != nil {
+	members, err := listMembers(ctx, client, access.URL)
+	if err != nil {
 		return Status{}, err
 	}
-	if version.Etcdserver == "" || len(list.Members) == 0 {
+	if version.Etcdserver == "" || len(members) == 0 {
 		return Status{}, fmt.Errorf("%s names no etcd version or no members", access.URL)
 	}
-	return Status{Version: version.Etcdserver, Members: len(list.Members)}, nil
+	return Status{Version: version.Etcdserver, Members: len(members)}, nil
+}
+
+// Member is an entry in etcd's list. One that was added and has never run has no Name.
+type Member struct {
+	ID, Name string
+	PeerURLs []string
+}
+
+// Members is the list as one member has it, with or without a quorum.
+func Members(ctx context.Context, access Access) ([]Member, error) {
+	client, err := access.client(probeTimeout, false)
+	if err != nil {
+		return nil, err
+	}
+	defer client.CloseIdleConnections()
+	return listMembers(ctx, client, strings.TrimSuffix(access.URL, "/"))
+}
+
+func listMembers(ctx context.Context, client *http.Client, url string) ([]Member, error) {
+	var list struct{ Members []Member }
+	err := get(ctx, client, url+"/v2/members", &list)
+	return list.Members, err
 }
 
 func get(ctx context.Context, client *http.Client, url string, into any) error {

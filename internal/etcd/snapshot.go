@@ -16,12 +16,9 @@ import (
 	"github.com/okdup/okdup/internal/wire"
 )
 
-// SnapshotCommand saves a member's data to path. The other arguments are files on its host.
-func SnapshotCommand(url, ca, certificate, key, path string) []string {
-	return []string{
-		"env", "ETCDCTL_API=3", "etcdctl", "--endpoints=" + url, "--cacert=" + ca, "--cert=" + certificate, "--key=" + key,
-		"snapshot", "save", path,
-	}
+// Control is the start of an etcdctl command for a member. The other arguments are files on its host.
+func Control(url, ca, certificate, key string) []string {
+	return []string{"env", "ETCDCTL_API=3", "etcdctl", "--endpoints=" + url, "--cacert=" + ca, "--cert=" + certificate, "--key=" + key}
 }
 
 // VerifySnapshot checks the SHA-256 that etcd appends to a snapshot. "etcdctl snapshot status"

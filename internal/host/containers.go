@@ -20,13 +20,21 @@ func (r Runtime) Runs(ctx context.Context, conn *remote.Host, c Container) (bool
 	return len(result.Stdout) > 0, err
 }
 
+// End stops the containers of some names in a namespace, and returns once they have ended.
+func (r Runtime) End(namespace string, names ...string) remote.Command {
+	return remote.Script("end-containers", source("containers")+source("end-containers"), append([]string{r.client(), namespace}, names...)...)
+}
+
+func (r Runtime) client() string {
+	if r == CRIO {
+		return "crictl"
+	}
+	return "docker"
+}
+
 // look is a script that may call the shell function containers.
 func (r Runtime) look(name, text string, c Container) remote.Command {
-	client := "docker"
-	if r == CRIO {
-		client = "crictl"
-	}
-	command := remote.Script(name, source("containers")+text, client, c.Namespace, c.Name)
+	command := remote.Script(name, source("containers")+text, r.client(), c.Namespace, c.Name)
 	command.ReadOnly = true
 	return command
 }

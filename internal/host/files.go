@@ -147,10 +147,15 @@ func Checksum(ctx context.Context, conn *remote.Host, file string) (string, erro
 	return sum, err
 }
 
-// RestoreEtcd stops a member and replaces its data. image is empty unless the unit runs a container,
+// RestoreEtcd stops a member and replaces its data. image is empty if the host has the etcdctl to use,
 // and wal unless the log has a folder of its own.
-func RestoreEtcd(unit, image, snapshot, data, wal, suffix string, flags ...string) remote.Command {
-	return script("restore-etcd", append([]string{unit, image, snapshot, data, wal, suffix}, flags...)...)
+func RestoreEtcd(unit, image, owner, snapshot, data, wal, suffix string, flags ...string) remote.Command {
+	return remote.Script("restore-etcd", source("set-aside")+source("restore-etcd"), append([]string{unit, image, owner, snapshot, data, wal, suffix}, flags...)...)
+}
+
+// SetEtcdAside leaves a stopped member without data, and keeps what it had.
+func SetEtcdAside(data, wal, suffix string) remote.Command {
+	return remote.Script("set-aside", source("set-aside")+"set -e; set_aside \"$@\"", data, wal, suffix)
 }
 
 // changeable cleans a path, since a slash after a link would name the link's target. It refuses one

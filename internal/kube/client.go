@@ -215,8 +215,8 @@ func listAt[T any](ctx context.Context, c Getter, collection string, filter url.
 }
 
 // Sift reads a collection in pages, and holds only what keep makes of each.
-func Sift[T, K any](ctx context.Context, c Getter, collection string, keep func([]T) []K) ([]K, error) {
-	kept, _, err := gather(ctx, c, collection, nil, keep)
+func Sift[T, K any](ctx context.Context, c Getter, collection string, filter url.Values, keep func([]T) []K) ([]K, error) {
+	kept, _, err := gather(ctx, c, collection, filter, keep)
 	return kept, err
 }
 

@@ -22,6 +22,11 @@ type NodeCredentials struct {
 	Name string
 }
 
+// NodeSubject is that of a node's certificates.
+func NodeSubject(node string) pkix.Name {
+	return pkix.Name{CommonName: NodeIdentity{Name: node}.user(), Organization: []string{"system:nodes"}}
+}
+
 // NewNodeCredentials makes the key.
 func NewNodeCredentials(node string) (*NodeCredentials, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
@@ -32,8 +37,7 @@ func NewNodeCredentials(node string) (*NodeCredentials, error) {
 	if err != nil {
 		return nil, err
 	}
-	subject := pkix.Name{CommonName: NodeIdentity{Name: node}.user(), Organization: []string{"system:nodes"}}
-	requestDER, err := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{Subject: subject}, key)
+	requestDER, err := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{Subject: NodeSubject(node)}, key)
 	if err != nil {
 		return nil, err
 	}
@@ -85,14 +89,22 @@ clusters:
 users:
 - name: node
   user:
-    client-certificate-data: %s
-    client-key-data: %s
 `
+
+// Kubeconfig is a node's, with a certificate and its key embedded.
+func (e Endpoint) Kubeconfig(certificate, key []byte) []byte {
+	encode := base64.StdEncoding.EncodeToString
+	return fmt.Appendf(nil, nodeKubeconfig+"    client-certificate-data: %s\n    client-key-data: %s\n", e.Server, encode(e.CA), encode(certificate), encode(key))
+}
+
+// KubeconfigNaming is a node's that names the file with its certificate and key, as a kubelet writes it.
+func (e Endpoint) KubeconfigNaming(pair string) []byte {
+	return fmt.Appendf(nil, nodeKubeconfig+"    client-certificate: %s\n    client-key: %[3]s\n", e.Server, base64.StdEncoding.EncodeToString(e.CA), pair)
+}
 
 // kubeconfig fails for a certificate that is not the key's.
 func (n *NodeCredentials) kubeconfig(endpoint Endpoint, certificate []byte) ([]byte, error) {
-	encode := base64.StdEncoding.EncodeToString
-	content := fmt.Appendf(nil, nodeKubeconfig, endpoint.Server, encode(endpoint.CA), encode(certificate), encode(n.key))
+	content := endpoint.Kubeconfig(certificate, n.key)
 	_, err := ParseKubeconfig(content)
 	return content, err
 }

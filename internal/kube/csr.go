@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"crypto"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
@@ -44,6 +45,8 @@ type NodeIdentity struct {
 	Name string
 	// Bootstrap is the user in the node's bootstrap kubeconfig.
 	Bootstrap string
+	// Keys are the files on the host that hold its kubelet's private client key. A request for that key is the node's, whoever filed it.
+	Keys [][]byte
 	// Addresses are the host's own names and IP addresses.
 	Addresses []string
 	// OnAWS also allows the names that AWS makes of those addresses.
@@ -55,6 +58,27 @@ type ForeignName string
 
 func (name ForeignName) Error() string {
 	return fmt.Sprintf("it asks for %q, which is not a name or address of the host", string(name))
+}
+
+// ForeignRequester is the error of a request that is not known to come from the node.
+type ForeignRequester string
+
+func (user ForeignRequester) Error() string {
+	return fmt.Sprintf("it was filed by %q, which is neither the node nor its bootstrap identity, and is not for the key on the host", string(user))
+}
+
+func (n NodeIdentity) hasKey(public crypto.PublicKey) bool {
+	for _, file := range n.Keys {
+		for block, rest := pem.Decode(file); block != nil; block, rest = pem.Decode(rest) {
+			if key, err := x509.ParseECPrivateKey(block.Bytes); err == nil && key.PublicKey.Equal(public) {
+				return true
+			}
+			if key, err := x509.ParsePKCS1PrivateKey(block.Bytes); err == nil && key.PublicKey.Equal(public) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // An instance's private name is in its network's domain, whichever that is. Its public name is in Amazon's.
@@ -112,8 +136,9 @@ func (n NodeIdentity) Vet(r *SigningRequest) error {
 	if subject := request.Subject; len(subject.Names) != 2 || subject.CommonName != n.user() || !slices.Equal(subject.Organization, []string{"system:nodes"}) {
 		return fmt.Errorf("its subject is %q, not O=system:nodes, CN=%s", pkix.Name{ExtraNames: subject.Names}, n.user())
 	}
-	if r.Spec.Username == "" || r.Spec.Username != n.user() && r.Spec.Username != n.Bootstrap {
-		return fmt.Errorf("it was filed by %q, which is neither the node nor its bootstrap identity", r.Spec.Username)
+	byNode := r.Spec.Username != "" && (r.Spec.Username == n.user() || r.Spec.Username == n.Bootstrap)
+	if !byNode && (r.Purpose() != "client" || !n.hasKey(request.PublicKey)) {
+		return ForeignRequester(r.Spec.Username)
 	}
 	if len(request.EmailAddresses)+len(request.URIs) > 0 {
 		return errors.New("it asks for e-mail or URI names")

@@ -26,6 +26,7 @@ var (
 	PersistentVolumes      = Resource{"PersistentVolume", "/api/v1", "persistentvolumes"}
 	Pods                   = Resource{"Pod", "/api/v1", "pods"}
 	ReplicationControllers = Resource{"ReplicationController", "/api/v1", "replicationcontrollers"}
+	Secrets                = Resource{"Secret", "/api/v1", "secrets"}
 	SigningRequests        = Resource{"CertificateSigningRequest", "/apis/certificates.k8s.io/v1beta1", "certificatesigningrequests"}
 	Templates              = Resource{"Template", "/apis/template.openshift.io/v1", "templates"}
 )

@@ -37,7 +37,8 @@ func (l *Lab) build(ctx context.Context) error {
 	log, changed := &audit.Log{}, &pulse.Pulse{}
 	members := etcd.NewCluster(l.cluster.EtcdMembers(), etcd.Store{Keys: l.storedKeys, Snapshot: l.store.Snapshot, Restore: l.restore}, log, changed)
 	l.plane = &master.Plane{Cluster: l.cluster, Store: l.store, Etcd: members, Log: log, Changed: changed, GatewayIP: blueprint.GatewayIP}
-	l.watcher = &audit.Watcher{Log: log, Cluster: l.cluster, Store: l.store, Snapshotted: members.Snapshotted, Serving: l.plane.Serving, Damaged: l.faults.Damaged}
+	snapshotted := func() bool { return members.Snapshotted() || l.faults.StopsEtcd() }
+	l.watcher = &audit.Watcher{Log: log, Cluster: l.cluster, Store: l.store, Snapshotted: snapshotted, Serving: l.plane.Serving, Damaged: l.faults.Damaged}
 	var err error
 	l.plane.GatewayCertificate, err = installer.CA.Issue(pki.Subject{CommonName: "localhost", Hosts: []string{"127.0.0.1"}, Server: true}).TLS()
 	if err != nil {
@@ -132,7 +133,7 @@ func (l *Lab) reinstall(ctx context.Context, f factory, h *blueprint.Host) error
 	l.machines[h.Name].Close()
 	f.network.RemoveHost(h.IP)
 	bare := *h
-	bare.Node, bare.Bare = false, true
+	bare.Node, bare.Master, bare.Etcd, bare.Bare = false, false, false, true
 	units, err := l.addMachine(f, slices.Index(l.cluster.Hosts, h), &bare)
 	for _, unit := range units {
 		err = errors.Join(err, l.machines[h.Name].Systemd.Start(ctx, unit))

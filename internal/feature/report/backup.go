@@ -37,7 +37,7 @@ func (s Style) Backup(backup *upgrade.Backup) string {
 // Snapshots lists those that a rollback can choose from. It is empty for any other plan.
 func (s Style) Snapshots(plan *upgrade.Plan) string {
 	back := plan.WayBack
-	if back == nil {
+	if back == nil || back.Operation == "" {
 		return ""
 	}
 	var b strings.Builder

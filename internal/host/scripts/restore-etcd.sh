@@ -1,16 +1,15 @@
 #!/bin/bash
 # Stops a member, and replaces its data by a snapshot's. The old data stays, under another name.
-# The data folder itself may be a mount point, so only what is in it moves.
-# Arguments: unit, its image if it runs a container, snapshot, data folder, folder for the log if it has
-# its own, suffix for the old data, flags for etcdctl.
+# Arguments: unit, an image with etcdctl or nothing, the data's owner, snapshot, data folder, folder for
+# the log if it has its own, suffix for the old data, flags for etcdctl.
 set -euo pipefail
-unit=$1 image=$2 snapshot=$3 data=${4%/} wal=${5%/} suffix=$6
-shift 6
+unit=$1 image=$2 owner=$3 snapshot=$4 data=${5%/} wal=${6%/} suffix=$7
+shift 7
 
 etcdctl=(env ETCDCTL_API=3 etcdctl)
 if [[ -n $image ]]; then
 	etcdctl=(docker run --rm --security-opt label=disable -v "$data:$data" -v "$snapshot:$snapshot:ro"
-		-e ETCDCTL_API=3 --entrypoint=/usr/bin/etcdctl "$image")
+		-e ETCDCTL_API=3 --entrypoint=etcdctl "$image")
 fi
 
 # A reboot may have started the member again.
@@ -21,16 +20,8 @@ mkdir -p -- "$data"
 rm -rf -- "$data/okdup-restoring"
 "${etcdctl[@]}" snapshot restore "$snapshot" --data-dir="$data/okdup-restoring" "$@" >/dev/null
 
-if [[ -e $data/member ]]; then
-	mv -T -- "$data/member" "$data/member.$suffix"
-fi
+set_aside "$data" "$wal" "$suffix"
 if [[ -n $wal ]]; then
-	mkdir -p -- "$wal" "$data/wal.$suffix"
-	for file in "$wal"/*.wal "$wal"/*.tmp; do
-		if [[ -e $file ]]; then
-			mv -- "$file" "$data/wal.$suffix/"
-		fi
-	done
 	mv -- "$data"/okdup-restoring/member/wal/* "$wal/"
 fi
 mv -T -- "$data/okdup-restoring/member" "$data/member"
@@ -39,8 +30,8 @@ rm -rf -- "$data/okdup-restoring"
 # The service runs as etcd, where the pod and this script ran as root. A container runs as root, and
 # Docker labels its data as it starts.
 if [[ -z $image ]]; then
-	chown etcd:etcd -- "$data"
-	chown -R etcd:etcd -- "$data/member" ${wal:+"$wal"}
+	chown "$owner" -- "$data"
+	chown -R "$owner" -- "$data/member" ${wal:+"$wal"}
 	if selinuxenabled 2>/dev/null; then
 		restorecon -R -- "$data" ${wal:+"$wal"}
 	fi

@@ -143,7 +143,7 @@ func (s suite) etcd() {
 		s.Error("etcd took a certificate of another authority")
 	}
 
-	s.exits(0, host.Command(etcd.SnapshotCommand(url, ca, certificate, key, "/root/snapshot.db")...))
+	s.exits(0, host.Command(append(etcd.Control(url, ca, certificate, key), "snapshot", "save", "/root/snapshot.db")...))
 	var snapshot bytes.Buffer
 	local := filepath.Join(s.TempDir(), "snapshot.db")
 	s.must(s.conn.Download(s.Context(), "/root/snapshot.db", &snapshot))

@@ -1,12 +1,8 @@
 package backup
 
 import (
-	"archive/tar"
-	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"time"
 
 	"github.com/okdup/okdup/internal/etcd"
@@ -65,24 +61,7 @@ func (f File) Read(path string) (_ File, volumes []string, err error) {
 }
 
 func readArchive(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	plain, err := gzip.NewReader(file)
-	if err != nil {
-		return fmt.Errorf("the archive cannot be unpacked: %w", err)
-	}
-	archive := tar.NewReader(plain)
-	for err == nil {
-		_, err = archive.Next()
-	}
-	if errors.Is(err, io.EOF) {
-		// gzip's own checksum comes after the archive's end.
-		_, err = io.Copy(io.Discard, plain)
-	}
-	if err != nil {
+	if _, err := unpack(path, func(string) bool { return false }); err != nil {
 		return fmt.Errorf("the archive cannot be unpacked: %w", err)
 	}
 	return nil

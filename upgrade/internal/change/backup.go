@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/okdup/okdup/diag"
@@ -94,12 +95,17 @@ func (e *Env) snapshot(ctx context.Context, member *facts.Host, beforeMasters bo
 }
 
 func snapshotCommand(h *facts.Host, target string) remote.Command {
-	ca, certificate, key := h.Member.TLSFiles()
 	if h.EtcdExecPrefix() == nil {
-		return host.Command(etcd.SnapshotCommand(h.Member.URL(), ca, certificate, key, target)...)
+		return host.Command(etcdctl(h, "snapshot", "save", target)...)
 	}
 	written := path.Join(h.Member.DataDir(), "okdup-snapshot.db")
-	return host.SnapshotInside(written, target, append(h.EtcdExecPrefix(), etcd.SnapshotCommand(h.Member.URL(), ca, certificate, key, written)...))
+	return host.SnapshotInside(written, target, etcdctl(h, "snapshot", "save", written))
+}
+
+// etcdctl is a command line for a member's own host.
+func etcdctl(h *facts.Host, args ...string) []string {
+	ca, certificate, key := h.Member.TLSFiles()
+	return slices.Concat(h.EtcdExecPrefix(), etcd.Control(h.Member.URL(), ca, certificate, key), args)
 }
 
 // fetch copies a file into the backup folder. Only a copy that can be read gets a place in the journal.

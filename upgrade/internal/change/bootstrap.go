@@ -88,6 +88,11 @@ func (a *admission) approve(ctx context.Context) error {
 func (a *admission) vet(ctx context.Context, request *kube.SigningRequest) error {
 	name := request.Metadata.Name
 	err := a.identity.Vet(request)
+	if _, foreign := errors.AsType[kube.ForeignRequester](err); foreign && !a.refused[name] {
+		// The kubelet may have made its key since the host was read.
+		a.identity.Keys = a.env.Observer.Host(ctx, a.env.Host.Host).ClientKeys()
+		err = a.identity.Vet(request)
+	}
 	if _, foreign := errors.AsType[kube.ForeignName](err); foreign {
 		wider, failure := a.widerIdentity(ctx, !a.refused[name])
 		if failure != nil {

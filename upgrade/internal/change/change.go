@@ -4,6 +4,7 @@ package change
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,9 +26,10 @@ type Change interface {
 
 // The actions that are mostly waiting. ActionWait only reads, and needs no approval.
 const (
-	ActionWait    = "wait"
-	ActionDrain   = "drain"
-	ActionApprove = "approve"
+	ActionWait        = "wait"
+	ActionDrain       = "drain"
+	ActionApprove     = "approve"
+	ActionReplacePods = "recreate"
 )
 
 // Description is what a plan shows of a change. It must not depend on anything that an earlier step
@@ -41,7 +43,7 @@ type Description struct {
 
 // Interruptible reports whether the change is mostly waiting, so that nothing is harmed by stopping it.
 func (d Description) Interruptible() bool {
-	return d.Action == ActionWait || d.Action == ActionDrain || d.Action == ActionApprove
+	return slices.Contains([]string{ActionWait, ActionDrain, ActionApprove, ActionReplacePods}, d.Action)
 }
 
 // Run is what all the changes of one apply share.
@@ -56,6 +58,8 @@ type Run struct {
 	workspaces sync.Map
 	// admitted holds the hosts that have got past AwaitDatabases.
 	admitted sync.Map
+	// revived holds each revival.
+	revived sync.Map
 }
 
 // Env is where a change is performed.

@@ -21,12 +21,17 @@ type WriteFile struct {
 	Diff  string
 	// Over replaces whatever is there. It is for a bare host, whose files come and change with its packages.
 	Over bool
+	// Was is the file as it was read, if the host's facts do not have it.
+	Was *host.File
 }
 
 // expected is what the path has to hold for the write to go ahead.
 func (c WriteFile) expected(env *Env) host.File {
 	if c.Over {
 		return host.Unread
+	}
+	if c.Was != nil {
+		return *c.Was
 	}
 	return env.Host.Files[c.Path]
 }

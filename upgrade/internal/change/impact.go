@@ -29,6 +29,8 @@ type Effects struct {
 	MayBeDead bool
 	// NodeStarts and MasterStarts are set if each starts on the configuration that the target gives it.
 	NodeStarts, MasterStarts bool
+	// MasterRestarts is set if a master starts again on the software and the settings that it has.
+	MasterRestarts bool
 	// MasterReturns is set if a master starts on the files that a rollback has put back.
 	MasterReturns bool
 	// Restarted is set if any service of the cluster starts on it, whatever its configuration.
@@ -119,6 +121,12 @@ func (e *Effects) add(h *facts.Host, c Change) {
 		e.MasterStarts = true
 	case AwaitEtcdPod:
 		e.EtcdStops, e.Restarted = true, true
+	case RestartService:
+		e.EtcdStops = e.EtcdStops || c.Service == facts.EtcdService
+		e.MasterRestarts = e.MasterRestarts || c.Service == facts.MasterService
+	case StartService:
+		e.Restarted = true
+		e.MasterRestarts = e.MasterRestarts || c.Service == facts.MasterService
 	case AwaitOldNode:
 		e.Restarted = true
 	case AwaitMasterUnits:

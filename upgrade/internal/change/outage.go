@@ -25,7 +25,7 @@ const (
 // RoleOf says what a change on a host does to its services.
 func RoleOf(c Change, h *facts.Host) Role {
 	switch c := c.(type) {
-	case AwaitEtcdPod, AwaitMasterPods, ProveNode, ProveUnchanged, AwaitOldNode:
+	case AwaitEtcdPod, AwaitMasterPods, ProveNode, ProveUnchanged, AwaitOldNode, AwaitService, AwaitKubelet:
 		return Proves
 	case AdmitNode:
 		if c.Restarted {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/upgrade/internal/backup"
+	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
 // StageSnapshot makes sure that the host has an intact copy of a snapshot, at the path where it was first saved.
@@ -53,6 +54,8 @@ type RestoreEtcd struct {
 	File backup.File
 	// Peers is etcd's --initial-cluster.
 	Peers string
+	// AsItRuns is as in steps.Restore.
+	AsItRuns bool
 }
 
 func (c RestoreEtcd) Describe() Description {
@@ -63,13 +66,26 @@ func (c RestoreEtcd) Apply(ctx context.Context, env *Env) error {
 	member := env.Host.Member
 	// The token gives the restored members a new cluster id, so that none talks to one with the old data.
 	token := fmt.Sprint("okdup-rollback-", env.Journal.Rollback().Time.UnixMilli())
-	restore := host.RestoreEtcd(env.Host.EtcdUnit(), env.Host.EtcdImage(), c.File.OnHost,
-		member.DataDir(), member.Config.Get("ETCD_WAL_DIR"), "before-"+asideName(),
+	unit, image, owner, aside := env.Host.EtcdUnit(), env.Host.EtcdImage(), "etcd:etcd", asideName("rollback")
+	if c.AsItRuns {
+		image, aside = env.Host.RestoreImage(), asideName("restore")
+	}
+	if c.AsItRuns && env.Host.EtcdConverted() {
+		unit, owner = env.Host.NodeUnit(), "root:root"
+		// A reboot may have started the pod again.
+		if err := applyAll(ctx, env, []Change{StopService{facts.KubeletService}, EndEtcdPod{}}); err != nil {
+			return err
+		}
+	}
+	restore := host.RestoreEtcd(unit, image, owner, c.File.OnHost,
+		member.DataDir(), member.Config.Get("ETCD_WAL_DIR"), "before-"+aside,
 		"--name="+member.Name(), "--initial-advertise-peer-urls="+member.PeerURLs(), "--initial-cluster="+c.Peers, "--initial-cluster-token="+token)
 	return env.job(ctx, host.EtcdJob, restore, 1)
 }
 
-func asideName() string { return "rollback-" + time.Now().UTC().Format("20060102T150405.000Z") }
+func asideName(command string) string {
+	return command + "-" + time.Now().UTC().Format("20060102T150405.000Z")
+}
 
 // ReturnPackages removes the packages that the upgrade added, and installs stored ones.
 type ReturnPackages struct{ Remove, Install host.Packages }
@@ -109,7 +125,7 @@ func (c PutBack) Apply(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
-	return workspace.PutBack(ctx, asideName())
+	return workspace.PutBack(ctx, asideName("rollback"))
 }
 
 // StopContainers stops the pods that outlive their kubelet, or only the containers of one name.

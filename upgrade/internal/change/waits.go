@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/okdup/okdup/internal/etcd"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/poll"
@@ -55,21 +54,11 @@ func (AwaitEtcdPod) Apply(ctx context.Context, env *Env) error {
 }
 
 func (e *Env) healthy(ctx context.Context, hosts []*facts.Host) error {
-	for _, h := range hosts {
-		if h.Etcd {
-			if _, err := etcd.Probe(ctx, e.Observer.EtcdAccess(h)); err != nil {
-				return fmt.Errorf("etcd on %s: %w", h.Name, err)
-			}
-		}
+	// Without etcd, an API keeps each request waiting.
+	if err := e.allServe(ctx, hosts, facts.EtcdService); err != nil {
+		return err
 	}
-	for _, h := range hosts {
-		if h.Master {
-			if _, err := observe.ProbeMaster(ctx, e.masterClient(h.Name)); err != nil {
-				return fmt.Errorf("the API on %s: %w", h.Name, err)
-			}
-		}
-	}
-	return nil
+	return e.allServe(ctx, hosts, facts.MasterService)
 }
 
 func (e *Env) staticPodsReady(ctx context.Context, components ...string) error {
@@ -124,7 +113,7 @@ func (AwaitMasterUnits) Apply(ctx context.Context, env *Env) error {
 	return env.withLog(ctx, err, host.UnitLog(env.Host.APIUnit()))
 }
 
-// AwaitMasterPods waits until the host's own API and controllers work as 3.10 pods.
+// AwaitMasterPods waits until the host's own API and controllers work as pods. Without a Release, any will do.
 type AwaitMasterPods struct{ Release *release.Release }
 
 func (c AwaitMasterPods) Describe() Description {
@@ -139,7 +128,7 @@ func (c AwaitMasterPods) Apply(ctx context.Context, env *Env) error {
 		if err != nil {
 			return err
 		}
-		if release.Of(version) != c.Release {
+		if c.Release != nil && release.Of(version) != c.Release {
 			return fmt.Errorf("the API answers as %s", version)
 		}
 		if _, err := controllers.GetRaw(ctx, "/healthz"); err != nil {

@@ -17,7 +17,7 @@ func controlPlaneOutage(c *Checker) {
 	const survivesOneLoss = 3
 	etcdStops := len(c.Affected(func(e change.Effects) bool { return e.EtcdStops })) > 0
 	switch {
-	case len(c.Masters()) == 1 && len(c.Starting) > 0:
+	case len(c.Masters()) == 1 && len(c.restartingMasters()) > 0:
 		c.Warn(Outage, nil, "there is one master, so the API is down whenever it restarts; running pods go on", planForOutage)
 	case len(c.Members()) < survivesOneLoss && etcdStops:
 		c.Warn(Outage, nil, "etcd has fewer than three members, so the API is down while one restarts; running pods go on", planForOutage)

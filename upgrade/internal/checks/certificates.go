@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"cmp"
 	"crypto/tls"
 	"fmt"
 	"time"
@@ -11,9 +10,7 @@ import (
 )
 
 // RenewFirst is the remedy for a certificate that has ended.
-func (c *Checker) RenewFirst() string {
-	return fmt.Sprintf("renew the certificates with openshift-ansible %s first", cmp.Or(c.RunningRelease(), c.Release))
-}
+const RenewFirst = "renew it: okdup certs renew"
 
 // EndsSoon reports whether a certificate is within the notice that the inventory asks for.
 func (c *Checker) EndsSoon(end time.Time) bool { return end.Before(c.Now.Add(c.Settings.ExpiryNotice)) }
@@ -29,9 +26,9 @@ func certificateExpiry(c *Checker) {
 			case expired && certificate.Public:
 				c.Warn("certificate-expiry", h, fmt.Sprintf("the certificate in %s expired on %s", certificate.Path, day), "replace it; no restart depends on it")
 			case expired && (c.Chosen(h) || !h.Worker()):
-				c.RefuseUnlessResuming("certificate-expiry", h, fmt.Sprintf("the certificate in %s expired on %s, and a restart ends the connections that still work", certificate.Path, day), c.RenewFirst())
+				c.RefuseUnlessResuming("certificate-expiry", h, fmt.Sprintf("the certificate in %s expired on %s, and a restart ends the connections that still work", certificate.Path, day), RenewFirst)
 			case c.EndsSoon(certificate.End):
-				c.Warn("certificate-expiry", h, fmt.Sprintf("the certificate in %s ends on %s", certificate.Path, day), "renew it by then, with openshift-ansible's redeploy playbooks")
+				c.Warn("certificate-expiry", h, fmt.Sprintf("the certificate in %s ends on %s", certificate.Path, day), RenewFirst)
 			}
 		}
 	}
@@ -41,7 +38,7 @@ func servedCertificates(c *Checker) {
 	for _, served := range c.Preflight.Served {
 		if c.EndsSoon(served.NotAfter) {
 			c.Warn("certificate-expiry", nil, fmt.Sprintf("the %s's certificate in %s ends on %s", served.Kind, served.Secret, served.NotAfter.UTC().Format(time.DateOnly)),
-				"replace it; no restart depends on it")
+				"if the cluster signed it: okdup certs renew. Otherwise replace it; no restart depends on it")
 		}
 	}
 }

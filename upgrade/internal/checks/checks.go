@@ -104,6 +104,10 @@ func (in Input) Affected(test func(change.Effects) bool) []*facts.Host {
 	return in.Where(func(h *facts.Host) bool { return test(in.Impact.On(h)) })
 }
 
+func (in Input) restartingMasters() []*facts.Host {
+	return in.Affected(func(e change.Effects) bool { return e.MasterStarts || e.MasterRestarts })
+}
+
 func (in Input) startingNodes() []*facts.Host {
 	return in.Affected(func(e change.Effects) bool { return e.NodeStarts })
 }

@@ -12,7 +12,7 @@ func credentialsFinding(err error) diag.Finding {
 	return diag.Finding{
 		Check: "admin-credentials", Severity: diag.Error,
 		Message: "okdup cannot log in to the API as its administrator, so its health is unknown: " + err.Error(),
-		Fix:     "give " + facts.AdminKubeconfig + " a context with system:admin's valid certificate and key embedded, as in a copy from another master or from /root/.kube/config",
+		Fix:     "if its certificate has ended: okdup certs renew. Otherwise give " + facts.AdminKubeconfig + " a context with system:admin's valid certificate and key embedded, as in a copy from another master or from /root/.kube/config",
 	}
 }
 

@@ -12,8 +12,8 @@ func etcdHealth(c *Checker) {
 	for _, h := range c.Members() {
 		switch members := h.Member.Status.Members; {
 		case h.Member.Err != nil:
-			c.Unhealthy("etcd-health", h, "etcd is not healthy: "+h.Member.Err.Error(), "repair the member first: a run stops each one in turn")
-		case members != len(c.Members()):
+			c.Unhealthy("etcd-health", h, "etcd is not healthy: "+h.Member.Err.Error(), c.etcdRemedy(h))
+		case members > c.ListedMembers() || members < len(c.Members()):
 			c.Refuse("etcd-members", h, fmt.Sprintf("etcd has %d members, and [etcd] lists %d", members, len(c.Members())),
 				"list every member under [etcd], and remove dead members from etcd")
 		}
@@ -46,7 +46,7 @@ func etcdRestorable(c *Checker) {
 		return
 	}
 	for _, h := range c.Members() {
-		if members := h.Member.Status.Members; h.Member.Err == nil && members != len(c.Members()) {
+		if members := h.Member.Status.Members; h.Member.Err == nil && members > c.ListedMembers() {
 			c.Refuse("etcd-members", h, fmt.Sprintf("etcd has %d members, and only the %d in [etcd] would be restored", members, len(c.Members())), "list every member under [etcd]")
 		}
 		// The snapshot's copy and the restored data may share a file system.

@@ -14,17 +14,23 @@ import (
 )
 
 func masterHealth(c *Checker) {
-	first := c.FirstMaster()
+	oneCluster(c)
 	for _, h := range c.Masters() {
-		if h.Fingerprint() != first.Fingerprint() {
-			c.Refuse("one-cluster", h, fmt.Sprintf("%s is not the same as on %s", facts.MasterCA, first.Name), "list the masters of one cluster only")
-		}
 		if err := h.ControlPlane.APIErr; err != nil && !c.LockedOutOf(h) && !c.quorumInterrupted() {
 			c.Unhealthy("master-health", h, "the API is not ready: "+err.Error(), "repair this master first: a run stops each one in turn")
 		}
 	}
 	if c.API == nil && !c.quorumInterrupted() && !slices.ContainsFunc(c.Masters(), func(h *facts.Host) bool { return h.ControlPlane.APIErr != nil }) {
 		c.apiUnread("the API's objects could not be read", "repair the API first")
+	}
+}
+
+func oneCluster(c *Checker) {
+	first := c.FirstMaster()
+	for _, h := range c.Masters() {
+		if h.Fingerprint() != first.Fingerprint() {
+			c.Refuse("one-cluster", h, fmt.Sprintf("%s is not the same as on %s", facts.MasterCA, first.Name), "list the masters of one cluster only")
+		}
 	}
 }
 
@@ -37,7 +43,7 @@ func (c *Checker) quorumInterrupted() bool {
 
 // missingFiles finds what a running master no longer has, and would miss at its next start.
 func missingFiles(c *Checker) {
-	for _, h := range c.Starting {
+	for _, h := range c.restartingMasters() {
 		for _, reference := range h.ControlPlane.References() {
 			if reference.Needed && !h.Files[reference.Path].Exists() && h.ControlPlane.Sees(reference.Path) {
 				c.Refuse("missing-file", h, fmt.Sprintf("%s names %s, which does not exist, so the master would not start again", reference.Key, reference.Path),

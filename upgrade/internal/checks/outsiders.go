@@ -23,6 +23,8 @@ func outsiders(c *Checker) {
 			c.Warn("removed-host", h, "the host's removal is not finished", "finish it: okdup nodes remove "+h.Name)
 		case h.Standing() == facts.Removed:
 			c.Warn("removed-host", h, "the host has been removed from the cluster", "take it out of the inventory, or add it again: okdup nodes add "+h.Name)
+		case !h.PlainWorker():
+			c.Warn("host-lost", h, "the host is not the master or etcd member that it was", "rebuild it: okdup nodes replace "+h.Name)
 		case h.Standing() == facts.Joining:
 			c.Warn(newHosts, h, "the host has begun to join and has not finished, so it is left alone", "go on with: okdup nodes add")
 		case Lost(c.Cluster, h):
@@ -33,9 +35,9 @@ func outsiders(c *Checker) {
 	}
 }
 
-// Lost reports whether a host stands in the place of the machine of a Node.
+// Lost reports whether a host that is set aside stands in the place of the machine of a Node, a master or a member.
 func Lost(c *facts.Cluster, h *facts.Host) bool {
-	return h.Standing() == facts.Replacing || h.Standing() == facts.Bare && c.NodeOf(h) != nil
+	return !h.PlainWorker() || h.Standing() == facts.Replacing || h.Standing() == facts.Bare && c.NodeOf(h) != nil
 }
 
 func (c *Checker) adding() string {

@@ -32,10 +32,19 @@ func Inspected(c *Checker) {
 
 func (c *Checker) readable(h *facts.Host) {
 	if failure, ok := errors.AsType[*remote.ConnectionError](h.Err); ok {
-		c.Refuse("connection", h, fmt.Sprintf("%s: %s", failure.Problem, failure.Cause), failure.Fix)
+		c.Refuse("connection", h, fmt.Sprintf("%s: %s", failure.Problem, failure.Cause), failure.Fix+ifLost(h, failure))
+	} else if errors.Is(h.Err, facts.ErrNoMaster) {
+		c.Refuse("host-config", h, h.Err.Error(), "check the inventory; okdup rebuilds a master only while another survives")
 	} else if h.Err != nil {
 		c.Refuse("connection", h, "the host could not be read: "+h.Err.Error(), "make sure that it runs CentOS or RHEL 7, with bash, rpm and systemd")
 	} else if err := h.Unreadable(); err != nil {
 		c.Refuse("host-config", h, err.Error(), "restore the file, or correct the host's groups in the inventory")
 	}
+}
+
+func ifLost(h *facts.Host, failure *remote.ConnectionError) string {
+	if h.PlainWorker() || failure.Problem != remote.Unreachable {
+		return ""
+	}
+	return "; if the machine is lost, install a bare one under its name, or leave it out of the inventory until you can"
 }

@@ -33,6 +33,7 @@ func InService(g *facts.Quick, v *target.View, resume string, now time.Time) dia
 		c.apiUnread("the API says that it is ready, and cannot be read", "read the API's log on the masters")
 	}
 	probesInService(c.Checker)
+	c.emptyEtcd()
 	c.requests()
 	c.oddHosts()
 	c.outside()
@@ -48,13 +49,13 @@ type serviceChecker struct {
 
 func (c *serviceChecker) controlPlane(h *facts.Host) {
 	if h.Etcd && h.Member.Err != nil {
-		c.Refuse("etcd-health", h, "the etcd member is not healthy: "+h.Member.Err.Error(), "read its log on the host")
+		c.Refuse("etcd-health", h, "the etcd member is not healthy: "+h.Member.Err.Error(), c.etcdRemedy(h))
 	}
 	if !h.Master {
 		return
 	}
 	if err := h.ControlPlane.APIErr; err != nil && !c.LockedOutOf(h) {
-		c.Refuse("master-health", h, "the API is not ready: "+err.Error(), "read its log on the host")
+		c.Refuse("master-health", h, "the API is not ready: "+err.Error(), c.apiRemedy())
 	}
 	if unit := h.Units[h.ControllersUnit()]; unit.Loaded() && !unit.Running() {
 		c.Refuse("master-health", h, h.ControllersUnit()+" does not run", "read its log with: journalctl -u "+h.ControllersUnit())
@@ -62,6 +63,23 @@ func (c *serviceChecker) controlPlane(h *facts.Host) {
 		if err := facts.StaticPodReady(c.API.Placement.PodsOn(h.Kubelet.NodeName), "controllers"); err != nil {
 			c.Refuse("master-health", h, "the controllers are not ready: "+err.Error(), "read their log with: master-logs controllers controllers")
 		}
+	}
+}
+
+func (c *serviceChecker) apiRemedy() string {
+	switch {
+	case c.CertificateEnded(c.Now):
+		return "a certificate has ended: okdup certs renew"
+	case len(c.Members()) > 0 && len(c.HealthyMembers()) == 0:
+		return "bring etcd back first"
+	}
+	return "read its log on the host"
+}
+
+// emptyEtcd finds the members that have lost their data, and have founded a new cluster.
+func (c *serviceChecker) emptyEtcd() {
+	if c.API != nil && len(c.API.ConfigMaps) == 0 && c.FirstMaster().NodeConverted() {
+		c.Refuse("etcd-data", nil, "the API has no node groups at all, as if etcd had started afresh without its data", "if so: okdup restore BACKUP")
 	}
 }
 
@@ -101,8 +119,8 @@ func (c *serviceChecker) node(h *facts.Host) {
 
 func (c *serviceChecker) certificates(h *facts.Host) {
 	for _, certificate := range c.quick.CertificatesOf(h) {
-		day, fix := certificate.End.UTC().Format(time.DateOnly), "renew it with openshift-ansible's redeploy playbooks"
-		if certificate.Rotated {
+		day, fix := certificate.End.UTC().Format(time.DateOnly), RenewFirst
+		if certificate.Rotated && certificate.End.After(c.Now) {
 			fix = "approve the node's request for the next one: okdup approve"
 		} else if certificate.Public {
 			fix = "replace it"
@@ -137,7 +155,7 @@ func (c *serviceChecker) outside() {
 	outsiders(c.Checker)
 	for _, h := range c.Outside {
 		if Lost(c.Cluster, h) {
-			c.Refuse("node-ready", h, "the node's machine is lost", "rebuild it: okdup nodes replace "+h.Name)
+			c.Refuse("node-ready", h, "the host's machine is lost", "rebuild it: okdup nodes replace "+h.Name)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net"
 	"net/netip"
-	"net/url"
 	"path"
 	"slices"
 	"strconv"
@@ -26,6 +25,10 @@ type Questions struct {
 	Leaving []*kube.Node
 	// Updates and Reboots list the hosts that are asked whether they need either.
 	Updates, Reboots []*Host
+	// Donors is zero unless a master or a member is rebuilt.
+	Donors Donors
+	// Certificates asks for all that the hosts and the API hold.
+	Certificates bool
 }
 
 // Blueprint is what the newcomers of one node group are built to.
@@ -40,11 +43,7 @@ type Blueprint struct {
 
 // APIName is the name by which the newcomers will look for the API. It is empty if their model has none.
 func (b Blueprint) APIName() string {
-	server, err := url.Parse(b.Model.APIEndpoint().Server)
-	if err != nil {
-		return ""
-	}
-	return server.Hostname()
+	return HostOf(b.Model.APIEndpoint().Server)
 }
 
 // NamedFiles lists the files that the Config names, and that the node needs in order to start.
@@ -58,8 +57,11 @@ type Answers struct {
 	// Subnets is keyed by Node, and is empty under another network than OpenShift SDN.
 	Subnets map[string]kube.HostSubnet
 	// Volumes maps each Node that leaves to the PersistentVolumes on its own disks.
-	Volumes map[string][]string
-	Err     error
+	Volumes  map[string][]string
+	Donation Donation
+	// Holdings is nil unless it was asked for.
+	Holdings *Holdings
+	Err      error
 }
 
 // Intake is what is known of a host that is to join.

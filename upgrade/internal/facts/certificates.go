@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/yamledit"
 )
@@ -98,6 +99,12 @@ const (
 	KubeletClientPair  = NodeCertificates + "/kubelet-client-current.pem"
 	KubeletServingPair = NodeCertificates + "/kubelet-server-current.pem"
 )
+
+// KubeletPendingKey is where a kubelet without a certificate keeps the key that it asks one for.
+const KubeletPendingKey = NodeCertificates + "/kubelet-client.key.tmp"
+
+// FirstCA is a master's copy of its CA's file from before okdup first extended that. It keeps the cluster's Fingerprint.
+const FirstCA = host.StateDir + "/first-ca.crt"
 
 // rotatedCertificates parses the kubelet's client and serving certificates, where they exist.
 func rotatedCertificates(content func(path string) []byte) (certificates []Certificate) {

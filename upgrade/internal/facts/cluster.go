@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/certs"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/yamledit"
@@ -138,11 +139,18 @@ func (c *Cluster) SingleNode() bool {
 }
 
 // FirstMaster runs the commands that have no API.
-func (c *Cluster) FirstMaster() *Host { return c.Hosts[0] }
+func (c *Cluster) FirstMaster() *Host {
+	// A lost one comes first until it is set aside.
+	return c.Hosts[max(0, slices.IndexFunc(c.Hosts, func(h *Host) bool { return h.Master && h.Standing() == Joined }))]
+}
 
-// Fingerprint identifies the cluster by its CA.
+// Fingerprint identifies the cluster by its CA, and stays when that is extended.
 func (h *Host) Fingerprint() string {
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(h.Files[MasterCA].Content))
+	file := h.Files[MasterCA].Content
+	if first := h.Files[FirstCA].Content; slices.EqualFunc(ParseCertificates(first), ParseCertificates(file), certs.SameKey) && len(first) > 0 {
+		file = first
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(file))
 }
 
 func (c *Cluster) masterSetting(key string) string {

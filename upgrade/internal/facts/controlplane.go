@@ -53,7 +53,12 @@ func (c *ControlPlane) Port() int {
 
 // LoopbackKubeconfig is the file with which the master talks to itself.
 func (c *ControlPlane) LoopbackKubeconfig() string {
-	return resolve(MasterDir, c.Config.Text(yamledit.At("masterClients.openshiftLoopbackKubeConfig")))
+	return c.File("masterClients.openshiftLoopbackKubeConfig")
+}
+
+// File is the one that a key names.
+func (c *ControlPlane) File(key string) string {
+	return resolve(MasterDir, c.Config.Text(yamledit.At(key)))
 }
 
 // SchedulerPolicy is the file with the scheduler's predicates and priorities.

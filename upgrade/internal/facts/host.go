@@ -89,6 +89,7 @@ func (h *Host) Unreadable() error {
 	switch {
 	case h.Err != nil:
 		return h.Err
+	case h.Standing() != Joined:
 	case h.Master && h.ControlPlane.ConfigErr != nil:
 		return fmt.Errorf("%s: %w", MasterConfig, h.ControlPlane.ConfigErr)
 	case h.Node && h.Kubelet.ConfigErr != nil:
@@ -131,7 +132,7 @@ func (h *Host) OldKubeconfig() string {
 // BootstrapSource is the file whose identity the 3.10 kubelet asks for certificates with.
 func (h *Host) BootstrapSource() string {
 	switch {
-	case h.Master:
+	case h.Master && !h.Arriving():
 		return AdminKubeconfig
 	case h.Files[BootstrapKubeconfig].Exists():
 		return BootstrapKubeconfig

@@ -18,13 +18,13 @@ import (
 
 // KnownPaths are the files that are read of every host with these roles.
 func (h *Host) KnownPaths(product templates.Product) ([]string, error) {
-	paths := append(h.platformPaths(), AtomicMarker, BootIDFile)
+	paths := append(h.platformPaths(), AtomicMarker, BootIDFile, StandingFile)
 	var ours []templates.File
 	if h.Node {
 		paths = append(paths, NodeConfig, BootstrapNodeConfig, BootstrapKubeconfig, NodeKubeconfig, NodeCertificates, NameOverride,
 			Sysconfig(h.NodeUnit()), YumConfig, OriginKey, JournaldConfig, TunedProfile, DockerSDNUnit)
-		paths = append(paths, glusterIdentity, VolumeConfig, PreviousConfig, EvictedFile, StandingFile,
-			KubeletClientPair, KubeletServingPair, NodeResolvConf, OldServingCertificate)
+		paths = append(paths, glusterIdentity, VolumeConfig, PreviousConfig, EvictedFile,
+			KubeletClientPair, KubeletServingPair, KubeletPendingKey, NodeResolvConf, OldServingCertificate)
 		for _, r := range release.WithNodeGroups() {
 			paths = append(paths, OriginRepository(r))
 		}
@@ -40,7 +40,7 @@ func (h *Host) KnownPaths(product templates.Product) ([]string, error) {
 		ours = slices.Concat(service, dns, tuned)
 	}
 	if h.Master {
-		paths = append(paths, MasterConfig, MasterEnv, MasterCA, MasterCAKey, MasterCABundle,
+		paths = append(paths, MasterConfig, MasterEnv, MasterCA, MasterCAKey, MasterCABundle, FirstCA,
 			SavedSCCs, ServiceSigner, AdminKubeconfig, BootstrapperConfig,
 			APIManifest, ControllersManifest, Sysconfig(h.APIUnit()), Sysconfig(h.ControllersUnit()), journal.Path)
 		paths = slices.Concat(paths, UnitFiles(h.APIUnit()), UnitFiles(h.ControllersUnit()))
@@ -67,6 +67,9 @@ func (h *Host) Parse() {
 			}
 		}
 		h.ControlPlane.Config, h.ControlPlane.ConfigErr = h.parseYAML(MasterConfig)
+		if h.ControlPlane.ConfigErr != nil && h.Standing() != Joined {
+			h.ControlPlane.Config, h.ControlPlane.ConfigErr = yamledit.Parse([]byte("kind: Missing"))
+		}
 		h.useAdminContext()
 	}
 	if h.Etcd {
@@ -116,7 +119,7 @@ func (h *Host) NamedPaths() []string {
 	}
 	if h.Etcd {
 		ca, certificate, key := h.Member.TLSFiles()
-		paths = append(paths, ca, certificate, key, h.Member.ServingCertificate())
+		paths = append(paths, ca, certificate, key, h.Member.ServingCertificate(), h.Member.Config.Get("ETCD_PEER_TRUSTED_CA_FILE"), h.Member.LogDir())
 	}
 	if h.Node && h.Kubelet.ConfigErr == nil {
 		paths = append(paths, h.OldKubeconfig())

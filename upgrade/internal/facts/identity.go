@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/okdup/okdup/internal/certs"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/yamledit"
 )
@@ -22,10 +23,16 @@ const NamePublicAddress = "if it is the host's own, name it in the host's opensh
 // A bootstrap token is shared by all nodes, and so identifies none.
 func (h *Host) Identity() kube.NodeIdentity {
 	identity := kube.NodeIdentity{Name: h.Kubelet.NodeName, Addresses: h.ownNames(), OnAWS: h.RunsOn().Cloud == "aws"}
+	identity.Keys = h.ClientKeys()
 	if bootstrap, err := h.BootstrapIdentity(); err == nil {
 		identity.Bootstrap = bootstrap.Certificate.Leaf.Subject.CommonName
 	}
 	return identity
+}
+
+// ClientKeys are the files in which the kubelet keeps the key of its client certificate.
+func (h *Host) ClientKeys() [][]byte {
+	return [][]byte{h.Files[KubeletClientPair].Content, h.Files[KubeletPendingKey].Content}
 }
 
 func (h *Host) ownNames() []string {
@@ -58,14 +65,6 @@ func canonical(name string) string {
 	return strings.TrimSuffix(strings.ToLower(name), ".")
 }
 
-func namesIn(certificate *x509.Certificate) []string {
-	names := slices.Clone(certificate.DNSNames)
-	for _, ip := range certificate.IPAddresses {
-		names = append(names, ip.String())
-	}
-	return names
-}
-
 // certifiedNames are the names that the cluster's CA has already signed in a serving certificate of this node.
 func (c *Cluster) certifiedNames(h *Host) (names []string) {
 	var authorities []*x509.Certificate
@@ -79,11 +78,11 @@ func (c *Cluster) certifiedNames(h *Host) (names []string) {
 			continue
 		}
 		// Anybody can copy another's certificate, so it has to name this node.
-		own := slices.ContainsFunc(namesIn(chain[0]), func(name string) bool { return canonical(name) == h.Kubelet.NodeName }) ||
+		own := slices.ContainsFunc(certs.Names(chain[0]), func(name string) bool { return canonical(name) == h.Kubelet.NodeName }) ||
 			chain[0].Subject.CommonName == "system:node:"+h.Kubelet.NodeName
 		signed := slices.ContainsFunc(authorities, func(ca *x509.Certificate) bool { return chain[0].CheckSignatureFrom(ca) == nil })
 		if own && signed {
-			names = append(names, namesIn(chain[0])...)
+			names = append(names, certs.Names(chain[0])...)
 		}
 	}
 	return names
@@ -143,7 +142,7 @@ func (h *Host) apiNames() (names []string) {
 		}
 	}
 	for _, certificate := range ParseCertificates(h.Files[resolve(MasterDir, config.Text(yamledit.At("servingInfo.certFile")))].Content) {
-		names = append(names, namesIn(certificate)...)
+		names = append(names, certs.Names(certificate)...)
 	}
 	return names
 }

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/internal/certs"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -29,9 +31,9 @@ const (
 	Removed   Standing = "removed"
 )
 
-// Standing is Joined for a host that could not be read, and for every master and etcd member.
+// Standing is Joined for a host that could not be read.
 func (h *Host) Standing() Standing {
-	if h.Err != nil || !h.Node || !h.PlainWorker() {
+	if h.Err != nil {
 		return Joined
 	}
 	word, _, _ := strings.Cut(string(h.Files[StandingFile].Content), " ")
@@ -39,6 +41,9 @@ func (h *Host) Standing() Standing {
 		return noted
 	}
 	if h.Files[NodeConfig].Exists() || h.Files[BootstrapNodeConfig].Exists() || h.Units[h.NodeUnit()].Loaded() {
+		return Joined
+	}
+	if h.Files[MasterConfig].Exists() || h.Files[EtcdConfig].Exists() {
 		return Joined
 	}
 	return Bare
@@ -72,12 +77,21 @@ func (c *Cluster) Foreign(h *Host) bool {
 		return !bytes.Equal(h.Files[StandingFile].Content, c.StandingNote(h.Standing()))
 	}
 	theirs := ParseCertificates(h.APIEndpoint().CA)
-	ours := ParseCertificates(slices.Concat(first.Files[MasterCA].Content, first.Files[MasterCABundle].Content))
-	return len(theirs) > 0 && !slices.ContainsFunc(theirs, func(ca *x509.Certificate) bool { return slices.ContainsFunc(ours, ca.Equal) })
+	return len(theirs) > 0 && !slices.ContainsFunc(theirs, c.TrustsCA)
+}
+
+// TrustsCA reports whether a certificate has the key of the masters' CA, or of one in their bundle.
+func (c *Cluster) TrustsCA(ca *x509.Certificate) bool {
+	files := c.FirstMaster().Files
+	ours := ParseCertificates(slices.Concat(files[MasterCA].Content, files[MasterCABundle].Content))
+	return slices.ContainsFunc(ours, func(own *x509.Certificate) bool { return certs.SameKey(own, ca) })
 }
 
 // APIEndpoint is the way to the API that the host's kubelet takes. It is empty if the host has no kubeconfig.
 func (h *Host) APIEndpoint() kube.Endpoint {
+	if !h.Node {
+		return kube.Endpoint{}
+	}
 	for _, path := range []string{NodeKubeconfig, BootstrapKubeconfig, h.OldKubeconfig()} {
 		if endpoint := kube.EndpointOf(h.Files[path].Content); endpoint.Server != "" && len(endpoint.CA) > 0 {
 			return endpoint
@@ -86,8 +100,16 @@ func (h *Host) APIEndpoint() kube.Endpoint {
 	return kube.Endpoint{}
 }
 
+// ErrNoMaster is why the masters cannot be read if all of them are bare.
+var ErrNoMaster = errors.New("the host is bare, and so is every other master")
+
 // SetAside moves the listed hosts that are no part of the cluster to Outside. To all but "okdup nodes", they are then as if not listed.
 func (c *Cluster) SetAside() *Cluster {
+	if !slices.ContainsFunc(c.Masters(), func(h *Host) bool { return h.Standing() == Joined }) {
+		for _, master := range c.Masters() {
+			c = c.With(&Host{Host: master.Host, Err: ErrNoMaster})
+		}
+	}
 	outside := func(h *Host) bool { return h.Standing() != Joined || h.New && (!h.Readable() || c.Foreign(h)) }
 	next := c.Only(func(h *Host) bool { return !outside(h) })
 	next.Outside = c.Where(outside)

@@ -18,15 +18,15 @@ func bootstrapCredentials(c *checks.Checker) {
 			continue
 		}
 		if err != nil {
-			c.Refuse("bootstrap-credentials", h, fmt.Sprintf("the node could not ask for certificates with %s: %v", h.BootstrapSource(), err), c.RenewFirst())
+			c.Refuse("bootstrap-credentials", h, fmt.Sprintf("the node could not ask for certificates with %s: %v", h.BootstrapSource(), err), "put the file back, from a backup")
 			continue
 		}
 		certificate := identity.Certificate.Leaf
 		message := fmt.Sprintf("the certificate with which the node asks for new ones ends on %s", certificate.NotAfter.UTC().Format(time.DateOnly))
 		if certificate.NotAfter.Before(c.Now) {
-			c.Refuse("bootstrap-credentials", h, message, c.RenewFirst())
+			c.Refuse("bootstrap-credentials", h, message, checks.RenewFirst)
 		} else if c.EndsSoon(certificate.NotAfter) {
-			c.Warn("bootstrap-credentials", h, message, "upgrade before then, or "+c.RenewFirst())
+			c.Warn("bootstrap-credentials", h, message, "upgrade before then, or "+checks.RenewFirst)
 		}
 		if name, isNode := strings.CutPrefix(certificate.Subject.CommonName, "system:node:"); isNode && !strings.EqualFold(name, h.Kubelet.NodeName) {
 			c.Warn("node-name", h, fmt.Sprintf("the node is %s, but its certificate in %s is that of %s", h.Kubelet.NodeName, h.BootstrapSource(), name),

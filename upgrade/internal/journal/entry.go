@@ -46,10 +46,12 @@ const (
 	// NodeSaved has a copy of a Node that may have to be made anew. It holds until NodeRestored, or until etcd is restored.
 	NodeSaved    Event = "node-saved"
 	NodeRestored Event = "node-restored"
+	// CertificatesSaved comes before certificates are replaced, and has the restarts that must follow.
+	CertificatesSaved Event = "certificates-saved"
 )
 
 var events = []Event{
-	Opened, Closed, TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, BackedUp, GroupsSaved, NodeSaved, NodeRestored,
+	Opened, Closed, TurnBegun, TurnEnded, StepDone, Cordoned, Uncordoned, BackedUp, GroupsSaved, NodeSaved, NodeRestored, CertificatesSaved,
 	RollbackBegun, RolledBack, RollbackGivenUp, ReturnBegun, Returned, ReturnGivenUp,
 }
 
@@ -61,7 +63,7 @@ type Entry struct {
 	Sequence int `json:"sequence"`
 	// Time is when the entry was written, in UTC.
 	Time time.Time `json:"time"`
-	// Operation is the id of the upgrade, update, rollout or work on nodes.
+	// Operation is the id of the operation.
 	Operation string `json:"operation"`
 	// Event says what is recorded. A turn is one host's passage through a stage, and a return is one worker's rollback.
 	Event Event `json:"event"`
@@ -86,6 +88,16 @@ type Entry struct {
 	Node *SavedNode `json:"node,omitempty"`
 	// Groups is what a rollout is about to change.
 	Groups *SavedGroups `json:"groups,omitempty"`
+	// Certificates is what a renewal is about to replace.
+	Certificates *SavedCertificates `json:"certificates,omitempty"`
+}
+
+// SavedCertificates holds no keys: a renewal keeps those.
+type SavedCertificates struct {
+	// Old is PEM of the certificates that get successors.
+	Old string `json:"old,omitempty"`
+	// Restarts has, by step, the hosts or workloads that have to read the new ones. Each holds until that step is done.
+	Restarts map[string][]string `json:"restarts,omitempty"`
 }
 
 // SavedGroups is the node groups as a rollout found them, as far as it changes them.
@@ -202,7 +214,8 @@ func (e Entry) whole() bool {
 	switch {
 	case e.Backup != nil && !filepath.IsLocal(e.Backup.Path):
 		return false
-	case e.Event == BackedUp && e.Backup == nil, e.Event == NodeSaved && e.Node == nil, e.Event == GroupsSaved && e.Groups == nil:
+	case e.Event == BackedUp && e.Backup == nil, e.Event == NodeSaved && e.Node == nil, e.Event == GroupsSaved && e.Groups == nil,
+		e.Event == CertificatesSaved && e.Certificates == nil:
 		return false
 	}
 	return e.APIVersion != "" && e.Event != "" && e.Sequence > 0 && filepath.IsLocal(e.Operation) && filepath.Base(e.Operation) == e.Operation

@@ -19,7 +19,7 @@ const Path = host.StateDir + "/journal.jsonl"
 type Kind int
 
 // A Conversion is the upgrade from the oldest release, and an Upgrade any later one. An Update changes the
-// build, and a Rollout the node groups. The others are the work of "okdup nodes".
+// build, and a Rollout the node groups. A Renewal is of certificates, and a Restoration of etcd. The others are the work of "okdup nodes".
 const (
 	Conversion Kind = iota + 1
 	Upgrade
@@ -29,15 +29,17 @@ const (
 	Replacement
 	Removal
 	Maintenance
+	Renewal
+	Restoration
 )
 
-// OnNodes reports whether the kind adds, replaces, removes or patches hosts, and leaves the cluster's release and groups as they are.
-func (k Kind) OnNodes() bool { return k >= Addition }
+// OwnCommand reports whether only the kind's own command goes on with it, and not "okdup apply".
+func (k Kind) OwnCommand() bool { return k >= Addition }
 
 // words begin the operations' ids. They are stored, and older than the kinds' names.
 var words = map[Kind]string{
 	Conversion: "upgrade", Upgrade: "upgrade", Update: "zstream", Rollout: "update",
-	Addition: "add", Replacement: "replace", Removal: "remove", Maintenance: "maintain",
+	Addition: "add", Replacement: "replace", Removal: "remove", Maintenance: "maintain", Renewal: "certs", Restoration: "restore",
 }
 
 // Word is that of its ids. For work on nodes, it is the command too.
@@ -55,7 +57,7 @@ func kindOf(id string) Kind {
 	case word == words[Conversion]:
 		return Conversion
 	}
-	for kind := Update; kind <= Maintenance; kind++ {
+	for kind := Update; kind <= Restoration; kind++ {
 		if word == words[kind] {
 			return kind
 		}
@@ -123,10 +125,10 @@ func (l *log) find(id string) *operation {
 	return nil
 }
 
-// open is the unfinished operation that was last worked on, or nil. It passes over work on nodes, which only its own command takes up again.
+// open is the unfinished operation that was last worked on, or nil. It passes over the kinds that have their OwnCommand.
 func (l *log) open() (open *operation) {
 	for _, o := range l.all {
-		if o.span.Open() && !o.span.Kind().OnNodes() && (open == nil || o.span.worked > open.span.worked) {
+		if o.span.Open() && !o.span.Kind().OwnCommand() && (open == nil || o.span.worked > open.span.worked) {
 			open = o
 		}
 	}

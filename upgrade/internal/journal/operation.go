@@ -26,6 +26,8 @@ type operation struct {
 	// saved has the copies that still hold, and first the earliest copy of each Node. Both are by its name.
 	saved, first map[string]*SavedNode
 	groups       SavedGroups
+	// certificates is PEM of all that were saved.
+	certificates string
 }
 
 func newOperation(first Entry) *operation {
@@ -48,6 +50,9 @@ const everInTurn Event = "ever-in-turn"
 
 // everCordoned is never stored either. It marks a cordoned Node, and stays after the uncordon.
 const everCordoned Event = "ever-cordoned"
+
+// restartDue is never stored. It marks each of the Restarts of saved certificates, until its step is done.
+const restartDue Event = "restart-due"
 
 const hookPrefix, taskPrefix = "hook:", "task:"
 
@@ -97,6 +102,16 @@ func (o *operation) replay(entry Entry) {
 		maps.Copy(o.groups.Hosts, entry.Groups.Hosts)
 		maps.Copy(o.groups.Marks, entry.Groups.Marks)
 		return
+	case CertificatesSaved:
+		o.certificates += entry.Certificates.Old
+		for step, hosts := range entry.Certificates.Restarts {
+			for _, host := range hosts {
+				o.holds[mark{restartDue, step, host}] = true
+			}
+		}
+		return
+	case StepDone:
+		delete(o.holds, mark{restartDue, entry.Name, entry.Host})
 	case Returned:
 		o.forget(entry.Host)
 		return

@@ -132,3 +132,21 @@ func (s State) SavedGroups() SavedGroups {
 		return SavedGroups{ConfigMaps: maps.Clone(o.groups.ConfigMaps), Hosts: maps.Clone(o.groups.Hosts), Marks: maps.Clone(o.groups.Marks)}
 	})
 }
+
+// SavedCertificates is PEM of the certificates that the operation has set out to replace.
+func (s State) SavedCertificates() []byte {
+	return read(s, func(o *operation) []byte { return []byte(o.certificates) })
+}
+
+// RestartsDue has, by step, the hosts and workloads that have yet to read their new certificates.
+func (s State) RestartsDue() map[string][]string {
+	return read(s, func(o *operation) map[string][]string {
+		due := map[string][]string{}
+		for m := range o.holds {
+			if m.event == restartDue {
+				due[m.name] = append(due[m.name], m.host)
+			}
+		}
+		return due
+	})
+}

@@ -118,9 +118,10 @@ var schemas = map[string]schema{
 	"Job":          withSpec(nil),
 	"Namespace":    withSpec(schema{1: strs("finalizers")}),
 	"NetNamespace": {4: strs("egressIPs")},
-	"Node": withSpec(schema{
-		1: str("podCIDR"), 2: str("externalID"), 3: str("providerID"), 4: flag("unschedulable"), 5: messages("taints", schema{1: str("key")}),
-	}),
+	"Node": {
+		2: message("spec", schema{1: str("podCIDR"), 2: str("externalID"), 3: str("providerID"), 4: flag("unschedulable"), 5: messages("taints", schema{1: str("key")})}),
+		3: message("status", schema{7: message("nodeInfo", schema{7: str("kubeletVersion")})}),
+	},
 	"OAuthAccessToken":      {2: str("clientName"), 3: number("expiresIn"), 6: str("userName"), 10: number("inactivityTimeoutSeconds")},
 	"PersistentVolume":      withSpec(nil),
 	"PersistentVolumeClaim": withSpec(nil),

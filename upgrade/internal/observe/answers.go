@@ -7,10 +7,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/okdup/okdup/internal/etcd"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
-	"github.com/okdup/okdup/internal/secret"
+	"github.com/okdup/okdup/templates"
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
@@ -23,6 +25,14 @@ func (o *Observer) Answer(ctx context.Context, v *target.View, asked facts.Quest
 		answers.Volumes, volumesErr = o.localVolumes(ctx, asked.Leaving)
 		answers.Intakes, intakesErr = o.intakes(ctx, v.Cluster, asked.Newcomers)
 		answers.Err = errors.Join(subnetsErr, volumesErr, intakesErr)
+	}
+	if asked.Donors != (facts.Donors{}) {
+		var err error
+		answers.Donation, err = o.donation(ctx, v.Cluster, asked.Donors)
+		answers.Err = errors.Join(answers.Err, err)
+	}
+	if asked.Certificates {
+		answers.Holdings, answers.Err = o.Holdings(ctx, v.Cluster)
 	}
 	next := *v.Cluster
 	next.Answers = answers
@@ -94,7 +104,7 @@ func (o *Observer) intakes(ctx context.Context, c *facts.Cluster, blueprints []f
 			intake := shared
 			intake.Setup, intake.SeenAs = h.Provisioning.Read(), map[string][]string{}
 			intakes[h.Name] = &intake
-			newcomers, names = append(newcomers, h), append(names, h.Kubelet.NodeName)
+			newcomers, names = append(newcomers, h), append(names, h.NetworkName())
 		}
 	}
 	if len(newcomers) == 0 {
@@ -107,7 +117,7 @@ func (o *Observer) intakes(ctx context.Context, c *facts.Cluster, blueprints []f
 			return nil, fmt.Errorf("%s: %w", master.Name, err)
 		}
 		for _, h := range newcomers {
-			intakes[h.Name].SeenAs[master.Name] = addresses[h.Kubelet.NodeName]
+			intakes[h.Name].SeenAs[master.Name] = addresses[h.NetworkName()]
 		}
 	}
 	return intakes, nil
@@ -119,11 +129,9 @@ func (o *Observer) readModel(ctx context.Context, blueprint facts.Blueprint) (in
 	if intake.Has, err = host.ReadModel(ctx, conn, blueprint.NamedFiles()); err != nil {
 		return intake, err
 	}
-	for _, file := range intake.Has.Files {
-		o.Secrets.Add(secret.InFile(string(file.Content))...)
-	}
+	o.learnSecrets(intake.Has.Files)
 	// A bare host has no skopeo. The model has the logins and proxies that it will get.
-	if blueprint.Hosts[0].Minimums.Images {
+	if blueprint.Hosts[0].Minimums.Images && len(blueprint.Images) > 0 {
 		intake.Refused, err = host.AskRegistries(ctx, conn, blueprint.Images)
 	}
 	if errors.Is(err, host.ErrNoSkopeo) {
@@ -139,9 +147,44 @@ func (o *Observer) readNewcomer(ctx context.Context, h *facts.Host, intake *fact
 		return err
 	}
 	server, api := intake.Model.APIEndpoint().Server, intake.APIName()
+	if !h.Node {
+		server, api = intake.Model.Member.URL(), facts.HostOf(intake.Model.Member.URL())
+	}
 	if api == "" {
 		return fmt.Errorf("%s on %s names no API", facts.NodeKubeconfig, intake.Model.Name)
 	}
-	intake.Newcomer, err = host.ReadNewcomer(ctx, conn, server, api, h.Kubelet.NodeName, intake.Devices())
+	intake.Newcomer, err = host.ReadNewcomer(ctx, conn, server, api, h.NetworkName(), intake.Devices())
 	return err
+}
+
+func (o *Observer) donation(ctx context.Context, c *facts.Cluster, donors facts.Donors) (d facts.Donation, err error) {
+	read := func(h *facts.Host, folders []string, paths ...string) host.Files {
+		files, failure := host.ReadFolders(ctx, o.Conns[h.Name], folders, paths)
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", h.Name, failure))
+		}
+		o.learnSecrets(files)
+		return files
+	}
+	if master := donors.Master; master != nil {
+		paths := []string{facts.APIManifest, facts.ControllersManifest, facts.FirstCA, journal.Path}
+		for _, reference := range master.ControlPlane.References() {
+			paths = append(paths, reference.Path)
+		}
+		for _, tool := range templates.MasterTools() {
+			paths = append(paths, tool.Path)
+		}
+		d.MasterFiles = read(master, []string{facts.MasterDir}, paths...)
+	}
+	for _, h := range c.Members() {
+		if !d.EtcdCA[facts.EtcdCA+".key"].Exists() {
+			d.EtcdCA = read(h, nil, facts.EtcdCA+".crt", facts.EtcdCA+".key")
+		}
+	}
+	if member := donors.Member; member != nil {
+		var listErr error
+		d.Members, listErr = etcd.Members(ctx, o.EtcdAccess(member))
+		err = errors.Join(err, listErr)
+	}
+	return d, err
 }

@@ -62,7 +62,7 @@ func newerFields(ctx context.Context, api kube.Getter, c *facts.Cluster, to *rel
 	var seen []sighting
 	for _, kind := range additions[to.Next()] {
 		kind.fields = slices.DeleteFunc(slices.Clone(kind.fields), func(a addition) bool { return gateIsOn(c, a.gate) })
-		found, err := kube.Sift(ctx, api, kind.resource.In(""), func(page []json.RawMessage) (found []sighting) {
+		found, err := kube.Sift(ctx, api, kind.resource.In(""), nil, func(page []json.RawMessage) (found []sighting) {
 			for _, object := range page {
 				found = append(found, kind.sightings(object)...)
 			}

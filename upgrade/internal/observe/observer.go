@@ -41,6 +41,8 @@ type Observer struct {
 
 	// named maps each host to the paths that its files named when it was last read.
 	named sync.Map
+	// ways maps each master to the address and the kubeconfig that its server was made from.
+	ways sync.Map
 
 	mu      sync.Mutex
 	servers map[string]*kube.Server
@@ -194,10 +196,13 @@ func (o *Observer) Server(master string) *kube.Server {
 }
 
 func (o *Observer) connect(master *facts.Host) error {
-	if known := o.Server(master.Name); known != nil && known.Address() == master.ControlPlane.Address() {
+	// A renewal gives the kubeconfig new certificates.
+	kubeconfig := master.Files[facts.AdminKubeconfig].Content
+	way := master.ControlPlane.Address() + string(kubeconfig)
+	if last, _ := o.ways.Load(master.Name); last == way {
 		return nil
 	}
-	identity, err := kube.ParseKubeconfig(master.Files[facts.AdminKubeconfig].Content)
+	identity, err := kube.ParseKubeconfig(kubeconfig)
 	if err != nil {
 		return fmt.Errorf("%s: %w", facts.AdminKubeconfig, err)
 	}
@@ -214,6 +219,7 @@ func (o *Observer) connect(master *facts.Host) error {
 		}
 	}
 	o.API.SetServers(servers)
+	o.ways.Store(master.Name, way)
 	return nil
 }
 

@@ -28,7 +28,7 @@ func readServed(ctx context.Context, api *kube.Client, addOns []facts.AddOn) ([]
 	var all []facts.Served
 	for _, addOn := range addOns {
 		for _, volume := range addOn.Spec.Template.Spec.Volumes {
-			ref := kube.ResourceOf("v1", "Secret", "secrets").Ref(addOn.Metadata.Namespace, volume.Secret.SecretName)
+			ref := kube.Secrets.Ref(addOn.Metadata.Namespace, volume.Secret.SecretName)
 			if addOn.Kind == facts.Console || ref.Name == "" || slices.ContainsFunc(all, func(s facts.Served) bool { return s.Secret == ref }) {
 				continue
 			}

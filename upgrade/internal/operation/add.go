@@ -76,7 +76,7 @@ func newcomersAmong(c *facts.Cluster, names []string, refuse func(*facts.Cluster
 		case listed == nil:
 			refused = append(refused, unknownHost(c, name, "list it under [new_nodes], with its openshift_node_group_name"))
 		case listed.Master || listed.Etcd:
-			refused = append(refused, refuseHost(name, "control-plane-host", "the host is a master or an etcd member, and okdup builds only workers", "use openshift-ansible's scaleup playbooks"))
+			refused = append(refused, refuseHost(name, "control-plane-host", "the host is a master or an etcd member, and okdup adds only workers", "to rebuild a lost one: okdup nodes replace "+name))
 		case h == nil:
 		case !h.Readable():
 			refused = append(refused, checks.Readable(&facts.Cluster{Hosts: []*facts.Host{h}})...)

@@ -38,9 +38,7 @@ func onNodes(v *target.View, r Request, kind journal.Kind, names []string) *Oper
 		Checks:   slices.Clone(checks.ControlPlaneHealth),
 		Record:   Record{Name: kind.Name(v.RunningRelease().Name), Opening: journal.Entry{Hosts: names}},
 		Pending:  func(v *target.View) bool { return v.Journal.Open() },
-		End: func(*target.View) Ending {
-			return Ending{Entries: []journal.Entry{{Event: journal.Closed}}, Complete: true}
-		},
+		End:      ending(journal.Closed),
 	}
 }
 
@@ -59,7 +57,7 @@ func refuseNodeWork(c *facts.Cluster, needsGroups bool) diag.Findings {
 		return refusal("release", fmt.Sprintf("this command needs a cluster at %s, and this one's masters are not there yet", release.OneOf(release.WithNodeGroups())),
 			"upgrade it first: okdup plan")
 	case c.API == nil:
-		return refusal("master-health", "the API cannot be read: "+c.APIErr.Error(), "repair the masters first")
+		return refusal("master-health", "the API cannot be read: "+c.APIErr.Error(), "repair the masters first; 'okdup status' says how")
 	}
 	return nil
 }

@@ -26,6 +26,8 @@ type Operation struct {
 	Stages  func(v *target.View, chosen func(*facts.Host) bool) []steps.Stage
 	Rules   engine.Rules
 	Options steps.Options
+	// GoesOnWithAPI is set if it can start without the API, and has more to do once that is back.
+	GoesOnWithAPI bool
 	// Questions is what it needs to have read before that.
 	Questions facts.Questions
 	// Diffs picks the nodes whose configuration a plan shows.

@@ -9,6 +9,11 @@ import (
 
 // replaceNodes rebuilds workers on bare hosts of the same names.
 func replaceNodes(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
+	for _, name := range r.Hosts {
+		if listed := listedHost(c, name); listed != nil && (listed.Master || listed.Etcd) {
+			return rebuildControlPlane(c, r, name)
+		}
+	}
 	if refused := refuseNodeWork(c, true); refused != nil {
 		return nil, refused
 	}
@@ -16,18 +21,22 @@ func replaceNodes(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	if refused != nil {
 		return nil, refused
 	}
-	op := joining(openOf(c, journal.Replacement), r, journal.Replacement, facts.Replacing, hosts)
+	return replacement(openOf(c, journal.Replacement), r, hosts), nil
+}
+
+func replacement(c *facts.Cluster, r Request, hosts []*facts.Host) *Operation {
+	op := joining(c, r, journal.Replacement, facts.Replacing, hosts)
 	op.Wording = Wording{
 		Title: "Replacement of nodes", Headline: "Replace " + checks.Few(r.Hosts),
 		Complete: "Every node is rebuilt, and Ready.", Incomplete: "Not every node is rebuilt yet.",
 	}
 	for _, h := range hosts {
-		if !h.Arriving() {
-			op.Questions.Leaving = append(op.Questions.Leaving, c.NodeOf(h))
+		if node := c.NodeOf(h); node != nil && !h.Arriving() {
+			op.Questions.Leaving = append(op.Questions.Leaving, node)
 		}
 	}
 	op.Checks = append(op.Checks, checks.LostPods(op.Questions.Leaving), checks.LostVolumes)
-	return op, nil
+	return op
 }
 
 func refuseReplacing(c *facts.Cluster, h *facts.Host) (message, fix string) {

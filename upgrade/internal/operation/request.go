@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/renewal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
@@ -26,10 +27,15 @@ const (
 	Replace
 	Remove
 	Maintain
+	Renew
+	Restore
 )
 
 // NamesHosts reports whether the command works on the hosts that it names, and needs no other worker.
 func (c Command) NamesHosts() bool { return c == Add || c == Replace || c == Remove }
+
+// Recovers reports whether the command has to work on a cluster that is down, and goes on without the workers that do not answer.
+func (c Command) Recovers() bool { return c == Renew || c == Restore }
 
 // Request is what the operator asked for, beside the inventory's settings.
 type Request struct {
@@ -51,9 +57,14 @@ type Request struct {
 	AccidentalMasters []string
 
 	// Hosts are the arguments of "okdup nodes", and Tasks what a maintenance does.
-	Hosts []string
-	Tasks steps.Tasks
-	// Now tells whether an unfinished maintenance is still of use.
+	Hosts   []string
+	Tasks   steps.Tasks
+	Renewal renewal.Request
+	// Source is what a restore brings back.
+	Source *steps.Source
+	// Saved is what the backups have of the masters and members that are lost, by host.
+	Saved map[string]facts.Saved
+	// Now is when the request was made.
 	Now time.Time
 }
 

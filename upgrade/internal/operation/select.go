@@ -22,7 +22,16 @@ func Select(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 			return outline(c, r), refused
 		}
 	}
+	if !r.Command.Recovers() && r.Command != Backup && r.Command != Status {
+		if refused := append(refuseInRestore(c), refuseLostControlPlane(c, r)...); refused != nil {
+			return outline(c, r), refused
+		}
+	}
 	switch r.Command {
+	case Renew:
+		return renew(c, r)
+	case Restore:
+		return restoreEtcd(c, r)
 	case Add:
 		return addNodes(c, r)
 	case Replace:
@@ -36,7 +45,7 @@ func Select(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	case Backup:
 		return backup(c, r), nil
 	case Status:
-		return cmp.Or(unfinishedMaintenance(c, r), selectForward(c, r)), nil
+		return cmp.Or(unfinishedRecovery(c), unfinishedMaintenance(c, r), selectForward(c, r)), nil
 	}
 	op := selectForward(c, r)
 	if r.Next != nil {
@@ -100,6 +109,10 @@ func kindOf(span journal.Span) kind {
 		return irreversible("removal", "bring the host back with: okdup nodes add HOST")
 	case journal.Maintenance:
 		return irreversible("maintenance", "undo an update on the host, with: yum history undo")
+	case journal.Renewal:
+		return kind{"renewal", nil, rollbackRenewal, missedNone}
+	case journal.Restoration:
+		return irreversible("restore", "if it took a snapshot of the present, bring that back with: okdup restore .okdup/backups/"+span.ID)
 	case journal.Update:
 		return kind{"update", func(s journal.Span) string { return s.From }, rollbackUpdate, missedByUpdateRollback}
 	}

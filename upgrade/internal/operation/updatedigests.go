@@ -19,7 +19,7 @@ func TagsToAsk(c *facts.Cluster, r Request) (images []string) {
 	}
 	m := wantedMove(c)
 	if m == nil && mayLagRegistry(c) {
-		m = renewal(c)
+		m = imageRenewal(c)
 	}
 	if m == nil {
 		return nil
@@ -39,8 +39,8 @@ func TagsToAsk(c *facts.Cluster, r Request) (images []string) {
 	return images
 }
 
-// renewal has the images of the build that --to names, whatever the cluster has under their tag.
-func renewal(c *facts.Cluster) *move {
+// imageRenewal has the images of the build that --to names, whatever the cluster has under their tag.
+func imageRenewal(c *facts.Cluster) *move {
 	return &move{Images: journal.Images{Tag: tagOf(c, c.Settings.Builds.Asked), Renews: true}}
 }
 
@@ -60,7 +60,7 @@ func broughtBy(c *facts.Cluster, build string) journal.Span {
 // staleImages reports whether hosts run different images under one name, or all of them another than the registry has.
 func staleImages(c *facts.Cluster) bool {
 	byName := c.ImagesRun()
-	return slices.ContainsFunc(renewal(c).target(c).On(c).ImageUses(), func(use target.ImageUse) bool {
+	return slices.ContainsFunc(imageRenewal(c).target(c).On(c).ImageUses(), func(use target.ImageUse) bool {
 		runs := byName[use.Now]
 		return len(runs) > 1 || use.Component != "" && mayLagRegistry(c) && hasMoved(c, use.Wanted, runs)
 	})

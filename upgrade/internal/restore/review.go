@@ -33,6 +33,8 @@ type Review struct {
 	Restore  *steps.Restore
 	// Backups is the operation's folder. It gets a copy of the snapshot, and the manifests of what is discarded.
 	Backups *backup.Folder
+	// Command is rollback or restore.
+	Command string
 	// Consent is --discard-writes.
 	Consent bool
 
@@ -179,6 +181,9 @@ func (r *Review) weighLoss(ctx context.Context, v *target.View, volumes []string
 		r.Restore.Discards = append(r.Restore.Discards, w.Mark())
 	}
 	r.listed = setOf(r.Restore.Discards)
+	if len(report.Writes) == 0 && r.Restore.FromMember {
+		return findings, nil
+	}
 	if len(report.Writes) == 0 {
 		const message = "nothing that people wrote is lost: only the system and okdup have written since the snapshot"
 		return append(findings, DataLoss(diag.Info, message, "none is needed")), nil
@@ -249,8 +254,8 @@ func (r *Review) unknownLoss(unknown *Loss) diag.Findings {
 		r.Restore.Discards = []string{mark}
 	}
 	r.Loss = unknown
-	message := "the rollback discards " + unknown.Headline() + ", and okdup cannot tell what that is: " + unknown.Unknown
-	const kept = "no manifests can be saved; each member keeps its present data as member.before-rollback-TIME"
+	message := "the " + r.Command + " discards " + unknown.Headline() + ", and okdup cannot tell what that is: " + unknown.Unknown
+	kept := "no manifests can be saved; each member keeps its present data as member.before-" + r.Command + "-TIME"
 	if r.Consent {
 		return diag.Findings{DataLoss(diag.Warning, message, kept)}
 	}
@@ -259,14 +264,16 @@ func (r *Review) unknownLoss(unknown *Loss) diag.Findings {
 }
 
 func (r *Review) describe(consented bool) diag.Findings {
-	message := "the rollback discards " + r.Loss.Headline() + ":\n" + strings.Join(r.Loss.ByProject(), "\n")
+	message := "the " + r.Command + " discards " + r.Loss.Headline() + ":\n" + strings.Join(r.Loss.ByProject(), "\n")
 	if consented {
 		return diag.Findings{DataLoss(diag.Warning, message,
 			"okdup first saves them; afterwards, take back what you need with: oc apply -f "+r.folder.Dir)}
 	}
-	return diag.Findings{DataLoss(diag.Error, message,
-		"if only a worker fails, roll back just that one with --limit; "+
-			"or accept the loss with --discard-writes, and okdup first saves them as manifests beside the snapshot")}
+	fix := "accept the loss with --discard-writes, and okdup first saves them as manifests"
+	if r.Command == "rollback" {
+		fix = "if only a worker fails, roll back just that one with --limit; or " + fix + " beside the snapshot"
+	}
+	return diag.Findings{DataLoss(diag.Error, message, fix)}
 }
 
 func apiAnswers(cluster *facts.Cluster) bool {
@@ -324,13 +331,13 @@ func (r *Review) SaveDiscarded(ctx context.Context, cluster *facts.Cluster) erro
 	}
 	now, err := r.readPresent(ctx, cluster)
 	if err != nil {
-		return refuse("etcd no longer tells what would be lost: "+err.Error(), "run the rollback again")
+		return refuse("etcd no longer tells what would be lost: "+err.Error(), "run the "+r.Command+" again")
 	}
 	writes := r.compare(ctx, cluster, now).Writes
 	late := &Loss{Objects: lostObjects(unconsented(r.listed, writes))}
 	if len(late.Objects) > 0 {
 		return refuse("more was written after the loss was listed, so nothing has been stopped:\n"+strings.Join(late.ByProject(), "\n"),
-			"keep people and pipelines from writing, and run the rollback again with --discard-writes")
+			"keep people and pipelines from writing, and run the "+r.Command+" again with --discard-writes")
 	}
 	if r.resumedAt.IsZero() {
 		err = r.spareLateData(ctx, cluster, now)
@@ -363,6 +370,6 @@ func (r *Review) spareLateData(ctx context.Context, cluster *facts.Cluster, now 
 		Check: checks.EmptyDir, Severity: diag.Error, Blocking: true,
 		Message: "these workloads have got emptyDir data since the question was put, so nothing has been stopped: " +
 			strings.Join(checks.WorkloadsOf(filled), ", "),
-		Fix: "move the data to a persistent volume, or run the rollback again with --delete-emptydir-data",
+		Fix: "move the data to a persistent volume, or run the " + r.Command + " again with --delete-emptydir-data",
 	}}
 }

@@ -3,10 +3,12 @@ package steps
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 )
@@ -42,7 +44,10 @@ var sshdPort = regexp.MustCompile(`(?im)^[ \t]*Port[ \t=]+(\d+)`)
 
 func portsOf(in Input) []string {
 	intake := in.intake()
-	ports := slices.Concat(nodePorts, intake.Ports)
+	ports := controlPlanePorts(in)
+	if in.Host.Node {
+		ports = slices.Concat(nodePorts, intake.Ports, ports)
+	}
 	// Until the host has its configuration, only the blueprint knows its runtime.
 	if intake.Hosts[0].CRIO() {
 		ports = append(ports, crioPort)
@@ -54,6 +59,24 @@ func portsOf(in Input) []string {
 	for _, match := range sshdPort.FindAllSubmatch(intake.Files[facts.SSHDConfig].Content, -1) {
 		if port := string(match[1]); port != "22" {
 			ports = append(ports, port+"/tcp")
+		}
+	}
+	return ports
+}
+
+// controlPlanePorts are those that the survivors listen on.
+func controlPlanePorts(in Input) (ports []string) {
+	if in.Host.Master {
+		master := in.FirstMaster().ControlPlane
+		ports = []string{fmt.Sprint(master.Port(), "/tcp"), "8444/tcp"}
+		if _, dns, err := net.SplitHostPort(master.Config.Text(yamledit.At("dnsConfig.bindAddress"))); err == nil {
+			ports = append(ports, dns+"/tcp", dns+"/udp")
+		}
+	}
+	if in.Host.Etcd {
+		member := in.Members()[0].Member
+		for _, address := range []string{member.URL(), member.PeerURLs()} {
+			ports = append(ports, address[strings.LastIndex(address, ":")+1:]+"/tcp")
 		}
 	}
 	return ports

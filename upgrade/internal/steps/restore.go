@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/upgrade/internal/backup"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -14,6 +15,27 @@ type Restore struct {
 	journal.Backup
 	// Copy is the path of a verified copy on the operator's machine.
 	Copy string
+	// FromMember is set if it is a copy of a member's own database.
+	FromMember bool
+	// AsItRuns is set if each member stays the pod or the service that it is. A rollback has made services of them.
+	AsItRuns bool
+}
+
+// Source is what "okdup restore" brings back.
+type Source struct {
+	journal.Backup
+	// Cluster is zero unless a manifest says whose snapshot it is.
+	Cluster  backup.Cluster
+	Contents facts.Contents
+	// With FromMember, Survivors is keyed by host, and the Contents are not read.
+	FromMember bool
+	Survivors  map[string]Survivor
+}
+
+// Survivor is how far a member's database has come, or why it cannot be read.
+type Survivor struct {
+	Revision int64
+	Err      error
 }
 
 // Restored counts the members whose data a rollback has replaced.
@@ -47,7 +69,7 @@ var RestoreEtcd = Step{Name: restoreEtcdName, Title: "Restore etcd from the snap
 				peers = append(peers, h.Member.Name()+"="+url)
 			}
 		}
-		return []change.Change{change.RestoreEtcd{File: in.Restore.File, Peers: strings.Join(peers, ",")}}, nil
+		return []change.Change{change.RestoreEtcd{File: in.Restore.File, Peers: strings.Join(peers, ","), AsItRuns: in.Restore.AsItRuns}}, nil
 	},
 }
 

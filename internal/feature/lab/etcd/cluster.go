@@ -55,6 +55,10 @@ type history struct {
 	// data is the store's content, while another history is loaded.
 	data []byte
 	ran  map[*member]bool
+	// peers is the member list, by peer URL. added has those that have yet to start, and rejoined counts how often each was added.
+	peers    []string
+	added    map[string]bool
+	rejoined map[string]int
 	// minor is the cluster's version, 3.minor. It follows the oldest member upwards and never falls.
 	minor int
 }
@@ -65,7 +69,12 @@ type origin struct {
 	token, peers string
 }
 
-func (h *history) peers() []string { return strings.Split(h.origin.peers, ",") }
+func newHistory(from origin, data []byte) *history {
+	return &history{
+		origin: from, data: data, minor: 2, ran: map[*member]bool{},
+		peers: strings.Split(from.peers, ","), added: map[string]bool{}, rejoined: map[string]int{},
+	}
+}
 
 type member struct {
 	ID         string   `json:"id"`
@@ -89,7 +98,7 @@ func NewCluster(hosts []*blueprint.Host, store Store, log *audit.Log, changed *p
 		c.members = append(c.members, &member{ID: memberID(h), Name: h.NodeName, host: h.Name, PeerURLs: []string{"https://" + h.IP + ":2380"}})
 		peers = append(peers, "https://"+h.IP+":2380")
 	}
-	c.loaded = &history{origin: origin{peers: strings.Join(peers, ",")}, minor: 2, ran: map[*member]bool{}}
+	c.loaded = newHistory(origin{peers: strings.Join(peers, ",")}, nil)
 	c.histories = []*history{c.loaded}
 	return c
 }
@@ -100,7 +109,7 @@ func memberID(h *blueprint.Host) string {
 	return strconv.FormatUint(sum.Sum64(), 16)
 }
 
-func identityOf(id string, history int) string { return fmt.Sprintln(id, history) }
+func identityOf(id string, history, rejoined int) string { return fmt.Sprintln(id, history, rejoined) }
 
 // DataFiles are the files of a member that has been running for a while.
 func DataFiles(h *blueprint.Host) []vfs.Entry {
@@ -108,7 +117,7 @@ func DataFiles(h *blueprint.Host) []vfs.Entry {
 		vfs.Dir(h.EtcdDataDir, 0o755), vfs.Dir(h.EtcdDataDir+"/member", 0o700),
 		vfs.Dir(h.EtcdDataDir+"/member/snap", 0o700), vfs.Dir(h.EtcdDataDir+"/member/wal", 0o700),
 		vfs.File(h.EtcdDataDir+"/member/snap/db", 0o600, strings.Repeat("\x00", 32<<10)),
-		vfs.File(h.EtcdDataDir+"/"+identityFile, 0o600, identityOf(memberID(h), 0)),
+		vfs.File(h.EtcdDataDir+"/"+identityFile, 0o600, identityOf(memberID(h), 0, 0)),
 	}
 }
 
@@ -128,7 +137,7 @@ func (c *Cluster) AddDeadMember(h *blueprint.Host) {
 	defer c.mu.Unlock()
 	peer := "https://" + h.IP + ":2380"
 	c.members = append(c.members, &member{ID: memberID(h), Name: h.NodeName, PeerURLs: []string{peer}, ClientURLs: []string{"https://" + h.IP + ":2379"}, minor: c.loaded.minor})
-	c.loaded.origin.peers += "," + peer
+	c.loaded.peers = append(c.loaded.peers, peer)
 }
 
 // Snapshotted says whether a whole snapshot has been saved on any host.
@@ -136,20 +145,20 @@ func (c *Cluster) Snapshotted() bool { return c.snapshotted.Load() }
 
 func (c *Cluster) running(h *history) (n int) {
 	for _, m := range c.members {
-		if m.running == h {
+		if m.running == h && slices.Contains(h.peers, m.PeerURLs[0]) {
 			n++
 		}
 	}
 	return n
 }
 
-func (c *Cluster) hasQuorum(h *history) bool { return 2*c.running(h) > len(h.peers()) }
+func (c *Cluster) hasQuorum(h *history) bool { return 2*c.running(h) > len(h.peers) }
 
 // healthy says whether the member is part of a quorum.
 func (c *Cluster) healthy(m *member) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return m.running != nil && c.hasQuorum(m.running)
+	return m.running != nil && slices.Contains(m.running.peers, m.PeerURLs[0]) && c.hasQuorum(m.running)
 }
 
 // admit finds the member that owns a data directory and its history, unless this release may not open it.
@@ -159,7 +168,9 @@ func (c *Cluster) admit(identity, version string) (*member, *history, error) {
 	for _, m := range c.members {
 		for number, h := range c.histories {
 			switch {
-			case identity != identityOf(m.ID, number):
+			case identity != identityOf(m.ID, number, h.rejoined[m.PeerURLs[0]]):
+			case !slices.Contains(h.peers, m.PeerURLs[0]):
+				return nil, nil, errors.New("the member has been permanently removed from the cluster")
 			case m.running != nil:
 				return nil, nil, errors.New("cannot open wal: fileutil: file already locked")
 			case minorOf(version) < h.minor:
@@ -178,6 +189,7 @@ func (c *Cluster) join(m *member, h *history, version string, clientURLs []strin
 	defer c.mu.Unlock()
 	m.running, m.minor, m.ClientURLs, h.ran[m] = h, minorOf(version), clientURLs, true
 	m.save = save
+	delete(h.added, m.PeerURLs[0])
 	h.minor = max(h.minor, slices.MinFunc(c.members, func(a, b *member) int { return a.minor - b.minor }).minor)
 	if h != c.loaded && c.hasQuorum(h) {
 		c.loaded.data, c.loaded = c.store.Snapshot(), h
@@ -195,8 +207,8 @@ func (c *Cluster) leave(m *member) {
 		c.saveDatabases(h)
 	}
 	// With fewer than three members, any restart costs the quorum.
-	if m.running = nil; len(h.peers()) >= 3 && had && !c.hasQuorum(h) {
-		c.log.Record(audit.QuorumLost, "", "the member on %s stopped and left %d of %d running", m.host, c.running(h), len(h.peers()))
+	if m.running = nil; len(h.peers) >= 3 && had && !c.hasQuorum(h) {
+		c.log.Record(audit.QuorumLost, "", "the member on %s stopped and left %d of %d running", m.host, c.running(h), len(h.peers))
 	}
 }
 
@@ -209,6 +221,7 @@ func (c *Cluster) saveDatabases(h *history) {
 		database = nil
 	}
 	c.revision += uint64(len(keys))
+	c.snapshots[sha256.Sum256(database)] = c.store.Snapshot()
 	for _, m := range c.members {
 		if m.running == h {
 			m.save(database)
@@ -221,8 +234,12 @@ func (c *Cluster) describe(h *history) (members []member, version string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, m := range c.members {
-		if slices.Contains(h.peers(), m.PeerURLs[0]) {
-			members = append(members, *m)
+		listed := *m
+		if h.added[m.PeerURLs[0]] {
+			listed.Name, listed.ClientURLs = "", nil
+		}
+		if slices.Contains(h.peers, m.PeerURLs[0]) {
+			members = append(members, listed)
 		}
 	}
 	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.ID, b.ID) })

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/okdup/okdup/internal/feature/lab/link"
@@ -16,7 +17,7 @@ import (
 // The two interfaces of etcdctl spell their TLS flags differently, and each refuses the other's.
 const (
 	version2Flags = "version|v endpoints|C= endpoint= ca-file= cert-file= key-file= timeout= total-timeout= no-sync debug"
-	version3Flags = "endpoints= cacert= cert= key= dial-timeout= command-timeout= w|write-out= debug"
+	version3Flags = "endpoints= cacert= cert= key= dial-timeout= command-timeout= w|write-out= debug peer-urls="
 )
 
 type control struct {
@@ -48,6 +49,10 @@ func (c *Cluster) Control(p *proc.Process) int {
 		p.Printf("etcdctl version: %s\n", p.Version)
 	case command == "member list":
 		err = ctl.listMembers(version3)
+	case version3 && len(words) == 3 && strings.HasPrefix(command, "member add ") && options.Has("peer-urls"):
+		_, err = ctl.anyEndpoint(http.MethodPost, membersPath+"?add="+url.QueryEscape(options.Value("peer-urls")))
+	case version3 && len(words) == 3 && strings.HasPrefix(command, "member remove "):
+		_, err = ctl.anyEndpoint(http.MethodPost, membersPath+"?remove="+url.QueryEscape(words[2]))
 	case !version3 && command == "cluster-health":
 		return ctl.clusterHealth()
 	case version3 && command == "endpoint health":

@@ -17,8 +17,8 @@ import (
 
 const restoreFlags = " name= data-dir= initial-cluster= initial-cluster-token= initial-advertise-peer-urls= skip-hash-check?"
 
-// snapshot returns a snapshot file, and remembers the store that it stands for.
-func (c *Cluster) snapshot() ([]byte, error) {
+// Snapshot returns a snapshot file, and remembers the store that it stands for.
+func (c *Cluster) Snapshot() ([]byte, error) {
 	data := c.store.Snapshot()
 	file, err := encodeSnapshot(c.store.Keys())
 	if err == nil {
@@ -70,8 +70,7 @@ func (c *Cluster) restore(p *proc.Process, o *getopt.Options, file string) int {
 	slices.Sort(peerURLs)
 	identity, err := c.found(origin{sha256.Sum256(database), o.Or("initial-cluster-token", "etcd-cluster"), strings.Join(peerURLs, ",")}, peerURL)
 	if err == nil {
-		err = errors.Join(p.FS.MkdirAll(path.Join(dir, "member/snap"), 0o700), p.FS.MkdirAll(path.Join(dir, "member/wal"), 0o700),
-			p.FS.WriteFile(path.Join(dir, "member/snap/db"), database, 0o600), p.FS.WriteFile(path.Join(dir, identityFile), []byte(identity), 0o600))
+		err = writeData(p, dir, database, identity)
 	}
 	if err != nil {
 		return p.Complain(1, "Error:  %v", err)
@@ -89,7 +88,7 @@ func (c *Cluster) found(from origin, peerURL string) (identity string, err error
 		return "", errors.New("the file is not a snapshot of this lab")
 	} else if i < 0 {
 		// etcdctl asks nobody, so a wrong peer URL shows only when a member starts on the data.
-		return identityOf("stranger", 0), nil
+		return identityOf("stranger", 0, 0), nil
 	}
 	m, number := c.members[i], len(c.histories)
 	for n, h := range c.histories {
@@ -100,7 +99,12 @@ func (c *Cluster) found(from origin, peerURL string) (identity string, err error
 		}
 	}
 	if number == len(c.histories) {
-		c.histories = append(c.histories, &history{origin: from, data: c.snapshots[from.snapshot], minor: 2, ran: map[*member]bool{}})
+		c.histories = append(c.histories, newHistory(from, c.snapshots[from.snapshot]))
 	}
-	return identityOf(m.ID, number), nil
+	return identityOf(m.ID, number, 0), nil
+}
+
+func writeData(p *proc.Process, dir string, database []byte, identity string) error {
+	return errors.Join(p.FS.MkdirAll(path.Join(dir, "member/snap"), 0o700), p.FS.MkdirAll(path.Join(dir, "member/wal"), 0o700),
+		p.FS.WriteFile(path.Join(dir, "member/snap/db"), database, 0o600), p.FS.WriteFile(path.Join(dir, identityFile), []byte(identity), 0o600))
 }

@@ -3,6 +3,7 @@ package etcd
 import (
 	"cmp"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -57,13 +58,23 @@ func (c *Cluster) Server(p *proc.Process) int {
 
 func (c *Cluster) serve(p *proc.Process, s settings) error {
 	dataDir := cmp.Or(s.get("data-dir"), cmp.Or(s.get("name"), "default")+".etcd")
+	owned := "member/snap/db"
+	if s.get("initial-cluster-state") == "existing" && !p.FS.Exists(path.Join(dataDir, identityFile)) {
+		if err := c.bootstrap(p, s, dataDir); err != nil {
+			return err
+		}
+	}
+	// What a member has written itself is its own.
+	if s.get("initial-cluster-state") == "existing" {
+		owned = "."
+	}
 	id, err := p.FS.ReadFile(path.Join(dataDir, identityFile))
 	if err != nil || !p.FS.Exists(path.Join(dataDir, "member/snap/db")) {
 		return fmt.Errorf("no data in %s, and the member has already been bootstrapped", dataDir)
 	}
 	// The host's service runs as the user etcd, and a pod as root.
 	if uid, exists := p.FS.Users().ID("etcd"); exists && p.Group.Unit != "" {
-		if info, err := p.FS.Stat(path.Join(dataDir, "member/snap/db")); err == nil && info.UID != uid {
+		if info, err := p.FS.Stat(path.Join(dataDir, owned)); err == nil && info.UID != uid {
 			return fmt.Errorf("cannot access data directory: open %s: permission denied", dataDir)
 		}
 	}
@@ -77,7 +88,8 @@ func (c *Cluster) serve(p *proc.Process, s settings) error {
 	if err != nil {
 		return err
 	}
-	if len(history.peers()) > 1 && !slices.Contains(strings.Split(strings.ReplaceAll(s.get("listen-peer-urls"), "0.0.0.0", p.Kernel.Net.IP()), ","), m.PeerURLs[0]) {
+	alone := len(c.peersOf(history)) == 1
+	if !alone && !slices.Contains(strings.Split(strings.ReplaceAll(s.get("listen-peer-urls"), "0.0.0.0", p.Kernel.Net.IP()), ","), m.PeerURLs[0]) {
 		return fmt.Errorf("the other members know this one as %s, where it does not listen", m.PeerURLs[0])
 	}
 	if err := listen(p, s, "peer-", s.get("listen-peer-urls"), http.NotFoundHandler()); err != nil {
@@ -89,6 +101,11 @@ func (c *Cluster) serve(p *proc.Process, s settings) error {
 	save := func(database []byte) {
 		_ = p.FS.WriteFile(path.Join(dataDir, "member/snap/db"), database, 0o600) // a folder that was taken away gets none
 	}
+	if err := trustedByPeers(p, s); err != nil && !alone {
+		p.Println("rafthttp: health check for peer could not connect:", err)
+		<-p.Context().Done()
+		return nil
+	}
 	c.join(m, history, p.Version, strings.Split(s.get("advertise-client-urls"), ","), save)
 	p.AtExit(func() { c.leave(m) })
 	if c.changed.Until(p.Context(), func() bool { return c.healthy(m) }) {
@@ -97,6 +114,18 @@ func (c *Cluster) serve(p *proc.Process, s settings) error {
 	}
 	<-p.Context().Done()
 	return nil
+}
+
+// trustedByPeers judges the certificate that the member has started with.
+func trustedByPeers(p *proc.Process, s settings) error {
+	config, err := link.TLS(p.FS, cmp.Or(s.get("peer-trusted-ca-file"), s.get("peer-ca-file")), s.get("peer-cert-file"), s.get("peer-key-file"))
+	if err != nil || len(config.Certificates) == 0 {
+		return err
+	}
+	_, err = config.Certificates[0].Leaf.Verify(x509.VerifyOptions{
+		Roots: config.RootCAs, DNSName: p.Kernel.Net.IP(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	})
+	return err
 }
 
 func listen(p *proc.Process, s settings, side, urls string, handler http.Handler) error {
@@ -152,9 +181,10 @@ func (c *Cluster) handler(self *member, h *history, version string) http.Handler
 		}
 		fmt.Fprint(w, `{"health": "true"}`)
 	})
+	mux.HandleFunc("POST "+membersPath, func(w http.ResponseWriter, r *http.Request) { c.serveMembers(h, w, r) })
 	mux.HandleFunc("POST "+rangePath, func(w http.ResponseWriter, r *http.Request) { c.serveRange(self, w, r) })
 	mux.HandleFunc("POST "+snapshotPath, func(w http.ResponseWriter, _ *http.Request) {
-		snapshot, err := c.snapshot()
+		snapshot, err := c.Snapshot()
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return

@@ -46,7 +46,9 @@ type Fault struct {
 	needs func(*blueprint.Cluster) string
 	// upgrades marks the faults that run a part of openshift-ansible's upgrade.
 	upgrades bool
-	inject   func(*scene) error
+	// stopsEtcd marks those after which no snapshot can be taken.
+	stopsEtcd bool
+	inject    func(*scene) error
 }
 
 // All lists every fault, in the order in which they are put in: what needs a healthy cluster comes first.
@@ -60,7 +62,8 @@ func All() []Fault {
 	}
 	return slices.Concat(of(Standing, halfUpgrades), of(Standing, inGroups), of(Standing, againstLast), of(Once, strikes),
 		of(Once, addOnStrikes), of(Standing, inAddOns),
-		of(Standing, renewals), of(Standing, inObjects), of(Standing, onMasters), of(Standing, dormant), of(Standing, onPlatforms), of(Standing, againstNodes), of(Standing, onHosts), of(Standing, lifecycle), of(Standing, published))
+		of(Standing, renewals), of(Standing, inObjects), of(Standing, onMasters), of(Standing, dormant), of(Standing, onPlatforms), of(Standing, againstNodes), of(Standing, onHosts), of(Standing, lifecycle), of(Standing, published),
+		of(Standing, disasters))
 }
 
 // hosts lists those that can have a fault, with the default first. That is a worker if it can be, and

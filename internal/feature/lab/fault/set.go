@@ -121,6 +121,11 @@ func hint(word string, known []string, otherwise string) string {
 // All lists the faults in the order of the table.
 func (s *Set) All() []*Placed { return slices.Clone(s.placed) }
 
+// StopsEtcd says whether the lab starts with etcd down, so that no snapshot can come before the first change.
+func (s *Set) StopsEtcd() bool {
+	return slices.ContainsFunc(s.placed, func(p *Placed) bool { return p.stopsEtcd })
+}
+
 // Damaged says whether a standing fault touched this file, unit or package of a host. With no host,
 // name is an object's kind and key.
 func (s *Set) Damaged(host, name string) bool {

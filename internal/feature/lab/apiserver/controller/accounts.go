@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"encoding/base64"
 	"errors"
 	"slices"
 
@@ -70,7 +71,7 @@ const accountUID = "kubernetes.io/service-account.uid"
 func (m *Manager) syncToken(account api.Object) error {
 	namespace := account.Namespace()
 	if m.store.Token(namespace, account.Name()) != "" {
-		return nil
+		return m.refreshCA(account)
 	}
 	name := account.Name() + "-token-" + api.RandomSuffix()
 	_, err := m.client.Create(api.Object{
@@ -88,4 +89,16 @@ func (m *Manager) syncToken(account api.Object) error {
 		})
 		account.Set(append(secrets, api.Object{"name": name}), "secrets")
 	})
+}
+
+// refreshCA gives an account's tokens the CA that the controllers have started with.
+func (m *Manager) refreshCA(account api.Object) (err error) {
+	ca := base64.StdEncoding.EncodeToString(m.config.RootCA)
+	for _, reference := range account.List("secrets") {
+		secret := m.store.Get(api.Secrets, account.Namespace(), reference.Str("name"))
+		if secret.Str("type") == api.TokenSecretType && ca != "" && secret.Str("data", "ca.crt") != ca {
+			err = errors.Join(err, m.update(api.Secrets, secret, func(secret api.Object) { secret.Set(ca, "data", "ca.crt") }))
+		}
+	}
+	return err
 }

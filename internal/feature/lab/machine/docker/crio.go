@@ -100,6 +100,7 @@ var crictlCommands = map[string]subcommand{
 	"inspecti": {"", 1, (*call).inspectImage},
 	"logs":     {"f|follow tail=", 1, (*call).logs},
 	"exec":     {"+i|interactive", 2, (*call).exec},
+	"stop":     {"t|timeout=", 1, (*call).stopAll},
 	"stopp":    {"", 1, (*call).kill},
 }
 

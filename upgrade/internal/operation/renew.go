@@ -1,0 +1,105 @@
+package operation
+
+import (
+	"cmp"
+	"crypto/x509"
+	"slices"
+	"time"
+
+	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/certs"
+	"github.com/okdup/okdup/upgrade/internal/checks"
+	"github.com/okdup/okdup/upgrade/internal/engine"
+	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/renewal"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/target"
+)
+
+// renew gives certificates a later end. It may run while any other operation is open, since none can go on without them.
+func renew(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
+	if c.RunningRelease() == nil {
+		return nil, refuseNodeWork(c, false)
+	}
+	earlier := renewal.Earlier{Recent: recentlyReplaced(c.Journal, r.Now)}
+	c = openOf(c, journal.Renewal)
+	if c.Journal.Rollback() != nil {
+		c = c.WithJournal(c.Journal.None())
+	}
+	earlier.Begun = certs.In(c.Journal.SavedCertificates())
+	request := r.Renewal
+	request.Within = cmp.Or(request.Within, c.Settings.ExpiryNotice)
+	op := replacingCertificates(c, r, func(stock *renewal.Stock) *renewal.Plan { return stock.Renew(request, earlier, r.Now) })
+	op.Wording = Wording{Title: "Renewal of certificates", Headline: "Renew certificates", Complete: "The new certificates are in use."}
+	op.Record.Name = journal.Renewal.Name(c.RunningRelease().Name)
+	op.Pending = func(v *target.View) bool { return v.Journal.Open() }
+	op.End = ending(journal.Closed)
+	return op, nil
+}
+
+// recentlyReplaced keeps a second run of the same command from renewing everything again.
+func recentlyReplaced(log journal.State, now time.Time) (old []*x509.Certificate) {
+	for _, span := range slices.Backward(log.History().Of(journal.Renewal).Standing()) {
+		its := log.Of(span.ID)
+		if its.Rollback() == nil && (span.Open() || now.Sub(span.Ended) < checks.Day) {
+			old = append(old, certs.In(its.SavedCertificates())...)
+		}
+	}
+	return old
+}
+
+// rollbackRenewal puts the old certificates where their successors are. The keys have not changed.
+func rollbackRenewal(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
+	if r.Limit != nil || r.Snapshot != "" {
+		return nil, refusal(rollbackTarget, "a renewal is taken back as a whole, and without restoring etcd", "leave out --limit and --snapshot")
+	}
+	old := certs.In(c.Journal.SavedCertificates())
+	op := replacingCertificates(c, r, func(stock *renewal.Stock) *renewal.Plan { return stock.Return(old, r.Now) })
+	op.Wording = Wording{Headline: "Back to the certificates of before " + c.Journal.Operation(), Complete: "The old certificates are in use again."}
+	saved := op.Record.Notes
+	op.Record.Notes = func(v *target.View) []journal.Entry { return slices.Concat(rollbackBegun(v), saved(v)) }
+	op.Pending, op.End = always, ending(journal.RolledBack)
+	return op, nil
+}
+
+func ending(event journal.Event) func(*target.View) Ending {
+	return func(*target.View) Ending { return Ending{Entries: []journal.Entry{{Event: event}}, Complete: true} }
+}
+
+// replacingCertificates is what a renewal shares with its rollback.
+func replacingCertificates(c *facts.Cluster, r Request, work func(*renewal.Stock) *renewal.Plan) *Operation {
+	// Each signing gives other certificates, so the plan is made once.
+	var plan *renewal.Plan
+	planFor := func(v *target.View) *renewal.Plan {
+		if plan == nil {
+			plan = work(renewal.Take(v.Cluster, v.Answers.Holdings))
+		}
+		return plan
+	}
+	return &Operation{
+		View: target.Present(c).On(c), Options: r.Options, Chosen: everyHost, Cures: true,
+		Questions: facts.Questions{Certificates: true},
+		Rules:     engine.Rules{WithoutAPI: true}, GoesOnWithAPI: true,
+		Stages: func(v *target.View, _ func(*facts.Host) bool) []steps.Stage {
+			return steps.RenewalStages(v, planFor(v))
+		},
+		Checks: []checks.Check{func(c *checks.Checker) { checks.Renewing(c, planFor(c.View)) }},
+		Record: Record{Notes: func(v *target.View) []journal.Entry { return savedCertificates(planFor(v)) }},
+		Prove:  proveServing,
+	}
+}
+
+// proveServing leaves out a node that is down and was not restarted, which is no fault of the run's.
+func proveServing(in checks.Input) []checks.Result {
+	in.Chosen = func(h *facts.Host) bool { return !in.NodeDown(h) || in.Journal.EverInTurn(h.Name) }
+	return in.Verify(checks.Serving)
+}
+
+func savedCertificates(plan *renewal.Plan) []journal.Entry {
+	saved := &journal.SavedCertificates{Old: string(certs.PEM(plan.Old...)), Restarts: map[string][]string{}}
+	for service, hosts := range plan.Restarts {
+		saved.Restarts[string(service)] = hosts
+	}
+	return []journal.Entry{{Event: journal.CertificatesSaved, Certificates: saved}}
+}
