@@ -13,7 +13,7 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/renewal"
 )
 
-// Certificates lists those that the cluster depends on.
+// Certificates is what "okdup certs list" prints: each certificate that the cluster depends on.
 type Certificates struct {
 	// APIVersion is the format, which later releases only add to.
 	APIVersion string `json:"apiVersion"`

@@ -35,12 +35,13 @@ var documents = map[string]struct {
 	kind string
 	of   reflect.Type
 }{
-	"plan":     {"Plan", reflect.TypeFor[upgrade.Plan]()},
-	"status":   {"Status", reflect.TypeFor[upgrade.Status]()},
-	"findings": {"Findings", reflect.TypeFor[report.FindingsDocument]()},
-	"events":   {"", reflect.TypeFor[diag.Event]()},
-	"journal":  {"", reflect.TypeFor[journal.Entry]()},
-	"backup":   {"Backup", reflect.TypeFor[backup.Manifest]()},
+	"plan":         {"Plan", reflect.TypeFor[upgrade.Plan]()},
+	"status":       {"Status", reflect.TypeFor[upgrade.Status]()},
+	"certificates": {"Certificates", reflect.TypeFor[upgrade.Certificates]()},
+	"findings":     {"Findings", reflect.TypeFor[report.FindingsDocument]()},
+	"events":       {"", reflect.TypeFor[diag.Event]()},
+	"journal":      {"", reflect.TypeFor[journal.Entry]()},
+	"backup":       {"Backup", reflect.TypeFor[backup.Manifest]()},
 }
 
 func generateSchemas(t *testing.T) map[string][]byte {

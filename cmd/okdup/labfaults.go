@@ -67,7 +67,11 @@ func labFaults(c *cli.Context) error {
 	for _, section := range []struct {
 		kind    fault.Kind
 		heading string
-	}{{fault.Once, "These strike once, during the upgrade"}, {fault.Standing, "These are there from the start"}} {
+	}{
+		{fault.Once, "These strike once, during the upgrade"},
+		{fault.Standing, "These are there from the start"},
+		{fault.Disaster, "These have struck before the start, and call for a recovery"},
+	} {
 		fmt.Fprintf(&b, "%s\n", style.Bold(section.heading))
 		table := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
 		fmt.Fprintln(table, "NAME\tON\tWHAT GOES WRONG")

@@ -75,6 +75,44 @@ func TestPlanFindsEachStandingFault(t *testing.T) {
 	}
 }
 
+func TestStatusNamesTheRecoveryFromEachDisaster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a lab for each fault")
+	}
+	t.Parallel()
+	cases := map[string]struct{ cluster, command string }{
+		"master-lost":          {"three-masters.ini", "okdup nodes replace m3.test"},
+		"member-lost":          {"etcd-apart.ini", "okdup nodes replace e3.test"},
+		"quorum-lost":          {"three-masters.ini", "has its data; unless the others can be brought back: okdup restore --from-member"},
+		"etcd-lost":            {"small.ini", "brought back: okdup restore BACKUP"},
+		"certificates-expired": {"small.ini", "a certificate has ended: okdup certs renew"},
+		"ca-expired":           {"small.ini", "okdup certs renew --ca"},
+	}
+	for _, f := range fault.All() {
+		if f.Kind != fault.Disaster {
+			continue
+		}
+		t.Run(f.Name, func(t *testing.T) {
+			t.Parallel()
+			dir, path := t.TempDir(), filepath.Join("testdata", "clusters", cases[f.Name].cluster)
+			inv, err := inventory.Load(inventory.Options{Paths: []string{path}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			running, err := lab.StartAt(t.Context(), inv, dir, "3.10", f.Name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer running.Close()
+			var output strings.Builder
+			code := run(rehearsing(t.Context(), dir), []string{"status", "-i", path, "--lab", dir, "-o", "json"}, nil, &output, io.Discard)
+			if code != exitFailed || !strings.Contains(output.String(), cases[f.Name].command) {
+				t.Errorf("status ended with %d, and should name %q:\n%s", code, cases[f.Name].command, &output)
+			}
+		})
+	}
+}
+
 func findingsWith(t *testing.T, cluster string, faults ...string) diag.Findings {
 	t.Helper()
 	dir := t.TempDir()

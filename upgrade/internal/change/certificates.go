@@ -56,6 +56,33 @@ func withExpiry(object []byte) []byte {
 	return object
 }
 
+// ReviveCatalog restarts the service catalog's API until it serves. Its pods cannot be replaced, since the controllers are down with it.
+type ReviveCatalog struct{}
+
+func (ReviveCatalog) Describe() Description {
+	return Description{Action: "restart", Target: "the containers of the service catalog's API, if that is down"}
+}
+
+func (ReviveCatalog) Apply(ctx context.Context, env *Env) error {
+	// A kubelet takes up to a minute to bring a Secret into a pod's volume.
+	const patience = 45 * time.Second
+	var restarted time.Time
+	return env.Await(ctx, func(ctx context.Context) error {
+		_, err := env.Observer.API.GetRaw(ctx, "/apis/servicecatalog.k8s.io/v1beta1")
+		if err == nil || kube.HasStatus(err, http.StatusNotFound) {
+			return nil
+		}
+		if time.Since(restarted) > patience {
+			restarted = time.Now()
+			for _, h := range env.Cluster.Masters() {
+				_, endErr := env.Observer.Conns[h.Name].Run(ctx, h.RunsOn().Runtime.End(facts.CatalogAPI.Namespace, "apiserver"))
+				err = errors.Join(err, endErr)
+			}
+		}
+		return fmt.Errorf("the service catalog: %w", err)
+	})
+}
+
 // AwaitTokens waits until the controllers have put the masters' CAs into every service account's Secret.
 type AwaitTokens struct{}
 

@@ -80,6 +80,13 @@ func (c PullImages) Apply(ctx context.Context, env *Env) error {
 	return env.job(ctx, host.PullJob, env.Host.RunsOn().Runtime.Pull(c...), downloadTries)
 }
 
+// PullIntoDocker is PullImages for Docker, whatever runs the host's pods.
+type PullIntoDocker struct{ PullImages }
+
+func (c PullIntoDocker) Apply(ctx context.Context, env *Env) error {
+	return env.job(ctx, host.PullJob, host.Docker.Pull(c.PullImages...), downloadTries)
+}
+
 // RefreshImages is PullImages, but pulls a tag again that the host has: it may have moved since.
 type RefreshImages []string
 

@@ -88,10 +88,18 @@ func (c JoinEtcd) Apply(ctx context.Context, env *Env) error {
 	if err == nil {
 		return nil
 	}
-	if undoErr := errors.Join(applyAll(ctx, env, c.Undo), c.remove(ctx, env)); undoErr != nil {
+	if undoErr := c.undo(ctx, env); undoErr != nil {
 		return fmt.Errorf("%w\nthe member could not be removed again: %w\nif etcd has lost its quorum by that: okdup restore --from-member", err, undoErr)
 	}
 	return fmt.Errorf("the member did not come up, and is removed from etcd again: %w", err)
+}
+
+// undo stops the member last: beside a single survivor, its removal needs its own vote.
+func (c JoinEtcd) undo(ctx context.Context, env *Env) error {
+	if err := c.remove(ctx, env); err != nil {
+		return err
+	}
+	return applyAll(ctx, env, c.Undo)
 }
 
 func applyAll(ctx context.Context, env *Env, changes []Change) error {
@@ -124,10 +132,7 @@ func (c JoinEtcd) add(ctx context.Context, env *Env) error {
 		return err
 	}
 	setAside := host.SetEtcdAside(member.DataDir(), member.Config.Get("ETCD_WAL_DIR"), "before-"+asideName("replace"))
-	if err := applyAll(ctx, env, c.Undo); err != nil {
-		return err
-	}
-	if err := c.remove(ctx, env); err != nil {
+	if err := c.undo(ctx, env); err != nil {
 		return err
 	}
 	if err := env.run(ctx, setAside, 1); err != nil {

@@ -75,12 +75,23 @@ func (c StartService) Apply(ctx context.Context, env *Env) error {
 type RestartWatchers struct{}
 
 func (RestartWatchers) Describe() Description {
-	return Description{Action: "restart", Target: "the containers of any router and of the service catalog"}
+	return Description{Action: "restart", Target: "the containers of the routers and of the service catalog"}
 }
 
 func (RestartWatchers) Apply(ctx context.Context, env *Env) error {
-	if err := (StopContainers{Named: "router"}).Apply(ctx, env); err != nil || !env.Host.Master {
-		return err
+	namespaces := map[string]bool{"default": true}
+	for _, addOn := range env.Cluster.DeployedAddOns() {
+		if addOn.Kind == facts.Router {
+			namespaces[addOn.Metadata.Namespace] = true
+		}
+	}
+	for namespace := range namespaces {
+		if err := env.run(ctx, env.Host.RunsOn().Runtime.End(namespace, "router"), 2); err != nil {
+			return err
+		}
+	}
+	if !env.Host.Master {
+		return nil
 	}
 	return env.run(ctx, env.Host.RunsOn().Runtime.End(facts.CatalogAPI.Namespace, "apiserver", "controller-manager"), 2)
 }
@@ -160,23 +171,30 @@ func (c AwaitSpare) Apply(ctx context.Context, env *Env) error {
 }
 
 // AwaitService waits until the host's etcd member, or its API and controllers, are healthy.
-type AwaitService struct{ Service facts.Service }
+type AwaitService struct {
+	Service facts.Service
+	// APIOnly leaves out the controllers.
+	APIOnly bool
+}
 
 func (c AwaitService) Describe() Description {
+	if c.APIOnly {
+		return waitFor("until the API can be seen to work")
+	}
 	return waitFor("until " + serviceNames[c.Service] + " can be seen to work")
 }
 
 func (c AwaitService) Apply(ctx context.Context, env *Env) error {
 	h := env.Host
 	switch {
-	case c.Service == facts.MasterService && h.MasterConverted():
-		return AwaitMasterPods{}.Apply(ctx, env)
-	case c.Service == facts.MasterService:
+	case c.Service == facts.MasterService && !h.MasterConverted():
 		return AwaitMasterUnits{}.Apply(ctx, env)
+	case c.Service == facts.MasterService && !c.APIOnly:
+		return AwaitMasterPods{}.Apply(ctx, env)
 	}
 	err := env.Await(ctx, func(ctx context.Context) error { return env.serves(ctx, h, c.Service) })
-	if h.EtcdConverted() {
-		return env.withPodLogs(ctx, err, staticPod("etcd"))
+	if c.APIOnly || h.EtcdConverted() {
+		return env.withPodLogs(ctx, err, containersOf[c.Service]...)
 	}
 	return env.withLog(ctx, err, host.UnitLog(h.EtcdUnit()))
 }

@@ -12,6 +12,13 @@ import (
 // RenewFirst is the remedy for a certificate that has ended.
 const RenewFirst = "renew it: okdup certs renew"
 
+func renewalOf(certificate facts.Certificate) string {
+	if certificate.CA {
+		return RenewFirst + " --ca"
+	}
+	return RenewFirst
+}
+
 // EndsSoon reports whether a certificate is within the notice that the inventory asks for.
 func (c *Checker) EndsSoon(end time.Time) bool { return end.Before(c.Now.Add(c.Settings.ExpiryNotice)) }
 
@@ -26,9 +33,9 @@ func certificateExpiry(c *Checker) {
 			case expired && certificate.Public:
 				c.Warn("certificate-expiry", h, fmt.Sprintf("the certificate in %s expired on %s", certificate.Path, day), "replace it; no restart depends on it")
 			case expired && (c.Chosen(h) || !h.Worker()):
-				c.RefuseUnlessResuming("certificate-expiry", h, fmt.Sprintf("the certificate in %s expired on %s, and a restart ends the connections that still work", certificate.Path, day), RenewFirst)
+				c.RefuseUnlessResuming("certificate-expiry", h, fmt.Sprintf("the certificate in %s expired on %s, and a restart ends the connections that still work", certificate.Path, day), renewalOf(certificate))
 			case c.EndsSoon(certificate.End):
-				c.Warn("certificate-expiry", h, fmt.Sprintf("the certificate in %s ends on %s", certificate.Path, day), RenewFirst)
+				c.Warn("certificate-expiry", h, fmt.Sprintf("the certificate in %s ends on %s", certificate.Path, day), renewalOf(certificate))
 			}
 		}
 	}

@@ -41,6 +41,10 @@ func Listing(cluster *facts.Cluster, stock *renewal.Stock, holdings *facts.Holdi
 }
 
 func (c *Checker) holdingsRead(holdings *facts.Holdings) {
+	WithAPI(nodesOutsideInventory)(c)
+	if err := holdings.BrokersErr; err != nil {
+		c.Warn("service-catalog", nil, "the service catalog does not list its brokers, which hold a CA: "+err.Error(), "once the catalog serves: okdup certs renew")
+	}
 	unread := holdings.Unread
 	for _, name := range slices.Sorted(maps.Keys(unread)) {
 		c.Block("readiness", c.Host(name), "the host's certificates could not be read: "+unread[name].Error(), "repair that, and run the command again")

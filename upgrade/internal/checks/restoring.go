@@ -137,6 +137,8 @@ func (c *Checker) etcdRemedy(h *facts.Host) string {
 	switch {
 	case c.CertificateEnded(c.Now):
 		return "a certificate has ended: okdup certs renew"
+	case len(c.HealthyMembers()) > 0 && (len(c.Masters()) == 0 || !c.FirstMaster().MasterConverted()):
+		return "read its log on the host, and repair the member"
 	case len(c.HealthyMembers()) > 0 && !h.HasEtcdData():
 		return "the member has lost its data, and the others have a quorum: okdup nodes replace " + h.Name
 	case len(c.HealthyMembers()) > 0:

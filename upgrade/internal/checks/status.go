@@ -119,7 +119,7 @@ func (c *serviceChecker) node(h *facts.Host) {
 
 func (c *serviceChecker) certificates(h *facts.Host) {
 	for _, certificate := range c.quick.CertificatesOf(h) {
-		day, fix := certificate.End.UTC().Format(time.DateOnly), RenewFirst
+		day, fix := certificate.End.UTC().Format(time.DateOnly), renewalOf(certificate)
 		if certificate.Rotated && certificate.End.After(c.Now) {
 			fix = "approve the node's request for the next one: okdup approve"
 		} else if certificate.Public {

@@ -23,6 +23,8 @@ type Certificate struct {
 	Public bool
 	// Rotated is true if a kubelet renews the certificate, with a signing request that somebody has to approve.
 	Rotated bool
+	// CA is true if the file has only CAs.
+	CA bool
 }
 
 // ParseCertificates skips whatever in a PEM file is no certificate.
@@ -78,7 +80,7 @@ func (h *Host) Certificates() []Certificate {
 	for _, path := range slices.Sorted(maps.Keys(public)) {
 		content := h.Files[path].Content
 		if end, found := expiryOf(content); found {
-			certificates = append(certificates, Certificate{Path: path, End: end, Public: public[path]})
+			certificates = append(certificates, Certificate{Path: path, End: end, Public: public[path], CA: ParseCertificates(content)[0].IsCA})
 			continue
 		}
 		if !strings.HasSuffix(path, "kubeconfig") {

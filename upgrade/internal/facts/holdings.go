@@ -19,7 +19,15 @@ type Holdings struct {
 	Unread map[string]error
 	// Objects is empty without an API. It leaves out the service accounts' tokens, which the controllers keep current.
 	Objects []Holder
+	// BrokersErr is why the service catalog did not list its brokers.
+	BrokersErr error
 }
+
+// CatalogSecret has the certificate of the service catalog's API.
+var CatalogSecret = kube.Secrets.Ref(CatalogAPI.Namespace, "apiserver-ssl")
+
+// Brokers are served by the catalog, which is down if its own certificate has ended.
+var Brokers = kube.ResourceOf("servicecatalog.k8s.io/v1beta1", "ClusterServiceBroker", "clusterservicebrokers")
 
 // Holder is an object of the API that has certificates in it.
 type Holder struct {

@@ -34,8 +34,10 @@ func (o *Observer) Holdings(ctx context.Context, c *facts.Cluster) (*facts.Holdi
 	if c.API == nil {
 		return holdings, nil
 	}
-	var err error
-	holdings.Objects, err = readHolders(ctx, o.API)
+	var brokers []facts.Holder
+	holdings.BrokersErr = ifServed(holdersOf(facts.Brokers, &brokers))(ctx, o.API)
+	others, err := readHolders(ctx, o.API)
+	holdings.Objects = slices.Concat(others, brokers)
 	return holdings, err
 }
 
@@ -53,9 +55,6 @@ var holderResources = []kube.Resource{
 	kube.ResourceOf("admissionregistration.k8s.io/v1beta1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"),
 }
 
-// brokers are served by the catalog, which is down if its own certificate has ended.
-var brokers = kube.ResourceOf("servicecatalog.k8s.io/v1beta1", "ClusterServiceBroker", "clusterservicebrokers")
-
 func readHolders(ctx context.Context, api *kube.Client) ([]facts.Holder, error) {
 	found := make([][]facts.Holder, len(holderResources))
 	var reads []apiRead
@@ -63,9 +62,7 @@ func readHolders(ctx context.Context, api *kube.Client) ([]facts.Holder, error) 
 		reads = append(reads, ifServed(holdersOf(resource, &found[i])))
 	}
 	err := readAll(ctx, api, reads...)
-	var ofCatalog []facts.Holder
-	_ = holdersOf(brokers, &ofCatalog)(ctx, api) // a later run finds what this one could not
-	return append(slices.Concat(found...), ofCatalog...), err
+	return slices.Concat(found...), err
 }
 
 func holdersOf(resource kube.Resource, into *[]facts.Holder) apiRead {

@@ -78,7 +78,8 @@ func afterRestore(c *facts.Cluster) (notice string) {
 	for _, h := range c.LostControlPlane() {
 		notice += "Next: okdup nodes replace " + h.Name + "\n"
 	}
-	return notice + "Restart your own operators and controllers, which may wait for revisions that etcd no longer has. Then see 'okdup plan' and 'okdup certs list'."
+	return notice + "Restart whatever else watches the API, since it may wait for a revision that etcd no longer has: monitoring, the metrics server,\n" +
+		"routers outside the project default, and your own operators. Then see 'okdup plan' and 'okdup certs list'."
 }
 
 // ResumesFromMember reports whether a restore has chosen its member, whose data may by now be set aside.

@@ -97,10 +97,13 @@ func (o Order) memberFiles() ([]File, error) {
 		files = append(files, pair...)
 	}
 	for _, file := range o.firstHostFiles(facts.EtcdDir) {
-		if file.Path == facts.EtcdCA+".crt" {
-			file.Content = certs.PEM(signer.Certificate)
+		if file.Path != facts.EtcdCA+".crt" {
+			files = append(files, file)
 		}
-		files = append(files, file)
+		// The archive's certificate may be from before a renewal, or a mere hard link.
+		if file.Path == facts.EtcdCA+".key" {
+			files = append(files, File{facts.EtcdCA + ".crt", certs.PEM(signer.Certificate), 0o644, "the members' CA"})
+		}
 	}
 	return overlaid(files), nil
 }

@@ -2,6 +2,7 @@ package renewal
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/x509"
 	"fmt"
 	"maps"
@@ -47,8 +48,10 @@ type Plan struct {
 	// Workloads lists those of the cluster's own whose pods are replaced.
 	Workloads []kube.WorkloadName
 	// NewCA is true if a CA's certificate changes.
-	NewCA    bool
-	Findings diag.Findings
+	NewCA bool
+	// CatalogEnded is true if the service catalog may be down for its certificate.
+	CatalogEnded bool
+	Findings     diag.Findings
 
 	*Stock
 	now        time.Time
@@ -105,7 +108,15 @@ func (s *Stock) Renew(r Request, earlier Earlier, now time.Time) *Plan {
 	p.place()
 	p.mendKubelets(r.Within)
 	p.pickWorkloads(begun)
+	p.CatalogEnded = s.catalogEnded(begun, now)
 	return p
+}
+
+func (s *Stock) catalogEnded(begun map[*Lineage]*x509.Certificate, now time.Time) bool {
+	return slices.ContainsFunc(s.Lineages, func(lineage *Lineage) bool {
+		oldest := cmp.Or(begun[lineage], lineage.Newest)
+		return lineage.Signer != nil && oldest.NotAfter.Before(now) && slices.ContainsFunc(lineage.Copies, func(c Copy) bool { return c.Object == facts.CatalogSecret })
+	})
 }
 
 // Return brings back the certificates that a renewal has replaced.
@@ -199,10 +210,14 @@ func (p *Plan) report(severity diag.Severity, check string, lineage *Lineage, me
 }
 
 func (p *Plan) reportForeign(lineage *Lineage) {
-	c := lineage.Newest
+	c, fix := lineage.Newest, "get a new one from that issuer; if that is one of the cluster's CAs, put its key back from a backup"
+	for _, used := range lineage.Used() {
+		if addOn, known := selfSigned[used.Object.Namespace]; known {
+			fix = "run openshift-ansible 3.11's " + addOn.playbook
+		}
+	}
 	p.report(diag.Warning, "certificate-foreign", lineage,
-		"the certificate in %s "+Ends(c, p.now)+", and okdup does not replace it: no master or etcd host has the key of its issuer, "+c.Issuer.String(),
-		"get a new one from that issuer; if that is one of the cluster's CAs, put its key back from a backup")
+		"the certificate in %s "+Ends(c, p.now)+", and okdup does not replace it: no master or etcd host has the key of its issuer, "+c.Issuer.String(), fix)
 }
 
 func (p *Plan) reportCA(lineage *Lineage) {
@@ -260,10 +275,17 @@ func (p *Plan) place() {
 		}
 	}
 	for _, at := range order {
-		if at.host == "" {
-			p.Objects = append(p.Objects, *edits[at])
-		} else {
+		switch {
+		case at.host != "":
 			p.editFile(at, edits[at])
+		case at.object.Resource == kube.DeploymentConfigs:
+			p.Findings = append(p.Findings, diag.Finding{
+				Check: "certificate-readers", Severity: diag.Warning,
+				Message: at.object.String() + " has a certificate in its pods' template, and okdup leaves it, since an edit would replace the pods",
+				Fix:     "afterwards, put the new one there; a router or a registry needs no OPENSHIFT_CA_DATA, so take that variable out",
+			})
+		default:
+			p.Objects = append(p.Objects, *edits[at])
 		}
 	}
 }

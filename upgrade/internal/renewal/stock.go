@@ -176,8 +176,7 @@ func (s *Stock) isNodes(h *facts.Host, login *x509.Certificate) bool {
 // servedSecrets has what stops with each Secret that an add-on serves.
 func servedSecrets(c *facts.Cluster) map[kube.Ref]string {
 	served := map[kube.Ref]string{
-		kube.Secrets.Ref(facts.CatalogAPI.Namespace, "apiserver-ssl"):        "the service catalog",
-		kube.Secrets.Ref("openshift-metrics-server", "metrics-server-certs"): "metrics for autoscaling",
+		facts.CatalogSecret: "the service catalog",
 	}
 	for _, addOn := range c.DeployedAddOns() {
 		for _, volume := range addOn.Spec.Template.Spec.Volumes {
@@ -195,6 +194,17 @@ func stoppedBy(holder facts.Holder, served map[kube.Ref]string) string {
 		return "a service in " + holder.Ref.Namespace
 	case holder.Ref.Resource == kube.APIServices:
 		return "aggregated APIs"
+	case holder.Ref.Resource == facts.Brokers:
+		return "a service broker"
+	case holder.Ref.Resource == kube.Secrets:
+		return selfSigned[holder.Ref.Namespace].stops
 	}
 	return ""
+}
+
+// selfSigned has, by namespace, the add-ons whose playbooks make a CA of their own, and the playbook that makes another.
+var selfSigned = map[string]struct{ stops, playbook string }{
+	"openshift-metrics-server": {"metrics for autoscaling", "playbooks/metrics-server/private/redeploy-certificates.yml"},
+	"openshift-logging":        {"logging", "playbooks/openshift-logging/redeploy-certificates.yml"},
+	"logging":                  {"logging", "playbooks/openshift-logging/redeploy-certificates.yml"},
 }

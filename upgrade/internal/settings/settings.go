@@ -200,6 +200,7 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 	}
 	host.New = h.InGroup("new_nodes") && !host.Node && !host.Master && !host.Etcd
 	host.Node = host.Node || host.New
+	host.Provisioning = Provisioning{h, r.inv.Hosts("masters")[0]}
 	if !host.Node {
 		return host
 	}
@@ -237,7 +238,6 @@ func (r *reader) host(h *inventory.Host, s *Settings, flags inventory.Connection
 		MaxUserInstances: h.Int("openshift_fs_inotify_max_user_instances", 0),
 	}
 	host.Written = written(h, host, s.Prefix)
-	host.Provisioning = Provisioning{h, r.inv.Hosts("masters")[0]}
 	return host
 }
 

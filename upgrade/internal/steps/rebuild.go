@@ -125,11 +125,22 @@ func (r Rebuilding) writeMember() Step {
 			changes = append(changes, change.Exec("mkdir", "-p", "-m", "0700", facts.EtcdDir, config.DataDir()))
 			changes = append(changes, writeAll(r.Member.Files...)...)
 			if installs {
-				changes = append(changes, change.Exec("chown", "-R", "etcd:etcd", facts.EtcdDir, config.DataDir()))
+				changes = append(changes, r.giveToEtcd())
 			}
 			return append(changes, change.AwaitOpenPorts{URLs: append(strings.Split(config.PeerURLs(), ","), config.URL())}), nil
 		},
 	}
+}
+
+// giveToEtcd leaves the CA's key to root.
+func (r Rebuilding) giveToEtcd() change.Change {
+	chown := []string{"chown", "etcd:etcd", facts.EtcdDir, r.Member.Config.DataDir()}
+	for _, file := range r.Member.Files {
+		if strings.HasPrefix(file.Path, facts.EtcdDir+"/") && !facts.OnlyOnFirst(file.Path) {
+			chown = append(chown, file.Path)
+		}
+	}
+	return change.Exec(chown...)
 }
 
 func (r Rebuilding) joinEtcd() Step {

@@ -2,8 +2,9 @@ package steps
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
@@ -20,6 +21,7 @@ func RenewalStages(v *target.View, plan *renewal.Plan) []Stage {
 	stalled := seen(v, func(h *facts.Host) bool {
 		return h.MasterConverted() && due.on(h) && (h.KubeletDown() || h.APIDown() || h.EtcdDown())
 	})
+	resumed := v.API != nil && v.Journal.Open()
 	changes := func(h *facts.Host) bool { return len(plan.Files[h.Name]) > 0 }
 	network := If(func(in Input) bool { return due.of(facts.NetworkService)(in.Host) }, RestartNetwork)
 	return slices.Concat(
@@ -27,11 +29,15 @@ func RenewalStages(v *target.View, plan *renewal.Plan) []Stage {
 			OnCluster(Renewing, SnapshotEtcd),
 			AllAtOnce(Renewing, "archive-config", changes, ArchiveConfig),
 			AllAtOnce(Renewing, "place-certificates", changes, placeCertificates(plan)),
+			AllAtOnce(Renewing, updateTrust.Name, func(h *facts.Host) bool { return plan.NewCA && h.Node }, updateTrust),
 			AllAtOnce(Renewing, "wake-kubelet", stalled, wakeKubelet),
 		},
-		due.stages(facts.EtcdService, "etcd", seen(v, (*facts.Host).EtcdDown)),
-		due.stages(facts.MasterService, "master", seen(v, (*facts.Host).APIDown)),
+		due.stages(change.AwaitService{Service: facts.EtcdService}, "etcd", seen(v, (*facts.Host).EtcdDown)),
+		[]Stage{OnCluster(Renewing, reviveCatalog(plan))},
+		// The controllers may need the catalog, which cannot be mended before there is an API.
+		due.stages(change.AwaitService{Service: facts.MasterService, APIOnly: v.API == nil}, "master", seen(v, (*facts.Host).APIDown)),
 		[]Stage{
+			AllAtOnce(Renewing, "await-controllers", func(h *facts.Host) bool { return h.Master && resumed }, AwaitService(change.AwaitService{Service: facts.MasterService})),
 			{ID: "restart-kubelet", Phase: Renewing, Pace: OneThenTogether, On: due.of(facts.KubeletService), Steps: []Step{network, RestartKubelet}},
 			OnCluster(Renewing, renewObjects(plan)),
 			OnCluster(Renewing, replacePods(plan)),
@@ -40,19 +46,20 @@ func RenewalStages(v *target.View, plan *renewal.Plan) []Stage {
 }
 
 // stages restart a service where it is down, all at once since each member needs the others; and then in turn where it serves.
-func (r restarts) stages(service facts.Service, name string, down func(*facts.Host) bool) []Stage {
+func (r restarts) stages(proof change.AwaitService, name string, down func(*facts.Host) bool) []Stage {
+	service := proof.Service
 	titles := map[facts.Service]string{facts.EtcdService: "Restart etcd", facts.MasterService: "Restart the API and the controllers"}
 	revive := Step{Name: "revive-" + name, Title: titles[service] + ", where down",
 		Changes: func(Input) ([]change.Change, error) { return []change.Change{change.Revive{Service: service}}, nil },
 	}
 	inTurn := Step{Name: string(service), Title: titles[service] + ", where serving", Recorded: true,
 		Changes: func(Input) ([]change.Change, error) {
-			return []change.Change{change.AwaitSpare{Service: service}, change.RestartService{Service: service}, change.AwaitService{Service: service}}, nil
+			return []change.Change{change.AwaitSpare{Service: service}, change.RestartService{Service: service}, proof}, nil
 		},
 	}
 	return []Stage{
 		AllAtOnce(Renewing, revive.Name, func(h *facts.Host) bool { return down(h) && r.of(service)(h) }, revive),
-		AllAtOnce(Renewing, "await-"+name, func(h *facts.Host) bool { return down(h) && len(r) > 0 }, AwaitService(service)),
+		AllAtOnce(Renewing, "await-"+name, func(h *facts.Host) bool { return down(h) && len(r) > 0 }, AwaitService(proof)),
 		OneAtATime(Renewing, inTurn.Name, r.of(service), inTurn),
 	}
 }
@@ -100,7 +107,7 @@ func restartsDue(v *target.View, plan *renewal.Plan) restarts {
 func placeCertificates(plan *renewal.Plan) Step {
 	return Step{Name: "place-certificates", Title: "Put the certificates in place, and keep the present files",
 		Changes: func(in Input) (changes []change.Change, _ error) {
-			h, trusts := in.Host, false
+			h := in.Host
 			for _, file := range plan.Files[h.Name] {
 				if file.Path == facts.MasterCA && !h.Files[facts.FirstCA].Exists() {
 					first := overwrite(facts.FirstCA, file.Was.Content, 0o600, "the CA's first file, by which plans and backups know the cluster")
@@ -110,12 +117,32 @@ func placeCertificates(plan *renewal.Plan) Step {
 				if file.Link != "" {
 					changes = append(changes, change.Remember{Paths: []string{file.Link}}, change.Exec("ln", "-sfn", file.Path, file.Link))
 				}
-				trusts = trusts || strings.HasPrefix(file.Path, "/etc/pki/") || file.Path == facts.NodeClientCA
-			}
-			if trusts {
-				changes = append(changes, change.Exec("update-ca-trust", "extract"))
 			}
 			return changes, nil
+		},
+	}
+}
+
+// A node's trust store has a link to the cluster's CA.
+var updateTrust = Step{Name: "update-trust", Title: "Bring the CA into the system's trust store",
+	Changes: func(Input) ([]change.Change, error) {
+		return []change.Change{change.Exec("update-ca-trust", "extract")}, nil
+	},
+}
+
+// reviveCatalog comes before the controllers, which up to 3.10 do not start while an aggregated API fails its discovery.
+func reviveCatalog(plan *renewal.Plan) Step {
+	return Step{Name: "revive-catalog", Title: "Bring the service catalog back",
+		Changes: func(in Input) (changes []change.Change, _ error) {
+			if !plan.CatalogEnded || in.RunningRelease() == release.V311 {
+				return nil, nil
+			}
+			for _, object := range plan.Objects {
+				if object.Ref == facts.CatalogSecret || object.Ref.Resource == kube.APIServices {
+					changes = append(changes, change.RenewObject{Object: object})
+				}
+			}
+			return append(changes, change.ReviveCatalog{}), nil
 		},
 	}
 }
@@ -128,13 +155,13 @@ var wakeKubelet = Step{Name: "wake-kubelet", Title: "Restart the kubelet of each
 }
 
 // AwaitService proves etcd or the master on each host.
-func AwaitService(service facts.Service) Step {
+func AwaitService(proof change.AwaitService) Step {
 	step := Step{Name: "await-etcd", Title: "Wait for etcd"}
-	if service == facts.MasterService {
+	if proof.Service == facts.MasterService {
 		step = Step{Name: "await-master", Title: "Wait for the API and the controllers"}
 	}
 	step.Changes = func(Input) ([]change.Change, error) {
-		return []change.Change{change.AwaitService{Service: service}}, nil
+		return []change.Change{proof}, nil
 	}
 	return step
 }

@@ -24,11 +24,11 @@ func RestorationStages(mend []change.Change) []Stage {
 	return []Stage{
 		OnCluster(Restoring, If(Input.Restoring, SnapshotEtcd)),
 		AllAtOnce(Restoring, "archive-config", EveryHost, ArchiveConfig),
-		AllAtOnce(Restoring, "stage-snapshot", Members, StageSnapshot),
+		AllAtOnce(Restoring, "stage-snapshot", Members, If(Input.Restoring, pullEtcdctl), StageSnapshot),
 		AllAtOnce(Restoring, "stop-control-plane", controlPlane, If(Input.Restoring, stopControlPlane)),
 		AllAtOnce(Restoring, restoreEtcdName, Members, RestoreEtcd),
 		AllAtOnce(Restoring, startEtcdName, controlPlane, once(startEtcd)),
-		AllAtOnce(Restoring, "await-etcd", Members, once(AwaitService(facts.EtcdService))),
+		AllAtOnce(Restoring, "await-etcd", Members, once(AwaitService(change.AwaitService{Service: facts.EtcdService}))),
 		AllAtOnce(Restoring, masterBackName, Masters, once(startMaster)),
 		OnCluster(Restoring, once(mendAPI)),
 		{ID: "restart-kubelet", Phase: Restoring, Pace: OneThenTogether, On: EveryNode, Steps: []Step{once(RestartNetwork), once(restartWatchers), once(RestartKubelet)}},
@@ -45,6 +45,16 @@ func MastersBack(c *facts.Cluster) bool {
 func once(step Step) Step {
 	step.Recorded = true
 	return If(func(in Input) bool { return !in.StepDone }, step)
+}
+
+// pullEtcdctl is for a member whose image only CRI-O has.
+var pullEtcdctl = Step{Name: "pull-etcdctl", Title: "Give Docker the image whose etcdctl restores the data",
+	Changes: func(in Input) ([]change.Change, error) {
+		if image := in.Host.RestoreImage(); image != "" && in.Host.CRIO() {
+			return []change.Change{change.PullIntoDocker{PullImages: []string{image}}}, nil
+		}
+		return nil, nil
+	},
 }
 
 var stopControlPlane = Step{Name: "stop-control-plane", Title: "Stop the API, the controllers and etcd",

@@ -3,6 +3,8 @@ package catalog
 
 import (
 	"embed"
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -83,7 +85,21 @@ func etcd(version string) *rpm.Package {
 	return service(&rpm.Package{
 		Name: "etcd", Version: version, Release: "1.el7", Config: []string{"/etc/etcd/etcd.conf"},
 		Files: append(etcdFiles("/usr/bin", version), data, vfs.File("/etc/etcd/etcd.conf", 0o644, "ETCD_DATA_DIR=\"/var/lib/etcd/default.etcd\"\n")),
+		// As in a real scriptlet, a failure does not undo the installation.
+		PostInstall: func(p *proc.Process, _ int) { _ = AddEtcdAccount(p.FS) },
 	})
+}
+
+// AddEtcdAccount makes the user and the group that the package brings, unless the host has them.
+func AddEtcdAccount(host *vfs.FS) (err error) {
+	if host.Users().Find("etcd") != nil {
+		return nil
+	}
+	for file, record := range map[string]string{"/etc/passwd": "etcd:x:%[1]d:%[1]d:etcd user:/var/lib/etcd:/sbin/nologin\n", "/etc/group": "etcd:x:%d:\n"} {
+		accounts, readErr := host.ReadFile(file)
+		err = errors.Join(err, readErr, host.WriteFile(file, fmt.Appendf(slices.Clone(accounts), record, EtcdUser), 0o644))
+	}
+	return err
 }
 
 // service gives the package the unit of its own name, and stops that when the package is removed.

@@ -15,6 +15,8 @@ const (
 	Once Kind = "once"
 	// Standing is there when the lab comes up.
 	Standing Kind = "standing"
+	// Disaster is there when the lab comes up too, and calls for a recovery.
+	Disaster Kind = "disaster"
 )
 
 // Role says which hosts can have a fault.
@@ -63,7 +65,7 @@ func All() []Fault {
 	return slices.Concat(of(Standing, halfUpgrades), of(Standing, inGroups), of(Standing, againstLast), of(Once, strikes),
 		of(Once, addOnStrikes), of(Standing, inAddOns),
 		of(Standing, renewals), of(Standing, inObjects), of(Standing, onMasters), of(Standing, dormant), of(Standing, onPlatforms), of(Standing, againstNodes), of(Standing, onHosts), of(Standing, lifecycle), of(Standing, published),
-		of(Standing, disasters))
+		of(Disaster, disasters))
 }
 
 // hosts lists those that can have a fault, with the default first. That is a worker if it can be, and

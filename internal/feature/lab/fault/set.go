@@ -154,12 +154,12 @@ func (s *Set) Inject(ctx context.Context, site Site) error {
 	})
 	defer noting.Store(false)
 	for _, placed := range s.placed {
-		noting.Store(placed.Kind == Standing && !placed.upgrades)
+		noting.Store(placed.Kind != Once && !placed.upgrades)
 		stage := &scene{Site: site, ctx: ctx, placed: placed, admin: site.Store.As(apiserver.Admin)}
 		if err := placed.inject(stage.on(site.Cluster.Host(placed.Host))); err != nil {
 			return fmt.Errorf("the lab could not put in the fault %s: %w", placed, err)
 		}
-		if placed.Kind == Standing {
+		if placed.Kind != Once {
 			placed.struck.Store(true)
 		}
 	}

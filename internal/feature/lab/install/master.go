@@ -124,11 +124,7 @@ func (s *hostSetup) masterExtras() {
 
 // etcdAccountAndData adds what the real package and the member's first start would.
 func (s *hostSetup) etcdAccountAndData(host *vfs.FS) {
-	for file, record := range map[string]string{"/etc/passwd": "etcd:x:%[1]d:%[1]d:etcd user:/var/lib/etcd:/sbin/nologin\n", "/etc/group": "etcd:x:%d:\n"} {
-		accounts, err := host.ReadFile(file)
-		s.err = errors.Join(s.err, err)
-		s.add(vfs.File(file, 0o644, string(accounts)+fmt.Sprintf(record, catalog.EtcdUser)))
-	}
+	s.err = errors.Join(s.err, catalog.AddEtcdAccount(host))
 	for _, entry := range etcd.DataFiles(s.This) {
 		entry.UID, entry.GID = catalog.EtcdUser, catalog.EtcdUser
 		s.add(entry)
