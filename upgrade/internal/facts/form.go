@@ -22,6 +22,11 @@ func (h *Host) MasterConverted() bool {
 	return h.Files[APIManifest].Exists() && h.Files[ControllersManifest].Exists() && !h.Units[h.APIUnit()].Loaded()
 }
 
+// BetweenForms reports whether a master has a later release's programs, and would start them as the oldest's services.
+func (h *Host) BetweenForms() bool {
+	return h.Master && h.Release() != release.Oldest && !h.MasterConverted()
+}
+
 // EtcdConverted reports whether the member runs as a static pod.
 func (h *Host) EtcdConverted() bool {
 	return h.Files[EtcdManifest].Exists() && !h.Units[h.EtcdUnit()].Loaded()

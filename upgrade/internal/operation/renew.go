@@ -17,12 +17,13 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
-// renew gives certificates a later end. It may run while any other operation is open, since none can go on without them.
+// renew gives certificates a later end. It may run while another operation is open, since none can go on without them.
 func renew(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	if c.RunningRelease() == nil {
 		return nil, refuseNodeWork(c, false)
 	}
 	earlier := renewal.Earlier{Recent: recentlyReplaced(c.Journal, r.Now)}
+	obstacle := refuseHalfway(c, r)
 	c = openOf(c, journal.Renewal)
 	if c.Journal.Rollback() != nil {
 		c = c.WithJournal(c.Journal.None())
@@ -30,12 +31,41 @@ func renew(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	earlier.Begun = certs.In(c.Journal.SavedCertificates())
 	request := r.Renewal
 	request.Within = cmp.Or(request.Within, c.Settings.ExpiryNotice)
-	op := replacingCertificates(c, r, func(stock *renewal.Stock) *renewal.Plan { return stock.Renew(request, earlier, r.Now) })
+	op := replacingCertificates(c, r, func(stock *renewal.Stock) *renewal.Plan {
+		plan := stock.Renew(request, earlier, r.Now)
+		ended := func(old *x509.Certificate) bool { return old.NotAfter.Before(r.Now) }
+		if !plan.Mends() && !slices.ContainsFunc(earlier.Begun, ended) {
+			plan.Findings = append(plan.Findings, obstacle...)
+		}
+		return plan
+	})
 	op.Wording = Wording{Title: "Renewal of certificates", Headline: "Renew certificates", Complete: "The new certificates are in use."}
 	op.Record.Name = journal.Renewal.Name(c.RunningRelease().Name)
 	op.Pending = func(v *target.View) bool { return v.Journal.Open() }
 	op.End = ending(journal.Closed)
 	return op, nil
+}
+
+// refuseHalfway finds what another operation has left in a state that a restart would harm.
+func refuseHalfway(c *facts.Cluster, r Request) diag.Findings {
+	for _, refused := range []diag.Findings{checks.UnfinishedRollback(c), refuseInRestore(c), refuseInMaintenance(c)} {
+		if refused != nil {
+			return refused
+		}
+	}
+	if len(halfway(c, r)) > 0 {
+		return refuseNodeWork(c, false)
+	}
+	return nil
+}
+
+// halfway lists the hosts on which an open upgrade, update or rollout has stopped.
+func halfway(c *facts.Cluster, r Request) []*facts.Host {
+	if !c.Journal.Open() {
+		return nil
+	}
+	v := selectForward(c, r).View
+	return c.Where(func(h *facts.Host) bool { return v.PartWay(h) || h.BetweenForms() })
 }
 
 // recentlyReplaced keeps a second run of the same command from renewing everything again.

@@ -40,8 +40,11 @@ func restoreEtcd(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	default:
 		snapshot.Path = begun.Backup.Path
 	}
+	// A worker in another operation's turn may be unfit to start, and that operation restarts it.
+	busy := toSet(namesOf(halfway(c, r)))
+	chosen := func(h *facts.Host) bool { return !h.PlainWorker() || !busy[h.Name] }
 	op := &Operation{
-		View: target.Present(c).On(open), Options: r.Options, Chosen: everyHost, Cures: true,
+		View: target.Present(c).On(open), Options: r.Options, Chosen: chosen, Cures: true,
 		Wording: Wording{Title: "Restore of etcd", Headline: headlineOf(snapshot, source.FromMember), Complete: "etcd is restored, and the cluster works."},
 		Rules: engine.Rules{WithoutAPI: true, LeftStopped: func(log journal.State, h *facts.Host) bool {
 			return !h.PlainWorker() && log.EverInTurn(h.Name) && !steps.MastersBack(open)
@@ -90,7 +93,7 @@ func ResumesFromMember(c *facts.Cluster) bool {
 
 func refuseRestore(c, open *facts.Cluster, source *steps.Source) diag.Findings {
 	mixed := slices.ContainsFunc(c.Masters(), func(h *facts.Host) bool {
-		return h.Release() != c.RunningRelease() || h.MasterConverted() != c.FirstMaster().MasterConverted()
+		return h.BetweenForms() || h.Release() != c.RunningRelease() || h.MasterConverted() != c.FirstMaster().MasterConverted()
 	})
 	switch {
 	case c.RunningRelease() == nil:
