@@ -14,7 +14,8 @@ const mostCommands = 10
 
 var (
 	advisedRollback = regexp.MustCompile(`(?:go on with|finish it first): okdup rollback(?: --limit (\S+))?`)
-	advisedNodes    = regexp.MustCompile(`(?:go on with|finish it(?: first)?|rebuild it|egress IPs|take it out first): okdup nodes (.*?)(?: --limit (\S+))?(?:;|$)`)
+	advisedNodes    = regexp.MustCompile(`(?:go on with|finish it(?: first)?|rebuild it(?: first)?|have a quorum|egress IPs|take it out first): okdup nodes (.*?)(?: --limit (\S+))?(?:;|$)`)
+	advisedRecovery = regexp.MustCompile(`(?:go on with|finish it first|has ended|renew it|brought back|if so): okdup (certs renew|restore \S+)`)
 	advisedApply    = regexp.MustCompile(`okdup (?:apply|plan)`)
 	advisedTarget   = regexp.MustCompile(`--to (3\.\d+(?:\.\d+)?)`)
 	advisedWaiver   = regexp.MustCompile(`--skip-check ([a-z-]+)`)
@@ -46,6 +47,12 @@ func (w *world) mustRecover() {
 
 // advisedCommand finds the okdup command that some findings recommend.
 func advisedCommand(findings diag.Findings) (next invocation, advised bool) {
+	// Nothing else works until the control plane is back.
+	for _, f := range findings {
+		if match := advisedRecovery.FindStringSubmatch(f.Fix); match != nil {
+			return invocation{recovery: match[1]}, true
+		}
+	}
 	for _, f := range findings {
 		if match := advisedNodes.FindStringSubmatch(f.Fix); match != nil {
 			return invocation{nodes: match[1], limit: match[2]}, true
@@ -77,6 +84,9 @@ func (o *operator) carryOut(c invocation) {
 		if strings.Contains(c.limit, spare) && !o.listsSpare() {
 			o.findSpare("the advice names a host that is gone: " + c.String())
 		}
+		if c.recovery == "restore BACKUP" {
+			c.recovery = "restore " + o.newestBackup()
+		}
 		c.patient = true
 		end := o.run(c)
 		switch {
@@ -93,6 +103,13 @@ func (o *operator) carryOut(c invocation) {
 			return
 		}
 	}
+}
+
+func (o *operator) newestBackup() string {
+	if len(o.backups) == 0 {
+		o.t.Fatalf("the advice is to restore a backup, and no data was lost: %+v", o.last.Findings)
+	}
+	return o.backups[len(o.backups)-1]
 }
 
 // mendFailure removes the cause that a stopped run names.
@@ -174,7 +191,9 @@ func amend(c *invocation, f diag.Finding) bool {
 	switch {
 	case strings.Contains(f.Fix, "--discard-writes"):
 		c.discardWrites = true
-	case advised && (other.rollback != c.rollback || other.nodes != c.nodes):
+	case strings.Contains(f.Fix, "with --ca") && !strings.HasSuffix(c.recovery, "--ca"):
+		c.recovery += " --ca"
+	case advised && (other.rollback != c.rollback || other.nodes != c.nodes || other.recovery != c.recovery):
 		*c = other
 	case c.rollback && target != nil:
 		c.to = target[1]

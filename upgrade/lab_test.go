@@ -25,7 +25,16 @@ func rehearse(t *testing.T, name string, faults ...string) *rehearsal {
 
 func rehearseAt(t *testing.T, release, name string, faults ...string) *rehearsal {
 	t.Helper()
-	path, dir := filepath.Join("..", "cmd", "okdup", "testdata", "clusters", name), t.TempDir()
+	return rehearseInventory(t, release, clusterFile(name), faults...)
+}
+
+func clusterFile(name string) string {
+	return filepath.Join("..", "cmd", "okdup", "testdata", "clusters", name)
+}
+
+func rehearseInventory(t *testing.T, release, path string, faults ...string) *rehearsal {
+	t.Helper()
+	name, dir := filepath.Base(path), t.TempDir()
 	inv, err := inventory.Load(inventory.Options{Paths: []string{path}})
 	if err != nil {
 		t.Fatal(err)

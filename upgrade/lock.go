@@ -41,10 +41,12 @@ func (r *run) driveLocked(ctx context.Context, command string) error {
 // guard makes a check before each write.
 func (s *session) guard(check func(context.Context) error) {
 	guard := func(ctx context.Context, write func() error) error {
-		if err := check(ctx); err != nil {
-			return err
-		}
-		return s.aroundWrite(write)
+		return s.aroundWrite(func() error {
+			if err := check(ctx); err != nil {
+				return err
+			}
+			return write()
+		})
 	}
 	s.pool.SetGuard(guard)
 	s.observer.API.SetGuard(guard)

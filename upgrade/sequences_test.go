@@ -17,6 +17,7 @@ import (
 var (
 	sequenceCount = flag.Int("sequences", 8, "how many sequences of events to draw")
 	firstSequence = flag.Int("first-sequence", 1, "the number of the first, which is also its seed")
+	threeMasters  = flag.Bool("three-masters", false, "give the sequences three masters, so that one, or etcd's quorum, can be lost")
 )
 
 // longestSequence keeps a sequence cheap, and a failure short enough to read without shrinking.
@@ -54,7 +55,17 @@ func entropy(number int) []byte {
 
 func runSequence(t *testing.T, draws *rapid.T) {
 	installed := rapid.SampledFrom([]string{"3.9", "3.10"}).Draw(draws, "installed")
-	w := newWorld(t, installed, installed == "3.10" && rapid.Bool().Draw(draws, "a machine is lost"))
+	masters, faults := []string{"m1.test"}, []string(nil)
+	if installed == "3.10" && rapid.Bool().Draw(draws, "a machine is lost") {
+		faults = []string{"host-lost@" + spare}
+	}
+	if *threeMasters {
+		masters = append(masters, "m2.test", "m3.test")
+	}
+	if *threeMasters && installed == "3.10" && rapid.Bool().Draw(draws, "a master is lost") {
+		faults = append(faults, "master-lost@m3.test")
+	}
+	w := newWorld(t, installed, masters, faults...)
 	// Nothing else is of interest until the upgrade has begun.
 	if w.hasOldMaster() {
 		limit := rapid.SampledFrom([]string{"", "", "masters", "all:!" + spare}).Draw(draws, "limit")
@@ -78,6 +89,14 @@ func runSequence(t *testing.T, draws *rapid.T) {
 		"nodes":         w.drawNodeWork,
 		"nodes again":   w.drawNodeWork,
 		"patch night":   w.drawMaintenance,
+		"renew":         w.drawRenewal,
+		"renew again":   w.drawRenewal,
+		"restore":       w.drawRestore,
+		"restore again": w.drawRestore,
+		"years pass":    w.drawExpiry,
+		"lose data":     w.drawDataLoss,
+		"lose more":     w.drawDataLoss,
+		"rebuild":       w.drawRebuilding,
 	}
 	// rapid takes the number of steps from a flag that all tests share. Those beyond the longest do nothing.
 	taken, checked := 0, -1
@@ -101,14 +120,17 @@ func runSequence(t *testing.T, draws *rapid.T) {
 
 // About so many writes make up each piece of work. A kill beyond the last one lets the run end.
 const (
-	writesOfUpgrade  = 360
-	writesOfNext     = 150
-	writesOfUpdate   = 100
-	writesOfRollout  = 40
-	writesOfUndoing  = 90
-	writesOfJoining  = 85
-	writesOfLeaving  = 25
-	writesOfPatching = 110
+	writesOfUpgrade    = 360
+	writesOfNext       = 150
+	writesOfUpdate     = 100
+	writesOfRollout    = 40
+	writesOfUndoing    = 90
+	writesOfJoining    = 85
+	writesOfLeaving    = 25
+	writesOfPatching   = 110
+	writesOfRenewal    = 150
+	writesOfRestore    = 80
+	writesOfRebuilding = 260
 )
 
 // drawCut kills about half of the runs. rapid favours small numbers, so its draw only seeds the choice.
@@ -250,4 +272,54 @@ func (w *world) drawRetirement(draws *rapid.T) {
 	}
 	w.needsAPI(draws)
 	w.retireSpare()
+}
+
+func (w *world) drawRenewal(draws *rapid.T) {
+	command := rapid.SampledFrom([]string{"certs renew --all --ca", "certs renew --all", "certs renew --ca", "certs renew"}).Draw(draws, "command")
+	w.run(invocation{recovery: command, cut: drawCut(draws, writesOfRenewal)})
+}
+
+// drawRestore takes any backup, which may be from before an upgrade, a renewal or a node's arrival.
+func (w *world) drawRestore(draws *rapid.T) {
+	if len(w.backups) == 0 {
+		w.backUp()
+	}
+	commands := []string{fromMember}
+	for _, dir := range w.backups {
+		commands = slices.Insert(commands, 0, "restore "+dir)
+	}
+	w.run(invocation{
+		recovery: rapid.SampledFrom(commands).Draw(draws, "command"), discardWrites: rapid.Bool().Draw(draws, "discard writes"),
+		cut: drawCut(draws, writesOfRestore),
+	})
+}
+
+func (w *world) drawRebuilding(draws *rapid.T) {
+	if len(w.masters) == 1 {
+		draws.Skip("the only master cannot be rebuilt")
+	}
+	w.run(invocation{nodes: ReplaceNodes + " m3.test", cut: drawCut(draws, writesOfRebuilding)})
+}
+
+func (w *world) drawExpiry(draws *rapid.T) {
+	w.needsAPI(draws)
+	if w.etcdLost || w.retired {
+		draws.Skip("the lab would age what is gone, and start the retired host")
+	}
+	w.strike(rapid.SampledFrom([]string{"certificates-expired", "ca-expired"}).Draw(draws, "what ends"))
+}
+
+// drawDataLoss comes right after a backup, so that the advice has to bring every project back.
+func (w *world) drawDataLoss(draws *rapid.T) {
+	if w.installed == "3.9" || !settled(w.last) {
+		draws.Skip("no backup is sure to fit")
+	}
+	losses := []string{"etcd-lost"}
+	if len(w.masters) > 1 {
+		losses = []string{"quorum-lost", "etcd-lost"}
+	}
+	loss := rapid.SampledFrom(losses).Draw(draws, "loss")
+	w.backUp()
+	w.strike(loss)
+	w.etcdLost = loss == "etcd-lost"
 }

@@ -25,17 +25,23 @@ const released = "testdata/d55d936"
 
 const hostStateDir = "/var/lib/okdup"
 
-func TestTheFirstReleasesBackupIsRead(t *testing.T) {
-	t.Parallel()
+func releasedBackup(t *testing.T) (dir string) {
+	t.Helper()
 	archive, err := zip.OpenReader(filepath.Join(released, "backup.zip"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer archive.Close()
-	dir := t.TempDir()
+	dir = t.TempDir()
 	if err := os.CopyFS(dir, archive); err != nil {
 		t.Fatal(err)
 	}
+	return dir
+}
+
+func TestTheFirstReleasesBackupIsRead(t *testing.T) {
+	t.Parallel()
+	dir := releasedBackup(t)
 	checked, err := CheckBackup(dir)
 	if err != nil {
 		t.Fatal(err)
@@ -49,6 +55,41 @@ func TestTheFirstReleasesBackupIsRead(t *testing.T) {
 	}
 	if checked, err = CheckBackup(dir); err != nil || checked.Whole {
 		t.Errorf("a damaged archive was not found: %+v, %v", checked, err)
+	}
+}
+
+// The lab that the backup is from has ended, so the manifest is given this one's CA. The test ends at the plan,
+// since a lab's etcd loads only its own snapshots.
+func TestTheFirstReleasesBackupCanBeRestored(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it adds no concurrency")
+	}
+	t.Parallel()
+	r := rehearse(t, "small.ini")
+	options := RestoreOptions{RunOptions: patiently, Backup: releasedBackup(t), DiscardWrites: true}
+	plan, err := r.open(t).PlanRestore(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.ContainsFunc(plan.Findings, func(f diag.Finding) bool { return f.Check == "backup-cluster" && f.Blocking }) {
+		t.Fatalf("another cluster's backup is not refused: %v", plan.Findings)
+	}
+
+	checked, err := CheckBackup(options.Backup)
+	if err != nil {
+		t.Fatal(err)
+	}
+	manifest := filepath.Join(options.Backup, "manifest.json")
+	text, err := os.ReadFile(manifest)
+	if err != nil {
+		t.Fatal(err)
+	}
+	writePrivate(t, manifest, []byte(strings.Replace(string(text), checked.Cluster.CA, plan.Cluster.CA, 1)))
+	if plan, err = r.open(t).PlanRestore(t.Context(), options); err != nil {
+		t.Fatal(err)
+	}
+	if err := plan.Findings.Err(); err != nil || plan.WayBack.Restores != checked.Files[0].Path {
+		t.Errorf("the plan is not to restore the backup's snapshot: %+v, %v", plan.WayBack, err)
 	}
 }
 
@@ -209,11 +250,7 @@ func (r *rehearsal) makeBackupFile(t *testing.T, host, kind, file string) []byte
 		command = ". /etc/profile.d/etcdctl.sh; etcdctl3 snapshot save " + file
 	}
 	r.must(t, host, command)
-	content, err := base64.StdEncoding.DecodeString(r.must(t, host, "base64 "+file))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
+	return r.readFile(t, host, file)
 }
 
 // stopAtWorkersPackages leaves the master converted, and the worker drained and stopped. Its backups go elsewhere.

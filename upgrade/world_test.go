@@ -39,6 +39,7 @@ type world struct {
 	t *testing.T
 	*rehearsal
 	installed string
+	masters   []string
 
 	// original is the inventory before any edit. edit is an index of groupEdits.
 	original          string
@@ -49,26 +50,29 @@ type world struct {
 	projects     []string
 	projectsMade int
 	deletedNodes []string
+	// backups has the folder of each whole one. etcdLost is set from the loss of all data until a restore is complete.
+	backups  []string
+	etcdLost bool
 	// changed is set once okdup has written anything, and verified while its last word is that all is done.
 	changed, verified bool
 	// last is the status after the latest event.
 	last *Status
 }
 
-func newWorld(t *testing.T, installed string, spareLost bool) *world {
+// newWorld takes the faults that the lab starts with.
+func newWorld(t *testing.T, installed string, masters []string, faults ...string) *world {
 	t.Helper()
-	faults := []string{"newer-build", "os-updates"}
-	if spareLost {
-		faults = append(faults, "host-lost@"+spare)
-	}
-	w := &world{t: t, rehearsal: rehearseAt(t, installed, "bare.ini", faults...), installed: installed}
-	content, err := os.ReadFile(w.options.Inventory)
+	content, err := os.ReadFile(clusterFile("bare.ini"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	w.original, w.options.Inventory = string(content), filepath.Join(t.TempDir(), "hosts")
-	w.writeInventory()
-	w.say("a lab at %s, with %v", installed, faults)
+	w := &world{t: t, installed: installed, masters: masters}
+	w.original = strings.ReplaceAll(string(content), "m1.test", fmt.Sprintf("m[1:%d].test", len(masters)))
+	path := filepath.Join(t.TempDir(), "hosts")
+	writePrivate(t, path, []byte(w.original))
+	faults = append(faults, "newer-build", "os-updates")
+	w.rehearsal = rehearseInventory(t, installed, path, faults...)
+	w.say("a lab at %s, with the masters %v and %v", installed, masters, faults)
 	return w
 }
 
@@ -92,10 +96,11 @@ func (w *world) writeInventory() {
 func (w *world) listsSpare() bool { return !w.unlisted && !w.retired }
 
 func (w *world) listed() []string {
+	hosts := append(slices.Clone(w.masters), "n1.test")
 	if w.listsSpare() {
-		return []string{"m1.test", "n1.test", spare}
+		return append(hosts, spare)
 	}
-	return []string{"m1.test", "n1.test"}
+	return hosts
 }
 
 func (w *world) listSpare(listed bool) {
@@ -121,7 +126,7 @@ func (w *world) administer(host, script string) bool {
 func (w *world) addProject() {
 	w.projectsMade++
 	name := fmt.Sprint("project-", w.projectsMade)
-	if w.administer("m1.test", `oc create -f - <<<'{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "`+name+`"}}'`) {
+	if w.administer("m1.test", createProject(name)) {
 		w.projects = append(w.projects, name)
 	}
 }
@@ -145,6 +150,14 @@ func (w *world) retireSpare() {
 	w.deleteNode(spare)
 	w.retired = true
 	w.writeInventory()
+}
+
+func (w *world) strike(fault string) {
+	w.say("the fault %s strikes", fault)
+	w.verified = false
+	if err := w.Strike(fault); err != nil {
+		w.t.Fatal(err)
+	}
 }
 
 // names lists the objects of a kind, and reports whether the API answered.
@@ -181,13 +194,15 @@ func (w *world) joined(host string) bool {
 
 func (w *world) hasOldMaster() bool { return strings.HasPrefix(w.build("m1.test"), "3.9.") }
 
-// invocation is one apply, rollback or command on nodes, as it would be typed.
+// invocation is one command that changes the cluster, as it would be typed.
 type invocation struct {
 	rollback, discardWrites bool
 	to, limit               string
 	waivers                 []string
 	// nodes has the words after "okdup nodes", if that is the command.
 	nodes string
+	// recovery has the words after "okdup", for a restore or a renewal.
+	recovery string
 	// cut is where it is killed, if it gets that far.
 	cut     cut
 	patient bool
@@ -199,6 +214,8 @@ func (c invocation) String() string {
 		words = []string{"okdup rollback"}
 	} else if c.nodes != "" {
 		words = []string{"okdup nodes", c.nodes}
+	} else if c.recovery != "" {
+		words = []string{"okdup", c.recovery}
 	}
 	for _, flag := range [][2]string{{"--to", c.to}, {"--limit", c.limit}, {"--skip-check", strings.Join(c.waivers, ",")}} {
 		if flag[1] != "" {
@@ -256,10 +273,29 @@ func (w *world) run(c invocation) ending {
 		w.say("%v: failed: %.300s", c, end.failure)
 	default:
 		w.say("%v: %d writes, complete: %t", c, writes, end.Complete)
-		// Work on some nodes proves only those, and no other operation looks after a lost one.
-		w.verified = end.Changed && end.Complete && c.nodes == "" && w.joined(spare) && !w.hasOpen("maintenance")
+		w.etcdLost = w.etcdLost && !(end.Complete && c.restores())
+		w.verified = end.Changed && end.Complete && w.provesAll(c)
 	}
 	return end
+}
+
+// provesAll reports whether a command that is complete has left nothing for another.
+func (w *world) provesAll(c invocation) bool {
+	// Work on some nodes proves only those, and no other operation looks after a lost one.
+	if c.nodes != "" || !w.joined(spare) || !w.joined(w.masters[len(w.masters)-1]) || w.hasOpen("maintenance") {
+		return false
+	}
+	switch {
+	case c.recovery == "":
+		return !w.hasOpen("renewal") && !w.hasOpen("restore")
+	case c.restores():
+		return w.hasNothingOpenBut("restore")
+	}
+	return w.hasNothingOpenBut("renewal") && w.last.Healthy
+}
+
+func (w *world) hasNothingOpenBut(kind string) bool {
+	return !slices.ContainsFunc(w.last.History, func(o Operation) bool { return o.State == "Partial" && o.Kind != kind })
 }
 
 func (w *world) hasOpen(kind string) bool {
@@ -286,14 +322,25 @@ func (w *world) call(ctx context.Context, client *Client, c invocation) (*Outcom
 	if c.nodes != "" {
 		return client.Nodes(ctx, c.nodesOptions(options))
 	}
-	if !c.rollback {
-		return client.Apply(ctx, nil, ApplyOptions{RunOptions: options})
-	}
 	if c.discardWrites {
 		options.Confirm = w.consent
 	}
+	switch words := strings.Fields(c.recovery); {
+	case c.recovery == fromMember:
+		return client.Restore(ctx, RestoreOptions{RunOptions: options, DiscardWrites: c.discardWrites})
+	case c.restores():
+		return client.Restore(ctx, RestoreOptions{RunOptions: options, Backup: words[1], DiscardWrites: c.discardWrites})
+	case c.recovery != "":
+		return client.Renew(ctx, RenewOptions{RunOptions: options, All: slices.Contains(words, "--all"), CA: slices.Contains(words, "--ca")})
+	case !c.rollback:
+		return client.Apply(ctx, nil, ApplyOptions{RunOptions: options})
+	}
 	return client.Rollback(ctx, RollbackOptions{RunOptions: options, To: c.to, DiscardWrites: c.discardWrites})
 }
+
+const fromMember = "restore --from-member"
+
+func (c invocation) restores() bool { return strings.HasPrefix(c.recovery, "restore ") }
 
 func (c invocation) nodesOptions(run RunOptions) NodesOptions {
 	words := strings.Fields(c.nodes)
@@ -373,6 +420,9 @@ func (w *world) backUp() {
 	if w.last.Healthy && !whole {
 		w.t.Fatalf("a healthy cluster got no whole backup: %+v, %v", taken, err)
 	}
+	if whole && !w.etcdLost {
+		w.backups = append(w.backups, taken.Dir)
+	}
 	if whole {
 		if checked, err := CheckBackup(taken.Dir); err != nil || !checked.Whole {
 			w.t.Fatalf("the backup does not pass its check: %+v, %v", checked, err)
@@ -412,7 +462,7 @@ func (w *world) mustHold() {
 	}
 	existing, answers := w.names("namespaces")
 	for _, name := range w.projects {
-		if answers && !slices.Contains(existing, name) {
+		if answers && !w.etcdLost && !slices.Contains(existing, name) {
 			w.t.Fatalf("%s is lost, and nobody agreed to that", name)
 		}
 	}
@@ -434,11 +484,13 @@ func (w *world) disagreement(s *Status) error {
 	quiet := !s.Unfinished && s.Findings.Count(diag.Error)+s.Findings.Count(diag.Warning) == 0
 	open := slices.ContainsFunc(s.History, func(o Operation) bool {
 		// Work on nodes may be given up, or be overtaken.
-		return o.State == "Partial" && slices.Contains([]string{"upgrade", "update", "rollout"}, o.Kind)
+		return o.State == "Partial" && slices.Contains([]string{"upgrade", "update", "rollout", "renewal"}, o.Kind)
 	})
 	switch {
 	case !maps.Equal(builds, s.Builds):
 		return fmt.Errorf("status has the builds %v, and the hosts have %v", s.Builds, builds)
+	case s.Healthy && !s.Unfinished && w.etcdLost:
+		return errors.New("status is content, and etcd's data is lost")
 	case s.Healthy && !serving:
 		return errors.New("status is healthy, but the API, a kubelet or a Node is missing")
 	case answers && !slices.Equal(strays, s.UnmanagedNodes):

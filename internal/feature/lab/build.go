@@ -69,11 +69,12 @@ func (l *Lab) build(ctx context.Context) error {
 	stopPoking := l.pokeOnGroups()
 	ctx, cancel := context.WithTimeout(ctx, l.bootLimit())
 	defer cancel()
-	err = l.faults.Inject(ctx, fault.Site{
+	l.site = fault.Site{
 		Cluster: l.cluster, Store: l.store, Machines: l.machines, Mirror: mirror, Registry: registry, Etcd: members, CA: installer.CA,
 		Await: func(pending func() string) error { return l.await(ctx, pending) }, Unsettled: l.workloadNotReady, Gluster: pools,
 		Reinstall: func(h *blueprint.Host) error { return l.reinstall(ctx, made, h) },
-	})
+	}
+	err = l.faults.Inject(ctx, l.site)
 	stopPoking()
 	if err != nil {
 		return err

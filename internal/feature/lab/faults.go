@@ -10,6 +10,12 @@ import (
 // Faults lists the faults that the lab was started with, each with its host.
 func (l *Lab) Faults() []*fault.Placed { return l.faults.All() }
 
+// Strike lets a fault that takes etcd down, such as ca-expired, happen now.
+func (l *Lab) Strike(name string) (err error) {
+	l.watcher.Excuse(func() { err = l.faults.Strike(l.ctx, l.site, name) })
+	return err
+}
+
 // Mend does what an operator would about each fault that has struck and stays until it is mended.
 func (l *Lab) Mend() error {
 	for _, f := range l.Faults() {

@@ -49,6 +49,7 @@ type Lab struct {
 	watcher  *audit.Watcher
 	machines map[string]*machine.Machine
 	faults   *fault.Set
+	site     fault.Site
 
 	ctx     context.Context
 	cancel  context.CancelFunc

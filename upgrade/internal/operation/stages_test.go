@@ -6,6 +6,11 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/rebuild"
+	"github.com/okdup/okdup/upgrade/internal/renewal"
+	"github.com/okdup/okdup/upgrade/internal/settings"
+	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // The journals of released okdups have these ids for the turns that were begun, so none may change.
@@ -37,14 +42,35 @@ func TestStagesKeepTheirStoredIDs(t *testing.T) {
 		}
 		// The groups of the inventory stand in for those that the API lacks here.
 		op.View.Regrouping = nil
-		var ids []string
-		for _, stage := range op.Stages(op.View, op.Chosen) {
-			if stage.Journaled() {
-				ids = append(ids, stage.ID)
-			}
+		mustHaveIDs(t, name, op.Stages(op.View, op.Chosen), test.want)
+	}
+}
+
+func TestRecoveryKeepsItsStoredIDs(t *testing.T) {
+	c := testCluster(t, upgraded)
+	rebuilding := func(h *facts.Host) []steps.Stage {
+		return steps.Rebuilding{Host: h, Master: &rebuild.Master{}, Member: &rebuild.Member{}}.Stages()
+	}
+	bare := func(node bool) *facts.Host {
+		return &facts.Host{Host: &settings.Host{Name: "m2", Etcd: true, Node: node}}
+	}
+	mustHaveIDs(t, "renewal", steps.RenewalStages(target.Present(c).On(c), &renewal.Plan{}), `place-certificates wake-kubelet revive-etcd await-etcd restart-etcd
+		revive-master await-master restart-master restart-kubelet renew-objects replace-pods`)
+	mustHaveIDs(t, "restore", steps.RestorationStages(nil), `stop-control-plane restore-etcd start-etcd await-etcd start-master mend-nodes
+		restart-kubelet clear-snapshot`)
+	mustHaveIDs(t, "the rebuilding of a master", rebuilding(bare(true)), `join rebuild-master join-etcd open-host`)
+	mustHaveIDs(t, "the rebuilding of a member", rebuilding(bare(false)), `prepare-member rebuild-master join-etcd open-host`)
+}
+
+func mustHaveIDs(t *testing.T, name string, stages []steps.Stage, want string) {
+	t.Helper()
+	var ids []string
+	for _, stage := range stages {
+		if stage.Journaled() {
+			ids = append(ids, stage.ID)
 		}
-		if got, want := slices.Compact(ids), strings.Fields(test.want); !slices.Equal(got, want) {
-			t.Errorf("%s has the stages\n%v, want\n%v", name, got, want)
-		}
+	}
+	if got := slices.Compact(ids); !slices.Equal(got, strings.Fields(want)) {
+		t.Errorf("%s has the stages\n%v, want\n%v", name, got, strings.Fields(want))
 	}
 }

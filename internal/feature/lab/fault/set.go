@@ -47,6 +47,8 @@ type Set struct {
 	placed []*Placed
 	// damaged holds a host's name and the name of each thing there that a standing fault touched.
 	damaged sync.Map
+	// struckLater is set once Strike has taken etcd down.
+	struckLater atomic.Bool
 }
 
 // Choose reads each NAME or NAME@HOST.
@@ -121,9 +123,9 @@ func hint(word string, known []string, otherwise string) string {
 // All lists the faults in the order of the table.
 func (s *Set) All() []*Placed { return slices.Clone(s.placed) }
 
-// StopsEtcd says whether the lab starts with etcd down, so that no snapshot can come before the first change.
+// StopsEtcd says whether a fault has taken etcd down, so that no snapshot can come before the first change.
 func (s *Set) StopsEtcd() bool {
-	return slices.ContainsFunc(s.placed, func(p *Placed) bool { return p.stopsEtcd })
+	return s.struckLater.Load() || slices.ContainsFunc(s.placed, func(p *Placed) bool { return p.stopsEtcd })
 }
 
 // Damaged says whether a standing fault touched this file, unit or package of a host. With no host,
@@ -134,8 +136,23 @@ func (s *Set) Damaged(host, name string) bool {
 }
 
 // Inject does the standing faults' damage to a healthy cluster, and sets the others' traps.
-func (s *Set) Inject(ctx context.Context, site Site) error {
-	if len(s.placed) == 0 {
+func (s *Set) Inject(ctx context.Context, site Site) error { return s.inject(ctx, site, s.placed...) }
+
+// Strike puts a fault that takes etcd down into a lab that is in use.
+func (s *Set) Strike(ctx context.Context, site Site, spec string) error {
+	placed, problem := place(All(), site.Cluster, spec)
+	if problem != "" {
+		return &SpecError{spec, problem}
+	}
+	if !placed.stopsEtcd {
+		return &SpecError{spec, "a lab can only start with it"}
+	}
+	s.struckLater.Store(true)
+	return s.inject(ctx, site, placed)
+}
+
+func (s *Set) inject(ctx context.Context, site Site, faults ...*Placed) error {
+	if len(faults) == 0 {
 		return nil
 	}
 	var noting atomic.Bool
@@ -153,7 +170,7 @@ func (s *Set) Inject(ctx context.Context, site Site) error {
 		}
 	})
 	defer noting.Store(false)
-	for _, placed := range s.placed {
+	for _, placed := range faults {
 		noting.Store(placed.Kind != Once && !placed.upgrades)
 		stage := &scene{Site: site, ctx: ctx, placed: placed, admin: site.Store.As(apiserver.Admin)}
 		if err := placed.inject(stage.on(site.Cluster.Host(placed.Host))); err != nil {
