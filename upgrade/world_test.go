@@ -16,6 +16,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/feature/lab/audit"
+	"github.com/okdup/okdup/upgrade/internal/facts"
 )
 
 const (
@@ -155,6 +156,12 @@ func (w *world) retireSpare() {
 func (w *world) strike(fault string) {
 	w.say("the fault %s strikes", fault)
 	w.verified = false
+	// The lab rewrites the CA's file, which time does not, and the cluster is known by that file.
+	for _, master := range w.masters {
+		if fault == "ca-expired" && w.joined(master) {
+			w.must(w.t, master, fmt.Sprintf("mkdir -p -m 700 %s && { [[ -e %s ]] || cp %s %[2]s; }", hostStateDir, facts.FirstCA, facts.MasterCA))
+		}
+	}
 	if err := w.Strike(fault); err != nil {
 		w.t.Fatal(err)
 	}

@@ -33,7 +33,7 @@ func testJournal(t *testing.T, lines []string) journal.State {
 		switch {
 		case entry.Event == journal.Opened && strings.HasPrefix(entry.Operation, "zstream"):
 			entry.From, entry.To, entry.Images = build310, newer310, &journal.Images{Tag: "v" + newer310}
-		case entry.Event == journal.BackedUp, entry.Event == journal.RollbackBegun && strings.HasPrefix(entry.Operation, "upgrade"):
+		case entry.Event == journal.BackedUp, entry.Event == journal.RollbackBegun && (strings.HasPrefix(entry.Operation, "upgrade") || strings.HasPrefix(entry.Operation, "restore")):
 			entry.Backup = &journal.Backup{File: backups.File{Kind: backups.Snapshot, Path: "etcd.db", BeforeMasters: true}}
 		case entry.Event == journal.GroupsSaved:
 			entry.Groups = &journal.SavedGroups{Hosts: map[string]string{"w1": "node-config-infra"}}

@@ -79,6 +79,14 @@ func recentlyReplaced(log journal.State, now time.Time) (old []*x509.Certificate
 	return old
 }
 
+// renewalBeingUndone is zero unless the latest renewal's rollback was begun and is not finished.
+func renewalBeingUndone(log journal.State) journal.Span {
+	if last := log.History().Of(journal.Renewal).Last(); last.ID != "" && last.Open() && log.Of(last.ID).Rollback() != nil {
+		return last
+	}
+	return journal.Span{}
+}
+
 // rollbackRenewal puts the old certificates where their successors are. The keys have not changed.
 func rollbackRenewal(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	if r.Limit != nil || r.Snapshot != "" {

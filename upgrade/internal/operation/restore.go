@@ -64,7 +64,10 @@ func restoreEtcd(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		return op, nil
 	}
 	gone := nodesGone(c, source)
-	op.Gate = []checks.Check{checks.SnapshotFits(source)}
+	// Once the masters are back, the cluster may move to another release before the nodes are done.
+	if !steps.MastersBack(open) {
+		op.Gate = []checks.Check{checks.SnapshotFits(source)}
+	}
 	op.Checks = append(op.Checks, checks.NodesSince(source.Contents, gone))
 	op.Stages = fixed(steps.RestorationStages(mendNodes(c, source.Contents, gone)))
 	return op, nil

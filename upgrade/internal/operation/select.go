@@ -185,6 +185,10 @@ func refuseForward(op *Operation) diag.Findings {
 	if unfinished := checks.UnfinishedRollback(v.Cluster); unfinished != nil && open.Kind() != journal.Rollout {
 		return unfinished
 	}
+	// Once another operation is open, "okdup rollback" would undo that.
+	if undone := renewalBeingUndone(v.Journal); undone.ID != "" && open.ID == "" {
+		return checks.UnfinishedRollback(v.WithJournal(v.Journal.Of(undone.ID)))
+	}
 	if refused := refuseHalfJoined(v.Cluster); refused != nil && open.ID == "" && (v.Leaves != nil || wantedMove(v.Cluster) != nil) {
 		return refused
 	}
@@ -257,6 +261,8 @@ func latest(log journal.State) journal.Span {
 	switch last := history.LastWorkedOn(); {
 	case log.Open():
 		return log.Span()
+	case renewalBeingUndone(log).ID != "":
+		return renewalBeingUndone(log)
 	case last.RolledBack:
 		return last
 	}
@@ -325,7 +331,7 @@ func refuseOvertaking(c *facts.Cluster, r Request, subject journal.Span) diag.Fi
 	case other && len(busy) > 0:
 		return refusal(rollbackTarget, "the upgrade of "+busy[0].Name+" was begun and is not finished",
 			fmt.Sprintf("finish it first with 'okdup apply', or undo it with 'okdup rollback --to %s --limit %s'", release.Oldest, busy[0].Name))
-	case r.To != "":
+	case r.To != "" || subject.ID == renewalBeingUndone(c.Journal).ID:
 		return nil
 	case len(later) > 0 && !resumesRollback(c, r):
 		return refusal(rollbackTarget, fmt.Sprintf("a rollback would not undo the latest operation, %s, but the earlier %s", later.Last().ID, subject.ID),
