@@ -12,6 +12,9 @@ func (l *Lab) Faults() []*fault.Placed { return l.faults.All() }
 
 // Strike lets a fault that takes etcd down, such as ca-expired, happen now.
 func (l *Lab) Strike(name string) (err error) {
+	// What the fault itself does breaks no rule.
+	l.plane.Log.Arm(false)
+	defer l.plane.Log.Arm(true)
 	l.watcher.Excuse(func() { err = l.faults.Strike(l.ctx, l.site, name) })
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
@@ -39,6 +40,11 @@ func TestARenewalWaitsForWhatIsHalfway(t *testing.T) {
 		if refused := refuseHalfway(testCluster(t, upgraded, test.journal...), Request{Command: Renew}); len(refused) != 1 || !strings.Contains(refused[0].Message, test.want) {
 			t.Errorf("%s: got %v, want %q", name, refused, test.want)
 		}
+	}
+	short := testCluster(t, upgraded, anUpgrade...)
+	short.Outside = []*facts.Host{{Host: &settings.Host{Name: "m2", Master: true, Etcd: true}}}
+	if refused := refuseHalfway(short, Request{Command: Renew}); len(refused) != 1 || refused[0].Check != "host-lost" {
+		t.Errorf("with a master lost: %v", refused)
 	}
 	paused := testCluster(t, upgraded, then(anUpgrade, "zstream-2 opened", "zstream-2 turn-begun w1 drain", "zstream-2 turn-ended w1 drain")...)
 	if refused := refuseHalfway(paused, Request{Command: Renew}); refused != nil {

@@ -46,9 +46,9 @@ func renew(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	return op, nil
 }
 
-// refuseHalfway finds what another operation has left in a state that a restart would harm.
+// refuseHalfway finds what a restart would harm: another operation's unfinished work, or a quorum that has no member to spare.
 func refuseHalfway(c *facts.Cluster, r Request) diag.Findings {
-	for _, refused := range []diag.Findings{checks.UnfinishedRollback(c), refuseInRestore(c), refuseInMaintenance(c)} {
+	for _, refused := range []diag.Findings{checks.UnfinishedRollback(c), refuseInRestore(c), refuseInMaintenance(c), refuseLostControlPlane(c, r)} {
 		if refused != nil {
 			return refused
 		}
