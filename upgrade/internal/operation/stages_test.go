@@ -54,9 +54,9 @@ func TestRecoveryKeepsItsStoredIDs(t *testing.T) {
 	bare := func(node bool) *facts.Host {
 		return &facts.Host{Host: &settings.Host{Name: "m2", Etcd: true, Node: node}}
 	}
-	mustHaveIDs(t, "renewal", steps.RenewalStages(target.Present(c).On(c), &renewal.Plan{}), `place-certificates wake-kubelet revive-etcd await-etcd restart-etcd
-		revive-master await-master restart-master restart-kubelet renew-objects replace-pods`)
-	mustHaveIDs(t, "restore", steps.RestorationStages(nil), `stop-control-plane restore-etcd start-etcd await-etcd start-master mend-nodes
+	mustHaveIDs(t, "renewal", steps.RenewalStages(target.Present(c).On(c), &renewal.Plan{}), `place-certificates update-trust wake-kubelet revive-etcd await-etcd restart-etcd
+		revive-catalog revive-master await-master restart-master await-controllers restart-kubelet renew-objects replace-pods`)
+	mustHaveIDs(t, "restore", steps.RestorationStages(nil), `stage-snapshot stop-control-plane restore-etcd start-etcd await-etcd start-master mend-nodes
 		restart-kubelet clear-snapshot`)
 	mustHaveIDs(t, "the rebuilding of a master", rebuilding(bare(true)), `join rebuild-master join-etcd open-host`)
 	mustHaveIDs(t, "the rebuilding of a member", rebuilding(bare(false)), `prepare-member rebuild-master join-etcd open-host`)
