@@ -15,7 +15,7 @@ const mostCommands = 10
 var (
 	advisedRollback = regexp.MustCompile(`(?:go on with|finish it first): okdup rollback(?: --limit (\S+))?`)
 	advisedNodes    = regexp.MustCompile(`(?:go on with|finish it(?: first)?|rebuild it(?: first)?|have a quorum|egress IPs|take it out first): okdup nodes (.*?)(?: --limit (\S+))?(?:;|$)`)
-	advisedRecovery = regexp.MustCompile(`(?:go on with|finish it first|has ended|renew it|brought back|if so): okdup (certs renew(?: --ca)?|restore \S+)`)
+	advisedRecovery = regexp.MustCompile(`(?:go on with|finish it first|has ended|renew it|brought back|if so): okdup (certs renew(?: --all)?(?: --ca)?|restore \S+)`)
 	advisedApply    = regexp.MustCompile(`okdup (?:apply|plan)`)
 	advisedTarget   = regexp.MustCompile(`--to (3\.\d+(?:\.\d+)?)`)
 	advisedWaiver   = regexp.MustCompile(`--skip-check ([a-z-]+)`)

@@ -145,9 +145,18 @@ func renewEverything(ctx context.Context, client *Client) error {
 	return completed(client.Renew(ctx, RenewOptions{RunOptions: patiently, All: true, CA: true}))
 }
 
+// aSecondOld starts a lab whose certificates can be outlasted, since their ends are whole seconds.
+func aSecondOld(release, cluster string) func(*testing.T) *rehearsal {
+	return func(t *testing.T) *rehearsal {
+		r := rehearseAt(t, release, cluster)
+		time.Sleep(time.Second)
+		return r
+	}
+}
+
 func renewalOfAll(release, cluster string) swept {
 	return swept{
-		start: func(t *testing.T) *rehearsal { return rehearseAt(t, release, cluster) },
+		start: aSecondOld(release, cluster),
 		run:   renewEverything,
 		proof: func(t *testing.T, r *rehearsal) func() {
 			old, restarted := r.certificateEnds(t), restartProof(t, r)
@@ -184,7 +193,7 @@ func renewalOfEnded(release, cluster, fault string) swept {
 
 func rollbackOfRenewal(release, cluster string) swept {
 	return swept{
-		start:   func(t *testing.T) *rehearsal { return rehearseAt(t, release, cluster) },
+		start:   aSecondOld(release, cluster),
 		prepare: func(t *testing.T, r *rehearsal) { r.die(t, cut{}, renewEverything) },
 		run:     rollBackAll,
 		proof: func(t *testing.T, r *rehearsal) func() {

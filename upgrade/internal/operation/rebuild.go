@@ -16,7 +16,7 @@ import (
 
 // rebuildControlPlane replaces a master or an etcd member whose host is bare, or only the member of a host that is otherwise whole.
 func rebuildControlPlane(c *facts.Cluster, r Request, name string) (*Operation, diag.Findings) {
-	open, h := openOf(c, journal.Replacement), cmp.Or(outsider(c, name), c.Host(name))
+	open, h := openReplacement(c, name), cmp.Or(outsider(c, name), c.Host(name))
 	// Beside a single survivor, the API is down between the member's addition and its start.
 	resumes := h != nil && steps.JoiningEtcd(open.Journal, h)
 	if refused := refuseRebuilding(c, r, h, resumes); refused != nil {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/upgrade/internal/facts"
+	"github.com/okdup/okdup/upgrade/internal/facts/factstest"
+	"github.com/okdup/okdup/upgrade/internal/journal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
@@ -75,4 +77,15 @@ func TestARestoreAmidOtherWork(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAMastersRebuildingHasARecordOfItsOwn(t *testing.T) {
+	hosts := map[string][]string{"replace-1": {"w1"}, "replace-2": {"m1"}}
+	log := factstest.Journal(t, func(entry *journal.Entry) { entry.Hosts = hosts[entry.Operation] }, "replace-1 opened", "replace-2 opened")
+	c := testCluster(t, upgraded).WithJournal(log)
+	for controlPlane, want := range map[string]string{"": "replace-1", "m1": "replace-2", "m2": ""} {
+		if got := openReplacement(c, controlPlane).Journal.Operation(); got != want {
+			t.Errorf("%q goes on with %q, want %q", controlPlane, got, want)
+		}
+	}
 }

@@ -3,7 +3,9 @@ package operation
 import (
 	"cmp"
 	"crypto/x509"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/okdup/okdup/diag"
@@ -41,9 +43,25 @@ func renew(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	})
 	op.Wording = Wording{Title: "Renewal of certificates", Headline: "Renew certificates", Complete: "The new certificates are in use."}
 	op.Record.Name = journal.Renewal.Name(c.RunningRelease().Name)
+	op.Record.Opening = journal.Entry{Name: renewalFlags(r.Renewal)}
 	op.Pending = func(v *target.View) bool { return v.Journal.Open() }
 	op.End = ending(journal.Closed)
 	return op, nil
+}
+
+// renewalFlags are needed to go on with a renewal that stopped before it had noted its certificates.
+func renewalFlags(r renewal.Request) string {
+	var flags []string
+	if r.All {
+		flags = append(flags, "--all")
+	}
+	if r.Within > 0 {
+		flags = append(flags, fmt.Sprint("--within ", int(r.Within/checks.Day)))
+	}
+	if r.CA {
+		flags = append(flags, "--ca")
+	}
+	return strings.Join(flags, " ")
 }
 
 // refuseHalfway finds what a restart would harm: another operation's unfinished work, or a quorum that has no member to spare.

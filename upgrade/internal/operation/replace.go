@@ -5,14 +5,13 @@ import (
 	"github.com/okdup/okdup/upgrade/internal/checks"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // replaceNodes rebuilds workers on bare hosts of the same names.
 func replaceNodes(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
-	for _, name := range r.Hosts {
-		if listed := listedHost(c, name); listed != nil && (listed.Master || listed.Etcd) {
-			return rebuildControlPlane(c, r, name)
-		}
+	if name := controlPlaneAmong(c, r.Hosts); name != "" {
+		return rebuildControlPlane(c, r, name)
 	}
 	if refused := refuseNodeWork(c, true); refused != nil {
 		return nil, refused
@@ -21,7 +20,38 @@ func replaceNodes(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	if refused != nil {
 		return nil, refused
 	}
-	return replacement(openOf(c, journal.Replacement), r, hosts), nil
+	return replacement(openReplacement(c, ""), r, hosts), nil
+}
+
+// openReplacement is like openOf, for one master or member, or else for the workers. None may close another's record.
+func openReplacement(c *facts.Cluster, controlPlane string) *facts.Cluster {
+	concerns := func(span journal.Span) bool {
+		return controlPlaneAmong(c, c.Journal.Of(span.ID).Opening().Hosts) == controlPlane
+	}
+	if last := c.Journal.History().Of(journal.Replacement).Where(concerns).Last(); last.ID != "" && last.Open() {
+		return c.WithJournal(c.Journal.Of(last.ID))
+	}
+	return c.WithJournal(c.Journal.None())
+}
+
+// controlPlaneAmong is the first master or member of some hosts, or empty.
+func controlPlaneAmong(c *facts.Cluster, names []string) string {
+	for _, name := range names {
+		if listed := listedHost(c, name); listed != nil && (listed.Master || listed.Etcd) {
+			return name
+		}
+	}
+	return ""
+}
+
+// endReplacement keeps the record open while it has the cordon and the saved Node of a host that an earlier run has left.
+func endReplacement(v *target.View) Ending {
+	for _, h := range v.Outside {
+		if node := v.NodeOf(h); node != nil && v.Journal.Has(journal.Cordoned, "", node.Metadata.Name) {
+			return Ending{Complete: true}
+		}
+	}
+	return ending(journal.Closed)(v)
 }
 
 func replacement(c *facts.Cluster, r Request, hosts []*facts.Host) *Operation {
@@ -36,6 +66,7 @@ func replacement(c *facts.Cluster, r Request, hosts []*facts.Host) *Operation {
 		}
 	}
 	op.Checks = append(op.Checks, checks.LostPods(op.Questions.Leaving), checks.LostVolumes)
+	op.End = endReplacement
 	return op
 }
 

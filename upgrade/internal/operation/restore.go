@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -165,7 +166,8 @@ func refuseInRestore(c *facts.Cluster) diag.Findings {
 
 // unfinishedRecovery is for a status, and is nil unless a restore, a renewal or its rollback is open.
 func unfinishedRecovery(c *facts.Cluster) *Operation {
-	open, goal, resume := openOf(c, journal.Renewal), "new certificates", "okdup certs renew"
+	open := openOf(c, journal.Renewal)
+	goal, resume := "new certificates", strings.TrimSpace("okdup certs renew "+open.Journal.Opening().Name)
 	if open.Journal.Rollback() != nil {
 		goal, resume = "the old certificates", "okdup rollback"
 	}
