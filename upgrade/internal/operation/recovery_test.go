@@ -1,14 +1,18 @@
 package operation
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/upgrade/internal/facts"
 	"github.com/okdup/okdup/upgrade/internal/facts/factstest"
 	"github.com/okdup/okdup/upgrade/internal/journal"
+	"github.com/okdup/okdup/upgrade/internal/renewal"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
+	"github.com/okdup/okdup/upgrade/internal/target"
 )
 
 // Status advises "okdup rollback" for it, so that command must find it whatever has happened since.
@@ -86,6 +90,26 @@ func TestAMastersRebuildingHasARecordOfItsOwn(t *testing.T) {
 	for controlPlane, want := range map[string]string{"": "replace-1", "m1": "replace-2", "m2": ""} {
 		if got := openReplacement(c, controlPlane).Journal.Operation(); got != want {
 			t.Errorf("%q goes on with %q, want %q", controlPlane, got, want)
+		}
+	}
+}
+
+func TestAMastersKubeletWithAnEndedCertificateRestartsBeforeItsAPI(t *testing.T) {
+	for _, test := range []struct {
+		lapsed, journal []string
+		woken           bool
+	}{
+		{nil, nil, false},
+		{[]string{"m1"}, nil, true},
+		{[]string{"m1"}, []string{"certs-1 opened", "certs-1 step-done m1 wake-kubelet"}, false},
+	} {
+		c := openOf(testCluster(t, upgraded, then(anUpgrade, test.journal...)...), journal.Renewal)
+		c.Host("m1").Units["origin-node"] = host.Unit{Load: "loaded", Active: "active"}
+		plan := &renewal.Plan{Lapsed: test.lapsed, Restarts: map[facts.Service][]string{facts.KubeletService: {"m1"}}}
+		stages := steps.RenewalStages(target.Present(c).On(c), plan)
+		wake := stages[slices.IndexFunc(stages, func(s steps.Stage) bool { return s.ID == "wake-kubelet" })]
+		if got := wake.On(c.Host("m1")); got != test.woken {
+			t.Errorf("%+v: got %t", test, got)
 		}
 	}
 }

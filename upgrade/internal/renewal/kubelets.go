@@ -43,6 +43,14 @@ func issuedLately(lineage *Lineage, now time.Time) bool {
 	return len(lineage.Copies) == 1 && lineage.Copies[0].Path == facts.BootstrapKubeconfig && now.Sub(lineage.Newest.NotBefore) < day
 }
 
+func (p *Plan) findLapsed(replaced []*x509.Certificate) {
+	for _, h := range p.cluster.Nodes() {
+		if slices.ContainsFunc(replaced, func(c *x509.Certificate) bool { return c.NotAfter.Before(p.now) && p.isNodes(h, c) }) {
+			p.Lapsed = append(p.Lapsed, h.Name)
+		}
+	}
+}
+
 var kubeletLogins = []string{facts.KubeletClientPair, facts.NodeKubeconfig, facts.BootstrapKubeconfig}
 
 // mendKubelets leaves a borrowed login alone only while it is not due, and the run has nothing else to do.

@@ -47,6 +47,8 @@ type Plan struct {
 	Objects  []Object
 	// Workloads lists those of the cluster's own whose pods are replaced.
 	Workloads []kube.WorkloadName
+	// Lapsed names the hosts whose kubelet's certificate had ended when the renewal began.
+	Lapsed []string
 	// NewCA is true if a CA's certificate changes.
 	NewCA bool
 	// CatalogEnded is true if the service catalog may be down for its certificate.
@@ -107,6 +109,7 @@ func (s *Stock) Renew(r Request, earlier Earlier, now time.Time) *Plan {
 	}
 	p.place()
 	p.mendKubelets(r.Within)
+	p.findLapsed(slices.Concat(p.Old, earlier.Begun))
 	p.pickWorkloads(begun)
 	p.CatalogEnded = s.catalogEnded(begun, now)
 	return p

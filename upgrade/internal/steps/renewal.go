@@ -19,7 +19,9 @@ const Renewing Phase = "certificates"
 func RenewalStages(v *target.View, plan *renewal.Plan) []Stage {
 	due := restartsDue(v, plan)
 	stalled := seen(v, func(h *facts.Host) bool {
-		return h.MasterConverted() && due.on(h) && (h.KubeletDown() || h.APIDown() || h.EtcdDown())
+		// Its API may serve, but only a kubelet that is heard can prove the master's pods.
+		unheard := slices.Contains(plan.Lapsed, h.Name) && !v.Journal.Has(journal.StepDone, wakeKubelet.Name, h.Name)
+		return h.MasterConverted() && due.on(h) && (unheard || h.KubeletDown() || h.APIDown() || h.EtcdDown())
 	})
 	resumed := v.API != nil && v.Journal.Open()
 	changes := func(h *facts.Host) bool { return len(plan.Files[h.Name]) > 0 }
@@ -148,7 +150,7 @@ func reviveCatalog(plan *renewal.Plan) Step {
 }
 
 // A kubelet without a valid certificate starts no static pod, and one that has waited long starts it only every five minutes.
-var wakeKubelet = Step{Name: "wake-kubelet", Title: "Restart the kubelet of each master that is down",
+var wakeKubelet = Step{Name: "wake-kubelet", Title: "Restart the kubelet of each master that is down", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		return []change.Change{change.RestartService{Service: facts.KubeletService}}, nil
 	},
