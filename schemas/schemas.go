@@ -1,4 +1,4 @@
-// Package schemas holds the JSON Schemas of what okdup prints and stores. They are generated: see docs/schemas.md.
+// Package schemas holds the JSON Schemas of what okdup prints and stores. They are generated: see docs/development.md.
 package schemas
 
 import "embed"

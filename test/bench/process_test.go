@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package bench measures okdup on large labs. docs/performance.md has the figures.
+// Package bench measures okdup on large labs. docs/development.md has the figures.
 package bench
 
 import (

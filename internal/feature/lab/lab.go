@@ -1,5 +1,5 @@
 // Package lab simulates the OKD cluster that an inventory describes, and serves it over real
-// SSH, SFTP and HTTPS on loopback. docs/lab.md says what it simulates and what it records.
+// SSH, SFTP and HTTPS on loopback. docs/development.md says what it simulates and what it records.
 package lab
 
 import (

@@ -1,4 +1,4 @@
-// Package offline measures the commands that reach no host, each as a whole process. See docs/performance.md.
+// Package offline measures the commands that reach no host, each as a whole process. See docs/development.md.
 package offline
 
 import (

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package reallab starts and drives real-parts labs. docs/real-parts-lab.md says what is real in one.
+// Package reallab starts and drives real-parts labs. docs/development.md says what is real in one.
 // It needs root, and the environment that test/e2e/run sets.
 package reallab
 

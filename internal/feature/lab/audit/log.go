@@ -10,7 +10,7 @@ import (
 // Rule names one kind of violation.
 type Rule string
 
-// The rules. docs/lab.md says when each is broken.
+// The rules. docs/development.md says when each is broken.
 const (
 	QuorumLost         Rule = "etcd-quorum-lost"
 	APIOutage          Rule = "api-outage"
