@@ -15,6 +15,8 @@ type commandLine struct {
 	path      []string
 	flags     []givenFlag
 	arguments []string
+	// hasVerbose is true if the command takes -v.
+	hasVerbose bool
 }
 
 type givenFlag struct {
@@ -38,12 +40,9 @@ func (l commandLine) value(name string) string {
 func (l commandLine) args() []string {
 	args := slices.Clone(l.path)
 	for _, f := range l.flags {
-		switch {
-		case f.name == "help":
-			return append(slices.Clone(l.path), "--help")
-		case f.hasValue:
+		if f.hasValue {
 			args = append(args, "--"+f.name+"="+f.value)
-		default:
+		} else {
 			args = append(args, "--"+f.name)
 		}
 	}
@@ -69,6 +68,7 @@ func parseCommandLine(app *cli.App, args []string) (commandLine, error) {
 		command, line.path, args = next, append(line.path, next.Name), args[1:]
 	}
 	flags := append(slices.Clone(command.Flags), cli.HelpFlag)
+	line.hasVerbose = findFlag(flags, "verbose") != nil
 	for len(args) > 0 {
 		var err error
 		switch {

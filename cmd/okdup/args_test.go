@@ -25,7 +25,7 @@ func TestCommandLine(t *testing.T) {
 		"apply -ea=1,2 --extra-vars b=3 -e -b": "apply --extra-vars=a=1,2 --extra-vars=b=3 --extra-vars=-b",
 		"apply -bvvi hosts":                    "apply --become --verbose --verbose --inventory=hosts",
 		"apply -- -b":                          "apply -- -b",
-		"apply p.json -h":                      "apply --help",
+		"apply p.json -h":                      "apply --help -- p.json",
 		"help lab up":                          "lab up --help",
 		"lab up -b -i hosts":                   "lab up --become --inventory=hosts",
 

@@ -56,10 +56,13 @@ func finish(ctx context.Context, err error, line commandLine, stdout, stderr io.
 		fmt.Fprintf(stderr, "okdup: %s\nSee '%s --help'.\n", report.Harmless(err.Error()), line.command())
 		return exitRefused
 	case errors.As(err, &findings):
-		if line.value("output") == "json" {
+		switch {
+		case line.value("output") == "json":
 			err = report.FindingsJSON(stdout, findings)
-		} else {
+		case line.gives("verbose") || !line.hasVerbose:
 			err = report.Findings(stderr, findings)
+		default:
+			err = report.Findings(stderr, report.Brief(findings))
 		}
 		if err != nil {
 			fmt.Fprintln(stderr, "okdup:", err)

@@ -58,7 +58,7 @@ func detailedExitCodeFlag() cli.Flag {
 }
 
 func verboseFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "show every file, command and wait", DisableDefaultText: true}
+	return &cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "show every finding, file, command and wait", DisableDefaultText: true}
 }
 
 func forceDrainFlag() cli.Flag {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -13,32 +14,22 @@ import (
 
 // commands lists the commands in the order that help shows them.
 func commands() []*cli.Command {
-	return []*cli.Command{
-		planCommand(),
-		applyCommand(),
-		verifyCommand(),
-		statusCommand(),
-		certsCommand(),
-		approveCommand(),
-		updatesCommand(),
-		backupCommand(),
-		restoreCommand(),
-		rollbackCommand(),
-		unlockCommand(),
-		nodesCommand(),
-		groupsCommand(),
-		diffCommand(),
-		renderCommand(),
-		inventoryCommand(),
-		exportCommand(),
-		explainCommand(),
-		checkCommand(),
-		labCommand(),
-		versionCommand(),
-		manualCommand(),
-		completionCommand(),
-		completeCommand(),
+	return slices.Concat(
+		forJob("Upgrade, and change node groups", planCommand(), applyCommand(), verifyCommand(), rollbackCommand(), updatesCommand()),
+		forJob("Look after the cluster", statusCommand(), nodesCommand(), certsCommand(), approveCommand()),
+		forJob("Back up and recover", backupCommand(), restoreCommand(), unlockCommand()),
+		forJob("Work on the inventory", groupsCommand(), diffCommand(), renderCommand(), inventoryCommand()),
+		forJob("Rehearse", labCommand()),
+		forJob("Prepare for OKD 4", exportCommand(), checkCommand()),
+		forJob("About okdup", explainCommand(), versionCommand(), manualCommand(), completionCommand(), completeCommand()),
+	)
+}
+
+func forJob(job string, commands ...*cli.Command) []*cli.Command {
+	for _, command := range commands {
+		command.Category = job
 	}
+	return commands
 }
 
 func main() {
@@ -49,12 +40,11 @@ func main() {
 // progress to c.App.ErrWriter, and end when c.Context is cancelled.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	app := &cli.App{
-		Name:      "okdup",
-		Usage:     "upgrade OKD " + release.Oldest.Name + " to " + release.OneOf(release.WithNodeGroups()) + " and manage node groups, from an Ansible inventory",
-		UsageText: "okdup COMMAND [flags] [arguments]",
-		Commands:  addVaultFlags(commands()),
-		Flags:     []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},
-		Action:    showVersionOrHelp,
+		Name:     "okdup",
+		Usage:    "upgrade OKD " + release.Oldest.Name + " to " + release.OneOf(release.WithNodeGroups()) + " and manage node groups, from an Ansible inventory",
+		Commands: addVaultFlags(commands()),
+		Flags:    []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},
+		Action:   showVersionOrHelp,
 
 		Reader:    stdin,
 		Writer:    stdout,
@@ -68,7 +58,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	line, err := parseCommandLine(app, args)
 	err = line.withoutSecrets(args, err)
-	if err == nil {
+	if err == nil && line.gives("help") {
+		err = showHelp(app, line.path)
+	} else if err == nil {
 		line.warnOfIdleFlags(stderr)
 		app.Writer = line.resultsTo(stdout)
 		reportUsageErrors(app.Commands)

@@ -70,11 +70,15 @@ func (m *manual) addCommands(parent string, commands []*cli.Command) {
 			for _, flag := range documentedFlags(command) {
 				m.addFlag(&entry, flag)
 			}
-			entry.Synopsis = strings.Split(cmp.Or(command.UsageText, strings.TrimSpace(name+" [flags] "+command.ArgsUsage)), "\n")
+			entry.Synopsis = synopsis(name, command)
 			m.Commands = append(m.Commands, entry)
 		}
 		m.addCommands(name, command.Subcommands)
 	}
+}
+
+func synopsis(name string, command *cli.Command) []string {
+	return strings.Split(cmp.Or(command.UsageText, strings.TrimSpace(name+" [flags] "+command.ArgsUsage)), "\n")
 }
 
 func (m *manual) addFlag(entry *manualEntry, flag cli.DocGenerationFlag) {

@@ -76,7 +76,7 @@ func verdict(style report.Style, outcome *upgrade.Outcome, failure error) string
 	case !outcome.Changed:
 		return "Nothing to change.\n"
 	case outcome.Paused != "":
-		return "\n" + style.Bold("Paused:") + " " + report.Harmless(outcome.Paused) + "\n"
+		return "\n" + style.Bold("Paused:") + " " + report.Harmless(outcome.Paused) + "\nNothing has failed.\n"
 	case len(outcome.Aftermath.Unlisted) > 0:
 		return "\n" + style.Bold("Not finished.") + " The inventory's hosts went back, but it lacks " + report.Names(outcome.Aftermath.Unlisted) + ".\n"
 	case outcome.Complete:
@@ -116,6 +116,9 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, failure error) string
 	if outcome.Rejected {
 		return "Next: correct the inventory, or put it back as it was, and plan again.\nIf the fault was the host's own, mend it and run: " + again
 	}
+	if failure == nil {
+		return "Next, when there is time: " + again
+	}
 	text := "To go on from here: " + again
 	text += waysBack(c, outcome)
 	if without := outcome.Aftermath.Without; without != "" {
@@ -130,8 +133,11 @@ var repeatedFlags = []string{
 	"from-member", "all", "ca", "within",
 }
 
-// waysIn are the flags that lead to the cluster and its backups.
-var waysIn = append([]string{"inventory", "user", "private-key", "ssh-common-args", "become", "backup-dir"}, vaultFlagNames...)
+// waysToHosts are the flags that lead to the cluster, and waysIn those that also lead to its backups.
+var (
+	waysToHosts = append([]string{"inventory", "user", "private-key", "ssh-common-args", "become"}, vaultFlagNames...)
+	waysIn      = slices.Concat(waysToHosts, []string{"backup-dir"})
+)
 
 // withFlags adds to a command those of the named flags that this one was given.
 func withFlags(c *cli.Context, command []string, names ...string) []string {

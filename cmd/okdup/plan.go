@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v2"
@@ -21,7 +22,7 @@ var defaultPlanFile = filepath.Join(stateDir, "plan.json")
 func planCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "plan",
-		Usage:     "read and check the cluster, and show and save every change that the upgrade would make",
+		Usage:     "read and check the cluster, and show and save every change that apply would make",
 		UsageText: "okdup plan -i hosts [-v] [--out FILE]\nokdup plan -i hosts --to BUILD\nokdup plan -i hosts --offline",
 		Flags: clusterFlags(append(planFlags(),
 			outputFlag("text", "json", "markdown"), detailedExitCodeFlag(), backupDirFlag(),
@@ -112,6 +113,10 @@ func afterPlan(c *cli.Context, made *upgrade.Plan) string {
 	switch {
 	case made.Findings.Err() != nil:
 		text := "Refused. Nothing was changed, and no plan was saved. Correct the errors, then plan again.\n"
+		if report.StillFor39(made.Findings) {
+			suggest := withFlags(c, []string{"okdup", "groups", "suggest", "--write"}, slices.Concat(waysToHosts, []string{"offline"})...)
+			text = "Refused. Nothing was changed, and no plan was saved.\nNext: " + commandWith(c, suggest, c.IsSet("extra-vars")) + "\n"
+		}
 		if _, err := os.Stat(c.String("out")); err == nil && !made.Offline {
 			text += "The plan in " + report.Harmless(c.String("out")) + " is still an earlier one.\n"
 		}

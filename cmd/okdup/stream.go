@@ -60,7 +60,7 @@ func endStream(progress report.Progress, outcome *upgrade.Outcome, failure error
 
 // resultsTo keeps a reader that has gone, as head does, from deciding the exit code of a command that outlives it.
 func (l commandLine) resultsTo(stdout io.Writer) io.Writer {
-	outlives := slices.Contains([]string{"okdup apply", "okdup rollback", "okdup backup", "okdup lab run"}, l.command()) || strings.HasPrefix(l.command(), "okdup nodes ")
+	outlives := slices.Contains([]string{"okdup apply", "okdup rollback", "okdup backup", "okdup restore", "okdup certs renew", "okdup lab run"}, l.command()) || strings.HasPrefix(l.command(), "okdup nodes ")
 	if !outlives || report.IsTerminal(stdout) {
 		return stdout
 	}

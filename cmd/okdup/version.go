@@ -43,7 +43,7 @@ func showVersionOrHelp(c *cli.Context) error {
 		_, err := fmt.Fprintln(c.App.Writer, "okdup", version())
 		return err
 	}
-	return cli.ShowAppHelp(c)
+	return showHelp(c.App, nil)
 }
 
 // version is the release's, or else the module's as the Go tool recorded it, which names the commit.

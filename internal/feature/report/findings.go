@@ -10,7 +10,7 @@ import (
 	"github.com/okdup/okdup/diag"
 )
 
-// Findings writes findings as text, errors first, and counts them if there are errors or warnings.
+// Findings writes findings as text, the weightiest first, and counts them if there are errors or warnings.
 func Findings(w io.Writer, findings diag.Findings) error {
 	_, err := io.WriteString(w, StyleOf(w).Findings(findings))
 	return err
@@ -48,7 +48,7 @@ func (s Style) Findings(findings diag.Findings) string {
 		blocks []string
 		shown  diag.Findings
 	)
-	for _, f := range foldHosts(findings.Sorted()) {
+	for _, f := range foldCauses(foldHosts(byWeight(findings))) {
 		blocks, shown = append(blocks, s.finding(f)), append(shown, f.Finding)
 	}
 	var counts []string
@@ -61,29 +61,6 @@ func (s Style) Findings(findings diag.Findings) string {
 		blocks = append(blocks, s.Bold(strings.Join(counts, ", "))+"\n")
 	}
 	return strings.Join(blocks, "\n")
-}
-
-// foldedFinding is one finding and all the hosts that it is true of.
-type foldedFinding struct {
-	diag.Finding
-	hosts []string
-}
-
-func foldHosts(findings diag.Findings) []foldedFinding {
-	var folded []foldedFinding
-	index := map[diag.Finding]int{}
-	for _, f := range findings {
-		host := f.Host
-		f.Host = ""
-		if _, seen := index[f]; !seen {
-			index[f] = len(folded)
-			folded = append(folded, foldedFinding{Finding: f})
-		}
-		if host != "" {
-			folded[index[f]].hosts = append(folded[index[f]].hosts, host)
-		}
-	}
-	return folded
 }
 
 func (s Style) finding(f foldedFinding) string {

@@ -51,3 +51,39 @@ func TestDiffColours(t *testing.T) {
 		t.Errorf("coloured: %q", got)
 	}
 }
+
+func TestFindingsPutLossFirstAndListThoseOfOneCause(t *testing.T) {
+	findings := diag.Findings{{Check: "examples", Severity: diag.Warning, Message: "stale"}}
+	for _, file := range []string{"a", "b", "c"} {
+		for _, host := range []string{"m1", "m2"} {
+			findings = append(findings, diag.Finding{Check: "expiry", Severity: diag.Error, Host: host, Message: file + " has ended", Fix: "renew"})
+		}
+	}
+	findings = append(findings,
+		diag.Finding{Check: "outage", Severity: diag.Warning, Message: "one router"},
+		diag.Finding{Check: "empty-dir", Severity: diag.Warning, Message: "deleted"},
+	)
+	want := `warning [empty-dir]
+  deleted
+
+warning [outage]
+  one router
+
+error [expiry]
+  m1, m2: a has ended
+  m1, m2: b has ended
+  m1, m2: c has ended
+  fix: renew
+
+warning [examples]
+  stale
+
+1 error, 3 warnings
+`
+	if got := (Style{}).Findings(findings); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+	if got, want := (Style{}).recap(findings), "Data at risk: see empty-dir\nOutages: see outage\nErrors: see expiry\n"; got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}

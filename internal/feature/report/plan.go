@@ -10,9 +10,13 @@ import (
 	"github.com/okdup/okdup/upgrade"
 )
 
-// Plan is a plan as text. With verbose it lists every file, command and wait.
+// Plan is a plan as text. With verbose it lists every finding, file, command and wait.
 func (s Style) Plan(plan *upgrade.Plan, verbose bool) string {
-	blocks := []string{s.cluster(plan), s.Findings(plan.Findings)}
+	findings := shown(plan.Findings, verbose)
+	blocks := []string{s.cluster(plan), s.Findings(findings)}
+	if !verbose && StillFor39(plan.Findings) {
+		return paragraphs(blocks)
+	}
 	if plan.Empty() || plan.Wording.New != "" {
 		blocks = append(blocks, s.versions(plan.Versions))
 	}
@@ -21,12 +25,36 @@ func (s Style) Plan(plan *upgrade.Plan, verbose bool) string {
 	} else if slices.ContainsFunc(plan.Findings, func(f diag.Finding) bool { return strings.HasPrefix(f.Check, "node-config") || f.Check == "node-drift" }) {
 		blocks = append(blocks, s.configDiffs(plan))
 	}
-	return paragraphs(blocks)
+	return paragraphs(append(blocks, s.recap(findings)+invented(plan, findings)))
 }
 
 // Summary is what apply shows before it asks: the cluster, the warnings, and the steps.
 func (s Style) Summary(plan *upgrade.Plan, verbose bool) string {
-	return paragraphs([]string{s.cluster(plan), s.Snapshots(plan), s.Findings(plan.Findings), s.steps(plan, verbose), s.following(plan.Then, false, verbose)})
+	findings := shown(plan.Findings, verbose)
+	return paragraphs([]string{
+		s.cluster(plan), s.Snapshots(plan), s.Findings(findings), s.steps(plan, verbose), s.following(plan.Then, false, verbose), s.recap(findings),
+	})
+}
+
+func shown(findings diag.Findings, verbose bool) diag.Findings {
+	if verbose {
+		return findings
+	}
+	return Brief(findings)
+}
+
+// invented names the findings of a rehearsal that do not come from the operator's files.
+func invented(plan *upgrade.Plan, findings diag.Findings) string {
+	var checks []string
+	for _, f := range findings {
+		if f.File == "" && f.Check != "examples" && f.Severity != diag.Info && !slices.Contains(checks, f.Check) {
+			checks = append(checks, f.Check)
+		}
+	}
+	if plan.Cluster.Lab == "" || len(checks) == 0 {
+		return ""
+	}
+	return "The lab made up the hosts' files and the workloads, so your cluster may differ in: " + Names(checks) + "\n"
 }
 
 // following is the upgrade that a run goes on to, if there is one.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/okdup/okdup/diag"
@@ -30,6 +31,56 @@ func isLoss(f diag.Finding) bool {
 }
 
 func isOutage(f diag.Finding) bool { return slices.Contains(outageChecks, f.Check) }
+
+// weight orders findings for people: data loss, outages, errors, and the rest.
+type weight int
+
+const (
+	losses weight = iota
+	outages
+	refusals
+	others
+)
+
+func weightOf(f diag.Finding) weight {
+	switch {
+	case isLoss(f):
+		return losses
+	case isOutage(f) && f.Severity != diag.Info:
+		return outages
+	case f.Severity == diag.Error:
+		return refusals
+	}
+	return others
+}
+
+func byWeight(findings diag.Findings) diag.Findings {
+	sorted := findings.Sorted()
+	slices.SortStableFunc(sorted, func(a, b diag.Finding) int { return cmp.Compare(weightOf(a), weightOf(b)) })
+	return sorted
+}
+
+// recap names the checks that matter again, since the steps have pushed their findings off the screen.
+func (s Style) recap(findings diag.Findings) (text string) {
+	headings := []string{losses: "Data at risk", outages: "Outages", refusals: "Errors"}
+	checks := make([][]string, len(headings))
+	for _, f := range findings {
+		at := weightOf(f)
+		if at < others {
+			checks[at] = append(checks[at], f.Check)
+		}
+		if at < refusals && f.Severity == diag.Error {
+			checks[refusals] = append(checks[refusals], f.Check)
+		}
+	}
+	for at, names := range checks {
+		slices.Sort(names)
+		if len(names) > 0 {
+			text += s.Bold(headings[at]+":") + " see " + Names(slices.Compact(names)) + "\n"
+		}
+	}
+	return text
+}
 
 // noRisk is what a section on losses or outages says when it has no finding.
 func noRisk(plan *upgrade.Plan) string {

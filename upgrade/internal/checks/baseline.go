@@ -15,8 +15,8 @@ import (
 // Compare judges what worked before by how it stands now. What somebody has deleted or scaled down since is no fault.
 func Compare(in Input, before, now *baseline.Baseline) []Result {
 	return in.Verify([]Aspect{
-		{Name: "routes", Claim: fmt.Sprintf("the routes that answered before the upgrade still do (%d)", len(before.Routes)), ReadsAPI: true, Check: func(c *Checker) { c.compareRoutes(before, now) }},
-		{Name: "workloads", Claim: "the workloads that were ready before the upgrade still are", ReadsAPI: true, Check: func(c *Checker) { c.compareWorkloads(before, now) }},
+		{Name: "routes", Claim: fmt.Sprintf("the routes that answered beforehand still do (%d)", len(before.Routes)), ReadsAPI: true, Check: func(c *Checker) { c.compareRoutes(before, now) }},
+		{Name: "workloads", Claim: "the workloads that were ready beforehand still are", ReadsAPI: true, Check: func(c *Checker) { c.compareWorkloads(before, now) }},
 	})
 }
 
@@ -35,7 +35,7 @@ func (c *Checker) compareRoutes(before, now *baseline.Baseline) {
 		if !exists {
 			gone = append(gone, old.Name)
 		} else if !route.Answers() {
-			c.Refuse("", nil, fmt.Sprintf("the route %s (%s) answered %d before the upgrade, and now %s", route.Name, route.URL, old.Status, state),
+			c.Refuse("", nil, fmt.Sprintf("the route %s (%s) answered %d beforehand, and now %s", route.Name, route.URL, old.Status, state),
 				"look at its service's pods, and at the routers")
 		}
 	}
@@ -57,7 +57,7 @@ func (c *Checker) compareWorkloads(before, now *baseline.Baseline) {
 		case !exists:
 			gone = append(gone, old.Name)
 		case workload.Ready < min(old.Ready, workload.Wanted):
-			c.Refuse("", nil, fmt.Sprintf("%s has %d of %d pods ready, and had %d before the upgrade", old.Name, workload.Ready, workload.Wanted, old.Ready),
+			c.Refuse("", nil, fmt.Sprintf("%s has %d of %d pods ready, and had %d beforehand", old.Name, workload.Ready, workload.Wanted, old.Ready),
 				"see why with 'oc get pods' and 'oc get events' in its project")
 		}
 	}
