@@ -25,7 +25,7 @@ func renew(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 		return nil, refuseNodeWork(c, false)
 	}
 	earlier := renewal.Earlier{Recent: recentlyReplaced(c.Journal, r.Now)}
-	obstacle := refuseHalfway(c, r)
+	obstacle, busy := refuseHalfway(c, r), toSet(namesOf(halfway(c, r)))
 	c = openOf(c, journal.Renewal)
 	if c.Journal.Rollback() != nil {
 		c = c.WithJournal(c.Journal.None())
@@ -43,6 +43,8 @@ func renew(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	})
 	op.Wording = Wording{Title: "Renewal of certificates", Headline: "Renew certificates", Complete: "The new certificates are in use."}
 	op.Record.Name = journal.Renewal.Name(c.RunningRelease().Name)
+	// The other operation proves its own hosts, and cannot go on before this one.
+	op.Prove = func(in checks.Input) []checks.Result { return proveServingBut(in, busy) }
 	op.Record.Opening = journal.Entry{Name: renewalFlags(r.Renewal)}
 	op.Pending = func(v *target.View) bool { return v.Journal.Open() }
 	op.End = ending(journal.Closed)
@@ -147,8 +149,12 @@ func replacingCertificates(c *facts.Cluster, r Request, work func(*renewal.Stock
 }
 
 // proveServing leaves out a node that is down and was not restarted, which is no fault of the run's.
-func proveServing(in checks.Input) []checks.Result {
-	in.Chosen = func(h *facts.Host) bool { return !in.NodeDown(h) || in.Journal.EverInTurn(h.Name) }
+func proveServing(in checks.Input) []checks.Result { return proveServingBut(in, nil) }
+
+func proveServingBut(in checks.Input, leftOut map[string]bool) []checks.Result {
+	in.Chosen = func(h *facts.Host) bool {
+		return !leftOut[h.Name] && (!in.NodeDown(h) || in.Journal.EverInTurn(h.Name))
+	}
 	return in.Verify(checks.Serving)
 }
 
