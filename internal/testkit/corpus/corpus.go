@@ -7,16 +7,17 @@ import (
 	"testing"
 )
 
-// Dir returns the path of parts inside the folder "shared" beside the repository. Where that path
-// is absent it skips the test, or fails it if CI is "true".
+// Dir returns the path of parts inside the folder "shared" beside the repository. Without that
+// folder it skips the test. With it, a path that is absent fails the test.
 func Dir(t testing.TB, parts ...string) string {
 	t.Helper()
-	path := filepath.Join(append([]string{filepath.Dir(moduleRoot(t)), "shared"}, parts...)...)
-	if _, err := os.Stat(path); err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatalf("reference data is required when CI=true: %v", err)
-		}
+	shared := filepath.Join(filepath.Dir(moduleRoot(t)), "shared")
+	if _, err := os.Stat(shared); err != nil {
 		t.Skipf("reference data is absent: %v", err)
+	}
+	path := filepath.Join(append([]string{shared}, parts...)...)
+	if _, err := os.Stat(path); err != nil {
+		t.Fatalf("the reference data is incomplete: %v", err)
 	}
 	return path
 }
