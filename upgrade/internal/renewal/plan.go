@@ -92,7 +92,7 @@ func (s *Stock) Renew(r Request, earlier Earlier, now time.Time) *Plan {
 		newest := lineage.Newest
 		asked := r.CA && newest.IsCA || r.All && !newest.IsCA
 		renewedLately := recent[lineage] != nil && !recent[lineage].Equal(newest) || issuedLately(lineage, now)
-		forced := asked && !renewedLately || newest.Equal(begun[lineage])
+		forced := asked && (!renewedLately || newest.NotAfter.Before(now)) || newest.Equal(begun[lineage])
 		due := newest.NotAfter.Before(now.Add(r.Within))
 		switch {
 		case lineage.Signer == nil && due:
