@@ -50,7 +50,7 @@ func (s *session) sourceFor(ctx context.Context, cmd command, cluster *facts.Clu
 	if cmd.kind != operation.Restore || cmd.source != nil {
 		return cmd.source
 	}
-	if len(cluster.HealthyMembers()) > 0 || operation.ResumesFromMember(cluster) {
+	if cluster.NeedsNoSurvivor() || operation.ResumesFromMember(cluster) {
 		return &steps.Source{FromMember: true}
 	}
 	source := restore.FromMember(ctx, s.observer, cluster, absolute(s.options.backupDir()))

@@ -139,6 +139,8 @@ func (c *Checker) etcdRemedy(h *facts.Host) string {
 		return "a certificate has ended: okdup certs renew"
 	case len(c.HealthyMembers()) > 0 && (len(c.Masters()) == 0 || !c.FirstMaster().MasterConverted()):
 		return "read its log on the host, and repair the member"
+	case c.EtcdBeganAfresh() && h.HasEtcdData():
+		return "this member has kept its data, and the others seem to have started afresh: okdup restore --from-member"
 	case len(c.HealthyMembers()) > 0 && !h.HasEtcdData():
 		return "the member has lost its data, and the others have a quorum: okdup nodes replace " + h.Name
 	case len(c.HealthyMembers()) > 0:

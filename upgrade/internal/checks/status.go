@@ -78,9 +78,14 @@ func (c *serviceChecker) apiRemedy() string {
 
 // emptyEtcd finds the members that have lost their data, and have founded a new cluster.
 func (c *serviceChecker) emptyEtcd() {
-	if c.API != nil && len(c.API.ConfigMaps) == 0 && c.FirstMaster().NodeConverted() {
-		c.Refuse("etcd-data", nil, "the API has no node groups at all, as if etcd had started afresh without its data", "if so: okdup restore BACKUP")
+	if !c.EtcdBeganAfresh() {
+		return
 	}
+	fix := "if so: okdup restore BACKUP"
+	if len(c.Survivors()) > 0 {
+		fix = "if so: okdup restore --from-member"
+	}
+	c.Refuse("etcd-data", nil, "the API has no node groups at all, as if etcd had started afresh without its data", fix)
 }
 
 func (c *serviceChecker) node(h *facts.Host) {

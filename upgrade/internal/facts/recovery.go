@@ -35,6 +35,27 @@ func (h *Host) HasEtcdData() bool {
 	return h.Etcd && h.Readable() && h.Files[h.Member.LogDir()].Exists()
 }
 
+// EtcdBeganAfresh reports whether members that had lost their data have founded a new cluster, which the API now serves.
+func (c *Cluster) EtcdBeganAfresh() bool {
+	return c.API != nil && len(c.API.ConfigMaps) == 0 && c.FirstMaster().NodeConverted()
+}
+
+// Survivors lists the members that may have the cluster's last data. It is empty while that has a quorum.
+func (c *Cluster) Survivors() []*Host {
+	switch {
+	case len(c.HealthyMembers()) == 0:
+		return c.Members()
+	case c.EtcdBeganAfresh():
+		return c.Where(func(h *Host) bool { return h.EtcdDown() && h.HasEtcdData() })
+	}
+	return nil
+}
+
+// NeedsNoSurvivor reports whether etcd has a quorum, and no member outside that may have better data.
+func (c *Cluster) NeedsNoSurvivor() bool {
+	return len(c.HealthyMembers()) > 0 && len(c.Survivors()) == 0
+}
+
 // LostControlPlane lists the masters and etcd members whose hosts are bare, or are being rebuilt.
 func (c *Cluster) LostControlPlane() []*Host {
 	return slices.DeleteFunc(slices.Clone(c.Outside), (*Host).PlainWorker)

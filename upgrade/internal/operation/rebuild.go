@@ -70,6 +70,8 @@ func refuseRebuilding(c *facts.Cluster, r Request, h *facts.Host, resumes bool) 
 	switch node := c.NodeOf(h); {
 	case c.Foreign(h):
 		return diag.Findings{refuseHost(h.Name, "foreign-host", "the host belongs to another cluster", "install its operating system afresh")}
+	case c.EtcdBeganAfresh() && slices.Contains(c.Survivors(), h):
+		return diag.Findings{refuseHost(h.Name, "etcd-data", "the other members seem to have started afresh, so this one may have the only data", "bring that back: okdup restore --from-member")}
 	case h.Standing() == facts.Bare && node != nil && facts.Reports(node):
 		message, fix := refuseReplacing(c, h)
 		return diag.Findings{refuseHost(h.Name, "node-name", message, fix)}

@@ -34,7 +34,7 @@ func restoreEtcd(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	switch begun := open.Journal.Rollback(); {
 	case ResumesFromMember(c) && source.FromMember:
 		snapshot = *begun.Backup
-	case source.FromMember && len(c.HealthyMembers()) > 0:
+	case source.FromMember && c.NeedsNoSurvivor():
 		return nil, refuseWithQuorum(c)
 	case begun == nil || begun.Backup.SHA256 != source.SHA256:
 		open = c.WithJournal(c.Journal.None())

@@ -84,7 +84,7 @@ func listSnapshots(snapshots []backup.File) (lines string) {
 // FromMember compares the members' databases, and keeps a copy of the newest in dir. Without a readable one the Source has no File.
 func FromMember(ctx context.Context, observer *observe.Observer, cluster *facts.Cluster, dir string) *steps.Source {
 	source := &steps.Source{FromMember: true, Survivors: map[string]steps.Survivor{}}
-	for _, member := range cluster.Members() {
+	for _, member := range cluster.Survivors() {
 		copied, err := fetchSurvivor(ctx, observer, member, dir)
 		source.Survivors[member.Name] = steps.Survivor{Revision: copied.Revision, Err: err}
 		if copied.Revision > source.Revision {
