@@ -123,9 +123,9 @@ func atLeast(enough int, hosts []*blueprint.Host, ask func(*blueprint.Host) erro
 // quorumCheck wants most members to answer a read that goes through the raft log.
 func (c *cluster) quorumCheck() func(context.Context) error {
 	c.t.Helper()
-	read := func(name string) []byte {
-		return []byte(c.on(c.Cluster.Masters()[0].Name, "cat /etc/origin/master/"+name))
-	}
+	// The first master may be the one that is lost.
+	masters := c.Cluster.Masters()
+	read := func(name string) []byte { return c.read(masters[len(masters)-1].Name, "/etc/origin/master/"+name) }
 	roots, poolErr := pki.Pool(read("master.etcd-ca.crt"))
 	identity, err := tls.X509KeyPair(read("master.etcd-client.crt"), read("master.etcd-client.key"))
 	must(c.t, errors.Join(poolErr, err))

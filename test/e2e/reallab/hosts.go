@@ -65,6 +65,14 @@ func (l *Lab) Reboot(ctx context.Context, host string) error {
 	return l.PowerOn(ctx, host)
 }
 
+// Reinstall puts a bare machine, with the same name and address, in the place of a host.
+func (l *Lab) Reinstall(ctx context.Context, host string) error {
+	if err := errors.Join(l.PowerOff(ctx, host), os.WriteFile(l.folder.Blank(host), nil, 0o600)); err != nil {
+		return err
+	}
+	return l.PowerOn(ctx, host)
+}
+
 const diagnosis = `
 systemctl list-units --state=failed,activating --no-legend
 journalctl --no-pager -n 40 | cut -c -300

@@ -43,6 +43,11 @@ func (k *keeper) power(ctx context.Context, h *blueprint.Host, number int) error
 		if system.Exists(k.Switch(h.Name)) {
 			continue
 		}
+		if system.Exists(k.Blank(h.Name)) {
+			if err := k.reinstall(h); err != nil {
+				return fmt.Errorf("reinstalling %s: %w", h.Name, err)
+			}
+		}
 		if err := k.boot(ctx, h, number); err != nil {
 			console, _ := os.ReadFile(k.machine(h.Name, "console")) // it may not have come so far
 			return fmt.Errorf("booting %s: %w\n%s", h.Name, err, console)

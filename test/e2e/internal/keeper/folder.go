@@ -49,6 +49,9 @@ func (f Folder) machine(name string, elements ...string) string {
 // Switch is a file that keeps a host from booting while it exists.
 func (f Folder) Switch(host string) string { return f.machine(host, "off") }
 
+// Blank is a file that has a host installed afresh, and bare, before it boots again.
+func (f Folder) Blank(host string) string { return f.machine(host, "blank") }
+
 // ErrNotRunning means that a folder has no keeper.
 var ErrNotRunning = errors.New("no lab is running")
 

@@ -97,6 +97,23 @@ func (k *keeper) install(h *blueprint.Host) error {
 	return nil
 }
 
+// reinstall gives a host that is off a new disk, with the operating system alone. The operator learns its new SSH key.
+func (k *keeper) reinstall(h *blueprint.Host) error {
+	bare := *h
+	bare.Node, bare.Master, bare.Etcd, bare.Balancer, bare.Bare = false, false, false, false, true
+	for _, step := range []func() error{
+		func() error { return syscall.Unmount(k.machine(h.Name, "root"), syscall.MNT_DETACH) },
+		func() error { return os.RemoveAll(k.machine(h.Name)) },
+		func() error { return k.install(&bare) },
+		k.listHostKeys,
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // packageFiles finds packages in the distribution's repository and in 3.9's.
 func (k *keeper) packageFiles(names []string) (files []string, err error) {
 	repos := os.DirFS(filepath.Join(k.parts, "repos"))

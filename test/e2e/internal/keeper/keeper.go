@@ -153,6 +153,21 @@ func (k *keeper) installHosts() error {
 // equipOperator makes the keeper's own namespaces the operator's machine: the real one, but with
 // the lab's names and a home that holds only the lab's keys.
 func (k *keeper) equipOperator() error {
+	admin, err := os.ReadFile(k.machine(k.Masters()[0].Name, "root/etc/origin/master/admin.kubeconfig"))
+	if err != nil {
+		return err
+	}
+	err = system.Put(k.State(),
+		vfs.Dir(HomeDir+"/.ssh", 0o700), vfs.File(HomeDir+"/.kube/config", 0o600, string(admin)),
+		vfs.File(HomeDir+"/.ssh/id_ed25519", 0o600, k.operator.private), vfs.File(HomeDir+"/.ssh/id_ed25519.pub", 0o644, k.operator.public),
+		vfs.File("etc/hosts", 0o644, k.hostsFile()),
+		// ssh takes the home from here, and not from $HOME.
+		vfs.File("etc/passwd", 0o644, "root:x:0:0:root:"+k.State(HomeDir)+":/bin/bash\n"),
+	)
+	return errors.Join(err, k.listHostKeys(), system.Bind(k.State("etc/hosts"), "/etc/hosts"), system.Bind(k.State("etc/passwd"), "/etc/passwd"))
+}
+
+func (k *keeper) listHostKeys() error {
 	known := ""
 	for _, h := range k.Hosts {
 		key, err := os.ReadFile(k.machine(h.Name, "root", hostKeyFile+".pub"))
@@ -161,16 +176,5 @@ func (k *keeper) equipOperator() error {
 		}
 		known += strings.Join(append(h.Names(), h.IP), ",") + " " + string(key)
 	}
-	admin, err := os.ReadFile(k.machine(k.Masters()[0].Name, "root/etc/origin/master/admin.kubeconfig"))
-	if err != nil {
-		return err
-	}
-	err = system.Put(k.State(),
-		vfs.Dir(HomeDir+"/.ssh", 0o700), vfs.File(HomeDir+"/.ssh/known_hosts", 0o600, known), vfs.File(HomeDir+"/.kube/config", 0o600, string(admin)),
-		vfs.File(HomeDir+"/.ssh/id_ed25519", 0o600, k.operator.private), vfs.File(HomeDir+"/.ssh/id_ed25519.pub", 0o644, k.operator.public),
-		vfs.File("etc/hosts", 0o644, k.hostsFile()),
-		// ssh takes the home from here, and not from $HOME.
-		vfs.File("etc/passwd", 0o644, "root:x:0:0:root:"+k.State(HomeDir)+":/bin/bash\n"),
-	)
-	return errors.Join(err, system.Bind(k.State("etc/hosts"), "/etc/hosts"), system.Bind(k.State("etc/passwd"), "/etc/passwd"))
+	return os.WriteFile(k.State(HomeDir, ".ssh/known_hosts"), []byte(known), 0o600)
 }
