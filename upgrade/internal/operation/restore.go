@@ -92,7 +92,7 @@ func afterRestore(c *facts.Cluster) (notice string) {
 // ResumesFromMember reports whether a restore has chosen its member, whose data may by now be set aside.
 func ResumesFromMember(c *facts.Cluster) bool {
 	open := openOf(c, journal.Restoration).Journal
-	return open.Opening().Name == fromMember && len(open.Begun()) > 0
+	return open.Opening().Name == fromMember && open.Rollback() != nil && len(open.Begun()) > 0
 }
 
 func refuseRestore(c, open *facts.Cluster, source *steps.Source) diag.Findings {
