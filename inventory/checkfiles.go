@@ -72,14 +72,19 @@ func (l *loader) checkOwner(path, owner string, ofGroup bool, owners map[string]
 
 // noteIgnored notes a file that matters if it sets something that is needed and that kept lacks.
 func (l *loader) noteIgnored(path string, kept *scope, message, fix string) {
+	names := slices.Collect(maps.Keys(l.readIgnored(path)))
+	l.note(checkIgnoredFile, Position{File: path}, message, fix, func() bool {
+		return slices.ContainsFunc(names, func(name string) bool { return l.needs(name) && (*kept)[name] == nil })
+	})
+}
+
+// readIgnored returns the variables of a file or folder that does not count.
+func (l *loader) readIgnored(path string) scope {
 	ignored, firstMisread := scope{}, len(l.misreads)
 	l.ignoring = true
 	_ = l.readVariableTree(path, ignored, 0) // Whatever else is wrong with it has no effect.
 	l.misreads, l.ignoring = l.misreads[:firstMisread], false
-	names := slices.Collect(maps.Keys(ignored))
-	l.note(checkIgnoredFile, Position{File: path}, message, fix, func() bool {
-		return slices.ContainsFunc(names, func(name string) bool { return l.needs(name) && (*kept)[name] == nil })
-	})
+	return ignored
 }
 
 // isNameLike rules out short names, and numbered siblings such as zone1 and zone2.

@@ -131,6 +131,7 @@ func (e *Editor) accept(texts map[string]string, touched touches) (changed bool)
 func (e *Editor) try(texts map[string]string, same func(before, after *Inventory) bool) bool {
 	l, options := newLoader(), e.now.options
 	l.edited, options.Keyring = map[string]string{}, e.now.vaults.keyring
+	l.facts = e.now.facts
 	maps.Copy(l.edited, e.now.edited)
 	maps.Copy(l.edited, texts)
 	if l.load(options) != nil || !same(e.now, l.Inventory) {

@@ -27,6 +27,8 @@ type evaluation struct {
 	done map[reference]expanded
 	// secrets counts the secrets that were reached, since what a template makes of one is a secret too.
 	secrets int
+	// usedFacts is set once a gathered fact was reached.
+	usedFacts bool
 }
 
 type expanded struct {
@@ -49,7 +51,7 @@ func (e *expansionError) Unwrap() error { return e.err }
 func (e *expansionError) finding() diag.Finding {
 	check, fix := checkTemplate, "Correct the template, or give the value itself, in the file or with -e."
 	if undefined, ok := errors.AsType[*jinja.UndefinedError](e.err); ok && isName(undefined.Name) {
-		fix = fmt.Sprintf("Set %s, or give it a default: {{ %[1]s | default('...') }}. Facts gathered from hosts are not available.", undefined.Name)
+		fix = undefinedFix(undefined.Name)
 	} else if failure, ok := errors.AsType[*vaultError](e.err); ok && errors.Unwrap(e.err) == nil {
 		return failure.finding(e.name, e.at)
 	} else if ok {
@@ -224,11 +226,16 @@ func (s hostScope) Resolve(name string) (jinja.Operand, error) {
 		return jinja.Operand{Scope: hostvarsScope(s)}, nil
 	case "vars":
 		return jinja.Operand{Scope: s}, nil
+	case "ansible_facts":
+		if s.host.find(name) == nil {
+			return jinja.Operand{Scope: factsScope(s)}, nil
+		}
 	}
 	if s.how != 0 {
 		s.host.inventory.usage.ask(s.host, name, false)
 	}
 	v, found, err := s.variable(s.host, name)
+	v, found = s.withFact(s.host, name, v, found)
 	if !found {
 		return jinja.Undefined(name), nil
 	}

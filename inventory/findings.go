@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/okdup/okdup/diag"
@@ -103,6 +104,8 @@ type usage struct {
 	decrypted map[string]bool
 	// exhausted holds the failure of each variable that ran into a limit, so that it runs only once.
 	exhausted sync.Map
+	// wantsFacts is set once a template has asked for a fact that can be gathered.
+	wantsFacts atomic.Bool
 }
 
 func (u *usage) ask(h *Host, name string, directly bool) {

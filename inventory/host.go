@@ -39,6 +39,8 @@ type Host struct {
 	// sharedEntry numbers the range whose hosts all have the same inline, or is 0 if the host has its own.
 	sharedEntry int
 	defaults    map[string]Value
+	// factsFrom is nil where the host has its own facts.
+	factsFrom *Host
 }
 
 // InGroup reports whether the host is in the group or in one of its descendants.

@@ -65,6 +65,8 @@ type Inventory struct {
 	groups      []*group
 	groupByName map[string]*group
 	extra       scope
+	// facts is keyed by host, and guarded by the lock of usage.
+	facts map[string]Facts
 
 	// misreads is complete once Load returns.
 	misreads []misread
@@ -137,6 +139,7 @@ func (l *loader) load(options Options) (err error) {
 		}
 	}
 	l.checkGroups()
+	l.checkWorkingFolder()
 	return nil
 }
 

@@ -1,6 +1,8 @@
 package nodegroup
 
 import (
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/okdup/okdup/nodegroup/internal/nodeconfig"
 )
 
@@ -14,6 +16,18 @@ type HostNeeds struct {
 	RootDirectory string
 
 	maxPods, podsPerCore int
+	reservations         []nodeconfig.Reservation
+}
+
+// Reserved is what the kubelet keeps from the pods, by resource.
+func (n HostNeeds) Reserved() map[string]resource.Quantity {
+	sums := map[string]resource.Quantity{}
+	for _, r := range n.reservations {
+		sum := r.Amount.DeepCopy()
+		sum.Add(sums[r.Resource])
+		sums[r.Resource] = sum
+	}
+	return sums
 }
 
 // PodLimit is how many pods a node with so many processors takes.
@@ -32,5 +46,6 @@ func NeedsOf(nodeYAML string) HostNeeds {
 		RootDirectory: nodeconfig.RootDirectory(document),
 	}
 	needs.maxPods, needs.podsPerCore = nodeconfig.PodLimits(document)
+	needs.reservations = nodeconfig.Reservations(document)
 	return needs
 }

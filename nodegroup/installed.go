@@ -112,34 +112,11 @@ func notCarried(host *inventory.Host, message, fix string) diag.Finding {
 	return diag.Finding{Check: checkNotCarried, Severity: diag.Warning, Host: host.Name, Message: message, Fix: fix}
 }
 
-// selector is a 3.9 node selector: pairs that must all hold.
-type selector map[string]string
-
-func selectorOf(master *inventory.Host, variable, fallback string) selector {
-	_, pairs := nodeconfig.Pairs([]string{strings.Trim(master.String(variable, fallback), `"'`)}, "=")
-	return pairs
-}
-
-// shared counts the pairs that the labels have.
-func (s selector) shared(labels map[string]string) int {
-	n := 0
-	for key, value := range s {
-		if have, ok := labels[key]; ok && have == value {
-			n++
-		}
-	}
-	return n
-}
-
-func (s selector) matches(labels map[string]string) bool {
-	return len(s) > 0 && s.shared(labels) == len(s)
-}
-
 // giveRoles adds the role labels. 3.9 has no infra role, and 3.10's router and registry select it by default.
 func giveRoles(master *inventory.Host, members []*member) {
-	hosted := selectorOf(master, "openshift_hosted_infra_selector", "region=infra")
+	hosted := selectorOf(master, infraSelectorVariable, "region=infra")
 	infra := hosted
-	for _, variable := range []string{"openshift_hosted_router_selector", "openshift_router_selector", "openshift_hosted_registry_selector", "openshift_registry_selector"} {
+	for _, variable := range addOnSelectorVariables {
 		if !slices.ContainsFunc(members, func(m *member) bool { return infra.matches(m.labels) }) {
 			infra = selectorOf(master, variable, "")
 		}

@@ -84,7 +84,7 @@ func Load(inv *inventory.Inventory, r *release.Release) (*Set, diag.Findings) {
 	_, unknownType := defaultImageFormat(master, r)
 	findings = append(findings, unknownType...)
 
-	entries, unusable := groupEntries(master)
+	entries, unusable := entriesForMembers(inv, master)
 	findings = append(findings, unusable...)
 	for i, entry := range entries {
 		findings = append(findings, s.define(i+1, entry)...)
@@ -94,8 +94,10 @@ func Load(inv *inventory.Inventory, r *release.Release) (*Set, diag.Findings) {
 	for _, g := range s.groups {
 		findings = append(findings, s.checkPerNode(g)...)
 		findings = append(findings, s.checkTaints(g)...)
+		findings = append(findings, s.checkReservations(g)...)
 	}
 	findings = append(findings, s.readHostLabels(inv)...)
+	findings = append(findings, s.checkSelectors(inv, master)...)
 	findings = append(findings, s.ignoredVariables(inv, master)...)
 	if len(s.groups) == 0 {
 		return nil, findings.Sorted()

@@ -64,6 +64,10 @@ func Suggest(inv *inventory.Inventory, live Live, nodes map[string]Node) (Sugges
 		return Suggestion{}, findings.Sorted()
 	}
 	giveRoles(inv.Hosts("masters")[0], members)
+	findings = append(findings, checkRoleSelectors(inv.Hosts("masters")[0], members)...)
+	if findings.Err() != nil {
+		return Suggestion{}, findings.Sorted()
+	}
 
 	// The groups must also be right as openshift-ansible makes them: from the inventory, and the first master's MTU.
 	byAnsible := s.settings.base

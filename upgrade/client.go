@@ -16,6 +16,7 @@ import (
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/hook"
+	"github.com/okdup/okdup/upgrade/internal/settings"
 	"github.com/okdup/okdup/upgrade/internal/steps"
 )
 
@@ -85,6 +86,19 @@ type Client struct {
 // Open reads the inventory, and connects to nothing yet. It fails, with diag.Findings, only if the
 // inventory describes no cluster; a plan reports its other faults together with the cluster's.
 func Open(options Options) (*Client, error) {
+	c, err := load(&options)
+	if err != nil {
+		return nil, err
+	}
+	c.opened, err = c.read(options, nodegroup.ReleaseOf(c.inventory))
+	if err != nil {
+		return nil, err
+	}
+	return c.ready()
+}
+
+// load reads the inventory's files, and completes the options with what those say.
+func load(options *Options) (*Client, error) {
 	inv, err := inventory.Load(inventory.Options{
 		Paths: append([]string{options.Inventory}, options.MoreInventories...), ExtraVars: options.ExtraVars, VaultIDs: options.VaultIDs, Keyring: options.Keyring,
 	})
@@ -104,13 +118,17 @@ func Open(options Options) (*Client, error) {
 		h.Connection(flags)
 	}
 	c.unreachable = options.Lab == nil && inv.Findings().Err() != nil
-
-	if c.opened, err = c.read(options, nodegroup.ReleaseOf(inv)); err != nil {
-		return nil, err
-	}
-	c.ansible = c.newAnsible()
 	c.forks = min(cmp.Or(options.Forks, inv.Forks(), defaultForks), remote.MostHosts())
-	if err := c.connect(); err != nil {
+	return c, nil
+}
+
+// ready completes a client whose inventory has been read.
+func (c *Client) ready() (*Client, error) {
+	c.ansible = c.newAnsible()
+	if c.pool != nil {
+		return c, nil
+	}
+	if err := c.connect(c.opened.options, c.opened.settings.Listed); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -120,13 +138,12 @@ func Open(options Options) (*Client, error) {
 func (c *Client) Close() { c.pool.Close() }
 
 // connect prepares the connections, each of which is made on first use.
-func (c *Client) connect() error {
-	options := c.opened.options
+func (c *Client) connect(options Options, hosts []*settings.Host) error {
 	c.log = &sharedLog{to: options.Log, secrets: c.secrets}
 	c.pool = remote.NewPool(remote.Options{Log: c.log, Redactor: c.secrets, AcceptNewHostKeys: options.AcceptNewHostKeys, Prompt: options.Prompt})
 	c.conns = map[string]*remote.Host{}
 	var missing diag.Findings
-	for _, h := range c.opened.settings.Listed {
+	for _, h := range hosts {
 		way := h.Connection
 		c.secrets.Add(way.Password, way.BecomePassword)
 		target := remote.Target{

@@ -106,7 +106,10 @@ func openCluster(c *cli.Context, request upgrade.Request, log io.Writer) (*upgra
 	if err != nil {
 		return nil, err
 	}
-	return upgrade.Open(options)
+	if c.Bool("offline") {
+		return upgrade.Open(options)
+	}
+	return upgrade.OpenGathering(c.Context, options)
 }
 
 func askPasswords(c *cli.Context, options *upgrade.Options) (err error) {

@@ -87,7 +87,7 @@ func logOf(t testing.TB, release, text string, latency time.Duration, work func(
 		pinned.Hosts[name] = upgrade.LabHost(endpoint)
 	}
 	var log bytes.Buffer
-	client, err := upgrade.Open(upgrade.Options{Request: upgrade.Request{Inventory: hosts, BackupDir: t.TempDir()}, Lab: pinned, Log: &log})
+	client, err := upgrade.OpenGathering(t.Context(), upgrade.Options{Request: upgrade.Request{Inventory: hosts, BackupDir: t.TempDir()}, Lab: pinned, Log: &log})
 	must(err)
 	defer client.Close()
 	must(work(client))
@@ -183,4 +183,18 @@ func tripsToJoin(t testing.TB) (trips []string) {
 		}
 	}
 	return trips
+}
+
+func TestFactsCostOneTripAndOnlyWhenUsed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs two labs")
+	}
+	for variable, want := range map[string]int{"unread": 0, "openshift_node_debug_level": 3} {
+		text := small + "[OSEv3:vars]\n" + variable + "={{ ansible_processor_vcpus }}\n"
+		log := logOf(t, "3.9", text, 0, func(c *upgrade.Client) error { return c.PlanOffline().Findings.Err() })
+		trips := slices.DeleteFunc(strings.Split(log, "\n"), func(line string) bool { return command(line) == nil })
+		if len(trips) != want {
+			t.Errorf("with a fact in %s, opening three hosts takes %d round trips, want %d:\n%s", variable, len(trips), want, log)
+		}
+	}
 }

@@ -2,8 +2,7 @@ package nodeconfig
 
 import (
 	"path"
-
-	"k8s.io/apimachinery/pkg/api/resource"
+	"slices"
 
 	"github.com/okdup/okdup/internal/pyvalue"
 )
@@ -31,13 +30,6 @@ func CPUStateFile(document pyvalue.Value) string {
 }
 
 func lacksReservedCPU(document pyvalue.Value) bool {
-	for _, name := range []string{"kube-reserved", "system-reserved"} {
-		_, reserved := Pairs(kubeletOf(document).values(name), "=")
-		if cpu := reserved["cpu"]; quantity(cpu) == nil {
-			if amount := resource.MustParse(cpu); !amount.IsZero() {
-				return false
-			}
-		}
-	}
-	return CPUPolicy(document) == "static"
+	reservesCPU := func(r Reservation) bool { return r.Resource == "cpu" && !r.Amount.IsZero() }
+	return CPUPolicy(document) == "static" && !slices.ContainsFunc(Reservations(document), reservesCPU)
 }

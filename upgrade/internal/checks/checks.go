@@ -59,7 +59,7 @@ var FromImpact = []Check{
 	passwordUsers, controlPlaneOutage, reboots, commandsInHooksThatRun,
 	nodeDNS, kubeletReach, missingNodeFiles,
 	WithAPI(
-		probesThroughProxy, driftThatIsLost, networkPods, podLimits, expelledPods, shutOutDaemons, roomAfterMarks,
+		probesThroughProxy, driftThatIsLost, networkPods, podLimits, reservations, expelledPods, shutOutDaemons, roomAfterMarks,
 		barePods, budgets, sharedBudgets, slowPods, room, batchRoom, addOnOutages, registryVolume, glusterVolumes, dataStores,
 	),
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -55,11 +54,6 @@ func (c *Checker) selections() map[string]*selection {
 	return all
 }
 
-// kubeletsOwn reports whether a node gives itself the label when it registers.
-func kubeletsOwn(key string) bool {
-	return key == "kubernetes.io/hostname" || strings.HasPrefix(key, "beta.kubernetes.io/") || strings.HasPrefix(key, "failure-domain.beta.kubernetes.io/")
-}
-
 // NodeSelectors finds selectors that would match no node. The sync pod adds and overwrites a group's labels, and only a move or a change of a host's own removes any.
 func NodeSelectors(c *Checker) {
 	byGroup := map[string]map[string]string{}
@@ -83,7 +77,7 @@ func NodeSelectors(c *Checker) {
 		given, inGroup := byNode[node.Metadata.Name]
 		for key, value := range node.Metadata.Labels {
 			after[key] = value
-			if kubeletsOwn(key) || !inGroup {
+			if nodegroup.KubeletsOwnLabel(key) || !inGroup {
 				again[key] = value
 			}
 		}

@@ -141,6 +141,7 @@ func Read(inv *inventory.Inventory, flags inventory.Connection, wanted *release.
 			s.Listed = append(s.Listed, r.host(h, s, flags))
 		}
 	}
+	r.checkMachines(s.Listed)
 	r.readHooks(s.Listed)
 	return s, r.findings
 }

@@ -31,6 +31,7 @@ func ReadAt(inv *inventory.Inventory, release string) (*Cluster, error) {
 			Fix:     "list the masters under [masters]",
 		}}
 	}
+	giveFacts(inv)
 	vars := masters[0]
 	c := &Cluster{Product: origin, Release: release, Hosts: readHosts(inv)}
 	if c.Bootstrapped() {

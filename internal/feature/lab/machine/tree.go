@@ -49,11 +49,21 @@ func hostFiles(config Config) []vfs.Entry {
 		vfs.File("/etc/selinux/config", 0o644, "SELINUX=enforcing\nSELINUXTYPE=targeted\n"),
 		vfs.File("/etc/yum.repos.d/"+repository, 0o644, "[base]\nname="+name+" 7\nbaseurl="+BaseURL+"\ngpgcheck=0\n"),
 		vfs.File("/usr/share/zoneinfo/UTC", 0o644, "TZif2"), vfs.Link("/etc/localtime", "../usr/share/zoneinfo/UTC"),
-		vfs.File("/proc/meminfo", 0o444, fmt.Sprintf("MemTotal:       %d kB\n", config.MemoryMB<<10)),
+		vfs.File("/proc/meminfo", 0o444, fmt.Sprintf("MemTotal:       %d kB\nSwapTotal:             0 kB\n", config.MemoryMB<<10)),
+		vfs.File("/proc/cpuinfo", 0o444, cpuInfo(config.CPUs)),
 		vfs.File(tools.KernelFile, 0o444, "3.10.0-862.31.1.el7.x86_64\n"),
 		vfs.File("/proc/swaps", 0o444, "Filename\t\t\t\tType\t\tSize\tUsed\tPriority\n"),
 		vfs.File(tools.MTUFile, 0o644, fmt.Sprintln(config.MTU)),
 		vfs.Dir("/etc/sysconfig", 0o755), vfs.Dir("/etc/profile.d", 0o755),
 		vfs.Dir("/etc/sysctl.d", 0o755), vfs.Dir("/etc/tmpfiles.d", 0o755), vfs.Dir("/usr/lib/modules", 0o755),
 	}
+}
+
+// cpuInfo is that of a virtual machine with a socket for each processor.
+func cpuInfo(processors int) string {
+	var text strings.Builder
+	for i := range processors {
+		fmt.Fprintf(&text, "processor\t: %d\nphysical id\t: %[1]d\nsiblings\t: 1\ncore id\t\t: 0\ncpu cores\t: 1\n\n", i)
+	}
+	return text.String()
 }
