@@ -12,7 +12,7 @@ var commandLine = Position{File: "-e"}
 
 func (l *loader) readExtraVars(argument string) error {
 	if path, ok := strings.CutPrefix(argument, "@"); ok {
-		return l.readVariableFile(userpath.ExpandHome(path), l.extra)
+		return l.readExtraFile(userpath.ExpandHome(path))
 	}
 	if strings.HasPrefix(argument, "{") || strings.HasPrefix(argument, "[") {
 		return l.readDocument(argument, l.extra, checkExtraVars, func(int) Position { return commandLine })
@@ -38,6 +38,26 @@ func (l *loader) readExtraVars(argument string) error {
 		}
 	}
 	return nil
+}
+
+// readExtraFile refuses an empty file, as Ansible does. A failed export leaves one, and the run would go by other values.
+func (l *loader) readExtraFile(path string) error {
+	text, err := l.read(path)
+	if err != nil {
+		return unreadable(path, err)
+	}
+	if text, err = l.admit(path, text); err != nil {
+		return err
+	}
+	place := func(line int) Position { return Position{path, line} }
+	document, err := parseDocument(text, checkSyntax, place)
+	if err != nil {
+		return err
+	}
+	if document.Value.Kind() == pyvalue.None {
+		return refusal(checkExtraVars, Position{File: path}, "the file holds no variables", "Write it again, or leave its -e out. For no variables on purpose, write {}.")
+	}
+	return l.takeVariables(document, l.extra, checkSyntax, place)
 }
 
 var commandLineEscapes = strings.NewReplacer(`\\`, `\`, `\'`, `'`, `\"`, `"`, `\n`, "\n", `\t`, "\t", `\r`, "\r")

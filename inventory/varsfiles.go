@@ -158,6 +158,10 @@ func (l *loader) readDocument(text string, into scope, check string, place func(
 	if err != nil {
 		return err
 	}
+	return l.takeVariables(document, into, check, place)
+}
+
+func (l *loader) takeVariables(document pyvalue.Document, into scope, check string, place func(line int) Position) error {
 	if kind := document.Value.Kind(); kind != pyvalue.Dict && kind != pyvalue.None {
 		return refusal(check, place(1), fmt.Sprintf("variables must be a YAML or JSON mapping, not a %s", kind), "Write each as name: value, with a colon and a space, not name=value.")
 	}
