@@ -176,6 +176,40 @@ func TestTheMendsTogetherStrandNothing(t *testing.T) {
 	})
 }
 
+func TestNextIsTheEdgeNearestTheHead(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		const count = 8
+		name := rapid.Map(rapid.IntRange(0, count), func(i int) string { return fmt.Sprint("v", i) })
+		var all []*bundle
+		for i := range count {
+			b := &bundle{name: fmt.Sprint("v", i), version: semver.Version{Major: uint64(i)}, replaces: fmt.Sprint("v", i-1)}
+			b.skips = rapid.SliceOfN(name, 0, 1).Draw(t, "skips")
+			switch rapid.IntRange(0, 3).Draw(t, "edge") {
+			case 0:
+				b.replaces = name.Draw(t, "replaces")
+			case 1:
+				b.skipRange = semver.MustParseRange(fmt.Sprintf(">=%d.0.0", rapid.IntRange(0, count).Draw(t, "from")))
+			}
+			all = append(all, b)
+		}
+		g := newGraph(all, replacesMode)
+		for _, installed := range all {
+			var want *bundle
+			for _, b := range g.chain {
+				if b.name == installed.name {
+					break
+				}
+				if want == nil && !g.skipped[b.name] && b.edge(installed) != "" {
+					want = b
+				}
+			}
+			if got := g.next(installed); got != want {
+				t.Fatalf("%s: got %v, want %v", installed.name, got, want)
+			}
+		}
+	})
+}
+
 var spans = map[string]string{
 	"v4.8": "v4.8", "v4.6-v4.8": "v4.6-v4.8", "=v4.11": "=v4.11", "4.10": "v4.10", "4.10-4.17": "v4.10-v4.17", "v4.6,v4.5": "v4.5", "v4.9-v5.0": "v4.9-v4.23",
 	"": "", "=v4.6-v4.8": "", "v4.8.1": "", "v4.6,v4.7": "", "v4.10-v4.9": "", "v4.6-": "",

@@ -12,8 +12,15 @@ type graph struct {
 	skipped map[string]bool
 	// heads are the entries that none replaces or skips. A sound channel has one.
 	heads []*bundle
-	// chain follows replaces down from the newest head.
+	// chain follows replaces down from the newest head, and place is each one's index in it.
 	chain []*bundle
+	place map[string]int
+	// Of the chain's entries that are not skipped, namedBy has the first to replace or skip each name,
+	// and ranged all that have a skipRange.
+	namedBy map[string]int
+	ranged  []int
+	// ends remembers the answers of end.
+	ends map[*bundle]*bundle
 }
 
 // newGraph takes the entries in the order of their versions.
@@ -38,10 +45,35 @@ func newGraph(entries []*bundle, mode string) *graph {
 			g.heads = append(g.heads, b)
 		}
 	}
-	for b := g.head(); b != nil && !slices.Contains(g.chain, b); b = g.byName[b.replaces] {
+	g.followChain()
+	return g
+}
+
+// followChain works out the chain and its indexes from the edges as they are now.
+func (g *graph) followChain() {
+	size := len(g.chain)
+	g.chain, g.ranged = nil, nil
+	g.place, g.namedBy, g.ends = make(map[string]int, size), make(map[string]int, size), make(map[*bundle]*bundle, size)
+	for b := g.head(); b != nil; b = g.byName[b.replaces] {
+		if _, looped := g.place[b.name]; looped {
+			break
+		}
+		g.place[b.name] = len(g.chain)
 		g.chain = append(g.chain, b)
 	}
-	return g
+	for i, b := range slices.Backward(g.chain) {
+		if g.skipped[b.name] {
+			continue
+		}
+		g.namedBy[b.replaces] = i
+		for _, name := range b.skips {
+			g.namedBy[name] = i
+		}
+		if b.skipRange != nil {
+			g.ranged = append(g.ranged, i)
+		}
+	}
+	slices.Reverse(g.ranged)
 }
 
 func (g *graph) head() *bundle {
@@ -68,23 +100,37 @@ func (b *bundle) edge(installed *bundle) string {
 
 // next is the update that OLM picks: the one nearest the head that is not skipped. It never goes down the chain.
 func (g *graph) next(installed *bundle) *bundle {
-	for _, b := range g.chain {
-		if b.name == installed.name {
+	var nearest *bundle
+	limit, onChain := g.place[installed.name]
+	if !onChain {
+		limit = len(g.chain)
+	}
+	if i, named := g.namedBy[installed.name]; named && i < limit {
+		nearest, limit = g.chain[i], i
+	}
+	for _, i := range g.ranged {
+		if i >= limit {
 			break
 		}
-		if !g.skipped[b.name] && b.edge(installed) != "" {
-			return b
+		if g.chain[i].skipRange(installed.version) {
+			return g.chain[i]
 		}
 	}
-	return nil
+	return nearest
 }
 
 // end is where the updates of an installed bundle stop.
 func (g *graph) end(installed *bundle) *bundle {
-	for next := installed; next != nil; next = g.next(installed) {
-		installed = next
+	end, known := g.ends[installed]
+	if known {
+		return end
 	}
-	return installed
+	end = installed
+	if next := g.next(installed); next != nil {
+		end = g.end(next)
+	}
+	g.ends[installed] = end
+	return end
 }
 
 func (g *graph) strands(installed *bundle) bool {
@@ -131,9 +177,10 @@ func (g *graph) mends(stranded []*bundle, mode string) map[string]*Edge {
 			continue
 		}
 		var successor *bundle
-		for _, b := range trial.chain {
+		for _, b := range slices.Backward(trial.chain) {
 			if b.version.GT(old.version) && !trial.skipped[b.name] && !trial.strands(b) {
 				successor = b
+				break
 			}
 		}
 		if successor == nil {
@@ -148,8 +195,11 @@ func (g *graph) mends(stranded []*bundle, mode string) map[string]*Edge {
 			mend.Type, successor.replaces = edgeReplaces, old.name
 		default:
 			successor.skips = append(slices.Clone(successor.skips), old.name)
+			trial.skipped[old.name] = true
 		}
-		mends[old.name], trial = mend, newGraph(trial.entries, mode)
+		mends[old.name] = mend
+		// The head is not stranded, so no mend takes its place away.
+		trial.followChain()
 	}
 	return mends
 }
