@@ -60,8 +60,8 @@ func (inv *Inventory) isRare(text string, credential bool) bool {
 func (inv *Inventory) credentials(name string, v Value) (found []string) {
 	switch {
 	case v.IsSequence():
-		for _, item := range v.Items() {
-			found = append(found, inv.credentials(name, item)...)
+		for i := range v.Len() {
+			found = append(found, inv.credentials(name, v.Index(i))...)
 		}
 	case v.Kind() == pyvalue.Dict:
 		for key, item := range v.All() {

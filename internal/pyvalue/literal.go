@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -21,7 +20,10 @@ var (
 const maxDigits = 4000
 
 // fewEntries is how much of a dict is gathered without allocating.
-const fewEntries = 8
+const fewEntries = 4
+
+// longText is where sharing equal containers starts to pay.
+const longText = 64 << 10
 
 // SyntaxError says why text is not a Python literal. It never quotes the text.
 type SyntaxError struct {
@@ -53,19 +55,21 @@ func ParseLiteral(text string) (Value, error) {
 // InspectLiteral is ParseLiteral with details. With jsonWords it also reads true, false and null.
 func InspectLiteral(text string, jsonWords bool) (Literal, error) {
 	p := literalParser{text: text, jsonWords: jsonWords}
-	items, comma, err := p.sequence(make([]Value, 0, 1), 0)
+	if len(text) > longText {
+		p.containers = map[string]Value{}
+	}
+	if p.peek() == 0 {
+		p.at++
+		return Literal{}, p.fail("there is no value")
+	}
+	v, err := p.valueOrTuple(0)
 	switch {
 	case err != nil:
 		return Literal{}, err
-	case len(items) == 0:
-		return Literal{}, p.fail("there is no value")
 	case p.unhashable:
 		return Literal{}, ErrUnhashable
-	case comma:
-		p.Value = NewTuple(slices.Clone(items)...)
-	default:
-		p.Value = items[0]
 	}
+	p.Value = v
 	return p.Literal, nil
 }
 
@@ -75,6 +79,8 @@ type literalParser struct {
 	at, depth  int
 	jsonWords  bool
 	unhashable bool
+	// containers holds each list, tuple and dict of a long text by its spelling.
+	containers map[string]Value
 }
 
 func (p *literalParser) fail(reason string) error { return &SyntaxError{p.at, reason} }
@@ -98,23 +104,44 @@ func (p *literalParser) peek() byte {
 	return 0
 }
 
-// sequence appends values, parted by commas, up to the closer, which is 0 for the end of the text.
-func (p *literalParser) sequence(items []Value, closer byte) (_ []Value, comma bool, err error) {
+// valueOrTuple reads up to the closer, which is 0 for the end of the text. A comma makes a tuple.
+func (p *literalParser) valueOrTuple(closer byte) (Value, error) {
+	if p.peek() == closer {
+		p.at++
+		return NewTuple(), nil
+	}
+	first, err := p.value()
+	if err != nil {
+		return Value{}, err
+	}
+	switch p.peek() {
+	case closer:
+		p.at++
+		return first, nil
+	case ',':
+		p.at++
+		items, err := p.sequence([]Value{first}, closer)
+		return NewTuple(items...), err
+	}
+	return Value{}, p.expected(closer)
+}
+
+// sequence appends values, parted by commas, up to the closer.
+func (p *literalParser) sequence(items []Value, closer byte) ([]Value, error) {
 	for p.peek() != closer {
 		item, err := p.value()
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		items = append(items, item)
 		if p.peek() == ',' {
 			p.at++
-			comma = true
 		} else if p.peek() != closer {
-			return nil, false, p.expected(closer)
+			return nil, p.expected(closer)
 		}
 	}
 	p.at++
-	return items, comma, nil
+	return items, nil
 }
 
 func (p *literalParser) expected(closer byte) error {
@@ -136,8 +163,7 @@ func (p *literalParser) value() (Value, error) {
 			return Value{}, ErrTooDeep
 		}
 		defer func() { p.depth-- }()
-		p.at++
-		return p.container(c)
+		return p.sharedContainer(c)
 	case c == '-' || c == '.' || c >= '0' && c <= '9':
 		return p.number()
 	case p.stringPrefix() >= 0:
@@ -169,18 +195,35 @@ func isWordByte(c byte) bool {
 	return c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
 }
 
+// sharedContainer keeps one value for all that are spelt alike. A value takes some 50 times the
+// memory of its text, and a long text is mostly a template's repetition of a short one.
+func (p *literalParser) sharedContainer(opener byte) (Value, error) {
+	start := p.at
+	p.at++
+	v, err := p.container(opener)
+	if err != nil || p.containers == nil {
+		return v, err
+	}
+	spelling := p.text[start:p.at]
+	if first, ok := p.containers[spelling]; ok {
+		return first, nil
+	}
+	p.containers[spelling] = v
+	return v, nil
+}
+
 func (p *literalParser) container(opener byte) (Value, error) {
 	switch opener {
 	case '[':
-		items, _, err := p.sequence(make([]Value, 0, 2), ']')
+		items, err := p.sequence(make([]Value, 0, 2), ']')
 		return NewList(items...), err
 	case '(':
-		items, comma, err := p.sequence(nil, ')')
-		if len(items) == 1 && !comma {
-			return items[0], err
-		}
-		return NewTuple(items...), err
+		return p.valueOrTuple(')')
 	}
+	return p.dict()
+}
+
+func (p *literalParser) dict() (Value, error) {
 	entries := make([]Entry, 0, fewEntries)
 	for p.peek() != '}' {
 		key, err := p.value()

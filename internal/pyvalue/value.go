@@ -108,7 +108,9 @@ func NewStrings(texts []string) Value {
 
 // NewDict returns a dict in the order given. A repeated key keeps its first place and its last value.
 func NewDict(entries ...Entry) Value {
-	c := &compound{keys: make([]Value, 0, len(entries)), items: make([]Value, 0, len(entries))}
+	n := len(entries)
+	room := make([]Value, 2*n)
+	c := &compound{keys: room[:0:n], items: room[n:n]}
 	if len(entries) > 8 {
 		c.index = make(map[string]int, len(entries))
 	}
@@ -231,6 +233,11 @@ func (v Value) Index(i int) Value { return v.items()[i] }
 
 // Items returns a copy of a list's or tuple's items, or of a dict's values.
 func (v Value) Items() []Value { return slices.Clone(v.items()) }
+
+// Concat returns a list or tuple with the items of another after its own.
+func (v Value) Concat(w Value) Value {
+	return Value{kind: v.kind, more: measured(&compound{items: slices.Concat(v.items(), w.items())})}
+}
 
 // All yields a dict's keys and values in the order written, and nothing for other kinds.
 func (v Value) All() iter.Seq2[Value, Value] {

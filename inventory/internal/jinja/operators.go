@@ -168,7 +168,7 @@ func (r *renderer) calculate(operator string, a, b pyvalue.Value) (pyvalue.Value
 	case a.IsNumber() && b.IsNumber():
 		return calculateNumbers(operator, a, b)
 	case operator == "+" && a.IsSequence() && a.Kind() == b.Kind():
-		return sameKind(a, append(a.Items(), b.Items()...)), nil
+		return a.Concat(b), nil
 	case operator == "%" && isText && b.Kind() == pyvalue.Tuple:
 		return r.percentFormat(a.String(), b.Items())
 	case operator == "%" && isText:

@@ -36,7 +36,7 @@ var textChanges = map[string]func(string) string{
 	},
 }
 
-func textFilter(c *call) (v pyvalue.Value, err error) {
+func textFilter(c *call) (pyvalue.Value, error) {
 	if change, ok := textChanges[c.name]; ok {
 		return str(change(c.inputText())), nil
 	}
@@ -51,23 +51,33 @@ func textFilter(c *call) (v pyvalue.Value, err error) {
 		return regexSearch(c)
 	case "to_json", "to_nice_json":
 		return toJSON(c)
+	case "b64decode", "from_json", "from_yaml":
+		return decode(c)
+	}
+	return pyvalue.Value{}, errUnknown
+}
+
+// decode pays first, since a value takes far more memory than its text.
+func decode(c *call) (v pyvalue.Value, err error) {
+	if err := c.Budget.Spend(c.subject.Size() / 4); err != nil {
+		return v, err
+	}
+	switch c.name {
 	case "b64decode":
 		var data []byte
 		data, err = base64.StdEncoding.DecodeString(c.inputText())
 		v = str(string(data))
 	case "from_json":
 		v, err = pyvalue.ParseJSON(c.inputText())
-	case "from_yaml":
+	default:
 		if v = c.input(); v.Kind() == pyvalue.String {
 			v, err = pyvalue.ParseYAML(v.String())
 		}
-	default:
-		return v, errUnknown
 	}
 	if err != nil {
 		return v, c.unfit()
 	}
-	return v, c.Budget.Spend(c.subject.Size() / 4)
+	return v, nil
 }
 
 func toJSON(c *call) (pyvalue.Value, error) {
