@@ -65,7 +65,8 @@ func (r *iniReader) continues(line string) bool {
 		return false
 	}
 	if bracketed := line[0] == '[' && strings.HasSuffix(line, "]"); assigns && !bracketed {
-		junk, _, err := r.parseVariable(name, strings.TrimSpace(raw))
+		junk := &variable{}
+		_, err := r.parseVariable(junk, name, strings.TrimSpace(raw))
 		if err != nil {
 			return false
 		}

@@ -25,33 +25,46 @@ func (r *iniReader) deferLine(text string, hosts hostrange.Hosts) {
 		}
 	}
 	line := &deferredLine{text: text, at: r.at}
+	r.scratch.free = true
 	for _, name := range hosts.Names {
 		h := r.hostsByName[name]
 		h.inline, h.deferred = nil, line
 	}
 }
 
-// lineParser reads deferred lines. Each call reuses the memory of the last one's result.
+// lineParser holds the words and variables of one host line, in memory that the next may reuse.
 type lineParser struct {
 	words     []shellwords.Word
 	storage   []variable
 	variables scope
+	// free is set once nothing needs the variables any more.
+	free bool
 }
 
-// parse cannot fail, since the line has been read before.
+// makeRoom empties the parser for a line with so many variables.
+func (p *lineParser) makeRoom(count int) {
+	// A short line that is kept must not hold on to the memory of a long one.
+	if p.free && count <= len(p.storage) && len(p.storage) <= 2*count {
+		clear(p.storage)
+		clear(p.variables)
+	} else {
+		p.storage, p.variables = make([]variable, count), make(scope, count)
+	}
+	p.free = false
+}
+
+// parse cannot fail, since the line has been read before. Its result lasts until the next call.
 func (p *lineParser) parse(line *deferredLine) scope {
 	p.words, _ = shellwords.Append(p.words[:0], line.text, true)
 	assignments := p.words[1:]
-	if len(p.storage) < len(assignments) {
-		p.storage, p.variables = make([]variable, len(assignments)), make(scope, len(assignments))
-	}
-	clear(p.variables)
+	p.makeRoom(len(assignments))
 	for i, word := range assignments {
 		v := &p.storage[i]
 		v.name, v.raw, _ = strings.Cut(word.Text, "=")
 		v.at, p.variables[v.name] = line.at, v
 		_, _ = v.parse()
 	}
+	p.free = true
 	return p.variables
 }
 

@@ -54,3 +54,16 @@ w=9
 		t.Errorf("x of n6 is at %v", at)
 	}
 }
+
+// A deferred line hands its memory to the next; one that has a mistake, or adds to a host, must keep it.
+func TestALineThatIsKeptKeepsItsVariables(t *testing.T) {
+	inv := load(t, "n1 x=1\nn2 x=010\nn3\nn4 x=4\nn1 y=5\nn5\nn6 x=6\nn7 x=7\n")
+	for host, want := range map[string]int{"n1": 1, "n2": 8, "n3": 0, "n4": 4, "n5": 0, "n6": 6, "n7": 7} {
+		if got := inv.Host(host).Int("x", 0); got != want {
+			t.Errorf("x of %s: got %d, want %d", host, got, want)
+		}
+	}
+	if got := inv.Host("n1").Int("y", 0); got != 5 {
+		t.Errorf("y of n1: got %d", got)
+	}
+}

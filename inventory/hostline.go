@@ -10,8 +10,8 @@ import (
 )
 
 func (r *iniReader) hostLine(line string) error {
-	words, err := shellwords.Append(r.words[:0], line, true)
-	switch r.words = words; {
+	words, err := shellwords.Append(r.scratch.words[:0], line, true)
+	switch r.scratch.words = words; {
 	case errors.Is(err, shellwords.ErrBackslash):
 		return r.syntaxError("the host line ends with a backslash, but cannot be continued", "Put the host and all its variables on one line.")
 	case err != nil:
@@ -52,13 +52,15 @@ func (r *iniReader) hostVariables(line string, words []shellwords.Word) (scope, 
 	if len(words) == 1 {
 		return nil, nil
 	}
-	variables := make(scope, len(words)-1)
+	r.scratch.makeRoom(len(words) - 1)
+	variables := r.scratch.variables
 	for i, word := range words[1:] {
 		name, raw, found := strings.Cut(word.Text, "=")
 		if !found {
 			return nil, r.strayWord(line, words, i+1)
 		}
-		v, parsed, err := r.parseVariable(name, raw)
+		v := &r.scratch.storage[i]
+		parsed, err := r.parseVariable(v, name, raw)
 		if err != nil {
 			return nil, err
 		}

@@ -35,8 +35,8 @@ type iniReader struct {
 	kind string
 	// open is a :vars value that the next lines may have been meant to continue.
 	open *continuation
-	// words is scratch space for host lines.
-	words []shellwords.Word
+	// scratch holds the last host line.
+	scratch lineParser
 }
 
 func (l *loader) readINI(path, text string) error {
@@ -202,7 +202,8 @@ func (r *iniReader) variableLine(line string) error {
 		}
 		return r.syntaxError(fmt.Sprintf("a line of [%s:vars] must be name=value, and this one has no =", r.current.name), fix)
 	}
-	v, parsed, err := r.parseVariable(strings.TrimSpace(name), strings.TrimSpace(raw))
+	v := &variable{}
+	parsed, err := r.parseVariable(v, strings.TrimSpace(name), strings.TrimSpace(raw))
 	if err != nil {
 		return err
 	}
@@ -229,16 +230,16 @@ func (v *variable) parse() (parsedValue, error) {
 	return parsedValue{Literal: literal}, err
 }
 
-func (r *iniReader) parseVariable(name, raw string) (*variable, parsedValue, error) {
-	v := &variable{name: name, raw: raw, at: r.at}
+func (r *iniReader) parseVariable(v *variable, name, raw string) (parsedValue, error) {
+	v.name, v.raw, v.at = name, raw, r.at
 	parsed, err := v.parse()
 	switch {
 	case errors.Is(err, pyvalue.ErrTooDeep):
-		return nil, parsed, refusal(checkLimit, r.at, fmt.Sprintf("in %s, %v", shownName(name), err), "Flatten the value.")
+		return parsed, refusal(checkLimit, r.at, fmt.Sprintf("in %s, %v", shownName(name), err), "Flatten the value.")
 	case err != nil:
-		return nil, parsed, r.syntaxError(fmt.Sprintf("in %s, %v", shownName(name), err), "Use a string as the key, or remove a doubled brace.")
+		return parsed, r.syntaxError(fmt.Sprintf("in %s, %v", shownName(name), err), "Use a string as the key, or remove a doubled brace.")
 	}
-	return v, parsed, nil
+	return parsed, nil
 }
 
 // checkDeclared refuses the groups that, in the file that first names them, have only a :vars header or a line of :children.

@@ -15,6 +15,9 @@ func isInvisible(c rune) bool {
 
 // plainText undoes what a word processor or a web page does to pasted text.
 func plainText(text string) string {
+	if !strings.ContainsFunc(text, func(c rune) bool { return c > unicode.MaxASCII }) {
+		return text
+	}
 	return strings.Map(func(c rune) rune {
 		switch {
 		case c <= unicode.MaxASCII:
