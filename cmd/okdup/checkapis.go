@@ -2,13 +2,13 @@ package main
 
 import (
 	"errors"
+	"runtime/debug"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/feature/okd4/apis"
-	"github.com/okdup/okdup/internal/feature/okd4/manifest"
 	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/upgrade"
 )
@@ -35,9 +35,13 @@ func checkAPIs(c *cli.Context) error {
 	} else if slices.Contains(paths, "") {
 		return usagef("a path is empty")
 	}
+	// Reading a file holds its text twice for a moment, and the collector would let the heap grow to twice that.
+	limit := debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(limit, 768<<20))
+	defer debug.SetMemoryLimit(limit)
 	checker := apis.NewChecker(target)
 	if len(paths) > 0 {
-		if err := checker.Files(c.Context, manifest.Read(paths, c.App.Reader)); err != nil {
+		if err := checker.Files(c.Context, paths, c.App.Reader); err != nil {
 			return err
 		}
 	}

@@ -85,22 +85,29 @@ func withoutPath(err error) error {
 
 // Decode honours and drops a byte order mark. It keeps the line ends.
 func Decode(data []byte) (string, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	text := string(decoded)
-	// UTF-32 and unmarked UTF-16 leave zero bytes. Damaged UTF-16 is mended in silence, and so does not come back the same.
-	if err != nil || strings.Contains(text, "\x00") || !bytes.Equal(EncodeLike(data, text), data) {
+	decoded := bytes.TrimPrefix(data, []byte(mark))
+	if bytes.HasPrefix(data, []byte(littleEndianMark)) || bytes.HasPrefix(data, []byte(bigEndianMark)) {
+		var err error
+		decoded, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		// Damaged UTF-16 is mended in silence, and so does not come back the same.
+		if err != nil || !bytes.Equal(EncodeLike(data, string(decoded)), data) {
+			return "", ErrEncoding
+		}
+	}
+	// UTF-32 and unmarked UTF-16 leave zero bytes.
+	if bytes.IndexByte(decoded, 0) >= 0 {
 		return "", ErrEncoding
 	}
-	return text, nil
+	return string(decoded), nil
 }
 
 // EncodeLike is the reverse of Decode: it gives text the byte order mark and the encoding of original.
 func EncodeLike(original []byte, text string) []byte {
 	var order unicode.Endianness
 	switch {
-	case bytes.HasPrefix(original, []byte("\xff\xfe")):
+	case bytes.HasPrefix(original, []byte(littleEndianMark)):
 		order = unicode.LittleEndian
-	case bytes.HasPrefix(original, []byte("\xfe\xff")):
+	case bytes.HasPrefix(original, []byte(bigEndianMark)):
 		order = unicode.BigEndian
 	case bytes.HasPrefix(original, []byte(mark)):
 		return []byte(mark + text)
@@ -111,7 +118,11 @@ func EncodeLike(original []byte, text string) []byte {
 	return encoded
 }
 
-const mark = "\ufeff"
+const (
+	mark             = "\ufeff"
+	littleEndianMark = "\xff\xfe"
+	bigEndianMark    = "\xfe\xff"
+)
 
 // Normalize ends every line with \n, and drops the byte order marks that joining files with cat leaves.
 func Normalize(text string) string {

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -33,20 +33,21 @@ func NewChecker(target release.Release) *Checker {
 	}
 }
 
-// Files fails only when it is interrupted.
-func (c *Checker) Files(ctx context.Context, files iter.Seq[manifest.File]) error {
+// Files takes paths as manifest.Read does. It fails only when it is interrupted.
+func (c *Checker) Files(ctx context.Context, paths []string, stdin io.Reader) error {
+	inFile := func(o manifest.Object) []sighting {
+		return c.sightings(o, Use{Source: FromFile, Within: templateAround(o)})
+	}
 	faults := 0
-	for f := range files {
+	for f := range manifest.Skim(paths, stdin, inFile) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		c.report.Files++
-		c.report.Objects += len(f.Objects)
+		c.report.Objects += f.Objects
 		c.report.Findings = append(c.report.Findings, f.Findings...)
 		faults += f.Findings.Count(diag.Error)
-		for _, o := range f.Objects {
-			c.object(o, Use{Source: FromFile, Within: templateAround(o)})
-		}
+		c.record(f.Notes)
 	}
 	if c.report.Objects == 0 && faults == 0 {
 		// A pipe whose first command has failed must not pass for clean manifests.
@@ -68,8 +69,16 @@ func (c *Checker) add(check string, severity diag.Severity, message, fix string)
 	c.report.Findings = append(c.report.Findings, diag.Finding{Check: check, Severity: severity, Message: message, Fix: fix})
 }
 
+// sighting is a use, with the need behind it.
+type sighting struct {
+	use  Use
+	need Need
+}
+
 // object takes a use that says only where the object was seen.
-func (c *Checker) object(o manifest.Object, seen Use) {
+func (c *Checker) object(o manifest.Object, seen Use) { c.record(c.sightings(o, seen)) }
+
+func (c *Checker) sightings(o manifest.Object, seen Use) (found []sighting) {
 	for _, need := range Needs(o, c.target) {
 		use := seen
 		use.Object, use.Field, use.APIVersion, use.Kind = o.String(), need.Field, need.APIVersion, need.Kind
@@ -78,6 +87,14 @@ func (c *Checker) object(o manifest.Object, seen Use) {
 		if use.Source == FromFile {
 			use.File, use.Line = o.File, need.Line
 		}
+		found = append(found, sighting{use, need})
+	}
+	return found
+}
+
+func (c *Checker) record(sightings []sighting) {
+	for _, s := range sightings {
+		use, need := s.use, s.need
 		c.report.Uses = append(c.report.Uses, use)
 		switch {
 		case use.Platform && (use.Removed || need.legacy()):

@@ -27,8 +27,8 @@ func Needs(o manifest.Object, target release.Release) (needs []Need) {
 	}
 	if !o.IsList() {
 		add(API{o.APIVersion, o.Kind}, o.Line, "", false)
-	} else if !itemsShareVersion(o) {
-		add(API{o.APIVersion, strings.TrimSuffix(o.Kind, "List")}, o.Line, "", false)
+	} else if r, found := Find(API{o.APIVersion, strings.TrimSuffix(o.Kind, "List")}, target); found && !itemsShareVersion(o) {
+		needs = append(needs, Need{Removal: r, Line: o.Line})
 	}
 	switch spec := o.Body.Get("spec"); o.Kind {
 	case "HorizontalPodAutoscaler":
@@ -47,10 +47,12 @@ func Needs(o manifest.Object, target release.Release) (needs []Need) {
 
 // itemsShareVersion is true if a finding about the list would only repeat those about its items.
 func itemsShareVersion(list manifest.Object) bool {
-	return slices.ContainsFunc(list.Body.Get("items").Items(), func(item manifest.Value) bool {
-		version := item.Get("apiVersion").Text()
-		return version == "" || version == list.APIVersion
-	})
+	for item := range list.Items() {
+		if version := item.Get("apiVersion").Text(); version == "" || version == list.APIVersion {
+			return true
+		}
+	}
+	return false
 }
 
 func operatorNeeds(spec manifest.Value, add func(api API, line int, field string, doubtful bool)) {

@@ -1,13 +1,12 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
-	"io"
+	"fmt"
 	"iter"
+	"math"
 	"path/filepath"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,6 +19,11 @@ import (
 // Check names the findings about a file that cannot be read or parsed.
 const Check = "manifest"
 
+// largestSkimmed bounds the text that Skim parses at once, since that takes some 30 times its size.
+const largestSkimmed = 24 << 20
+
+var errTooLarge = errors.New("too large to be parsed at once")
+
 // File is what one file holds. A document with a fault is in Findings, and the others are still read.
 type File struct {
 	Name string
@@ -30,127 +34,106 @@ type File struct {
 	Findings diag.Findings
 }
 
-func (f *File) report(severity diag.Severity, line int, message, fix string) {
-	f.Findings = append(f.Findings, diag.Finding{Check: Check, Severity: severity, File: f.Name, Line: line, Message: message, Fix: fix})
+// Summary is what Skim keeps of one file.
+type Summary[T any] struct {
+	Objects  int
+	Notes    []T
+	Findings diag.Findings
+}
+
+// parser reads one file, and takes notes of its objects.
+type parser[T any] struct {
+	Summary[T]
+	name string
+	note func(Object) []T
+	// skimming keeps no documents, and parses the items of a List one at a time.
+	skimming  bool
+	documents []Value
+	// faults are the findings about syntax, which come before those about objects.
+	faults diag.Findings
+}
+
+// unparsed yields, for a list of a skimmed document, the items that its node lacks.
+type unparsed map[*yaml.Node]iter.Seq[Value]
+
+func (u unparsed) of(list Value) iter.Seq[Value] {
+	if items, ok := u[list.node]; ok {
+		return items
+	}
+	return func(func(Value) bool) {}
 }
 
 // Parse reads YAML or JSON in UTF-8.
-func Parse(name string, content []byte) File {
-	f := File{Name: name}
-	content = []byte(textfile.Normalize(string(content)))
-	start := bytes.TrimSpace(content)
-	bracketed := bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("["))
-	// encoding/json would replace what is not UTF-8 in silence.
-	if bracketed && utf8.Valid(content) {
-		f.parseBracketed(content)
-	} else {
-		f.parseYAML(content)
+func Parse(name string, content []byte) File { return source{name: name, text: string(content)}.file() }
+
+func (s source) file() File {
+	p := parser[Object]{note: func(o Object) []Object { return []Object{o} }}
+	p.parse(s)
+	return File{Name: s.name, Documents: p.documents, Objects: p.Notes, Findings: p.Findings}
+}
+
+func skim[T any](s source, note func(Object) []T) Summary[T] {
+	p := parser[T]{note: note, skimming: true}
+	p.parse(s)
+	return p.Summary
+}
+
+func (p *parser[T]) parse(s source) {
+	p.name = s.name
+	text := textfile.Normalize(s.text)
+	switch start := strings.TrimSpace(text); {
+	case s.err != nil:
+		p.unreadable(s.err)
+	// The JSON parser would replace what is not UTF-8 in silence.
+	case (strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[")) && utf8.ValidString(text):
+		p.parseBracketed(text)
+	default:
+		p.parseYAML(text)
 	}
-	seen := map[Value]bool{}
-	for _, document := range f.Documents {
-		f.collect(document, nil, seen)
-	}
-	return f
+	p.Findings = slices.Concat(p.faults, p.Findings)
 }
 
 // parseBracketed reads JSON, or else YAML that begins as JSON does.
-func (f *File) parseBracketed(content []byte) {
-	documents, line, err := parseJSON(content)
-	if err != nil && !strings.EqualFold(filepath.Ext(f.Name), ".json") {
-		f.parseYAML(content)
+func (p *parser[T]) parseBracketed(text string) {
+	valid, line, err := validJSON(text)
+	tooLargeForYAML := len(text) > p.largestPiece() && !strings.Contains(text, "\n---")
+	if err != nil && !strings.EqualFold(filepath.Ext(p.name), ".json") && !tooLargeForYAML {
+		p.parseYAML(text)
 		return
 	}
-	if f.Documents = documents; err != nil {
-		f.report(diag.Error, line, "this is not valid JSON, and was not checked: "+err.Error(), syntaxFix(content))
+	p.parseJSON(valid)
+	if err != nil {
+		p.fault(line, "this is not valid JSON, and was not checked: "+err.Error(), syntaxFix(text))
 	}
 }
 
-func (f *File) parseYAML(content []byte) {
-	for first, saved := range yamlDocuments(content) {
-		readable, err := textfile.ForYAML(string(saved))
-		if invalid, ok := errors.AsType[*textfile.NotUTF8Error](err); ok {
-			f.report(diag.Error, first+invalid.Line-1, "this document was not checked: "+textfile.NotUTF8, textfile.Fix)
-			continue
-		}
-		text := []byte(readable)
-		decoder := yaml.NewDecoder(bytes.NewReader(text))
-		for {
-			var document yaml.Node
-			if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				line, cause, fix := explain(err, text)
-				f.report(diag.Error, first+line-1, "this document is not valid YAML, and was not checked: "+cause, fix)
-				break
-			}
-			shift(&document, first-1)
-			if root := valueOf(document.Content[0]); !root.IsNull() {
-				f.Documents = append(f.Documents, root)
-			}
-		}
+func (p *parser[T]) document(root Value, rest unparsed) {
+	if !p.skimming {
+		p.documents = append(p.documents, root)
 	}
+	p.collect(root, nil, rest, map[Value]bool{})
 }
 
-// yamlDocuments cuts at each "---", as oc does, so that a broken document hides no other. It yields each one's first line.
-func yamlDocuments(content []byte) iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		start, first, offset, number := 0, 1, 0, 1
-		for line := range bytes.Lines(content) {
-			rest, marker := bytes.CutPrefix(line, []byte("---"))
-			directive := bytes.HasPrefix(line, []byte("%YAML "))
-			if directive || marker && (len(rest) == 0 || rest[0] <= ' ') {
-				if offset > start && !yield(first, content[start:offset]) {
-					return
-				}
-				if start, first = offset, number; directive {
-					start, first = offset+len(line), number+1
-				}
-			}
-			offset, number = offset+len(line), number+1
-		}
-		yield(first, content[start:])
+func (p *parser[T]) largestPiece() int {
+	if p.skimming {
+		return largestSkimmed
 	}
+	return math.MaxInt32
 }
 
-func shift(node *yaml.Node, lines int) {
-	node.Line += lines
-	for _, child := range node.Content {
-		shift(child, lines)
-	}
+func (p *parser[T]) tooLarge(line int) {
+	p.fault(line, fmt.Sprintf("this is larger than %d MiB and cannot be read one item at a time, so it was not checked", largestSkimmed>>20),
+		"split it, or save its objects as one List in JSON, or in YAML without anchors")
 }
 
-var yamlFault = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
-// explain counts the line from the start of text.
-func explain(err error, text []byte) (line int, cause, fix string) {
-	line, cause = 1, err.Error()
-	if match := yamlFault.FindStringSubmatch(cause); match != nil {
-		cause = cause[len(match[0]):]
-		if n, err := strconv.Atoi(match[1]); err == nil {
-			line = n
-		}
-	}
-	if strings.HasPrefix(cause, "unknown anchor") {
-		// The library quotes the value, which may be a password.
-		return line, "a value that begins with * names no anchor", "put that value in quotes"
-	}
-	return line, cause, syntaxFix(text)
+func (p *parser[T]) fault(line int, message, fix string) {
+	p.faults = append(p.faults, p.finding(diag.Error, line, message, fix))
 }
 
-const renderFix = "render the template first, and check the result: helm template CHART | okdup check apis --to 4.N -"
+func (p *parser[T]) report(severity diag.Severity, line int, message, fix string) {
+	p.Findings = append(p.Findings, p.finding(severity, line, message, fix))
+}
 
-var tabIndent = regexp.MustCompile(`(?m)^ *\t`)
-
-func syntaxFix(text []byte) string {
-	switch {
-	case bytes.HasPrefix(text, []byte("```")) || bytes.Contains(text, []byte("\n```")):
-		return "remove the lines with ```, which are Markdown"
-	case bytes.Contains(text, []byte("{{")) || bytes.Contains(text, []byte("{%")):
-		return "correct it at or just after this line; or " + renderFix
-	case bytes.Contains(text, []byte("\u00a0")):
-		return "replace its no-break spaces with plain ones"
-	case tabIndent.Match(text) && !bytes.HasPrefix(text, []byte("{")):
-		return "correct it at or just after this line; YAML is indented with spaces, never with tabs"
-	}
-	return "correct it at or just after this line"
+func (p *parser[T]) finding(severity diag.Severity, line int, message, fix string) diag.Finding {
+	return diag.Finding{Check: Check, Severity: severity, File: p.name, Line: line, Message: message, Fix: fix}
 }

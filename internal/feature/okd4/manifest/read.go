@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/localfile"
 	"github.com/okdup/okdup/internal/textfile"
 )
@@ -30,45 +29,57 @@ var (
 // to any depth for .yaml, .yml and .json. What cannot be read is a File with a finding.
 func Read(paths []string, stdin io.Reader) iter.Seq[File] {
 	return func(yield func(File) bool) {
-		w := walker{yield: yield, seen: map[string]bool{}}
-		for _, path := range paths {
-			if path != "-" && !w.named(path) || path == "-" && w.first(path) && !yield(readFrom(Stdin, stdin)) {
-				return
-			}
-		}
+		walk(paths, stdin, func(s source) bool { return yield(s.file()) })
+	}
+}
+
+// Skim is Read for files of any size: of each object it keeps only the notes, which must not hold on to it.
+// note may also be shown objects that then prove to be in a faulty document, and so must change nothing.
+func Skim[T any](paths []string, stdin io.Reader, note func(Object) []T) iter.Seq[Summary[T]] {
+	return func(yield func(Summary[T]) bool) {
+		walk(paths, stdin, func(s source) bool { return yield(skim(s, note)) })
 	}
 }
 
 // ReadFile reads one regular file.
-func ReadFile(path string) File {
+func ReadFile(path string) File { return readFile(path).file() }
+
+// source is a file's text, or why there is none.
+type source struct {
+	name, text string
+	err        error
+}
+
+func readFile(path string) source {
 	text, err := textfile.Read(path, largestFile)
-	if err != nil {
-		return unreadable(path, err)
-	}
-	return Parse(path, []byte(text))
+	return source{path, text, err}
 }
 
-func readFrom(name string, r io.Reader) File {
+func readFrom(name string, r io.Reader) source {
 	text, err := textfile.ReadFrom(r, largestFile)
-	if err != nil {
-		return unreadable(name, err)
-	}
-	return Parse(name, []byte(text))
+	return source{name, text, err}
 }
 
-func unreadable(path string, err error) File {
+func (p *parser[T]) unreadable(err error) {
 	fix := "check the path and its permissions"
 	if errors.Is(err, textfile.ErrEncoding) {
 		fix = textfile.Fix
 	}
-	f := File{Name: path}
-	f.report(diag.Error, 0, "cannot be read: "+localfile.Reason(err), fix)
-	return f
+	p.fault(0, "cannot be read: "+localfile.Reason(err), fix)
+}
+
+func walk(paths []string, stdin io.Reader, yield func(source) bool) {
+	w := walker{yield: yield, seen: map[string]bool{}}
+	for _, path := range paths {
+		if path != "-" && !w.named(path) || path == "-" && w.first(path) && !yield(readFrom(Stdin, stdin)) {
+			return
+		}
+	}
 }
 
 // walker's methods return false when the caller wants no more.
 type walker struct {
-	yield func(File) bool
+	yield func(source) bool
 	// seen holds paths without links, so that a loop of links ends.
 	seen map[string]bool
 }
@@ -84,15 +95,15 @@ func (w walker) named(path string) bool {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return w.yield(unreadable(path, err))
+		return w.yield(source{name: path, err: err})
 	case info.IsDir():
 		return w.folder(path, resolved(path))
 	case info.Mode()&os.ModeNamedPipe == 0:
-		return !w.first(resolved(path)) || w.yield(ReadFile(path))
+		return !w.first(resolved(path)) || w.yield(readFile(path))
 	}
 	pipe, err := os.Open(path)
 	if err != nil {
-		return w.yield(unreadable(path, err))
+		return w.yield(source{name: path, err: err})
 	}
 	defer pipe.Close()
 	return w.yield(readFrom(path, pipe))
@@ -103,7 +114,7 @@ func (w walker) folder(dir, realDir string) bool {
 		return true
 	}
 	entries, err := os.ReadDir(dir)
-	if err != nil && !w.yield(unreadable(dir, err)) {
+	if err != nil && !w.yield(source{name: dir, err: err}) {
 		return false
 	}
 	for _, entry := range entries {
@@ -116,7 +127,7 @@ func (w walker) folder(dir, realDir string) bool {
 		if isDir {
 			more = slices.Contains(passedFolders, entry.Name()) || w.folder(path, real)
 		} else if slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) && w.first(real) {
-			more = w.yield(ReadFile(path))
+			more = w.yield(readFile(path))
 		}
 		if !more {
 			return false
