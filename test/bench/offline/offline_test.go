@@ -108,7 +108,11 @@ func hostVariables(b *testing.B, dir, file string) map[string]string {
 }
 
 // runs holds the milliseconds and the peak MiB of each run of one command.
-type runs struct{ wall, cpu, memory []float64 }
+type runs struct {
+	wall, cpu, memory []float64
+	// exitCode is the one that the command must end with.
+	exitCode int
+}
 
 // add runs a command in dir. GNU time starts it, since a child of this process would inherit its peak memory.
 func (r *runs) add(b *testing.B, times int, dir, outputFile string, args ...string) {
@@ -116,11 +120,11 @@ func (r *runs) add(b *testing.B, times int, dir, outputFile string, args ...stri
 		output, err := os.Create(filepath.Join(dir, outputFile))
 		must(b, err)
 		var stderr bytes.Buffer
-		command := exec.CommandContext(b.Context(), "/usr/bin/time", append([]string{"--format=%M", "--output=peak"}, args...)...)
+		command := exec.CommandContext(b.Context(), "/usr/bin/time", append([]string{"--quiet", "--format=%M", "--output=peak"}, args...)...)
 		command.Dir, command.Stdout, command.Stderr = dir, output, &stderr
 		command.Env = []string{"PATH=/usr/bin:/bin", "HOME=" + dir, "LC_ALL=C.UTF-8"}
 		began := time.Now()
-		if err := command.Run(); err != nil {
+		if err := command.Run(); command.ProcessState.ExitCode() != r.exitCode {
 			b.Fatalf("%s: %v\n%s", command, err, &stderr)
 		}
 		r.wall = append(r.wall, time.Since(began).Seconds()*1000)
