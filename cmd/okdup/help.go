@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/okdup/okdup/internal/release"
 )
 
 // examples has one for each command that does work.
 var examples = map[string]string{
-	"okdup plan":            "okdup plan -i hosts --to 3.11",
+	"okdup plan":            "okdup plan -i hosts --to " + release.V311.Name,
 	"okdup apply":           "okdup apply --phase nodes --stop-by 05:30",
 	"okdup verify":          "okdup verify -i hosts",
 	"okdup rollback":        "okdup rollback -i hosts --limit node7.example.com",
@@ -31,7 +33,7 @@ var examples = map[string]string{
 	"okdup diff":            "okdup diff -i hosts --against hosts.old",
 	"okdup render":          "okdup render -i hosts --group node-config-compute",
 	"okdup inventory":       "okdup inventory -i hosts --host node1.example.com",
-	"okdup lab up":          "okdup lab up -i hosts --dir lab --release 3.11 --fault master-lost",
+	"okdup lab up":          "okdup lab up -i hosts --dir lab --fault etcd-lost",
 	"okdup lab down":        "okdup lab down --dir lab",
 	"okdup lab run":         "okdup lab run -i hosts --fault reboot",
 	"okdup lab faults":      "okdup lab faults",

@@ -110,3 +110,6 @@ func lastLines(text string, count int) string {
 	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(text, "\r", "")), "\n")
 	return printable(strings.Join(lines[max(0, len(lines)-count):], "\n"))
 }
+
+// Silent reports whether the host gave no answer at all.
+func (e *ConnectionError) Silent() bool { return e.Problem == Unreachable }

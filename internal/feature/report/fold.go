@@ -91,7 +91,7 @@ func Brief(findings diag.Findings) (kept diag.Findings) {
 		case f.Severity == diag.Info && f.Check == "backup":
 		case old && f.Check == ungrouped && mendedBySuggest(f):
 			f.Line, f.Fix = 0, suggest+", which keeps each node's labels and settings"
-			f.Message = "the inventory is still for 3.9, and these have no node group\n-v shows each line, the variables that 3.10 drops, and the warnings"
+			f.Message = "the inventory is from before node groups, and gives these hosts none\n-v shows each line, the variables that no longer work, and the warnings"
 			kept = append(kept, f)
 		case !old || !mendedBySuggest(f) && (isLoss(f) || f.Severity == diag.Error):
 			kept = append(kept, f)

@@ -43,7 +43,7 @@ func (c *Checker) readable(h *facts.Host) {
 }
 
 func ifLost(h *facts.Host, failure *remote.ConnectionError) string {
-	if h.PlainWorker() || failure.Problem != remote.Unreachable {
+	if h.PlainWorker() || !failure.Silent() {
 		return ""
 	}
 	return "; if the machine is lost, install a bare one under its name, or leave it out of the inventory until you can"

@@ -216,7 +216,7 @@ func (p *Plan) reportForeign(lineage *Lineage) {
 	c, fix := lineage.Newest, "get a new one from that issuer; if that is one of the cluster's CAs, put its key back from a backup"
 	for _, used := range lineage.Used() {
 		if addOn, known := selfSigned[used.Object.Namespace]; known {
-			fix = "run openshift-ansible 3.11's " + addOn.playbook
+			fix = "run openshift-ansible's " + addOn.playbook
 		}
 	}
 	p.report(diag.Warning, "certificate-foreign", lineage,

@@ -21,6 +21,10 @@ func RenewalStages(v *target.View, plan *renewal.Plan) []Stage {
 	stalled := seen(v, func(h *facts.Host) bool {
 		// Its API may serve, but only a kubelet that is heard can prove the master's pods.
 		unheard := slices.Contains(plan.Lapsed, h.Name) && !v.Journal.Has(journal.StepDone, wakeKubelet.Name, h.Name)
+		if h.PlainWorker() {
+			// One that is half upgraded has no restart due, and may hold an ended bootstrap certificate in memory.
+			return unheard && !due.on(h) && h.Units[h.NodeUnit()].Running()
+		}
 		return h.MasterConverted() && due.on(h) && (unheard || h.KubeletDown() || h.APIDown() || h.EtcdDown())
 	})
 	resumed := v.API != nil && v.Journal.Open()
@@ -150,7 +154,7 @@ func reviveCatalog(plan *renewal.Plan) Step {
 }
 
 // A kubelet without a valid certificate starts no static pod, and one that has waited long starts it only every five minutes.
-var wakeKubelet = Step{Name: "wake-kubelet", Title: "Restart the kubelet of each master that is down", Recorded: true,
+var wakeKubelet = Step{Name: "wake-kubelet", Title: "Restart each kubelet that cannot wait for its turn", Recorded: true,
 	Changes: func(in Input) ([]change.Change, error) {
 		return []change.Change{change.RestartService{Service: facts.KubeletService}}, nil
 	},
