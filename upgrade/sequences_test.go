@@ -36,7 +36,15 @@ func TestSequences(t *testing.T) {
 	t.Cleanup(lab.SpareCPU())
 	// Not t.Parallel: the testing package would keep each sequence's lab in memory until the last had ended.
 	cases := map[string]func(*testing.T){}
-	for number := *firstSequence; number < *firstSequence+*sequenceCount; number++ {
+	var numbers []int
+	for i := range *sequenceCount {
+		numbers = append(numbers, *firstSequence+i)
+	}
+	if *firstSequence == 1 {
+		// In this one, the certificates end during a worker's turn in the upgrade.
+		numbers = append(numbers, 66)
+	}
+	for _, number := range numbers {
 		cases[fmt.Sprint(number)] = func(t *testing.T) {
 			rapid.MakeFuzz(func(draws *rapid.T) { runSequence(t, draws) })(t, entropy(number))
 		}
