@@ -38,8 +38,8 @@ func Read(path string, limit int64) (string, error) {
 
 // ReadFrom is Read for a pipe or another stream.
 func ReadFrom(r io.Reader, limit int64) (string, error) {
-	data, err := readAll(r, limit)
-	if err != nil {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if err := readError(data, limit, err); err != nil {
 		return "", err
 	}
 	text, err := Decode(data)
@@ -63,15 +63,20 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 		return nil, withoutPath(err)
 	}
 	defer file.Close()
-	return readAll(file, limit)
+	// With room for all of it, a large file is never copied as it is read.
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(file, limit+1))
+	if err := readError(data.Bytes(), limit, err); err != nil {
+		return nil, err
+	}
+	return data.Bytes(), nil
 }
 
-func readAll(r io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+func readError(data []byte, limit int64, err error) error {
 	if int64(len(data)) > limit {
-		return nil, tooLarge(limit)
+		return tooLarge(limit)
 	}
-	return data, withoutPath(err)
+	return withoutPath(err)
 }
 
 func tooLarge(limit int64) error { return fmt.Errorf("%w of %d MiB", ErrTooLarge, limit>>20) }
