@@ -158,6 +158,10 @@ func (c *cluster) loseAllData() {
 func (c *cluster) loseQuorum() {
 	members := c.Cluster.EtcdMembers()
 	c.on(members[0].Name, "oc create configmap -n shop last-write --from-literal=kept=yes")
+	// etcd refuses that under the cluster's own token. A rollback's restore, or one by hand, leaves the installer's.
+	for _, h := range members[1:] {
+		c.on(h.Name, "sed -i 's/^ETCD_INITIAL_CLUSTER_TOKEN=.*/ETCD_INITIAL_CLUSTER_TOKEN=etcd-cluster-1/' /etc/etcd/etcd.conf")
+	}
 	c.destroyData(members[1:])
 	c.awaitAdvice("okdup restore --from-member")
 	c.expectFailure("may have the only data", append([]string{"nodes"}, unasked("replace", members[0].Name)...)...)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/okdup/okdup/internal/envfile"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/upgrade/internal/backup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -59,7 +60,11 @@ type RestoreEtcd struct {
 }
 
 func (c RestoreEtcd) Describe() Description {
-	return Description{Action: "restore", Target: "etcd's data from " + c.File.Path + ", and keep the present data beside it"}
+	description := Description{Action: "restore", Target: "etcd's data from " + c.File.Path + ", and keep the present data beside it"}
+	if c.AsItRuns {
+		description.Edits = []string{"put the new cluster token into " + facts.EtcdConfig}
+	}
+	return description
 }
 
 func (c RestoreEtcd) Apply(ctx context.Context, env *Env) error {
@@ -69,6 +74,9 @@ func (c RestoreEtcd) Apply(ctx context.Context, env *Env) error {
 	unit, image, owner, aside := env.Host.EtcdUnit(), env.Host.EtcdImage(), "etcd:etcd", asideName("rollback")
 	if c.AsItRuns {
 		image, aside = env.Host.RestoreImage(), asideName("restore")
+		if err := keepToken(ctx, env, token); err != nil {
+			return err
+		}
 	}
 	if c.AsItRuns && env.Host.EtcdConverted() {
 		unit, owner = env.Host.NodeUnit(), "root:root"
@@ -81,6 +89,17 @@ func (c RestoreEtcd) Apply(ctx context.Context, env *Env) error {
 		member.DataDir(), member.Config.Get("ETCD_WAL_DIR"), "before-"+aside,
 		"--name="+member.Name(), "--initial-advertise-peer-urls="+member.PeerURLs(), "--initial-cluster="+c.Peers, "--initial-cluster-token="+token)
 	return env.job(ctx, host.EtcdJob, restore, 1)
+}
+
+// keepToken lets a member that later loses its data see that it had some. With another token, two such would found an empty cluster.
+func keepToken(ctx context.Context, env *Env, token string) error {
+	const key = "ETCD_INITIAL_CLUSTER_TOKEN"
+	config := envfile.Parse(env.Host.Files[facts.EtcdConfig].Content)
+	if config.Get(key) == token {
+		return nil
+	}
+	config.Set(key, token)
+	return WriteFile{Path: facts.EtcdConfig, Content: config.Bytes(), Mode: 0o644}.Apply(ctx, env)
 }
 
 func asideName(command string) string {

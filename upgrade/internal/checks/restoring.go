@@ -22,7 +22,7 @@ func Restoring(c *Checker) {
 	if !c.Impact.Restores {
 		return
 	}
-	c.Warn(Outage, nil, "the API is down until etcd is restored, and then each node's kubelet, SDN and routers restart; running pods go on", planForOutage)
+	c.Warn(Outage, nil, "the API is down until etcd is restored, and then each node's kubelet, SDN and routers restart; pods that the snapshot has go on running, unless an empty etcd has ended them", planForOutage)
 	if c.CertificateEnded(c.Now) {
 		c.Refuse("certificate-expiry", nil, "a certificate of the control plane has ended, so it would not start again",
 			"put new ones in place with 'okdup certs renew', which then waits for etcd in vain; and restore after that")
