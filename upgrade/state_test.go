@@ -15,7 +15,7 @@ var (
 	// passingState comes and goes with restarts and rollouts.
 	passingState = regexp.MustCompile(`^api \S*(pods|events|certificatesigningrequests|replicationcontrollers|replicasets|endpoints|secrets|controllerrevisions)\b| unit okdup-`)
 	// ownContent holds keys or times, and so differs from lab to lab.
-	ownContent = regexp.MustCompile(`^api |(kubeconfig|\.crt|\.key|\.pem|\.db|/session-secrets\.yaml)$`)
+	ownContent = regexp.MustCompile(`^api |(kubeconfig|\.crt|\.key|\.pem|\.db|/session-secrets\.yaml|/etcd\.conf)$`)
 	starts     = regexp.MustCompile(`, started \d+ times`)
 	dated      = regexp.MustCompile(`\d{4}(-\d\d){5}`)
 )
