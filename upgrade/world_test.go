@@ -280,7 +280,9 @@ func (w *world) run(c invocation) ending {
 		w.say("%v: failed: %.300s", c, end.failure)
 	default:
 		w.say("%v: %d writes, complete: %t", c, writes, end.Complete)
-		w.etcdLost = w.etcdLost && !(end.Complete && c.restores())
+		if end.Complete && c.restores() {
+			w.etcdLost = false
+		}
 		w.verified = end.Changed && end.Complete && w.provesAll(c)
 	}
 	return end

@@ -18,7 +18,7 @@ type Master struct{ Files, Manifests []File }
 
 // BuildMaster starts from a survivor's files, which are current, where a backup's may be of another release.
 func (o Order) BuildMaster() (Master, error) {
-	donor := o.Donors.Master
+	donor := o.Master
 	var built Master
 	for _, name := range slices.Sorted(maps.Keys(o.MasterFiles)) {
 		file := copyOf(donor, name, o.MasterFiles[name])
@@ -50,7 +50,7 @@ var serverLine = regexp.MustCompile(`server"?: .*`)
 var ownAddressKeys = []string{"kubernetesMasterConfig.masterIP", "servingInfo.bindAddress", "dnsConfig.bindAddress"}
 
 func (o Order) masterConfig() (File, error) {
-	donor := o.Donors.Master
+	donor := o.Master
 	file := copyOf(donor, facts.MasterConfig, o.MasterFiles[facts.MasterConfig])
 	file.Origin += ", with the host's own address"
 	config, err := yamledit.Parse(file.Content)
@@ -68,13 +68,13 @@ func (o Order) masterConfig() (File, error) {
 }
 
 func (o Order) clusterAuthority() (*certs.Authority, error) {
-	files := o.Donors.Master.Files
+	files := o.Master.Files
 	return certs.LoadAuthority(files[facts.MasterCA].Content, files[facts.MasterCAKey].Content)
 }
 
 // masterLeaf has no files for a certificate that another CA signed. The survivor's copy of that stays.
 func (o Order) masterLeaf(section string, authority func() (*certs.Authority, error)) ([]File, error) {
-	donor := o.Donors.Master
+	donor := o.Master
 	certFile, keyFile := donor.ControlPlane.File(section+".certFile"), donor.ControlPlane.File(section+".keyFile")
 	model, err := firstIn(donor, certFile)
 	if err != nil {

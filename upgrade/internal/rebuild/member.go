@@ -25,7 +25,7 @@ func (o Order) BuildMember(survivors []etcd.Member) (built Member, err error) {
 	source := o.Host
 	config := envfile.Parse(source.Files[facts.EtcdConfig].Content)
 	if source.Standing() != facts.Joined {
-		source = o.Donors.Member
+		source = o.Member
 		config = envfile.Parse([]byte(o.renamed(string(source.Files[facts.EtcdConfig].Content), source, o.memberAddress())))
 		config.Set("ETCD_NAME", o.Host.NetworkName())
 		built.Files, err = o.memberFiles()
@@ -50,7 +50,7 @@ func (o Order) BuildMember(survivors []etcd.Member) (built Member, err error) {
 
 // etcdManifest is the host's own, unless that is lost or an earlier run has taken it away.
 func (o Order) etcdManifest(address string) (manifest File) {
-	donor := o.Donors.Member
+	donor := o.Member
 	switch {
 	case o.Host.Files[facts.EtcdManifest].Exists():
 		manifest = copyOf(o.Host, facts.EtcdManifest, o.Host.Files[facts.EtcdManifest])
@@ -72,7 +72,7 @@ func (o Order) memberAddress() string {
 }
 
 func (o Order) memberFiles() ([]File, error) {
-	donor := o.Donors.Member
+	donor := o.Member
 	setting := donor.Member.Config.Get
 	trusted, _, _ := donor.Member.TLSFiles()
 	signer, err := o.etcdAuthority(donor.Files[trusted].Content)
