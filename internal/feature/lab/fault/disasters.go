@@ -79,14 +79,22 @@ func expire(cas bool) func(*scene) error {
 func (s *scene) signers() (signers []*pki.CA) {
 	for _, h := range []*blueprint.Host{s.Cluster.Masters()[0], s.Cluster.EtcdMembers()[0]} {
 		for _, stem := range pki.SignerFiles {
-			certificate, _ := s.Machines[h.Name].FS.ReadFile(stem + ".crt") // each host has only some
-			key, _ := s.Machines[h.Name].FS.ReadFile(stem + ".key")
-			if ca, err := pki.LoadCA(certificate, key); err == nil {
+			// Each host has only some.
+			if ca, err := s.signer(h, stem); err == nil {
 				signers = append(signers, ca)
 			}
 		}
 	}
 	return signers
+}
+
+func (s *scene) signer(h *blueprint.Host, stem string) (*pki.CA, error) {
+	certificate, certificateErr := s.Machines[h.Name].FS.ReadFile(stem + ".crt")
+	key, keyErr := s.Machines[h.Name].FS.ReadFile(stem + ".key")
+	if err := errors.Join(certificateErr, keyErr); err != nil {
+		return nil, err
+	}
+	return pki.LoadCA(certificate, key)
 }
 
 func ageFiles(disk *vfs.FS, ager *pki.Ager) (err error) {

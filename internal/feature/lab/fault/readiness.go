@@ -40,7 +40,11 @@ var dormant = []Fault{
 		return nil
 	})},
 	{Name: "certificate-expiry", On: Master, Effect: "The master's certificate for etcd expired yesterday", inject: func(s *scene) error {
-		return s.writePair("/etc/origin/master/master.etcd-client", s.CA.Issue(pki.Subject{CommonName: s.Host.NodeName, Client: true, Lifetime: -24 * time.Hour}))
+		signer, err := s.signer(s.Cluster.EtcdMembers()[0], "/etc/etcd/ca/ca")
+		if err != nil {
+			return err
+		}
+		return s.writePair("/etc/origin/master/master.etcd-client", signer.Issue(pki.Subject{CommonName: s.Host.NodeName, Client: true, Lifetime: -24 * time.Hour}))
 	}},
 	{Name: "signing-ca", On: Cluster, Effect: "Each master's ca.crt also holds the service signer's certificate",
 		inject: each((*blueprint.Cluster).Masters, script("cd /etc/origin/master; cat service-signer.crt >>ca.crt"))},
