@@ -34,7 +34,7 @@ type labsKey struct{}
 //	lab script HOST FILE      the same, from a file
 //	lab record                remember the state of every host and object
 //	lab unchanged             fail if that state has changed
-//	lab clean [RULE...]       fail if the lab has seen a violation of any other rule
+//	lab clean                 fail if the lab has seen a violation
 func labCommandInScripts(ts *testscript.TestScript, negated bool, args []string) {
 	labs := ts.Value(labsKey{}).(*scriptLabs)
 	running := labs.byDir["lab"]
@@ -74,8 +74,7 @@ func labCommandInScripts(ts *testscript.TestScript, negated bool, args []string)
 			ts.Fatalf("these changed: %s", strings.Join(changed, ", "))
 		}
 	case "clean":
-		violations := slices.DeleteFunc(running.Violations(), func(v lab.Violation) bool { return slices.Contains(args[1:], string(v.Rule)) })
-		if len(violations) > 0 != negated {
+		if violations := running.Violations(); len(violations) > 0 != negated {
 			ts.Fatalf("violations: %v", violations)
 		}
 	default:

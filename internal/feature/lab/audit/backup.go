@@ -15,8 +15,19 @@ import (
 // systemDirs hold a host's configuration and software. Caches, logs and backups lie elsewhere.
 var systemDirs = []string{"/etc", "/usr", "/opt"}
 
+// ownDirs hold OKD's and etcd's configuration.
+var ownDirs = []string{"/etc/origin", "/etc/etcd"}
+
+// bare reports whether a host has nothing to archive, from the start or since somebody at its console has wiped it.
+func (h *host) bare() bool { return !h.Balancer && !slices.ContainsFunc(ownDirs, h.machine.FS.Exists) }
+
 // checkBackup holds what comes over SSH to the rule that the backup is first.
 func (w *Watcher) checkBackup(h *host, c event.Change) {
+	if !c.By.SSH && slices.Contains(ownDirs, c.Name) && h.bare() {
+		h.mu.Lock()
+		h.backedUp = true
+		h.mu.Unlock()
+	}
 	if !c.By.SSH || c.Kind == event.Image || c.Kind == event.Container || w.Damaged(h.Name, c.Name) {
 		return
 	}

@@ -58,7 +58,7 @@ func (w *Watcher) Watch(machines map[string]*machine.Machine) {
 	for _, described := range w.Cluster.Hosts {
 		h := &host{Host: described, machine: machines[described.Name], candidates: map[string]bool{}}
 		// A bare host has no configuration to lose.
-		h.backedUp = !h.machine.FS.Exists("/etc/origin") && !h.machine.FS.Exists("/etc/etcd") && !h.Balancer
+		h.backedUp = h.bare()
 		w.hosts = append(w.hosts, h)
 		if reboot := h.machine.Systemd.Reboot; h.mayBeNode() {
 			h.machine.Systemd.Reboot = func() error {
