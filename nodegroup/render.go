@@ -155,7 +155,7 @@ func (s settings) assumed(live Live) diag.Findings {
 	}
 	return diag.Findings{{Check: checkAssumed, Severity: diag.Info,
 		Message: "these values were not read from the cluster, and are assumed:" + strings.Join(lines, ""),
-		Fix:     "okdup plan uses the cluster's own values wherever it can read them"}}
+		Fix:     "'okdup plan' uses the cluster's own values wherever it can read them"}}
 }
 
 // shown is a value, or the only element of a list, as plain text.

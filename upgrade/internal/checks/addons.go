@@ -71,7 +71,7 @@ func addOnRollouts(c *Checker) {
 		}
 		if addOn.Managed && addOn.Custom {
 			c.Warn("custom-image", nil, fmt.Sprintf("the %s %s runs an image of your own, %s, and keeps it", addOn.Kind, addOn.Metadata.ID(), addOn.Image()),
-				"rebuild it on "+addOn.Target+" after the upgrade")
+				"rebuild it on "+addOn.Target+" afterwards")
 		}
 	}
 }

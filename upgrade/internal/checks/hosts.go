@@ -49,7 +49,7 @@ func releases(c *Checker) {
 func mastersTogether(c *Checker) {
 	chosen := slices.DeleteFunc(c.Masters(), func(h *facts.Host) bool { return !c.Chosen(h) })
 	if len(chosen) < len(c.Masters()) && slices.ContainsFunc(chosen, func(h *facts.Host) bool { return !c.Done(h) }) {
-		c.Block("order", nil, "--limit names only some of the masters, and they can only be upgraded together", "name all of them, or none")
+		c.Block("order", nil, "--limit names only some of the masters, and they can only be changed together", "name all of them, or none")
 	}
 }
 

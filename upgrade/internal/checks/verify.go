@@ -20,7 +20,7 @@ type Result struct {
 	Findings    diag.Findings
 }
 
-const finish = "run 'okdup plan' and 'okdup apply' to finish the upgrade"
+const finish = "run 'okdup plan' and 'okdup apply' to finish the work"
 
 // Aspect is one thing that should be true of a cluster.
 type Aspect struct {

@@ -36,7 +36,7 @@ func maintain(c *facts.Cluster, r Request) (*Operation, diag.Findings) {
 	op.Record.Opening.Name = tasks.String()
 	op.Wording = Wording{
 		Title: "Maintenance", Headline: "Maintenance with " + tasks.String(),
-		Complete: "Every host is maintained, and back in service.", Incomplete: "Not every host is maintained yet.",
+		Complete: "The chosen hosts are maintained, and back in service.", Incomplete: "Not every host is maintained yet.",
 	}
 	if c.Journal.Open() {
 		op.Wording.Headline += ", begun on " + open.Opened.Format(time.DateOnly)

@@ -85,7 +85,7 @@ func afterRestore(c *facts.Cluster) (notice string) {
 	for _, h := range c.LostControlPlane() {
 		notice += "Next: okdup nodes replace " + h.Name + "\n"
 	}
-	return notice + "Restart whatever else watches the API, since it may wait for a revision that etcd no longer has: monitoring, the metrics server,\n" +
+	return notice + "Restart whatever else watches the API, since it may wait for a revision that etcd no longer has: monitoring, the metrics server, " +
 		"routers outside the project default, and your own operators. Then see 'okdup plan' and 'okdup certs list'."
 }
 

@@ -47,7 +47,7 @@ func (r *reader) checkNewHosts() {
 				r.findings = append(r.findings, diag.Finding{
 					Check: "new-hosts", Severity: diag.Warning, Host: h.Name, File: h.Position.File, Line: h.Position.Line,
 					Message: fmt.Sprintf("the host is in [%s], and okdup neither adds nor upgrades such hosts", group),
-					Fix:     fmt.Sprintf("if it has joined the cluster, move it to [%s]; if not, add it with openshift-ansible %s after the upgrade", old, r.release),
+					Fix:     fmt.Sprintf("if it has joined the cluster, move it to [%s]; if not, add it afterwards with openshift-ansible %s", old, r.release),
 				})
 			}
 		}

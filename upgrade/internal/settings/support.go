@@ -28,7 +28,7 @@ func (r *reader) checkSupport(h *inventory.Host) {
 	for _, task := range skipped {
 		if task.asked(h, task.variable) {
 			r.add(diag.Warning, "not-done", h.Where(task.variable), fmt.Sprintf("okdup does not %s (%s)", task.what, task.variable),
-				"do that separately, after the upgrade")
+				"do that separately, afterwards")
 		}
 	}
 }

@@ -11,11 +11,11 @@ import (
 // A hook is a step of its own where it can be, so that the host is read again after it. The two
 // that openshift-ansible runs in the middle of a step are among that step's changes.
 var (
-	masterPreHook  = hookBefore("master-pre-hook", "Run the hook before the master's upgrade", settings.MasterPreHook, (*target.View).MasterDone)
-	masterPostHook = hookStep("master-post-hook", "Run the hook after the master's upgrade", settings.MasterPostHook, MasterInTurn)
-	nodePreHook    = hookBefore("node-pre-hook", "Run the hook before the node's upgrade", settings.NodePreHook, (*target.View).NodeDone)
+	masterPreHook  = hookBefore("master-pre-hook", "Run the hook before the master changes", settings.MasterPreHook, (*target.View).MasterDone)
+	masterPostHook = hookStep("master-post-hook", "Run the hook after the master has changed", settings.MasterPostHook, MasterInTurn)
+	nodePreHook    = hookBefore("node-pre-hook", "Run the hook before the node changes", settings.NodePreHook, (*target.View).NodeDone)
 	nodeHook       = hookAfter("node-hook", "Run the hook before pods return", settings.NodeHook, (*target.View).NodeDone)
-	nodePostHook   = hookAfter("node-post-hook", "Run the hook after the node's upgrade", settings.NodePostHook, (*target.View).NodeDone)
+	nodePostHook   = hookAfter("node-post-hook", "Run the hook after the node has changed", settings.NodePostHook, (*target.View).NodeDone)
 )
 
 func hookBefore(name, title string, point settings.HookPoint, done func(*target.View, *facts.Host) bool) Step {
