@@ -52,6 +52,8 @@ func approve(c *cli.Context) error {
 	case announced == nil && !failed && c.Bool("quiet"):
 	case wantsJSON(c):
 		err = report.JSON(out, approval)
+	case announced == nil && failed:
+		_, err = io.WriteString(out, report.StyleOf(out).Renewals(approval)+"\nNothing was approved.\n")
 	case announced == nil:
 		_, err = io.WriteString(out, report.StyleOf(out).Renewals(approval)+"\nNothing to approve.\n")
 	default:

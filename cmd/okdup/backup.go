@@ -1,8 +1,6 @@
 package main
 
 import (
-	"io"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/internal/feature/report"
@@ -43,7 +41,7 @@ func backUp(c *cli.Context) error {
 	case wantsJSON(c):
 		err = report.JSON(out, backup)
 	default:
-		_, err = io.WriteString(out, report.StyleOf(out).Backup(backup))
+		err = report.Say(out, report.StyleOf(out).Backup(backup))
 	}
 	switch {
 	case err != nil || backup.Findings.Err() == nil:

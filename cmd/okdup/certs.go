@@ -51,7 +51,9 @@ func listCertificates(c *cli.Context) error {
 	defer client.Close()
 	list, err := client.Certificates(c.Context, dueWithin(c))
 	if err == nil {
-		err = show(c, list, report.Style.Certificates)
+		err = show(c, list, func(style report.Style, list *upgrade.Certificates) string {
+			return style.Certificates(list) + renewalAdvice(c, list)
+		})
 	}
 	some := func(state string) bool {
 		return slices.ContainsFunc(list.Certificates, func(c upgrade.Certificate) bool { return c.State == state })
@@ -65,6 +67,20 @@ func listCertificates(c *cli.Context) error {
 		return exitStatus(exitPending)
 	}
 	return nil
+}
+
+// renewalAdvice is the command that renews what the list shows as due, on the same cluster.
+func renewalAdvice(c *cli.Context, list *upgrade.Certificates) string {
+	due := slices.DeleteFunc(slices.Clone(list.Certificates), func(c upgrade.Certificate) bool { return c.State == upgrade.Valid || !c.Renewable })
+	if len(due) == 0 {
+		return ""
+	}
+	next := []string{"okdup", "certs", "renew"}
+	if slices.ContainsFunc(due, func(c upgrade.Certificate) bool { return c.CA }) {
+		next = append(next, "--ca")
+	}
+	next = withFlags(c, next, slices.Concat([]string{"within"}, waysToHosts)...)
+	return "Next: " + commandWith(c, next, c.IsSet("extra-vars")) + "\n"
 }
 
 func renewCertificates(c *cli.Context) error {

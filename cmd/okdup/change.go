@@ -78,7 +78,7 @@ func ask(c *cli.Context, answers *bufio.Reader, question string) error {
 	if c.Bool("yes") {
 		return nil
 	}
-	fmt.Fprintf(c.App.ErrWriter, "%s? Type yes to go on: ", question)
+	report.Sayf(c.App.ErrWriter, "%s? Type yes to go on: ", question)
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := answers.ReadString('\n') // the end of input is a no
@@ -111,7 +111,7 @@ func dryRun(c *cli.Context, request upgrade.Request, work func(*upgrade.Client) 
 	out, last := c.App.Writer, "Nothing was changed. To do this, leave out --dry-run.\n"
 	switch {
 	case plan.Findings.Err() != nil:
-		last = "Refused. Nothing was changed.\n"
+		last = refusedUnchanged
 	case plan.Empty():
 		last = "Nothing to change.\n"
 	}

@@ -53,7 +53,7 @@ func finish(ctx context.Context, err error, line commandLine, stdout, stderr io.
 	case errors.As(err, &status):
 		return int(status)
 	case errors.As(err, &usage):
-		fmt.Fprintf(stderr, "okdup: %s\nSee '%s --help'.\n", report.Harmless(err.Error()), line.command())
+		report.Sayf(stderr, "okdup: %s\nSee '%s --help'.\n", report.Harmless(err.Error()), line.command())
 		return exitRefused
 	case errors.As(err, &findings):
 		switch {
@@ -69,9 +69,9 @@ func finish(ctx context.Context, err error, line commandLine, stdout, stderr io.
 		}
 		return exitRefused
 	case ctx.Err() != nil:
-		fmt.Fprintln(stderr, "okdup: interrupted:", report.Harmless(err.Error()))
+		report.Sayf(stderr, "okdup: interrupted: %s\n", report.Harmless(err.Error()))
 	default:
-		fmt.Fprintln(stderr, "okdup:", report.Harmless(err.Error()))
+		report.Sayf(stderr, "okdup: %s\n", report.Harmless(err.Error()))
 	}
 	return exitFailed
 }

@@ -89,10 +89,21 @@ func showSuggestion(c *cli.Context, s *upgrade.Suggestion, copies string) error 
 	default:
 		outcome = "Nothing was changed; --write makes these changes."
 	}
-	if _, err := fmt.Fprintf(c.App.ErrWriter, "\n%s\n", outcome); err != nil {
+	if len(diffs) > 0 {
+		fmt.Fprintln(c.App.ErrWriter)
+	}
+	if err := report.SuggestedDiffs(diffsTo, diffs); err != nil {
 		return err
 	}
-	return report.SuggestedDiffs(diffsTo, diffs)
+	outcome += "\n"
+	if c.IsSet("lab") && !c.Bool("offline") {
+		outcome += "The lab made up the nodes' labels and settings. For your cluster, suggest again without --lab.\n"
+	}
+	if copies != "" {
+		plan := withFlags(c, []string{"okdup", "plan"}, waysToHosts...)
+		outcome += "Next: " + commandWith(c, plan, c.IsSet("extra-vars")) + "\n"
+	}
+	return report.Say(c.App.ErrWriter, "\n"+outcome)
 }
 
 // writeInventory first copies every file and opens it, so that what can fail does so before any changes.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/okdup/okdup/internal/feature/report"
 	"github.com/okdup/okdup/internal/release"
 )
 
@@ -48,9 +49,6 @@ var examples = map[string]string{
 	"okdup completion zsh":  "source <(okdup completion zsh)",
 }
 
-// helpWidth is that of the smallest terminal.
-const helpWidth = 80
-
 // showHelp describes the command at the end of a path, or okdup itself.
 func showHelp(app *cli.App, path []string) error {
 	command := &cli.Command{Usage: app.Usage, Subcommands: app.Commands}
@@ -59,7 +57,7 @@ func showHelp(app *cli.App, path []string) error {
 	}
 	name := commandLine{path: path}.command()
 	var page helpPage
-	page.wrapped("", capitalised(command.Usage)+".")
+	page.WriteString(report.Paragraph("", capitalised(command.Usage)+"."))
 	if len(command.Subcommands) > 0 {
 		page.listCommands(name, command)
 	} else {
@@ -79,7 +77,7 @@ func (p *helpPage) listCommands(name string, parent *cli.Command) {
 			job = next
 			fmt.Fprintf(p, "\n%s:\n", job)
 		}
-		p.wrapped(fmt.Sprintf("  %-12s", command.Name), command.Usage)
+		p.WriteString(report.Paragraph(fmt.Sprintf("  %-12s", command.Name), command.Usage))
 	}
 	fmt.Fprintf(p, "\n'%s COMMAND --help' has the flags and an example.\n", name)
 }
@@ -87,7 +85,7 @@ func (p *helpPage) listCommands(name string, parent *cli.Command) {
 func (p *helpPage) describe(name string, command *cli.Command) {
 	p.WriteString("\nUsage:\n")
 	for _, line := range synopsis(name, command) {
-		p.wrapped("  ", line)
+		p.WriteString(report.Paragraph("  ", line))
 	}
 	fmt.Fprintf(p, "\nExample:\n  %s\n", examples[name])
 	var headings []string
@@ -120,18 +118,5 @@ func (p *helpPage) flag(flag manualFlag) {
 		p.WriteString(strings.TrimRight(names, " ") + "\n")
 		names = ""
 	}
-	p.wrapped(fmt.Sprintf("%-*s", column, names), text)
-}
-
-// wrapped writes a text after a lead, and indents its further lines as far.
-func (p *helpPage) wrapped(lead, text string) {
-	line, gap := lead, ""
-	for word := range strings.FieldsSeq(text) {
-		if gap != "" && len(line+gap+word) >= helpWidth {
-			p.WriteString(line + "\n")
-			line, gap = strings.Repeat(" ", len(lead)), ""
-		}
-		line, gap = line+gap+word, " "
-	}
-	p.WriteString(strings.TrimRight(line, " ") + "\n")
+	p.WriteString(report.Paragraph(fmt.Sprintf("%-*s", column, names), text))
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/okdup/okdup/internal/feature/report"
 )
 
 func TestHelpFitsATerminalAndItsExamplesParse(t *testing.T) {
@@ -13,7 +15,7 @@ func TestHelpFitsATerminalAndItsExamplesParse(t *testing.T) {
 	visit = func(path string, command *cli.Command) {
 		page := printed(t, append(strings.Fields(path)[1:], "--help")...)
 		for line := range strings.Lines(page) {
-			if len(line) > helpWidth {
+			if len(line) > report.NarrowWidth {
 				t.Errorf("%s --help has a line of %d columns: %s", path, len(line)-1, line)
 			}
 		}

@@ -130,7 +130,7 @@ func labUp(c *cli.Context) error {
 		state = fmt.Sprintf("between %s and %s", release.Oldest, release.Default)
 	}
 	in := func(name string) string { return shellescape.Quote(filepath.Join(dir, name)) }
-	_, err = fmt.Fprintf(c.App.Writer, `The lab is up %s: %s, %s.
+	welcome := fmt.Sprintf(`The lab is up %s: %s, %s.
 %s
   okdup plan %s --lab %s
   ssh -F %s %s rpm -q %s
@@ -139,7 +139,7 @@ func labUp(c *cli.Context) error {
 `, state, report.Plural(len(cluster.Hosts), "host"), report.Plural(len(cluster.Masters()), "master"),
 		describeFaults(faults, filepath.Join(dir, lab.SSHConfigFile)), shellescape.QuoteCommand(use), shellescape.Quote(dir),
 		in(lab.SSHConfigFile), shellescape.Quote(report.Harmless(cluster.Hosts[0].Name)), cluster.Product.Prefix, in(lab.KubeconfigFile))
-	return err
+	return report.Say(c.App.Writer, welcome)
 }
 
 // labOrder is what "lab up" asks of "lab serve".
@@ -236,7 +236,7 @@ func reportViolations(w io.Writer, violations []lab.Violation) error {
 	}
 	fmt.Fprintf(w, "The lab is down. It recorded %s:\n", report.Plural(len(violations), "violation"))
 	for _, violation := range violations {
-		fmt.Fprintln(w, " ", report.Harmless(violation.String()))
+		report.Sayf(w, "  %s\n", report.Harmless(violation.String()))
 	}
 	return exitStatus(exitFailed)
 }

@@ -3,9 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
-	"text/tabwriter"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v2"
@@ -72,24 +70,25 @@ func labFaults(c *cli.Context) error {
 		{fault.Standing, "These are there from the start"},
 		{fault.Disaster, "These have struck before the start, and call for a recovery"},
 	} {
-		fmt.Fprintf(&b, "%s\n", style.Bold(section.heading))
-		table := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
-		fmt.Fprintln(table, "NAME\tON\tWHAT GOES WRONG")
+		var rows [][]string
+		mends := ""
 		for _, f := range faults {
 			if f.Kind != section.kind {
 				continue
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\n", f.Name, f.On, f.Effect)
+			rows = append(rows, []string{f.Name, string(f.On), f.Effect})
 			if f.Mend != "" {
-				fmt.Fprintf(table, "\t\t  mend: %s\n", mendCommand("DIR/ssh_config", map[bool]string{false: "HOST", true: "MASTER"}[f.MendOnMaster], f))
+				host := map[bool]string{false: "HOST", true: "MASTER"}[f.MendOnMaster]
+				mends += fmt.Sprintf("To mend %s: %s\n", f.Name, mendCommand("DIR/ssh_config", host, f))
 			}
 		}
-		table.Flush()
-		b.WriteString("\n")
+		b.WriteString(style.Bold(section.heading) + "\n" + style.Table("NAME ON EFFECT", rows) + "\n")
+		if mends != "" {
+			b.WriteString(mends + "\n")
+		}
 	}
 	b.WriteString("Give one to 'okdup lab up' or 'okdup lab run' as --fault NAME or --fault NAME@HOST.\n")
-	_, err := io.WriteString(c.App.Writer, b.String())
-	return err
+	return report.Say(c.App.Writer, b.String())
 }
 
 func mendCommand(sshConfig, host string, f fault.Fault) string {

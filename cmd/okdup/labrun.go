@@ -51,9 +51,9 @@ func labRun(c *cli.Context) error {
 	}
 	announce(c, "lab up")
 	if !given && cluster.Bootstrapped() {
-		fmt.Fprintf(c.App.Writer, "The lab starts at %s, which follows from the inventory's pins. --release chooses another.\n", cluster.Release)
+		report.Sayf(c.App.Writer, "The lab starts at %s, which follows from the inventory's pins. --release chooses another.\n", cluster.Release)
 	}
-	fmt.Fprint(c.App.Writer, describeFaults(faults, ""))
+	report.Sayf(c.App.Writer, "%s", describeFaults(faults, ""))
 	running, err := lab.StartWith(c.Context, inv, dir, labOptions(c))
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (r *rehearser) upgrade() error {
 	}
 	for _, f := range r.lab.Faults() {
 		if !f.Struck() {
-			fmt.Fprintf(r.c.App.Writer, "The fault %s never struck: the upgrade did not do what it waits for.\n", report.Harmless(f.String()))
+			report.Sayf(r.c.App.Writer, "The fault %s never struck: the upgrade did not do what it waits for.\n", report.Harmless(f.String()))
 		}
 	}
 	return r.okdup([]string{"verify"})
@@ -113,11 +113,11 @@ func (r *rehearser) tellStrikes(stopped bool) (some bool) {
 		name := report.Harmless(f.String())
 		switch {
 		case !stopped:
-			fmt.Fprintf(r.c.App.Writer, "The fault %s struck, and apply went on by itself.\n", name)
+			report.Sayf(r.c.App.Writer, "The fault %s struck, and apply went on by itself.\n", name)
 		case f.Mend == "":
-			fmt.Fprintf(r.c.App.Writer, "The fault %s struck, and has passed.\n", name)
+			report.Sayf(r.c.App.Writer, "The fault %s struck, and has passed.\n", name)
 		default:
-			fmt.Fprintf(r.c.App.Writer, "The fault %s struck. To mend it:\n%s\n", name, report.StyleOf(r.c.App.Writer).Bold("==> "+mendCommand("DIR/ssh_config", f.MendOn, f.Fault)))
+			report.Sayf(r.c.App.Writer, "The fault %s struck. To mend it:\n%s\n", name, report.StyleOf(r.c.App.Writer).Bold("==> "+mendCommand("DIR/ssh_config", f.MendOn, f.Fault)))
 		}
 	}
 	return some

@@ -132,14 +132,17 @@ func showMove(c *cli.Context, edit []upgrade.SuggestedFile, byHand diag.Findings
 	if err := report.Findings(out, byHand); err != nil || len(edit) == 0 {
 		return err
 	}
-	heading := "These hosts have joined, and belong in [nodes]. 'okdup nodes add --write' makes this edit:"
+	outcome := "These hosts have joined, and belong in [nodes]. 'okdup nodes add --write' makes this edit."
 	if c.Bool("write") {
 		copies, err := writeInventory(edit)
 		if err != nil {
 			return err
 		}
-		heading = "Moved the hosts to [nodes]. What was there before is in " + copies + "."
+		outcome = "Moved the hosts to [nodes]. What was there before is in " + copies + "."
 	}
-	fmt.Fprintf(out, "\n%s\n", heading)
-	return report.SuggestedDiffs(out, edit)
+	fmt.Fprintln(out)
+	if err := report.SuggestedDiffs(out, edit); err != nil {
+		return err
+	}
+	return report.Say(out, "\n"+outcome+"\n")
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -18,15 +16,8 @@ import (
 
 // showOutcome says how a run ended, what state the cluster is in, and what to type next.
 func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFile string) error {
-	if _, refused := errors.AsType[diag.Findings](failure); refused {
-		fmt.Fprint(c.App.ErrWriter, outages(report.StyleOf(c.App.ErrWriter), outcome.Aftermath))
-		if wantsJSON(c) {
-			return exitStatus(exitRefused) // endStream has written the findings
-		}
-		if outcome.Refused != nil && outcome.Refused.WayBack != nil {
-			fmt.Fprintln(c.App.ErrWriter, report.StyleOf(c.App.ErrWriter).Snapshots(outcome.Refused))
-		}
-		return failure
+	if findings, refused := errors.AsType[diag.Findings](failure); refused {
+		return showRefusal(c, outcome, findings)
 	}
 	if errors.Is(failure, errDeclined) && !outcome.Changed {
 		fmt.Fprint(c.App.ErrWriter, outages(report.StyleOf(c.App.ErrWriter), outcome.Aftermath))
@@ -37,32 +28,53 @@ func showOutcome(c *cli.Context, outcome *upgrade.Outcome, failure error, logFil
 	if failure != nil {
 		out = c.App.ErrWriter
 	}
-	style := report.StyleOf(out)
-	var b strings.Builder
-	b.WriteString(outages(style, outcome.Aftermath))
-	if outcome.Verification != nil {
-		b.WriteString("\n" + style.Verification(outcome.Verification))
-	}
-	b.WriteString(verdict(style, outcome, failure))
-	if outcome.Notice != "" && failure == nil {
-		b.WriteString(outcome.Notice + "\n")
-	}
-	if !outcome.Complete {
-		b.WriteString(report.States(outcome.Hosts, outcome.Wording))
-	}
-	if len(outcome.Cordoned) > 0 {
-		b.WriteString("  cordoned: " + report.Names(outcome.Cordoned) + "\n")
-	}
-	if _, rehearsed := rehearsal(c.Context); !rehearsed {
-		if outcome.Changed {
-			fmt.Fprintf(&b, "Backups: %s\nLog: %s\n", report.Harmless(outcome.BackupDir), report.Harmless(logFile))
-		}
-		b.WriteString(nextCommand(c, outcome, failure))
-	}
-	if _, err := io.WriteString(out, b.String()); err != nil || failure == nil {
+	text := lastWords(report.StyleOf(out), outcome, failure, wayOn(c, outcome, failure, logFile))
+	if err := report.Say(out, text); err != nil || failure == nil {
 		return err
 	}
 	return exitStatus(exitFailed)
+}
+
+// showRefusal ends with what is down, since the findings may push that off the screen.
+func showRefusal(c *cli.Context, outcome *upgrade.Outcome, findings diag.Findings) error {
+	style := report.StyleOf(c.App.ErrWriter)
+	down := outages(style, outcome.Aftermath)
+	if wantsJSON(c) {
+		report.Sayf(c.App.ErrWriter, "%s", down)
+		return exitStatus(exitRefused) // endStream has written the findings
+	}
+	if !c.Bool("verbose") {
+		findings = report.Brief(findings)
+	}
+	text := style.Findings(findings) + down
+	if outcome.Refused != nil {
+		text = strings.TrimPrefix(style.Snapshots(outcome.Refused)+"\n"+text, "\n")
+	}
+	if !outcome.Changed {
+		text += "\n" + refusedUnchanged
+	}
+	report.Sayf(c.App.ErrWriter, "%s", text)
+	return exitStatus(exitRefused)
+}
+
+const refusedUnchanged = "Refused. Nothing was changed.\n"
+
+// lastWords repeats the cause of a failure if its log, or the verification, has pushed it off the screen.
+func lastWords(style report.Style, outcome *upgrade.Outcome, failure error, wayOn string) string {
+	down := outages(style, outcome.Aftermath)
+	text := down
+	if outcome.Verification != nil {
+		text += "\n" + style.Verification(outcome.Verification)
+	}
+	ending := verdict(style, outcome, failure)
+	text += ending
+	if failure != nil && style.Scrolls(text+wayOn) {
+		text += strings.TrimLeft(down, "\n")
+		if cause, _, more := strings.Cut(strings.TrimSpace(ending), "\n"); more {
+			text += cause + "\n"
+		}
+	}
+	return text + wayOn
 }
 
 func verdict(style report.Style, outcome *upgrade.Outcome, failure error) string {
@@ -83,76 +95,4 @@ func verdict(style report.Style, outcome *upgrade.Outcome, failure error) string
 		return "\n" + style.Bold(style.Green(report.Harmless(outcome.Wording.Complete))) + "\n"
 	}
 	return "\n" + style.Bold("Done.") + " " + report.Harmless(outcome.Wording.Incomplete) + "\n"
-}
-
-func nextCommand(c *cli.Context, outcome *upgrade.Outcome, failure error) string {
-	unfinished := failure != nil || outcome.Paused != ""
-	next := withFlags(c, append(strings.Fields(c.Command.HelpName), c.Args().Slice()...), slices.Concat(repeatedFlags, waysIn)...)
-	for _, waiver := range waivers(c) {
-		next = append(next, "--skip-check", waiver)
-	}
-	phases := upgrade.Phases()
-	switch phase := slices.Index(phases, c.String("phase")); {
-	case unfinished && phase >= 0:
-		next = append(next, "--phase", phases[phase])
-	case unfinished:
-	case outcome.Complete:
-		return ""
-	case len(outcome.Aftermath.Unlisted) > 0:
-		return "Next: roll back again, with -i and an inventory that has every host. Delete the Node of a host that is gone for good.\n"
-	case c.Command.Name == "rollback":
-		return "Next: 'okdup plan' says what is left to do.\n"
-	case c.Command.Name == upgrade.MaintainNodes:
-		return "Next: run the command again without --limit, for the hosts that are left.\n"
-	case phase >= 0 && phase+1 < len(phases):
-		next = append(next, "--phase", phases[phase+1])
-	default:
-		return "Next: plan again, for the hosts that are left.\n"
-	}
-	if !unfinished {
-		return "Next: " + commandWith(c, next, c.IsSet("extra-vars")) + "\n"
-	}
-	again := commandWith(c, next, c.IsSet("extra-vars")) + "\n"
-	if outcome.Rejected {
-		return "Next: correct the inventory, or put it back as it was, and plan again.\nIf the fault was the host's own, mend it and run: " + again
-	}
-	if failure == nil {
-		return "Next, when there is time: " + again
-	}
-	text := "To go on from here: " + again
-	text += waysBack(c, outcome)
-	if without := outcome.Aftermath.Without; without != "" {
-		text += "To bring the other hosts back first: " + commandWith(c, withLimit(next, without), c.IsSet("extra-vars")) + "\n"
-	}
-	return text
-}
-
-// repeatedFlags say what a run does, and so belong to the command that goes on with it.
-var repeatedFlags = []string{
-	"to", "limit", "max-unavailable", "examples", "repo-url", "snapshot", "force-drain", "update", "run", "reboot", "discard-writes", "delete-emptydir-data", "write",
-	"from-member", "all", "ca", "within",
-}
-
-// waysToHosts are the flags that lead to the cluster, and waysIn those that also lead to its backups.
-var (
-	waysToHosts = append([]string{"inventory", "user", "private-key", "ssh-common-args", "become"}, vaultFlagNames...)
-	waysIn      = slices.Concat(waysToHosts, []string{"backup-dir"})
-)
-
-// withFlags adds to a command those of the named flags that this one was given.
-func withFlags(c *cli.Context, command []string, names ...string) []string {
-	for _, name := range names {
-		if mode, isReboot := c.Generic(name).(*rebootValue); isReboot {
-			command = append(command, mode.flags()...)
-		} else if on, isSwitch := c.Value(name).(bool); on {
-			command = append(command, "--"+name)
-		} else if values := c.StringSlice(name); len(values) > 0 {
-			for _, value := range values {
-				command = append(command, "--"+name, value)
-			}
-		} else if !isSwitch && c.IsSet(name) {
-			command = append(command, "--"+name, c.String(name))
-		}
-	}
-	return command
 }

@@ -103,7 +103,7 @@ func showPlan(c *cli.Context, made *upgrade.Plan) (err error) {
 		advice = out
 	}
 	if err == nil {
-		_, err = io.WriteString(advice, afterPlan(c, made))
+		err = report.Say(advice, afterPlan(c, made))
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -42,10 +41,10 @@ func untilStopped() context.Context {
 // mayEndAtOnce answers a second interrupt.
 func mayEndAtOnce(outages *interrupt.Outages, out io.Writer) bool {
 	if hosts := outages.Hosts(); len(hosts) > 0 {
-		fmt.Fprintf(out, "\nNot stopping yet: services are down on %s, and okdup is starting them. To leave them down: kill -KILL %d\n", report.Names(hosts), os.Getpid())
+		report.Sayf(out, "\nNot stopping yet: services are down on %s, and okdup is starting them. To leave them down: kill -KILL %d\n", report.Names(hosts), os.Getpid())
 		return false
 	}
-	fmt.Fprintln(out, "\nStopped at once. A command that was running on a host goes on there. To finish the work, run okdup again.")
+	report.Sayf(out, "\nStopped at once. A command that was running on a host goes on there. To finish the work, run okdup again.\n")
 	return true
 }
 

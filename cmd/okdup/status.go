@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -63,7 +62,7 @@ func watch(c *cli.Context, client *upgrade.Client, latest *upgrade.Status) (*upg
 		if wantsJSON(c) {
 			err = json.NewEncoder(out).Encode(latest)
 		} else {
-			_, err = fmt.Fprintln(out, report.StyleOf(out).Status(latest))
+			err = report.Say(out, report.StyleOf(out).Status(latest)+"\n")
 		}
 		if err != nil {
 			return nil, err

@@ -34,7 +34,7 @@ func unlock(c *cli.Context) error {
 		}{diag.APIVersion, "Unlock", holders})
 	}
 	for _, holder := range holders {
-		fmt.Fprintf(forPeople(c), "Took the lock from %s.\nIf that run is alive, it stops before its next change.\n", report.Harmless(holder))
+		report.Sayf(forPeople(c), "Took the lock from %s.\nIf that run is alive, it stops before its next change.\n", report.Harmless(holder))
 	}
 	if len(holders) == 0 && err == nil {
 		fmt.Fprintln(c.App.Writer, "The cluster was not locked.")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"io"
 	"net/url"
 	"slices"
 
@@ -85,6 +84,5 @@ func show[T any](c *cli.Context, result T, text func(report.Style, T) string) er
 	if wantsJSON(c) {
 		return report.JSON(c.App.Writer, result)
 	}
-	_, err := io.WriteString(c.App.Writer, text(report.StyleOf(c.App.Writer), result))
-	return err
+	return report.Say(c.App.Writer, text(report.StyleOf(c.App.Writer), result))
 }

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-)
 
-const width = 100
+	"github.com/okdup/okdup/internal/feature/report"
+)
 
 // Overview describes each document.
 func Overview() (string, error) {
@@ -72,13 +72,8 @@ func (s *Schema) typeName() string {
 }
 
 func wrap(text, indent string) string {
-	var lines []string
-	for word := range strings.FieldsSeq(text) {
-		if n := len(lines) - 1; n >= 0 && len(lines[n])+1+len(word) <= width {
-			lines[n] += " " + word
-		} else {
-			lines = append(lines, indent+word)
-		}
+	if text == "" {
+		return ""
 	}
-	return strings.Join(append(lines, ""), "\n")
+	return report.Paragraph(indent, text)
 }

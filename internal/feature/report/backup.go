@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/okdup/okdup/upgrade"
@@ -31,7 +30,7 @@ func (s Style) Backup(backup *upgrade.Backup) string {
 	for _, dir := range backup.Removed {
 		verdict += "\nRemoved " + Harmless(Path(dir))
 	}
-	return paragraphs([]string{b.String(), s.Findings(backup.Findings), verdict + "\n"})
+	return paragraphs([]string{b.String(), s.Findings(Brief(backup.Findings)), verdict + "\n"})
 }
 
 // Snapshots lists those that a rollback can choose from. It is empty for any other plan.
@@ -42,10 +41,7 @@ func (s Style) Snapshots(plan *upgrade.Plan) string {
 	}
 	var b strings.Builder
 	b.WriteString(s.Bold("Rollback of "+Harmless(back.Operation)) + "\n")
-	table := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
-	if len(back.Snapshots) > 0 {
-		fmt.Fprintln(table, "  SNAPSHOT\tAGE\tREVISION\tKEYS\tTAKEN")
-	}
+	var rows [][]string
 	for _, snapshot := range back.Snapshots {
 		when := "after a master had changed"
 		if snapshot.BeforeMasters {
@@ -54,9 +50,9 @@ func (s Style) Snapshots(plan *upgrade.Plan) string {
 		if snapshot.Path == back.Restores {
 			when += ": to be restored"
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%d\t%d\t%s\n", Harmless(snapshot.Path), age(plan.Created.Sub(snapshot.Taken)), snapshot.Revision, snapshot.Keys, when)
+		rows = append(rows, []string{snapshot.Path, age(plan.Created.Sub(snapshot.Taken)), fmt.Sprint(snapshot.Revision), fmt.Sprint(snapshot.Keys), when})
 	}
-	table.Flush()
+	b.WriteString(s.indentedTable("SNAPSHOT AGE REVISION KEYS TAKEN", rows))
 	if back.Restores == "" && plan.Wording.Headline == "" && plan.Findings.Err() == nil {
 		b.WriteString("  etcd is left as it is.\n")
 	}

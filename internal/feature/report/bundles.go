@@ -20,7 +20,7 @@ func (s Style) BundleCheck(r *bundles.Report) string {
 		}
 		if len(rows) > 0 {
 			blocks = append(blocks, fmt.Sprintf("Package %s in the catalog of OKD %s (%s):\n", oneLine(p.Name), r.To, p.UpdateGraph)+
-				s.table("CHANNEL BUNDLE RANGE MAXIMUM PUBLISHED UPDATE", rows))
+				s.Table("CHANNEL BUNDLE RANGE MAXIMUM PUBLISHED UPDATE", rows))
 		}
 	}
 	return paragraphs(append(blocks, s.Findings(r.Findings)))

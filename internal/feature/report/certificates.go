@@ -39,7 +39,11 @@ func (s Style) Certificates(list *upgrade.Certificates) string {
 		}
 	}
 	summary := fmt.Sprintf("%s: %d ended, %d due.\n", Plural(len(list.Certificates), "certificate"), count[upgrade.Ended], count[upgrade.Due])
-	return paragraphs([]string{s.clusterName(list.Cluster) + "\n", s.table("ENDS STATE CERTIFICATE ON STOPS", rows), s.Findings(list.Findings), summary + renewalAdvice(list)})
+	text := paragraphs([]string{s.clusterName(list.Cluster) + "\n", s.Table("ENDS STATE CERTIFICATE ON STOPS", rows), s.Findings(list.Findings), summary})
+	if len(rows) == 0 {
+		return text
+	}
+	return s.Repeating(text, fmt.Sprintf("The first to end is %s, on %s.\n", oneLine(rows[0][2]), rows[0][0]))
 }
 
 // mainPlace has the shortest name, as a CA's own file has among its bundles and kubeconfigs.
@@ -65,17 +69,4 @@ func stoppedBy(c upgrade.Certificate) string {
 		return "all that it signed"
 	}
 	return strings.Join(c.Stops, ", ")
-}
-
-func renewalAdvice(list *upgrade.Certificates) (advice string) {
-	for _, c := range list.Certificates {
-		switch {
-		case c.State == upgrade.Valid || !c.Renewable:
-		case c.CA:
-			return "Next: okdup certs renew --ca\n"
-		default:
-			advice = "Next: okdup certs renew\n"
-		}
-	}
-	return advice
 }

@@ -30,7 +30,7 @@ func (s Style) Diffs(diffs []diag.ConfigDiff) string {
 	names := map[diag.DiffKind][]string{}
 	for _, d := range diag.FoldDiffs(diffs) {
 		names[d.Kind] = append(names[d.Kind], d.Names...)
-		b.WriteString(s.Bold(diffSubject(d)) + "\n" + s.Diff(d.Diff, "") + "\n")
+		b.WriteString(s.Wrap(s.Bold(diffSubject(d))) + "\n" + s.Diff(d.Diff, "") + "\n")
 	}
 	if len(names) == 0 {
 		return "No differences.\n"

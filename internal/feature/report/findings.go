@@ -73,6 +73,9 @@ func (s Style) finding(f foldedFinding) string {
 	}
 	var b strings.Builder
 	b.WriteString(s.Bold(paint(string(f.Severity))) + " [" + Harmless(f.Check) + "]")
+	for _, check := range f.otherChecks {
+		b.WriteString(" [" + Harmless(check) + "]")
+	}
 	if f.Waived {
 		b.WriteString(" (waived)")
 	}
@@ -85,11 +88,12 @@ func (s Style) finding(f foldedFinding) string {
 	case len(f.hosts) > 1:
 		fmt.Fprintf(&b, " on %d hosts: %s", len(f.hosts), Names(f.hosts))
 	}
-	b.WriteString("\n  " + hang(f.Message, "  ") + "\n")
+	text := s.wrapLine(b.String(), len("error ")) + "\n"
+	text += s.Wrap("  "+hang(f.Message, "  ")) + "\n"
 	if f.Fix != "" {
-		b.WriteString("  " + s.Green("fix:") + " " + hang(f.Fix, "       ") + "\n")
+		text += s.after("  "+s.Green("fix:")+" ", f.Fix)
 	}
-	return b.String()
+	return text
 }
 
 // hang indents every line but the first, so that no value can pass for the start of a finding.

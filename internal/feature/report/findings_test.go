@@ -87,3 +87,16 @@ warning [examples]
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
+
+func TestOneCauseThatFailsSeveralVerificationsIsOneFinding(t *testing.T) {
+	var findings diag.Findings
+	for _, aspect := range []string{"nodes", "add-ons", "sccs"} {
+		findings = append(findings, diag.Finding{Check: "verify-" + aspect, Severity: diag.Error, Message: "the API could not be read", Fix: "repair the masters first"})
+	}
+	same(t, Style{}.Findings(findings), `error [verify-nodes] [verify-add-ons] [verify-sccs]
+  the API could not be read
+  fix: repair the masters first
+
+1 error
+`)
+}

@@ -13,6 +13,8 @@ import (
 type foldedFinding struct {
 	diag.Finding
 	hosts []string
+	// otherChecks have failed for the same cause.
+	otherChecks []string
 }
 
 func foldHosts(findings diag.Findings) []foldedFinding {
@@ -33,10 +35,14 @@ func foldHosts(findings diag.Findings) []foldedFinding {
 }
 
 // foldCauses lists under one heading three or more findings about the cluster that have one check and one fix.
+// The aspects of a verification count as one check, since one fault fails many of them.
 func foldCauses(findings []foldedFinding) (folded []foldedFinding) {
 	const fewest = 3
 	causeOf := func(f foldedFinding) diag.Finding {
 		f.Message = ""
+		if strings.HasPrefix(f.Check, "verify-") {
+			f.Check = "verify"
+		}
 		return f.Finding
 	}
 	alike := map[diag.Finding][]foldedFinding{}
@@ -47,7 +53,7 @@ func foldCauses(findings []foldedFinding) (folded []foldedFinding) {
 		switch all := alike[causeOf(f)]; {
 		case f.File != "" || len(all) < fewest:
 			folded = append(folded, f)
-		case f.Message == all[0].Message:
+		case f.Finding == all[0].Finding:
 			folded = append(folded, asOne(all))
 		}
 	}
@@ -56,15 +62,17 @@ func foldCauses(findings []foldedFinding) (folded []foldedFinding) {
 
 func asOne(all []foldedFinding) foldedFinding {
 	one := foldedFinding{Finding: all[0].Finding}
-	var lines []string
+	var lines, checks []string
 	for _, f := range all {
 		line := strings.ReplaceAll(strings.TrimRight(f.Message, "\n"), "\n", "\n  ")
 		if len(f.hosts) > 0 {
 			line = Names(f.hosts) + ": " + line
 		}
 		lines = append(lines, line)
+		checks = append(checks, f.Check)
 	}
-	one.Message = strings.Join(lines, "\n")
+	one.Message = strings.Join(Union(lines, nil), "\n")
+	one.otherChecks = Union(checks, nil)[1:]
 	return one
 }
 

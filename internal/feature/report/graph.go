@@ -26,9 +26,9 @@ func (s Style) Graph(answer *cincinnati.Answer) string {
 	case from == to:
 		blocks = append(blocks, from+" is the version that you want.\n")
 	case to != "" && len(rows) > 0:
-		blocks = append(blocks, fmt.Sprintf("From %s to %s in %s:\n", from, to, Plural(len(rows), "update"))+s.table("STEP VERSION RECOMMENDED IMAGE", rows))
+		blocks = append(blocks, fmt.Sprintf("From %s to %s in %s:\n", from, to, Plural(len(rows), "update"))+s.Table("STEP VERSION RECOMMENDED IMAGE", rows))
 	case len(rows) > 0:
-		blocks = append(blocks, "Recommended updates from "+from+":\n"+s.table("VERSION IMAGE", rows))
+		blocks = append(blocks, "Recommended updates from "+from+":\n"+s.Table("VERSION IMAGE", rows))
 	case to == "":
 		blocks = append(blocks, "No update from "+from+" is recommended.\n")
 	}

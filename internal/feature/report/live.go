@@ -84,7 +84,10 @@ func (p *liveProgress) say(event diag.Event) {
 		return
 	}
 	first, _, _ := strings.Cut(event.Message, "\n")
-	line.text.Store(new(Harmless(strings.TrimSpace(event.Host + " " + event.Step + ": " + first))))
+	text := Harmless(strings.TrimSpace(event.Host + " " + event.Step + ": " + first))
+	// The display would drop the spinner to make room, and a long wait would look stuck.
+	const spinnerWidth = 4
+	line.text.Store(new(clipped(text, p.lines.style.width-spinnerWidth)))
 }
 
 func (p *liveProgress) end(host string) {

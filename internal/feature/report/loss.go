@@ -8,7 +8,7 @@ import (
 
 // Loss stands right above a rollback's question, and fits a terminal of 80 by 24 together with it.
 func Loss(loss *upgrade.Loss) string {
-	const width, mostProjects = 79, 10
+	const mostProjects = 10
 	lines := []string{"This discards " + loss.Headline() + "."}
 	projects := loss.ByProject()
 	if len(projects) > mostProjects {
@@ -19,10 +19,7 @@ func Loss(loss *upgrade.Loss) string {
 		lines = append(lines, "  "+project)
 	}
 	for i, line := range lines {
-		lines[i] = Harmless(line)
-		if letters := []rune(lines[i]); len(letters) > width {
-			lines[i] = string(letters[:width-3]) + "..."
-		}
+		lines[i] = clipped(Harmless(line), NarrowWidth-1)
 	}
 	if loss.Unknown != "" {
 		lines = append(lines, "okdup cannot read etcd, so it can neither list that nor save it as manifests.")

@@ -2,9 +2,9 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/upgrade"
@@ -21,18 +21,19 @@ func (s Style) Plan(plan *upgrade.Plan, verbose bool) string {
 		blocks = append(blocks, s.versions(plan.Versions))
 	}
 	if plan.Findings.Err() == nil {
-		blocks = append(blocks, s.configDiffs(plan), s.steps(plan, verbose), s.following(plan.Then, true, verbose))
+		blocks = append(blocks, s.configDiffs(plan, verbose), s.steps(plan, verbose), s.following(plan.Then, true, verbose))
 	} else if slices.ContainsFunc(plan.Findings, func(f diag.Finding) bool { return strings.HasPrefix(f.Check, "node-config") || f.Check == "node-drift" }) {
-		blocks = append(blocks, s.configDiffs(plan))
+		blocks = append(blocks, s.configDiffs(plan, verbose))
 	}
-	return paragraphs(append(blocks, s.recap(findings)+invented(plan, findings)))
+	return paragraphs(append(blocks, s.recap(findings)+s.invented(plan, findings)))
 }
 
 // Summary is what apply shows before it asks: the cluster, the warnings, and the steps.
 func (s Style) Summary(plan *upgrade.Plan, verbose bool) string {
 	findings := shown(plan.Findings, verbose)
 	return paragraphs([]string{
-		s.cluster(plan), s.Snapshots(plan), s.Findings(findings), s.steps(plan, verbose), s.following(plan.Then, false, verbose), s.recap(findings),
+		s.cluster(plan), s.Snapshots(plan), s.Findings(findings), s.steps(plan, verbose), s.following(plan.Then, false, verbose),
+		s.recap(findings) + s.invented(plan, findings),
 	})
 }
 
@@ -44,7 +45,7 @@ func shown(findings diag.Findings, verbose bool) diag.Findings {
 }
 
 // invented names the findings of a rehearsal that do not come from the operator's files.
-func invented(plan *upgrade.Plan, findings diag.Findings) string {
+func (s Style) invented(plan *upgrade.Plan, findings diag.Findings) string {
 	var checks []string
 	for _, f := range findings {
 		if f.File == "" && f.Check != "examples" && f.Severity != diag.Info && !slices.Contains(checks, f.Check) {
@@ -54,7 +55,7 @@ func invented(plan *upgrade.Plan, findings diag.Findings) string {
 	if plan.Cluster.Lab == "" || len(checks) == 0 {
 		return ""
 	}
-	return "The lab made up the hosts' files and the workloads, so your cluster may differ in: " + Names(checks) + "\n"
+	return s.Wrap("The lab made up the hosts' files and the workloads, so your cluster may differ in: "+Names(checks)) + "\n"
 }
 
 // following is the upgrade that a run goes on to, if there is one.
@@ -69,7 +70,7 @@ func (s Style) following(then *upgrade.Following, diffs, verbose bool) string {
 	if diffs {
 		part.Diffs = then.Diffs
 	}
-	return paragraphs([]string{heading, s.configDiffs(part), s.steps(part, verbose)})
+	return paragraphs([]string{s.Wrap(heading), s.configDiffs(part, verbose), s.steps(part, verbose)})
 }
 
 func paragraphs(blocks []string) string {
@@ -77,21 +78,18 @@ func paragraphs(blocks []string) string {
 }
 
 func (s Style) cluster(plan *upgrade.Plan) string {
-	name := "Cluster " + plan.Cluster.URL
-	switch {
-	case plan.Cluster.URL == "":
-		name = "Inventory " + Path(plan.Request.Inventory)
-	case plan.Cluster.Lab != "":
-		name += " (lab)"
+	name := s.clusterName(plan.Cluster)
+	if plan.Cluster.URL == "" {
+		name = s.Bold("Inventory " + Harmless(Path(plan.Request.Inventory)))
 	}
-	text := s.Bold(Harmless(name)) + ": " + size(plan.Hosts) + "\n"
+	text := name + ": " + size(plan.Hosts) + "\n"
 	if headline := plan.Wording.Headline; headline != "" {
 		text += Harmless(headline) + "\n"
 	}
 	if states := States(plan.Hosts, plan.Wording); slices.ContainsFunc(plan.Hosts, func(h upgrade.Host) bool { return h.State == upgrade.PartWay }) || strings.Count(states, "\n") > 1 {
 		text += states
 	}
-	return text
+	return s.Wrap(text)
 }
 
 func size(hosts []upgrade.Host) string {
@@ -126,18 +124,11 @@ func States(hosts []upgrade.Host, wording upgrade.Wording) string {
 }
 
 func (s Style) versions(versions []upgrade.Version) string {
-	if len(versions) == 0 {
-		return ""
-	}
-	var b strings.Builder
-	table := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "COMPONENT\tHOSTS\tNOW\tAFTER")
+	var rows [][]string
 	for _, v := range versions {
-		fmt.Fprintln(table, Harmless(strings.Join(versionRow(v), "\t")))
+		rows = append(rows, versionRow(v))
 	}
-	table.Flush()
-	heading, rows, _ := strings.Cut(b.String(), "\n")
-	return s.Bold(heading) + "\n" + rows
+	return s.Table("COMPONENT HOSTS NOW AFTER", rows)
 }
 
 func versionRow(v upgrade.Version) []string {
@@ -151,16 +142,27 @@ func versionRow(v upgrade.Version) []string {
 	return row
 }
 
-func (s Style) configDiffs(plan *upgrade.Plan) string {
+func (s Style) configDiffs(plan *upgrade.Plan, verbose bool) string {
 	var blocks []string
 	for _, d := range plan.Diffs {
-		blocks = append(blocks, s.Bold("Configuration of "+diffSubject(d))+"\n"+s.Diff(d.Diff, "  "))
+		body := s.Diff(d.Diff, "  ")
+		if !verbose && isNewGroup(d) {
+			body = "  The group is new; -v shows its whole file.\n"
+		}
+		blocks = append(blocks, s.Wrap(s.Bold("Configuration of "+diffSubject(d)))+"\n"+body)
 	}
 	if len(blocks) > 0 && plan.Wording.DiffNote != "" {
-		blocks = append(blocks, s.Faint(plan.Wording.DiffNote)+"\n")
+		blocks = append(blocks, s.Wrap(s.Faint(plan.Wording.DiffNote))+"\n")
 	}
 	return paragraphs(blocks)
 }
+
+// isNewGroup finds a diff that is mostly defaults, and fills three screens.
+func isNewGroup(d diag.ConfigDiff) bool {
+	return d.Kind == diag.GroupDiff && wholeNodeConfig.MatchString(d.Diff)
+}
+
+var wholeNodeConfig = regexp.MustCompile(`^--- /dev/null\n.*/node-config\.yaml\n`)
 
 func diffSubject(d diag.ConfigDiff) string {
 	if len(d.Names) > 1 {

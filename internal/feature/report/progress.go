@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/okdup/okdup/diag"
@@ -109,5 +110,9 @@ func (p *lineProgress) line(event diag.Event, mark, text string) {
 	if event.Host != "" {
 		text = event.Host + ": " + text
 	}
-	fmt.Fprintf(p.w, "%s %s%s\n", p.style.Faint(event.Time.Local().Format(time.TimeOnly)), mark, hang(text, "           "))
+	const indent = "           "
+	lead := p.style.Faint(event.Time.Local().Format(time.TimeOnly)) + " " + mark
+	for line := range strings.SplitSeq(lead+hang(text, indent), "\n") {
+		fmt.Fprintln(p.w, p.style.wrapLine(line, len("00:00:00 done ")))
+	}
 }

@@ -79,7 +79,7 @@ func (s Style) recap(findings diag.Findings) (text string) {
 			text += s.Bold(headings[at]+":") + " see " + Names(slices.Compact(names)) + "\n"
 		}
 	}
-	return text
+	return s.Wrap(text)
 }
 
 // noRisk is what a section on losses or outages says when it has no finding.

@@ -31,15 +31,16 @@ func (s Style) Status(status *upgrade.Status) string {
 	for _, o := range status.History {
 		history = append(history, []string{o.Kind, o.Version, o.State, moment(o.Started), moment(o.Ended)})
 	}
-	return paragraphs([]string{
+	text := paragraphs([]string{
 		s.clusterName(status.Cluster) + " at " + moment(status.Time) + "\n",
-		s.table("VERSION AVAILABLE PROGRESSING FAILING STATUS", [][]string{append(version, message)}),
-		s.table("GROUP CONFIG UPDATED UPDATING DEGRADED NODES READY UP-TO-DATE FAULTY", groups),
+		s.Table("VERSION AVAILABLE PROGRESSING FAILING STATUS", [][]string{append(version, message)}),
+		s.Table("GROUP CONFIG UPDATED UPDATING DEGRADED NODES READY UP-TO-DATE FAULTY", groups),
 		s.shortTable("HISTORY VERSION STATE STARTED ENDED", history),
 		s.shortTable("PENDING PURPOSE SUBJECT REQUESTER FILED", requestRows(status.PendingRequests)),
 		statusNotes(status),
 		s.Findings(status.Findings),
 	})
+	return s.Repeating(text, s.recap(status.Findings))
 }
 
 func (s Style) clusterName(cluster upgrade.Identity) string {
@@ -52,9 +53,9 @@ func (s Style) clusterName(cluster upgrade.Identity) string {
 
 func (s Style) shortTable(heading string, rows [][]string) string {
 	if len(rows) <= mostRows {
-		return s.table(heading, rows)
+		return s.Table(heading, rows)
 	}
-	return s.table(heading, rows[:mostRows]) + s.Faint(fmt.Sprintf("and %d more; -o json has them all", len(rows)-mostRows)) + "\n"
+	return s.Table(heading, rows[:mostRows]) + s.Faint(fmt.Sprintf("and %d more; -o json has them all", len(rows)-mostRows)) + "\n"
 }
 
 func statusNotes(status *upgrade.Status) string {
@@ -105,5 +106,5 @@ func requestRows(requests []upgrade.CertificateRequest) (rows [][]string) {
 
 // Renewals shows every request that is about to be approved, and what is left.
 func (s Style) Renewals(a *upgrade.Approval) string {
-	return paragraphs([]string{s.clusterName(a.Cluster) + "\n", s.table("APPROVE PURPOSE SUBJECT REQUESTER FILED", requestRows(a.Approved)), s.Findings(a.Findings)})
+	return paragraphs([]string{s.clusterName(a.Cluster) + "\n", s.Table("APPROVE PURPOSE SUBJECT REQUESTER FILED", requestRows(a.Approved)), s.Findings(a.Findings)})
 }

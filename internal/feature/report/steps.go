@@ -69,19 +69,19 @@ func (s Style) steps(plan *upgrade.Plan, verbose bool) string {
 			phase = p.phase
 			b.WriteString(s.Bold("Phase "+phase) + "\n")
 		}
-		b.WriteString("  " + s.Cyan(p.heading()) + "\n" + s.schedule(p.steps[0], verbose))
+		b.WriteString(s.Wrap("  " + s.Cyan(p.heading()) + "\n" + s.schedule(p.steps[0], verbose)))
 		for _, step := range p.steps {
-			b.WriteString("    " + Harmless(step.Title))
+			title := "    " + Harmless(step.Title)
 			if !verbose {
 				step.Work = byTally(step.Work)
 			}
 			if p.alike(step) {
-				b.WriteString(s.work(step.Work[0], "      ", verbose))
+				b.WriteString(s.work(title, step.Work[0], "      ", verbose))
 				continue
 			}
-			b.WriteString("\n")
+			b.WriteString(s.Wrap(title) + "\n")
 			for _, work := range step.Work {
-				b.WriteString("      on " + Names(work.Hosts) + s.work(work, "        ", verbose))
+				b.WriteString(s.work("      on "+Names(work.Hosts), work, "        ", verbose))
 			}
 		}
 	}
@@ -115,16 +115,16 @@ func byTally(all []upgrade.Work) []upgrade.Work {
 	return joined
 }
 
-// work ends the line that it is added to.
-func (s Style) work(work upgrade.Work, indent string, verbose bool) string {
-	var b strings.Builder
+// work is a heading and its changes. Those are not wrapped, since they quote commands and files.
+func (s Style) work(heading string, work upgrade.Work, indent string, verbose bool) string {
 	if !verbose {
 		if counts := tally(work.Changes); counts != "" {
-			b.WriteString(s.Faint(" (" + counts + ")"))
+			heading += " " + s.Faint("("+counts+")")
 		}
 		work.Changes = hooks(work.Changes)
 	}
-	b.WriteString("\n")
+	var b strings.Builder
+	b.WriteString(s.Wrap(heading) + "\n")
 	for _, c := range work.Changes {
 		b.WriteString(indent + s.Yellow(Harmless(c.Action)) + " " + hang(c.Target, indent) + "\n")
 		for _, edit := range c.Edits {

@@ -13,12 +13,23 @@ import (
 	"golang.org/x/term"
 )
 
-// Style colours text, or leaves it plain. The zero Style is plain.
-type Style struct{ colour bool }
+// Style colours text and fits it to a terminal. The zero Style is plain and breaks no line, for files and for grep.
+type Style struct {
+	colour        bool
+	width, height int
+}
 
-// StyleOf is coloured only for a terminal that wants colour.
+// StyleOf is the zero Style unless w is a terminal.
 func StyleOf(w io.Writer) Style {
-	return Style{colour: IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	if !IsTerminal(w) {
+		return Style{}
+	}
+	style := Style{colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	if width, height, err := term.GetSize(int(w.(*os.File).Fd())); err == nil {
+		style.width = width
+		style.height = height
+	}
+	return style
 }
 
 // IsTerminal says whether a person is watching w.

@@ -28,8 +28,7 @@ func SuggestedGroups(w io.Writer, suggestion *upgrade.Suggestion) error {
 	if len(suggestion.Findings) > 0 {
 		b.WriteString("\n" + s.Findings(suggestion.Findings))
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return Say(w, b.String())
 }
 
 // SuggestedDiffs writes the changes of the inventory's files.

@@ -23,12 +23,12 @@ func (s Style) Updates(u *upgrade.Updates) string {
 	if u.Version == "" {
 		return s.Findings(u.Findings)
 	}
-	blocks := []string{s.clusterName(u.Cluster) + " is at " + oneLine(u.Version) + "\n", s.table("UPDATE NODES COMMAND NOTE", possible)}
+	blocks := []string{s.clusterName(u.Cluster) + " is at " + oneLine(u.Version) + "\n", s.Table("UPDATE NODES COMMAND NOTE", possible)}
 	if len(possible) == 0 && u.Findings.Err() == nil {
 		blocks[1] = "The nodes' repositories have no update that okdup can make.\n"
 	}
 	if len(others) > 0 {
-		blocks = append(blocks, "Not with okdup:\n"+s.table("VERSION NODES WHY", others))
+		blocks = append(blocks, "Not with okdup:\n"+s.Table("VERSION NODES WHY", others))
 	}
 	return paragraphs(append(blocks, s.Findings(u.Findings)))
 }

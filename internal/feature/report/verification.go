@@ -14,7 +14,8 @@ func (s Style) Verification(v *upgrade.Verification) string {
 		if !result.OK {
 			mark = s.Red("FAILED")
 		}
-		b.WriteString(mark + " " + result.Claim + "\n")
+		b.WriteString(s.after(mark+" ", result.Claim))
 	}
-	return paragraphs([]string{b.String(), s.Findings(v.Findings)})
+	text := paragraphs([]string{b.String(), s.Findings(v.Findings)})
+	return s.Repeating(text, s.recap(v.Findings))
 }
