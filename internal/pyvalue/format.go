@@ -12,7 +12,7 @@ import (
 
 // String is Python's str(v): a string's own text, and otherwise Repr.
 func (v Value) String() string {
-	if v.kind == String {
+	if v.kind == String || v.kind == Int && v.more == nil {
 		return v.text
 	}
 	return v.Repr()
@@ -32,9 +32,9 @@ func (v Value) appendRepr(b []byte) []byte {
 		return append(b, "False"...)
 	case Int:
 		if v.more != nil {
-			return v.more.huge.Append(b, 10)
+			return v.more.integer.Append(b, 10)
 		}
-		return strconv.AppendInt(b, int64(v.bits), 10)
+		return append(b, v.text...)
 	case Float:
 		return append(b, formatFloat(v.Float())...)
 	case String:
@@ -117,7 +117,7 @@ func (v Value) AppendJSON(b []byte, style JSONStyle) []byte {
 	case Bool:
 		return strconv.AppendBool(b, v.Truth())
 	case Int, Float:
-		if f := v.Float(); v.kind == Float && (math.IsInf(f, 0) || math.IsNaN(f)) {
+		if v.kind == Float && (math.IsInf(v.Float(), 0) || math.IsNaN(v.Float())) {
 			return AppendJSONString(b, v.Repr())
 		}
 		return v.appendRepr(b)

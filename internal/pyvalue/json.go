@@ -94,7 +94,7 @@ func (b *jsonBuilder) container(opener json.Delim, depth int) (Value, error) {
 	}
 	dict := NewDict(object.entries...)
 	if encrypted, ok := dict.Get("__ansible_vault"); ok && b.vaults && encrypted.kind == String {
-		return Value{kind: Vault, text: encrypted.text}, nil
+		return scalar(Vault, encrypted.text), nil
 	}
 	return dict, nil
 }

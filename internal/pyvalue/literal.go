@@ -19,6 +19,9 @@ var (
 // maxDigits bounds an integer, because converting one takes quadratic time.
 const maxDigits = 4000
 
+// int64Digits is how many digits always fit 64 bits.
+const int64Digits = 18
+
 // fewEntries is how much of a dict is gathered without allocating.
 const fewEntries = 4
 
@@ -268,14 +271,11 @@ func (p *literalParser) plainInteger() (Value, bool) {
 		end++
 	}
 	digits := rest[:end]
-	if digits == "" || digits[0] == '0' || len(rest) > len(digits) && (isWordByte(rest[len(digits)]) || rest[len(digits)] == '.') {
+	if digits == "" || len(digits) > int64Digits || digits[0] == '0' || len(rest) > len(digits) && (isWordByte(rest[len(digits)]) || rest[len(digits)] == '.') {
 		return Value{}, false
 	}
-	n, err := strconv.ParseInt(digits, 10, 64)
-	if err == nil {
-		p.at += len(digits)
-	}
-	return NewInt(n), err == nil
+	p.at += len(digits)
+	return scalar(Int, digits), true
 }
 
 func (p *literalParser) number() (Value, error) {

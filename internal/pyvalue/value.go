@@ -35,17 +35,24 @@ func (k Kind) String() string {
 }
 
 // Value is an immutable Python value, cheap to copy. The zero Value is None.
+//
+// Keep it within four fields and four words: Go holds no larger struct in registers.
 type Value struct {
+	header
+	// text holds a string, or a number or boolean as its author wrote it. For an integer
+	// without more, it is the decimal digits of one that fits 64 bits.
+	text string
+	more *compound
+}
+
+type header struct {
 	kind Kind
+	// truth is the value of a boolean.
+	truth bool
 	// unsafe marks a string that must not be read as a template.
 	unsafe bool
 	// line is where a key or scalar of a document starts.
 	line int32
-	// bits holds a boolean, a small integer or a float.
-	bits uint64
-	// text holds a string, or a number or boolean as its author wrote it.
-	text string
-	more *compound
 }
 
 type compound struct {
@@ -53,10 +60,11 @@ type compound struct {
 	keys  []Value
 	// index finds the keys of a large dict.
 	index map[string]int
-	// huge is an integer beyond 64 bits.
-	huge *big.Int
+	// integer is one that is beyond 64 bits, or not written in plain digits.
+	integer *big.Int
+	float   float64
 	// size and depth count what is nested inside, with shared parts counted each time.
-	size, depth int
+	size, depth int32
 	// holdsTuple is set if a tuple is nested anywhere inside.
 	holdsTuple bool
 }
@@ -64,37 +72,42 @@ type compound struct {
 // Entry is one key of a dict and its value.
 type Entry struct{ Key, Value Value }
 
-// NewBool returns True or False.
-func NewBool(b bool) Value {
-	if b {
-		return Value{kind: Bool, bits: 1}
-	}
-	return Value{kind: Bool}
+func scalar(kind Kind, text string) Value { return Value{header: header{kind: kind}, text: text} }
+
+// container measures what is in a list, tuple or dict.
+func container(kind Kind, c *compound) Value {
+	c.measure(c.keys)
+	c.measure(c.items)
+	c.depth++
+	return Value{header: header{kind: kind}, more: c}
 }
 
+// NewBool returns True or False.
+func NewBool(b bool) Value { return Value{header: header{kind: Bool, truth: b}} }
+
 // NewInt returns an integer.
-func NewInt(n int64) Value { return Value{kind: Int, bits: uint64(n)} }
+func NewInt(n int64) Value { return scalar(Int, strconv.FormatInt(n, 10)) }
 
 // NewBigInt returns an integer of any size. It keeps n.
 func NewBigInt(n *big.Int) Value {
 	if n.IsInt64() {
 		return NewInt(n.Int64())
 	}
-	return Value{kind: Int, more: &compound{huge: n}}
+	return Value{header: header{kind: Int}, more: &compound{integer: n}}
 }
 
 // NewFloat returns a float.
-func NewFloat(f float64) Value { return Value{kind: Float, bits: math.Float64bits(f)} }
+func NewFloat(f float64) Value { return Value{header: header{kind: Float}, more: &compound{float: f}} }
 
 // NewString returns a string.
-func NewString(s string) Value { return Value{kind: String, text: s} }
+func NewString(s string) Value { return scalar(String, s) }
 
 // NewList returns a list. It keeps items.
-func NewList(items ...Value) Value { return Value{kind: List, more: measured(&compound{items: items})} }
+func NewList(items ...Value) Value { return container(List, &compound{items: items}) }
 
 // NewTuple returns a tuple. It keeps items.
 func NewTuple(items ...Value) Value {
-	return Value{kind: Tuple, more: measured(&compound{items: items})}
+	return container(Tuple, &compound{items: items})
 }
 
 // NewStrings returns a list of strings.
@@ -124,19 +137,15 @@ func NewDict(entries ...Entry) Value {
 		}
 		c.keys, c.items = append(c.keys, e.Key), append(c.items, e.Value)
 	}
-	return Value{kind: Dict, more: measured(c)}
+	return container(Dict, c)
 }
 
-func measured(c *compound) *compound {
-	for _, part := range [][]Value{c.keys, c.items} {
-		for _, v := range part {
-			c.size = min(c.size+v.Size(), math.MaxInt32/2)
-			c.depth = max(c.depth, v.Depth())
-			c.holdsTuple = c.holdsTuple || v.hasTuple()
-		}
+func (c *compound) measure(parts []Value) {
+	for _, v := range parts {
+		c.size = int32(min(int(c.size)+v.Size(), math.MaxInt32/2))
+		c.depth = max(c.depth, int32(v.Depth()))
+		c.holdsTuple = c.holdsTuple || v.hasTuple()
 	}
-	c.depth++
-	return c
 }
 
 func (c *compound) find(key Value) int {
@@ -166,7 +175,7 @@ func (v Value) Ciphertext() string { return v.text }
 // Size estimates the bytes that the value takes when written out.
 func (v Value) Size() int {
 	if v.more != nil {
-		return 4 + v.more.size
+		return 4 + len(v.text) + int(v.more.size)
 	}
 	return 4 + len(v.text)
 }
@@ -176,7 +185,7 @@ func (v Value) Depth() int {
 	if v.more == nil {
 		return 0
 	}
-	return v.more.depth
+	return int(v.more.depth)
 }
 
 // IsSequence reports whether the value is a list or a tuple.
@@ -190,7 +199,9 @@ func (v Value) Truth() bool {
 	switch v.kind {
 	case None:
 		return false
-	case Bool, Int, Float:
+	case Bool:
+		return v.truth
+	case Int, Float:
 		return v.Float() != 0
 	case String, Vault:
 		return v.text != ""
@@ -200,8 +211,16 @@ func (v Value) Truth() bool {
 
 // Int returns an integer that fits 64 bits, or a boolean as 0 or 1.
 func (v Value) Int() (int64, bool) {
-	if (v.kind == Int || v.kind == Bool) && v.more == nil {
-		return int64(v.bits), true
+	switch {
+	case v.kind == Bool && v.truth:
+		return 1, true
+	case v.kind == Bool:
+		return 0, true
+	case v.kind == Int && v.more == nil:
+		n, err := strconv.ParseInt(v.text, 10, 64)
+		return n, err == nil
+	case v.kind == Int && v.more.integer.IsInt64():
+		return v.more.integer.Int64(), true
 	}
 	return 0, false
 }
@@ -210,12 +229,13 @@ func (v Value) Int() (int64, bool) {
 func (v Value) Float() float64 {
 	switch {
 	case v.kind == Float:
-		return math.Float64frombits(v.bits)
+		return v.more.float
 	case v.kind == Int && v.more != nil:
-		f, _ := new(big.Float).SetInt(v.more.huge).Float64()
+		f, _ := new(big.Float).SetInt(v.more.integer).Float64()
 		return f
 	}
-	return float64(int64(v.bits))
+	n, _ := v.Int()
+	return float64(n)
 }
 
 // Len is the number of items in a list, tuple or dict, and otherwise 0.
@@ -236,7 +256,7 @@ func (v Value) Items() []Value { return slices.Clone(v.items()) }
 
 // Concat returns a list or tuple with the items of another after its own.
 func (v Value) Concat(w Value) Value {
-	return Value{kind: v.kind, more: measured(&compound{items: slices.Concat(v.items(), w.items())})}
+	return container(v.kind, &compound{items: slices.Concat(v.items(), w.items())})
 }
 
 // All yields a dict's keys and values in the order written, and nothing for other kinds.
@@ -290,7 +310,7 @@ func (v Value) With(key string, value Value) Value {
 		c.index[name.Identity()] = len(c.keys)
 		c.keys, c.items = append(c.keys, name), append(c.items, value)
 	}
-	return Value{kind: Dict, more: measured(c)}
+	return container(Dict, c)
 }
 
 // Without returns a copy of a dict that lacks key.
@@ -302,6 +322,8 @@ func (v Value) Without(key string) Value {
 // dict does not count.
 func (v Value) Equal(w Value) bool {
 	switch {
+	case v.kind == String:
+		return w.kind == String && v.text == w.text
 	case v.IsNumber() && w.IsNumber():
 		return v.Float() == w.Float() && (v.kind != Int || w.kind != Int || v.String() == w.String())
 	case v.kind != w.kind || v.Len() != w.Len():
@@ -330,7 +352,7 @@ func (v Value) Identity() string {
 
 // Hashable reports whether Python accepts the value as a key of a dict.
 func (v Value) Hashable() bool {
-	return v.kind != List && v.kind != Dict && !slices.ContainsFunc(v.items(), func(item Value) bool { return !item.Hashable() })
+	return !v.Contains(func(part Value) bool { return part.kind == List || part.kind == Dict })
 }
 
 // Written is a number or boolean as its author wrote it (3.10, 0755, yes), and otherwise String.
@@ -345,6 +367,10 @@ func (v Value) Written() string {
 func (v Value) WrittenPlainly() bool { return v.text == "" || v.Written() == v.String() }
 
 func (v Value) writtenAs(text string) Value {
+	if v.kind == Int && v.more == nil && text != v.text {
+		n, _ := v.Int()
+		v.more = &compound{integer: big.NewInt(n)}
+	}
 	v.text = text
 	return v
 }
@@ -373,12 +399,20 @@ func (v Value) Map(change func(Value) (Value, error)) (Value, error) {
 			return Value{}, err
 		}
 	}
-	return Value{kind: v.kind, more: measured(c)}, nil
+	return container(v.kind, c), nil
 }
 
 // Contains reports whether match holds for the value or for anything inside it, keys apart.
 func (v Value) Contains(match func(Value) bool) bool {
-	return match(v) || slices.ContainsFunc(v.items(), func(item Value) bool { return item.Contains(match) })
+	if match(v) {
+		return true
+	}
+	for _, item := range v.items() {
+		if item.Contains(match) {
+			return true
+		}
+	}
+	return false
 }
 
 func (v Value) hasTuple() bool { return v.kind == Tuple || v.more != nil && v.more.holdsTuple }
@@ -395,5 +429,5 @@ func (v Value) WithoutTuples() Value {
 	if v.kind == Tuple {
 		v.kind = List
 	}
-	return Value{kind: v.kind, more: measured(c)}
+	return container(v.kind, c)
 }

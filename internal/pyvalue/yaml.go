@@ -212,7 +212,7 @@ func yamlScalar(node *yaml.Node) (Value, error) {
 	case tag == "!!str" || tag == "!unsafe" || tag == "!!timestamp" || tag == "!!python/unicode":
 		return NewString(node.Value), nil
 	case tag == "!vault" || tag == "!vault-encrypted":
-		return Value{kind: Vault, text: node.Value}, nil
+		return scalar(Vault, node.Value), nil
 	case tag == "!!null":
 		return Value{}, nil
 	case tag == "!!float" && v.kind == Int:
