@@ -70,6 +70,30 @@ func TestDeepTemplatesAreRefused(t *testing.T) {
 	}
 }
 
+// Each text is well within the limit on size, but its items would take hundreds of MiB.
+func TestItemsArePaidForBeforeTheyAreMade(t *testing.T) {
+	for _, c := range []struct {
+		format  string
+		tooMany int
+	}{
+		{"[{{ '1.5,' * %d }}]", 600_000},
+		{"{{ ('[' ~ '1,' * %d ~ ']') | string }}", 600_000},
+		{"{{ ('[' ~ '1,' * %d ~ '1]') | from_json | length }}", 600_000},
+		{"{{ ('{' ~ 'a,' * %d ~ '}') | from_yaml | length }}", 100_000},
+		{`{{ ('- a\n' * %d) | from_yaml | length }}`, 100_000},
+		{"{{ (',' * %d).split(',') | length }}", 2_000_000},
+		{"{{ ('a ' * %d).split() | length }}", 2_000_000},
+	} {
+		if _, err := evaluate(fmt.Sprintf(c.format, c.tooMany)); !errors.Is(err, ErrLimit) {
+			t.Errorf("%s with %d: got %v", c.format, c.tooMany, err)
+		}
+		// An item for each host of the largest inventory is not too many.
+		if _, err := evaluate(fmt.Sprintf(c.format, 50_000)); err != nil {
+			t.Errorf("%s: %v", c.format, err)
+		}
+	}
+}
+
 // randomSum spells a calculation with only the brackets that precedence needs, and gives its value.
 func randomSum(t *rapid.T, depth int) (source string, sum int) {
 	for i := range rapid.IntRange(1, 3).Draw(t, "terms") {

@@ -79,6 +79,22 @@ func (b *Budget) Admit(v pyvalue.Value) error {
 	return b.Spend(1 + v.Len()/4 + v.Size()/bytesPerStep)
 }
 
+// What a parser spends on each item of a list or dict. The YAML library takes the most memory by far.
+const (
+	stepsPerItem     = 4
+	stepsPerYAMLItem = 32
+)
+
+// spendOnItems pays before text is parsed, since an item takes many times the memory of its text.
+// Each item follows one of the marks.
+func (b *Budget) spendOnItems(text, marks string, stepsEach int) error {
+	items := 0
+	for _, mark := range marks {
+		items += strings.Count(text, string(mark))
+	}
+	return b.Spend(items * stepsEach)
+}
+
 // Context is what a template is evaluated in.
 type Context struct {
 	Scope  Scope
@@ -151,15 +167,26 @@ func (t *Template) Evaluate(context Context) (pyvalue.Value, error) {
 	if err := r.run(t.body); err != nil {
 		return pyvalue.Value{}, err
 	}
-	if t.keepsText {
-		return pyvalue.NewString(r.output.String()), nil
+	text := r.output.String()
+	// Text that is kept pays too, since whoever reads it may convert it.
+	if opensCollection(text) {
+		if err := r.Budget.spendOnItems(text, "[{(,:", stepsPerItem); err != nil {
+			return pyvalue.Value{}, err
+		}
 	}
-	return Convert(r.output.String()), nil
+	if t.keepsText {
+		return pyvalue.NewString(text), nil
+	}
+	return Convert(text), nil
+}
+
+func opensCollection(text string) bool {
+	return strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{")
 }
 
 // Convert gives rendered text the type that Ansible gives it.
 func Convert(text string) pyvalue.Value {
-	if strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") || text == "True" || text == "False" {
+	if opensCollection(text) || text == "True" || text == "False" {
 		if literal, err := pyvalue.InspectLiteral(text, true); err == nil {
 			return literal.Value
 		}

@@ -51,29 +51,34 @@ func textFilter(c *call) (pyvalue.Value, error) {
 		return regexSearch(c)
 	case "to_json", "to_nice_json":
 		return toJSON(c)
-	case "b64decode", "from_json", "from_yaml":
-		return decode(c)
+	case "b64decode":
+		return decode(c, decodeBase64, "", 0)
+	case "from_json":
+		return decode(c, pyvalue.ParseJSON, "[{,:", stepsPerItem)
+	case "from_yaml":
+		if c.input().Kind() != pyvalue.String {
+			return c.input(), nil
+		}
+		return decode(c, pyvalue.ParseYAML, "[{,:-?", stepsPerYAMLItem)
 	}
 	return pyvalue.Value{}, errUnknown
 }
 
-// decode pays first, since a value takes far more memory than its text.
-func decode(c *call) (v pyvalue.Value, err error) {
+func decodeBase64(text string) (pyvalue.Value, error) {
+	data, err := base64.StdEncoding.DecodeString(text)
+	return str(string(data)), err
+}
+
+// decode parses the input, in which each item follows one of the marks.
+func decode(c *call, parse func(string) (pyvalue.Value, error), marks string, stepsEach int) (pyvalue.Value, error) {
 	if err := c.Budget.Spend(c.subject.Size() / 4); err != nil {
-		return v, err
+		return pyvalue.Value{}, err
 	}
-	switch c.name {
-	case "b64decode":
-		var data []byte
-		data, err = base64.StdEncoding.DecodeString(c.inputText())
-		v = str(string(data))
-	case "from_json":
-		v, err = pyvalue.ParseJSON(c.inputText())
-	default:
-		if v = c.input(); v.Kind() == pyvalue.String {
-			v, err = pyvalue.ParseYAML(v.String())
-		}
+	text := c.inputText()
+	if err := c.Budget.spendOnItems(text, marks, stepsEach); err != nil {
+		return pyvalue.Value{}, err
 	}
+	v, err := parse(text)
 	if err != nil {
 		return v, c.unfit()
 	}
@@ -169,10 +174,14 @@ func stringMethod(c *call) (pyvalue.Value, error) {
 }
 
 func split(c *call, text string) (pyvalue.Value, error) {
-	if err := c.Budget.Spend(len(text) / 4); err != nil {
+	separator, limit := c.optional(0, "sep", pyvalue.Value{}), c.number(1, "maxsplit", -1)
+	mostParts := len(text) / 2
+	if separator.Kind() == pyvalue.String {
+		mostParts = strings.Count(text, separator.String())
+	}
+	if err := c.Budget.Spend(len(text)/4 + mostParts); err != nil {
 		return pyvalue.Value{}, err
 	}
-	separator, limit := c.optional(0, "sep", pyvalue.Value{}), c.number(1, "maxsplit", -1)
 	switch {
 	case separator.Kind() == pyvalue.None && limit < 0:
 		return pyvalue.NewStrings(strings.Fields(text)), nil

@@ -81,6 +81,7 @@ oreg_url="{{ a40 }}"
 		{"dict", "{'k': 1}", "{{ {'a': A, 'b': A} }}"},
 		{"string", "xy", "{{ A }}{{ A }}"},
 		{"sum", "[1]", "{{ A + A }}"},
+		{"floats", "[1.5]", "{{ A + A }}"},
 		{"from-json", "[1]", "{{ [A, A] | string | from_json }}"},
 		{"from-yaml", "[1]", "{{ [A, A] | string | from_yaml }}"},
 	} {
