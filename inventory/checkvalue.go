@@ -35,12 +35,12 @@ func (d dialect) spell(name, text string) string {
 type valueCheck struct {
 	*loader
 	*variable
-	parsedValue
+	*parsedValue
 	dialect
 }
 
 // checkValue notes the first thing that is wrong with a value; the rest are mostly its symptoms.
-func (l *loader) checkValue(v *variable, parsed parsedValue, where dialect) {
+func (l *loader) checkValue(v *variable, parsed *parsedValue, where dialect) {
 	if !isName(v.name) || len(l.misreads) > maxMisreads {
 		return
 	}

@@ -22,7 +22,7 @@ type continuation struct {
 }
 
 // openValue returns a continuation if the value leaves a bracket open or ends in a comma or backslash.
-func openValue(v *variable, parsed parsedValue, firstMisread int) *continuation {
+func openValue(v *variable, parsed *parsedValue, firstMisread int) *continuation {
 	depth := 0
 	if parsed.syntax != nil && startsCollection(strings.TrimLeft(v.raw, `"'`)) {
 		depth = bracketBalance(strings.TrimLeft(v.raw, `"'`))
@@ -66,8 +66,7 @@ func (r *iniReader) continues(line string) bool {
 	}
 	if bracketed := line[0] == '[' && strings.HasSuffix(line, "]"); assigns && !bracketed {
 		junk := &variable{}
-		_, err := r.parseVariable(junk, name, strings.TrimSpace(raw))
-		if err != nil {
+		if r.parseVariable(junk, name, strings.TrimSpace(raw), &parsedValue{}) != nil {
 			return false
 		}
 		r.current.inline[name] = junk

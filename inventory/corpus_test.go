@@ -76,6 +76,7 @@ func compareWithAnsible(t *testing.T, dir string) {
 			if diff := cmp.Diff(decodeJSON(t, want), decodeJSON(t, listing(t, inv))); diff != "" {
 				t.Errorf("(-Ansible +okdup):\n%s", diff)
 			}
+			checkListsAlike(t, Options{Paths: []string{path}})
 		})
 	}
 }

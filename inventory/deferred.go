@@ -9,22 +9,27 @@ import (
 )
 
 // deferredLine is a faultless host line that is kept as text until a variable is asked for. Parsed,
-// it takes about ten times the memory, which a listing needs for only one host at a time.
+// it takes about ten times the memory, which a listing does not need.
 type deferredLine struct {
 	text      string
 	at        Position
 	once      sync.Once
 	variables scope
+	// spelling may be set by Options.ForListing.
+	spelling *spelling
 }
 
 // deferLine drops the variables of the line that was just read, if they are all that its hosts have.
-func (r *iniReader) deferLine(text string, hosts hostrange.Hosts) {
+func (r *iniReader) deferLine(text string, hosts hostrange.Hosts, variables scope) {
 	for _, name := range hosts.Names {
 		if r.hostsByName[name].sharedEntry != r.entries {
 			return
 		}
 	}
 	line := &deferredLine{text: text, at: r.at}
+	if r.options.ForListing {
+		line.spelling = r.scratch.spell(variables, len(text))
+	}
 	r.scratch.free = true
 	for _, name := range hosts.Names {
 		h := r.hostsByName[name]
@@ -37,6 +42,7 @@ type lineParser struct {
 	words     []shellwords.Word
 	storage   []variable
 	variables scope
+	spelling  spelling
 	// free is set once nothing needs the variables any more.
 	free bool
 }
@@ -53,19 +59,29 @@ func (p *lineParser) makeRoom(count int) {
 	p.free = false
 }
 
-// parse cannot fail, since the line has been read before. Its result lasts until the next call.
-func (p *lineParser) parse(line *deferredLine) scope {
-	p.words, _ = shellwords.Append(p.words[:0], line.text, true)
-	assignments := p.words[1:]
-	p.makeRoom(len(assignments))
-	for i, word := range assignments {
-		v := &p.storage[i]
-		v.name, v.raw, _ = strings.Cut(word.Text, "=")
-		v.at, p.variables[v.name] = line.at, v
-		_, _ = v.parse()
+// spell returns nil where indentation multiplies the length of the line, as in deeply nested lists.
+func (p *lineParser) spell(variables scope, length int) *spelling {
+	const mostGrowth = 10
+	p.spelling.spell(func(name string) Value { return variables[name].value }, variables)
+	if len(p.spelling.values) > mostGrowth*length {
+		return nil
 	}
-	p.free = true
-	return p.variables
+	return p.spelling.clone()
+}
+
+// parse cannot fail, since the line has been read before.
+func (line *deferredLine) parse() {
+	words, _ := shellwords.Split(line.text, true)
+	assignments := words[1:]
+	storage := make([]variable, len(assignments))
+	line.variables = make(scope, len(assignments))
+	for i, word := range assignments {
+		v := &storage[i]
+		v.name, v.raw, _ = strings.Cut(word.Text, "=")
+		v.at = line.at
+		_ = v.parse(&parsedValue{})
+		line.variables[v.name] = v
+	}
 }
 
 // inlineScope holds the variables of the host's lines, or of its entries in YAML.
@@ -74,6 +90,6 @@ func (h *Host) inlineScope() scope {
 	if line == nil {
 		return h.inline
 	}
-	line.once.Do(func() { line.variables = new(lineParser).parse(line) })
+	line.once.Do(line.parse)
 	return line.variables
 }

@@ -8,6 +8,48 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+// checkListsAlike holds that ForListing changes no result, and that each host alone is as in the list.
+func checkListsAlike(t *testing.T, options Options) {
+	t.Helper()
+	var listings [2]string
+	for i, forListing := range []bool{false, true} {
+		options.ForListing = forListing
+		inv, err := Load(options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		listings[i] = string(listing(t, inv))
+		for _, h := range inv.hosts {
+			if variables := string(h.VariablesJSON()); !strings.Contains(listings[i], variables) {
+				t.Errorf("the list lacks the variables of %s: %s", h.Name, variables)
+			}
+		}
+	}
+	if diff := cmp.Diff(listings[0], listings[1]); diff != "" {
+		t.Errorf("(-parsed +spelt):\n%s", diff)
+	}
+}
+
+func TestASpeltLineKeepsItsPlaceAmongTheSources(t *testing.T) {
+	hosts := `
+n1 a=1 b=1 c=1 d="{'line': 1}" groups=1
+n2 a=2 b=2 c=2 d="{'line': 2}" groups=2
+n3 a=3 deep=` + strings.Repeat("[", 50) + strings.Repeat("]", 50) + `
+n4 a=4
+n4 b=4
+[all:vars]
+a=0
+d={'group': 0}
+e=0
+`
+	path := write(t, "hosts", hosts, "host_vars/n1", "b: file\nd: {file: 1}\nf: file\n")
+	for _, behaviour := range []string{"replace", "merge"} {
+		t.Setenv("ANSIBLE_HASH_BEHAVIOUR", behaviour)
+		checkListsAlike(t, Options{Paths: []string{path}})
+		checkListsAlike(t, Options{Paths: []string{path}, ExtraVars: []string{"c=extra f=extra"}})
+	}
+}
+
 // The listing reuses memory and names from host to host, and reads take another way to the same lines.
 func TestListingAndReadsAgreeOnDeferredLines(t *testing.T) {
 	inv := load(t, `

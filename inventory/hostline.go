@@ -39,7 +39,7 @@ func (r *iniReader) hostLine(line string) error {
 	r.checkHostPattern(words[0], hosts)
 	// A misread holds on to its variable, to see how it is used.
 	if err = r.addHosts(hosts, variables); err == nil && len(r.misreads) == misreads {
-		r.deferLine(line, hosts)
+		r.deferLine(line, hosts, variables)
 	}
 	return err
 }
@@ -60,13 +60,13 @@ func (r *iniReader) hostVariables(line string, words []shellwords.Word) (scope, 
 			return nil, r.strayWord(line, words, i+1)
 		}
 		v := &r.scratch.storage[i]
-		parsed, err := r.parseVariable(v, name, raw)
-		if err != nil {
+		var parsed parsedValue
+		if err := r.parseVariable(v, name, raw, &parsed); err != nil {
 			return nil, err
 		}
 		r.checkName(v, word.Source)
 		if !r.checkHostWord(v, word) {
-			r.checkValue(v, parsed, onHostLine)
+			r.checkValue(v, &parsed, onHostLine)
 		}
 		r.assign(variables, v)
 	}

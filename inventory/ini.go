@@ -3,6 +3,7 @@ package inventory
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -53,7 +54,7 @@ func (l *loader) readINI(path, text string) error {
 		if refuse(r.withinLimits(line)) {
 			return refused
 		}
-		for part := range strings.FieldsFuncSeq(line, isLineBreak) {
+		for part := range pythonLines(line) {
 			if refuse(r.line(strings.TrimSpace(part))) {
 				return refused
 			}
@@ -79,9 +80,14 @@ func (r *iniReader) withinLimits(line string) error {
 	return nil
 }
 
-// isLineBreak holds for all that Python ends a line at. Only \n counts towards line numbers, as in an editor.
-func isLineBreak(c rune) bool {
-	return c >= '\n' && c <= '\r' || c >= 0x1c && c <= 0x1e || c == 0x85 || c == 0x2028 || c == 0x2029
+// otherLineBreaks are what Python ends a line at besides \n. They do not count towards line numbers, as in an editor.
+var otherLineBreaks = []string{"\r", "\v", "\f", "\x1c", "\x1d", "\x1e", "\u0085", "\u2028", "\u2029"}
+
+func pythonLines(line string) iter.Seq[string] {
+	for _, lineBreak := range otherLineBreaks {
+		line = strings.ReplaceAll(line, lineBreak, "\n")
+	}
+	return strings.Lines(line)
 }
 
 func (r *iniReader) line(line string) error {
@@ -202,9 +208,8 @@ func (r *iniReader) variableLine(line string) error {
 		}
 		return r.syntaxError(fmt.Sprintf("a line of [%s:vars] must be name=value, and this one has no =", r.current.name), fix)
 	}
-	v := &variable{}
-	parsed, err := r.parseVariable(v, strings.TrimSpace(name), strings.TrimSpace(raw))
-	if err != nil {
+	v, parsed := &variable{}, &parsedValue{}
+	if err := r.parseVariable(v, strings.TrimSpace(name), strings.TrimSpace(raw), parsed); err != nil {
 		return err
 	}
 	r.open = openValue(v, parsed, len(r.misreads))
@@ -219,27 +224,27 @@ type parsedValue struct {
 	syntax *pyvalue.SyntaxError
 }
 
-// parse sets the value from the raw text.
-func (v *variable) parse() (parsedValue, error) {
-	literal, err := pyvalue.InspectLiteral(v.raw, false)
+// parse sets the value from the raw text, and tells in parsed how it was read.
+func (v *variable) parse(parsed *parsedValue) (err error) {
+	parsed.Literal, err = pyvalue.InspectLiteral(v.raw, false)
 	if syntax, isText := errors.AsType[*pyvalue.SyntaxError](err); isText {
-		v.value = pyvalue.NewString(v.raw)
-		return parsedValue{syntax: syntax}, nil
+		v.value, parsed.syntax = pyvalue.NewString(v.raw), syntax
+		return nil
 	}
-	v.value = literal.Value
-	return parsedValue{Literal: literal}, err
+	v.value = parsed.Value
+	return err
 }
 
-func (r *iniReader) parseVariable(v *variable, name, raw string) (parsedValue, error) {
+func (r *iniReader) parseVariable(v *variable, name, raw string, parsed *parsedValue) error {
 	v.name, v.raw, v.at = name, raw, r.at
-	parsed, err := v.parse()
-	switch {
+	switch err := v.parse(parsed); {
+	case err == nil:
+		return nil
 	case errors.Is(err, pyvalue.ErrTooDeep):
-		return parsed, refusal(checkLimit, r.at, fmt.Sprintf("in %s, %v", shownName(name), err), "Flatten the value.")
-	case err != nil:
-		return parsed, r.syntaxError(fmt.Sprintf("in %s, %v", shownName(name), err), "Use a string as the key, or remove a doubled brace.")
+		return refusal(checkLimit, r.at, fmt.Sprintf("in %s, %v", shownName(name), err), "Flatten the value.")
+	default:
+		return r.syntaxError(fmt.Sprintf("in %s, %v", shownName(name), err), "Use a string as the key, or remove a doubled brace.")
 	}
-	return parsed, nil
 }
 
 // checkDeclared refuses the groups that, in the file that first names them, have only a :vars header or a line of :children.

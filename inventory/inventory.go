@@ -29,6 +29,8 @@ type Options struct {
 	VaultIDs []VaultID
 	// Keyring may be nil if no password is to be typed.
 	Keyring *Keyring
+	// ForListing spells each host line as it is read, which saves ListJSON from parsing it again. It changes no result.
+	ForListing bool
 }
 
 // Position is a place in the input. File is "-e" for a variable from the command line.

@@ -9,25 +9,20 @@ import (
 	"github.com/okdup/okdup/internal/pyvalue"
 )
 
-// unlisted holds the variables that ansible-inventory leaves out, because it sets them itself.
-var unlisted = []string{
-	"ansible_diff_mode", "ansible_facts", "ansible_forks", "ansible_inventory_sources", "ansible_limit",
-	"ansible_playbook_python", "ansible_run_tags", "ansible_skip_tags", "ansible_verbosity", "ansible_version",
-	"group_names", "groups", "inventory_dir", "inventory_file", "inventory_hostname", "inventory_hostname_short",
-	"omit", "playbook_dir",
-}
+// variableLevel is how deeply a host's variables are nested in the listing.
+const variableLevel = 4
 
 func listStyle(level int) pyvalue.JSONStyle {
 	return pyvalue.JSONStyle{Indent: 4, SortKeys: true, Level: level}
 }
 
 // ListJSON writes what `ansible-inventory --list` prints: the groups, and each host's variables with
-// their templates unexpanded. Secrets are not hidden. It holds one host's text at a time.
+// their templates unexpanded. Secrets are not hidden.
 func (inv *Inventory) ListJSON(w io.Writer) error {
 	const writeSize = 64 << 10
 	buffer := []byte("{\n    \"_meta\": {\n        \"hostvars\": {")
 	hosts := slices.SortedFunc(slices.Values(inv.hosts), func(a, b *Host) int { return strings.Compare(a.Name, b.Name) })
-	l := lister{inherited: map[*lineage][]listedVariable{}}
+	var l lister
 	for i, h := range hosts {
 		if buffer = l.appendVariables(appendKey(buffer, i, 3, h.Name), h); len(buffer) < writeSize {
 			continue
@@ -47,6 +42,9 @@ func (inv *Inventory) ListJSON(w io.Writer) error {
 	return err
 }
 
+// VariablesJSON is the host's part of ListJSON.
+func (h *Host) VariablesJSON() []byte { return new(lister).appendVariables(nil, h) }
+
 const indentation = "\n                "
 
 func appendKey(b []byte, index, level int, key string) []byte {
@@ -65,94 +63,43 @@ func appendCloser(b []byte, keys, level int) []byte {
 
 // lister spells hosts' variables. What hosts have from the same groups, it sorts and spells once.
 type lister struct {
-	inherited map[*lineage][]listedVariable
+	inherited map[*lineage]*spelling
 	// size counts the bytes in inherited.
 	size int
-	// own holds the sorted names of the last host's own variables.
-	own []string
-	// line is the last deferred line, and parsed its variables.
-	line   *deferredLine
-	parsed scope
-	parser lineParser
-}
-
-type listedVariable struct {
-	name string
-	text []byte
+	// own is of the last host.
+	own spelling
 }
 
 // appendVariables appends the host's variables as an object.
 func (l *lister) appendVariables(b []byte, h *Host) []byte {
-	h = l.withLineParsed(h)
-	inherited, own := l.inheritedBy(h), l.ownNames(h)
-	b = append(b, '{')
-	count := 0
-	for ; len(inherited)+len(own) > 0; count++ {
-		if count > 0 {
-			b = append(b, ',')
-		}
-		if len(own) == 0 || len(inherited) > 0 && inherited[0].name < own[0] {
-			b, inherited = append(b, inherited[0].text...), inherited[1:]
-			continue
-		}
-		if len(inherited) > 0 && inherited[0].name == own[0] {
-			inherited = inherited[1:]
-		}
-		b, own = h.appendVariable(b, own[0]), own[1:]
+	inherited := l.inheritedBy(h)
+	// Merging a dict takes the value itself.
+	if line := h.deferred; line != nil && line.spelling != nil && !h.inventory.config.mergeDicts {
+		l.own.spell(h.listedValue, h.files, h.inventory.extra)
+		return appendMerged(b, inherited, line.spelling, &l.own)
 	}
-	return appendCloser(b, count, 3)
+	l.own.spell(h.listedValue, h.files, h.inlineScope())
+	return appendMerged(b, inherited, &l.own)
 }
 
-// withLineParsed is a view of the host that lasts until the next one, and leaves its line deferred.
-func (l *lister) withLineParsed(h *Host) *Host {
-	if h.deferred == nil {
-		return h
-	} else if h.deferred != l.line {
-		l.line, l.parsed = h.deferred, l.parser.parse(h.deferred)
-	}
-	view := *h
-	view.inline, view.deferred = l.parsed, nil
-	return &view
-}
+func (h *Host) listedValue(name string) Value { return h.stored(h.find(name)) }
 
-func (h *Host) appendVariable(b []byte, name string) []byte {
-	return h.stored(h.find(name)).AppendJSON(appendKey(b, 0, 4, name), listStyle(4))
-}
-
-// inheritedBy lists, by name, the variables that the host would have without any of its own.
-func (l *lister) inheritedBy(h *Host) []listedVariable {
+// inheritedBy spells the variables that the host would have without any of its own.
+func (l *lister) inheritedBy(h *Host) *spelling {
 	// Each host may be in groups of its own.
 	const mostKept = 4 << 20
-	variables, known := l.inherited[h.lineage]
-	if known {
+	if variables, known := l.inherited[h.lineage]; known {
 		return variables
-	} else if l.size > mostKept {
-		l.inherited, l.size = map[*lineage][]listedVariable{}, 0
+	}
+	if l.inherited == nil || l.size > mostKept {
+		l.inherited, l.size = map[*lineage]*spelling{}, 0
 	}
 	bare := &Host{inventory: h.inventory, lineage: h.lineage}
-	for _, name := range listedNames(slices.Collect(bare.scopes())...) {
-		text := bare.appendVariable(nil, name)
-		variables, l.size = append(variables, listedVariable{name, text}), l.size+cap(text)
-	}
+	variables := &spelling{}
+	variables.spell(bare.listedValue, slices.Collect(bare.scopes())...)
 	l.inherited[h.lineage] = variables
+	l.size += variables.size()
 	return variables
-}
-
-// ownNames sorts only if the host has other names than the last one, which is rare.
-func (l *lister) ownNames(h *Host) []string {
-	lacks := func(name string) bool { return h.inline[name] == nil && h.files[name] == nil }
-	if len(l.own) != len(h.inline)+len(h.files) || slices.ContainsFunc(l.own, lacks) {
-		l.own = listedNames(h.inline, h.files)
-	}
-	return l.own
-}
-
-func listedNames(scopes ...scope) (names []string) {
-	for _, s := range scopes {
-		names = slices.AppendSeq(names, maps.Keys(s))
-	}
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(unlisted, name) })
 }
 
 func (g *group) listing() Value {

@@ -17,8 +17,11 @@ import (
 )
 
 // parse reads an inventory that is not on disk.
-func parse(text string) (*loader, error) {
+func parse(text string) (*loader, error) { return parseWith(Options{}, text) }
+
+func parseWith(options Options, text string) (*loader, error) {
 	l := newLoader()
+	l.options = options
 	read := l.readINI
 	if l.paths = []string{"hosts"}; startsAsYAML(text) {
 		read = l.readYAML
@@ -147,6 +150,9 @@ func checkINI(t *testing.T, text string) {
 	}
 	if len(l.hosts) > 100 {
 		return
+	}
+	if spelt, err := parseWith(Options{ForListing: true}, text); err != nil || string(listing(t, spelt.Inventory)) != string(listing(t, l.Inventory)) {
+		t.Errorf("ForListing changes the result: %v", err)
 	}
 	// Python writes Infinity, which is not JSON.
 	if listed := listing(t, l.Inventory); !json.Valid([]byte(strings.ReplaceAll(string(listed), "Infinity", "0"))) {

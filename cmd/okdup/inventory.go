@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 
 	"github.com/urfave/cli/v2"
@@ -29,7 +28,9 @@ func showInventory(c *cli.Context) error {
 	if c.Bool("list") == c.IsSet("host") {
 		return usagef("give either --list or --host NAME")
 	}
-	inv, err := loadInventory(c)
+	options := inventoryOptions(c)
+	options.ForListing = c.Bool("list")
+	inv, err := inventory.Load(options)
 	if err != nil {
 		return err
 	}
@@ -39,7 +40,6 @@ func showInventory(c *cli.Context) error {
 	return showHost(c, inv, c.String("host"))
 }
 
-// showHost prints one host's part of the list, so that the two can never disagree.
 func showHost(c *cli.Context, inv *inventory.Inventory, name string) error {
 	if inv.Host(name) == nil {
 		var names []string
@@ -48,22 +48,7 @@ func showHost(c *cli.Context, inv *inventory.Inventory, name string) error {
 		}
 		return unknownName("host", name, names)
 	}
-	var text bytes.Buffer
-	if err := inv.ListJSON(&text); err != nil {
-		return err
-	}
-	var list struct {
-		Meta struct {
-			HostVars map[string]json.RawMessage `json:"hostvars"`
-		} `json:"_meta"`
-	}
-	if err := json.Unmarshal(text.Bytes(), &list); err != nil {
-		return err
-	}
-	if variables, ok := list.Meta.HostVars[name]; ok {
-		return report.JSON(c.App.Writer, variables)
-	}
-	return report.JSON(c.App.Writer, struct{}{})
+	return report.JSON(c.App.Writer, json.RawMessage(inv.Host(name).VariablesJSON()))
 }
 
 func unknownName(kind, name string, known []string) error {

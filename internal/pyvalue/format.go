@@ -126,7 +126,7 @@ func (v Value) AppendJSON(b []byte, style JSONStyle) []byte {
 	case Vault:
 		return NewDict(Entry{NewString("__ansible_vault"), NewString(v.text)}).AppendJSON(b, style)
 	case Dict:
-		entries := v.Entries()
+		entries := v.appendEntries(make([]Entry, 0, fewEntries))
 		if style.SortKeys {
 			slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Key.String(), b.Key.String()) })
 		}

@@ -274,8 +274,9 @@ func (v Value) All() iter.Seq2[Value, Value] {
 }
 
 // Entries returns a copy of a dict's entries in the order written.
-func (v Value) Entries() []Entry {
-	entries := make([]Entry, 0, v.Len()+1)
+func (v Value) Entries() []Entry { return v.appendEntries(make([]Entry, 0, v.Len()+1)) }
+
+func (v Value) appendEntries(entries []Entry) []Entry {
 	for key, value := range v.All() {
 		entries = append(entries, Entry{key, value})
 	}
