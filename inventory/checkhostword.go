@@ -60,6 +60,9 @@ func quotedIfCut(text string) string {
 var assignedName = regexp.MustCompile(`[\s\p{Z}]([A-Za-z_]\w*)=`)
 
 func assignedNames(text string) (names []string) {
+	if !strings.Contains(text, "=") {
+		return nil
+	}
 	for _, match := range assignedName.FindAllStringSubmatch(text, 100) {
 		names = append(names, match[1])
 	}

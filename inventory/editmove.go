@@ -39,12 +39,3 @@ func (e *Editor) MoveHosts(names []string, from, to string) {
 		return findings
 	})
 }
-
-// sameVariables compares the hosts and their variables, whatever groups they are in.
-func sameVariables(a, b *Inventory) bool {
-	untouched := only()
-	return len(a.hosts) == len(b.hosts) && !slices.ContainsFunc(a.hosts, func(x *Host) bool {
-		y := b.hostsByName[x.Name]
-		return y == nil || !x.within(y, untouched) || !y.within(x, untouched)
-	})
-}

@@ -113,61 +113,39 @@ func (e *Editor) apply(ed edits, touched touches) bool {
 	return e.accept(texts, touched)
 }
 
-// accept takes all the new texts, or else each that is sound on its own.
+// accept takes all the new texts, or else those that are sound.
 func (e *Editor) accept(texts map[string]string, touched touches) (changed bool) {
 	maps.DeleteFunc(texts, func(path, text string) bool { return text == e.now.source(path) })
 	if len(texts) == 0 {
 		return false
 	}
-	same := func(a, b *Inventory) bool { return sameBut(touched, a, b) }
-	if changed = e.try(texts, same); !changed && len(texts) > 1 {
-		for _, path := range slices.Sorted(maps.Keys(texts)) {
-			changed = e.try(map[string]string{path: texts[path]}, same) || changed
-		}
+	return e.acceptSound(texts, slices.Sorted(maps.Keys(texts)), func(a, b *Inventory) bool { return sameBut(touched, a, b) })
+}
+
+// acceptSound finds the unsound texts by halving, since each try reads all the files.
+func (e *Editor) acceptSound(texts map[string]string, paths []string, same func(before, after *Inventory) bool) (changed bool) {
+	part := map[string]string{}
+	for _, path := range paths {
+		part[path] = texts[path]
 	}
-	return changed
+	if changed = e.try(part, same); changed || len(paths) == 1 {
+		return changed
+	}
+	half := len(paths) / 2
+	changed = e.acceptSound(texts, paths[:half], same)
+	return e.acceptSound(texts, paths[half:], same) || changed
 }
 
 func (e *Editor) try(texts map[string]string, same func(before, after *Inventory) bool) bool {
-	l, options := newLoader(), e.now.options
-	l.edited, options.Keyring = map[string]string{}, e.now.vaults.keyring
-	l.facts = e.now.facts
+	l := newLoader()
+	l.edited, l.facts = map[string]string{}, e.now.facts
+	l.knownVaults = e.now.vaults
 	maps.Copy(l.edited, e.now.edited)
 	maps.Copy(l.edited, texts)
-	if l.load(options) != nil || !same(e.now, l.Inventory) {
+	if l.load(e.now.options) != nil || !same(e.now, l.Inventory) {
 		return false
 	}
 	e.now = l.Inventory
-	return true
-}
-
-// sameBut compares the hosts, their groups, their order and their variables.
-func sameBut(touched touches, a, b *Inventory) bool {
-	sameHosts := func(x, y *group) bool {
-		return x.name == y.name && slices.Equal(hostNames(x.members), hostNames(y.members))
-	}
-	if len(a.groups) != len(b.groups) || slices.ContainsFunc(a.groups, func(g *group) bool { return b.groupByName[g.name] == nil || !sameHosts(g, b.groupByName[g.name]) }) {
-		return false
-	}
-	return slices.EqualFunc(a.hosts, b.hosts, func(x, y *Host) bool { return x.Name == y.Name && x.within(y, touched) && y.within(x, touched) })
-}
-
-func (h *Host) within(other *Host, touched touches) bool {
-	for s := range h.scopes() {
-		for name := range s {
-			if touched(h.Name, name) {
-				continue
-			}
-			theirs := other.find(name)
-			if theirs == nil {
-				return false
-			}
-			// NaN is not equal to itself.
-			if x, y := h.stored(h.find(name)), other.stored(theirs); !x.Equal(y) && x.Repr() != y.Repr() {
-				return false
-			}
-		}
-	}
 	return true
 }
 
@@ -182,8 +160,13 @@ type assignment struct {
 func (inv *Inventory) assignments(match func(*variable) bool) []assignment {
 	var found []assignment
 	seen := map[*variable]bool{}
+	seenGroups := map[*lineage]bool{}
 	for _, h := range inv.hosts {
-		for s := range h.scopes() {
+		scopes := []scope{h.files, h.inlineScope()}
+		if !seenGroups[h.lineage] {
+			seenGroups[h.lineage], scopes = true, slices.Collect(h.scopes())
+		}
+		for _, s := range scopes {
 			for _, v := range s {
 				for ; v != nil && !seen[v]; v = v.replaced {
 					if seen[v] = true; match(v) {

@@ -90,6 +90,58 @@ func TestEditorChangesOnlyWhatItMust(t *testing.T) {
 	}
 }
 
+func TestEditorTakesTheSoundFilesAmongUnsoundOnes(t *testing.T) {
+	files := []string{"hosts", "n[0:6]\n"}
+	for n := range 7 {
+		text := "old: 1\na: 1\n"
+		if n == 2 || n == 6 {
+			text = "old: &v 1\na: *v\n"
+		}
+		files = append(files, fmt.Sprint("host_vars/n", n), text)
+	}
+	e := loadPath(t, write(t, files...)).Edit()
+	e.Remove("old")
+	var edited []string
+	for _, file := range e.Files() {
+		edited = append(edited, filepath.Base(file.Path))
+	}
+	if !slices.Equal(edited, []string{"n0", "n1", "n3", "n4", "n5"}) || len(e.ByHand()) != 2 {
+		t.Errorf("edited %q; by hand: %+v", edited, e.ByHand())
+	}
+}
+
+func TestAGroupsVariableDiffersOnlyForHostsThatTakeIt(t *testing.T) {
+	for _, c := range []struct {
+		before, after string
+		same          bool
+	}{
+		{"n1 a=0\nn2 a=0\n[all:vars]\na=1", "n1 a=0\nn2 a=0\n[all:vars]\na=2", true},
+		{"n1 a=0\nn2\n[all:vars]\na=1", "n1 a=0\nn2\n[all:vars]\na=2", false},
+		{"n1\nn2 a=1\n[all:vars]\na=1", "n1\nn2\n[all:vars]\na=1", true},
+		{"n1\nn2 a=0\n[all:vars]\na=1", "n1\nn2\n[all:vars]\na=1", false},
+		{"n1\nn2", "n1\nn2\n[all:vars]\na=1", false},
+	} {
+		before, after := load(t, c.before), load(t, c.after)
+		if sameBut(only(), before, after) != c.same || sameBut(only(), after, before) != c.same || !sameBut(only("a"), before, after) {
+			t.Errorf("%q and %q: want %v", c.before, c.after, c.same)
+		}
+	}
+}
+
+func TestAnEditOpensNoVaultAgain(t *testing.T) {
+	enterVaults(t)
+	put(t, "site/plain", "[OSEv3]\nm1.test\n", 0o600)
+	inv, err := Load(Options{Paths: []string{"site/plain"}, VaultIDs: bothPasswords})
+	if err != nil {
+		t.Fatal(err)
+	}
+	attempts, e := inv.vaults.attempts, inv.Edit()
+	e.SetOnHosts("g", map[string]string{"m1.test": "x"}, "")
+	if edited := e.Result(); attempts == 0 || edited == inv || edited.vaults != inv.vaults || edited.vaults.attempts != attempts {
+		t.Errorf("%d attempts before the edit, and %d after it", attempts, edited.vaults.attempts)
+	}
+}
+
 // A sound edit of a plain inventory is never left to the operator, and an edit that is made already changes nothing.
 func TestEditorOnRandomInventories(t *testing.T) {
 	dir := t.TempDir()

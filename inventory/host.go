@@ -56,6 +56,9 @@ func (h *Host) WithDefaults(defaults map[string]Value) *Host {
 	return &view
 }
 
+// bare is a host of the same groups, with no variables of its own.
+func (h *Host) bare() *Host { return &Host{inventory: h.inventory, lineage: h.lineage} }
+
 // Has reports whether the inventory sets the variable for this host.
 func (h *Host) Has(name string) bool {
 	h.inventory.usage.ask(h, name, true)
@@ -77,7 +80,11 @@ func (h *Host) Where(name string) Position {
 // Value is the variable as Ansible has it, with its templates expanded. The error is ErrUnset or a
 // diag.Findings, which Inventory.Findings also reports.
 func (h *Host) Value(name string) (Value, error) {
-	return h.read(name, useAny|useNumber|useUnconverted)
+	v, err := h.read(name, useAny|useNumber|useUnconverted)
+	if failure, ok := errors.AsType[*expansionError](err); ok {
+		return v, h.inventory.presentable(diag.Findings{failure.finding()})
+	}
+	return v, err
 }
 
 // Peek is Value for a variable that has no effect: it does not count as a use, and reports nothing.
@@ -87,6 +94,7 @@ func (h *Host) Peek(name string) (Value, bool) {
 	return v, found && err == nil
 }
 
+// read leaves the secrets in its error.
 func (h *Host) read(name string, how use) (Value, error) {
 	h.inventory.usage.ask(h, name, true)
 	if v := h.find(name); v != nil {
@@ -95,9 +103,8 @@ func (h *Host) read(name string, how use) (Value, error) {
 	// A template turns text into a list or dict where it refers to it.
 	v, found, err := (&evaluation{how: how &^ useUnconverted}).variable(h, name)
 	if failure, ok := errors.AsType[*expansionError](err); ok {
-		f := failure.finding()
-		h.inventory.usage.fail(f)
-		return Value{}, h.inventory.presentable(diag.Findings{f})
+		h.inventory.usage.fail(failure.finding())
+		return Value{}, failure
 	}
 	if !found {
 		return Value{}, ErrUnset

@@ -6,6 +6,7 @@
 package inventory
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/pyvalue"
+	"github.com/okdup/okdup/internal/secret"
 )
 
 // Value is an immutable Python value: what a variable holds for Ansible.
@@ -73,6 +75,8 @@ type Inventory struct {
 	// misreads is complete once Load returns.
 	misreads []misread
 	usage    usage
+	// redactor is kept between calls of Conceal, since a read may fail on each of thousands of hosts.
+	redactor secret.Redactor
 	// templates holds each parsed template by its text.
 	templates          sync.Map
 	groupsValue        func() Value
@@ -105,6 +109,8 @@ type loader struct {
 	placeholders map[string][]*group
 	// ignoring is set while a file is read that Ansible never opens, and so needs no password for.
 	ignoring bool
+	// knownVaults is set when an inventory is read again, since opening a vault is slow by design.
+	knownVaults *vaults
 }
 
 func newLoader() *loader {
@@ -124,7 +130,7 @@ func (l *loader) load(options Options) (err error) {
 	if l.config, err = l.readConfig(); err != nil {
 		return err
 	}
-	l.vaults = newVaults(slices.Concat(options.VaultIDs, l.config.vaultIDs), options.Keyring)
+	l.vaults = cmp.Or(l.knownVaults, newVaults(slices.Concat(options.VaultIDs, l.config.vaultIDs), options.Keyring))
 	l.paths = slices.DeleteFunc(slices.Clone(options.Paths), func(path string) bool { return path == "" })
 	if len(l.paths) == 0 {
 		l.paths = l.config.inventories

@@ -94,7 +94,7 @@ func (l *lister) inheritedBy(h *Host) *spelling {
 	if l.inherited == nil || l.size > mostKept {
 		l.inherited, l.size = map[*lineage]*spelling{}, 0
 	}
-	bare := &Host{inventory: h.inventory, lineage: h.lineage}
+	bare := h.bare()
 	variables := &spelling{}
 	variables.spell(bare.listedValue, slices.Collect(bare.scopes())...)
 	l.inherited[h.lineage] = variables

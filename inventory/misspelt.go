@@ -110,12 +110,15 @@ func (inv *Inventory) referencedNames() map[string]bool {
 func closest(word string, known []string) string {
 	const longName = 20
 	word = strings.ToLower(word)
-	for allowed := range 3 {
-		for _, name := range known {
-			if (allowed < 2 || len(name) >= longName) && suggest.WithinEdits(word, strings.ToLower(name), allowed) {
-				return name
-			}
+	best, fewest := "", 3
+	for _, name := range known {
+		allowed := min(fewest-1, 1)
+		if len(name) >= longName {
+			allowed = fewest - 1
+		}
+		for lower := strings.ToLower(name); allowed >= 0 && suggest.WithinEdits(word, lower, allowed); allowed-- {
+			best, fewest = name, allowed
 		}
 	}
-	return ""
+	return best
 }

@@ -140,7 +140,7 @@ func (inv *Inventory) Conceal(findings diag.Findings) diag.Findings {
 	if len(findings) == 0 {
 		return findings
 	}
-	var hide secret.Redactor
+	hide := &inv.redactor
 	hide.Add(inv.Secrets()...)
 	findings = slices.Clone(findings)
 	for i, f := range findings {

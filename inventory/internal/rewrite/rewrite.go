@@ -33,12 +33,19 @@ type HostValues struct {
 
 type textLine struct{ text, end string }
 
-var oneLine = regexp.MustCompile(`([^\r\n]*)(\r\n|\r|\n|$)`)
-
-func splitLines(text string) []textLine {
-	var lines []textLine
-	for _, match := range oneLine.FindAllStringSubmatch(text, -1) {
-		lines = append(lines, textLine{match[1], match[2]})
+// splitLines gives an empty text one empty line.
+func splitLines(text string) (lines []textLine) {
+	for text != "" || lines == nil {
+		length := strings.IndexAny(text, "\r\n")
+		if length < 0 {
+			return append(lines, textLine{text: text})
+		}
+		end := text[length : length+1]
+		if strings.HasPrefix(text[length:], "\r\n") {
+			end = "\r\n"
+		}
+		lines = append(lines, textLine{text[:length], end})
+		text = text[length+len(end):]
 	}
 	return lines
 }
