@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/okdup/okdup/internal/memo"
 )
 
 //go:embed files
@@ -74,11 +76,21 @@ func requireWord(what, value string) error {
 	return nil
 }
 
-func expandSource(name string, data any) ([]byte, error) {
-	parsed, err := template.New(name).
+// Each host's files are worked out whenever it is read.
+var (
+	assembled       = memo.New(assembleScript)
+	parsedTemplates = memo.NewFallible(parseSource)
+)
+
+func parseSource(name string) (*template.Template, error) {
+	return template.New(name).
 		Funcs(template.FuncMap{"quote": quoteYAML, "script": scriptBlock}).
 		Option("missingkey=error").
 		Parse(string(readSource(name)))
+}
+
+func expandSource(name string, data any) ([]byte, error) {
+	parsed, err := parsedTemplates.Of(name)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +106,7 @@ func plainFile(path, name string) File {
 }
 
 func scriptFile(path string, mode fs.FileMode, name string) File {
-	return File{Path: path, Mode: mode, Content: []byte(assembleScript(name))}
+	return File{Path: path, Mode: mode, Content: []byte(assembled.Of(name))}
 }
 
 func expandFile(path string, mode fs.FileMode, name string, data any) (File, error) {

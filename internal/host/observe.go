@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/remote"
 )
 
@@ -136,6 +138,12 @@ func withProperty(unit Unit, property string) Unit {
 	return unit
 }
 
+// contents lets hosts share the memory of files that are the same.
+var contents = memo.NewFallible(func(encoded string) ([]byte, error) {
+	content, err := base64.StdEncoding.DecodeString(encoded)
+	return slices.Clip(content), err
+})
+
 func parseFiles(output string, paths []string) (Files, error) {
 	all, err := records(output)
 	if err != nil {
@@ -154,7 +162,7 @@ func parseFiles(output string, paths []string) (Files, error) {
 		}
 		link, linkErr := base64.StdEncoding.DecodeString(record[4])
 		resolved, resolvedErr := base64.StdEncoding.DecodeString(record[5])
-		content, contentErr := base64.StdEncoding.DecodeString(record[6])
+		content, contentErr := contents.Of(strings.Clone(record[6]))
 		// A copy, or each file would keep the whole output in memory.
 		kind := Kind(strings.Clone(record[2]))
 		if errors.Join(linkErr, resolvedErr, contentErr) != nil || kind != Regular && kind != Directory && kind != Other {

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -86,7 +87,9 @@ type Client struct {
 
 	// watching is a lock for requests.
 	watching chan struct{}
-	requests *requestWatch
+	requests *mirror[SigningRequest]
+	// nodePods maps a node's name to its *nodePods.
+	nodePods sync.Map
 	// evicting has a place for each eviction that may be under way, however many nodes are being drained.
 	evicting chan struct{}
 }
@@ -107,13 +110,20 @@ func (c *Client) SetGuard(guard func(ctx context.Context, write func() error) er
 // AllowWrites ends planning.
 func (c *Client) AllowWrites() { c.writable.Store(true) }
 
+// answers spares each page of a long list the growing of its buffer.
+var answers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// lenient has the quicker decoder, which 150,000 pods need, accept what encoding/json does.
+var lenient = quickjson.JoinOptions(quickjson.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 // Get reads one object.
 func (c *Client) Get(ctx context.Context, path string, into any) error {
-	body, err := c.GetRaw(ctx, path)
-	if err != nil {
+	answer := answers.Get().(*bytes.Buffer)
+	defer answers.Put(answer)
+	if err := c.send(ctx, http.MethodGet, path, "", nil, answer); err != nil {
 		return err
 	}
-	if err := unmarshal(body, into); err != nil {
+	if err := quickjson.Unmarshal(answer.Bytes(), into, lenient); err != nil {
 		return fmt.Errorf("GET %s: %w", path, err)
 	}
 	return nil
@@ -121,7 +131,11 @@ func (c *Client) Get(ctx context.Context, path string, into any) error {
 
 // GetRaw reads a path that need not be JSON.
 func (c *Client) GetRaw(ctx context.Context, path string) ([]byte, error) {
-	return c.send(ctx, http.MethodGet, path, "", nil)
+	var answer bytes.Buffer
+	if err := c.send(ctx, http.MethodGet, path, "", nil, &answer); err != nil {
+		return nil, err
+	}
+	return answer.Bytes(), nil
 }
 
 // Create posts an object to a collection.
@@ -192,16 +206,6 @@ type page[T any] struct {
 	Items    []T
 }
 
-// asEncodingJSON has the quicker decoder, which 150,000 pods need, accept what encoding/json does.
-var asEncodingJSON = quickjson.JoinOptions(quickjson.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
-func unmarshal(body []byte, into any) error {
-	if _, pods := into.(*page[Pod]); pods {
-		return quickjson.Unmarshal(body, into, asEncodingJSON)
-	}
-	return json.Unmarshal(body, into)
-}
-
 // listAt also returns the version that the list stands at.
 func listAt[T any](ctx context.Context, c Getter, collection string, filter url.Values) ([]T, string, error) {
 	return gather(ctx, c, collection, filter, func(items []T) []T {
@@ -270,10 +274,7 @@ func (c *Client) write(ctx context.Context, method, path, contentType string, ob
 	if err != nil {
 		return err
 	}
-	write := func() error {
-		_, err := c.send(ctx, method, path, contentType, body)
-		return err
-	}
+	write := func() error { return c.send(ctx, method, path, contentType, body, new(bytes.Buffer)) }
 	if c.guard == nil {
 		return write()
 	}
@@ -281,13 +282,13 @@ func (c *Client) write(ctx context.Context, method, path, contentType string, ob
 }
 
 // send may repeat a write on another server, so every write must be safe to make twice.
-func (c *Client) send(ctx context.Context, method, path, contentType string, body []byte) ([]byte, error) {
+func (c *Client) send(ctx context.Context, method, path, contentType string, body []byte, answer *bytes.Buffer) error {
 	failure := errors.New("no master's API can be reached")
 	first, servers := int(c.preferred.Load()), *c.servers.Load()
 	for i := range servers {
 		index := (first + i) % len(servers)
 		server := servers[index]
-		answer, err := server.send(ctx, method, path, contentType, body)
+		err := server.send(ctx, method, path, contentType, body, answer)
 		outcome := "ok"
 		if err != nil {
 			outcome = err.Error()
@@ -299,7 +300,7 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 				index = (index + 1) % len(servers)
 			}
 			c.preferred.Store(int32(index))
-			return answer, err
+			return err
 		}
 		if failure = err; ctx.Err() != nil {
 			// A master that hangs would otherwise use up the next caller's time as well.
@@ -307,7 +308,7 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 			break
 		}
 	}
-	return nil, failure
+	return failure
 }
 
 func (s *Server) open(ctx context.Context, method, path, contentType string, body []byte) (*http.Response, error) {
@@ -327,18 +328,18 @@ func (s *Server) open(ctx context.Context, method, path, contentType string, bod
 	return response, nil
 }
 
-func (s *Server) send(ctx context.Context, method, path, contentType string, body []byte) ([]byte, error) {
+func (s *Server) send(ctx context.Context, method, path, contentType string, body []byte, answer *bytes.Buffer) error {
 	response, err := s.open(ctx, method, path, contentType, body)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err != nil {
-		return nil, &unreachableError{server: s, cause: err}
+	answer.Reset()
+	if _, err := answer.ReadFrom(response.Body); err != nil {
+		return &unreachableError{server: s, cause: err}
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, newStatusError(method, response.Request.URL.Path, response.StatusCode, answer)
+		return newStatusError(method, response.Request.URL.Path, response.StatusCode, answer.Bytes())
 	}
-	return answer, nil
+	return nil
 }

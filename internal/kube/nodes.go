@@ -36,8 +36,11 @@ func (c *Client) Evict(ctx context.Context, pod *Pod) error {
 	// A race for the pod's budget is a conflict too, so only the pod can tell.
 	if HasStatus(err, http.StatusNotFound) || HasStatus(err, http.StatusConflict) {
 		if now, findErr := Find[Object](ctx, c, path); findErr == nil && (now == nil || now.Metadata.UID != meta.UID) {
-			return nil
+			err = nil
 		}
+	}
+	if err == nil {
+		c.noteLeaving(pod)
 	}
 	return err
 }

@@ -36,3 +36,25 @@ func (m *Memo[K, V]) Of(key K) V {
 	m.answers[key] = answer
 	return answer
 }
+
+// Fallible is a Memo of a function that can fail.
+type Fallible[K comparable, V any] struct{ outcomes *Memo[K, outcome[V]] }
+
+type outcome[V any] struct {
+	value V
+	err   error
+}
+
+// NewFallible remembers failures too.
+func NewFallible[K comparable, V any](work func(K) (V, error)) Fallible[K, V] {
+	return Fallible[K, V]{New(func(key K) outcome[V] {
+		value, err := work(key)
+		return outcome[V]{value, err}
+	})}
+}
+
+// Of is the function's answer.
+func (f Fallible[K, V]) Of(key K) (V, error) {
+	known := f.outcomes.Of(key)
+	return known.value, known.err
+}

@@ -15,18 +15,26 @@ import (
 // Bytes writes the document as UTF-8, in the layout that OpenShift's own files have. It fails rather than
 // return text that reads back as other values.
 func (d *Document) Bytes() ([]byte, error) {
-	unedited, err := Parse(d.source)
-	if err != nil {
+	if err := Rewritable(string(d.source)); err != nil {
 		return nil, err
 	}
-	rewritten, err := unedited.encode()
+	return d.Encode()
+}
+
+// Rewritable returns an error if OpenShift would read other values once a file has been written back, even unedited.
+func Rewritable(text string) error {
+	unedited, err := Parse([]byte(text))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if !bytes.Equal(d.source, rewritten) && !bytes.Equal(asOpenShiftReads(d.source), asOpenShiftReads(rewritten)) {
-		return nil, errors.New("okdup cannot write the file back with the same values; remove its ! tags, and quote those values")
+	rewritten, err := unedited.Encode()
+	if err != nil {
+		return err
 	}
-	return d.encode()
+	if !bytes.Equal(unedited.source, rewritten) && !bytes.Equal(asOpenShiftReads(unedited.source), asOpenShiftReads(rewritten)) {
+		return errors.New("okdup cannot write the file back with the same values; remove its ! tags, and quote those values")
+	}
+	return nil
 }
 
 // AsSaved is Bytes with the line ends, byte order mark and encoding that the file had, to take its place.
@@ -52,7 +60,8 @@ func asOpenShiftReads(content []byte) []byte {
 	return spelled
 }
 
-func (d *Document) encode() ([]byte, error) {
+// Encode is Bytes for a file that is known to be Rewritable.
+func (d *Document) Encode() ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/okdup/okdup/internal/memo"
 )
 
 // Path leads to a value: map keys, and list positions as digits.
@@ -115,8 +117,8 @@ func (d *Document) Set(path Path, value any) error {
 	if len(path) == 0 {
 		return errors.New("cannot set a value without a key")
 	}
-	var fresh yaml.Node
-	if err := fresh.Encode(value); err != nil {
+	fresh, err := nodeOf(value)
+	if err != nil {
 		return err
 	}
 	node := d.root.Content[0]
@@ -131,11 +133,11 @@ func (d *Document) Set(path Path, value any) error {
 			if node.Kind != yaml.MappingNode {
 				return fmt.Errorf("line %d: cannot set %s, because %s is not a map", node.Line, path, path[:depth])
 			}
-			name := &yaml.Node{}
-			if err := name.Encode(key); err != nil {
+			name, err := scalars.Of(key)
+			if err != nil {
 				return err
 			}
-			node.Content = append(node.Content, name, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"})
+			node.Content = append(node.Content, &name, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"})
 			i = len(node.Content) - 1
 		}
 		if holder = node.Content[i]; node.Kind == yaml.MappingNode {
@@ -145,6 +147,33 @@ func (d *Document) Set(path Path, value any) error {
 	}
 	replace(holder, node, fresh)
 	return nil
+}
+
+// scalars spares each host's file the library's way to a node, which is to write a document and read it back.
+var scalars = memo.NewFallible(encoded[string])
+
+func encoded[T any](value T) (node yaml.Node, err error) {
+	err = node.Encode(value)
+	return node, err
+}
+
+func nodeOf(value any) (yaml.Node, error) {
+	if text, is := value.(string); is {
+		return scalars.Of(text)
+	}
+	texts, _ := value.([]string)
+	if len(texts) == 0 {
+		return encoded(value)
+	}
+	list := yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq"}
+	for _, text := range texts {
+		item, err := scalars.Of(text)
+		if err != nil {
+			return list, err
+		}
+		list.Content = append(list.Content, &item)
+	}
+	return list, nil
 }
 
 func replace(holder, node *yaml.Node, fresh yaml.Node) {

@@ -11,12 +11,18 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/pyvalue"
 	"github.com/okdup/okdup/internal/secret"
 )
 
 // Parse reads a configuration file. An empty file is an empty map.
-func Parse(text string) (pyvalue.Value, error) {
+func Parse(text string) (pyvalue.Value, error) { return parsed.Of(text) }
+
+// parsed spares each of a group's nodes the group's file.
+var parsed = memo.NewFallible(parse)
+
+func parse(text string) (pyvalue.Value, error) {
 	document, err := pyvalue.ParseYAML(text)
 	switch {
 	case err != nil:

@@ -172,5 +172,5 @@ func remove(ctx context.Context, api *kube.Client, pod *kube.Pod) error {
 	if pod.Ready() {
 		return api.Evict(ctx, pod)
 	}
-	return api.Delete(ctx, kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path(), kube.DeleteOptions{Only: kube.Preconditions{UID: pod.Metadata.UID}})
+	return api.DeletePod(ctx, pod, nil)
 }

@@ -38,6 +38,9 @@ type Drain struct {
 	Redundant []kube.Ref
 	// Expendable is the only emptyDir data that may be deleted.
 	Expendable Expendable
+
+	// repeated is set if an earlier drain of this turn has found the node empty.
+	repeated bool
 }
 
 func (c Drain) Describe() Description {
@@ -86,6 +89,7 @@ func (Redrain) Describe() Description {
 }
 
 func (c Redrain) Apply(ctx context.Context, env *Env) error {
+	c.Drain.repeated = true
 	if c.GivesBack {
 		return c.Drain.Apply(ctx, env)
 	}
@@ -120,31 +124,48 @@ func (c Drain) drain(ctx context.Context, env *Env) error {
 			return err
 		}
 	}
+	api, name := env.Observer.API, env.nodeName()
 	evictions := &evictions{Drain: c, env: env}
+	// cordoned is a version of the Node from which on it has taken no pods. Only a list that has come so far shows it empty.
+	cordoned := ""
+	if c.repeated {
+		cordoned = "0"
+	}
 	return env.await(ctx, c.Timeout, func(ctx context.Context) error {
 		var node kube.Node
-		if err := env.Observer.API.Get(ctx, kube.Nodes.Ref("", env.nodeName()).Path(), &node); err != nil {
+		if err := api.Get(ctx, kube.Nodes.Ref("", name).Path(), &node); err != nil {
 			return unlessGone(err)
 		}
 		if !node.Spec.Unschedulable {
 			env.Emit(diag.Notice, "somebody has uncordoned the node, so it is cordoned and drained again")
-			if err := CordonNode(env.nodeName()).Apply(context.WithoutCancel(ctx), env); err != nil {
+			if err := CordonNode(name).Apply(context.WithoutCancel(ctx), env); err != nil {
 				return poll.Permanent(err)
 			}
+			cordoned = ""
+			if err := api.Get(ctx, kube.Nodes.Ref("", name).Path(), &node); err != nil {
+				return unlessGone(err)
+			}
 		}
-		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.OnNode(env.nodeName()))
+		cordoned = cmp.Or(cordoned, node.Metadata.ResourceVersion)
+		dead := c.MayBeDead && !env.Host.KubeletAlive(&node)
+		stays := func(pod kube.Pod) bool {
+			neverEnds := dead && pod.Metadata.DeletionTimestamp != ""
+			return !pod.Drains() || staying[pod.Metadata.UID] || neverEnds
+		}
+		pods, err := api.PodsOn(ctx, name)
+		leaving := slices.DeleteFunc(pods, stays)
+		if err == nil && len(leaving) == 0 {
+			pods, err = api.PodsOnSince(ctx, name, cordoned)
+			leaving = slices.DeleteFunc(pods, stays)
+		}
 		if err != nil {
 			return err
 		}
-		dead := c.MayBeDead && !env.Host.KubeletAlive(&node)
-		leaving := slices.DeleteFunc(pods, func(pod kube.Pod) bool {
-			neverEnds := dead && pod.Metadata.DeletionTimestamp != ""
-			return !pod.Drains() || staying[pod.Metadata.UID] || neverEnds
-		})
 		return evictions.round(ctx, leaving)
 	})
 }
 
+// findStaying weighs the room on every node, and so reads all pods. Only masters are drained this way.
 func (c Drain) findStaying(ctx context.Context, env *Env, staying map[string]bool) error {
 	nodes, err := kube.List[kube.Node](ctx, env.Observer.API, kube.Nodes.In(""), nil)
 	if err != nil {

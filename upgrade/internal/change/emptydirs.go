@@ -23,7 +23,7 @@ func (x Expendable) guardMemory(ctx context.Context, env *Env) error {
 		return nil
 	}
 	return env.Await(ctx, func(ctx context.Context) error {
-		pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.OnNode(env.nodeName()))
+		pods, err := env.Observer.API.PodsOn(ctx, env.nodeName())
 		if err != nil {
 			return err
 		}

@@ -83,8 +83,7 @@ func (e *evictions) evict(ctx context.Context, pod *kube.Pod) error {
 	api := e.env.Observer.API
 	if e.MayBeDead && !pod.Ready() {
 		// Delete it instead: an unready pod adds nothing to its budget, which would still refuse the eviction.
-		same := kube.DeleteOptions{Only: kube.Preconditions{UID: pod.Metadata.UID}}
-		return api.Delete(ctx, kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path(), same)
+		return api.DeletePod(ctx, pod, nil)
 	}
 	owner := kube.DeploymentConfigs.Ref(pod.Metadata.Namespace, pod.Metadata.Labels["deploymentconfig"])
 	redundant := slices.Contains(e.Redundant, owner) && pod.Ready()

@@ -32,7 +32,7 @@ func (e *Env) noteAhead(ctx context.Context) error {
 		return nil
 	}
 	return e.Await(ctx, func(ctx context.Context) error {
-		pods, err := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In(""), kube.OnNode(e.nodeName()))
+		pods, err := e.Observer.API.PodsOn(ctx, e.nodeName())
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 // This file replaces the pods that DaemonSets have on the host's node.
 
 func (e *Env) nodePods(ctx context.Context) ([]*kube.Pod, error) {
-	pods, err := kube.List[kube.Pod](ctx, e.Observer.API, kube.Pods.In(""), kube.OnNode(e.nodeName()))
+	pods, err := e.Observer.API.PodsOn(ctx, e.nodeName())
 	return kube.NewPlacement(nil, pods).PodsOn(e.nodeName()), err
 }
 
@@ -22,12 +22,10 @@ func (e *Env) deleteNodePods(ctx context.Context, test func(*kube.Pod) bool, gra
 			return err
 		}
 		for _, pod := range pods {
-			meta := pod.Metadata
-			if !test(pod) || meta.DeletionTimestamp != "" && grace == nil {
+			if !test(pod) || pod.Metadata.DeletionTimestamp != "" && grace == nil {
 				continue
 			}
-			options := kube.DeleteOptions{GracePeriodSeconds: grace, Only: kube.Preconditions{UID: meta.UID}}
-			if err := api.Delete(ctx, kube.Pods.Ref(meta.Namespace, meta.Name).Path(), options); err != nil {
+			if err := api.DeletePod(ctx, pod, grace); err != nil {
 				return err
 			}
 		}

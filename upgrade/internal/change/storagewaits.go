@@ -72,7 +72,7 @@ func (c AwaitHeal) Apply(ctx context.Context, env *Env) error {
 }
 
 func (c AwaitHeal) healed(ctx context.Context, env *Env, watch *observe.HealWatch) error {
-	pods, err := kube.List[kube.Pod](ctx, env.Observer.API, kube.Pods.In(""), kube.Labelled(facts.GlusterLabel))
+	pods, err := env.Observer.API.CachedPods(ctx, kube.Labelled(facts.GlusterLabel))
 	if err != nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func (e *Executor) rollingQueue(ctx context.Context, stage steps.Stage, hosts []
 	// Evicted pods land on nodes whose turn is still to come.
 	q.renew = func(i int) facts.Claims {
 		name := hosts[i].Kubelet.NodeName
-		pods, err := kube.List[kube.Pod](ctx, e.Run.Observer.API, kube.Pods.In(""), kube.OnNode(name))
+		pods, err := e.Run.Observer.API.CachedPods(ctx, kube.OnNode(name))
 		if err != nil || stage.InTurn(c, hosts[i]) {
 			return q.claims[i]
 		}

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 
@@ -58,7 +59,8 @@ var bootstrapFlag = regexp.MustCompile(`(?m)^\s*ExecStart=.* start node .*--boot
 
 // UnitBootstraps reports whether the node's unit starts a 3.9 node with --bootstrap.
 func (h *Host) UnitBootstraps() bool {
-	return bootstrapFlag.Match(h.Files[UnitFiles(h.NodeUnit())[0]].Content)
+	unit := h.Files[UnitFiles(h.NodeUnit())[0]].Content
+	return bytes.Contains(unit, []byte("--bootstrap")) && bootstrapFlag.Match(unit)
 }
 
 // Job is the unit of a long command that an earlier run left running, or empty.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/okdup/okdup/internal/envfile"
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/secret"
 	"github.com/okdup/okdup/internal/yamledit"
@@ -96,8 +97,14 @@ func (h *Host) Parse() {
 	h.Kubelet = k
 }
 
+// Hosts are read again after each step, and most of their files are as they were, and as on other hosts.
+var (
+	documents = memo.NewFallible(func(text string) (*yamledit.Document, error) { return yamledit.Parse([]byte(text)) })
+	secretsIn = memo.New(secret.InFile)
+)
+
 func (h *Host) parseYAML(path string) (document *yamledit.Document, err error) {
-	document, err = yamledit.Parse(h.Files[path].Content)
+	document, err = documents.Of(string(h.Files[path].Content))
 	if h.Files[path].Kind != host.Regular {
 		document, err = nil, errors.New("there is no such file")
 	}
@@ -137,7 +144,7 @@ func (h *Host) Secrets() []string {
 	for path, file := range h.Files {
 		// A script's settings are code, and the journal is large and has none.
 		if path != journal.Path && !bytes.HasPrefix(file.Content, []byte("#!")) {
-			found = append(found, secret.InFile(string(file.Content))...)
+			found = append(found, secretsIn.Of(string(file.Content))...)
 		}
 	}
 	for _, unit := range []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit()} {

@@ -1,7 +1,10 @@
 package facts
 
 import (
+	"bytes"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/okdup/okdup/internal/kube"
 	"github.com/okdup/okdup/internal/memo"
@@ -11,10 +14,23 @@ import (
 // NodeResolvConf names the upstream name servers in a stock configuration.
 const NodeResolvConf = NodeDir + "/resolv.conf"
 
-var identityLine = regexp.MustCompile(`(?m)^(nodeName|nodeIP|dnsIP|masterKubeConfig): +["']?[\w.:/-]+["']? *\n`)
+var (
+	identityKeys = []string{"nodeName", "nodeIP", "dnsIP", "masterKubeConfig"}
+	plainValue   = regexp.MustCompile(`^ +["']?[\w.:/-]+["']? *\n`)
+)
 
 // WithoutNodeIdentity strips a node-config.yaml of the lines that differ from node to node, so that results can be cached across nodes.
-func WithoutNodeIdentity(config []byte) string { return string(identityLine.ReplaceAll(config, nil)) }
+func WithoutNodeIdentity(config []byte) string {
+	var rest strings.Builder
+	rest.Grow(len(config))
+	for line := range bytes.Lines(config) {
+		key, value, _ := bytes.Cut(line, []byte(":"))
+		if !slices.Contains(identityKeys, string(key)) || !plainValue.Match(value) {
+			rest.Write(line)
+		}
+	}
+	return rest.String()
+}
 
 var needs = memo.New(nodegroup.NeedsOf)
 

@@ -88,7 +88,11 @@ func bootstrapCopy(in steps.Input) (edits []string, content []byte, err error) {
 	}
 	gates = append(gates, "RotateKubeletClientCertificate=true", "RotateKubeletServerCertificate=true")
 	config.SetList("kubeletArguments.feature-gates", strings.Join(gates, ","))
-	content, err = config.Bytes()
+	write := config.Bytes
+	if rewritable.Of(facts.WithoutNodeIdentity(in.Host.Files[facts.NodeConfig].Content)) == nil {
+		write = config.Encode
+	}
+	content, err = write()
 	if err = cmp.Or(config.Err, err); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", facts.BootstrapNodeConfig, err)
 	}
@@ -99,6 +103,7 @@ func bootstrapCopy(in steps.Input) (edits []string, content []byte, err error) {
 }
 
 var (
+	rewritable      = memo.New(yamledit.Rewritable)
 	kubeletRefusals = memo.New(nodegroup.KubeletRefusals)
 	retiredFlags    = memo.New(func(config string) map[string][]string { return nodegroup.Node{Config: config}.RetiredFlags() })
 )

@@ -64,7 +64,9 @@ func looseLabels(c *checks.Checker) {
 	hosts := map[string][]string{}
 	for _, h := range nodesToConvert(c) {
 		if group, defined := c.GroupOf(h); defined && h.Kubelet.ConfigPath == facts.NodeConfig {
-			for _, label := range group.LooseLabels(c.Present(h)) {
+			node := c.Present(h)
+			node.Config = facts.WithoutNodeIdentity([]byte(node.Config))
+			for _, label := range group.LooseLabels(node) {
 				hosts[label] = append(hosts[label], h.Name)
 			}
 		}
