@@ -9,6 +9,11 @@ import (
 	"github.com/okdup/okdup/inventory"
 )
 
+func TestMain(m *testing.M) {
+	lab.SpareCPU()
+	m.Run()
+}
+
 // rehearsal is a lab, and a way to work on it.
 type rehearsal struct {
 	*lab.Lab

@@ -10,8 +10,6 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"github.com/okdup/okdup/internal/feature/lab"
 )
 
 var (
@@ -33,7 +31,6 @@ func TestSequences(t *testing.T) {
 	if testing.Short() {
 		t.Skip("a lab for each sequence")
 	}
-	t.Cleanup(lab.SpareCPU())
 	// Not t.Parallel: the testing package would keep each sequence's lab in memory until the last had ended.
 	cases := map[string]func(*testing.T){}
 	var numbers []int

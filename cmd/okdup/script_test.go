@@ -20,6 +20,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
 
 func TestMain(m *testing.M) {
+	lab.SpareCPU()
 	testscript.Main(m, map[string]func(){"okdup": main})
 }
 
