@@ -2,13 +2,13 @@ package host
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/okdup/okdup/internal/remote"
@@ -61,24 +61,15 @@ var Unread = File{Kind: anything}
 
 // Write replaces a file atomically, provided that it is still as it was read. A new file gets mode.
 func (w Workspace) Write(ctx context.Context, target string, read File, content []byte, mode fs.FileMode) error {
-	upload, place, err := w.placing(target, read, mode)
-	if err != nil {
-		return err
+	command, err := w.Writing(target, read, content, mode)
+	if err == nil {
+		_, err = w.Conn.Run(ctx, command)
 	}
-	if err := w.Conn.Upload(ctx, upload, content); err != nil {
-		return err
-	}
-	_, err = w.Conn.Run(ctx, place)
 	return err
 }
 
-// Writing is Write as commands. They are only for RunAll, which never passes on half of the content.
-func (w Workspace) Writing(target string, read File, content []byte, mode fs.FileMode) ([]remote.Command, error) {
-	upload, place, err := w.placing(target, read, mode)
-	return []remote.Command{appending(upload, content), place}, err
-}
-
-func (w Workspace) placing(target string, read File, mode fs.FileMode) (upload string, place remote.Command, err error) {
+// Writing is the command of Write.
+func (w Workspace) Writing(target string, read File, content []byte, mode fs.FileMode) (remote.Command, error) {
 	expected := "absent"
 	if read.Kind == anything {
 		expected = "any"
@@ -88,9 +79,10 @@ func (w Workspace) placing(target string, read File, mode fs.FileMode) (upload s
 		// Renaming over a link would cut it, and leave the real file behind unchanged.
 		target = read.Resolved
 	}
-	target, err = w.changeable(target)
-	upload = path.Join(w.Dir, "upload-"+rand.Text())
-	return upload, keepingScript("place-file", upload, target, fmt.Sprintf("%04o", mode.Perm()), expected, w.originals()), err
+	target, err := w.changeable(target)
+	command := keepingScript("place-file", target, strconv.Itoa(len(content)), fmt.Sprintf("%04o", mode.Perm()), expected, w.originals())
+	command.Stdin = content
+	return command, err
 }
 
 // Remove takes away files or folders.
@@ -184,12 +176,8 @@ func (w Workspace) Archive(ctx context.Context, name string, paths []string) (ar
 
 // Append adds to a private file, durably.
 func Append(ctx context.Context, conn *remote.Host, file string, content []byte) error {
-	_, err := conn.Run(ctx, appending(file, content))
-	return err
-}
-
-func appending(file string, content []byte) remote.Command {
 	command := script("append", file)
 	command.Stdin = content
-	return command
+	_, err := conn.Run(ctx, command)
+	return err
 }

@@ -1,11 +1,13 @@
 package host
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -48,6 +50,7 @@ func run(t *testing.T, command remote.Command, standIns programs) (string, error
 	}
 	process := exec.Command(command.Args[0], command.Args[1:]...)
 	process.Dir, process.Env = dir, []string{"LC_ALL=C", "PATH=" + dir + ":" + os.Getenv("PATH")}
+	process.Stdin = bytes.NewReader(command.Stdin)
 	out, err := process.Output()
 	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("%w: %s", err, failure.Stderr)
@@ -105,12 +108,30 @@ func TestOnlyMissingImagesArePulled(t *testing.T) {
 	same(t, "missing\nunknown\n", out)
 }
 
+func placing(file, content, expected, originals string) remote.Command {
+	command := keepingScript("place-file", file, strconv.Itoa(len(content)), "0600", expected, originals)
+	command.Stdin = []byte(content)
+	return command
+}
+
+func TestInputThatEndsEarlyChangesNothing(t *testing.T) {
+	dir := t.TempDir()
+	put(t, dir+"/etc/present", "old")
+	for name, expected := range map[string]string{"present": digest("old"), "missing": "absent"} {
+		command := placing(dir+"/etc/"+name, "the whole text", expected, dir+"/originals")
+		command.Stdin = command.Stdin[:9]
+		_, err := run(t, command, nil)
+		refused(t, err, "only part of the new")
+		same(t, map[string]string{"present": "old"}, tree(t, dir+"/etc"))
+	}
+}
+
 func TestAFailedCopyChangesNothing(t *testing.T) {
 	// Each stand-in writes a little and then finds the disk full.
-	for program, code := range map[string]string{"cp": `echo part >"$4"`, "dd": `echo part >"${2#of=}"`} {
+	for program, code := range map[string]string{"cp": `echo part >"$4"`, "dd": `echo part >"${1#of=}"`} {
 		dir := t.TempDir()
-		file, upload, originals := put(t, dir+"/etc/file", "old"), put(t, dir+"/upload", "new"), dir+"/originals"
-		_, err := run(t, keepingScript("place-file", upload, file, "0600", digest("old"), originals), programs{program: code + "; echo full >&2; exit 1"})
+		file, originals := put(t, dir+"/etc/file", "old"), dir+"/originals"
+		_, err := run(t, placing(file, "new", digest("old"), originals), programs{program: code + "; echo full >&2; exit 1"})
 		refused(t, err, "full")
 		same(t, map[string]string{"file": "old"}, tree(t, dir+"/etc"))
 
@@ -124,7 +145,7 @@ func TestLabelsAreSetUnderSELinux(t *testing.T) {
 	dir := t.TempDir()
 	selinux := programs{"selinuxenabled": "", "chcon": `echo chcon "$@"`, "restorecon": `echo restorecon "$@"`}
 	for _, c := range [][2]string{{"absent", "restorecon -- D/file\n"}, {digest("text"), "chcon --reference=D/file -- D/.file.okdup\n"}} {
-		out, err := run(t, keepingScript("place-file", put(t, dir+"/upload", "text"), dir+"/file", "0600", c[0], dir+"/originals"), selinux)
+		out, err := run(t, placing(dir+"/file", "text", c[0], dir+"/originals"), selinux)
 		must(t, err)
 		same(t, c[1], strings.ReplaceAll(out, dir, "D"))
 	}

@@ -12,7 +12,7 @@ import (
 type Command struct {
 	Args []string
 	// Stdin is never logged, which makes it the place for secrets. If the
-	// connection drops, the command sees it end early; files belong in Upload.
+	// connection drops, the command sees it end early, and has to check for that.
 	Stdin []byte
 	// ReadOnly promises that the command changes nothing. It may then run
 	// before AllowWrites, and is repeated if the connection drops.

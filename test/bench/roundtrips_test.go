@@ -98,6 +98,7 @@ var (
 	commandEntry = regexp.MustCompile(`^(\S+) (\S+) (?:run|upload|download) (.*) -> .* \((\S+)\)$`)
 	requestEntry = regexp.MustCompile(`^\S+ \S+ api (\w+ \S+): `)
 	changeEntry  = regexp.MustCompile(`^\S+ (\S+) \S+ (?:change: (\w+)|step-done)`)
+	podsFromEtcd = regexp.MustCompile(` GET /api/v1/pods\?\S*limit=`)
 	podName      = regexp.MustCompile(`namespaces/[^/]+/pods/[^/]+`)
 )
 
@@ -158,6 +159,8 @@ func tripsWhileCordoned(t testing.TB) (most []string) {
 			}
 		} else if entry := command(line); entry != nil && cordoned {
 			trips = append(trips, entry[3])
+		} else if cordoned && podsFromEtcd.MatchString(line) {
+			t.Errorf("a worker's turn has the API read every pod from etcd: %s", line)
 		} else if entry := requestEntry.FindStringSubmatch(line); entry != nil && cordoned && action != "approve" {
 			if kind := podName.ReplaceAllString(entry[1], "POD"); action != "drain" || !slices.Contains(trips, kind) {
 				trips = append(trips, kind)

@@ -151,7 +151,7 @@ func inOneBatch(ctx context.Context, w host.Workspace, files []string) error {
 		if err != nil {
 			return err
 		}
-		commands = append(commands, writing...)
+		commands = append(commands, writing)
 	}
 	_, err := w.Conn.RunAll(ctx, commands...)
 	return err

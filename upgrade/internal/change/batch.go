@@ -100,7 +100,8 @@ func (c Unit) commands(*Env, host.Workspace) ([]remote.Command, error) {
 }
 
 func (c WriteFile) commands(env *Env, workspace host.Workspace) ([]remote.Command, error) {
-	return workspace.Writing(c.Path, c.expected(env), c.Content, c.Mode)
+	command, err := workspace.Writing(c.Path, c.expected(env), c.Content, c.Mode)
+	return []remote.Command{command}, err
 }
 
 func (c RemoveFiles) commands(_ *Env, workspace host.Workspace) ([]remote.Command, error) {
