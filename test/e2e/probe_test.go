@@ -120,8 +120,8 @@ func atLeast(enough int, hosts []*blueprint.Host, ask func(*blueprint.Host) erro
 	return failures
 }
 
-// quorumCheck wants most members to answer a read that goes through the raft log.
-func (c *cluster) quorumCheck() func(context.Context) error {
+// etcdClient has a master's credentials.
+func (c *cluster) etcdClient() *http.Client {
 	c.t.Helper()
 	// The first master may be the one that is lost.
 	masters := c.Cluster.Masters()
@@ -129,8 +129,13 @@ func (c *cluster) quorumCheck() func(context.Context) error {
 	roots, poolErr := pki.Pool(read("master.etcd-ca.crt"))
 	identity, err := tls.X509KeyPair(read("master.etcd-client.crt"), read("master.etcd-client.key"))
 	must(c.t, errors.Join(poolErr, err))
-	client := &http.Client{Timeout: probeLimit, Transport: &http.Transport{DialContext: c.Dial, TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{identity}}}}
-	members := c.Cluster.EtcdMembers()
+	return &http.Client{Timeout: probeLimit, Transport: &http.Transport{DialContext: c.Dial, TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{identity}}}}
+}
+
+// quorumCheck wants most members to answer a read that goes through the raft log.
+func (c *cluster) quorumCheck() func(context.Context) error {
+	c.t.Helper()
+	client, members := c.etcdClient(), c.Cluster.EtcdMembers()
 	return func(ctx context.Context) error {
 		// A member drops a read that it passed to a leader who then left, so each may be asked again.
 		ask := func(h *blueprint.Host) error {
