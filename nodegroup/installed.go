@@ -89,11 +89,13 @@ func (s *Set) installedSettings(host *inventory.Host, own *group) (pyvalue.Value
 	if host.Bool("openshift_use_crio", false) {
 		wanted = append(wanted, crioArguments...)
 	}
-	if address := host.String("openshift_ip", ""); host.Bool("openshift_set_node_ip", false) && address != "" {
-		wanted = append(wanted, setting{"nodeIP", pyvalue.NewString(address)})
-	} else if host.Bool("openshift_set_node_ip", false) {
-		findings = append(findings, notCarried(host, "openshift_set_node_ip gave the node a nodeIP, but the inventory does not say which",
-			"run without --offline, or set the host's openshift_ip"))
+	if host.Bool("openshift_set_node_ip", false) {
+		if address := host.String("openshift_ip", ""); address != "" {
+			wanted = append(wanted, setting{"nodeIP", pyvalue.NewString(address)})
+		} else {
+			findings = append(findings, notCarried(host, "openshift_set_node_ip gave the node a nodeIP, but the inventory does not say which",
+				"run without --offline, or set the host's openshift_ip"))
+		}
 	}
 	config := pyvalue.NewDict()
 	if cloud := get(mine.base, cloudProviderKey); cloud.Truth() {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 const masterConfig = "/etc/origin/master/master-config.yaml"
@@ -102,6 +103,7 @@ func TestAMigrationThatCannotPassSaysWhyAndEnds(t *testing.T) {
 // One upgrade meets all three: 3.9 refuses mirror pods, somebody has logged in with the administrator's
 // kubeconfig, and root's oc remembers an API group that the upgrade ends.
 func TestUpgradesAMasterThatPeopleHaveWorkedOn(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("an upgrade of three masters")
 	}
@@ -179,6 +181,7 @@ func interruptAtStop(t *testing.T, host, step string) (context.Context, RunOptio
 }
 
 func TestANodeThatDoesNotComeUpShowsItsPodsLogs(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("a wait has to run out")
 	}

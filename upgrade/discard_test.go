@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 func TestConsentCoversWhatWasListed(t *testing.T) {
@@ -111,6 +112,7 @@ func (r *rehearsal) dieBeforeStop(t *testing.T) {
 }
 
 func TestLossWithEtcdDown(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the sweep's")
 	}
@@ -162,6 +164,7 @@ func TestLossWithEtcdDown(t *testing.T) {
 
 // Two members that a reboot starts on their old data have a quorum, though the third is restored.
 func TestWritesAfterAPartialRestore(t *testing.T) {
+	depth.Slow(t)
 	t.Parallel()
 	if testing.Short() {
 		t.Skip("it needs three masters")
@@ -191,6 +194,7 @@ func TestWritesAfterAPartialRestore(t *testing.T) {
 }
 
 func TestLaterOperationsAreNoLoss(t *testing.T) {
+	depth.Slow(t)
 	t.Parallel()
 	if testing.Short() {
 		t.Skip("it runs four operations")
@@ -215,6 +219,7 @@ func TestLaterOperationsAreNoLoss(t *testing.T) {
 }
 
 func TestRollsBackWhereTheUpgradeLeftTheOnlyEtcdDown(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the sweep's")
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/upgrade/internal/change"
 	"github.com/okdup/okdup/upgrade/internal/from39"
 	"github.com/okdup/okdup/upgrade/internal/steps"
@@ -62,6 +63,7 @@ var convertNothing = []string{"save-sccs", "baseline", "keep-packages", "downloa
 var needCatalog = []string{"service-catalog", "ansible-broker", "template-broker"}
 
 func TestTheLabMissesEveryConvertingStep(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("an upgrade for each step")
 	}

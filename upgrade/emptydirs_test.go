@@ -4,9 +4,12 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 func TestRestoreSparesEmptyDirsWithoutAnAPI(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the sweep's")
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/dockerauth"
 	"github.com/okdup/okdup/internal/release"
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/upgrade/internal/settings"
 )
@@ -183,6 +184,7 @@ func (s *siege) worst(names []string, random *rand.Rand) []assignment {
 }
 
 func TestHostileTextIsRefusedOrStaysText(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("hundreds of plans, and an upgrade")
 	}

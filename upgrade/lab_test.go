@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/internal/feature/lab"
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/inventory"
 )
 
@@ -39,6 +40,7 @@ func clusterFile(name string) string {
 
 func rehearseInventory(t *testing.T, release, path string, faults ...string) *rehearsal {
 	t.Helper()
+	depth.NeedsLab(t)
 	name, dir := filepath.Base(path), t.TempDir()
 	inv, err := inventory.Load(inventory.Options{Paths: []string{path}})
 	if err != nil {

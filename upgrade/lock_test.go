@@ -10,6 +10,7 @@ import (
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/upgrade/internal/lock"
 )
 
@@ -53,6 +54,7 @@ func TestOfTwoRunsThatStartTogetherOneGetsTheLock(t *testing.T) {
 }
 
 func TestTheLockOutlastsAMastersReboot(t *testing.T) {
+	depth.Slow(t)
 	t.Parallel()
 	for _, cluster := range []string{"small.ini", "three-masters.ini"} {
 		r := rehearse(t, cluster)

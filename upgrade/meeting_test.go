@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 // This file has rollouts, updates and rollbacks meet each other.
@@ -19,6 +20,7 @@ func (r *rehearsal) mustApply(t *testing.T) {
 }
 
 func TestRollbacksDuringARollout(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the upgrade's")
 	}
@@ -50,6 +52,7 @@ func TestRollbacksDuringARollout(t *testing.T) {
 }
 
 func TestARolloutOnAnUpdatedCluster(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the upgrade's")
 	}

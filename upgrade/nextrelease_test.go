@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
@@ -20,6 +21,7 @@ var sweepUpgrades = flag.Int("sweep-upgrades", 0, "also cut each platform's upgr
 
 // TestUpgradeSweep cuts the upgrade from 3.10 to 3.11, and its rollback.
 func TestUpgradeSweep(t *testing.T) {
+	depth.Slow(t)
 	sweepVariants(t, journal.Upgrade, *sweepUpgrades, func(t *testing.T, v variant) *rehearsal {
 		r := at310(t, v)
 		r.options.To = "3.11"
@@ -66,6 +68,7 @@ func (r *rehearsal) leavingOut311(before map[string]string) map[string]string {
 const priorityClass = `oc create -f - <<<'{"apiVersion": "scheduling.k8s.io/v1beta1", "kind": "PriorityClass", "metadata": {"name": "urgent"}, "value": 1000}'`
 
 func TestARollbackTo310DropsNoFieldUnseen(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the conversion's")
 	}
@@ -100,6 +103,7 @@ func TestARollbackTo310DropsNoFieldUnseen(t *testing.T) {
 }
 
 func TestTheOnlyMasterGoesBackFromAKubeletThatDoesNotStart(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the conversion's")
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 const (
@@ -32,6 +33,7 @@ func (r *rehearsal) mustFind(t *testing.T, check, host, text string) diag.Findin
 }
 
 func TestAnUpgradeGivesNodesOnlyWhatTheyStartWith(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the sweep's")
 	}
@@ -103,6 +105,7 @@ func TestRolloutsMindWhatIsOnTheNode(t *testing.T) {
 }
 
 func TestARolloutReplacesTheProxyBesideAnotherNetwork(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("an upgrade and a rollout")
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 func refuses(findings diag.Findings, check, host string) bool {
@@ -61,6 +62,7 @@ func TestABootstrappingWorkerDoesNotHoldUpMastersThatHaveBegun(t *testing.T) {
 }
 
 func TestEtcdStaysAServiceWhereExecFails(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("half an upgrade")
 	}
@@ -86,6 +88,7 @@ func TestEtcdStaysAServiceWhereExecFails(t *testing.T) {
 }
 
 func TestUpgradesACloudBehindAProxy(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("an upgrade")
 	}
@@ -133,6 +136,7 @@ func (r *rehearsal) dieWithoutNode(t *testing.T, work func(context.Context, *Cli
 }
 
 func TestAVSphereNodeKeepsWhatWasSetOnIt(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("upgrades and a worker's rollbacks")
 	}

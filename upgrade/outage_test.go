@@ -7,9 +7,11 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 func TestAnInterruptWaitsForWhatAKillLeftDown(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("TestAnInterruptLeavesNoServiceStopped has its concurrency")
 	}

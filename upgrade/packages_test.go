@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 const (
@@ -57,6 +58,7 @@ func mustFailWith(t *testing.T, err error, text string) {
 }
 
 func TestTheVersionAskedForIsInstalled(t *testing.T) {
+	depth.Slow(t)
 	r := rehearseWithYum(t)
 	for _, host := range []string{"m1.test", "n1.test"} {
 		r.must(t, host, lastRepository)
@@ -68,6 +70,7 @@ func TestTheVersionAskedForIsInstalled(t *testing.T) {
 }
 
 func TestAnUpdateGoesNoFurtherThanItsBuild(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the upgrade's")
 	}
@@ -88,6 +91,7 @@ func TestAnotherVersionThanWasAskedForIsRefused(t *testing.T) {
 // Each setting alone would stop the upgrade or its rollback. The rollback also has to erase origin-hyperkube
 // before it installs 3.9's origin, which has the same file.
 func TestYumConfChangesNoResult(t *testing.T) {
+	depth.Slow(t)
 	r := rehearseWithYum(t)
 	r.must(t, "n1.test", `printf '%s\n' clean_requirements_on_remove=1 remove_leaf_only=1 assumeno=1 tsflags=test debuglevel=0 >>/etc/yum.conf`)
 	r.must(t, "n2.test", `mv /etc/yum.repos.d /etc/site.repos.d; mkdir /etc/yum.repos.d; printf 'reposdir=/etc/none,\n  /etc/site.repos.d\n' >>/etc/yum.conf`)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 // missedOn holds, for each step that only some platforms need, such a cluster and the sign that the step was left out.
@@ -19,6 +20,7 @@ var missedOn = map[string]struct{ cluster, sign string }{
 }
 
 func TestTheLabMissesEveryPlatformStep(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("an upgrade for each step")
 	}
@@ -39,6 +41,7 @@ func TestTheLabMissesEveryPlatformStep(t *testing.T) {
 
 // The API and etcd are containers of the Docker that is stopped.
 func TestResumesWhileTheOnlyMastersDockerIsDown(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("an upgrade and a rollback")
 	}

@@ -6,9 +6,11 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 func TestAReplacementOutlastsAnother(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the scripts'")
 	}

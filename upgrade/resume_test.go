@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 // applyUntil ends a run at the first event of a step whose message starts so.
@@ -47,6 +48,7 @@ func states(hosts []Host) (all []State) {
 }
 
 func TestOneMasterIsRebootedAtEveryStage(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("the lock's tests reboot a master too")
 	}
@@ -87,6 +89,7 @@ func TestOneMasterIsRebootedAtEveryStage(t *testing.T) {
 
 // The API servers go on running, and say that they are ready.
 func TestResumesWhileTheOnlyEtcdIsDown(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the sweep's")
 	}
@@ -150,6 +153,7 @@ func TestAResumedRollbackKeepsTheAPIThatIsBack(t *testing.T) {
 }
 
 func TestTheHostsAloneTellWhereToGoOn(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the sweep's")
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/upgrade/internal/change"
 )
 
@@ -93,6 +94,7 @@ func TestRolloutRestartsEachKubeletAsOftenAsItMust(t *testing.T) {
 
 // One lab goes through a rollout for each cut, there and back by turns.
 func TestSweepOfRollouts(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("a rollout for each cut")
 	}
@@ -127,6 +129,7 @@ func TestSweepOfRollouts(t *testing.T) {
 }
 
 func TestSweepOfARolloutsRollback(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("a rollout for each cut")
 	}

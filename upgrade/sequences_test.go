@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 var (
@@ -28,6 +30,7 @@ const longestSequence = 7
 //
 //	go test ./upgrade -run TestSequences -sequences 1 -first-sequence 17 -v
 func TestSequences(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("a lab for each sequence")
 	}

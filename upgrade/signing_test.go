@@ -4,10 +4,13 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 // The masters' kubelets get their certificates from 3.9's controllers, which sign for 30 days by default.
 func TestNodeCertificatesLastAsLongAsIsSaid(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("two upgrades")
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 var sweepAll = flag.Bool("sweep", false, "cut the upgrade at every write, and not at a sample")
@@ -115,6 +116,7 @@ func cuts(writes int64, sample int, seed uint64) []cut {
 }
 
 func TestSweep(t *testing.T) {
+	depth.Slow(t)
 	t.Parallel()
 	samples := map[string]int{"small.ini": 3, "three-masters.ini": 1}
 	if n := *sweepPlatforms; n > 0 {

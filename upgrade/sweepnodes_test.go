@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 var sweepNodes = flag.Int("sweep-nodes", 0, "cut each command of \"okdup nodes\" at so many writes, on more clusters")
@@ -39,6 +41,7 @@ func workOn(command string, hosts ...string) NodesOptions {
 }
 
 func TestSweepOfNodes(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the scripts'")
 	}

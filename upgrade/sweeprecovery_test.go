@@ -15,6 +15,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/okdup/okdup/internal/feature/lab/fault"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 var (
@@ -28,6 +29,7 @@ const usualStride = 40
 var patiently = RunOptions{WaitTimeout: patientWait}
 
 func TestSweepOfRecovery(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("it adds no concurrency to the scripts'")
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/upgrade/internal/journal"
 )
 
@@ -49,10 +50,12 @@ func (r *rehearsal) mustBeBackAt(t *testing.T, before map[string]string) {
 }
 
 func TestUpdateSweep(t *testing.T) {
+	depth.Slow(t)
 	sweepVariants(t, journal.Update, *sweepUpdates, func(t *testing.T, v variant) *rehearsal { return updatable(t, v.cluster, v.maker) })
 }
 
 func TestABadBuildStopsAtItsFirstHostAndIsTakenBack(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("an update adds no concurrency to the upgrade's")
 	}

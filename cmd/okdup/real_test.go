@@ -19,6 +19,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/feature/lab"
 	"github.com/okdup/okdup/internal/testkit/corpus"
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/inventory"
 )
 
@@ -240,6 +241,7 @@ func compareWithFile(t *testing.T, path, got string) {
 
 func TestLabRunOnTheExample(t *testing.T) {
 	t.Parallel()
+	depth.NeedsLab(t)
 	code, output := okdup(t, "lab", "run")
 	if code != exitDone || !strings.Contains(output, "The cluster is at 3.10.") || !strings.HasSuffix(output, "It recorded no violations.\n") {
 		t.Errorf("exit code %d:\n%s", code, output)

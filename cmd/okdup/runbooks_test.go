@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/internal/feature/lab"
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/inventory"
 )
 
@@ -75,6 +76,7 @@ var stories = []story{
 
 // Every command in a runbook's code blocks has to succeed as it is printed, and do the cluster no harm.
 func TestRunbooksWorkOnTheLab(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("a lab for each story")
 	}

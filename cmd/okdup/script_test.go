@@ -15,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/okdup/okdup/internal/feature/lab"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
@@ -24,13 +25,29 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"okdup": main})
 }
 
-// TestScripts runs testdata/script/*.txtar, where "exits N okdup ..." asserts an exact exit code.
+var startsLab = regexp.MustCompile(`(?m)^lab (up|faulty|at) |okdup lab (up|run) `)
+
+// TestScripts runs testdata/script/*.txtar, where "exits N okdup ..." asserts an exact exit code,
+// and "[!all] skip" is depth.Slow.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata/script",
 		UpdateScripts: *update,
 		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fits": fits, "lab": labCommandInScripts, "steady": steady},
+		Condition: func(condition string) (bool, error) {
+			if condition != "all" {
+				return false, fmt.Errorf("unknown condition %q", condition)
+			}
+			return depth.All(), nil
+		},
 		Setup: func(env *testscript.Env) error {
+			script, err := os.ReadFile("testdata/script/" + strings.TrimPrefix(filepath.Base(env.WorkDir), "script-") + ".txtar")
+			if err != nil {
+				return err
+			}
+			if startsLab.Match(script) {
+				depth.NeedsLab(env.T())
+			}
 			// Under the race detector every process would sleep for a second as it ends.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			// The folder that holds okdup, for scripts that need a PATH with nothing else.

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/internal/feature/lab"
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/inventory"
 )
 
@@ -39,6 +40,7 @@ func TestSignals(t *testing.T) {
 			must(t, err)
 			inv, err := inventory.Load(inventory.Options{Paths: []string{hosts}})
 			must(t, err)
+			depth.NeedsLab(t)
 			running, err := lab.Start(t.Context(), inv, dir)
 			must(t, err)
 			defer running.Close()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/okdup/okdup/internal/feature/lab"
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/upgrade"
 )
@@ -26,6 +27,7 @@ func TestWatchFollowsTheClusterUntilInterrupted(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
+	depth.NeedsLab(t)
 	running, err := lab.Start(t.Context(), inv, dir)
 	if err != nil {
 		t.Fatal(err)

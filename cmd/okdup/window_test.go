@@ -10,9 +10,11 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/diag"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 func TestWindowKeepsNodesApart(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("the lab is a process of its own")
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/okdup/okdup/internal/feature/lab/blueprint"
 	"github.com/okdup/okdup/internal/feature/lab/catalog"
 	"github.com/okdup/okdup/internal/feature/lab/fault"
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/inventory"
 	"github.com/okdup/okdup/upgrade"
 )
@@ -122,6 +123,7 @@ func (shared sharedLab) mustState(t *testing.T, row row, s situation) {
 }
 
 func TestEachOperationMeetsEachStandingFault(t *testing.T) {
+	depth.Slow(t)
 	if testing.Short() {
 		t.Skip("a lab for every few faults")
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/okdup/okdup/internal/feature/lab/apiserver"
+	"github.com/okdup/okdup/internal/testkit/depth"
 )
 
 const grouped = `[OSEv3:children]
@@ -133,6 +134,7 @@ func TestStandingFaultsOfHosts(t *testing.T) {
 }
 
 func TestHalfUpgraded(t *testing.T) {
+	depth.Slow(t)
 	t.Parallel()
 	const state = `echo $(rpm -q --qf '%{version}' origin-node) $(origin-excluder status | cut -d' ' -f1) $(ls /etc/origin/node/pods 2>/dev/null)`
 	const master, between = "3.10.0 exclude apiserver.yaml controller.yaml etcd.yaml", "3.10.0 unexclude etcd.yaml"

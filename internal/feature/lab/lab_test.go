@@ -12,6 +12,7 @@ import (
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/feature/lab/apiserver"
 	"github.com/okdup/okdup/internal/testkit/corpus"
+	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/inventory"
 )
 
@@ -25,6 +26,7 @@ func start(t testing.TB, text string, faults ...string) *Lab {
 	if err != nil {
 		t.Fatal(err)
 	}
+	depth.NeedsLab(t)
 	l, err := Start(t.Context(), inv, t.TempDir(), faults...)
 	if err != nil {
 		t.Fatal(err)
