@@ -112,6 +112,12 @@ func TestSuggestTellsWhatNoGroupCanCarry(t *testing.T) {
 	wantText(t, text, quotaVariable+"=1Gi\n")
 }
 
+func TestSuggestReadsNoAddressThatIsNotUsed(t *testing.T) {
+	const address = "openshift_ip={{ ansible_default_ipv4.address }}\n"
+	text, _, _, _ := suggested(t, t.TempDir(), fmt.Sprintf(bareCluster, 1)+"[nodes:vars]\n"+address, Live{}, nil)
+	wantText(t, text, address, "openshift_node_group_name=")
+}
+
 func TestSuggestKeepsEachNodesRuntime(t *testing.T) {
 	const crio = "container-runtime: [remote], container-runtime-endpoint: [/var/run/crio/crio.sock], " +
 		"image-service-endpoint: ['unix:///var/run/crio/crio.sock'], runtime-request-timeout: [10m], node-labels:"
