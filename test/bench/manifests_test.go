@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -46,7 +47,7 @@ spec:
 	}
 	binary := build(b)
 	for b.Loop() {
-		command := exec.Command(binary, "check", "apis", "--to", "4.16", dir)
+		command := exec.Command(cmp.Or(os.Getenv("MEASURED"), binary), "check", "apis", "--to", "4.16", dir)
 		output, err := command.Output()
 		if command.ProcessState.ExitCode() != 3 || !strings.Contains(string(output), "2500 errors\n\nChecked 10000 objects in 10000 files") {
 			b.Fatalf("%v: %s", err, output[max(0, len(output)-500):])

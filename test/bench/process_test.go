@@ -5,6 +5,7 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -65,9 +66,9 @@ type cost struct {
 	peakBytes          int64
 }
 
-// okdup runs a command on the lab, with a hard limit of 1,024 open files.
+// okdup runs a command on the lab, with a hard limit of 1,024 open files. $MEASURED names another revision's binary.
 func (s *site) okdup(args ...string) cost {
-	command := exec.Command("sh", append(append([]string{"-c", `ulimit -n 1024 && exec "$@"`, "sh", s.binary}, args...), "-i", "lab/hosts", "--lab", "lab")...)
+	command := exec.Command("sh", append(append([]string{"-c", `ulimit -n 1024 && exec "$@"`, "sh", cmp.Or(os.Getenv("MEASURED"), s.binary)}, args...), "-i", "lab/hosts", "--lab", "lab")...)
 	lab, all, began := s.labTime(), s.machineTime(), time.Now()
 	c := cost{output: s.mustRun(command), wall: time.Since(began)}
 	state := command.ProcessState

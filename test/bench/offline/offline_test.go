@@ -153,6 +153,9 @@ func build(b *testing.B) string {
 	if _, err := os.Stat("/usr/bin/time"); err != nil {
 		b.Skip("GNU time is not installed")
 	}
+	if other := os.Getenv("MEASURED"); other != "" {
+		return other
+	}
 	okdup := filepath.Join(b.TempDir(), "okdup")
 	command := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-o", okdup, "github.com/okdup/okdup/cmd/okdup")
 	command.Env = append(os.Environ(), "CGO_ENABLED=0")
