@@ -47,8 +47,23 @@ func nodeChanged(in steps.Input) bool {
 // bricks would stop with their other pods.
 func rollsBackAlone(in steps.Input) bool {
 	h := in.Host
-	return h.Worker() && nodeChanged(in) && !in.Journal.Has(journal.StepDone, stopAllName, h.Name) &&
-		(h.Storage() && h.CRIO() || in.Restore == nil || steps.Restored(in.Cluster) > 0)
+	if !h.Worker() || !nodeChanged(in) {
+		return false
+	}
+	if in.Journal.Has(journal.StepDone, stopAllName, h.Name) {
+		return backAtWork(in)
+	}
+	return h.Storage() && h.CRIO() || in.Restore == nil || steps.Restored(in.Cluster) > 0
+}
+
+// backAtWork reports whether a worker that was stopped with the masters has been started again, unfinished, under their API.
+func backAtWork(in steps.Input) bool {
+	h, log := in.Host, in.Journal
+	if log.Has(journal.TurnBegun, withdrawName, h.Name) {
+		return true
+	}
+	unfinished := !log.Has(journal.StepDone, returnFiles.Name, h.Name)
+	return unfinished && h.Units[h.NodeUnit()].Running() && log.Has(journal.StepDone, startMaster.Name, in.FirstMaster().Name)
 }
 
 func rollsBackWithMasters(in steps.Input) bool { return !rollsBackAlone(in) }
