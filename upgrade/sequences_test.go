@@ -28,7 +28,7 @@ const longestSequence = 7
 //
 // Each sequence is a subtest with a seed of its own, so that it frees its lab and can be run alone:
 //
-//	go test ./upgrade -run TestSequences -sequences 1 -first-sequence 17 -v
+//	OKDUP_TEST_ALL=1 go test ./upgrade -run TestSequences -sequences 1 -first-sequence 17 -v
 func TestSequences(t *testing.T) {
 	depth.Slow(t)
 	if testing.Short() {

@@ -15,7 +15,7 @@ var (
 	// passingState comes and goes with restarts and rollouts.
 	passingState = regexp.MustCompile(`^api \S*(pods|events|certificatesigningrequests|replicationcontrollers|replicasets|endpoints|secrets|controllerrevisions)\b| unit okdup-`)
 	// ownContent holds keys or times, and so differs from lab to lab.
-	ownContent = regexp.MustCompile(`^api |(kubeconfig|\.crt|\.key|\.pem|\.db|/session-secrets\.yaml|/etcd\.conf)$`)
+	ownContent = regexp.MustCompile(`^api |(kubeconfig|\.crt|\.key|\.pem|\.db|/session-secrets\.yaml)$`)
 	starts     = regexp.MustCompile(`, started \d+ times`)
 	dated      = regexp.MustCompile(`\d{4}(-\d\d){5}`)
 )
@@ -23,6 +23,11 @@ var (
 func (r *rehearsal) lasting() map[string]string {
 	state := map[string]string{}
 	for key, value := range r.State() {
+		// A restore of etcd gives it a new token, and must change nothing else in that file.
+		if host, is := strings.CutSuffix(key, " file /etc/etcd/etcd.conf"); is {
+			rest, _ := r.Exec(host, "grep -v ^ETCD_INITIAL_CLUSTER_TOKEN= /etc/etcd/etcd.conf")
+			value = value[:strings.LastIndex(value, " ")+1] + rest
+		}
 		if value = starts.ReplaceAllString(value, ""); lastingState.MatchString(key) && !passingState.MatchString(key) && value != "not-found inactive" {
 			state[dated.ReplaceAllString(key, "DATE")] = value
 		}

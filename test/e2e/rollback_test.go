@@ -15,7 +15,9 @@ const describeHost = `
 folders=(/etc /opt/cni /usr/local /usr/lib/systemd/system)
 {
 	find "${folders[@]}" -printf '%p %y %m %u:%g %l\n'
-	find "${folders[@]}" -type f -exec sha256sum {} +
+	find "${folders[@]}" -type f ! -path /etc/etcd/etcd.conf -exec sha256sum {} +
+	# A restore of etcd gives it a new token.
+	grep -v ^ETCD_INITIAL_CLUSTER_TOKEN= /etc/etcd/etcd.conf | sha256sum
 	find /usr/{bin,sbin,libexec} ! -type d -printf '%p %y %m %s %l\n'
 } 2>&1 || true
 rpm -qa

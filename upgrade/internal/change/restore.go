@@ -60,11 +60,10 @@ type RestoreEtcd struct {
 }
 
 func (c RestoreEtcd) Describe() Description {
-	description := Description{Action: "restore", Target: "etcd's data from " + c.File.Path + ", and keep the present data beside it"}
-	if c.AsItRuns {
-		description.Edits = []string{"put the new cluster token into " + facts.EtcdConfig}
+	return Description{
+		Action: "restore", Target: "etcd's data from " + c.File.Path + ", and keep the present data beside it",
+		Edits: []string{"put the new cluster token into " + facts.EtcdConfig},
 	}
-	return description
 }
 
 func (c RestoreEtcd) Apply(ctx context.Context, env *Env) error {
@@ -74,9 +73,9 @@ func (c RestoreEtcd) Apply(ctx context.Context, env *Env) error {
 	unit, image, owner, aside := env.Host.EtcdUnit(), env.Host.EtcdImage(), "etcd:etcd", asideName("rollback")
 	if c.AsItRuns {
 		image, aside = env.Host.RestoreImage(), asideName("restore")
-		if err := keepToken(ctx, env, token); err != nil {
-			return err
-		}
+	}
+	if err := keepToken(ctx, env, token); err != nil {
+		return err
 	}
 	if c.AsItRuns && env.Host.EtcdConverted() {
 		unit, owner = env.Host.NodeUnit(), "root:root"
