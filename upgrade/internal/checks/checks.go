@@ -37,13 +37,13 @@ type Check func(*Checker)
 
 // Health is what any operation needs of the cluster, unless it is a rollback or a backup.
 var Health = []Check{
-	hostKinds, releases, doubledPackages, masterHealth, etcdHealth, snapshotPossible, runningJobs, preflightKnown, mastersTogether,
+	hostKinds, releases, doubledPackages, etcdHealth, masterHealth, snapshotPossible, runningJobs, preflightKnown, mastersTogether,
 	inventoryGroups, outsiders, probesInService, ignoredVariables,
 	WithAPI(nodeNames, nodeHealth, nodesOutsideInventory, nodeSelection, pendingRequests, driftThatStays, ForeignMarks, LeftGroups),
 }
 
 // ControlPlaneHealth is all that work on single workers needs of the rest of the cluster.
-var ControlPlaneHealth = []Check{masterHealth, etcdHealth, runningJobs, preflightKnown, answered}
+var ControlPlaneHealth = []Check{etcdHealth, masterHealth, runningJobs, preflightKnown, answered}
 
 // Install is what an operation needs that installs packages and images.
 var Install = []Check{

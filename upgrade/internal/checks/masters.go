@@ -17,12 +17,23 @@ func masterHealth(c *Checker) {
 	oneCluster(c)
 	for _, h := range c.Masters() {
 		if err := h.ControlPlane.APIErr; err != nil && !c.LockedOutOf(h) && !c.quorumInterrupted() {
-			c.Unhealthy("master-health", h, "the API is not ready: "+err.Error(), "repair this master first: a run stops each one in turn")
+			c.Unhealthy("master-health", h, "the API is not ready: "+err.Error(), c.apiRemedy("repair this master first: a run stops each one in turn"))
 		}
 	}
 	if c.API == nil && !c.quorumInterrupted() && !slices.ContainsFunc(c.Masters(), func(h *facts.Host) bool { return h.ControlPlane.APIErr != nil }) {
 		c.apiUnread("the API's objects could not be read", "repair the API first")
 	}
+}
+
+// apiRemedy names a cause that lies outside the master, if there is one.
+func (c *Checker) apiRemedy(otherwise string) string {
+	switch {
+	case c.CertificateEnded(c.Now):
+		return "a certificate has ended: okdup certs renew"
+	case len(c.Members()) > 0 && len(c.HealthyMembers()) == 0:
+		return "bring etcd back first"
+	}
+	return otherwise
 }
 
 func oneCluster(c *Checker) {

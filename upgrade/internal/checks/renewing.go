@@ -22,8 +22,8 @@ func Renewing(c *Checker, plan *renewal.Plan) {
 		return
 	}
 	if len(plan.Restarts) > 0 || c.API == nil {
-		masterHealth(c)
 		etcdHealth(c)
+		masterHealth(c)
 	}
 }
 

@@ -55,7 +55,7 @@ func (c *serviceChecker) controlPlane(h *facts.Host) {
 		return
 	}
 	if err := h.ControlPlane.APIErr; err != nil && !c.LockedOutOf(h) {
-		c.Refuse("master-health", h, "the API is not ready: "+err.Error(), c.apiRemedy())
+		c.Refuse("master-health", h, "the API is not ready: "+err.Error(), c.apiRemedy("read its log on the host"))
 	}
 	if unit := h.Units[h.ControllersUnit()]; unit.Loaded() && !unit.Running() {
 		c.Refuse("master-health", h, h.ControllersUnit()+" does not run", "read its log with: journalctl -u "+h.ControllersUnit())
@@ -64,16 +64,6 @@ func (c *serviceChecker) controlPlane(h *facts.Host) {
 			c.Refuse("master-health", h, "the controllers are not ready: "+err.Error(), "read their log with: master-logs controllers controllers")
 		}
 	}
-}
-
-func (c *serviceChecker) apiRemedy() string {
-	switch {
-	case c.CertificateEnded(c.Now):
-		return "a certificate has ended: okdup certs renew"
-	case len(c.Members()) > 0 && len(c.HealthyMembers()) == 0:
-		return "bring etcd back first"
-	}
-	return "read its log on the host"
 }
 
 // emptyEtcd finds the members that have lost their data, and have founded a new cluster.
