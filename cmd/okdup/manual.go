@@ -7,6 +7,8 @@ import (
 	"text/template"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/okdup/okdup/internal/feature/report"
 )
 
 func manualCommand() *cli.Command {
@@ -56,7 +58,13 @@ func printManual(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return page.Execute(c.App.Writer, m)
+	if err := page.Execute(c.App.Writer, m); err != nil {
+		return err
+	}
+	if c.String("output") != "markdown" && report.IsTerminal(c.App.Writer) {
+		report.Sayf(c.App.ErrWriter, "\nThat is the man page's source. To read it: okdup manual | man -l -\n")
+	}
+	return nil
 }
 
 func (m *manual) addCommands(parent string, commands []*cli.Command) {

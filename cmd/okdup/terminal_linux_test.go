@@ -56,6 +56,18 @@ func TestTextFitsASmallTerminal(t *testing.T) {
 	}
 }
 
+func TestTheManualOnATerminalSaysHowToReadIt(t *testing.T) {
+	terminal, screen := smallTerminal(t)
+	go func() {
+		run(t.Context(), []string{"manual"}, strings.NewReader(""), terminal, terminal)
+		terminal.Close()
+	}()
+	shown, _ := io.ReadAll(screen) // a closed terminal ends the reading with an error
+	if !strings.HasSuffix(string(shown), "okdup manual | man -l -\r\n") {
+		t.Errorf("the manual ends without advice:\n%s", shown)
+	}
+}
+
 func TestALongLogDoesNotHideWhyARunStopped(t *testing.T) {
 	terminal, _ := smallTerminal(t)
 	style := report.StyleOf(terminal)

@@ -36,3 +36,15 @@ func TestANewGroupsWholeFileNeedsVerbose(t *testing.T) {
 		t.Errorf("with -v:\n%s", text)
 	}
 }
+
+func TestAVerboseListingWrapsWaitsAndNotCommands(t *testing.T) {
+	work := upgrade.Work{Changes: []upgrade.Change{
+		{Action: "wait", Target: "until the node's new pods run, and it is Ready"},
+		{Action: "run", Target: "/usr/bin/tool --with many --flags and --more of them"},
+	}}
+	same(t, narrow.work("Step", work, "  ", true), `Step
+  wait until the node's new pods run,
+    and it is Ready
+  run /usr/bin/tool --with many --flags and --more of them
+`)
+}

@@ -115,7 +115,7 @@ func byTally(all []upgrade.Work) []upgrade.Work {
 	return joined
 }
 
-// work is a heading and its changes. Those are not wrapped, since they quote commands and files.
+// work is a heading and its changes. Commands and edits are not wrapped, since they are quoted.
 func (s Style) work(heading string, work upgrade.Work, indent string, verbose bool) string {
 	if !verbose {
 		if counts := tally(work.Changes); counts != "" {
@@ -126,7 +126,11 @@ func (s Style) work(heading string, work upgrade.Work, indent string, verbose bo
 	var b strings.Builder
 	b.WriteString(s.Wrap(heading) + "\n")
 	for _, c := range work.Changes {
-		b.WriteString(indent + s.Yellow(Harmless(c.Action)) + " " + hang(c.Target, indent) + "\n")
+		line := indent + s.Yellow(Harmless(c.Action)) + " " + hang(c.Target, indent)
+		if c.Action != "run" {
+			line = s.Wrap(line)
+		}
+		b.WriteString(line + "\n")
 		for _, edit := range c.Edits {
 			b.WriteString(indent + "  " + s.Faint(hang(edit, indent+"  ")) + "\n")
 		}
