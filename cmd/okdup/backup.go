@@ -41,6 +41,9 @@ func backUp(c *cli.Context) error {
 	case wantsJSON(c):
 		err = report.JSON(out, backup)
 	default:
+		if !c.IsSet("check") {
+			backup.Cluster.Lab = c.String("lab") // a backup's own document does not record that
+		}
 		err = report.Say(out, report.StyleOf(out).Backup(backup))
 	}
 	switch {

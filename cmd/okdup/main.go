@@ -64,10 +64,11 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		line.warnOfIdleFlags(stderr)
 		app.Writer = line.resultsTo(stdout)
 		reportUsageErrors(app.Commands)
+		aimAdvice(app.Commands)
 		err = app.RunContext(withKeyring(ctx), append([]string{app.Name}, line.args()...))
 	}
 	if line.streamsJSON(args) {
-		return finishStream(ctx, err, line, stdout, stderr)
+		return finishStream(ctx, err, line, stdout, app.ErrWriter)
 	}
-	return finish(ctx, err, line, stdout, stderr)
+	return finish(ctx, err, line, stdout, app.ErrWriter)
 }

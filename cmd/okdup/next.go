@@ -15,7 +15,7 @@ import (
 func wayOn(c *cli.Context, outcome *upgrade.Outcome, failure error, logFile string) string {
 	var b strings.Builder
 	if outcome.Notice != "" && failure == nil {
-		b.WriteString(outcome.Notice + "\n")
+		b.WriteString(aimed(c, outcome.Notice) + "\n")
 	}
 	if !outcome.Complete {
 		b.WriteString(report.States(outcome.Hosts, outcome.Wording))
@@ -48,7 +48,7 @@ func nextCommand(c *cli.Context, outcome *upgrade.Outcome, failure error) string
 	case len(outcome.Aftermath.Unlisted) > 0:
 		return "Next: roll back again, with -i and an inventory that has every host. Delete the Node of a host that is gone for good.\n"
 	case c.Command.Name == "rollback":
-		return "Next: 'okdup plan' says what is left to do.\n"
+		return aimed(c, "Next, to see what is left to do: okdup plan\n")
 	case c.Command.Name == upgrade.MaintainNodes:
 		return "Next: run the command again without --limit, for the hosts that are left.\n"
 	case phase >= 0 && phase+1 < len(phases):

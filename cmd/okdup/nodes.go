@@ -132,7 +132,7 @@ func showMove(c *cli.Context, edit []upgrade.SuggestedFile, byHand diag.Findings
 	if err := report.Findings(out, byHand); err != nil || len(edit) == 0 {
 		return err
 	}
-	outcome := "These hosts have joined, and belong in [nodes]. 'okdup nodes add --write' makes this edit."
+	outcome := aimed(c, "These hosts have joined, and belong in [nodes]. To make this edit: okdup nodes add --write")
 	if c.Bool("write") {
 		copies, err := writeInventory(edit)
 		if err != nil {

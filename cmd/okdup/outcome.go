@@ -84,7 +84,7 @@ func verdict(style report.Style, outcome *upgrade.Outcome, failure error) string
 	case errors.Is(failure, context.Canceled):
 		return "\n" + style.Bold("Interrupted.") + " Every change that had begun was finished.\n"
 	case failure != nil:
-		return "\n" + style.Bold(style.Red("Stopped:")) + " " + report.Harmless(failure.Error()) + "\n\n"
+		return "\n" + style.Bold(style.Red("Stopped:")) + " " + style.Aim(report.Harmless(failure.Error())) + "\n\n"
 	case !outcome.Changed:
 		return "Nothing to change.\n"
 	case outcome.Paused != "":

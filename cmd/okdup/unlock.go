@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/diag"
@@ -33,11 +31,15 @@ func unlock(c *cli.Context) error {
 			Holders    []string `json:"holders"`
 		}{diag.APIVersion, "Unlock", holders})
 	}
+	cluster := "cluster"
+	if c.IsSet("lab") {
+		cluster += " (lab)"
+	}
 	for _, holder := range holders {
-		report.Sayf(forPeople(c), "Took the lock from %s.\nIf that run is alive, it stops before its next change.\n", report.Harmless(holder))
+		report.Sayf(forPeople(c), "Took the lock of the %s from %s.\nIf that run is alive, it stops before its next change.\n", cluster, report.Harmless(holder))
 	}
 	if len(holders) == 0 && err == nil {
-		fmt.Fprintln(c.App.Writer, "The cluster was not locked.")
+		report.Sayf(c.App.Writer, "The %s was not locked.\n", cluster)
 	}
 	return err
 }

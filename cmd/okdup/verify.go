@@ -1,8 +1,6 @@
 package main
 
 import (
-	"io"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/okdup/okdup/internal/feature/report"
@@ -34,11 +32,7 @@ func verify(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if out := c.App.Writer; wantsJSON(c) {
-		err = report.JSON(out, verification)
-	} else {
-		_, err = io.WriteString(out, report.StyleOf(out).Verification(verification))
-	}
+	err = show(c, verification, report.Style.NamedVerification)
 	if err == nil && verification.Findings.Err() != nil {
 		return exitStatus(exitFailed)
 	}

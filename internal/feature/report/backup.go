@@ -11,7 +11,7 @@ import (
 // Backup says what a backup holds, and what it lacks.
 func (s Style) Backup(backup *upgrade.Backup) string {
 	var b strings.Builder
-	b.WriteString(s.Bold("Backup of "+Harmless(backup.Cluster.URL)) + " in " + Path(backup.Dir) + "\n")
+	b.WriteString(s.Bold("Backup of "+address(backup.Cluster)) + " in " + Path(backup.Dir) + "\n")
 	var hosts []string
 	for _, file := range backup.Files {
 		if file.Kind == "config" {

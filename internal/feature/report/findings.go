@@ -48,7 +48,7 @@ func (s Style) Findings(findings diag.Findings) string {
 		blocks []string
 		shown  diag.Findings
 	)
-	for _, f := range foldCauses(foldHosts(byWeight(findings))) {
+	for _, f := range foldCauses(foldLost(foldHosts(byWeight(findings)))) {
 		blocks, shown = append(blocks, s.finding(f)), append(shown, f.Finding)
 	}
 	var counts []string
@@ -91,7 +91,7 @@ func (s Style) finding(f foldedFinding) string {
 	text := s.wrapLine(b.String(), len("error ")) + "\n"
 	text += s.Wrap("  "+hang(f.Message, "  ")) + "\n"
 	if f.Fix != "" {
-		text += s.after("  "+s.Green("fix:")+" ", f.Fix)
+		text += s.after("  "+s.Green("fix:")+" ", s.Aim(f.Fix))
 	}
 	return text
 }

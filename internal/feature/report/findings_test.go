@@ -100,3 +100,21 @@ func TestOneCauseThatFailsSeveralVerificationsIsOneFinding(t *testing.T) {
 1 error
 `)
 }
+
+func TestALostHostIsOneFinding(t *testing.T) {
+	findings := diag.Findings{
+		{Check: "host-lost", Severity: diag.Warning, Host: "n1", Message: "bare", Fix: "replace n1"},
+		{Check: "host-lost", Severity: diag.Warning, Host: "n2", Message: "bare", Fix: "replace n2"},
+		{Check: "node-ready", Severity: diag.Error, Host: "n1", Message: "lost", Fix: "replace n1"},
+	}
+	same(t, Style{}.Findings(findings), `error [node-ready] [host-lost] on n1
+  lost
+  fix: replace n1
+
+warning [host-lost] on n2
+  bare
+  fix: replace n2
+
+1 error, 1 warning
+`)
+}

@@ -34,6 +34,24 @@ func foldHosts(findings diag.Findings) []foldedFinding {
 	return folded
 }
 
+// foldLost shows a lost host once, under the finding that its Node is not ready. Both have one remedy.
+func foldLost(findings []foldedFinding) (folded []foldedFinding) {
+	const symptom, cause = "node-ready", "host-lost"
+	found := func(check string, hosts []string) bool {
+		return slices.ContainsFunc(findings, func(f foldedFinding) bool { return f.Check == check && slices.Equal(f.hosts, hosts) })
+	}
+	for _, f := range findings {
+		if f.Check == cause && found(symptom, f.hosts) {
+			continue
+		}
+		if f.Check == symptom && found(cause, f.hosts) {
+			f.otherChecks = []string{cause}
+		}
+		folded = append(folded, f)
+	}
+	return folded
+}
+
 // foldCauses lists under one heading three or more findings about the cluster that have one check and one fix.
 // The aspects of a verification count as one check, since one fault fails many of them.
 func foldCauses(findings []foldedFinding) (folded []foldedFinding) {

@@ -44,11 +44,15 @@ func (s Style) Status(status *upgrade.Status) string {
 }
 
 func (s Style) clusterName(cluster upgrade.Identity) string {
-	name := "Cluster " + cmp.Or(cluster.URL, "(unknown)")
+	return s.Bold("Cluster " + address(cluster))
+}
+
+func address(cluster upgrade.Identity) string {
+	name := cmp.Or(cluster.URL, "(unknown)")
 	if cluster.Lab != "" {
 		name += " (lab)"
 	}
-	return s.Bold(oneLine(name))
+	return oneLine(name)
 }
 
 func (s Style) shortTable(heading string, rows [][]string) string {

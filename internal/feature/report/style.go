@@ -17,10 +17,17 @@ import (
 type Style struct {
 	colour        bool
 	width, height int
+	// flags are those of an Aimed writer.
+	flags string
 }
 
-// StyleOf is the zero Style unless w is a terminal.
+// StyleOf is the zero Style unless w is a terminal, or is Aimed.
 func StyleOf(w io.Writer) Style {
+	if aimed, is := w.(Aimed); is {
+		style := StyleOf(aimed.Writer)
+		style.flags = aimed.Flags
+		return style
+	}
 	if !IsTerminal(w) {
 		return Style{}
 	}
@@ -34,6 +41,9 @@ func StyleOf(w io.Writer) Style {
 
 // IsTerminal says whether a person is watching w.
 func IsTerminal(w io.Writer) bool {
+	if aimed, is := w.(Aimed); is {
+		return IsTerminal(aimed.Writer)
+	}
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -17,7 +17,7 @@ func (s Style) Updates(u *upgrade.Updates) string {
 		if update.Command == "" {
 			others = append(others, []string{update.Version, offered, update.Note})
 		} else {
-			possible = append(possible, []string{update.Version, offered, update.Command, update.Note})
+			possible = append(possible, []string{update.Version, offered, s.Aim(update.Command), update.Note})
 		}
 	}
 	if u.Version == "" {

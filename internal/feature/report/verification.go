@@ -7,8 +7,16 @@ import (
 )
 
 // Verification lists what holds and what does not, and then why not.
-func (s Style) Verification(v *upgrade.Verification) string {
+func (s Style) Verification(v *upgrade.Verification) string { return s.verification("", v) }
+
+// NamedVerification is a Verification that stands alone, and so has to name its cluster.
+func (s Style) NamedVerification(v *upgrade.Verification) string {
+	return s.verification(s.clusterName(v.Cluster)+"\n", v)
+}
+
+func (s Style) verification(heading string, v *upgrade.Verification) string {
 	var b strings.Builder
+	b.WriteString(heading)
 	for _, result := range v.Results {
 		mark := s.Green("ok    ")
 		if !result.OK {
