@@ -116,6 +116,14 @@ var answers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 // lenient has the quicker decoder, which 150,000 pods need, accept what encoding/json does.
 var lenient = quickjson.JoinOptions(quickjson.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
+func unmarshal(body []byte, into any) error {
+	switch into.(type) {
+	case *page[Pod], *page[Node], *Node:
+		return quickjson.Unmarshal(body, into, lenient)
+	}
+	return json.Unmarshal(body, into)
+}
+
 // Get reads one object.
 func (c *Client) Get(ctx context.Context, path string, into any) error {
 	answer := answers.Get().(*bytes.Buffer)
@@ -123,7 +131,7 @@ func (c *Client) Get(ctx context.Context, path string, into any) error {
 	if err := c.send(ctx, http.MethodGet, path, "", nil, answer); err != nil {
 		return err
 	}
-	if err := quickjson.Unmarshal(answer.Bytes(), into, lenient); err != nil {
+	if err := unmarshal(answer.Bytes(), into); err != nil {
 		return fmt.Errorf("GET %s: %w", path, err)
 	}
 	return nil

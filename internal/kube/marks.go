@@ -49,5 +49,5 @@ func (p *Pod) Scheduled() bool {
 // outlasts goes by the first toleration that matches, as the taint manager does. One with a time only puts the deletion off.
 func (s PodSpec) outlasts(taint Taint) bool {
 	i := slices.IndexFunc(s.Tolerations, func(t Toleration) bool { return t.tolerates(taint) })
-	return i >= 0 && s.Tolerations[i].TolerationSeconds == ""
+	return i >= 0 && s.Tolerations[i].TolerationSeconds == nil
 }

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,8 +51,8 @@ type Taint struct {
 // Toleration is a pod's toleration.
 type Toleration struct {
 	Key, Operator, Value, Effect string
-	// TolerationSeconds is empty for no limit.
-	TolerationSeconds json.Number
+	// TolerationSeconds is nil for no limit.
+	TolerationSeconds *int64
 }
 
 func (t Toleration) tolerates(taint Taint) bool {
@@ -191,8 +190,11 @@ func Shortfalls(node *Node, pods []*Pod) (lacking []string) {
 
 func (p *Placement) nodesFor(spec *PodSpec) []int {
 	way := spec.NodeChoice()
-	if required := spec.Affinity.NodeAffinity.Required; required != nil || len(spec.Tolerations) > 0 {
-		way += fmt.Sprintf(" %t %q", required != nil, spec.Tolerations)
+	if spec.Affinity.NodeAffinity.Required != nil {
+		way += " required"
+	}
+	for _, t := range spec.Tolerations {
+		way += fmt.Sprintf(" %q", []string{t.Key, t.Operator, t.Value, t.Effect})
 	}
 	admitted, known := p.admitting[way]
 	if !known {
