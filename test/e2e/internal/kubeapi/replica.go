@@ -87,7 +87,8 @@ func (c *Client) follow(ctx context.Context, replica *api.Store, r *api.Resource
 	for _, object := range replica.List(r, "") {
 		gone[object.Key()] = object
 	}
-	objects, version, err := c.ListAt(ctx, r, path)
+	// Kubernetes' reflectors list from the API's cache.
+	objects, version, err := c.ListAt(ctx, r, path+"&resourceVersion=0")
 	if err != nil {
 		return err
 	}
