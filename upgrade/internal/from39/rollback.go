@@ -47,23 +47,16 @@ func nodeChanged(in steps.Input) bool {
 // bricks would stop with their other pods.
 func rollsBackAlone(in steps.Input) bool {
 	h := in.Host
-	if !h.Worker() || !nodeChanged(in) {
-		return false
-	}
-	if in.Journal.Has(journal.StepDone, stopAllName, h.Name) {
-		return backAtWork(in)
-	}
-	return h.Storage() && h.CRIO() || in.Restore == nil || steps.Restored(in.Cluster) > 0
+	return h.Worker() && nodeChanged(in) && !in.Journal.Has(journal.StepDone, stopAllName, h.Name) &&
+		(h.Storage() && h.CRIO() || in.Restore == nil || steps.Restored(in.Cluster) > 0)
 }
 
 // backAtWork reports whether a worker that was stopped with the masters has been started again, unfinished, under their API.
 func backAtWork(in steps.Input) bool {
 	h, log := in.Host, in.Journal
-	if log.Has(journal.TurnBegun, withdrawName, h.Name) {
-		return true
-	}
-	unfinished := !log.Has(journal.StepDone, returnFiles.Name, h.Name)
-	return unfinished && h.Units[h.NodeUnit()].Running() && log.Has(journal.StepDone, startMaster.Name, in.FirstMaster().Name)
+	unfinished := log.Has(journal.StepDone, stopAllName, h.Name) && !log.Has(journal.StepDone, returnFiles.Name, h.Name)
+	mastersBack := in.API != nil && log.Has(journal.StepDone, startMaster.Name, in.FirstMaster().Name)
+	return h.Worker() && unfinished && mastersBack && h.Units[h.NodeUnit()].Running()
 }
 
 func rollsBackWithMasters(in steps.Input) bool { return !rollsBackAlone(in) }
@@ -111,6 +104,9 @@ var stopAll = steps.Step{Name: stopAllName, Title: "Stop the kubelet and its pod
 		if !nodeChanged(in) || in.Journal.Has(journal.StepDone, returnFiles.Name, in.Host.Name) {
 			return nil, nil
 		}
+		if backAtWork(in) {
+			return append(in.Evacuate(steps.Evacuation{MayBeDead: true, EvictLastPod: true}), stopPods(in.Host)...), nil
+		}
 		return stopPods(in.Host), nil
 	},
 }
@@ -153,7 +149,9 @@ var returnPackages = steps.Step{Name: "return-packages", Title: "Install the 3.9
 var returnFiles = steps.Step{Name: "return-files", Title: "Put back every file and unit", Recorded: true,
 	Changes: func(in steps.Input) ([]change.Change, error) {
 		touched := in.Inspection().Touched
-		if in.StepDone || len(touched) == 0 && !in.InTurn {
+		// What is on record after a member's restore is its new token, which has to stay.
+		restored := in.Journal.Has(journal.StepDone, steps.RestoreEtcd.Name, in.Host.Name)
+		if in.StepDone || restored || len(touched) == 0 && !in.InTurn {
 			return nil, nil
 		}
 		changes := []change.Change{change.PutBack(slices.Sorted(slices.Values(touched)))}
@@ -260,7 +258,7 @@ var readmit = steps.Step{Name: "readmit-node", Title: "Uncordon the node",
 		// A Node that was deleted in its turn has registered again without the label.
 		case rollsBackAlone(in) && in.Restore == nil:
 			return []change.Change{change.HoldNode{}, change.Uncordon{}}, nil
-		case !rollsBackAlone(in) && !left:
+		case !rollsBackAlone(in) && !left && !backAtWork(in):
 			return nil, nil
 		}
 		return []change.Change{change.Uncordon{}}, nil
