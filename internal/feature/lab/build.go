@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/okdup/okdup/internal/feature/lab/apiserver"
@@ -209,9 +210,12 @@ func (l *Lab) shutDown() (err error) {
 		l.plane.Log.Arm(false)
 	}
 	l.cancel()
+	// All at once, or the hosts that are left would keep the controllers busy with those that have gone.
+	var halting sync.WaitGroup
 	for _, m := range l.machines {
-		m.Close()
+		halting.Go(m.Close)
 	}
+	halting.Wait()
 	for _, closer := range l.closers {
 		err = errors.Join(err, closer())
 	}

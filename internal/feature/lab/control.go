@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"time"
 )
 
@@ -96,6 +97,9 @@ func ask(dir, method string) (*record, controlAnswer, error) {
 	client := &http.Client{Timeout: controlTimeout, Transport: &http.Transport{DisableKeepAlives: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
+	if os.IsTimeout(err) && method == http.MethodDelete {
+		return nil, answer, fmt.Errorf("the lab in %s is still ending; its violations will be in %s", dir, LogFile)
+	}
 	if err != nil {
 		return nil, answer, notRunning
 	}
