@@ -208,6 +208,7 @@ func (l *Lab) shutDown() (err error) {
 		l.final = &final
 		l.mu.Unlock()
 		l.plane.Log.Arm(false)
+		l.plane.Etcd.Abandon()
 	}
 	l.cancel()
 	// All at once, or the hosts that are left would keep the controllers busy with those that have gone.

@@ -37,6 +37,7 @@ type Cluster struct {
 	log         *audit.Log
 	changed     *pulse.Pulse
 	snapshotted atomic.Bool
+	abandoned   atomic.Bool
 
 	mu      sync.Mutex
 	members []*member
@@ -197,13 +198,16 @@ func (c *Cluster) join(m *member, h *history, version string, clientURLs []strin
 	}
 }
 
+// Abandon spares a lab that ends the writing of its databases, which for a large one takes minutes.
+func (c *Cluster) Abandon() { c.abandoned.Store(true) }
+
 func (c *Cluster) leave(m *member) {
 	defer c.changed.Beat()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	h := m.running
 	had := c.hasQuorum(h)
-	if had && h == c.loaded {
+	if had && h == c.loaded && !c.abandoned.Load() {
 		c.saveDatabases(h)
 	}
 	// With fewer than three members, any restart costs the quorum.
