@@ -129,6 +129,7 @@ func (c Drain) drain(ctx context.Context, env *Env) error {
 	// cordoned is a version of the Node from which on it has taken no pods. Only a list that has come so far shows it empty.
 	cordoned := ""
 	if c.repeated {
+		// The first drain has shown that, so any version will do.
 		cordoned = "0"
 	}
 	return env.await(ctx, c.Timeout, func(ctx context.Context) error {

@@ -53,8 +53,7 @@ func (c ClearUpgrade) Apply(ctx context.Context, env *Env) error {
 		pods, podsErr := kube.List[kube.Pod](ctx, api, kube.Pods.In(""), nil)
 		for _, pod := range pods {
 			if pod.BelongsTo(facts.NodeDaemonSets...) {
-				path := kube.Pods.Ref(pod.Metadata.Namespace, pod.Metadata.Name).Path()
-				failures = append(failures, api.Delete(ctx, path, kube.DeleteOptions{GracePeriodSeconds: new(0)}))
+				failures = append(failures, api.DeletePod(ctx, &pod, new(0)))
 				// Fail this round in any case, so that the next confirms that the pod is gone.
 				failures = append(failures, fmt.Errorf("pod %s is still there", pod.Metadata.ID()))
 			}
