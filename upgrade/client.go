@@ -139,8 +139,9 @@ func (c *Client) Close() { c.pool.Close() }
 
 // connect prepares the connections, each of which is made on first use.
 func (c *Client) connect(options Options, hosts []*settings.Host) error {
-	c.log = &sharedLog{to: options.Log, secrets: c.secrets}
-	c.pool = remote.NewPool(remote.Options{Log: c.log, Redactor: c.secrets, AcceptNewHostKeys: options.AcceptNewHostKeys, Prompt: options.Prompt})
+	locked := &lockedLog{to: cmp.Or(options.Log, io.Discard)}
+	c.log = &sharedLog{locked, c.secrets}
+	c.pool = remote.NewPool(remote.Options{Log: locked, Redactor: c.secrets, AcceptNewHostKeys: options.AcceptNewHostKeys, Prompt: options.Prompt})
 	c.conns = map[string]*remote.Host{}
 	var missing diag.Findings
 	for _, h := range hosts {
@@ -162,19 +163,25 @@ func (c *Client) connect(options Options, hosts []*settings.Host) error {
 	return missing.Err()
 }
 
-// sharedLog lets every goroutine write whole entries, with secrets hidden.
+// lockedLog lets every goroutine write whole entries.
+type lockedLog struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (l *lockedLog) Write(entry []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.to.Write(entry)
+}
+
+// sharedLog also hides secrets, for those who do not do that themselves.
 type sharedLog struct {
-	mu      sync.Mutex
-	to      io.Writer
+	*lockedLog
 	secrets *remote.Redactor
 }
 
 func (l *sharedLog) Write(entry []byte) (int, error) {
-	if l.to == nil {
-		return len(entry), nil
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_, err := io.WriteString(l.to, l.secrets.Redact(string(entry)))
+	_, err := l.lockedLog.Write([]byte(l.secrets.Redact(string(entry))))
 	return len(entry), err
 }

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,8 +12,8 @@ import (
 // Command is a program and its arguments. No shell interprets them.
 type Command struct {
 	Args []string
-	// Stdin is never logged, which makes it the place for secrets. If the
-	// connection drops, the command sees it end early, and has to check for that.
+	// Stdin is never logged, which makes it the place for secrets. The command
+	// does not start before all of it has reached the host.
 	Stdin []byte
 	// ReadOnly promises that the command changes nothing. It may then run
 	// before AllowWrites, and is repeated if the connection drops.
@@ -22,9 +23,11 @@ type Command struct {
 	// Label stands in the log and in errors for the text of a script, or for
 	// the whole of any other command.
 	Label string
+	// Unlisted has the label stand for a script's arguments too.
+	Unlisted bool
 }
 
-// Result is what a command printed, unredacted.
+// Result is what a command printed, unredacted. Stderr has no NUL bytes, and no line ends at its end.
 type Result struct{ Stdout, Stderr []byte }
 
 // Script runs a constant bash script. Values go in args, which it sees as $1,
@@ -38,12 +41,35 @@ func (c Command) String() string {
 	switch {
 	case c.Label == "":
 		return shellescape.QuoteCommand(c.Args)
-	case len(c.Args) > 4 && c.Args[0] == "bash" && c.Args[1] == "-c":
+	case !c.Unlisted && len(c.Args) > 4 && c.Args[0] == "bash" && c.Args[1] == "-c":
 		return c.Label + " " + shellescape.QuoteCommand(c.Args[4:])
 	default:
 		return c.Label
 	}
 }
+
+// nameOf is what the log and errors call a batch.
+func nameOf(commands []Command) string {
+	if len(commands) == 1 {
+		return commands[0].String()
+	}
+	return fmt.Sprintf("a batch of %d commands", len(commands))
+}
+
+func allReadOnly(commands []Command) bool {
+	return !slices.ContainsFunc(commands, func(c Command) bool { return !c.ReadOnly })
+}
+
+func (c Command) size() int {
+	size := len(c.Stdin)
+	for _, arg := range c.Args {
+		size += len(arg)
+	}
+	return size
+}
+
+// longestArgument is Linux's limit.
+const longestArgument = 128<<10 - 1
 
 func (c Command) validate() error {
 	switch {
@@ -53,6 +79,8 @@ func (c Command) validate() error {
 		return errors.New("the first argument must be a program; use env to set a variable")
 	case slices.ContainsFunc(c.Args, func(arg string) bool { return strings.Contains(arg, "\x00") }):
 		return errors.New("an argument holds a NUL byte; pass binary data on standard input")
+	case slices.ContainsFunc(c.Args, func(arg string) bool { return len(arg) > longestArgument }):
+		return fmt.Errorf("an argument has more than the %d bytes that a host takes; pass the data on standard input", longestArgument)
 	}
 	return nil
 }

@@ -84,6 +84,14 @@ func lostConnection(cause error, mayHaveRun bool) *ConnectionError {
 	return e
 }
 
+// nothingSent marks a failure that came before the caller's command was sent, whatever else may have run.
+func nothingSent(err error) error {
+	if e := asConnectionError(err); e != nil && e.MayHaveRun {
+		e.MayHaveRun = false
+	}
+	return err
+}
+
 func asConnectionError(err error) *ConnectionError {
 	e, _ := errors.AsType[*ConnectionError](err)
 	return e

@@ -9,7 +9,7 @@ func TestAFailureShowsBothStreamsUnlessTheOutputIsSecret(t *testing.T) {
 		false: ": oc exited with code 1: the cause\na warning",
 		true:  ": oc exited with code 1: a warning",
 	} {
-		if got := h.exitError(Command{Args: []string{"oc"}, SecretOutput: secret}, result, 1).Error(); got != want {
+		if got := h.exitError(Command{Args: []string{"oc"}, SecretOutput: secret}, reply{result, 1}).Error(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

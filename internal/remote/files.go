@@ -21,7 +21,7 @@ func (h *Host) Upload(ctx context.Context, path string, content []byte) error {
 
 // UploadFrom is Upload for content that may not fit in memory.
 func (h *Host) UploadFrom(ctx context.Context, path string, content *io.SectionReader) error {
-	return h.change(ctx, "upload "+path, func() error { return h.upload(ctx, path, content) })
+	return h.change(ctx, func() string { return "upload " + path }, func() error { return h.upload(ctx, path, content) })
 }
 
 func (h *Host) upload(ctx context.Context, path string, content *io.SectionReader) error {
@@ -165,7 +165,7 @@ func (h *Host) openFiles(ctx context.Context) (fileSystem, error) {
 	case h.target.Local && !a.sudo:
 		return localFiles, nil
 	}
-	line := a.commandLine(h.pool.marker, append([]string{"sh", "-c", findSFTPServer, "sh"}, h.pool.sftpServers...), streaming)
+	line := a.commandLine(h.pool.marker, append([]string{"sh", "-c", findSFTPServer, "sh"}, h.pool.sftpServers...))
 	r, err := h.pool.begin(ctx, h.transport, launch{line: line, terminal: a.terminal, harmless: true}, a.password)
 	if err != nil {
 		return fileSystem{}, h.diagnose(a, err)

@@ -40,7 +40,7 @@ func (h *Host) Hold(ctx context.Context, command Command) (*Held, error) {
 		if err != nil {
 			return err
 		}
-		line := a.commandLine(h.pool.marker, command.Args, streaming)
+		line := a.commandLine(h.pool.marker, command.Args)
 		held.running, err = h.pool.begin(ctx, h.aside(), launch{line: line, terminal: a.terminal, harmless: true}, a.password)
 		return h.diagnose(a, err)
 	})

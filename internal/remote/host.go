@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"errors"
+	"io"
 	"path"
 	"slices"
 	"strings"
@@ -74,11 +75,8 @@ func (h *Host) rootAccess(ctx context.Context) (access, error) {
 	}
 	if h.access == nil {
 		a, err := h.probe(ctx)
-		if e := asConnectionError(err); e != nil && e.MayHaveRun {
-			e.MayHaveRun = false // the probe may have, but not the caller's command
-		}
 		if err != nil {
-			return access{}, err
+			return access{}, nothingSent(err)
 		}
 		h.access = &a
 	}
@@ -91,17 +89,16 @@ func (h *Host) probe(ctx context.Context) (access, error) {
 	if user := h.target.BecomeUser; h.target.Become && user != "" && user != "root" {
 		return access{}, failure(NotRoot, "remove ansible_become_user or set it to root", "the become user is %s, but the work needs root", user)
 	}
-	harmless := Command{ReadOnly: true}
 	a := access{oddShell: true}
-	result, code, err := h.execute(ctx, a, a.quote([]string{"sh", "-c", loginWrapper, string(h.pool.marker)}), harmless)
+	login, err := h.ask(ctx, a, a.quote([]string{"sh", "-c", loginWrapper, string(h.pool.marker)}))
 	if err != nil {
 		return a, h.diagnose(a, err)
 	}
-	if code != 0 {
-		return a, failure(BadLogin, "check that `id -u` works for this user", "id failed: %s", lastLines(string(result.Stderr), 3))
+	if login.code != 0 {
+		return a, failure(BadLogin, "check that `id -u` works for this user", "id failed: %s", lastLines(string(login.Stderr), 3))
 	}
-	uid, shell, _ := strings.Cut(strings.TrimSpace(string(result.Stdout)), "\n")
-	a.oddShell = !h.target.Local && !slices.Contains(posixShells, path.Base(shell))
+	uid, loginShell, _ := strings.Cut(strings.TrimSpace(string(login.Stdout)), "\n")
+	a.oddShell = !h.target.Local && !slices.Contains(posixShells, path.Base(loginShell))
 	if uid == "0" {
 		return a, nil
 	}
@@ -113,12 +110,29 @@ func (h *Host) probe(ctx context.Context) (access, error) {
 	if strings.ContainsAny(a.password, "\r\n") {
 		return a, failure(NotRoot, "correct ansible_become_pass", "the sudo password holds a line break")
 	}
-	_, _, err = h.execute(ctx, a, a.commandLine(h.pool.marker, []string{"true"}, 0), harmless)
+	_, err = h.ask(ctx, a, a.commandLine(h.pool.marker, []string{"true"}))
 	if needsTerminal(err) && !h.target.Local {
 		a.terminal = true
-		_, _, err = h.execute(ctx, a, a.commandLine(h.pool.marker, []string{"true"}, 0), harmless)
+		_, err = h.ask(ctx, a, a.commandLine(h.pool.marker, []string{"true"}))
 	}
 	return a, h.diagnose(a, err)
+}
+
+// ask runs a wrapped line of the probe in a session of its own.
+func (h *Host) ask(ctx context.Context, a access, line string) (reply, error) {
+	r, err := h.pool.begin(ctx, h.transport, launch{line: line, terminal: a.terminal, harmless: true}, a.password)
+	if err != nil {
+		return reply{}, err
+	}
+	defer r.abandon()
+	defer context.AfterFunc(ctx, r.abandon)()
+	stdout, _ := io.ReadAll(r.output) // wait reports a broken connection
+	result := Result{Stdout: stdout, Stderr: r.errorOutput()}
+	code, err := r.wait()
+	if err != nil && ctx.Err() != nil {
+		return reply{}, context.Cause(ctx)
+	}
+	return reply{result, code}, err
 }
 
 func needsTerminal(err error) bool {
@@ -134,9 +148,7 @@ func (h *Host) diagnose(a access, err error) error {
 	}
 	switch {
 	case errors.Is(err, errSlowStart):
-		e := failure(Unreachable, "check the host's load, and that neither the shell's profile nor sudo waits for input", "%v", err)
-		e.MayHaveRun = true // it may yet
-		return e
+		return failure(Unreachable, "check the host's load, and that neither the shell's profile nor sudo waits for input", "%v", err)
 	case !a.sudo:
 		return failure(BadLogin, "check that `ssh HOST true` works for this user: it needs a shell and a password that has not expired", "%v", err)
 	case errors.Is(err, errWrongPassword) || strings.Contains(stopped.said, "incorrect password"):

@@ -30,7 +30,7 @@ type lease struct {
 	idle  *list.Element
 }
 
-// use keeps the link's connection open until done is called.
+// use keeps the link's connection open until done is first called.
 func (i *idleLinks) use(l *link) (done func()) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -38,11 +38,11 @@ func (i *idleLinks) use(l *link) (done func()) {
 		i.order.Remove(l.lease.idle)
 		l.lease.idle = nil
 	}
-	return func() {
+	return sync.OnceFunc(func() {
 		if c := i.release(l); c != nil {
 			_ = c.Close()
 		}
-	}
+	})
 }
 
 // release returns a connection that has to go. Nobody will be given it again.

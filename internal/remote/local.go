@@ -18,6 +18,10 @@ func (localTransport) dial(ctx context.Context, network, address string) (net.Co
 	return new(net.Dialer).DialContext(ctx, network, address)
 }
 
+// Without round trips to save, each batch gets a new shell.
+func (localTransport) keepShell(sh *shell) { sh.abandon() }
+func (localTransport) takeShell() *shell   { return nil }
+
 func (localTransport) start(ctx context.Context, l launch) (*process, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -35,7 +39,8 @@ func (localTransport) start(ctx context.Context, l launch) (*process, error) {
 		_ = cmd.Wait() // ProcessState tells
 		close(ended)
 	}()
-	return &process{
+	proc := new(process)
+	*proc = process{
 		stdin: ours.stdin, stdout: ours.stdout, stderr: ours.stderr,
 		wait: func() (int, error) {
 			select {
@@ -58,12 +63,14 @@ func (localTransport) start(ctx context.Context, l launch) (*process, error) {
 			select {
 			case <-ended:
 			default:
-				if l.harmless {
+				if proc.harmless.Load() {
 					_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
 				}
 			}
 		}),
-	}, nil
+	}
+	proc.harmless.Store(l.harmless)
+	return proc, nil
 }
 
 // pipes are one side of a child's standard streams.

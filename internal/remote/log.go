@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"strings"
@@ -32,19 +33,21 @@ type entry struct {
 	stdout, stderr []byte
 }
 
-func (l *logger) write(e entry) {
+func (l *logger) write(entries ...entry) {
 	if l.out == nil {
 		return
 	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s %s %s -> %s (%s)\n", e.began.UTC().Format("2006-01-02T15:04:05.000Z"),
-		e.host, l.oneLine(e.action), l.oneLine(e.outcome), time.Since(e.began).Round(time.Millisecond))
-	l.indent(&text, "out", e.stdout)
-	l.indent(&text, "err", e.stderr)
+	var text bytes.Buffer
+	for _, e := range entries {
+		fmt.Fprintf(&text, "%s %s %s -> %s (%s)\n", e.began.UTC().Format("2006-01-02T15:04:05.000Z"),
+			e.host, l.oneLine(e.action), l.oneLine(e.outcome), time.Since(e.began).Round(time.Millisecond))
+		l.indent(&text, "    out| ", e.stdout)
+		l.indent(&text, "    err| ", e.stderr)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	// A full disk under the log must not stop an upgrade half way.
-	_, _ = io.WriteString(l.out, text.String())
+	_, _ = l.out.Write(text.Bytes())
 }
 
 func (l *logger) oneLine(text string) string {
@@ -52,14 +55,20 @@ func (l *logger) oneLine(text string) string {
 }
 
 // indent redacts before it cuts or splits, which would disguise a secret.
-func (l *logger) indent(text *strings.Builder, stream string, output []byte) {
+func (l *logger) indent(text *bytes.Buffer, margin string, output []byte) {
+	if len(output) == 0 {
+		return
+	}
+	text.Grow(2 * min(len(output), loggedOutputLimit))
 	clean := l.redactor.RedactOutput(string(output))
 	if extra := len(clean) - loggedOutputLimit; extra > 0 {
 		half := loggedOutputLimit / 2
 		clean = fmt.Sprintf("%s\n[%d bytes left out]\n%s", clean[:half], extra, clean[half+extra:])
 	}
 	for line := range strings.Lines(clean) {
-		fmt.Fprintf(text, "    %s| %s\n", stream, printable(strings.TrimRight(line, "\r\n")))
+		text.WriteString(margin)
+		text.WriteString(printable(strings.TrimRight(line, "\r\n")))
+		text.WriteByte('\n')
 	}
 }
 

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bufio"
 	"io"
 	"os/exec"
 	"slices"
@@ -73,7 +74,7 @@ func FuzzKnownHosts(f *testing.F) {
 }
 
 // FuzzFraming checks that output survives any noise before it, and that a cut
-// terminal stream is never taken for a whole one with another exit code.
+// reply is never taken for a whole one with another exit code.
 func FuzzFraming(f *testing.F) {
 	f.Add("okdup-X:ou", "\x00\r\nokdup-X:", uint8(40))
 	f.Fuzz(func(t *testing.T, noise, output string, cut uint8) {
@@ -86,12 +87,12 @@ func FuzzFraming(f *testing.F) {
 		if rest, _ := io.ReadAll(r); !found || string(rest) != output {
 			t.Errorf("got %q, want %q", rest, output)
 		}
-		whole := output + m.stderr() + "b29wcyAwIDEyNw==\n.\n" // "oops 0 127"
+		whole := output + string(m) + "\n127 oops 0" + string(m) + "\n"
 		for length := max(0, len(whole)-int(cut)); length <= len(whole); length++ {
-			result, code, err := splitTerminalOutput([]byte(whole[:length]), m)
-			intact := code == 127 && string(result.Stdout) == output && string(result.Stderr) == "oops 0"
+			got, err := readReply(bufio.NewReaderSize(strings.NewReader(whole[:length]), 16), string(m))
+			intact := got.code == 127 && string(got.Stdout) == output && string(got.Stderr) == "oops 0"
 			if (err == nil) != (length == len(whole)) || err == nil && !intact {
-				t.Errorf("%q gave %q, %d, %v", whole[:length], result, code, err)
+				t.Errorf("%q gave %+v, %v", whole[:length], got, err)
 			}
 		}
 	})

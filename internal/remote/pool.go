@@ -62,6 +62,7 @@ type timing struct {
 	start      time.Duration // for the login shell and sudo to reach the command
 	keepAlive  time.Duration // between probes of a connection
 	firstRetry time.Duration // doubles with each further try
+	linger     time.Duration // of a shell, for the next batch
 	// Limits for work whose context has no deadline.
 	read, write, transfer time.Duration
 }
@@ -71,6 +72,7 @@ var defaultTiming = timing{
 	start:      time.Minute,
 	keepAlive:  15 * time.Second,
 	firstRetry: 250 * time.Millisecond,
+	linger:     time.Second,
 	read:       15 * time.Minute,
 	write:      6 * time.Hour,
 	transfer:   2 * time.Hour,
@@ -156,10 +158,10 @@ func (p *Pool) SetGuard(guard Guard) { p.guard = guard }
 func (p *Pool) SendChangesSingly() { p.unbatched = true }
 
 // change makes a write, if writes are allowed and the guard agrees.
-func (h *Host) change(ctx context.Context, action string, write func() error) error {
+func (h *Host) change(ctx context.Context, action func() string, write func() error) error {
 	switch {
 	case !h.pool.writable.Load():
-		return h.refuse(action, ErrReadOnly)
+		return h.refuse(action(), ErrReadOnly)
 	case h.pool.guard == nil:
 		return write()
 	}

@@ -17,6 +17,9 @@ import (
 type transport interface {
 	start(ctx context.Context, l launch) (*process, error)
 	dial(ctx context.Context, network, address string) (net.Conn, error)
+	// keepShell takes over a shell that has answered its batch. takeShell returns such a one, or nil.
+	keepShell(*shell)
+	takeShell() *shell
 }
 
 // launch asks a transport for a process.
@@ -38,6 +41,12 @@ type process struct {
 	// abandon ends all reads, writes and waits at once. It must be called,
 	// and may be called again.
 	abandon func()
+	// harmless is the launch's at first. For a shell it changes with each batch.
+	harmless atomic.Bool
+
+	// Only a process over SSH has these.
+	alive    func() bool
+	endLease func()
 }
 
 // running is a process whose wrapper has announced the command.
@@ -93,7 +102,7 @@ func (p *Pool) begin(ctx context.Context, t transport, l launch, password string
 	var stderr bytes.Buffer
 	var reading sync.WaitGroup
 	reading.Go(func() {
-		r := bufio.NewReader(proc.stderr)
+		r := bufio.NewReaderSize(proc.stderr, 256)
 		stderrNoise, _ = skipTo(r, p.marker.stderr(), p.marker.prompt(), answer)
 		_, _ = stderr.ReadFrom(r) // wait reports a broken connection
 	})

@@ -64,7 +64,7 @@ func (h *Host) relay(ctx context.Context, address string) (net.Conn, error) {
 	}
 	// Connecting takes no privilege, so sudo is left out.
 	a := access{oddShell: h.target.Pinned == nil}
-	line := a.commandLine(h.pool.marker, Script("relay", relayScript, host, port).Args, streaming)
+	line := a.commandLine(h.pool.marker, Script("relay", relayScript, host, port).Args)
 	for {
 		c := h.relays.reserve(h.transport.(*sshTransport))
 		r, err := h.pool.begin(ctx, c, launch{line: line, harmless: true}, "")

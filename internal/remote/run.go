@@ -1,12 +1,9 @@
 package remote
 
 import (
-	"bytes"
 	"context"
-	"encoding/base64"
-	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -17,112 +14,113 @@ import (
 //
 // When ctx ends, Run returns at once, but a command that is not ReadOnly is
 // left to finish on the host.
-func (h *Host) Run(ctx context.Context, command Command) (result Result, err error) {
-	if err := command.validate(); err != nil {
-		return Result{}, h.refuse("run "+command.String(), err)
+func (h *Host) Run(ctx context.Context, command Command) (Result, error) {
+	replies, err := h.runBatch(ctx, []Command{command})
+	if len(replies) == 0 {
+		return Result{}, err
 	}
-	if command.ReadOnly {
-		return h.run(ctx, command, h.pool.timing.read)
-	}
-	err = h.change(ctx, "run "+command.String(), func() (err error) {
-		result, err = h.run(ctx, command, h.pool.timing.write)
-		return err
-	})
-	return result, err
+	return replies[0].Result, err
 }
 
-func (h *Host) run(ctx context.Context, command Command, limit time.Duration) (Result, error) {
+// RunAll runs commands in order until one fails, in one round trip. It returns the results of those that are
+// known to have succeeded.
+func (h *Host) RunAll(ctx context.Context, commands ...Command) (results []Result, _ error) {
+	size := len(commands)
+	if h.pool.unbatched && !allReadOnly(commands) {
+		size = 1
+	}
+	for batch := range slices.Chunk(commands, max(size, 1)) {
+		replies, err := h.runBatch(ctx, batch)
+		for _, r := range replies {
+			if r.code == 0 {
+				results = append(results, r.Result)
+			}
+		}
+		if err != nil {
+			return results, err
+		}
+	}
+	return results, nil
+}
+
+func (h *Host) runBatch(ctx context.Context, commands []Command) (replies []reply, err error) {
+	for _, command := range commands {
+		if err := command.validate(); err != nil {
+			return nil, h.refuse("run "+command.String(), err)
+		}
+	}
+	if allReadOnly(commands) {
+		return h.run(ctx, commands, h.pool.timing.read)
+	}
+	err = h.change(ctx, func() string { return "run " + nameOf(commands) }, func() (err error) {
+		replies, err = h.run(ctx, commands, h.pool.timing.write)
+		return err
+	})
+	return replies, err
+}
+
+func (h *Host) run(ctx context.Context, commands []Command, limit time.Duration) (replies []reply, _ error) {
 	ctx, done := h.pool.bound(ctx, limit)
 	defer done()
-
-	var result Result
-	var code int
-	err := h.persist(ctx, func() bool { return command.ReadOnly }, func() (err error) {
+	err := h.persist(ctx, func() bool { return allReadOnly(commands) }, func() (err error) {
 		began := time.Now()
-		result, code, err = h.runOnce(ctx, command)
-		h.logRun(began, command, result, outcomeOf(err, "exit "+strconv.Itoa(code)))
+		replies, err = h.runOnce(ctx, commands)
+		h.logBatch(began, commands, replies, err)
 		return err
 	})
 	if err != nil {
-		return result, h.explain(command.String(), err)
+		return replies, h.explain(nameOf(commands), err)
 	}
-	if code != 0 {
-		return result, h.exitError(command, result, code)
+	if last := len(replies) - 1; replies[last].code != 0 {
+		return replies, h.exitError(commands[last], replies[last])
 	}
-	return result, nil
+	return replies, nil
 }
 
-func (h *Host) logRun(began time.Time, command Command, result Result, outcome string) {
+func (h *Host) runOnce(ctx context.Context, commands []Command) ([]reply, error) {
+	a, err := h.rootAccess(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sh := h.transport.takeShell()
+	if sh == nil {
+		if sh, err = h.startShell(ctx, a); err != nil {
+			return nil, nothingSent(h.diagnose(a, err))
+		}
+	}
+	return h.runIn(ctx, sh, commands)
+}
+
+func (h *Host) logBatch(began time.Time, commands []Command, replies []reply, err error) {
+	var entries []entry
+	where := ""
+	if len(commands) > 1 {
+		where = " in that batch"
+		entries = append(entries, entry{began: began, host: h.Name(), action: "run " + nameOf(commands), outcome: outcomeOf(err, "answered")})
+	}
+	for i, r := range replies {
+		entries = append(entries, h.entryFor(began, commands[i], r.Result, "exit "+strconv.Itoa(r.code)+where))
+	}
+	if err != nil {
+		entries = append(entries, h.entryFor(began, commands[len(replies)], Result{}, outcomeOf(err, "")+where))
+	}
+	h.pool.log.write(entries...)
+}
+
+func (h *Host) entryFor(began time.Time, command Command, result Result, outcome string) entry {
 	if command.SecretOutput {
 		result.Stdout = nil
 	}
-	h.pool.log.write(entry{began, h.Name(), "run " + command.String(), outcome, result.Stdout, result.Stderr})
+	return entry{began, h.Name(), "run " + command.String(), outcome, result.Stdout, result.Stderr}
 }
 
-func (h *Host) exitError(command Command, result Result, code int) error {
+func (h *Host) exitError(command Command, r reply) error {
 	secrets := h.pool.options.Redactor
-	exit := &ExitError{Host: h.Name(), Command: secrets.Redact(command.String()), Code: code, Stderr: secrets.RedactOutput(string(result.Stderr))}
+	exit := &ExitError{Host: h.Name(), Command: secrets.Redact(command.String()), Code: r.code, Stderr: secrets.RedactOutput(string(r.Stderr))}
 	if !command.SecretOutput {
-		exit.Stdout = secrets.RedactOutput(string(result.Stdout))
+		exit.Stdout = secrets.RedactOutput(string(r.Stdout))
 	}
 	return exit
-}
-
-// longestLine is Linux's limit for one argument, which the line is to the shell.
-const longestLine = 128<<10 - 1
-
-func (h *Host) runOnce(ctx context.Context, command Command) (Result, int, error) {
-	a, err := h.rootAccess(ctx)
-	if err != nil {
-		return Result{}, 0, err
-	}
-	a.lasting = !command.ReadOnly
-	line := a.commandLine(h.pool.marker, command.Args, len(command.Stdin))
-	if len(line) > longestLine {
-		return Result{}, 0, fmt.Errorf("the command line has %d bytes, and a host takes %d; pass the data on standard input", len(line), longestLine)
-	}
-	result, code, err := h.execute(ctx, a, line, command)
-	return result, code, h.diagnose(a, err)
-}
-
-// execute runs the wrapped line of a command to its end.
-func (h *Host) execute(ctx context.Context, a access, line string, command Command) (Result, int, error) {
-	r, err := h.pool.begin(ctx, h.transport, launch{line: line, terminal: a.terminal, harmless: command.ReadOnly}, a.password)
-	if err != nil {
-		return Result{}, 0, err
-	}
-	defer r.abandon()
-	defer context.AfterFunc(ctx, r.abandon)()
-	go func() {
-		// A command need not read its input, so errors here mean nothing.
-		_, _ = r.stdin.Write(command.Stdin)
-		if !a.terminal {
-			_ = r.stdin.Close()
-		}
-	}()
-	stdout, _ := io.ReadAll(r.output) // wait reports a broken connection
-	result := Result{Stdout: stdout, Stderr: r.errorOutput()}
-	code, err := r.wait()
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return result, 0, context.Cause(ctx)
-	case err == nil && a.terminal:
-		return splitTerminalOutput(stdout, h.pool.marker)
-	}
-	return result, code, err
-}
-
-// splitTerminalOutput takes apart what terminalWrapper printed.
-func splitTerminalOutput(output []byte, m marker) (Result, int, error) {
-	stdout, encoded, _ := bytes.Cut(output, []byte(m.stderr()))
-	encoded, whole := bytes.CutSuffix(encoded, []byte(".\n"))
-	rest, err := base64.StdEncoding.AppendDecode(nil, encoded)
-	if space := bytes.LastIndexByte(rest, ' '); whole && err == nil && space >= 0 {
-		if code, err := strconv.Atoi(string(rest[space+1:])); err == nil {
-			return Result{Stdout: stdout, Stderr: rest[:space]}, code, nil
-		}
-	}
-	return Result{Stdout: stdout}, 0, lostConnection(errors.New("the terminal closed before the command's exit code came"), true)
 }
 
 // refuse logs and returns the reason why an action was not even tried.

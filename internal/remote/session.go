@@ -22,6 +22,7 @@ type sshTransport struct {
 	open  atomic.Int32 // sessions that the server has granted
 	// impatient gives errCarrierFull in place of waiting for one of them to end.
 	impatient bool
+	spare     spareShell
 }
 
 func newSSHTransport(p *Pool, name string, connect func(context.Context) (*connection, error)) *sshTransport {
@@ -29,6 +30,7 @@ func newSSHTransport(p *Pool, name string, connect func(context.Context) (*conne
 }
 
 func (t *sshTransport) start(ctx context.Context, l launch) (*process, error) {
+	defer t.spare.makeRoom()()
 	if err := t.slots.acquire(ctx); err != nil {
 		return nil, err
 	}
@@ -40,11 +42,12 @@ func (t *sshTransport) start(ctx context.Context, l launch) (*process, error) {
 		return nil, err
 	}
 	t.open.Add(1)
-	proc := sessionProcess(c, session, l.harmless, func() {
+	proc := sessionProcess(c, session, func() {
 		t.open.Add(-1)
-		done()
 		t.slots.release()
 	})
+	proc.endLease = done
+	proc.harmless.Store(l.harmless)
 	if _, err := interruptible(ctx, func() (io.Closer, error) { return session, request(c, session, l) }); err != nil {
 		proc.abandon()
 		return nil, err
@@ -152,7 +155,7 @@ func request(c *connection, session channel, l launch) error {
 	return nil
 }
 
-func sessionProcess(c *connection, session channel, harmless bool, release func()) *process {
+func sessionProcess(c *connection, session channel, release func()) *process {
 	code, ended := -1, make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -171,10 +174,19 @@ func sessionProcess(c *connection, session channel, harmless bool, release func(
 		_ = input.CloseWithError(err)
 		_ = session.CloseWrite()
 	}()
-	stdout, stderr := detach(session), detach(session.Stderr())
+	stdout, stderr := detach(session, pump), detach(session.Stderr(), trickle)
 	abandoned := make(chan struct{})
-	return &process{
+	proc := new(process)
+	*proc = process{
 		stdin: stdin, stdout: stdout, stderr: stderr,
+		alive: func() bool {
+			select {
+			case <-ended:
+				return false
+			default:
+				return c.life.Err() == nil
+			}
+		},
 		wait: func() (int, error) {
 			select {
 			case <-abandoned:
@@ -194,15 +206,17 @@ func sessionProcess(c *connection, session channel, harmless bool, release func(
 				select {
 				case <-ended:
 				default:
-					if harmless { // OpenSSH heeds this from 7.9 on
+					if proc.harmless.Load() { // OpenSSH heeds this from 7.9 on
 						_, _ = session.SendRequest("signal", false, ssh.Marshal(struct{ Name string }{"TERM"}))
 					}
 				}
 				_ = session.Close()
 			}()
+			proc.endLease()
 			release()
 		}),
 	}
+	return proc
 }
 
 // cutShort says why a session ended without an exit code.
@@ -215,7 +229,7 @@ func cutShort(c *connection) error {
 
 var pumpBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-// pump is io.Copy without a new buffer for each of each command's three streams.
+// pump is io.Copy without a new buffer for each session.
 func pump(to io.Writer, from io.Reader) error {
 	buffer := pumpBuffers.Get().(*[32 << 10]byte)
 	defer pumpBuffers.Put(buffer)
@@ -223,10 +237,16 @@ func pump(to io.Writer, from io.Reader) error {
 	return err
 }
 
-func detach(r io.Reader) *io.PipeReader {
+// trickle is for a stream that carries a few lines at most.
+func trickle(to io.Writer, from io.Reader) error {
+	_, err := io.CopyBuffer(to, from, make([]byte, 256))
+	return err
+}
+
+func detach(r io.Reader, move func(io.Writer, io.Reader) error) *io.PipeReader {
 	reader, writer := io.Pipe()
 	go func() {
-		err := pump(writer, r)
+		err := move(writer, r)
 		_ = writer.CloseWithError(err)
 	}()
 	return reader

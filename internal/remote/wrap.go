@@ -2,7 +2,6 @@ package remote
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -39,21 +38,15 @@ const (
 	relayOutput = `{ cat; cat >/dev/null; }`
 
 	// lastingWrapper lets a change finish even if the connection does not last.
-	lastingWrapper = announce + `PATH=` + standardPath + `; exec 5>&1; ` +
-		`exit "$({ { { ` + cleanEnv + ` "$@" 2>&1 >&3 3>&- 4>&- 5>&-; echo "$?" >&4; } | ` +
-		relayOutput + ` >&2; } 3>&1 | ` + relayOutput + ` >&5; } 4>&1)"`
+	lastingWrapper = announce + `PATH=` + standardPath + `; ` + cleanEnv + ` "$@" | ` + relayOutput
 
-	// A terminal has one output stream and no end of input. So $1 is the
-	// length of the input, and standard error and the exit code follow
-	// standard output, in base64 between a marker and a dot. The command sees only
-	// pipes, and setsid spares it the hangup when the connection drops.
-	// Input that it leaves is read off, or sudo's own terminal would jam.
-	terminalWrapper = `trap "" HUP; PATH=` + standardPath + `; ` + rawTerminal + ` || exit; printf "%s:out\n" "$0"; n=$1; shift; ` +
-		`{ rest=$(head -c "$n" | { setsid ` + cleanEnv + ` "$@" 2>&1 >&3 3>&-; printf " %s" "$?"; cat >/dev/null; } | base64); ` +
-		`printf "%s:err\n%s\n.\n" "$0" "$rest"; } 3>&1 | ` + relayOutput
+	// A terminal has one stream for output, and none for errors.
+	announceOnTerminal = rawTerminal + ` || exit; printf "%s:out\n" "$0"; `
 
-	// A stream such as SFTP marks its own end.
-	terminalStreamWrapper = rawTerminal + ` || exit; printf "%s:out\n" "$0"; exec ` + cleanEnv + ` "$@" 2>/dev/null`
+	terminalWrapper = announceOnTerminal + `exec ` + cleanEnv + ` "$@" 2>/dev/null`
+
+	// setsid spares the command the hangup when the connection drops.
+	lastingTerminalWrapper = `trap "" HUP; PATH=` + standardPath + `; ` + announceOnTerminal + `setsid ` + cleanEnv + ` "$@" 2>/dev/null | ` + relayOutput
 
 	// loginWrapper reports on the login itself, so it leaves the environment alone.
 	loginWrapper = announce + `PATH=$PATH:` + standardPath + `; id -u && printf "%s\n" "$SHELL"`
@@ -67,26 +60,22 @@ type access struct {
 	sudo     bool
 	password string // for sudo
 	terminal bool   // sudo has requiretty
-	lasting  bool   // use lastingWrapper
+	lasting  bool   // the command has to outlive its connection
 	oddShell bool   // the login shell is not known to quote as sh does
 }
 
-// streaming is the input length of a command that converses.
-const streaming = -1
-
 // commandLine wraps args for the login shell.
-func (a access) commandLine(m marker, args []string, inputLength int) string {
-	var words []string
+func (a access) commandLine(m marker, args []string) string {
+	wrapper := plainWrapper
 	switch {
-	case a.terminal && inputLength == streaming:
-		words = []string{"sh", "-c", terminalStreamWrapper, string(m)}
+	case a.terminal && a.lasting:
+		wrapper = lastingTerminalWrapper
 	case a.terminal:
-		words = []string{"sh", "-c", terminalWrapper, string(m), strconv.Itoa(inputLength)}
+		wrapper = terminalWrapper
 	case a.lasting:
-		words = []string{"sh", "-c", lastingWrapper, string(m)}
-	default:
-		words = []string{"sh", "-c", plainWrapper, string(m)}
+		wrapper = lastingWrapper
 	}
+	words := []string{"sh", "-c", wrapper, string(m)}
 	words = append(words, args...)
 	if a.sudo {
 		asking := []string{"-n"}

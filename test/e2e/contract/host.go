@@ -31,9 +31,11 @@ func (s suite) commands() {
 	s.exits(126, host.Command("/etc/yum.conf"))
 	s.prints(`id -u; echo "$LC_ALL"; hostname; hostname -f`, "0\nC\n"+Host+"\n"+Host)
 
+	s.prints(`printf abcde | { dd bs=2 count=1 iflag=fullblock status=none; echo; dd bs=9 count=1 iflag=fullblock status=none; }`, "ab\ncde")
+
 	input := noise(1 << 20)
 	result, err := s.conn.Run(s.Context(), remote.Command{Args: []string{"bash", "-c", `cat; printf %s "$1" >&2`, "-", "a 'b' $c\n"}, Stdin: input})
-	if err != nil || !bytes.Equal(result.Stdout, input) || string(result.Stderr) != "a 'b' $c\n" {
+	if err != nil || !bytes.Equal(result.Stdout, input) || string(result.Stderr) != "a 'b' $c" {
 		s.Errorf("cat gave %d of %d bytes, and %q on standard error: %v", len(result.Stdout), len(input), result.Stderr, err)
 	}
 

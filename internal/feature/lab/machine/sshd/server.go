@@ -41,6 +41,8 @@ func Serve(kernel *proc.Kernel, authorized ssh.PublicKey, latency time.Duration)
 		return nil, err
 	}
 	s := &Server{kernel: kernel, open: map[net.Conn]bool{}, config: &ssh.ServerConfig{
+		// As OpenSSH 7.4 on EL7, which has no post-quantum exchange.
+		Config:        ssh.Config{KeyExchanges: []string{ssh.KeyExchangeCurve25519, ssh.KeyExchangeECDHP256}},
 		ServerVersion: "SSH-2.0-okdup_lab",
 		PublicKeyCallback: func(client ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 			if client.User() != "root" || !bytes.Equal(key.Marshal(), authorized.Marshal()) {
