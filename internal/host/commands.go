@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/remote"
 )
 
@@ -22,13 +23,13 @@ func keepingScript(name string, args ...string) remote.Command {
 	return remote.Script(name, source("keep")+source(name), args...)
 }
 
-func source(name string) string {
+var source = memo.New(func(name string) string {
 	text, err := scripts.ReadFile("scripts/" + name + ".sh")
 	if err != nil {
 		panic(err) // Every name is a constant of this package.
 	}
 	return string(text)
-}
+}).Of
 
 // Command is a program with its arguments.
 func Command(args ...string) remote.Command { return remote.Command{Args: args} }
@@ -56,8 +57,9 @@ var Jobs = []string{YumJob, PullJob, OCJob, HookJob, EtcdJob}
 // AsJob makes a command a unit on the host, which outlives the connection. Running the result
 // again does not repeat the command: it waits for the same outcome.
 func AsJob(unit string, command remote.Command) remote.Command {
-	// With the shell's whole path, the label stands for the arguments too.
-	return remote.Command{Args: slices.Concat([]string{"/bin/bash", "-c", source("job"), "job", unit, rand.Text()}, command.Args), Label: command.String()}
+	job := script("job", slices.Concat([]string{unit, rand.Text()}, command.Args)...)
+	job.Label, job.Unlisted = command.String(), true
+	return job
 }
 
 // LockFile is on a file system that a reboot empties, and that a full disk does not affect.

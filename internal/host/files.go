@@ -59,30 +59,49 @@ const anything Kind = "anything"
 // Unread stands for a file that Write is to replace whatever it holds, as one that a package has just brought.
 var Unread = File{Kind: anything}
 
-// Write replaces a file atomically, provided that it is still as it was read. A new file gets mode.
+// Replacement is a file's new content, provided that the file is still as it was read. A new file gets Mode.
+type Replacement struct {
+	Path    string
+	Read    File
+	Content []byte
+	Mode    fs.FileMode
+}
+
+// Write makes one Replacement, atomically.
 func (w Workspace) Write(ctx context.Context, target string, read File, content []byte, mode fs.FileMode) error {
-	command, err := w.Writing(target, read, content, mode)
+	commands, err := w.Writing(Replacement{target, read, content, mode})
 	if err == nil {
-		_, err = w.Conn.Run(ctx, command)
+		_, err = w.Conn.RunAll(ctx, commands...)
 	}
 	return err
 }
 
-// Writing is the command of Write.
-func (w Workspace) Writing(target string, read File, content []byte, mode fs.FileMode) (remote.Command, error) {
-	expected := "absent"
-	if read.Kind == anything {
-		expected = "any"
+// Writing makes replacements in order. That takes one command, unless a file comes up twice.
+func (w Workspace) Writing(replacements ...Replacement) (commands []remote.Command, _ error) {
+	var targets []string
+	for _, r := range replacements {
+		target, expected := r.Path, "absent"
+		if r.Read.Kind == anything {
+			expected = "any"
+		}
+		if r.Read.Kind == Regular {
+			expected = fmt.Sprintf("%x", sha256.Sum256(r.Read.Content))
+			// Renaming over a link would cut it, and leave the real file behind unchanged.
+			target = r.Read.Resolved
+		}
+		target, err := w.changeable(target)
+		if err != nil {
+			return nil, err
+		}
+		if commands == nil || slices.Contains(targets, target) {
+			commands, targets = append(commands, keepingScript("place-files", w.originals())), nil
+		}
+		targets = append(targets, target)
+		command := &commands[len(commands)-1]
+		command.Args = append(command.Args, target, strconv.Itoa(len(r.Content)), fmt.Sprintf("%04o", r.Mode.Perm()), expected)
+		command.Stdin = append(command.Stdin, r.Content...)
 	}
-	if read.Kind == Regular {
-		expected = fmt.Sprintf("%x", sha256.Sum256(read.Content))
-		// Renaming over a link would cut it, and leave the real file behind unchanged.
-		target = read.Resolved
-	}
-	target, err := w.changeable(target)
-	command := keepingScript("place-file", target, strconv.Itoa(len(content)), fmt.Sprintf("%04o", mode.Perm()), expected, w.originals())
-	command.Stdin = content
-	return command, err
+	return commands, nil
 }
 
 // Remove takes away files or folders.

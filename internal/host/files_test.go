@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -238,4 +239,64 @@ func TestAppend(t *testing.T) {
 	file := s.etc + "/new/" + oddName
 	must(t, errors.Join(Append(t.Context(), s.Conn, file, []byte("a\n")), Append(t.Context(), s.Conn, file, []byte("b\n"))))
 	same(t, []string{"a\nb\n", "600 0:0"}, []string{string(s.read(file).Content), access(t, file)})
+}
+
+func TestSeveralFilesAreWrittenTogether(t *testing.T) {
+	s := newSandbox(t)
+	old, edited := put(t, s.etc+"/old", "old"), put(t, s.etc+"/edited", "as read")
+	write := func(replacements ...Replacement) error {
+		commands, err := s.Writing(replacements...)
+		must(t, err)
+		_, err = s.Conn.RunAll(t.Context(), commands...)
+		return err
+	}
+	sound := []Replacement{
+		{Path: s.etc + "/new/a", Content: []byte("a\x00\n\n"), Mode: 0o600},
+		{Path: s.etc + "/new/empty", Mode: 0o644},
+		{Path: old, Read: s.read(old), Content: []byte("first")},
+	}
+	outdated := Replacement{Path: edited, Read: s.read(edited), Content: []byte("lost")}
+	put(t, edited, "by hand")
+	refused(t, write(append(sound, outdated)...), "edited changed after okdup read it")
+	before := map[string]string{"old": "old", "edited": "by hand"}
+	same(t, before, tree(t, s.etc))
+
+	must(t, write(append(sound, Replacement{Path: old, Read: Unread, Content: []byte("second")})...))
+	same(t, map[string]string{"new/a": "a\x00\n\n", "new/empty": "", "old": "second", "edited": "by hand"}, tree(t, s.etc))
+	same(t, []fs.FileMode{0o600, 0o644, 0o640}, []fs.FileMode{s.read(s.etc + "/new/a").Mode, s.read(s.etc + "/new/empty").Mode, s.read(old).Mode})
+
+	must(t, s.PutBack(t.Context(), "aside"))
+	same(t, before, tree(t, s.etc))
+	same(t, false, s.read(s.etc+"/new").Exists())
+}
+
+func TestASecondLookSeesEveryChange(t *testing.T) {
+	s := newSandbox(t)
+	names := []string{"same", oddName, "content", "mode", "gone", "linked", "dir/file", "fifo", "new"}
+	var paths []string
+	for _, name := range names {
+		paths = append(paths, put(t, s.etc+"/"+name, "text"))
+	}
+	must(t, os.Remove(s.etc+"/new"))
+	earlier, err := ReadFiles(t.Context(), s.Conn, paths)
+	must(t, err)
+
+	put(t, s.etc+"/content", "tExt")
+	put(t, s.etc+"/new", "text")
+	must(t, errors.Join(
+		os.Chmod(s.etc+"/mode", 0o600), os.Remove(s.etc+"/gone"),
+		os.Remove(s.etc+"/linked"), os.Symlink("same", s.etc+"/linked"),
+		os.Rename(s.etc+"/dir", s.etc+"/moved"), os.Symlink("moved", s.etc+"/dir"),
+		os.Remove(s.etc+"/fifo"), syscall.Mkfifo(s.etc+"/fifo", 0o640),
+	))
+	want, err := ReadFiles(t.Context(), s.Conn, paths)
+	must(t, err)
+	result, err := s.Conn.Run(t.Context(), Look{Paths: paths, Earlier: earlier}.Commands()[1])
+	must(t, err)
+	got, err := parseFiles(string(result.Stdout), paths, earlier)
+	must(t, err)
+	same(t, want, got)
+	if !bytes.HasPrefix(result.Stdout, []byte("same\t0\n")) {
+		t.Errorf("the unchanged file was sent again: %s", result.Stdout)
+	}
 }

@@ -25,7 +25,7 @@ func parseGlance(output, unit string, paths []string) (State, map[string][]byte,
 	first, second, _ := strings.Cut(output, "\nend\n")
 	state, err := parseState(first+"\nend\n", []string{unit})
 	if err == nil {
-		state.Files, err = parseFiles(second, paths)
+		state.Files, err = parseFiles(second, paths, nil)
 	}
 	if err != nil {
 		return State{}, nil, err

@@ -42,7 +42,7 @@ rpm() { printf 'package origin is not installed\npackage\torigin-node\t3.10.0\t1
 }
 
 func FuzzParseGlance(f *testing.F) {
-	f.Add("hostname\tn1\nunit\tLoadState=loaded\nunit\tActiveState=active\ncertificate\t/a\tQUJD\nend\nfile\t0\tregular\t600\t\t\tQUJD\nend\n")
+	f.Add("hostname\tn1\nunit\tLoadState=loaded\tActiveState=active\ncertificate\t/a\tQUJD\nend\nfile\t0\tregular\t600\t\t\tQUJD\nend\n")
 	f.Fuzz(func(t *testing.T, output string) {
 		if state, _, err := parseGlance(output, "origin-node", []string{"/b"}); err == nil && (state.Hostname == "" || !strings.HasSuffix(output, "end\n")) {
 			t.Fatalf("%q passes", output)

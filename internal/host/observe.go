@@ -2,7 +2,9 @@ package host
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,7 +35,7 @@ func ReadFiles(ctx context.Context, conn *remote.Host, paths []string) (Files, e
 	if err != nil {
 		return nil, err
 	}
-	return parseFiles(string(result.Stdout), paths)
+	return parseFiles(string(result.Stdout), paths, nil)
 }
 
 func observing(units []string) remote.Command {
@@ -49,11 +51,30 @@ func reading(paths []string) remote.Command {
 }
 
 // Look is Observe and ReadFiles, for a batch.
-type Look struct{ Units, Paths []string }
+type Look struct {
+	Units, Paths []string
+	// Earlier may hold what the same host had before. It does not send again what is unchanged.
+	Earlier Files
+}
 
 // Commands only read.
 func (l Look) Commands() []remote.Command {
-	return []remote.Command{observing(l.Units), reading(l.Paths)}
+	state, files := observing(l.Units), reading(l.Paths)
+	if l.Earlier == nil {
+		return []remote.Command{state, files}
+	}
+	// The log has the lists from the first look.
+	state.Unlisted, files.Unlisted = true, true
+	for _, path := range l.Paths {
+		if file := l.Earlier[path]; file.Kind == Regular && file.Resolved == path {
+			sum := sha256.Sum256(file.Content)
+			files.Stdin = append(strconv.AppendUint(files.Stdin, uint64(file.Mode), 8), ':')
+			files.Stdin = append(hex.AppendEncode(files.Stdin, sum[:]), ' ')
+		} else {
+			files.Stdin = append(files.Stdin, "- "...)
+		}
+	}
+	return []remote.Command{state, files}
 }
 
 // Parse takes the results of all of the Commands.
@@ -62,7 +83,7 @@ func (l Look) Parse(results []remote.Result) (State, Files, error) {
 	if err != nil {
 		return State{}, nil, err
 	}
-	files, err := parseFiles(string(results[1].Stdout), l.Paths)
+	files, err := parseFiles(string(results[1].Stdout), l.Paths, l.Earlier)
 	return state, files, err
 }
 
@@ -84,7 +105,7 @@ func parseState(output string, units []string) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	state := State{Packages: map[string]Package{}, Units: map[string]Unit{}}
+	state := State{Packages: map[string]Package{}, Units: make(map[string]Unit, len(units))}
 	unread := units
 	for _, record := range all {
 		if len(record) < 2 {
@@ -108,10 +129,9 @@ func parseState(output string, units []string) (State, error) {
 				state.Doubled = append(state.Doubled, value)
 			}
 			state.Packages[value] = Package{Version: record[2], Release: record[3]}
-		case kind == "unit" && len(unread) > 0 && value == "":
-			unread = unread[1:]
 		case kind == "unit" && len(unread) > 0:
-			state.Units[unread[0]] = withProperty(state.Units[unread[0]], value)
+			state.Units[unread[0]] = unitOf(record[1:])
+			unread = unread[1:]
 		}
 	}
 	if state.Hostname == "" {
@@ -126,14 +146,16 @@ func parseState(output string, units []string) (State, error) {
 	return state, nil
 }
 
-func withProperty(unit Unit, property string) Unit {
-	switch name, value, _ := strings.Cut(property, "="); name {
-	case "LoadState":
-		unit.Load = value
-	case "ActiveState":
-		unit.Active = value
-	case "UnitFileState":
-		unit.FileState = value
+func unitOf(properties []string) (unit Unit) {
+	for _, property := range properties {
+		switch name, value, _ := strings.Cut(property, "="); name {
+		case "LoadState":
+			unit.Load = value
+		case "ActiveState":
+			unit.Active = value
+		case "UnitFileState":
+			unit.FileState = value
+		}
 	}
 	return unit
 }
@@ -144,38 +166,53 @@ var contents = memo.NewFallible(func(encoded string) ([]byte, error) {
 	return slices.Clip(content), err
 })
 
-func parseFiles(output string, paths []string) (Files, error) {
+func parseFiles(output string, paths []string, earlier Files) (Files, error) {
 	all, err := records(output)
 	if err != nil {
 		return nil, err
 	}
-	files := Files{}
+	files := make(Files, len(all))
 	for n, record := range all {
-		// The message names no field: a record holds a file's content.
-		garbled := fmt.Errorf("record %d of the host's answer is garbled", n+1)
-		if len(record) != 7 {
-			return nil, garbled
+		path, file := parseFile(record, paths, earlier)
+		if !file.Exists() {
+			// The message names no field: a record holds a file's content.
+			return nil, fmt.Errorf("record %d of the host's answer is garbled", n+1)
 		}
-		index, err := strconv.Atoi(record[1])
-		if err != nil || index < 0 || index >= len(paths) {
-			return nil, garbled
-		}
-		link, linkErr := base64.StdEncoding.DecodeString(record[4])
-		resolved, resolvedErr := base64.StdEncoding.DecodeString(record[5])
-		content, contentErr := contents.Of(strings.Clone(record[6]))
-		// A copy, or each file would keep the whole output in memory.
-		kind := Kind(strings.Clone(record[2]))
-		if errors.Join(linkErr, resolvedErr, contentErr) != nil || kind != Regular && kind != Directory && kind != Other {
-			return nil, garbled
-		}
-		// A dangling link has no mode.
-		mode, _ := strconv.ParseUint(record[3], 8, 32)
-		files[paths[index]] = File{
-			Kind: kind, Mode: fs.FileMode(mode).Perm(), Content: content,
-			Link: strings.TrimSuffix(string(link), "\n"), Resolved: strings.TrimSuffix(string(resolved), "\n"),
-		}
+		files[path] = file
 	}
 	return files, nil
+}
+
+// parseFile returns the zero File for a record that is garbled.
+func parseFile(record, paths []string, earlier Files) (string, File) {
+	if len(record) < 2 {
+		return "", File{}
+	}
+	index, err := strconv.Atoi(record[1])
+	if err != nil || index < 0 || index >= len(paths) {
+		return "", File{}
+	}
+	path := paths[index]
+	if record[0] == "same" {
+		return path, earlier[path]
+	}
+	if len(record) != 7 {
+		return "", File{}
+	}
+	link, linkErr := base64.StdEncoding.DecodeString(record[4])
+	resolved, resolvedErr := base64.StdEncoding.DecodeString(record[5])
+	// These are copies, or each file would keep the whole output in memory.
+	content, contentErr := contents.Of(strings.Clone(record[6]))
+	kind := Kind(strings.Clone(record[2]))
+	if errors.Join(linkErr, resolvedErr, contentErr) != nil || kind != Regular && kind != Directory && kind != Other {
+		return "", File{}
+	}
+	// A dangling link has no mode.
+	mode, _ := strconv.ParseUint(record[3], 8, 32)
+	return path, File{
+		Kind: kind, Mode: fs.FileMode(mode).Perm(), Content: content,
+		Link: strings.TrimSuffix(string(link), "\n"), Resolved: strings.TrimSuffix(string(resolved), "\n"),
+	}
 }
 
 // ReadDropIns reads the files that an administrator has added to some units.

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/okdup/okdup/internal/remote"
@@ -17,5 +18,5 @@ func OfferedBuilds(ctx context.Context, conn *remote.Host, name string) ([]Packa
 			err = errors.New(yumsReason(exit.Stderr))
 		}
 	}
-	return offered[name], err
+	return slices.Clone(offered[name]), err
 }

@@ -109,7 +109,7 @@ func TestOnlyMissingImagesArePulled(t *testing.T) {
 }
 
 func placing(file, content, expected, originals string) remote.Command {
-	command := keepingScript("place-file", file, strconv.Itoa(len(content)), "0600", expected, originals)
+	command := keepingScript("place-files", originals, file, strconv.Itoa(len(content)), "0600", expected)
 	command.Stdin = []byte(content)
 	return command
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/remote"
 )
 
@@ -50,7 +51,8 @@ var (
 	yumStatus      = regexp.MustCompile(`\nstatus (\d+)\n$`)
 )
 
-func parseResolution(said string) Resolution {
+// Hosts share the answer, which must not be changed.
+var parseResolution = memo.New(func(said string) Resolution {
 	r := Resolution{Packages: Packages{}}
 	table, _, _ := strings.Cut(said, "\nRemoving")
 	for _, row := range transactionRow.FindAllStringSubmatch(table, -1) {
@@ -71,7 +73,7 @@ func parseResolution(said string) Resolution {
 		r.Failure = yumsReason(strings.TrimSuffix(said, status[0]))
 	}
 	return r
-}
+}).Of
 
 // Offers reports whether yum, as it is set up, lists a package such as "origin-node-3.10*".
 func Offers(ctx context.Context, conn *remote.Host, pattern string) (bool, error) {

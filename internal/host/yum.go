@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/remote"
 )
 
@@ -63,13 +64,14 @@ func OfferedVersion(ctx context.Context, conn *remote.Host, pattern string) (str
 var listedPackage = regexp.MustCompile(`(\S+)\.(?:` + architectures + `)\s+(?:\d+:)?(\d[^\s-]*)-(\S+)`)
 
 // parseListing reads "yum list", which gives each name's newest version last.
-func parseListing(listing string) map[string][]Package {
+// Hosts share the answer, which must not be changed.
+var parseListing = memo.New(func(listing string) map[string][]Package {
 	offered := map[string][]Package{}
 	for _, row := range listedPackage.FindAllStringSubmatch(listing, -1) {
 		offered[row[1]] = append(offered[row[1]], Package{Version: row[2], Release: row[3]})
 	}
 	return offered
-}
+}).Of
 
 // asPattern spells a repository's id as a pattern that matches it alone. yum 3 fails for an id that
 // does not exist, but not for a pattern.

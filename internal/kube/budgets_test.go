@@ -22,7 +22,7 @@ func TestSpareCountsThePodsItself(t *testing.T) {
 			fmt.Fprint(w, `{"items":[{"metadata":{"namespace":"shop","name":"ledger"},"spec":{"selector":{"matchLabels":{"app":"ledger"}}},
 				"status":{"disruptionsAllowed":1,"currentHealthy":3,"desiredHealthy":2}}]}`)
 		}))
-		return client.Spare(t.Context(), new(decode[Pod](t, about)))
+		return client.Spare(t.Context(), new(decodePod(t, about)))
 	}
 	refused(t, ask(pods[0], pods...), "needs 2 healthy pods, and would be left with 1")
 	must(t, ask(pods[3], pods...))

@@ -54,6 +54,8 @@ func NewServer(name, address string, dial Dialer, identity *Identity) *Server {
 			RootCAs:      identity.Roots,
 			Certificates: []tls.Certificate{identity.Certificate},
 			MinVersion:   tls.VersionTLS12,
+			// Each watch needs a connection of its own.
+			ClientSessionCache: tls.NewLRUClientSessionCache(1),
 		},
 		MaxIdleConnsPerHost: RequestsAtOnce,
 		IdleConnTimeout:     30 * time.Second,
@@ -203,7 +205,7 @@ type Getter interface {
 	Get(ctx context.Context, path string, into any) error
 }
 
-// List reads a collection in pages. Pods share their maps and slices, which must not be changed.
+// List reads a collection in pages.
 func List[T any](ctx context.Context, c Getter, collection string, filter url.Values) ([]T, error) {
 	all, _, err := listAt[T](ctx, c, collection, filter)
 	return all, err
@@ -218,9 +220,7 @@ type page[T any] struct {
 func listAt[T any](ctx context.Context, c Getter, collection string, filter url.Values) ([]T, string, error) {
 	return gather(ctx, c, collection, filter, func(items []T) []T {
 		if pods, are := any(items).([]Pod); are {
-			for i := 1; i < len(pods); i++ {
-				pods[i].shareWith(&pods[i-1])
-			}
+			shareStatuses(pods)
 		}
 		return items
 	})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	quickjson "github.com/go-json-experiment/json"
@@ -27,7 +28,19 @@ func TestAPodWithATimedTolerationIsRead(t *testing.T) {
 
 // The quicker decoder lacks some of encoding/json's types, and a new field could have one.
 func TestBothDecodersReadEveryField(t *testing.T) {
-	seeded.Check(t, decodesAlike[Pod])
+	seeded.Check(t, func(t *rapid.T) {
+		sent := rapid.Make[plainPod]().Draw(t, "pod")
+		sent.Spec.PodSpec = new(rapid.Make[PodSpec]().Draw(t, "spec"))
+		text, err := json.Marshal(sent)
+		must(t, err)
+		var want plainPod
+		var got Pod
+		must(t, json.Unmarshal(text, &want))
+		must(t, quickjson.Unmarshal(text, &got, lenient))
+		if diff := cmp.Diff(Pod(want), got); diff != "" {
+			t.Fatal(diff)
+		}
+	})
 	seeded.Check(t, decodesAlike[Node])
 	seeded.Check(t, decodesAlike[SigningRequest])
 }
@@ -40,5 +53,18 @@ func decodesAlike[T any](t *rapid.T) {
 	must(t, quickjson.Unmarshal(text, &got, lenient))
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Fatal(diff)
+	}
+}
+
+// plainPod is decoded by its fields alone.
+type plainPod Pod
+
+func TestAPodAlwaysHasASpec(t *testing.T) {
+	for _, text := range []string{`{"spec":{"hostNetwork":true}}`, `{}`, `{"spec":null}`, `{"spec":{"nodeName":"n1"},"metadata":{"labels":null}}`} {
+		var pod Pod
+		must(t, json.Unmarshal([]byte(text), &pod))
+		if pod.Spec.PodSpec == nil || pod.Spec.HostNetwork != strings.Contains(text, "true") {
+			t.Errorf("%s gives %+v", text, pod)
+		}
 	}
 }

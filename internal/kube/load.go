@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/okdup/okdup/internal/memo"
 )
 
 // amounts is so much of a node, in thousandths of a core, of a byte and of a pod.
@@ -17,15 +19,19 @@ func thousandths(quantity string) (int64, bool) {
 	return parsed.MilliValue(), err == nil
 }
 
-func requested(pod *Pod) amounts {
+func requested(pod *Pod) amounts { return requests.Of(pod.Spec.PodSpec) }
+
+var requests = memo.New(requestsOf)
+
+func requestsOf(spec *PodSpec) amounts {
 	sum := amounts{2: 1000}
 	for i, name := range amountNames[:2] {
-		for _, container := range pod.Spec.Containers {
+		for _, container := range spec.Containers {
 			amount, _ := thousandths(container.Resources.Requests[name]) // with none, it takes nothing
 			sum[i] += amount
 		}
 		// Init containers run one at a time, before the others.
-		for _, container := range pod.Spec.InitContainers {
+		for _, container := range spec.InitContainers {
 			amount, _ := thousandths(container.Resources.Requests[name])
 			sum[i] = max(sum[i], amount)
 		}

@@ -24,6 +24,7 @@ type mirror[T stored] struct {
 	holds func(*T) bool
 	// ended is done once the objects are no longer kept current.
 	ended context.Context
+	end   context.CancelFunc
 
 	mu      sync.Mutex
 	objects map[string]T
@@ -55,8 +56,7 @@ func (m *mirror[T]) list() (objects []T, version string) {
 
 // watch follows the collection in the background, until its life is over or anything fails.
 func (m *mirror[T]) watch(ctx context.Context, c *Client, collection string, filter url.Values, life time.Duration) {
-	var end context.CancelFunc
-	m.ended, end = context.WithTimeout(context.WithoutCancel(ctx), life)
+	m.ended, m.end = context.WithTimeout(context.WithoutCancel(ctx), life)
 	servers := *c.servers.Load()
 	server := servers[int(c.preferred.Load())%len(servers)]
 	query := url.Values{"watch": {"true"}, "resourceVersion": {m.version}, "timeoutSeconds": {strconv.Itoa(int(life.Seconds()))}}
@@ -64,7 +64,7 @@ func (m *mirror[T]) watch(ctx context.Context, c *Client, collection string, fil
 	path := collection + "?" + query.Encode()
 	c.log.Printf("%s %s api GET %s: begun", time.Now().UTC().Format(time.RFC3339), server.name, path)
 	go func() {
-		defer end()
+		defer m.end()
 		m.follow(server, path)
 	}()
 }

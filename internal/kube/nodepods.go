@@ -69,6 +69,13 @@ func (c *Client) PodsOnSince(ctx context.Context, node, version string) ([]Pod, 
 	return List[Pod](ctx, c, Pods.In(""), OnNode(node))
 }
 
+// StopWatching ends the watch that PodsOn has started, if that still runs.
+func (c *Client) StopWatching(node string) {
+	if followed := c.followed(node); followed != nil {
+		followed.end()
+	}
+}
+
 // reaches compares versions, which up to 1.11 are etcd's revisions.
 func reaches(seen, wanted string) bool {
 	have, haveErr := strconv.ParseUint(seen, 10, 64)

@@ -116,6 +116,8 @@ type Placement struct {
 	loads []load
 	// admitting lists the indexes of the nodes in service that a way of choosing nodes admits.
 	admitting map[string][]int
+	// bySpec spares siblings the spelling of their way.
+	bySpec map[*PodSpec][]int
 }
 
 // NewPlacement indexes the running pods by node.
@@ -148,7 +150,7 @@ func (p *Placement) Stranded(nodes ...string) []*Pod {
 		if !pod.Drains() {
 			continue
 		}
-		candidates, wanted := p.nodesFor(&pod.Spec), requested(pod)
+		candidates, wanted := p.nodesFor(pod.Spec.PodSpec), requested(pod)
 		at := slices.IndexFunc(candidates, func(i int) bool {
 			return cmp.Or(fuller[i], &p.loads[i]).fits(pod, wanted) && !slices.Contains(nodes, p.nodes[i].Metadata.Name)
 		})
@@ -166,7 +168,7 @@ func (p *Placement) Stranded(nodes ...string) []*Pod {
 }
 
 func (p *Placement) weigh() {
-	p.admitting = map[string][]int{}
+	p.admitting, p.bySpec = map[string][]int{}, map[*PodSpec][]int{}
 	for i := range p.nodes {
 		p.loads = append(p.loads, loadOf(&p.nodes[i], p.onNode[p.nodes[i].Metadata.Name]))
 	}
@@ -189,6 +191,9 @@ func Shortfalls(node *Node, pods []*Pod) (lacking []string) {
 }
 
 func (p *Placement) nodesFor(spec *PodSpec) []int {
+	if admitted, known := p.bySpec[spec]; known {
+		return admitted
+	}
 	way := spec.NodeChoice()
 	if spec.Affinity.NodeAffinity.Required != nil {
 		way += " required"
@@ -205,6 +210,7 @@ func (p *Placement) nodesFor(spec *PodSpec) []int {
 		}
 		p.admitting[way] = admitted
 	}
+	p.bySpec[spec] = admitted
 	return admitted
 }
 

@@ -20,6 +20,11 @@ func decode[T any](t rapid.TB, texts ...string) (object T) {
 	return object
 }
 
+func decodePod(t rapid.TB, texts ...string) Pod {
+	t.Helper()
+	return Pod(decode[plainPod](t, append([]string{"spec: {hostNetwork: false}"}, texts...)...))
+}
+
 const (
 	roomyNode = "{metadata: {name: other, labels: {zone: a, rank: '5'}}, status: {allocatable: {cpu: '1', memory: 1Gi, pods: '9'}, conditions: [{type: Ready, status: 'True'}]}}"
 	movingPod = "{metadata: {namespace: shop, labels: {app: web}}, spec: {nodeName: drained}}"
@@ -71,7 +76,7 @@ func TestStranded(t *testing.T) {
 		"a static pod stays as well": {node: tainted, pod: "metadata: {annotations: {kubernetes.io/config.mirror: x}}"},
 	} {
 		nodes := []Node{decode[Node](t, roomyNode, "metadata: {name: drained}"), decode[Node](t, roomyNode, c.node)}
-		pods := []Pod{decode[Pod](t, movingPod, c.pod), decode[Pod](t, movingPod, "spec: {nodeName: other}", c.neighbour)}
+		pods := []Pod{decodePod(t, movingPod, c.pod), decodePod(t, movingPod, "spec: {nodeName: other}", c.neighbour)}
 		apitest.Equal(t, name, len(NewPlacement(nodes, pods).Stranded("drained")), c.stranded)
 	}
 }
@@ -85,7 +90,7 @@ func TestMovedPodsUseUpTheRoom(t *testing.T) {
 		}
 		var pods []Pod
 		for range count {
-			pods = append(pods, decode[Pod](t, movingPod, requesting("containers", fmt.Sprintf("cpu: %dm", milli))))
+			pods = append(pods, decodePod(t, movingPod, requesting("containers", fmt.Sprintf("cpu: %dm", milli))))
 		}
 		if got, want := len(NewPlacement(nodes, pods).Stranded("drained")), max(0, count-others*min(9, 1000/milli)); got != want {
 			t.Fatalf("%d are stranded, want %d", got, want)
@@ -94,7 +99,7 @@ func TestMovedPodsUseUpTheRoom(t *testing.T) {
 }
 
 func TestBudgetCovers(t *testing.T) {
-	pod := decode[Pod](t, movingPod)
+	pod := decodePod(t, movingPod)
 	for budget, want := range map[string]bool{
 		"{metadata: {namespace: shop}, spec: {selector: {matchExpressions: [{key: app, operator: Exists}]}}}": true,
 		"{metadata: {namespace: blog}, spec: {selector: {matchLabels: {app: web}}}}":                          false,
@@ -118,6 +123,6 @@ func TestWhatAWaitIsStuckOn(t *testing.T) {
 		"containerStatuses: [{state: {waiting: {reason: ErrImagePull}}}]":                           "ErrImagePull",
 		"conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable, message: full}]": "Unschedulable full",
 	} {
-		apitest.Equal(t, status, new(decode[Pod](t, "status: {"+status+"}")).State(), want)
+		apitest.Equal(t, status, new(decodePod(t, "status: {"+status+"}")).State(), want)
 	}
 }

@@ -37,7 +37,7 @@ func (p *Placement) Crowded(limits map[string]int) map[string]int {
 // place adds the pod to the load of the first node that has room for it.
 func (p *Placement) place(pod *Pod) bool {
 	wanted := requested(pod)
-	for _, i := range p.nodesFor(&pod.Spec) {
+	for _, i := range p.nodesFor(pod.Spec.PodSpec) {
 		if p.loads[i].fits(pod, wanted) {
 			p.loads[i].add(pod, wanted)
 			return true

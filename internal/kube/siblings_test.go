@@ -27,8 +27,12 @@ func TestListedPodsAreAsSent(t *testing.T) {
 				"spec":{"nodeName":%q,"containers":[{"image":%q,"resources":{"requests":{"cpu":%q}}}],"volumes":[{"emptyDir":{}}]},"status":{"phase":%q}}`, words...)
 		})
 		items = "[" + strings.Join(rapid.SliceOfN(pod, 1, 8).Draw(t, "pods"), ",") + "]"
+		var plain []plainPod
+		must(t, json.Unmarshal([]byte(items), &plain))
 		var want []Pod
-		must(t, json.Unmarshal([]byte(items), &want))
+		for _, pod := range plain {
+			want = append(want, Pod(pod))
+		}
 		got, err := List[Pod](t.Context(), client, Pods.In(""), nil)
 		if must(t, err); !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)

@@ -6,27 +6,35 @@ import (
 	"strings"
 )
 
-// Pod is a v1 Pod.
+// Pod is a v1 Pod. It shares its maps, slices and PodSpec with other pods, so those must not be changed.
 type Pod struct {
 	Metadata Meta
-	Spec     PodSpec
-	Status   struct {
-		Phase             string
-		Conditions        Conditions
-		ContainerStatuses []struct {
-			Name         string
-			RestartCount int
-			ImageID      string
-			State        struct {
-				Waiting *struct{ Reason, Message string }
-			}
+	Spec     PlacedSpec
+	Status   PodStatus
+}
+
+// PlacedSpec is a pod's spec. NodeName is empty until the pod is scheduled.
+type PlacedSpec struct {
+	NodeName string
+	*PodSpec
+}
+
+// PodStatus is a v1 PodStatus.
+type PodStatus struct {
+	Phase             string
+	Conditions        Conditions
+	ContainerStatuses []struct {
+		Name         string
+		RestartCount int
+		ImageID      string
+		State        struct {
+			Waiting *struct{ Reason, Message string }
 		}
 	}
 }
 
 // PodSpec is what decides where a pod runs, and what it loses when it moves.
 type PodSpec struct {
-	NodeName       string
 	NodeSelector   map[string]string
 	HostNetwork    bool
 	InitContainers []Container

@@ -67,6 +67,9 @@ var (
 
 // eachSetting visits the name of each setting in a file or a program's output, and where its value is.
 func eachSetting(text string, visit func(name string, start, end int)) {
+	if !mayName(text) {
+		return
+	}
 	for offset := 0; offset < len(text); {
 		line, _, _ := strings.Cut(text[offset:], "\n")
 		if mayName(line) {

@@ -145,15 +145,14 @@ func commandsBeforeWrites(w host.Workspace) []remote.Command {
 
 // inOneBatch is how a step's commands and writes reach a host.
 func inOneBatch(ctx context.Context, w host.Workspace, files []string) error {
-	commands := commandsBeforeWrites(w)
+	var replacements []host.Replacement
 	for _, file := range files {
-		writing, err := w.Writing(file, host.File{}, written, 0o644)
-		if err != nil {
-			return err
-		}
-		commands = append(commands, writing)
+		replacements = append(replacements, host.Replacement{Path: file, Content: written, Mode: 0o644})
 	}
-	_, err := w.Conn.RunAll(ctx, commands...)
+	writing, err := w.Writing(replacements...)
+	if err == nil {
+		_, err = w.Conn.RunAll(ctx, append(commandsBeforeWrites(w), writing...)...)
+	}
 	return err
 }
 

@@ -9,9 +9,8 @@ shift 2
 printf 'hostname\t%s\n' "$(hostname)"
 # rpm fails for a package that is not installed.
 rpm -q --qf 'package\t%{NAME}\t%{VERSION}\t%{RELEASE}\n' "$prefix" "$prefix-hyperkube" "$prefix-node" "$prefix-clients"
-systemctl show -p LoadState -p ActiveState -- "$prefix-node" | while IFS= read -r property; do
-	printf 'unit\t%s\n' "$property"
-done
+unit=$(systemctl show -p LoadState -p ActiveState -- "$prefix-node")
+printf 'unit\t%s\n' "${unit//$'\n'/$'\t'}"
 for file in "$folder"/certificates/kubelet-{client,server}-current.pem "$folder"/server.crt "$folder"/system:node:*.crt; do
 	if [[ -f $file ]]; then
 		printf 'certificate\t%s\t%s\n' "$file" "$(sed -n '/^-----BEGIN CERTIFICATE-----/,/^-----END CERTIFICATE-----/p' "$file" | base64 -w0)"

@@ -1,53 +1,70 @@
 #!/bin/bash
-# Puts standard input in place of a file, in one rename. A file that it replaces lends it its owner, mode, ACL
-# and SELinux label, and is kept under the originals folder.
-# Arguments: path, size of the input, mode for a new file, SHA-256 that path must still have or "absent" or "any", originals folder.
+# Puts parts of standard input in place of files, each in one rename, and none before all are checked and on disk.
+# A file that is replaced lends its successor its owner, mode, ACL and SELinux label, and is kept under the originals folder.
+# Arguments: originals folder; then for each file its path, the size of its part, the mode for a new file, and the
+# SHA-256 that the path must still have, or "absent", or "any".
 set -euo pipefail
-path=$1 size=$2 mode=$3 expected=$4 originals=$5
+originals=$1 paths=() sizes=() modes=() staged=()
+shift
 
-# The kubelet, dnsmasq and NetworkManager all pass over dot-files in the folders that they watch.
-staged=${path%/*}/.${path##*/}.okdup
-trap '[[ ! -e $staged ]] || rm -f -- "$staged"' EXIT
-
-# stage fails if the input ends early, as it does when the connection drops.
-stage() {
-	dd of="$staged" conv=fsync status=none
-	if [[ $(stat -c %s -- "$staged") != "$size" ]]; then
-		echo "only part of the new $path arrived, so it was left alone" >&2
+while [[ $# -gt 0 ]]; do
+	path=$1 size=$2 mode=$3 expected=$4 found=absent
+	shift 4
+	if [[ -f $path && ! -L $path ]]; then
+		found=$(sha256sum <"$path")
+		found=${found%% *} mode=kept
+	elif [[ -e $path ]]; then
+		echo "$path is not the regular file that okdup expected, so it was left alone" >&2
 		exit 1
 	fi
-}
+	if [[ $expected != any && $found != "$expected" ]]; then
+		echo "$path changed after okdup read it, so it was left alone" >&2
+		exit 1
+	fi
+	paths+=("$path") sizes+=("$size") modes+=("$mode")
+	# The kubelet, dnsmasq and NetworkManager all pass over dot-files in the folders that they watch.
+	staged+=("${path%/*}/.${path##*/}.okdup")
+done
 
-found=absent
-if [[ -f $path && ! -L $path ]]; then
-	found=$(sha256sum <"$path")
-	found=${found%% *}
-elif [[ -e $path ]]; then
-	echo "$path is not the regular file that okdup expected, so it was left alone" >&2
-	exit 1
-fi
-if [[ $expected != any && $found != "$expected" ]]; then
-	echo "$path changed after okdup read it, so it was left alone" >&2
-	exit 1
-fi
-
+trap 'rm -f -- "${staged[@]}"' EXIT
 umask 077
-keep "$originals" "$path"
-[[ -d ${path%/*}/ ]] || (umask 022 && mkdir -p -- "${path%/*}/")
-[[ ! -e $staged && ! -L $staged ]] || rm -f -- "$staged"
-if [[ $found == absent ]]; then
-	stage
-	chmod "$mode" -- "$staged"
-	mv -f -T -- "$staged" "$path"
-	if selinuxenabled 2>/dev/null; then
-		restorecon -- "$path"
-	fi
-else
-	cp -a -- "$path" "$staged"
-	stage
-	# cp does not say when it fails to keep a label.
-	if selinuxenabled 2>/dev/null; then
-		chcon --reference="$path" -- "$staged"
-	fi
-	mv -f -T -- "$staged" "$path"
+keep "$originals" "${paths[@]}"
+labels=false
+if selinuxenabled 2>/dev/null; then
+	labels=true
 fi
+
+for ((i = 0; i < ${#paths[@]}; i++)); do
+	path=${paths[i]} new=${staged[i]}
+	[[ -d ${path%/*}/ ]] || (umask 022 && mkdir -p -- "${path%/*}/")
+	[[ ! -e $new && ! -L $new ]] || rm -f -- "$new"
+	if [[ ${modes[i]} == kept ]]; then
+		cp -a -- "$path" "$new"
+	fi
+	if [[ ${sizes[i]} == 0 ]]; then
+		dd of="$new" conv=fsync status=none </dev/null
+	else
+		dd of="$new" bs="${sizes[i]}" count=1 iflag=fullblock conv=fsync status=none
+	fi
+	if [[ ${modes[i]} != kept ]]; then
+		chmod "${modes[i]}" -- "$new"
+	elif $labels; then
+		# cp does not say when it fails to keep a label.
+		chcon --reference="$path" -- "$new"
+	fi
+done
+
+# dd does not fail if its input ends early.
+written=$(stat -c %s -- "${staged[@]}")
+if [[ ${written//$'\n'/ } != "${sizes[*]}" ]]; then
+	echo "only part of the new ${paths[*]} arrived, so it was left alone" >&2
+	exit 1
+fi
+
+for ((i = 0; i < ${#paths[@]}; i++)); do
+	mv -f -T -- "${staged[i]}" "${paths[i]}"
+	if [[ ${modes[i]} != kept ]] && $labels; then
+		restorecon -- "${paths[i]}"
+	fi
+done
+trap - EXIT

@@ -67,7 +67,7 @@ func (b *Batch) Apply(ctx context.Context, env *Env) error {
 	commands := []remote.Command{workspace.Creating()}
 	// owners[i] is the change that commands[i] belongs to.
 	owners := []batchable{nil}
-	for _, c := range b.changes {
+	for _, c := range joinWrites(b.changes) {
 		more, err := c.commands(env, workspace)
 		if err != nil {
 			return err
@@ -100,8 +100,37 @@ func (c Unit) commands(*Env, host.Workspace) ([]remote.Command, error) {
 }
 
 func (c WriteFile) commands(env *Env, workspace host.Workspace) ([]remote.Command, error) {
-	command, err := workspace.Writing(c.Path, c.expected(env), c.Content, c.Mode)
-	return []remote.Command{command}, err
+	return writeFiles{WriteFile: c}.commands(env, workspace)
+}
+
+// writeFiles is a write and those that directly follow it. The host notes their originals once for all.
+type writeFiles struct {
+	WriteFile
+	following []WriteFile
+}
+
+func joinWrites(changes []batchable) (joined []batchable) {
+	var open *writeFiles
+	for _, c := range changes {
+		switch write, isWrite := c.(WriteFile); {
+		case !isWrite:
+			joined, open = append(joined, c), nil
+		case open == nil:
+			open = &writeFiles{WriteFile: write}
+			joined = append(joined, open)
+		default:
+			open.following = append(open.following, write)
+		}
+	}
+	return joined
+}
+
+func (c writeFiles) commands(env *Env, workspace host.Workspace) ([]remote.Command, error) {
+	var replacements []host.Replacement
+	for _, write := range append([]WriteFile{c.WriteFile}, c.following...) {
+		replacements = append(replacements, host.Replacement{Path: write.Path, Read: write.expected(env), Content: write.Content, Mode: write.Mode})
+	}
+	return workspace.Writing(replacements...)
 }
 
 func (c RemoveFiles) commands(_ *Env, workspace host.Workspace) ([]remote.Command, error) {

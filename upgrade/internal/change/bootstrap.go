@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/host"
@@ -33,16 +34,20 @@ func (c AdmitNode) Apply(ctx context.Context, env *Env) error {
 	if c.Restarted {
 		p.heartbeats = sinceRestart
 	}
+	var groupRead time.Time
 	err := env.Await(ctx, func(ctx context.Context) error {
 		certificates := a.approve(ctx)
 		if err := env.mendNode(ctx, env.Cluster.Release); err != nil {
 			return errors.Join(certificates, err)
 		}
-		var group kube.ConfigMap
-		if err := env.Observer.API.Get(ctx, kube.ConfigMaps.Ref(nodegroup.Namespace, env.Host.Group).Path(), &group); err != nil {
-			return errors.Join(certificates, err)
+		// The node follows the ConfigMap, which somebody may change while it waits.
+		if time.Since(groupRead) > time.Second {
+			var group kube.ConfigMap
+			if err := env.Observer.API.Get(ctx, kube.ConfigMaps.Ref(nodegroup.Namespace, env.Host.Group).Path(), &group); err != nil {
+				return errors.Join(certificates, err)
+			}
+			p.want.Config, groupRead = group.Data[nodegroup.NodeConfigKey], time.Now()
 		}
-		p.want.Config = group.Data[nodegroup.NodeConfigKey]
 		if err := p.check(ctx); err != nil {
 			return errors.Join(certificates, err)
 		}

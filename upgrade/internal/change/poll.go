@@ -16,7 +16,7 @@ import (
 
 var (
 	// A wait looks often at first, since most end soon.
-	waiting      = poll.Backoff{First: 10 * time.Millisecond, Longest: 2 * time.Second, Factor: 1.125}
+	waiting      = poll.Backoff{First: 20 * time.Millisecond, Longest: 2 * time.Second, Factor: 1.2}
 	reconnecting = poll.Backoff{First: 10 * time.Millisecond, Longest: 2 * time.Second, Factor: 2}
 	retrying     = poll.Backoff{First: time.Second / 4, Longest: 30 * time.Second, Factor: 3}
 )

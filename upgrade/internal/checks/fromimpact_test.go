@@ -198,7 +198,7 @@ func pod(node, kind string, grace time.Duration) edit {
 	return func(_ *testing.T, in *checks.Input) {
 		in.API.Pods = append(in.API.Pods, kube.Pod{
 			Metadata: kube.Meta{Namespace: "shop", Name: "web", Labels: map[string]string{"app": "web"}, OwnerReferences: []kube.Owner{{Kind: kind, Controller: kind != ""}}},
-			Spec:     kube.PodSpec{NodeName: node, TerminationGracePeriodSeconds: int64(grace.Seconds())},
+			Spec:     kube.PlacedSpec{NodeName: node, PodSpec: &kube.PodSpec{TerminationGracePeriodSeconds: int64(grace.Seconds())}},
 		})
 		in.API.Index(nil, nil)
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/nodegroup"
 	"github.com/okdup/okdup/upgrade/internal/facts"
@@ -45,9 +46,10 @@ func (c *Checker) selections() map[string]*selection {
 	}
 	// A pod's selector is its workload's and its project's together, which may match less than either.
 	named := maps.Clone(all)
+	choices := memo.New((*kube.PodSpec).NodeChoice)
 	for _, pod := range c.API.Pods {
-		if pod.Drains() && named[pod.Spec.NodeChoice()] == nil {
-			add(pod.Spec, "pods in "+pod.Metadata.Namespace)
+		if pod.Drains() && named[choices.Of(pod.Spec.PodSpec)] == nil {
+			add(*pod.Spec.PodSpec, "pods in "+pod.Metadata.Namespace)
 		}
 	}
 	delete(all, "")

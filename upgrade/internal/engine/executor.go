@@ -120,6 +120,9 @@ func (e *Executor) hasWork(stage steps.Stage, h *facts.Host) bool {
 func (e *Executor) turn(run context.Context, stage steps.Stage, h *facts.Host) error {
 	ctx := interrupt.NewShield(run)
 	defer ctx.Close()
+	if h != nil && h.Node {
+		defer e.Run.Observer.API.StopWatching(h.Kubelet.NodeName)
+	}
 	if err := e.takeOverHold(ctx, stage, h); err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func (c *Cluster) PodTemplates() []PodTemplate {
 	}
 	for i := range c.API.Pods {
 		if pod := &c.API.Pods[i]; !pod.Finished() {
-			all = append(all, PodTemplate{pod.Workload(), kube.PodTemplate{Metadata: pod.Metadata, Spec: pod.Spec}})
+			all = append(all, PodTemplate{pod.Workload(), kube.PodTemplate{Metadata: pod.Metadata, Spec: *pod.Spec.PodSpec}})
 		}
 	}
 	return all

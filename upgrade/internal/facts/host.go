@@ -11,6 +11,7 @@ import (
 	"github.com/okdup/okdup/internal/etcd"
 	"github.com/okdup/okdup/internal/host"
 	"github.com/okdup/okdup/internal/kube"
+	"github.com/okdup/okdup/internal/memo"
 	"github.com/okdup/okdup/internal/release"
 	"github.com/okdup/okdup/internal/yamledit"
 	"github.com/okdup/okdup/upgrade/internal/settings"
@@ -142,8 +143,10 @@ func (h *Host) BootstrapSource() string {
 
 // BootstrapIdentity is the identity in BootstrapSource.
 func (h *Host) BootstrapIdentity() (*kube.Identity, error) {
-	return kube.ParseKubeconfig(h.Files[h.BootstrapSource()].Content)
+	return identities.Of(string(h.Files[h.BootstrapSource()].Content))
 }
+
+var identities = memo.NewFallible(func(kubeconfig string) (*kube.Identity, error) { return kube.ParseKubeconfig([]byte(kubeconfig)) })
 
 // Excluding reports whether an excluder's packages are kept from "yum update".
 func (h *Host) Excluding(excluder string) bool {

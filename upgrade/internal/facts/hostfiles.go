@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/okdup/okdup/internal/envfile"
 	"github.com/okdup/okdup/internal/host"
@@ -99,9 +100,23 @@ func (h *Host) Parse() {
 
 // Hosts are read again after each step, and most of their files are as they were, and as on other hosts.
 var (
-	documents = memo.NewFallible(func(text string) (*yamledit.Document, error) { return yamledit.Parse([]byte(text)) })
+	documents = memo.NewFallible(parseSharing)
 	secretsIn = memo.New(secret.InFile)
+	// lastDocument is most often another node's configuration, which differs in a name and an address.
+	lastDocument atomic.Pointer[yamledit.Document]
 )
+
+func parseSharing(text string) (*yamledit.Document, error) {
+	document, err := yamledit.Parse([]byte(text))
+	if err != nil {
+		return nil, err
+	}
+	if last := lastDocument.Load(); last != nil {
+		document.ShareWith(last)
+	}
+	lastDocument.Store(document)
+	return document, nil
+}
 
 func (h *Host) parseYAML(path string) (document *yamledit.Document, err error) {
 	document, err = documents.Of(string(h.Files[path].Content))
@@ -138,17 +153,22 @@ func (h *Host) NamedPaths() []string {
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" || h.Files[path].Exists() })
 }
 
-// Secrets lists the values in the host's configuration that must never be shown or logged.
-func (h *Host) Secrets() []string {
+// Secrets lists the values in the host's configuration that must never be shown or logged. It may leave
+// out those of files that are as they were earlier.
+func (h *Host) Secrets(earlier host.Files) []string {
 	found := h.platformSecrets()
 	for path, file := range h.Files {
 		// A script's settings are code, and the journal is large and has none.
-		if path != journal.Path && !bytes.HasPrefix(file.Content, []byte("#!")) {
-			found = append(found, secretsIn.Of(string(file.Content))...)
+		if path != journal.Path && !bytes.HasPrefix(file.Content, []byte("#!")) && !bytes.Equal(file.Content, earlier[path].Content) {
+			found = append(found, memo.OfBytes(secretsIn, file.Content)...)
 		}
 	}
 	for _, unit := range []string{h.NodeUnit(), h.APIUnit(), h.ControllersUnit()} {
-		file := envfile.Parse(h.Files[Sysconfig(unit)].Content)
+		content := h.Files[Sysconfig(unit)].Content
+		if bytes.Equal(content, earlier[Sysconfig(unit)].Content) {
+			continue
+		}
+		file := envfile.Parse(content)
 		for _, key := range file.Keys() {
 			found = append(found, secret.In(key, file.Get(key))...)
 		}

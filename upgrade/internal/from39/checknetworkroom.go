@@ -52,7 +52,7 @@ func daemonPods(c *checks.Checker, h *facts.Host) (pods []*kube.Pod, err error) 
 			if err := json.Unmarshal(object.JSON, &set); err != nil {
 				return nil, err
 			}
-			pods = append(pods, &kube.Pod{Spec: set.Spec.Template.Spec})
+			pods = append(pods, &kube.Pod{Spec: kube.PlacedSpec{PodSpec: &set.Spec.Template.Spec}})
 		}
 	}
 	return pods, nil

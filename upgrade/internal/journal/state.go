@@ -38,12 +38,14 @@ func (s State) Forgetting(hosts []string) State {
 
 func read[T any](s State, from func(*operation) T) T {
 	if s.operation == nil {
-		return from(&operation{})
+		return from(noOperation)
 	}
 	s.log.mu.Lock()
 	defer s.log.mu.Unlock()
 	return from(s.operation)
 }
+
+var noOperation = &operation{}
 
 // Span is the operation's place in the history.
 func (s State) Span() Span { return read(s, func(o *operation) Span { return o.span }) }

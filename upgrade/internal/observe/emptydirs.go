@@ -71,6 +71,7 @@ func (o *Observer) inMemory(ctx context.Context, pod *kube.Pod) (*kube.Pod, erro
 		return pod, err
 	}
 	narrowed := *pod
+	narrowed.Spec.PodSpec = new(*pod.Spec.PodSpec)
 	narrowed.Spec.Volumes = nil
 	// A static pod's folder has the kubelet's own id for it.
 	narrowed.Metadata.UID = cmp.Or(pod.Metadata.Annotations["kubernetes.io/config.mirror"], pod.Metadata.UID)

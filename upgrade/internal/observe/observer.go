@@ -39,8 +39,8 @@ type Observer struct {
 	// API reaches any master whose credentials have been read.
 	API *kube.Client
 
-	// named maps each host to the paths that its files named when it was last read.
-	named sync.Map
+	// readings maps each host to its last *reading.
+	readings sync.Map
 	// ways maps each master to the address and the kubeconfig that its server was made from.
 	ways sync.Map
 
@@ -147,27 +147,28 @@ func (o *Observer) HostAfter(ctx context.Context, wanted *settings.Host, command
 func (o *Observer) readAfter(ctx context.Context, wanted *settings.Host, first []remote.Command) (*facts.Host, []remote.Result) {
 	h := facts.NewHost(wanted, o.Prefix, o.Lenient)
 	conn := o.Conns[h.Name]
-	last, _ := o.named.Load(h.Name)
-	foreseen, _ := last.([]string)
-	var r reading
-	r, h.Err = newReading(h, o.Product, foreseen)
+	stored, _ := o.readings.Load(h.Name)
+	last, _ := stored.(*reading)
+	var r *reading
+	r, h.Err = newReading(h, o.Product, last)
 	if h.Err != nil {
 		return h, nil
 	}
 	var results []remote.Result
-	results, h.Err = conn.RunAll(ctx, slices.Concat(first, r.Commands())...)
+	look := r.look()
+	results, h.Err = conn.RunAll(ctx, slices.Concat(first, look.Commands())...)
 	if h.Err == nil {
-		foreseen, h.Err = r.finish(ctx, conn, h, results[len(first):])
+		h.Err = r.finish(ctx, conn, h, look, results[len(first):])
 	}
 	if h.Err == nil {
-		o.named.Store(h.Name, foreseen)
+		o.Secrets.Add(h.Secrets(look.Earlier)...)
+		o.readings.Store(h.Name, r)
 		o.probe(ctx, h)
 	}
 	return h, results[:min(len(first), len(results))]
 }
 
 func (o *Observer) probe(ctx context.Context, h *facts.Host) {
-	o.Secrets.Add(h.Secrets()...)
 	if h.Etcd {
 		h.Member.Status, h.Member.Err = etcd.Probe(ctx, o.EtcdAccess(h))
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -155,12 +156,16 @@ func dirname(c *call) {
 }
 
 func dd(c *call) {
-	known := map[string][]string{"conv": {"notrunc", "fsync", "fdatasync", "excl", "nocreat"}, "oflag": {"append", "sync", "dsync"}, "status": {"none"}}
-	names, flags := map[string]string{}, map[string]bool{}
+	known := map[string][]string{"conv": {"notrunc", "fsync", "fdatasync", "excl", "nocreat"}, "oflag": {"append", "sync", "dsync"}, "iflag": {"fullblock"}, "status": {"none"}}
+	names, numbers, flags := map[string]string{}, map[string]int64{"bs": 512}, map[string]bool{}
 	for _, operand := range c.Args {
 		key, value, _ := strings.Cut(operand, "=")
 		if key == "if" || key == "of" {
 			names[key] = value
+			continue
+		}
+		if number, err := strconv.ParseInt(value, 10, 32); err == nil && number > 0 && (key == "bs" || key == "count") {
+			numbers[key] = number
 			continue
 		}
 		for flag := range strings.SplitSeq(value, ",") {
@@ -188,7 +193,14 @@ func dd(c *call) {
 			return
 		}
 	}
-	if size, err := io.CopyBuffer(out, in, make([]byte, 4<<10)); c.ok(err, "error copying") && !flags["none"] {
+	source := io.Reader(in)
+	if count, given := numbers["count"]; given && !flags["fullblock"] {
+		c.fail("the lab's dd takes count only with iflag=fullblock")
+		return
+	} else if given {
+		source = io.LimitReader(in, count*numbers["bs"])
+	}
+	if size, err := io.CopyBuffer(out, source, make([]byte, 4<<10)); c.ok(err, "error copying") && !flags["none"] {
 		c.p.Complain(0, "%d bytes copied", size)
 	}
 }
