@@ -161,10 +161,21 @@ func unitOf(properties []string) (unit Unit) {
 }
 
 // contents lets hosts share the memory of files that are the same.
-var contents = memo.NewFallible(func(encoded string) ([]byte, error) {
+var contents = memo.NewFallible(decodeContent)
+
+func decodeContent(encoded string) ([]byte, error) {
 	content, err := base64.StdEncoding.DecodeString(encoded)
 	return slices.Clip(content), err
-})
+}
+
+func contentOf(encoded string) ([]byte, error) {
+	// A large file is the journal, of which each reading brings another version.
+	if len(encoded) > 64<<10 {
+		return decodeContent(encoded)
+	}
+	// A copy, or the memo would keep the whole output in memory.
+	return contents.Of(strings.Clone(encoded))
+}
 
 func parseFiles(output string, paths []string, earlier Files) (Files, error) {
 	all, err := records(output)
@@ -201,8 +212,7 @@ func parseFile(record, paths []string, earlier Files) (string, File) {
 	}
 	link, linkErr := base64.StdEncoding.DecodeString(record[4])
 	resolved, resolvedErr := base64.StdEncoding.DecodeString(record[5])
-	// These are copies, or each file would keep the whole output in memory.
-	content, contentErr := contents.Of(strings.Clone(record[6]))
+	content, contentErr := contentOf(record[6])
 	kind := Kind(strings.Clone(record[2]))
 	if errors.Join(linkErr, resolvedErr, contentErr) != nil || kind != Regular && kind != Directory && kind != Other {
 		return "", File{}

@@ -120,7 +120,7 @@ var lenient = quickjson.JoinOptions(quickjson.MatchCaseInsensitiveNames(true), j
 
 func unmarshal(body []byte, into any) error {
 	switch into.(type) {
-	case *page[Pod], *page[Node], *Node:
+	case *page[Pod], *page[Node], *page[Workload], *page[SigningRequest], *Node, *Workload:
 		return quickjson.Unmarshal(body, into, lenient)
 	}
 	return json.Unmarshal(body, into)

@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/okdup/okdup/internal/memo"
 )
 
 var alternativeNames = asn1.ObjectIdentifier{2, 5, 29, 17}
@@ -110,7 +112,14 @@ func (n NodeIdentity) owns(name string) bool {
 func (n NodeIdentity) user() string { return "system:node:" + n.Name }
 
 func (r *SigningRequest) parse() *x509.CertificateRequest {
-	block, _ := pem.Decode(r.Spec.Request)
+	return memo.OfBytes(parsedRequests, r.Spec.Request)
+}
+
+// Each node that waits looks through all open requests, again and again.
+var parsedRequests = memo.New(parseRequest)
+
+func parseRequest(text string) *x509.CertificateRequest {
+	block, _ := pem.Decode([]byte(text))
 	if block == nil {
 		return nil
 	}

@@ -42,6 +42,7 @@ func TestBothDecodersReadEveryField(t *testing.T) {
 		}
 	})
 	seeded.Check(t, decodesAlike[Node])
+	seeded.Check(t, decodesAlike[Workload])
 	seeded.Check(t, decodesAlike[SigningRequest])
 }
 

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/okdup/okdup/diag"
 )
@@ -88,12 +89,16 @@ func (f *Folder) save() error {
 	f.saving.Lock()
 	defer f.saving.Unlock()
 	f.mu.Lock()
-	unsaved := f.unsaved
-	f.unsaved = false
+	unsaved, length := f.unsaved, len(f.manifest.Files)
 	f.mu.Unlock()
 	if !unsaved {
 		return nil
 	}
+	// The longer the manifest, the more files a write waits for. Otherwise thousands of hosts would each have it written anew.
+	time.Sleep(time.Duration(length) * 50 * time.Microsecond)
+	f.mu.Lock()
+	f.unsaved = false
+	f.mu.Unlock()
 	err := f.Manifest().write(f.Dir)
 	if err != nil {
 		// Those that this write was to cover try again, and so learn of the failure.

@@ -36,6 +36,8 @@ type Executor struct {
 	runShield *interrupt.Shield
 	// leftDown has the hosts on which an earlier run left a service stopped.
 	leftDown map[string]bool
+	// indexes has each host's place among the cluster's, which no stage changes.
+	indexes map[string]int
 
 	mu      sync.Mutex
 	cluster *target.View
@@ -64,7 +66,10 @@ func (e *StepError) Unwrap() error { return e.Err }
 
 // Execute goes through the stages in order, and returns the facts as it last saw them.
 func (e *Executor) Execute(ctx context.Context, c *target.View) (*target.View, error) {
-	e.cluster = c
+	e.cluster, e.indexes = c, map[string]int{}
+	for i, h := range c.Hosts {
+		e.indexes[h.Name] = i
+	}
 	e.runShield = interrupt.NewShield(ctx)
 	defer e.runShield.Close()
 	if err := e.holdLeftDown(c); err != nil {
@@ -188,7 +193,7 @@ func (e *Executor) observe(ctx context.Context, h *facts.Host) (*facts.Host, err
 func (e *Executor) learn(fresh *facts.Host) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.cluster = e.cluster.On(e.cluster.With(fresh))
+	e.cluster = e.cluster.On(e.cluster.WithAt(e.indexes[fresh.Name], fresh))
 }
 
 // step performs one step. It returns the newest facts of the host, and whether the host has changed since they were read.

@@ -98,11 +98,16 @@ func (c *Cluster) Host(name string) *Host {
 	return nil
 }
 
-// With is the same cluster with newer facts about one host.
+// With is the same cluster with newer facts about one of its Hosts.
 func (c *Cluster) With(fresh *Host) *Cluster {
+	return c.WithAt(slices.IndexFunc(c.Hosts, func(h *Host) bool { return h.Name == fresh.Name }), fresh)
+}
+
+// WithAt is With for a host whose index is known.
+func (c *Cluster) WithAt(index int, fresh *Host) *Cluster {
 	next := *c
 	next.Hosts = slices.Clone(c.Hosts)
-	next.Hosts[slices.IndexFunc(c.Hosts, func(h *Host) bool { return h.Name == fresh.Name })] = fresh
+	next.Hosts[index] = fresh
 	return &next
 }
 

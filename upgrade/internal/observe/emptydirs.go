@@ -27,6 +27,9 @@ func mayHoldData(pod *kube.Pod) bool {
 // once. A volume that is not seen to be empty counts as data, and the error tells of the hosts that did not answer.
 func (o *Observer) WithData(ctx context.Context, c *facts.Cluster, pods []*kube.Pod) ([]*kube.Pod, error) {
 	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *kube.Pod) bool { return !mayHoldData(pod) })
+	if len(pods) == 0 {
+		return pods, nil
+	}
 	onNode := map[string][]*kube.Pod{}
 	for _, pod := range pods {
 		onNode[pod.Spec.NodeName] = append(onNode[pod.Spec.NodeName], pod)
