@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/testkit/depth"
@@ -186,14 +187,16 @@ func TestANodeThatDoesNotComeUpShowsItsPodsLogs(t *testing.T) {
 		t.Skip("a wait has to run out")
 	}
 	t.Parallel()
-	r := rehearse(t, "small.ini")
-	if _, err := r.open(t).Apply(t.Context(), nil, ApplyOptions{Phase: "prepare"}); err != nil {
-		t.Fatal(err)
-	}
-	_, err := r.open(t).Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: hopelessWait, Events: func(e diag.Event) {
-		if e.Type == diag.StepStarted && e.Step == "start-node" {
-			r.must(t, "m1.test", "oc delete configmap all -n openshift-node")
+	failsWith(t, func(limit time.Duration) (*rehearsal, error) {
+		r := rehearse(t, "small.ini")
+		if _, err := r.open(t).Apply(t.Context(), nil, ApplyOptions{Phase: "prepare"}); err != nil {
+			t.Fatal(err)
 		}
-	}}})
-	mustHold(t, err, "start-node failed", "container-log docker openshift-node sync")
+		_, err := r.open(t).Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: limit, Events: func(e diag.Event) {
+			if e.Type == diag.StepStarted && e.Step == "start-node" {
+				r.must(t, "m1.test", "oc delete configmap all -n openshift-node")
+			}
+		}}})
+		return r, err
+	}, "start-node failed", "container-log docker openshift-node sync")
 }

@@ -1,11 +1,10 @@
 package upgrade
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/okdup/okdup/internal/testkit/depth"
 	"github.com/okdup/okdup/upgrade/internal/change"
@@ -91,16 +90,20 @@ func TestTheLabMissesEveryConvertingStep(t *testing.T) {
 }
 
 func upgradeWithout(t *testing.T, step string) {
-	r := rehearse(t, "one-master.ini")
-	if step == "sccs" {
-		// No difference between the two releases' constraints is known, so the cluster has to lack one.
-		r.must(t, "m1.test", "oc delete scc nonroot")
-		r.options.SkipChecks = []string{"scc-drift"}
-	}
+	failsWith(t, func(limit time.Duration) (*rehearsal, error) {
+		r := rehearse(t, "one-master.ini")
+		if step == "sccs" {
+			// No difference between the two releases' constraints is known, so the cluster has to lack one.
+			r.must(t, "m1.test", "oc delete scc nonroot")
+			r.options.SkipChecks = []string{"scc-drift"}
+		}
+		return r, r.applyWithout(t, step, limit)
+	}, missed[step])
+}
+
+func (r *rehearsal) applyWithout(t *testing.T, step string, limit time.Duration) error {
 	client := r.open(t)
 	client.amendStages = without(step)
-	_, err := client.Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: hopelessWait}})
-	if told := fmt.Sprint(err, r.Violations()); missed[step] == "" || !strings.Contains(told, missed[step]) {
-		t.Errorf("want %q in: %s", missed[step], told)
-	}
+	_, err := client.Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: limit}})
+	return err
 }

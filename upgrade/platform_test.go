@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/okdup/okdup/diag"
 	"github.com/okdup/okdup/internal/testkit/depth"
@@ -28,13 +29,10 @@ func TestTheLabMissesEveryPlatformStep(t *testing.T) {
 	for step, want := range missedOn {
 		t.Run(step, func(t *testing.T) {
 			t.Parallel()
-			r := rehearse(t, want.cluster)
-			client := r.open(t)
-			client.amendStages = without(step)
-			_, err := client.Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: hopelessWait}})
-			if told := fmt.Sprint(err, r.Violations()); !strings.Contains(told, want.sign) {
-				t.Errorf("want %q in: %s", want.sign, told)
-			}
+			failsWith(t, func(limit time.Duration) (*rehearsal, error) {
+				r := rehearse(t, want.cluster)
+				return r, r.applyWithout(t, step, limit)
+			}, want.sign)
 		})
 	}
 }

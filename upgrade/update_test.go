@@ -63,13 +63,14 @@ func TestABadBuildStopsAtItsFirstHostAndIsTakenBack(t *testing.T) {
 	for _, bad := range []struct{ host, component, step string }{{"n1.test", "node", "restart-kubelet"}, {"m1.test", "control-plane", "master-images"}} {
 		t.Run(bad.component, func(t *testing.T) {
 			t.Parallel()
-			r := updatable(t, "one-master.ini", "ansible", "bad-build@"+bad.host)
-			before := r.withImages()
-			client := r.open(t)
-			outcome, err := client.Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: 10 * time.Second}})
-			if err == nil || !strings.Contains(err.Error(), bad.step+" failed on "+bad.host) {
-				t.Fatalf("the update ended with %v", err)
-			}
+			var before map[string]string
+			var outcome *Outcome
+			r := failsWith(t, func(limit time.Duration) (_ *rehearsal, err error) {
+				r := updatable(t, "one-master.ini", "ansible", "bad-build@"+bad.host)
+				before = r.withImages()
+				outcome, err = r.open(t).Apply(t.Context(), nil, ApplyOptions{RunOptions: RunOptions{WaitTimeout: limit}})
+				return r, err
+			}, bad.step+" failed on "+bad.host)
 			r.must(t, "n2.test", "rpm -q origin-node-3.10.0 && docker ps | grep origin-node:v3.10 && ! docker ps | grep origin-node:v3.10.1")
 			if !slices.ContainsFunc(outcome.Hosts, func(h Host) bool { return h.Name == bad.host && h.State == PartWay }) {
 				t.Errorf("the hosts are %v", outcome.Hosts)

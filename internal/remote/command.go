@@ -9,7 +9,8 @@ import (
 	"al.essio.dev/pkg/shellescape"
 )
 
-// Command is a program and its arguments. No shell interprets them.
+// Command is a program and its arguments. No shell interprets them. It must leave no process behind that
+// holds its output, which the next command shares.
 type Command struct {
 	Args []string
 	// Stdin is never logged, which makes it the place for secrets. The command

@@ -47,6 +47,8 @@ type process struct {
 	// Only a process over SSH has these.
 	alive    func() bool
 	endLease func()
+	// answers takes a round trip to be sure of what alive only presumes.
+	answers func(context.Context) bool
 }
 
 // running is a process whose wrapper has announced the command.

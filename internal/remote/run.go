@@ -83,6 +83,11 @@ func (h *Host) runOnce(ctx context.Context, commands []Command) ([]reply, error)
 		return nil, err
 	}
 	sh := h.transport.takeShell()
+	// A change that is sent into a connection which has dropped unnoticed could not be repeated.
+	if sh != nil && !allReadOnly(commands) && !sh.answers(ctx) {
+		sh.abandon()
+		sh = nil
+	}
 	if sh == nil {
 		if sh, err = h.startShell(ctx, a); err != nil {
 			return nil, nothingSent(h.diagnose(a, err))
@@ -98,11 +103,15 @@ func (h *Host) logBatch(began time.Time, commands []Command, replies []reply, er
 		where = " in that batch"
 		entries = append(entries, entry{began: began, host: h.Name(), action: "run " + nameOf(commands), outcome: outcomeOf(err, "answered")})
 	}
-	for i, r := range replies {
-		entries = append(entries, h.entryFor(began, commands[i], r.Result, "exit "+strconv.Itoa(r.code)+where))
+	if len(replies) == 0 {
+		replies = []reply{{code: unfinished}}
 	}
-	if err != nil {
-		entries = append(entries, h.entryFor(began, commands[len(replies)], Result{}, outcomeOf(err, "")+where))
+	for i, r := range replies {
+		outcome := "exit " + strconv.Itoa(r.code)
+		if r.code == unfinished {
+			outcome = outcomeOf(err, "")
+		}
+		entries = append(entries, h.entryFor(began, commands[i], r.Result, outcome+where))
 	}
 	h.pool.log.write(entries...)
 }

@@ -187,6 +187,14 @@ func sessionProcess(c *connection, session channel, release func()) *process {
 				return c.life.Err() == nil
 			}
 		},
+		answers: func(ctx context.Context) bool {
+			// Even a refusal shows that the session is there.
+			_, err := interruptible(ctx, func() (io.Closer, error) {
+				_, err := session.SendRequest("keepalive@openssh.com", true, nil)
+				return session, err
+			})
+			return err == nil
+		},
 		wait: func() (int, error) {
 			select {
 			case <-abandoned:

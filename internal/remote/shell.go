@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"time"
 )
 
 //go:embed shell.sh
@@ -24,6 +25,9 @@ type reply struct {
 	code int
 }
 
+// unfinished is the code of a command whose end was not heard. Its reply has what it had printed by then.
+const unfinished = -1
+
 func (h *Host) startShell(ctx context.Context, a access) (*shell, error) {
 	a.lasting = true
 	line := a.commandLine(h.pool.marker, Script("bash", shellScript).Args)
@@ -34,7 +38,7 @@ func (h *Host) startShell(ctx context.Context, a access) (*shell, error) {
 	return &shell{r}, nil
 }
 
-// runIn returns the replies up to the first command that fails. It takes the shell over.
+// runIn returns the replies up to the first command that fails or is unfinished. It takes the shell over.
 func (h *Host) runIn(ctx context.Context, s *shell, commands []Command) (replies []reply, err error) {
 	s.harmless.Store(allReadOnly(commands))
 	unwatch := context.AfterFunc(ctx, s.abandon)
@@ -57,12 +61,12 @@ func (h *Host) runIn(ctx context.Context, s *shell, commands []Command) (replies
 func (s *shell) converse(commands []Command) (replies []reply, _ error) {
 	mark := rand.Text()
 	if _, err := s.stdin.Write(encodeBatch(mark, commands)); err != nil {
-		return nil, err
+		return []reply{{code: unfinished}}, err
 	}
 	for range commands {
 		r, err := readReply(s.output, mark)
 		if err != nil {
-			return replies, err
+			return append(replies, reply{r.Result, unfinished}), err
 		}
 		if replies = append(replies, r); r.code != 0 {
 			break
@@ -71,10 +75,13 @@ func (s *shell) converse(commands []Command) (replies []reply, _ error) {
 	return replies, nil
 }
 
+const dismissalWait = 10 * time.Second
+
 // dismiss ends an idle shell in the background. Its session counts until the host has ended it too.
 func (s *shell) dismiss() {
 	go func() {
 		defer s.abandon()
+		defer time.AfterFunc(dismissalWait, s.abandon).Stop()
 		_, _ = io.WriteString(s.stdin, "\n") // wait also ends with a broken connection
 		_, _ = s.wait()
 	}()
@@ -153,7 +160,7 @@ func readToMark(output *bufio.Reader, mark string) ([]byte, error) {
 			return before, nil
 		}
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return nil, io.ErrUnexpectedEOF
+			return text.Bytes(), io.ErrUnexpectedEOF
 		}
 	}
 }

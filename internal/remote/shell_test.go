@@ -86,21 +86,19 @@ func TestCommandsInARowShareAShell(t *testing.T) {
 	must(t, h.Download(t.Context(), w.path("key"), io.Discard))
 }
 
-func TestChangeAfterAPauseSurvivesADrop(t *testing.T) {
+func TestDropBetweenCommandsIsMended(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	s, p := w.serve(&server{}), w.pool()
-	p.timing.linger = time.Millisecond
+	p.timing.linger = time.Hour
 	h := p.Host(w.pinned(s))
-	must(t, ping(t, h))
-	// Its only session ends with the shell.
-	for main := h.transport.(*sshTransport); main.open.Load() > 0; {
-		time.Sleep(time.Millisecond)
-	}
-	s.dropAll()
-	_, err := h.Run(t.Context(), Script("change", `echo done >>"$1"`, w.path("progress")))
-	if err != nil || w.read("progress") != "done\n" {
-		t.Errorf("got %v after %q", err, w.read("progress"))
+	for i := range 10 {
+		must(t, ping(t, h))
+		s.dropAll()
+		_, err := h.Run(t.Context(), Script("change", `echo done >>"$1"`, w.path("progress")))
+		if err != nil || w.read("progress") != strings.Repeat("done\n", i+1) {
+			t.Fatalf("got %v after %q", err, w.read("progress"))
+		}
 	}
 }
 
@@ -108,10 +106,10 @@ func TestKilledShellIsNoAnswer(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	h := w.pool().Host(w.pinned(w.serve(&server{})))
-	results, err := h.RunAll(t.Context(), Script("first", "true"), Script("second", `kill -KILL "$PPID"`), Script("third", "true"))
+	results, err := h.RunAll(t.Context(), Script("first", "true"), Script("second", `echo half way; kill -KILL "$PPID"`), Script("third", "true"))
 	wantProblem(t, err, Lost, "may or may not have finished")
-	if len(results) != 1 {
-		t.Errorf("%d commands count as done", len(results))
+	if len(results) != 1 || !strings.Contains(w.log.String(), "out| half way") {
+		t.Errorf("%d commands count as done, and the log is\n%s", len(results), w.log.String())
 	}
 	must(t, ping(t, h))
 }

@@ -5,8 +5,7 @@ import (
 	"time"
 )
 
-// spareShell holds a shell between two batches that follow each other closely. It does not hold one for long:
-// only opening a session shows, before a change is sent, that the connection has outlived a pause.
+// spareShell holds a shell between two batches that follow each other closely. No root shell is left idle for long.
 type spareShell struct {
 	mu    sync.Mutex
 	shell *shell

@@ -82,8 +82,9 @@ func (b *Batch) Apply(ctx context.Context, env *Env) error {
 	} else {
 		results, err = workspace.Conn.RunAll(ctx, commands...)
 	}
-	if err == nil {
-		return nil
+	// The guard can fail a batch that has run to its end.
+	if err == nil || len(results) == len(owners) {
+		return err
 	}
 	if unit, is := owners[len(results)].(Unit); is {
 		return env.withLog(ctx, err, host.UnitLog(unit.Name))

@@ -46,7 +46,7 @@ func (c Reboot) Apply(ctx context.Context, env *Env) error {
 	if exit, failed := errors.AsType[*remote.ExitError](err); failed && exit.Code > killed {
 		return nil
 	}
-	if failure, lost := errors.AsType[*remote.ConnectionError](err); lost && failure.Problem == remote.Lost {
+	if failure, lost := errors.AsType[*remote.ConnectionError](err); lost && failure.Problem == remote.Lost && failure.MayHaveRun {
 		return nil
 	}
 	return err
