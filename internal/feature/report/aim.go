@@ -15,7 +15,7 @@ type Aimed struct {
 }
 
 // clusterCommand starts a command that reaches the hosts.
-const clusterCommand = `okdup (?:plan|apply|verify|rollback|updates|status|approve|backup|restore|unlock|diff|(?:nodes|certs) [a-z]+)\b`
+const clusterCommand = `okdup (?:plan|apply|verify|rollback|updates|status|approve|backup|restore|unlock|diff|groups suggest|(?:nodes|certs) [a-z]+)\b`
 
 // The words before a command tell advice from a mere mention.
 var (
@@ -25,7 +25,7 @@ var (
 
 // Aim adds the flags of an Aimed writer to each command that a text suggests.
 func (s Style) Aim(text string) string {
-	if s.flags == "" {
+	if s.flags == "" || !strings.Contains(text, "okdup ") {
 		return text
 	}
 	lines := strings.Split(text, "\n")

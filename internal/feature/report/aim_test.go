@@ -13,6 +13,7 @@ func TestSuggestedCommandsAreAimed(t *testing.T) {
 		"first: okdup rollback --limit a,b; or run 'okdup apply'":      "first: okdup rollback --limit a,b --lab L; or run 'okdup apply --lab L'",
 		"if so: okdup certs renew. Otherwise replace it":               "if so: okdup certs renew --lab L. Otherwise replace it",
 		"go on with: okdup restore 'my backup'":                        "go on with: okdup restore 'my backup' --lab L",
+		"run 'okdup groups suggest', or remove it":                     "run 'okdup groups suggest --lab L', or remove it",
 		"okdup plan --to 3.11":                                         "okdup plan --to 3.11 --lab L",
 	} {
 		same(t, style.Aim(text), want)

@@ -107,6 +107,7 @@ func (p *lineProgress) heading(event diag.Event) {
 }
 
 func (p *lineProgress) line(event diag.Event, mark, text string) {
+	text = p.style.Aim(text)
 	if event.Host != "" {
 		text = event.Host + ": " + text
 	}
