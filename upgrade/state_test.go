@@ -57,6 +57,8 @@ func effectOf(before, after map[string]string) effect {
 			changes[key] = value
 		}
 	}
+	// A boot deletes this, and a host that has just booted may or may not have made it again.
+	maps.DeleteFunc(changes, func(key, _ string) bool { return strings.HasSuffix(key, " file /etc/origin/openvswitch/conf.db") })
 	return changes
 }
 
