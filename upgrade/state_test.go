@@ -50,6 +50,9 @@ func effectOf(before, after map[string]string) effect {
 		switch {
 		case strings.HasPrefix(key, "api nodes"):
 			changes[key] = strings.Join(nodeMarks.FindAllString(value, -1), " ")
+		// A unit that keeps failing may be in any state at the first look, so only its last one counts.
+		case strings.Contains(key, " unit "):
+			changes[key] = value
 		case value == before[key] || strings.HasPrefix(key, "api ") && existed:
 		case ownContent.MatchString(key):
 			changes[key] = "written"

@@ -34,6 +34,17 @@ var (
 	notInAnchor     = regexp.MustCompile(`[^\w -]`)
 )
 
+func TestNoPageRepeatsAHeading(t *testing.T) {
+	for _, page := range manualPages(t) {
+		headings := markdownHeading.FindAllString(codeBlock.ReplaceAllString(fileText(t, page), ""), -1)
+		for i, heading := range headings {
+			if slices.Contains(headings[:i], heading) {
+				t.Errorf("%s has %q twice, and a link reaches only the first", page, heading)
+			}
+		}
+	}
+}
+
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	prose := func(page string) string { return codeBlock.ReplaceAllString(fileText(t, page), "") }
 	for _, page := range append(manualPages(t), "../../CHANGELOG.md") {
