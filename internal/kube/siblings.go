@@ -21,7 +21,7 @@ type sentPod struct {
 	}
 	Spec struct {
 		NodeName string
-		Rest     jsontext.Value `json:",embed"`
+		Rest     jsontext.Value `json:",embed"` //nolint:staticcheck // this decoder's tag for all other fields
 	}
 	Status PodStatus
 }

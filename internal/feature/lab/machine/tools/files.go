@@ -193,14 +193,13 @@ func dd(c *call) {
 			return
 		}
 	}
-	source := io.Reader(in)
 	if count, given := numbers["count"]; given && !flags["fullblock"] {
 		c.fail("the lab's dd takes count only with iflag=fullblock")
 		return
 	} else if given {
-		source = io.LimitReader(in, count*numbers["bs"])
+		in = io.LimitReader(in, count*numbers["bs"])
 	}
-	if size, err := io.CopyBuffer(out, source, make([]byte, 4<<10)); c.ok(err, "error copying") && !flags["none"] {
+	if size, err := io.CopyBuffer(out, in, make([]byte, 4<<10)); c.ok(err, "error copying") && !flags["none"] {
 		c.p.Complain(0, "%d bytes copied", size)
 	}
 }
