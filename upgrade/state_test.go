@@ -50,8 +50,9 @@ func effectOf(before, after map[string]string) effect {
 		switch {
 		case strings.HasPrefix(key, "api nodes"):
 			changes[key] = strings.Join(nodeMarks.FindAllString(value, -1), " ")
-		// A unit that keeps failing may be in any state at the first look, so only its last one counts.
-		case strings.Contains(key, " unit "):
+		// At the first look a failing unit may be in any state, and a host that has just booted may not have made
+		// Open vSwitch's database again. So these count by their last state.
+		case strings.Contains(key, " unit ") || strings.HasSuffix(key, " file /etc/origin/openvswitch/conf.db"):
 			changes[key] = value
 		case value == before[key] || strings.HasPrefix(key, "api ") && existed:
 		case ownContent.MatchString(key):
@@ -60,8 +61,6 @@ func effectOf(before, after map[string]string) effect {
 			changes[key] = value
 		}
 	}
-	// A boot deletes this, and a host that has just booted may or may not have made it again.
-	maps.DeleteFunc(changes, func(key, _ string) bool { return strings.HasSuffix(key, " file /etc/origin/openvswitch/conf.db") })
 	return changes
 }
 
